@@ -14,7 +14,7 @@ namespace jail::sandbox {
 struct Message {
   enum class Type : int32_t {
     // From the supervisor.
-    /// The id maps are written, and `fd` holds a plan. `number` is 1 if that is the final one.
+    /// The id maps are written, and `fd` holds a plan.
     plan,
     /// Run the command; `number` is 1 to put it in its terminal's foreground. `fd`, if there is
     /// one, is closed once the program has been loaded, or has failed to be.

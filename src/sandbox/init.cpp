@@ -65,32 +65,21 @@ void allow_redirected_files(const Inheritance& inherited, Landlock& landlock) {
   }
 }
 
-/// Reads the next plan, and returns whether it is the final one.
-bool receive_plan(const Channel& control, policy::Plan& plan) {
+policy::Plan receive_plan(const Channel& control) {
   const Message message = control.expect(Type::plan);
   errno = EMFILE;  // The kernel drops a descriptor that this process has no room for.
   if (!message.fd) sys::throw_errno("receive the plan");
-  plan = read_plan(message.fd.get());
-  return message.number != 0;
+  return read_plan(message.fd.get());
 }
 
-/// Builds and enters the root, and returns the Landlock rules that repeat it. Work on an early plan
-/// is thrown away unless the next one goes on from it.
-Landlock enter_root(policy::Plan& plan, bool is_final, const Channel& control) {
+/// Builds and enters the root, and returns the Landlock rules that repeat it.
+Landlock enter_root(const policy::Plan& plan, const Channel& control) {
   Landlock landlock;
-  std::optional<Root> root(std::in_place, landlock);
-  root->build(plan);
-  while (!is_final) {
-    is_final = receive_plan(control, plan);
-    if (!root->leads_to(plan)) {
-      root->discard();
-      root.emplace(landlock = Landlock());
-    }
-    root->build(plan);
-  }
-  root->enter();
-  hand_over(control, Handle::ephemeral_home, root->take_bare_home());
-  hand_over(control, Handle::backstage, root->take_backstage());
+  Root root(landlock);
+  root.build(plan);
+  root.enter();
+  hand_over(control, Handle::ephemeral_home, root.take_bare_home());
+  hand_over(control, Handle::backstage, root.take_backstage());
   return landlock;
 }
 
@@ -104,7 +93,7 @@ sys::Fd set_up(policy::Plan& plan, const Inheritance& inherited, const Channel& 
   // The slowest namespace to make, so it is made while the supervisor reads the profiles.
   sys::check(::unshare(CLONE_NEWNET), "make a network namespace");
   for (const auto& kind : kFirstSockets) send_socket(sockets, kind);
-  const bool is_final = receive_plan(control, plan);
+  plan = receive_plan(control);
   assume_ids(plan);
 
   // Both are reset by a change of ids. If the supervisor has died already, the next expect() fails.
@@ -113,7 +102,7 @@ sys::Fd set_up(policy::Plan& plan, const Inheritance& inherited, const Channel& 
   sys::check(::sethostname(plan.hostname.data(), plan.hostname.size()), "set the host name");
   open_low_ports();
 
-  Landlock landlock = enter_root(plan, is_final, control);
+  Landlock landlock = enter_root(plan, control);
   allow_redirected_files(inherited, landlock);
   hand_over(control, Handle::root, sys::open_directory("/"));
   hand_over(control, Handle::user_namespace, open_namespace("/proc/self/ns/user"));

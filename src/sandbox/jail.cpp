@@ -48,17 +48,15 @@ std::pair<Channel, Channel> Jail::open_channels() {
   return theirs;
 }
 
-void Jail::prepare(const policy::Plan& guess) { send_plan(guess, false); }
-
 void Jail::build(const policy::Plan& plan) {
-  plan.is_landlock() ? start_keeper(plan) : send_plan(plan, true);
+  plan.is_landlock() ? start_keeper(plan) : send_plan(plan);
 }
 
-void Jail::send_plan(const policy::Plan& plan, bool is_final) try {
+void Jail::send_plan(const policy::Plan& plan) try {
   inherited_.check();
   if (clone_failure_) throw *clone_failure_;
   try {
-    if (!std::exchange(mapped_, true)) map_ids(pid_, plan);
+    map_ids(pid_, plan);
   } catch (...) {
     end();
     // Init may have failed first, which takes its files in /proc away.
@@ -66,7 +64,7 @@ void Jail::send_plan(const policy::Plan& plan, bool is_final) try {
       throw failure_in(*message);
     throw;
   }
-  if (control_.send(Type::plan, is_final ? 1 : 0, {}, write_plan(plan).get())) return;
+  if (control_.send(Type::plan, 0, {}, write_plan(plan).get())) return;
   end();
   throw_failure();
 } catch (const sys::Error& error) {

@@ -20,8 +20,6 @@ class Jail {
   Jail(const Jail&) = delete;
   Jail& operator=(const Jail&) = delete;
 
-  /// Lets init start on a guess at the plan, for the same ids.
-  void prepare(const policy::Plan& guess);
   /// Has init build the jail, and does not wait for that. This process must have one thread.
   void build(const policy::Plan& plan);
 
@@ -45,7 +43,7 @@ class Jail {
 
  private:
   std::pair<Channel, Channel> open_channels();
-  void send_plan(const policy::Plan& plan, bool is_final);
+  void send_plan(const policy::Plan& plan);
   void start_keeper(const policy::Plan& plan);
   sys::Fd receive_socket();
   [[noreturn]] void throw_failure();
@@ -56,7 +54,7 @@ class Jail {
   Channel sockets_;
   pid_t pid_ = 0;
   pid_t keeper_ = 0;  ///< Init's parent at the level `landlock`; see keeper.h.
-  bool mapped_ = false;
+
   bool running_ = false;
   std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> stock_;
   std::array<sys::Fd, static_cast<size_t>(Handle::count)> handles_;

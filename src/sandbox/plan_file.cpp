@@ -82,10 +82,4 @@ policy::Plan read_plan(int file) {
   return take<policy::Plan>(rest);
 }
 
-std::string fingerprint(const policy::Mount& mount) {
-  std::string bytes;
-  put(bytes, mount);
-  return bytes;
-}
-
 }  // namespace jail::sandbox

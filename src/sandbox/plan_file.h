@@ -11,7 +11,4 @@ namespace jail::sandbox {
 sys::Fd write_plan(const policy::Plan& plan);
 policy::Plan read_plan(int file);
 
-/// Equal for two mounts only if they are the same in every field.
-std::string fingerprint(const policy::Mount& mount);
-
 }  // namespace jail::sandbox

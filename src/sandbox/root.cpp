@@ -5,13 +5,11 @@
 #include <sys/mount.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "sandbox/covers.h"
 #include "sandbox/furniture.h"
 #include "sandbox/overlay.h"
-#include "sandbox/plan_file.h"
 #include "sys/files.h"
 #include "sys/mounts.h"
 #include "sys/path.h"
@@ -55,33 +53,10 @@ Root::Root(Landlock& landlock) : landlock_(landlock) {
   make_stand_ins(backstage_.get());
 }
 
-bool Root::leads_to(const policy::Plan& plan) const {
-  sys::Strings missing;
-  auto made = made_.begin();
-  for (const auto& mount : plan.mounts) {
-    if (made == made_.end()) break;
-    if (fingerprint(mount) != *made) {
-      missing.push_back(mount.target);
-      continue;
-    }
-    const auto buries_it = [&](const std::string& top) {
-      return sys::is_within(mount.target, top);
-    };
-    if (std::ranges::any_of(missing, buries_it)) return false;
-    ++made;
-  }
-  return made == made_.end();
-}
-
 void Root::build(const policy::Plan& plan) {
   const mode_t umask = ::umask(0);
-  const sys::Strings earlier = std::exchange(made_, {});
-  auto next = earlier.begin();
   for (const auto& mount : plan.mounts) {
-    made_.push_back(fingerprint(mount));
-    if (next != earlier.end() && *next == made_.back()) {
-      ++next;
-    } else if (mount.is_cover()) {
+    if (mount.is_cover()) {
       prepare_cover(mount, backstage_.get());
       put_cover(mount, root_.get(), backstage_.get());
     } else {
@@ -90,12 +65,6 @@ void Root::build(const policy::Plan& plan) {
   }
   add_pins(plan.pinned);
   ::umask(umask);
-}
-
-void Root::discard() {
-  // umount takes the topmost mount at a path. So in enter() it would take one that was left on the
-  // host's root, in place of that root.
-  sys::check(::umount2("/", MNT_DETACH), "let go of an unfinished root");
 }
 
 void Root::enter() {

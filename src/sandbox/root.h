@@ -14,13 +14,8 @@ class Root {
  public:
   explicit Root(Landlock& landlock);
 
-  /// True if what has been built so far is a start on `plan`.
-  bool leads_to(const policy::Plan& plan) const;
-  /// Makes the mounts that are missing. The root must lead to `plan`.
   void build(const policy::Plan& plan);
 
-  /// Unmounts it, which has to be done before another Root is made.
-  void discard();
   /// Makes it this process's root, and lets go of the host's.
   void enter();
 
@@ -41,7 +36,6 @@ class Root {
   sys::Fd backstage_;  // A folder that a mount covers, so that the command never sees into it.
   sys::Fd bare_home_;
   std::vector<sys::Fd> to_seal_;
-  sys::Strings made_;  // The mounts' fingerprints, in order.
 };
 
 }  // namespace jail::sandbox

@@ -85,7 +85,7 @@ class Protection::Watcher : public Part {
   std::unique_ptr<Part> renames_;
 };
 
-Protection::Protection(Setup& setup, const std::function<void()>& surveyed) : setup_(setup) {
+Protection::Protection(Setup& setup) : setup_(setup) {
   if (setup.project && !setup.request.bare) {
     for (const auto& earlier : workspace::guard::recover(setup.user, setup.places.project())) {
       report_settlement(setup.user, setup.places.project(), earlier,
@@ -96,7 +96,7 @@ Protection::Protection(Setup& setup, const std::function<void()>& surveyed) : se
   }
   setup.gather_facts();
   if (!setup.project || setup.request.bare) return;
-  surveyed();
+
   if (setup.policy.filesystem.project.value == policy::ProjectMode::draft) {
     drafting_.emplace(setup);
   } else if (workspace::guard::is_needed(setup.policy, setup.facts)) {

@@ -16,9 +16,8 @@ namespace jail::session {
 /// recorded, or put beneath a draft.
 class Protection {
  public:
-  /// Before the plan is made, to which it adds. May ask the user. Calls `surveyed` once the facts
-  /// are gathered, before the slow work on the project.
-  Protection(Setup& setup, const std::function<void()>& surveyed);
+  /// Before the plan is made, to which it adds. May ask the user.
+  explicit Protection(Setup& setup);
   ~Protection();
 
   std::unique_ptr<Part> start(const Stage& stage);

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "net/egress.h"
-#include "policy/head_start.h"
 #include "sandbox/jail.h"
 #include "session/job_control.h"
 #include "session/landlock_run.h"
@@ -19,7 +18,6 @@
 #include "sys/exit_code.h"
 #include "sys/files.h"
 #include "sys/path.h"
-#include "sys/resident.h"
 #include "terminal/messages.h"
 #include "workspace/mount_points.h"
 #include "workspace/seed.h"
@@ -30,9 +28,6 @@ namespace {
 
 using Type = sandbox::Message::Type;
 using sandbox::Handle;
-
-// By then a short run is over, and a long one has no more use for most of what started it.
-constexpr std::chrono::seconds kSettlingTime{1};
 
 /// Makes the folders that the plan counts on, and returns the persistent home.
 sys::Fd prepare_host(const Setup& setup, int home_lease) {
@@ -116,8 +111,6 @@ class Supervisor {
     inherited_.release_streams();
     live.start([this] { start_command(); });
     control_watch_.when_readable([this] { read_control(); });
-    sys::Timer settled(loop_);
-    settled.start(kSettlingTime, sys::shed_pages);
     loop_.run();
 
     jail_.end();
@@ -214,11 +207,8 @@ class Supervisor {
 }  // namespace
 
 Outcome run(Setup& setup, const sandbox::Inheritance& inherited, Launch launch) {
-  const bool has_mounts = !setup.policy.is_landlock();
   if (!launch.jail) launch.jail = std::make_unique<sandbox::Jail>(inherited);
-  Protection protection(setup, [&] {
-    if (has_mounts) launch.jail->prepare(policy::head_start(setup.policy, setup.facts));
-  });
+  Protection protection(setup);
   setup.make_plan();
 
   announce(setup);

@@ -1,4 +1,4 @@
-// Init starts on a guess at the plan. Only the final plan may decide what the jail holds.
+// The root that init builds holds what the plan lists, and nothing of the host's root.
 #include <fcntl.h>
 
 #include "sandbox/jail.h"
@@ -30,37 +30,34 @@ policy::Plan plan_with(std::vector<Mount> mounts) {
   return {.hostname = "jail", .mounts = std::move(mounts), .directory = "/"};
 }
 
-/// What /a/note holds in a jail that was given these two plans.
-std::string note_after(std::vector<Mount> guess, std::vector<Mount> final_mounts) {
+/// What /a/note holds in a jail that has these mounts.
+std::string note_in(std::vector<Mount> mounts) {
   const sandbox::Inheritance inherited;
   sandbox::Jail jail(inherited);
-  jail.prepare(plan_with(std::move(guess)));
-  jail.build(plan_with(std::move(final_mounts)));
+  jail.build(plan_with(std::move(mounts)));
   jail.await_ready();
   return sys::read_file_at(jail.take(sandbox::Handle::root).get(), "a/note").value_or("missing");
 }
 
 }  // namespace
 
-TEST_CASE("a wrong guess at the plan leaves nothing in the jail") {
+TEST_CASE("the root holds exactly the mounts of the plan") {
   const AsRoot root;  // This process has changed its ids, so only root can give init its maps.
   const Mount first = note("/a/note", std::string("first\0\xff", 7));
-  CHECK(note_after({first}, {first, in_memory("/b")}) == first.source);
-  CHECK(note_after({}, {first}) == first.source);
-  CHECK(note_after({first}, {}) == "missing");
-  CHECK(note_after({first}, {note("/a/note", "second")}) == "second");
-  // A mount that comes late must not bury one that belongs on top of it.
-  CHECK(note_after({first}, {in_memory("/a"), first}) == first.source);
+  CHECK(note_in({first, in_memory("/b")}) == first.source);
+  CHECK(note_in({}) == "missing");
+  CHECK(note_in({note("/a/note", "second")}) == "second");
+  CHECK(note_in({in_memory("/a"), first}) == first.source);
 }
 
-TEST_CASE("the host's root is gone from the jail, also after a wrong guess") {
+TEST_CASE("the host's root is gone from the jail") {
   const Scene s;
   const std::string look = "test -e /.." + s.write("~/secret", "marker") + " && echo seen; ";
   CHECK(s.host_sh(look).out == "seen\n");
   const std::string script = look + "cut -d' ' -f5 /proc/self/mountinfo | grep -cx /";
   const Strings options = {"--read", s.mkdir(s.root + "/hooks/lib")};
   CHECK(s.jail_sh(script, options).out == "1\n");
-  // This folder is granted after the guess was made, and takes the place of the one in it.
+  // The grant for this folder takes the place of the one in it.
   s.prepare("git config --global core.hooksPath " + s.root + "/hooks");
   CHECK(s.jail_sh(script, options).out == "1\n");
 }
