@@ -6,36 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "policy/account.h"
+#include "policy/grant.h"
 #include "policy/origin.h"
 #include "sys/environment.h"
 #include "sys/resolve.h"
 #include "sys/text.h"
 
 namespace jail::policy {
-
-struct Ids {
-  uid_t uid = 0;
-  gid_t gid = 0;
-  bool operator==(const Ids&) const = default;
-};
-
-struct Account {
-  Ids ids;
-  std::string name;
-  std::string group;
-  std::string full_name;
-  std::string shell;
-};
-
-enum class Access { read, write, socket, device };
-
-/// Something of the host's that the command gets.
-struct Grant {
-  sys::Resolved path;
-  Access access = Access::read;
-  Origin origin;
-  std::string shown_at;  ///< Its place inside, if not its own path.
-};
 
 /// Something that the command gets in place of what the host has at a guarded path.
 struct StandIn {

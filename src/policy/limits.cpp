@@ -1,154 +1,34 @@
 #include "policy/limits.h"
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
-
 #include "policy/key_table.h"
-#include "sys/format.h"
 
 namespace jail::policy {
 namespace {
 
-struct Unit {
-  std::string_view names;  ///< The first is the one that jail prints.
-  uint64_t worth;
-};
-
-constexpr uint64_t kSecond = 1000;
-constexpr uint64_t kDay = 86400 * kSecond;
-constexpr uint64_t kMega = uint64_t{1} << 20;
-
-constexpr Unit kTimes[] = {{"d day days", kDay},
-                           {"h hr hrs hour hours", 3600 * kSecond},
-                           {"m min mins minute minutes", 60 * kSecond},
-                           {"s sec secs second seconds", kSecond},
-                           {"ms", 1}};
-constexpr Unit kSizes[] = {{"T TB Ti TiB", kMega << 20},
-                           {"G GB Gi GiB", kMega << 10},
-                           {"M MB Mi MiB", kMega},
-                           {"K KB Ki KiB", 1024},
-                           {"B", 1}};
-
-/// One kind of amount.
-struct Measure {
-  const char* noun;
-  const char* examples;
-  std::span<const Unit> units;
-  uint64_t bare;  ///< The worth of a number without a unit.
-  uint64_t least;
-  uint64_t most;
-  std::string (*show)(uint64_t);
-  bool in_parts = false;  ///< As in "1h30m".
-  bool whole = false;
-};
-
-std::string show_count(uint64_t count) { return std::to_string(count); }
-
-// clang-format off
-constexpr Measure kDuration{"duration", "90s, 20m or 1h30m", kTimes, kSecond, 1, 3650 * kDay, show_duration, true};
-constexpr Measure kSize{"size", "512M or 4G", kSizes, 1, kMega, kMega << 30, show_size};
-// The kernel has 2^22 process ids, and its smallest CPU quota is a hundredth of its usual period.
-constexpr Measure kProcesses{"whole number", "512", {}, 1, 1, 4'000'000, show_count, false, true};
-constexpr Measure kCpus{"number of CPUs", "2 or 1.5", {}, kOneCpu, 10, 8192 * kOneCpu, show_cpus};
-// clang-format on
-
-/// Removes the leading run of `characters`, and any spaces after it, and returns the run.
-std::string_view take_run(std::string_view& text, std::string_view characters) {
-  const std::string_view run = text.substr(0, text.find_first_not_of(characters));
-  text = sys::trim(text.substr(run.size()));
-  return run;
-}
-
-uint64_t worth_of(std::string_view name, const Measure& measure) {
-  for (const Unit& unit : measure.units) {
-    if (sys::contains(sys::split(sys::lower(unit.names), ' '), name)) return unit.worth;
-  }
-  return 0;
-}
-
-std::optional<double> parse(std::string_view text, const Measure& measure) {
-  double total = 0;
-  for (bool first = true; first || !text.empty(); first = false) {
-    const std::string_view digits = take_run(text, "0123456789.");
-    const std::string_view unit = take_run(text, "abcdefghijklmnopqrstuvwxyz");
-    double number = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-    const bool bare = unit.empty() && first && text.empty();
-    const uint64_t worth = bare ? measure.bare : worth_of(unit, measure);
-    if (error != std::errc() || end != digits.end() || worth == 0) return {};
-    if ((!first && !measure.in_parts) || (measure.whole && number != std::floor(number))) return {};
-    total += number * static_cast<double>(worth);
-  }
-  return std::floor(total + 0.5);  // For std::round, every start would have to load libm.
-}
-
-uint64_t amount(const Value& value, const Measure& measure) {
-  const std::string typed = sys::lower(sys::trim(value.scalar()));
-  if (typed == "none") return 0;
-  const auto refuse = [&](const std::string& problem) {
-    value.origin.fail(sys::format("\"{}\" is {}", value.text, problem),
-                      sys::format("write it like {}, or \"none\" for no limit", measure.examples));
-  };
-  const double number = parse(typed, measure).value_or(-1);
-  if (number < 0) refuse(sys::format("not a {}", measure.noun));
-  if (number < static_cast<double>(measure.least))
-    refuse("below the least limit, " + measure.show(measure.least));
-  if (number > static_cast<double>(measure.most))
-    refuse("above the greatest limit, " + measure.show(measure.most));
-  return static_cast<uint64_t>(number);
-}
-
-template <Sourced<uint64_t> Limits::*slot, const Measure& measure>
+template <Sourced<uint64_t> Limits::*slot, uint64_t (*amount)(const Value&)>
 constexpr Key limit(std::string_view path) {
   return {path, Shape::scalar, never,
           [](const Value& value, Policy& policy) {
-            policy.limits.*slot = {amount(value, measure), value.origin};
+            policy.limits.*slot = {amount(value), value.origin};
           },
           [](const Value& value, const Policy& policy) {
-            const uint64_t wanted = amount(value, measure);
+            const uint64_t wanted = amount(value);
             const uint64_t present = (policy.limits.*slot).value;
             return present == 0 || (wanted != 0 && wanted <= present);
           }};
 }
 
 constexpr Key kKeys[] = {
-    limit<&Limits::timeout, kDuration>("limits.timeout"),
-    limit<&Limits::idle_timeout, kDuration>("limits.idle_timeout"),
-    limit<&Limits::memory, kSize>("limits.memory"),
-    limit<&Limits::processes, kProcesses>("limits.processes"),
-    limit<&Limits::cpus, kCpus>("limits.cpus"),
-    limit<&Limits::tmp, kSize>("limits.tmp"),
+    limit<&Limits::timeout, milliseconds_in>("limits.timeout"),
+    limit<&Limits::idle_timeout, milliseconds_in>("limits.idle_timeout"),
+    limit<&Limits::memory, bytes_in>("limits.memory"),
+    limit<&Limits::processes, processes_in>("limits.processes"),
+    limit<&Limits::cpus, cpus_in>("limits.cpus"),
+    limit<&Limits::tmp, bytes_in>("limits.tmp"),
 };
-
-std::string_view symbol(const Unit& unit) { return unit.names.substr(0, unit.names.find(' ')); }
 
 }  // namespace
 
 std::span<const Key> limits_keys() { return kKeys; }
-
-uint64_t bytes_in(const Value& value) { return amount(value, kSize); }
-uint64_t milliseconds_in(const Value& value) { return amount(value, kDuration); }
-
-std::string show_duration(uint64_t milliseconds) {
-  std::string text;
-  for (const Unit& unit : kTimes) {
-    if (milliseconds >= unit.worth)
-      text += sys::format("{}{}", milliseconds / unit.worth, symbol(unit));
-    milliseconds %= unit.worth;
-  }
-  return text;
-}
-
-std::string show_size(uint64_t bytes) {
-  const Unit* unit = std::find_if(std::begin(kSizes), std::end(kSizes) - 1,
-                                  [&](const Unit& each) { return each.worth <= bytes; });
-  return sys::format("{:.4g}{}", static_cast<double>(bytes) / static_cast<double>(unit->worth),
-                     symbol(*unit));
-}
-
-std::string show_cpus(uint64_t thousandths) {
-  return sys::format("{}", static_cast<double>(thousandths) / kOneCpu);
-}
 
 }  // namespace jail::policy

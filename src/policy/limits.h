@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <string>
 
+#include "policy/amounts.h"
 #include "policy/origin.h"
 #include "policy/value.h"
 #include "sys/text.h"
 
 namespace jail::policy {
 
-constexpr uint64_t kOneCpu = 1000;
 constexpr uint64_t kDefaultTmp = uint64_t{4} << 30;
 
 /// A place where jail may make a cgroup.
@@ -30,14 +30,5 @@ struct Limits {
   /// What this host offers. It is looked up once, so that every step agrees on the means.
   Delegation delegation;
 };
-
-/// Each reads an amount from a profile, with 0 for "none".
-uint64_t bytes_in(const Value& value);
-uint64_t milliseconds_in(const Value& value);
-
-/// Each spells an amount so that a profile would accept it.
-std::string show_duration(uint64_t milliseconds);
-std::string show_size(uint64_t bytes);
-std::string show_cpus(uint64_t thousandths);
 
 }  // namespace jail::policy

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policy/amounts.h"
 #include "policy/catalog.h"
 #include "policy/entries.h"
 #include "policy/image_paste.h"
@@ -81,7 +82,7 @@ Service service(In entry) {
   if (const Value* number = entry.find("port")) service.port = port(*number);
   if (const Value* limit = entry.find("ready_timeout")) {
     entry.require("port");
-    service.ready_timeout = duration(*limit);
+    service.ready_timeout = milliseconds_in(*limit);
   }
   read_own_jail(entry, service);
   return service;
@@ -111,14 +112,12 @@ constexpr Key kKeys[] = {
   {"service",             Shape::list,   never,    [](In v, Policy& p) { add_named(p.sessions.services, service(v), v.origin); }},
   {"host_command",        Shape::list,   never,    [](In v, Policy& p) { add_named(p.sessions.host_commands, host_command(v), v.origin); }},
   {"network.ask",         Shape::scalar, if_false, [](In v, Policy& p) { put(p.sessions.ask, v, flag); }},
-  {"network.ask_timeout", Shape::scalar, always,   [](In v, Policy& p) { put(p.sessions.ask_timeout, v, duration); }},
+  {"network.ask_timeout", Shape::scalar, always,   [](In v, Policy& p) { put(p.sessions.ask_timeout, v, milliseconds_in); }},
   {"terminal.paste_images", Shape::scalar, if_false, paste_images},
 };
 // clang-format on
 
 }  // namespace
-
-uint64_t duration(const Value& value) { return milliseconds_in(value); }
 
 std::span<const Key> session_keys() { return kKeys; }
 

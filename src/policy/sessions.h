@@ -46,7 +46,4 @@ struct Sessions {
   Sourced<uint64_t> ask_timeout{60'000};  ///< In milliseconds; 0 for none.
 };
 
-/// In milliseconds, written as for a limit. 0 for "none".
-uint64_t duration(const Value& value);
-
 }  // namespace jail::policy

@@ -1,5 +1,6 @@
 #include "policy/snapshots.h"
 
+#include "policy/amounts.h"
 #include "policy/key_table.h"
 
 namespace jail::policy {

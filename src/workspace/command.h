@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/facts.h"
+#include "policy/grant.h"
 #include "workspace/packages.h"
 #include "workspace/places.h"
 

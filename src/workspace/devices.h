@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/facts.h"
+#include "policy/grant.h"
 #include "policy/policy.h"
 
 /// Grants that lead to a driver or a daemon rather than to files.

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "policy/facts.h"
 #include "policy/pattern.h"
 #include "workspace/places.h"
 

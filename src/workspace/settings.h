@@ -23,8 +23,4 @@ std::vector<SettingValue> read_setting(const policy::Setting& setting, const Pla
 /// Allows the host and port of a URL that the user configured, private addresses included.
 void allow_url(policy::Network& network, const policy::Sourced<std::string>& url);
 
-/// Adds to the policy what the user's own settings for the command call for: the hosts of
-/// network.base_urls, the variables of env.pass_named, and the credentials' gateways.
-void follow_settings(policy::Policy& policy, const Places& places, const sys::Strings& argv);
-
 }  // namespace jail::workspace

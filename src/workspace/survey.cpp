@@ -11,7 +11,7 @@
 #include "sys/hash.h"
 #include "sys/path.h"
 #include "workspace/command.h"
-#include "workspace/git/inside.h"
+#include "workspace/git/grants.h"
 #include "workspace/state.h"
 #include "workspace/toolchains.h"
 

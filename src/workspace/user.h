@@ -2,7 +2,9 @@
 
 #include <string>
 
-#include "policy/facts.h"
+#include "policy/account.h"
+#include "sys/environment.h"
+#include "sys/resolve.h"
 
 namespace jail::workspace {
 

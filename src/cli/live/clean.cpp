@@ -3,7 +3,7 @@
 #include "cli/live/commands.h"
 #include "cli/live/target.h"
 #include "cli/output.h"
-#include "policy/limits.h"
+#include "policy/amounts.h"
 #include "session/live/leftovers.h"
 #include "sys/format.h"
 #include "terminal/messages.h"

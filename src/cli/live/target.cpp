@@ -1,6 +1,7 @@
 #include "cli/live/target.h"
 
 #include "cli/run_options.h"
+#include "policy/amounts.h"
 #include "policy/keys.h"
 #include "session/outcome.h"
 #include "sys/files.h"
@@ -42,7 +43,7 @@ void add_duration(Parser& parser, const std::string& name, const std::string& he
                   std::optional<std::chrono::milliseconds>& value) {
   parser.option(name, "DUR", help, [name, &value](const std::string& text) {
     const uint64_t length =
-        text == "0" ? 0 : policy::duration(policy::option_item("", name, text).value);
+        text == "0" ? 0 : policy::milliseconds_in(policy::option_item("", name, text).value);
     value = length != 0 || text == "0" ? std::optional(std::chrono::milliseconds(length))
                                        : std::nullopt;
   });
