@@ -25,7 +25,7 @@ endif()
 add_executable(jail-tests ${support} ${unit} ${e2e})
 add_dependencies(jail-tests jail jail-probe jail-powers jail-shim)
 target_include_directories(jail-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(jail-tests jail_session Catch2::Catch2 Threads::Threads)
+target_link_libraries(jail-tests jail_lib Catch2::Catch2 Threads::Threads)
 # Optimising Catch2's macros would triple the build time.
 target_compile_options(jail-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_precompile_headers(jail-tests PRIVATE ${jail_common_headers} <filesystem>
@@ -61,8 +61,6 @@ foreach(source IN LISTS e2e)
 endforeach()
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT JAIL_SANITIZE)
-  get_property(layers GLOBAL PROPERTY jail_layers)
-  list(TRANSFORM layers REPLACE ".+" "$<TARGET_FILE:\\0>")
   add_test(NAME hardening COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hardening/check.sh
-    ${CMAKE_CXX_COMPILER} $<TARGET_FILE:jail> ${layers})
+    ${CMAKE_CXX_COMPILER} $<TARGET_FILE:jail> $<TARGET_FILE:jail_lib>)
 endif()

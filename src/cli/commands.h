@@ -5,7 +5,7 @@
 #include "sandbox/inheritance.h"
 #include "sys/text.h"
 
-namespace jail::session {
+namespace jail::plan {
 struct Request;
 }
 
@@ -19,19 +19,17 @@ struct Call {
 
 int run(const Call& call);
 /// Starts a detached session, and prints its id or attaches to it.
-int run_detached(session::Request request, const sandbox::Inheritance& inherited, bool attach);
-int open_url(const Call& call);
+int run_detached(plan::Request request, const sandbox::Inheritance& inherited, bool attach);
+int attach(const Call& call);
+int jailed_git(const Call& call);
+int complete(const Call& call);
+int completion(const Call& call);
 
 struct Subcommand {
   const char* name;
   int (*function)(const Call&);
   const char* summary;  ///< Null for one that is for jail's own use.
 };
-
-std::span<const Subcommand> session_commands();
-std::span<const Subcommand> policy_commands();
-std::span<const Subcommand> project_commands();
-std::span<const Subcommand> machine_commands();
 
 std::vector<Subcommand> subcommands();
 

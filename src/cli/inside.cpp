@@ -5,8 +5,8 @@
 
 #include <csignal>
 
-#include "policy/isolation.h"
-#include "policy/plan.h"
+#include "plan/launch_spec.h"
+#include "sandbox/landlock_only/spec.h"
 #include "sys/environment.h"
 #include "sys/files.h"
 
@@ -14,11 +14,11 @@ namespace jail::cli {
 
 bool is_inside() {
   return !sys::value_of(sys::current_environment(), "JAIL_SESSION").empty() ||
-         ::access(policy::kOwnBinary, F_OK) == 0;
+         ::access(plan::kOwnBinary, F_OK) == 0;
 }
 
 std::string ask_supervisor(const char* usual_path, std::string_view request) {
-  const std::string socket = policy::inside_path(usual_path);
+  const std::string socket = sandbox::inside_path(usual_path);
   std::signal(SIGPIPE, SIG_IGN);
   const sys::Fd fd = sys::own(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket");
   sockaddr_un address{.sun_family = AF_UNIX};

@@ -14,12 +14,12 @@ void print_json(const Json& document) {
 }
 
 std::string table(const std::vector<sys::Strings>& rows) {
-  constexpr size_t kWidestAligned = 48;  // One long path should not push every row apart.
+  constexpr size_t kMaxAlignedWidth = 48;  // One long path should not push every row apart.
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i < row.size(); ++i) {
-      if (row[i].size() <= kWidestAligned) widths[i] = std::max(widths[i], row[i].size());
+      if (row[i].size() <= kMaxAlignedWidth) widths[i] = std::max(widths[i], row[i].size());
     }
   }
   std::string text;

@@ -1,11 +1,11 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include "cli/attach.h"
 #include "cli/commands.h"
-#include "cli/live/attach.h"
 #include "cli/run_options.h"
-#include "session/report.h"
-#include "session/supervisor.h"
+#include "supervisor/report.h"
+#include "supervisor/supervisor.h"
 #include "sys/exit_code.h"
 #include "terminal/messages.h"
 
@@ -22,53 +22,53 @@ Examples:
 More in jail(1) and jail-profile(5).
 )";
 
-session::Outcome run_and_report(session::Setup& setup, const sandbox::Inheritance& inherited,
-                                session::Launch launch) {
-  if (setup.request.report.empty()) return session::run(setup, inherited, std::move(launch));
-  const session::Report report(setup);
-  session::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
+supervisor::Outcome run_and_report(plan::Plan& plan, const sandbox::Inheritance& inherited,
+                                   supervisor::Launch launch) {
+  if (plan.request.report.empty()) return supervisor::run(plan, inherited, std::move(launch));
+  const supervisor::Report report(plan);
+  supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
   try {
-    outcome = session::run(setup, inherited, std::move(launch));
+    outcome = supervisor::run(plan, inherited, std::move(launch));
   } catch (const std::exception& error) {
-    terminal::say(error);
+    terminal::print_notice(error);
   }
   report.write(outcome);
   return outcome;
 }
 
-[[noreturn]] void supervise(session::Setup& setup, const sandbox::Inheritance& inherited,
-                            session::Launch launch) {
-  session::Listing listing(setup, launch.detachment != nullptr);
+[[noreturn]] void supervise(plan::Plan& plan, const sandbox::Inheritance& inherited,
+                            supervisor::Launch launch) {
+  supervisor::Listing listing(plan, launch.detachment != nullptr);
   launch.listing = &listing;
-  const session::Outcome outcome = run_and_report(setup, inherited, std::move(launch));
+  const supervisor::Outcome outcome = run_and_report(plan, inherited, std::move(launch));
   listing.conclude(outcome.status);
-  session::exit_like(outcome);
+  supervisor::exit_like(outcome);
 }
 
-[[noreturn]] void run_here(session::Request request, const sandbox::Inheritance& inherited) {
-  session::Launch launch{.jail = std::make_unique<sandbox::Jail>(inherited)};
-  session::Setup setup(std::move(request));
-  supervise(setup, inherited, std::move(launch));
+[[noreturn]] void run_here(plan::Request request, const sandbox::Inheritance& inherited) {
+  supervisor::Launch launch{.jail = std::make_unique<sandbox::Jail>(inherited)};
+  plan::Plan plan(std::move(request));
+  supervise(plan, inherited, std::move(launch));
 }
 
 }  // namespace
 
-int run_detached(session::Request request, const sandbox::Inheritance& inherited, bool attach) {
+int run_detached(plan::Request request, const sandbox::Inheritance& inherited, bool attach) {
   // The command gets a terminal although its caller may have none.
   const std::string term = sys::value_of(sys::current_environment(), "TERM");
   if (term.empty() || term == "dumb") ::setenv("TERM", "xterm-256color", 1);
-  session::Setup setup(std::move(request));
-  session::Detachment detachment(attach);
+  plan::Plan plan(std::move(request));
+  supervisor::Detachment detachment(attach);
   if (!detachment.is_caller())
-    supervise(setup, session::Detachment::inheritance(inherited), {.detachment = &detachment});
+    supervise(plan, supervisor::Detachment::inheritance(inherited), {.detachment = &detachment});
 
   const std::string id = detachment.await_start();
   if (attach) return view_from_start(id, detachment.take_viewer());
   print(id + "\n");
-  if (setup.request.verbosity != session::Verbosity::quiet && ::isatty(STDERR_FILENO) != 0) {
-    terminal::say(
+  if (plan.request.verbosity != plan::Verbosity::quiet && ::isatty(STDERR_FILENO) != 0) {
+    terminal::print_notice(
         terminal::Tone::notice, "running in the background",
-        {"to see it: jail attach " + (setup.request.name.empty() ? id : setup.request.name)});
+        {"to see it: jail attach " + (plan.request.name.empty() ? id : plan.request.name)});
   }
   return 0;
 }
@@ -77,7 +77,7 @@ int run(const Call& call) {
   // Most runs have no options, and setting the parser up takes time.
   if (call.words.empty() || !call.words.front().starts_with('-'))
     run_here({.argv = call.words}, call.inherited);
-  session::Request request;
+  plan::Request request;
   bool version = false;
   bool detach = false;
   bool attach = false;

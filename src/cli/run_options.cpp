@@ -1,6 +1,6 @@
 #include "cli/run_options.h"
 
-#include "session/live/record.h"
+#include "supervisor/session/record.h"
 #include "sys/error.h"
 #include "sys/path.h"
 
@@ -12,7 +12,7 @@ using Type = policy::Value::Type;
 /// In a profile a relative path counts from the project; on the command line, from here.
 std::string from_here(const std::string& path) {
   if (path.empty() || path == "~" || path.starts_with("~/")) return path;
-  return sys::join_path(workspace::current_directory(), path);
+  return sys::join_path(host::current_directory(), path);
 }
 
 policy::Item variable_item(const std::string& text) {
@@ -34,15 +34,15 @@ void add_project_option(Parser& parser, std::string& project) {
                 });
 }
 
-workspace::Project require_project(const workspace::User& user, const std::string& chosen) {
-  auto project = workspace::find_project(user, chosen);
+host::Project require_project(const host::User& user, const std::string& chosen) {
+  auto project = host::find_project(user, chosen);
   if (!project)
     throw sys::Error("this folder is too wide to be a project",
                      "change to a project's folder, or name one with -C");
   return std::move(*project);
 }
 
-void add_run_options(Parser& parser, session::Request& request) {
+void add_run_options(Parser& parser, plan::Request& request) {
   auto& items = request.options;
   const auto option = [&](const char* name, const char* value, const char* key, const char* help) {
     parser.option(name, value, help, [&items, name, key](const std::string& text) {
@@ -98,13 +98,13 @@ void add_run_options(Parser& parser, session::Request& request) {
     request.report = file;
   });
   parser.option("--name", "NAME", "Name the session", [&](const std::string& name) {
-    session::check_session_name(name);
+    supervisor::check_session_name(name);
     request.name = name;
   });
   parser.flag("-q,--quiet", "Say nothing but errors",
-              [&] { request.verbosity = session::Verbosity::quiet; });
+              [&] { request.verbosity = plan::Verbosity::quiet; });
   parser.flag("-v,--verbose", "Describe the jail at the start",
-              [&] { request.verbosity = session::Verbosity::verbose; });
+              [&] { request.verbosity = plan::Verbosity::verbose; });
 }
 
 }  // namespace jail::cli

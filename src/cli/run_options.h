@@ -1,17 +1,17 @@
 #pragma once
 
 #include "cli/parser.h"
-#include "session/setup.h"
+#include "plan/plan.h"
 
 namespace jail::cli {
 
 /// The options that describe a run. `request` must outlive the parser.
-void add_run_options(Parser& parser, session::Request& request);
+void add_run_options(Parser& parser, plan::Request& request);
 
 /// -C, for every subcommand that acts on a project.
 void add_project_option(Parser& parser, std::string& project);
 
 /// The project that -C or the current directory gives. Throws if there is none.
-workspace::Project require_project(const workspace::User& user, const std::string& chosen);
+host::Project require_project(const host::User& user, const std::string& chosen);
 
 }  // namespace jail::cli

@@ -32,7 +32,7 @@ std::unique_ptr<Listener> Context::serve(sys::Fd socket, Service service) {
 }
 
 Opening Context::serve_inside(const Address& address, uint16_t port, Service service) {
-  if (!inside) return doors.open(address, port, handler_for(std::move(service)));
+  if (!inside) return virtual_listeners.open(address, port, handler_for(std::move(service)));
   sys::Fd socket = listen_on(inside, address, port);
   if (is_spare_descriptor(socket.get())) throw sys::Error("too many open files", {}, EMFILE);
   return serve(std::move(socket), std::move(service));

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "net/doors.h"
 #include "net/gate.h"
 #include "net/listener.h"
 #include "net/relay.h"
+#include "net/virtual_listeners.h"
 
 namespace jail::net {
 
@@ -27,7 +27,7 @@ class Context {
 
   sys::Loop& loop;
   const SocketSource inside;  ///< Empty if the jail has no network namespace, and so has `doors`.
-  Doors doors;
+  VirtualListeners virtual_listeners;
   const SocketSource outside = host_socket;
   Gate gate;
   Relay relay;

@@ -34,11 +34,11 @@ struct Egress::State {
   State(sys::Loop& loop, const policy::Network& rules, SocketSource inside)
       : context(loop, rules, std::move(inside), CompanyProxies::read(secure_getenv)),
         loopback(raised_loopback(context.inside)),
-        resolver(context, stand_ins) {}
+        resolver(context, fake_ips) {}
 
   Context context;
   Loopback loopback;
-  StandIns stand_ins{context};
+  FakeIps fake_ips{context};
   Resolver resolver;
   Ports ports{context};
   std::vector<Opening> proxies;
@@ -51,8 +51,8 @@ Egress::Egress(sys::Loop& loop, const policy::Network& rules, SocketSource insid
       context.serve_inside(Address::loopback4(), policy::kProxyPort,
                            std::bind_front(serve_proxy_client, std::ref(context))));
   for (const auto& port : rules.host_ports) state_->ports.open_host_port(port.value);
-  StandIns::start(state_->loopback);
-  state_->stand_ins.follow_rules(state_->loopback);
+  FakeIps::start(state_->loopback);
+  state_->fake_ips.follow_rules(state_->loopback);
   for (const auto& port : rules.publish) publish(port.value);
 }
 
@@ -69,7 +69,7 @@ void Egress::ask_with(Gate::Asker asker) { state_->context.gate.ask_with(std::mo
 
 void Egress::allow(policy::Sourced<policy::HostPattern> hosts) {
   state_->context.gate.rules().allow.push_back(std::move(hosts));
-  state_->stand_ins.follow_rules(state_->loopback);
+  state_->fake_ips.follow_rules(state_->loopback);
 }
 
 const policy::Network& Egress::rules() const { return state_->context.gate.rules(); }
@@ -85,7 +85,7 @@ void Egress::publish(policy::PublishedPort port) {
   // That would lend the jail's way out to the host's other users, or forward in a circle.
   const uint16_t inner = port.jail_port;
   if (inner == policy::kProxyPort || inner == policy::kResolverPort ||
-      state_->ports.is_host_port(inner) || state_->stand_ins.holds_loopback_port(inner)) {
+      state_->ports.is_host_port(inner) || state_->fake_ips.holds_loopback_port(inner)) {
     throw sys::Error(
         sys::format("cannot publish port {}: inside the jail, that port leads out", inner),
         "run the server on a port that is neither a host port nor jail's own");
@@ -96,10 +96,12 @@ void Egress::publish(policy::PublishedPort port) {
 
 void Egress::unpublish(uint16_t host_port) { state_->ports.unpublish(host_port); }
 
-const Doors& Egress::doors() const { return state_->context.doors; }
+const VirtualListeners& Egress::virtual_listeners() const {
+  return state_->context.virtual_listeners;
+}
 
-void Egress::stand_in(const policy::Host& name, const Address& address) {
-  state_->stand_ins.add_known(name, address);
+void Egress::add_fake_ip(const policy::Host& name, const Address& address) {
+  state_->fake_ips.add_known(name, address);
 }
 
 void Egress::note_refusal(const policy::Endpoint& target) {

@@ -3,10 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "net/doors.h"
 #include "net/observer.h"
 #include "net/refusals.h"
 #include "net/socket.h"
+#include "net/virtual_listeners.h"
 #include "policy/network.h"
 #include "sys/fd.h"
 #include "sys/loop.h"
@@ -49,9 +49,9 @@ class Egress {
   void unpublish(uint16_t host_port);
 
   // For a jail without a network namespace, whose `inside` is empty.
-  const Doors& doors() const;
+  const VirtualListeners& virtual_listeners() const;
   /// Serves `name` at the address that the command's /etc/hosts has for it, if it is allowed.
-  void stand_in(const policy::Host& name, const Address& address);
+  void add_fake_ip(const policy::Host& name, const Address& address);
   /// Records a connection that found no door.
   void note_refusal(const policy::Endpoint& target);
 

@@ -50,9 +50,9 @@ sys::Task<std::optional<Endpoint>> HttpForwarder::serve_proxy_requests() {
   co_return std::nullopt;
 }
 
-void HttpForwarder::greet(const Endpoint& target, SocketPtr server) {
+void HttpForwarder::begin_handshake(const Endpoint& target, SocketPtr server) {
   server_ = std::move(server);
-  greeting_.emplace(start_tls(target)).start();
+  handshake_.emplace(start_tls(target)).start();
 }
 
 sys::Task<> HttpForwarder::serve_requests_for(Permit permit, SocketPtr server, size_t sent_ahead) {
@@ -118,9 +118,9 @@ sys::Task<> HttpForwarder::start_tls(const Endpoint& target) {
 sys::Task<bool> HttpForwarder::connect(const Permit& permit, size_t sent_ahead) {
   const Endpoint& target = permit.target;
   Gate& gate = context_.gate;
-  if (greeting_) {
-    co_await *greeting_;
-    greeting_.reset();
+  if (handshake_) {
+    co_await *handshake_;
+    handshake_.reset();
     // Session tickets may wait on it, which is_silent() would take for an answer.
     auto hang_up = server_->fill();
     hang_up.start();
@@ -168,8 +168,8 @@ sys::Task<Outcome> HttpForwarder::exchange(HttpReader& request, const HttpUrl& u
 
 sys::Task<> HttpForwarder::carry_upgraded(const Masks* masks) {
   if (masks == nullptr) co_return co_await context_.relay.join(client_, *server_);
-  auto up = context_.relay.pour(client_, *server_);
-  auto down = pour_frames(*server_, client_, *masks);
+  auto up = context_.relay.copy_stream(client_, *server_);
+  auto down = copy_frames(*server_, client_, *masks);
   co_await both(up, down);
 }
 

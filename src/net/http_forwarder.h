@@ -21,7 +21,7 @@ class HttpForwarder {
   sys::Task<std::optional<policy::Endpoint>> serve_proxy_requests();
 
   /// Begins the TLS handshake on `server`, for the first request. `target` must outlive this.
-  void greet(const policy::Endpoint& target, SocketPtr server);
+  void begin_handshake(const policy::Endpoint& target, SocketPtr server);
 
   /// For a client that believes it talks to one host; its requests must name that host. `server`
   /// may be a connection to it, which already has the first `sent_ahead` bytes. Throws a Failure.
@@ -45,7 +45,7 @@ class HttpForwarder {
   std::optional<Permit> permit_;  // For the latest request.
   std::unique_ptr<Stream> server_;
   bool server_ready_ = false;  // False until its TLS handshake, if it needs one.
-  std::optional<sys::Task<>> greeting_;
+  std::optional<sys::Task<>> handshake_;
   std::optional<policy::Endpoint> server_target_;
   const CompanyProxy* server_proxy_ = nullptr;  // Set if server_ ends at the proxy.
   bool first_request_ = true;

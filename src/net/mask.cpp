@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "policy/broker.h"
+#include "features/credentials/settings.h"
 #include "sys/codec.h"
 
 namespace jail::net {
@@ -23,7 +23,7 @@ std::string json_escaped(const std::string& text) {
 }  // namespace
 
 void Masks::add(const std::string& secret, const std::string& placeholder) {
-  if (secret.size() < policy::kShortestMasked) return;
+  if (secret.size() < credentials::kMinMaskedSize) return;
   for (const std::string& form :
        {secret, sys::percent_encode(secret), sys::percent_encode(secret, "/"), json_escaped(secret),
         sys::replace_all(json_escaped(secret), "/", "\\/")}) {

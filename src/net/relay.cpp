@@ -122,7 +122,7 @@ sys::Task<Relay::End> Relay::copy(Stream& from, Stream& to, uint64_t count) {
   co_return End::reached_count;
 }
 
-sys::Task<> Relay::pour(Stream& from, Stream& to) {
+sys::Task<> Relay::copy_stream(Stream& from, Stream& to) {
   try {
     co_await copy(from, to);
   } catch (const sys::Error&) {
@@ -133,8 +133,8 @@ sys::Task<> Relay::pour(Stream& from, Stream& to) {
 }
 
 sys::Task<> Relay::join(Stream& a, Stream& b) {
-  auto forth = pour(a, b);
-  auto back = pour(b, a);
+  auto forth = copy_stream(a, b);
+  auto back = copy_stream(b, a);
   co_await both(forth, back);
 }
 

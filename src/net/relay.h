@@ -19,7 +19,7 @@ class Relay {
   /// Copies `count` bytes, starting with from.input(). Throws sys::Error if `from` breaks.
   sys::Task<End> copy(Stream& from, Stream& to, uint64_t count = kAll);
   /// Copies everything and passes the end on: as a half-close, or as a reset if `from` broke.
-  sys::Task<> pour(Stream& from, Stream& to);
+  sys::Task<> copy_stream(Stream& from, Stream& to);
   /// Pours both ways until both have ended.
   sys::Task<> join(Stream& a, Stream& b);
 

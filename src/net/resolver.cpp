@@ -17,9 +17,9 @@ constexpr int kQueriesPerTurn = 32;
 
 }  // namespace
 
-Resolver::Resolver(Context& context, StandIns& stand_ins)
+Resolver::Resolver(Context& context, FakeIps& fake_ips)
     : context_(context),
-      stand_ins_(stand_ins),
+      fake_ips_(fake_ips),
       streams_(context.serve_inside(Address::loopback4(), policy::kResolverPort,
                                     [this](Socket& client) { return serve_stream(client); })) {
   if (!context.inside) return;
@@ -51,7 +51,7 @@ std::string Resolver::answer(std::string_view packet) {
   const auto ports = context_.gate.check_lookup(*name, count);
   if (ports.empty()) return query->answer(Status::no_such_name);
   if (query->type() != Type::a) return query->answer(Status::ok);
-  const auto address = stand_ins_.address_for(*name, ports);
+  const auto address = fake_ips_.address_for(*name, ports);
   return query->answer(address ? Status::ok : Status::server_failure, address);
 }
 

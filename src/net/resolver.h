@@ -1,14 +1,14 @@
 #pragma once
 
 #include "net/context.h"
-#include "net/stand_ins.h"
+#include "net/fake_ips.h"
 
 namespace jail::net {
 
 /// The jail's name server, on UDP and TCP. It answers from the rules alone, so no query leaves.
 class Resolver {
  public:
-  Resolver(Context& context, StandIns& stand_ins);
+  Resolver(Context& context, FakeIps& fake_ips);
 
  private:
   /// Empty for a packet that deserves no answer.
@@ -18,7 +18,7 @@ class Resolver {
   sys::Task<bool> serve_one(Socket& client);
 
   Context& context_;
-  StandIns& stand_ins_;
+  FakeIps& fake_ips_;
   sys::Fd datagrams_;
   std::optional<sys::Watch> watch_;
   Opening streams_;

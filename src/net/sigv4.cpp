@@ -56,7 +56,7 @@ std::string canonical_headers(const HttpHead& head, const sys::Strings& names) {
 }  // namespace
 
 std::optional<Claim> Claim::of(const HttpHead& head) {
-  constexpr size_t kMostHeaders = 256;
+  constexpr size_t kMaxSignedHeaders = 256;
   const sys::Strings values = head.values("Authorization");
   if (values.size() != 1 || !values[0].starts_with(kAlgorithm)) return std::nullopt;
   sys::Strings scope;
@@ -67,7 +67,7 @@ std::optional<Claim> Claim::of(const HttpHead& head) {
     if (field.starts_with("Credential=")) scope = sys::split(value, '/');
     if (field.starts_with("SignedHeaders=")) headers = sys::split(sys::lower(value), ';');
   }
-  if (scope.size() != 5 || headers.size() > kMostHeaders) return std::nullopt;
+  if (scope.size() != 5 || headers.size() > kMaxSignedHeaders) return std::nullopt;
   return Claim{scope[0], scope[1], scope[2], scope[3], headers};
 }
 

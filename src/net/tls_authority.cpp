@@ -14,7 +14,7 @@ namespace {
 
 constexpr long kDay = 24L * 60 * 60;
 constexpr long kLifetime = 365 * kDay;
-constexpr size_t kMostIssued = 256;  // Under a wildcard, the command chooses the names.
+constexpr size_t kMaxIssued = 256;  // Under a wildcard, the command chooses the names.
 
 using Extensions = std::vector<std::pair<int, std::string>>;
 
@@ -123,7 +123,7 @@ Owned<SSL> TlsAuthority::impersonate(const policy::Host& host) {
     SSL_CTX_set_num_tickets(context_.get(), 0);
     SSL_CTX_set_alpn_select_cb(context_.get(), choose_http1, nullptr);
   }
-  if (issued_.size() >= kMostIssued) issued_.clear();
+  if (issued_.size() >= kMaxIssued) issued_.clear();
   Owned<X509>& certificate = issued_[host.text()];
   if (!certificate) {
     const Extensions extensions = {

@@ -12,7 +12,7 @@ namespace jail::net {
 namespace {
 
 constexpr size_t kRecord = size_t{16} * 1024;
-constexpr size_t kLargestWrite = 4 * kRecord;
+constexpr size_t kMaxWriteSize = 4 * kRecord;
 
 }  // namespace
 
@@ -104,7 +104,7 @@ sys::Task<bool> TlsStream::fill() {
 
 sys::Task<bool> TlsStream::write(std::string_view bytes) {
   while (!bytes.empty()) {
-    const size_t size = std::min(bytes.size(), kLargestWrite);
+    const size_t size = std::min(bytes.size(), kMaxWriteSize);
     if (leaving_ || SSL_write(session_.get(), bytes.data(), static_cast<int>(size)) <= 0) {
       co_return false;
     }

@@ -59,14 +59,14 @@ sys::Task<> Tunnel::carry() {
   Next next = Next::http;
   if (server_) {
     // The server may be the one to speak first.
-    auto down = relay.pour(*server_, client_);
+    auto down = relay.copy_stream(*server_, client_);
     auto screening = screen();
     co_await sys::Either(screening, down);
     if (down.done()) co_await down;
     next = co_await screening;
     screening.cancel();
     if (next == Next::relay) {
-      auto up = relay.pour(client_, *server_);
+      auto up = relay.copy_stream(client_, *server_);
       co_return co_await both(up, down);
     }
   }
@@ -132,7 +132,7 @@ sys::Task<bool> Tunnel::check_tls_hello() {
 sys::Task<> Tunnel::open_tls() {
   TlsStream inner(context_.broker->authority().impersonate(target_.host), client_);
   HttpForwarder forwarder(context_, inner, HttpForwarder::Security::tls);
-  forwarder.greet(target_, std::move(server_));
+  forwarder.begin_handshake(target_, std::move(server_));
   co_await sys::sleep(context_.loop, kHelloDelay);
   auto greeting = inner.handshake();
   co_await sys::run_for(context_.loop, kGreetingTime, greeting);

@@ -11,7 +11,7 @@ namespace jail::net {
 namespace {
 
 constexpr size_t kNone = std::string::npos;
-constexpr size_t kMostSwapsInField = 4;
+constexpr size_t kMaxSwapsInField = 4;
 constexpr const char* kOtherHost = "that is not one of its hosts";
 
 /// Servers store these, or quote them in a form that no mask would find.
@@ -56,7 +56,7 @@ std::optional<std::string> basic_login(const HttpHead::Field& field) {
 
 void substitute(std::string& text, const Secret& secret, const std::string& value) {
   size_t from = 0;
-  for (size_t count = 0; count < kMostSwapsInField; ++count) {
+  for (size_t count = 0; count < kMaxSwapsInField; ++count) {
     size_t start = text.find(secret.placeholder, from);
     if (start == kNone) return;
     const size_t end = start + secret.placeholder.size();

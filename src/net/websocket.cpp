@@ -9,8 +9,8 @@ constexpr uint32_t kFinal = 0x80;
 constexpr uint32_t kExtensions = 0x70;
 constexpr uint32_t kControl = 0x08;
 constexpr uint32_t kScrambled = 0x80;
-constexpr uint32_t kLargestControl = 125;
-constexpr size_t kMostWaiting = 16384;
+constexpr uint32_t kMaxControlSize = 125;
+constexpr size_t kMaxWaiting = 16384;
 
 }  // namespace
 
@@ -20,7 +20,7 @@ bool FrameMask::start_frame(std::string_view& input) {
   const uint32_t short_size = reader.number(1);
   const bool control = (kind & kControl) != 0;
   if ((kind & kExtensions) != 0 || (short_size & kScrambled) != 0 ||
-      (control && short_size > kLargestControl) || waiting_.size() > kMostWaiting) {
+      (control && short_size > kMaxControlSize) || waiting_.size() > kMaxWaiting) {
     throw sys::Error("the server sent a WebSocket frame that cannot be searched for secrets");
   }
   uint64_t size = short_size == 126 ? reader.number(2) : short_size;
@@ -66,7 +66,7 @@ std::string FrameMask::pass(std::string& input) {
   return output;
 }
 
-sys::Task<> pour_frames(Stream& server, Stream& client, const Masks& masks) {
+sys::Task<> copy_frames(Stream& server, Stream& client, const Masks& masks) {
   FrameMask frames(masks);
   try {
     for (bool open = true; open;) {

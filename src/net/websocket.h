@@ -39,6 +39,6 @@ class FrameMask {
 };
 
 /// As Relay::pour, through a FrameMask.
-sys::Task<> pour_frames(Stream& server, Stream& client, const Masks& masks);
+sys::Task<> copy_frames(Stream& server, Stream& client, const Masks& masks);
 
 }  // namespace jail::net

@@ -22,15 +22,6 @@ struct Key {
 };
 
 std::span<const Key> core_keys();
-std::span<const Key> toolchain_keys();
-std::span<const Key> broker_keys();
-std::span<const Key> ssh_keys();
-std::span<const Key> limits_keys();
-std::span<const Key> login_keys();
-std::span<const Key> session_keys();
-std::span<const Key> snapshot_keys();
-std::span<const Key> audit_keys();
-
 /// The rows of all those tables.
 const std::vector<Key>& all_keys();
 const Key* find_key(std::string_view dotted);
@@ -56,3 +47,35 @@ void put(Sourced<T>& slot, const Value& value, Parse parse) {
 }
 
 }  // namespace jail::policy
+
+namespace jail::toolchains {
+std::span<const policy::Key> toolchain_keys();
+}
+
+namespace jail::credentials {
+std::span<const policy::Key> broker_keys();
+}
+
+namespace jail::ssh {
+std::span<const policy::Key> ssh_keys();
+}
+
+namespace jail::limits {
+std::span<const policy::Key> limits_keys();
+}
+
+namespace jail::login {
+std::span<const policy::Key> login_keys();
+}
+
+namespace jail::services {
+std::span<const policy::Key> session_keys();
+}
+
+namespace jail::changes {
+std::span<const policy::Key> snapshot_keys();
+}
+
+namespace jail::audit {
+std::span<const policy::Key> audit_keys();
+}

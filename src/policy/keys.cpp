@@ -15,8 +15,9 @@ const std::vector<Key>& all_keys() {
   static const std::vector<Key> keys = [] {
     std::vector<Key> rows;
     for (const auto table :
-         {core_keys(), toolchain_keys(), broker_keys(), ssh_keys(), limits_keys(), login_keys(),
-          session_keys(), snapshot_keys(), audit_keys()})
+         {core_keys(), toolchains::toolchain_keys(), credentials::broker_keys(), ssh::ssh_keys(),
+          limits::limits_keys(), login::login_keys(), services::session_keys(),
+          changes::snapshot_keys(), audit::audit_keys()})
       rows.insert(rows.end(), table.begin(), table.end());
     return rows;
   }();

@@ -1,7 +1,7 @@
 #include "policy/layers.h"
 
-#include "policy/ceiling.h"
 #include "policy/key_table.h"
+#include "policy/org/ceiling.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -13,7 +13,7 @@ enum class Trust {
   tighten_only,
   review,  ///< Sets aside all that could widen any run, whatever its command and other layers.
 };
-constexpr size_t kDeepestExtends = 32;
+constexpr size_t kMaxExtendsDepth = 32;
 
 class Merger {
  public:
@@ -128,7 +128,7 @@ class Merger {
                          "extend a profile by name, or move the file's content here");
     }
     const Profile parent = catalog_->open(wanted, sys::parent_of(from.file), &from);
-    if (sys::contains(chain_, parent.source()) || chain_.size() > kDeepestExtends ||
+    if (sys::contains(chain_, parent.source()) || chain_.size() > kMaxExtendsDepth ||
         (!parent.file.empty() && parent.text == from.text)) {
       wanted.origin.fail(sys::format("{} extends itself, by way of {}", parent.name, from.name),
                          "remove one of the extends");

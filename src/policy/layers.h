@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "policy/bounds.h"
 #include "policy/catalog.h"
-#include "policy/org.h"
+#include "policy/org/bounds.h"
+#include "policy/org/org.h"
 #include "policy/policy.h"
 
 namespace jail::policy {

@@ -4,16 +4,16 @@
 #include <string>
 
 #include <memory>
-#include "policy/audit.h"
-#include "policy/broker.h"
-#include "policy/limits.h"
-#include "policy/login.h"
+#include "features/audit/settings.h"
+#include "features/changes/settings.h"
+#include "features/credentials/settings.h"
+#include "features/limits/settings.h"
+#include "features/login/settings.h"
+#include "features/services/settings.h"
+#include "features/ssh/settings.h"
+#include "features/toolchains/settings.h"
 #include "policy/network.h"
 #include "policy/origin.h"
-#include "policy/sessions.h"
-#include "policy/snapshots.h"
-#include "policy/ssh.h"
-#include "policy/toolchains.h"
 #include "policy/value.h"
 
 namespace jail::policy {
@@ -118,14 +118,14 @@ struct Policy {
   List<Setting> base_urls;
   Env env;
   Syscalls syscalls;
-  Toolchains toolchains;
-  Broker broker;
-  Ssh ssh;
-  Limits limits;
-  Login login;
-  Sessions sessions;
-  Snapshots snapshots;
-  Audit audit;
+  toolchains::Toolchains toolchains;
+  credentials::Broker broker;
+  ssh::Ssh ssh;
+  limits::Limits limits;
+  login::Login login;
+  services::Sessions sessions;
+  changes::Snapshots snapshots;
+  audit::Audit audit;
   Briefing briefing;
   /// Files to put inside, by absolute path: in a folder of jail's own, or over one of the host's.
   /// One that starts with "#!" is executable.

@@ -49,8 +49,8 @@ std::string spelled(const toml::date_time& moment) {
 
 Value convert(const toml::node& node, const std::string& source, int depth = 0) {
   Value value{.type = Value::Type::date, .origin = origin_of(node.source(), source)};
-  if (depth > kDeepestNesting) {
-    value.origin.fail(sys::format("values are nested more than {} deep", kDeepestNesting),
+  if (depth > kMaxNestingDepth) {
+    value.origin.fail(sys::format("values are nested more than {} deep", kMaxNestingDepth),
                       "use fewer tables and lists within each other");
   }
   if (const auto* table = node.as_table()) {
@@ -121,9 +121,9 @@ void check_key_lengths(std::string_view text, const std::string& source) {
     if (c == '"' || c == '\'') at = end_of_string(text, at);
     if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
     if (c == '=' || c == ',' || c == '\n') dots = 0;
-    if (c == '.' && ++dots == kMostKeyParts) {
+    if (c == '.' && ++dots == kMaxKeyParts) {
       const auto line = static_cast<unsigned>(1 + std::ranges::count(text.substr(0, at), '\n'));
-      Origin{source, line, 1}.fail(sys::format("a key has more than {} parts", kMostKeyParts),
+      Origin{source, line, 1}.fail(sys::format("a key has more than {} parts", kMaxKeyParts),
                                    "put a name that has dots in quotes");
     }
   }

@@ -41,11 +41,11 @@ struct Value {
                              const sys::Strings& known);
 
 /// Of a dotted key or a table's header.
-constexpr size_t kMostKeyParts = 16;
+constexpr size_t kMaxKeyParts = 16;
 
 /// Of TOML and JSON documents, which are copied and printed by recursion. Less than toml++ takes as
 /// inline values, so that whatever is read can be printed and read again.
-constexpr int kDeepestNesting = 200;
+constexpr int kMaxNestingDepth = 200;
 
 /// Parses a TOML document. Throws sys::Error with line and column.
 Value parse_toml(std::string_view text, const std::string& source);

@@ -12,7 +12,7 @@
 namespace jail::sandbox {
 namespace {
 
-constexpr size_t kLongestText = 8192;
+constexpr size_t kMaxTextSize = 8192;
 
 struct Header {
   Message::Type type;
@@ -53,7 +53,7 @@ std::pair<Channel, Channel> Channel::pair() {
 }
 
 bool Channel::send(Message::Type type, int number, std::string_view text, int fd) const {
-  Packet packet(const_cast<char*>(text.data()), std::min(text.size(), kLongestText));
+  Packet packet(const_cast<char*>(text.data()), std::min(text.size(), kMaxTextSize));
   packet.header = {type, number};
   if (fd < 0) {
     packet.envelope.msg_controllen = 0;
@@ -79,7 +79,7 @@ bool Channel::send_failure(const std::exception& error) const try {
 }
 
 std::optional<Message> Channel::receive() const {
-  std::array<char, kLongestText> text;
+  std::array<char, kMaxTextSize> text;
   Packet packet(text.data(), text.size());
   const auto read = [&] { return ::recvmsg(fd_.get(), &packet.envelope, MSG_CMSG_CLOEXEC); };
   ssize_t size = blocking(fd_.get(), POLLIN, read);

@@ -15,19 +15,19 @@ struct Message {
   enum class Type : int32_t {
     // From the supervisor.
     /// The id maps are written, and `fd` holds a plan.
-    plan,
+    spec,
     /// Run the command; `number` is 1 to put it in its terminal's foreground. `fd`, if there is
     /// one, is closed once the program has been loaded, or has failed to be.
     start,
-    signal,       ///< Send signal `number` to the command.
-    signal_job,   ///< The same, to its process group.
-    resume,       ///< Continue the command; `number` as for start.
-    want_socket,  ///< `text` holds a SocketKind.
-    enter,        ///< `fd` is a channel, on which a leader is to serve a guest; see guest.h.
-    order,        ///< To a leader: `fd` holds what to run, and `number` the signals to ignore.
-    freeze,       ///< Stop every process if `number` is 1; with 0, continue them.
-    stop,         ///< Ask every process to end, and kill them after `number` milliseconds.
-    linger,       ///< Do the same for the rest when the command has ended.
+    signal,        ///< Send signal `number` to the command.
+    signal_job,    ///< The same, to its process group.
+    resume,        ///< Continue the command; `number` as for start.
+    want_socket,   ///< `text` holds a SocketKind.
+    enter,         ///< `fd` is a channel, on which a leader is to serve a guest; see guest.h.
+    exec_request,  ///< To a leader: `fd` holds what to run, and `number` the signals to ignore.
+    freeze,        ///< Stop every process if `number` is 1; with 0, continue them.
+    stop,          ///< Ask every process to end, and kill them after `number` milliseconds.
+    linger,        ///< Do the same for the rest when the command has ended.
     // From init.
     born,        ///< Beneath a keeper; `number` is its pid.
     descriptor,  ///< Carries `fd`; `number` is a Handle, or for a socket an errno.

@@ -169,9 +169,9 @@ std::vector<Check> check_kernel() {
   return checks;
 }
 
-std::string launch_advice(bool in_place) {
+std::string launch_advice(bool landlock_only) {
   for (const Check& check : check_kernel()) {
-    if (in_place ? stops_landlock(check) : !check.ok && check.required) return check.fix;
+    if (landlock_only ? stops_landlock(check) : !check.ok && check.required) return check.fix;
   }
   return kSeeDoctor;
 }

@@ -27,7 +27,7 @@ Check try_in_child(std::string name, const std::function<std::string()>& attempt
 std::vector<Check> check_kernel();
 
 /// What to do about a launch that failed: the fix for the first feature that is missing, if any is.
-/// With `in_place`, the launch was at the level `landlock`.
-std::string launch_advice(bool in_place);
+/// With `landlock_only`, the launch was at the level `landlock`.
+std::string launch_advice(bool landlock_only);
 
 }  // namespace jail::sandbox

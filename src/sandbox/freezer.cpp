@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "sandbox/family.h"
+#include "sandbox/process_tree.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/text.h"
@@ -19,8 +19,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // A process that waits for the disk, or for a child of vfork, stops only when that is over.
-constexpr std::chrono::milliseconds kPatienceEach{200};
-constexpr std::chrono::seconds kPatienceInAll{3};
+constexpr std::chrono::milliseconds kTimeoutEach{200};
+constexpr std::chrono::seconds kTotalTimeout{3};
 
 /// The parent of a process that runs; 0 if it has stopped or ended.
 pid_t parent_if_running(pid_t pid) try {
@@ -39,9 +39,9 @@ pid_t parent_if_running(pid_t pid) try {
 void Freezer::freeze() {
   frozen_ = true;
   std::set<pid_t> told(stopped_.begin(), stopped_.end());
-  for (const auto end = Clock::now() + kPatienceInAll; Clock::now() < end;) {
+  for (const auto end = Clock::now() + kTotalTimeout; Clock::now() < end;) {
     std::map<pid_t, pid_t> parents;
-    for (const pid_t pid : the_rest()) {
+    for (const pid_t pid : other_processes()) {
       if (told.contains(pid)) continue;
       if (const pid_t parent = parent_if_running(pid)) parents[pid] = parent;
     }
@@ -53,7 +53,7 @@ void Freezer::freeze() {
       stopped_.push_back(pid);
       told.insert(pid);
     }
-    const auto until = Clock::now() + kPatienceEach;
+    const auto until = Clock::now() + kTimeoutEach;
     while (std::any_of(stopped_.begin() + first, stopped_.end(), parent_if_running) &&
            Clock::now() < until) {
       ::usleep(500);
@@ -61,13 +61,13 @@ void Freezer::freeze() {
   }
   // The tree grows faster than it can be walked. In a pid namespace this is one step, which no fork
   // escapes.
-  signal_the_rest(SIGSTOP);
+  signal_other_processes(SIGSTOP);
   stopped_.insert(stopped_.begin(), -1);
 }
 
 void Freezer::thaw() {
   for (; !stopped_.empty(); stopped_.pop_back()) {
-    stopped_.back() < 0 ? signal_the_rest(SIGCONT) : void(::kill(stopped_.back(), SIGCONT));
+    stopped_.back() < 0 ? signal_other_processes(SIGCONT) : void(::kill(stopped_.back(), SIGCONT));
   }
   frozen_ = false;
 }

@@ -47,22 +47,22 @@ bool may_map_others() {
 
 }  // namespace
 
-void map_ids(pid_t init, const policy::Plan& plan) {
+void map_ids(pid_t init, const plan::LaunchSpec& spec) {
   const auto write = [&](const char* file, const std::string& content) {
     sys::write_file(sys::format("/proc/{}/{}", init, file), content);
   };
-  if (plan.ids.uid == 0 && may_map_others()) {
-    write("uid_map", whole_map("/proc/self/uid_map", plan.ids.uid, plan.host_ids.uid));
-    write("gid_map", whole_map("/proc/self/gid_map", plan.ids.gid, plan.host_ids.gid));
+  if (spec.ids.uid == 0 && may_map_others()) {
+    write("uid_map", whole_map("/proc/self/uid_map", spec.ids.uid, spec.host_ids.uid));
+    write("gid_map", whole_map("/proc/self/gid_map", spec.ids.gid, spec.host_ids.gid));
     return;
   }
   write("setgroups", "deny");
-  write("uid_map", sys::format("{} {} 1\n", plan.ids.uid, plan.host_ids.uid));
-  write("gid_map", sys::format("{} {} 1\n", plan.ids.gid, plan.host_ids.gid));
+  write("uid_map", sys::format("{} {} 1\n", spec.ids.uid, spec.host_ids.uid));
+  write("gid_map", sys::format("{} {} 1\n", spec.ids.gid, spec.host_ids.gid));
 }
 
-void assume_ids(const policy::Plan& plan) {
-  const auto [uid, gid] = plan.ids;
+void assume_ids(const plan::LaunchSpec& spec) {
+  const auto [uid, gid] = spec.ids;
   // Root's groups, such as disk and shadow, open files by themselves. Only root may shed groups.
   if (uid == 0 && ::setgroups(0, nullptr) != 0 && errno != EPERM) sys::throw_errno("drop groups");
   sys::check(::setresgid(gid, gid, gid), "set the group id");

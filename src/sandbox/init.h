@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "policy/plan.h"
+#include "plan/launch_spec.h"
 #include "sandbox/channel.h"
 #include "sandbox/inheritance.h"
 
@@ -15,13 +15,13 @@ enum class Handle {
   run_folder,      ///< policy::kRunFolder.
   terminal,        ///< The PTY's master side, if there is a terminal.
   ephemeral_home,  ///< The home, if it is in memory.
-  private_parent,  ///< Plan::private_parent, if there is one.
+  private_parent,  ///< LaunchSpec::private_parent, if there is one.
   // For Covers.
   user_namespace,
   mount_namespace,
   root,
-  backstage,
-  call_listener,  ///< For Plan::watched_calls, if the kernel gave one.
+  staging_dir,
+  seccomp_listener,  ///< For LaunchSpec::notified_calls, if the kernel gave one.
   count,
 };
 
@@ -45,7 +45,7 @@ constexpr std::array<SocketKind, 4> kFirstSockets = {{
 [[noreturn]] void run_init(const Inheritance& inherited, const Channel& control,
                            const Channel& sockets);
 /// The same for the level `landlock`, where the keeper has done what comes first.
-[[noreturn]] void run_init_in_place(const policy::Plan& plan, const Inheritance& inherited,
-                                    const Channel& control, const Channel& sockets);
+[[noreturn]] void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
+                                         const Channel& control, const Channel& sockets);
 
 }  // namespace jail::sandbox

@@ -6,8 +6,8 @@
 
 #include "sandbox/checks.h"
 #include "sandbox/identity.h"
-#include "sandbox/keeper.h"
-#include "sandbox/plan_file.h"
+#include "sandbox/landlock_only/reaper.h"
+#include "sandbox/spec_file.h"
 #include "sys/process.h"
 
 namespace jail::sandbox {
@@ -18,10 +18,10 @@ using Type = Message::Type;
 constexpr long kNamespaces =
     CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
 
-sys::Error with_advice(const sys::Error& error, bool in_place) {
+sys::Error with_advice(const sys::Error& error, bool landlock_only) {
   // The checks would fail for the same reason, and blame the kernel.
   if (error.code() == EMFILE) return sys::Error(error.what(), "raise the limit: ulimit -n", EMFILE);
-  return sys::Error(error.what(), error.fix().empty() ? launch_advice(in_place) : error.fix(),
+  return sys::Error(error.what(), error.fix().empty() ? launch_advice(landlock_only) : error.fix(),
                     error.code());
 }
 
@@ -48,15 +48,15 @@ std::pair<Channel, Channel> Jail::open_channels() {
   return theirs;
 }
 
-void Jail::build(const policy::Plan& plan) {
-  plan.is_landlock() ? start_keeper(plan) : send_plan(plan);
+void Jail::build(const plan::LaunchSpec& spec) {
+  spec.is_landlock() ? start_reaper(spec) : send_spec(spec);
 }
 
-void Jail::send_plan(const policy::Plan& plan) try {
+void Jail::send_spec(const plan::LaunchSpec& spec) try {
   inherited_.check();
   if (clone_failure_) throw *clone_failure_;
   try {
-    map_ids(pid_, plan);
+    map_ids(pid_, spec);
   } catch (...) {
     end();
     // Init may have failed first, which takes its files in /proc away.
@@ -64,22 +64,22 @@ void Jail::send_plan(const policy::Plan& plan) try {
       throw failure_in(*message);
     throw;
   }
-  if (control_.send(Type::plan, 0, {}, write_plan(plan).get())) return;
+  if (control_.send(Type::spec, 0, {}, write_spec(spec).get())) return;
   end();
   throw_failure();
 } catch (const sys::Error& error) {
   throw with_advice(error, false);
 }
 
-void Jail::start_keeper(const policy::Plan& plan) try {
+void Jail::start_reaper(const plan::LaunchSpec& spec) try {
   end();  // The init that has namespaces.
   inherited_.check();
   {
     auto [control, sockets] = open_channels();
     const pid_t supervisor = ::getpid();
-    keeper_ = sys::check(::fork(), "start the jail");
-    if (keeper_ == 0)
-      run_keeper(supervisor, plan, inherited_, std::move(control), std::move(sockets));
+    reaper_ = sys::check(::fork(), "start the jail");
+    if (reaper_ == 0)
+      run_reaper(supervisor, spec, inherited_, std::move(control), std::move(sockets));
   }
   const auto first = control_.receive();
   if (first && first->type == Type::born) pid_ = first->number;
@@ -91,10 +91,10 @@ void Jail::start_keeper(const policy::Plan& plan) try {
 }
 
 void Jail::end() {
-  if (keeper_ != 0) {
-    for (const int signal : {SIGTERM, SIGCONT}) ::kill(keeper_, signal);
-    sys::wait_for(keeper_);
-    keeper_ = pid_ = 0;
+  if (reaper_ != 0) {
+    for (const int signal : {SIGTERM, SIGCONT}) ::kill(reaper_, signal);
+    sys::wait_for(reaper_);
+    reaper_ = pid_ = 0;
   }
   if (pid_ == 0) return;
   // The kernel kills a pid namespace with its init, and lets init be reaped only when it is empty.
@@ -105,7 +105,7 @@ void Jail::end() {
 
 void Jail::throw_failure() {
   while (const auto message = control_.receive()) {
-    if (message->type == Type::failed) throw with_advice(failure_in(*message), keeper_ != 0);
+    if (message->type == Type::failed) throw with_advice(failure_in(*message), reaper_ != 0);
   }
   throw sys::Error("the jail's init has died");
 }
@@ -123,7 +123,7 @@ sys::Fd Jail::receive_socket() {
 }
 
 sys::Fd Jail::socket(int domain, int type, int protocol) {
-  if (keeper_ != 0)
+  if (reaper_ != 0)
     return sys::own(::socket(domain, type | SOCK_CLOEXEC, protocol), "make a socket");
   if (!stock_) {
     stock_.emplace();
@@ -152,7 +152,7 @@ void Jail::await_ready() {
       running_ = true;
       return;
     }
-    if (message->type != Type::descriptor) throw with_advice(failure_in(*message), keeper_ != 0);
+    if (message->type != Type::descriptor) throw with_advice(failure_in(*message), reaper_ != 0);
     errno = EMFILE;  // As for a socket.
     if (!message->fd) sys::throw_errno("get hold of the jail");
     handles_.at(message->number) = std::move(message->fd);

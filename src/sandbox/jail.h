@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "policy/plan.h"
+#include "plan/launch_spec.h"
 #include "sandbox/channel.h"
 #include "sandbox/init.h"
 
@@ -21,7 +21,7 @@ class Jail {
   Jail& operator=(const Jail&) = delete;
 
   /// Has init build the jail, and does not wait for that. This process must have one thread.
-  void build(const policy::Plan& plan);
+  void build(const plan::LaunchSpec& spec);
 
   /// socket(2), made in the jail's network namespace.
   sys::Fd socket(int domain, int type, int protocol);
@@ -43,8 +43,8 @@ class Jail {
 
  private:
   std::pair<Channel, Channel> open_channels();
-  void send_plan(const policy::Plan& plan);
-  void start_keeper(const policy::Plan& plan);
+  void send_spec(const plan::LaunchSpec& spec);
+  void start_reaper(const plan::LaunchSpec& spec);
   sys::Fd receive_socket();
   [[noreturn]] void throw_failure();
 
@@ -53,7 +53,7 @@ class Jail {
   Channel control_;
   Channel sockets_;
   pid_t pid_ = 0;
-  pid_t keeper_ = 0;  ///< Init's parent at the level `landlock`; see keeper.h.
+  pid_t reaper_ = 0;  ///< Init's parent at the level `landlock`; see keeper.h.
 
   bool running_ = false;
   std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> stock_;

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "sandbox/init.h"
-#include "sandbox/pty.h"
+#include "sandbox/landlock_only/pty.h"
 #include "sys/exit_code.h"
 #include "sys/format.h"
 #include "sys/process.h"
@@ -13,12 +13,12 @@
 namespace jail::sandbox {
 namespace {
 
-sys::Error exec_failure(const policy::Plan& plan, int code) {
-  const std::string& name = plan.argv.front();
+sys::Error exec_failure(const plan::LaunchSpec& spec, int code) {
+  const std::string& name = spec.argv.front();
   if (code != ENOENT) {
     return sys::Error(sys::format("cannot run {}: {}", name, sys::describe_errno(code)), {}, code);
   }
-  if (::access(plan.program.c_str(), F_OK) == 0 && plan.program.starts_with('/')) {
+  if (::access(spec.program.c_str(), F_OK) == 0 && spec.program.starts_with('/')) {
     return sys::Error(sys::format("cannot run {}: its interpreter is not in the jail", name),
                       "install it, or grant its folder with --read", code);
   }
@@ -39,9 +39,9 @@ sys::Fd open_terminal(const Inheritance& inherited, const Channel& control) {
   return std::move(terminal);
 }
 
-Job::Job(const policy::Plan& plan, const Inheritance& inherited,
+Job::Job(const plan::LaunchSpec& spec, const Inheritance& inherited,
          std::span<const sock_filter> filter, sys::Fd terminal, const Channel& control)
-    : plan_(plan),
+    : spec_(spec),
       inherited_(inherited),
       filter_(filter),
       terminal_(std::move(terminal)),
@@ -74,9 +74,9 @@ void Job::start(bool foreground) {
 void Job::become_command(bool foreground) const {
   int status = kCannotStart;
   try {
-    sys::Strings arguments = plan_.argv;
+    sys::Strings arguments = spec_.argv;
     sys::Strings variables;
-    for (const auto& [variable, origin] : plan_.environment) {
+    for (const auto& [variable, origin] : spec_.environment) {
       variables.push_back(variable.name + "=" + variable.value);
     }
     const auto argv = sys::pointers_to(arguments);
@@ -88,11 +88,11 @@ void Job::become_command(bool foreground) const {
       sys::check(::tcsetpgrp(terminal_.get(), ::getpid()), "take the terminal");
     inherited_.restore();
     if (!filter_.empty()) install_filter(filter_);
-    errno = plan_.program_error;
-    if (errno == 0) ::execvp(plan_.program.c_str(), argv.data());
+    errno = spec_.program_error;
+    if (errno == 0) ::execvp(spec_.program.c_str(), argv.data());
 
     status = errno == ENOENT ? kNotFound : kNotExecutable;
-    throw exec_failure(plan_, errno);
+    throw exec_failure(spec_, errno);
   } catch (const std::exception& error) {
     control_.send_failure(error);
   }

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "policy/plan.h"
+#include "plan/launch_spec.h"
 #include "sandbox/channel.h"
 #include "sandbox/inheritance.h"
 #include "sandbox/seccomp.h"
@@ -20,8 +20,8 @@ sys::Fd open_terminal(const Inheritance& inherited, const Channel& control);
 class Job {
  public:
   /// `filter` is empty if this process is under the command's filter already.
-  Job(const policy::Plan& plan, const Inheritance& inherited, std::span<const sock_filter> filter,
-      sys::Fd terminal, const Channel& control);
+  Job(const plan::LaunchSpec& spec, const Inheritance& inherited,
+      std::span<const sock_filter> filter, sys::Fd terminal, const Channel& control);
 
   /// Starts, signals or resumes it. Any other message ends this process.
   void obey(const Message& message);
@@ -45,7 +45,7 @@ class Job {
   [[noreturn]] void become_command(bool foreground) const;
   pid_t group() const;
 
-  const policy::Plan& plan_;
+  const plan::LaunchSpec& spec_;
   const Inheritance& inherited_;
   std::span<const sock_filter> filter_;
   sys::Fd terminal_;

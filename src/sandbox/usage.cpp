@@ -7,18 +7,18 @@
 #include <charconv>
 #include <map>
 
-#include "sandbox/family.h"
+#include "sandbox/process_tree.h"
 #include "sys/files.h"
 
 namespace jail::sandbox {
 namespace {
 
-using Kind = policy::Mount::Kind;
+using Kind = plan::Mount::Kind;
 
 constexpr uint64_t kKilo = 1024;
 constexpr uint64_t kBytesPerInode = 1024;  // What tmpfs itself reckons.
 // The command decides how many descriptors there are, and the time limit must not wait on them.
-constexpr size_t kMostDescriptors = 20'000;
+constexpr size_t kMaxDescriptors = 20'000;
 
 std::string_view line_after(std::string_view text, std::string_view label) {
   size_t at = 0;
@@ -48,14 +48,14 @@ uint64_t number_after(std::string_view text, std::string_view label) {
   return to_number(line_after(text, label));
 }
 
-Usage::Usage(int root, const policy::Plan& plan, pid_t init)
-    : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(plan.is_landlock() ? init : 0) {
-  if (plan.is_landlock()) return;  // Its folders are on disk.
-  for (const auto& mount : plan.mounts) {
+Usage::Usage(int root, const plan::LaunchSpec& spec, pid_t init)
+    : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(spec.is_landlock() ? init : 0) {
+  if (spec.is_landlock()) return;  // Its folders are on disk.
+  for (const auto& mount : spec.mounts) {
     const bool in_memory =
         mount.kind == Kind::tmpfs || (mount.kind == Kind::home && mount.source.empty());
     // A grant of the same path covers it.
-    if (!in_memory || !mount.writable || policy::enclosing(plan.mounts, mount.target) != &mount)
+    if (!in_memory || !mount.writable || plan::enclosing(spec.mounts, mount.target) != &mount)
       continue;
     folders_.emplace_back(mount.target, sys::open_at(root, mount.target.substr(1), O_PATH));
   }
@@ -64,7 +64,7 @@ Usage::Usage(int root, const policy::Plan& plan, pid_t init)
 sys::Strings Usage::pids() const {
   sys::Strings found;
   if (top_ != 0) {
-    for (const Relative& relative : descendants_of(top_))
+    for (const Descendant& relative : descendants_of(top_))
       found.push_back(std::to_string(relative.pid));
     return found;
   }
@@ -131,9 +131,9 @@ uint64_t Usage::memfd_bytes(const std::vector<Member>& members) const {
   size_t seen = 0;
   for (const auto& member : members) {
     const sys::Fd open = sys::try_open(proc_.get(), member.pid + "/fd", O_PATH | O_DIRECTORY);
-    if (!open || seen > kMostDescriptors) continue;
+    if (!open || seen > kMaxDescriptors) continue;
     for (const auto& entry : sys::list_directory(open.get())) {
-      if (++seen > kMostDescriptors) break;
+      if (++seen > kMaxDescriptors) break;
       struct stat info {};
       if (sys::read_link(open.get(), entry.name).starts_with("/memfd:") &&
           ::fstatat(open.get(), entry.name.c_str(), &info, 0) == 0) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/plan.h"
+#include "plan/launch_spec.h"
 #include "sys/fd.h"
 
 namespace jail::sandbox {
@@ -25,7 +25,7 @@ struct Member {
 class Usage {
  public:
   /// `root` is the jail's root. Call before the command starts, while paths are as planned.
-  Usage(int root, const policy::Plan& plan, pid_t init);
+  Usage(int root, const plan::LaunchSpec& spec, pid_t init);
 
   /// All but init. A page that several of them share counts in full for each.
   std::vector<Member> members() const;

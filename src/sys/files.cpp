@@ -100,7 +100,7 @@ std::optional<std::string> read_file_at(int dir, const std::string& path) {
   const Fd fd = try_open(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (!fd) return {};
   const struct stat info = stat_of(fd.get());
-  if (!S_ISREG(info.st_mode) || static_cast<size_t>(info.st_size) > kLargestTextFile) return {};
+  if (!S_ISREG(info.st_mode) || static_cast<size_t>(info.st_size) > kMaxTextFileSize) return {};
   return read_all(fd.get(), path);
 }
 
@@ -185,7 +185,7 @@ void clear_name(int dir, const std::string& name) {
 namespace {
 
 /// Each level takes a descriptor and a stack frame, and a command can nest folders without end.
-constexpr int kDeepestRemoval = 32;
+constexpr int kMaxRemovalDepth = 32;
 
 /// Returns whether it has moved a deeper folder up into `top`, to be removed from there.
 bool remove_levels(int dir, const std::string& name, int top, int depth) {
@@ -193,7 +193,7 @@ bool remove_levels(int dir, const std::string& name, int top, int depth) {
   if (errno != EISDIR) throw_errno("remove", name);
   const Fd inner = open_at(dir, name, O_PATH | O_DIRECTORY);
   ::chmod(proc_path(inner.get()).c_str(), 0700);
-  if (depth == kDeepestRemoval) {
+  if (depth == kMaxRemovalDepth) {
     check(::renameat(dir, name.c_str(), top, random_hex(8).c_str()), "remove", name);
     return true;
   }

@@ -13,7 +13,7 @@
 /// it is the kind to use wherever a jailed command could have written.
 namespace jail::sys {
 
-constexpr size_t kLargestTextFile = size_t{16} << 20;
+constexpr size_t kMaxTextFileSize = size_t{16} << 20;
 
 /// Opens `path` beneath `dir`, or an absolute one, refusing every link on the way. With
 /// O_PATH | O_NOFOLLOW a last link is itself opened. On failure the result is empty and errno set.
@@ -29,7 +29,7 @@ std::string read_link(int dir, const std::string& name);
 /// The path under which /proc reopens a descriptor.
 std::string proc_path(int fd);
 
-std::string read_all(int fd, std::string_view name, size_t limit = kLargestTextFile);
+std::string read_all(int fd, std::string_view name, size_t limit = kMaxTextFileSize);
 void write_all(int fd, std::string_view data, std::string_view name);
 /// Follows links. Empty if the file does not exist; any other failure throws.
 std::optional<std::string> read_file(const std::string& path);

@@ -11,7 +11,7 @@ namespace jail::sys {
 
 void for_each_index(size_t count, const std::function<void(size_t)>& step) {
   constexpr size_t kStepsPerThread = 8;
-  constexpr size_t kMostThreads = 8;
+  constexpr size_t kMaxThreads = 8;
   std::atomic<size_t> next = 0;
   std::atomic_flag failed;
   std::exception_ptr failure;
@@ -23,7 +23,7 @@ void for_each_index(size_t count, const std::function<void(size_t)>& step) {
       if (!failed.test_and_set()) failure = std::current_exception();
     }
   };
-  const size_t wanted = std::min(count / kStepsPerThread, kMostThreads);
+  const size_t wanted = std::min(count / kStepsPerThread, kMaxThreads);
   const size_t threads =
       wanted < 2 ? 1 : std::min<size_t>(wanted, std::thread::hardware_concurrency());
   std::vector<std::thread> helpers;

@@ -11,7 +11,7 @@
 namespace jail::sys {
 namespace {
 
-constexpr size_t kMostLinks = 40;  // The kernel's own limit.
+constexpr size_t kMaxLinks = 40;  // The kernel's own limit.
 
 Resolved::Kind kind_of(mode_t mode) {
   if (S_ISDIR(mode)) return Resolved::Kind::directory;
@@ -51,8 +51,8 @@ Resolved resolve(const std::string& absolute_path) {
     struct stat info {};
     if (!result.exists()) {
       result.real = next;
-    } else if (::lstat(next.c_str(), &info) != 0 || result.links.size() > kMostLinks) {
-      result.error = result.links.size() > kMostLinks ? ELOOP : errno;
+    } else if (::lstat(next.c_str(), &info) != 0 || result.links.size() > kMaxLinks) {
+      result.error = result.links.size() > kMaxLinks ? ELOOP : errno;
       if (result.error != ELOOP) throw_if_fault("inspect", next);
       result.kind = Resolved::Kind::missing;
       result.real = next;

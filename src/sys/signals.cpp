@@ -20,7 +20,7 @@ std::optional<signalfd_siginfo> SignalReader::next() {
   return info;
 }
 
-void suffer(int signal, pid_t target) {
+void raise_with_default_action(int signal, pid_t target) {
   const sigset_t one = signal_set({signal});
   sigset_t before;
   const auto handler = std::signal(signal, SIG_DFL);

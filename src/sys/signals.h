@@ -27,6 +27,6 @@ class SignalReader {
 
 /// Sends `signal` to `target`, which is this process or its group, and lets it take its default
 /// action here although it is blocked. Returns if that action does.
-void suffer(int signal, pid_t target);
+void raise_with_default_action(int signal, pid_t target);
 
 }  // namespace jail::sys

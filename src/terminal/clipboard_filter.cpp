@@ -16,7 +16,7 @@ constexpr unsigned char kC1Lead = 0xc2;  // Starts the UTF-8 form of the next tw
 constexpr unsigned char kC1End = 0x9c;
 constexpr unsigned char kC1Command = 0x9d;
 
-constexpr size_t kMostHeld = 64;
+constexpr size_t kMaxHeld = 64;
 constexpr std::string_view kClipboardCommands[] = {"52;", "5522;", "1337;Copy"};
 
 bool cancels(unsigned char byte) { return byte == kCancel || byte == kSubstitute; }
@@ -94,7 +94,7 @@ void ClipboardFilter::step(unsigned char byte, std::string& out) {
       } else if (state_ == State::escape && is_skipped(byte)) {
         // The terminal still waits for the sequence's next byte, however many of these come.
         held_ += static_cast<char>(byte);
-        if (held_.size() > kMostHeld) {
+        if (held_.size() > kMaxHeld) {
           release(out);
           state_ = State::escape;
           left_open_ = true;
@@ -133,7 +133,7 @@ void ClipboardFilter::step_command(unsigned char byte, std::string& out) {
   const bool number_is_padded = command_.empty() && (byte == '0' || byte == '+' || byte == ' ');
   if ((is_skipped(byte) && byte != kBell) || number_is_padded) {
     held_ += static_cast<char>(byte);
-    if (held_.size() > kMostHeld) drop(out);  // No honest program pads a command like this.
+    if (held_.size() > kMaxHeld) drop(out);  // No honest program pads a command like this.
     return;
   }
   command_ += static_cast<char>(byte);

@@ -34,13 +34,13 @@ std::string compose(Tone tone, std::string_view text, const sys::Strings& detail
   return message;
 }
 
-void say(Tone tone, std::string_view text, const sys::Strings& details) {
+void print_notice(Tone tone, std::string_view text, const sys::Strings& details) {
   print(compose(tone, text, details));
 }
 
-void say(const std::exception& error) {
+void print_notice(const std::exception& error) {
   const auto* known = dynamic_cast<const sys::Error*>(&error);
-  say(Tone::error, error.what(), {known != nullptr ? known->fix() : ""});
+  print_notice(Tone::error, error.what(), {known != nullptr ? known->fix() : ""});
 }
 
 bool can_ask() {
@@ -55,9 +55,9 @@ std::optional<bool> ask(std::string_view question) {
   print(prefix(Tone::notice) + sys::printable(question) + " [y/N] ");
   // Ctrl-C has to work although the supervisor blocks it.
   pollfd input{STDIN_FILENO, POLLIN, 0};
-  const timespec patience{60, 0};
+  const timespec timeout{60, 0};
   const sigset_t none = sys::signal_set({});
-  if (sys::retry([&] { return ::ppoll(&input, 1, &patience, &none); }) <= 0) {
+  if (sys::retry([&] { return ::ppoll(&input, 1, &timeout, &none); }) <= 0) {
     print("\n");
     return {};
   }

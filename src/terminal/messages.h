@@ -14,9 +14,9 @@ enum class Tone { error, notice };
 
 /// "jail: TEXT", and each of `details` on a line of its own beneath.
 std::string compose(Tone tone, std::string_view text, const sys::Strings& details = {});
-void say(Tone tone, std::string_view text, const sys::Strings& details = {});
+void print_notice(Tone tone, std::string_view text, const sys::Strings& details = {});
 /// The failure and, for a sys::Error, its fix.
-void say(const std::exception& error);
+void print_notice(const std::exception& error);
 
 /// Asks on the terminal, where only "y" and "yes" mean yes. Empty if there is no terminal, or no
 /// answer within a minute.

@@ -7,7 +7,7 @@
 namespace jail::terminal {
 namespace {
 
-constexpr size_t kMostKeyboardLevels = 64;
+constexpr size_t kMaxKeyboardLevels = 64;
 constexpr unsigned kSynchronised = 2026;
 // DEC private modes: cursor keys, mouse, focus, paste, synchronised output, theme reports.
 constexpr unsigned kOffByDefault[] = {1,    9,    1000, 1002, 1003,          1005, 1006,
@@ -81,7 +81,7 @@ void ModeTracker::set_mode(unsigned mode, bool on) {
 void ModeTracker::follow_keyboard(const Csi& csi) {
   std::vector<unsigned>& stack = keyboard_.at(on_alternate_screen() ? 1 : 0);
   const unsigned flags = csi.number(0);
-  if (csi.marker == '>' && stack.size() < kMostKeyboardLevels) {
+  if (csi.marker == '>' && stack.size() < kMaxKeyboardLevels) {
     stack.push_back(flags);
   } else if (csi.marker == '<') {
     stack.resize(stack.size() - std::min<size_t>(stack.size(), csi.number(0, 1)));

@@ -6,7 +6,7 @@
 namespace jail::terminal {
 namespace {
 
-constexpr size_t kLongestLine = 40;
+constexpr size_t kMaxLineSize = 40;
 constexpr char kInterrupt = '\003';
 // Plain style, ASCII, no insert mode, and a cleared screen. Synchronised output is ended whatever
 // the mode tracker has seen, or the command could keep a screen of its own in view.
@@ -46,7 +46,7 @@ void Prompt::press(char key, Effect& effect) {
     line_.clear();
   } else if (key == '\177' || key == '\b') {
     if (!line_.empty()) line_.pop_back();
-  } else if (line_.size() < kLongestLine) {
+  } else if (line_.size() < kMaxLineSize) {
     line_ += key >= ' ' && key <= '~' ? key : '?';
   }
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kChunk = 16384;
 constexpr int kChunksPerTurn = 16;  // Then the proxy gets its turn.
-constexpr size_t kMostFlushed = size_t{1} << 20;
+constexpr size_t kMaxFlushed = size_t{1} << 20;
 constexpr std::chrono::milliseconds kUnreadFor{150};
 
 bool adds_returns(const termios& modes) {
@@ -28,7 +28,7 @@ void strip_returns(std::string& text, size_t from) {
 
 }  // namespace
 
-Relay::Relay(sys::Loop& loop, int standard_fd, Line& line, sys::Callback wanted)
+Relay::Relay(sys::Loop& loop, int standard_fd, PtyMaster& line, sys::Callback wanted)
     : console_(standard_fd),
       line_(line),
       console_watch_(loop, console_.fd()),
@@ -103,7 +103,7 @@ void Relay::pump_output() {
 
 void Relay::flush() {
   // Bounded, as processes that are still running can write for ever.
-  for (size_t flushed = 0; flushed < kMostFlushed; flushed += kChunk / 4) {
+  for (size_t flushed = 0; flushed < kMaxFlushed; flushed += kChunk / 4) {
     while (!write_output()) {
       pollfd writable{console_.fd(), POLLOUT, 0};
       ::poll(&writable, 1, -1);

@@ -6,7 +6,7 @@
 
 #include "sys/loop.h"
 #include "terminal/console.h"
-#include "terminal/line.h"
+#include "terminal/pty_master.h"
 
 namespace jail::terminal {
 
@@ -17,7 +17,7 @@ namespace jail::terminal {
 class Relay {
  public:
   /// `wanted` is called when the command seems to need the keyboard and does not have it.
-  Relay(sys::Loop& loop, int standard_fd, Line& line, sys::Callback wanted);
+  Relay(sys::Loop& loop, int standard_fd, PtyMaster& line, sys::Callback wanted);
 
   /// False if jail is a background job.
   bool take();
@@ -54,7 +54,7 @@ class Relay {
   void hang_up();
 
   Console console_;
-  Line& line_;
+  PtyMaster& line_;
   sys::Watch console_watch_;
   sys::Timer unread_timer_;
   sys::Callback wanted_;

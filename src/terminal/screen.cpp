@@ -9,14 +9,14 @@
 #include "sys/format.h"
 #include "terminal/cells.h"
 #include "terminal/modes.h"
-#include "terminal/tamed.h"
+#include "terminal/vterm_sanitizer.h"
 
 namespace jail::terminal {
 namespace {
 
-constexpr int kLargestSide = 1000;
-constexpr size_t kLongestBatch = 16384;
-constexpr size_t kMostScrollbackBytes = size_t{2} << 20;
+constexpr int kMaxSideSize = 1000;
+constexpr size_t kMaxBatchSize = 16384;
+constexpr size_t kMaxScrollbackBytes = size_t{2} << 20;
 
 std::string move_to(VTermPos place) {
   return sys::format("\033[{};{}H", place.row + 1, place.col + 1);
@@ -41,7 +41,7 @@ struct Page {
 
 Size Size::fitting(int rows, int columns) {
   if (rows <= 0 || columns <= 0) return {};
-  return {std::clamp(rows, 2, kLargestSide), std::clamp(columns, 2, kLargestSide)};
+  return {std::clamp(rows, 2, kMaxSideSize), std::clamp(columns, 2, kMaxSideSize)};
 }
 
 class Screen::Model {
@@ -70,9 +70,10 @@ class Screen::Model {
   std::string feed(std::string_view bytes) {
     tokens_.feed(bytes, [this](Token token) {
       if (token.kind == Token::Kind::csi) notice(token.bytes);
-      if (token.bytes == "\033c" && std::exchange(covered, std::nullopt)) tamed_ += "\033[?1047l";
-      tamer_.pass(token, tamed_);
-      if (tamed_.size() > kLongestBatch) catch_up();
+      if (token.bytes == "\033c" && std::exchange(covered, std::nullopt))
+        sanitized_ += "\033[?1047l";
+      sanitizer_.pass(token, sanitized_);
+      if (sanitized_.size() > kMaxBatchSize) catch_up();
     });
     catch_up();
     return std::exchange(answers_, {});
@@ -122,7 +123,7 @@ class Screen::Model {
     ++scrolled;
     scrollback_bytes_ += row.styled.size();
     scrollback.push_back(std::move(row));
-    while (scrollback.size() > kScrollback || scrollback_bytes_ > kMostScrollbackBytes) {
+    while (scrollback.size() > kScrollback || scrollback_bytes_ > kMaxScrollbackBytes) {
       scrollback_bytes_ -= scrollback.front().styled.size();
       scrollback.pop_front();
     }
@@ -146,15 +147,15 @@ class Screen::Model {
   }
 
   void catch_up() {
-    ::vterm_input_write(terminal.get(), tamed_.data(), tamed_.size());
-    tamed_.clear();
+    ::vterm_input_write(terminal.get(), sanitized_.data(), sanitized_.size());
+    sanitized_.clear();
   }
 
   VTermScreen* screen_;
   VTermState* state_;
   Tokenizer tokens_;
-  Tamer tamer_;
-  std::string tamed_;
+  VtermSanitizer sanitizer_;
+  std::string sanitized_;
   std::string answers_;
   size_t scrollback_bytes_ = 0;
 };

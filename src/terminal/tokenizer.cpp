@@ -13,7 +13,7 @@ using Kind = Token::Kind;
 constexpr char kEscape = '\033';
 constexpr char kCancel = '\030';
 constexpr char kSubstitute = '\032';
-constexpr size_t kLongestSequence = 4096;
+constexpr size_t kMaxSequenceSize = 4096;
 
 bool is_continuation(unsigned char byte) { return (byte & 0xc0) == 0x80; }
 size_t length_led_by(unsigned char byte) { return std::countl_one(byte); }
@@ -30,7 +30,7 @@ size_t unfinished_tail(std::string_view text) {
 /// The length of the control sequence that `bytes` start with, if it is there whole; otherwise 0.
 size_t whole_csi(std::string_view bytes) {
   if (!bytes.starts_with("\033[")) return 0;
-  bytes = bytes.substr(0, kLongestSequence);
+  bytes = bytes.substr(0, kMaxSequenceSize);
   const auto* last = std::find_if(bytes.begin() + 2, bytes.end(),
                                   [](char byte) { return byte < ' ' || byte >= '@'; });
   return last != bytes.end() && *last >= '@' && *last <= '~' ? last + 1 - bytes.begin() : 0;
@@ -66,7 +66,7 @@ void Tokenizer::feed(std::string_view bytes, const Sink& sink) {
     } else if (step(bytes.front(), sink)) {
       bytes.remove_prefix(1);
     }
-    if (pending_.size() >= kLongestSequence && state_ != State::string_escape) {
+    if (pending_.size() >= kMaxSequenceSize && state_ != State::string_escape) {
       overlong_ = true;
       sink({Kind::junk, std::exchange(pending_, {})});
     }

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include <fcntl.h>
-#include "sandbox/call_watch.h"
 #include "sandbox/identity.h"
+#include "sandbox/seccomp_notify.h"
 #include "support/catch.h"
 #include "support/net_lab.h"
 #include "support/org_policy.h"
@@ -92,7 +92,7 @@ TEST_CASE("log: where another program has the seccomp listener, it says what it 
   Command command = s.jailed({"env", "echo", "ran"});
   command.before = [] {
     sandbox::forbid_new_privileges();
-    sys::check(::fcntl(sandbox::watch_calls({"acct"}).release(), F_SETFD, 0), "keep a listener");
+    sys::check(::fcntl(sandbox::notify_on({"acct"}).release(), F_SETFD, 0), "keep a listener");
   };
   CHECK(run(command).out == "ran\n");
   CHECK(records(s, "unwatched", {"kind"}) == R"("exec")");

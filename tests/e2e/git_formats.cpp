@@ -1,14 +1,13 @@
 #include <random>
 
+#include "git/config.h"
+#include "git/index.h"
 #include "support/catch.h"
 #include "support/repo_scene.h"
-#include "workspace/git/config.h"
-#include "workspace/git/index.h"
 
 namespace jail::test {
 
 TEST_CASE("whatever jail takes for git's configuration, it reads as git does") {
-  namespace git = workspace::git;
   const Strings pieces = {
       "[core]", "[Core]", "[a \"B.c\"]", "[a.B]",     "[a \"\\\"]\"]", "\n",  "\n",
       "\n",     "\r\n",   "\r",          "key",       "Pager",         " = ", "=",
@@ -46,8 +45,8 @@ TEST_CASE("every form of git's index tells what is tracked") {
                "rm -rf .git; git init -q --object-format=sha256; git add file a");
   CAPTURE(form);
   s.prepare("mkdir a; touch a/tracked a/tracked-too; git add a; " + form + "; touch a/untracked");
-  const auto tracked = workspace::git::tracked_at(
-      s.project, {s.path("a/tracked"), s.path("a/untracked"), s.path("file")});
+  const auto tracked =
+      git::tracked_at(s.project, {s.path("a/tracked"), s.path("a/untracked"), s.path("file")});
   CHECK(tracked.size() == 2);
   CHECK(tracked.at(s.path("file")).id + "\n" == s.prepare("git hash-object file"));
 }

@@ -1,4 +1,4 @@
-#include "workspace/listings.h"
+#include "host/listings.h"
 
 #include <fcntl.h>
 
@@ -15,7 +15,7 @@ TEST_CASE("a remembered listing gives way when the folder changes, whatever its 
   const std::string folder = s.project + "/folder";
   const auto names = [&] {
     Strings found;
-    for (const auto& entry : workspace::list_folder(folder, *sys::stat_at(AT_FDCWD, folder)))
+    for (const auto& entry : host::list_folder(folder, *sys::stat_at(AT_FDCWD, folder)))
       found.push_back(entry.name);
     return found;
   };

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "session/login_callback.h"
+#include "features/login/callback_port.h"
 #include "support/catch.h"
 #include "support/container.h"
 #include "support/https_site.h"
@@ -34,7 +34,7 @@ struct LoginScene : Scene {
   Strings login = {"-p", write("~/login.toml", "login.hosts = ['login.test']")};
 };
 
-bool is_open_on_host(uint16_t port) { return session::has_listener(::getpid(), port); }
+bool is_open_on_host(uint16_t port) { return login::has_listener(::getpid(), port); }
 
 TEST_CASE_METHOD(LoginScene, "a login opens the browser, and has its port while it lasts",
                  "[login]") {

@@ -9,7 +9,7 @@
 namespace jail::test {
 namespace {
 
-using policy::Mount;
+using plan::Mount;
 
 Mount in_memory(const std::string& target) {
   return {.kind = Mount::Kind::tmpfs,
@@ -23,7 +23,7 @@ Mount note(const std::string& target, const std::string& text) {
   return {.kind = Mount::Kind::file, .target = target, .source = text, .make_target = true};
 }
 
-policy::Plan plan_with(std::vector<Mount> mounts) {
+plan::LaunchSpec plan_with(std::vector<Mount> mounts) {
   mounts.push_back(
       {.kind = Mount::Kind::proc, .target = "/proc", .writable = true, .make_target = true});
   mounts.push_back(in_memory("/run"));

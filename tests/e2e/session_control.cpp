@@ -4,7 +4,7 @@
 #include <csignal>
 #include <list>
 
-#include "session/live/listing.h"
+#include "supervisor/session/listing.h"
 #include "support/catch.h"
 #include "support/pty.h"
 #include "support/sessions.h"
@@ -23,7 +23,7 @@ class DeafSocket {
         listener_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
     REQUIRE(::rename(path_.c_str(), (path_ + ".real").c_str()) == 0);
     const sys::Fd folder = sys::open_directory(sys::parent_of(path_));
-    REQUIRE(session::reach_socket(listener_.get(), folder.get(), sys::name_of(path_), true));
+    REQUIRE(supervisor::reach_socket(listener_.get(), folder.get(), sys::name_of(path_), true));
     REQUIRE(::listen(listener_.get(), SOMAXCONN) == 0);
   }
   ~DeafSocket() { ::rename((path_ + ".real").c_str(), path_.c_str()); }

@@ -5,7 +5,7 @@ if(NOT JAIL_FUZZ)
   # Never built: it tells clang-tidy how these files are compiled.
   add_library(jail-fuzz-targets OBJECT EXCLUDE_FROM_ALL ${targets})
   target_include_directories(jail-fuzz-targets PRIVATE ..)
-  target_link_libraries(jail-fuzz-targets jail_session)
+  target_link_libraries(jail-fuzz-targets jail_lib)
   return()
 endif()
 

@@ -3,8 +3,8 @@
 
 #include "fuzz/fuzz.h"
 #include "sandbox/channel.h"
-#include "session/live/rpc.h"
-#include "session/live/screen_process.h"
+#include "supervisor/session/rpc.h"
+#include "supervisor/session/screen_process.h"
 
 namespace jail::fuzz {
 namespace {
@@ -32,7 +32,7 @@ bool screen_frames(std::string_view input) {
   const sys::Fd ours(ends[0]);
   HOLDS(::send(sys::Fd(ends[1]).get(), input.data(), input.size(), 0) >= 0);
   size_t used = 0;
-  for (session::Frame frame;;) {
+  for (supervisor::Frame frame;;) {
     // Making room for a frame of many megabytes, which is allowed, would take most of the time.
     if (input.size() > used + 7 && input[used + 7] < 5 && input.substr(used + 6, 2) != "\0\0"s)
       break;
@@ -47,15 +47,15 @@ const Target kScreenFrames("screen_frames", screen_frames,
                            {"\0\0\0\0\x02\0\0\0"s + std::string(16, '\0') + "ok"});
 
 bool control_request(std::string_view input) {
-  using session::Json;
+  using supervisor::Json;
   std::string answer;
   Json id;
   try {
-    const auto request = session::RpcRequest::parse(std::string(input));
+    const auto request = supervisor::RpcRequest::parse(std::string(input));
     id = request.id.value_or(nullptr);
-    answer = session::answer_line(id, request.params);
-  } catch (const session::RpcError& error) {
-    answer = session::error_line(id, error);
+    answer = supervisor::answer_line(id, request.params);
+  } catch (const supervisor::RpcError& error) {
+    answer = supervisor::error_line(id, error);
   }
   HOLDS(answer.find('\n') == answer.size() - 1);
   const Json parsed = Json::parse(answer);

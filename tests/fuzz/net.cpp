@@ -5,7 +5,7 @@
 #include "net/sniff.h"
 #include "net/socks.h"
 #include "net/tls_hello.h"
-#include "sandbox/socket_address.h"
+#include "sandbox/landlock_only/socket_address.h"
 
 namespace jail::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 #include "fuzz/fuzz.h"
 #include "net/address.h"
 #include "net/http_head.h"
-#include "policy/org.h"
+#include "policy/org/org.h"
 #include "policy/pattern.h"
 #include "policy/profile_text.h"
 #include "sys/codec.h"
@@ -40,10 +40,10 @@ bool url(std::string_view input) {
     const auto again = net::HttpUrl::parse("http://" + plain->authority() + plain->path);
     HOLDS(again.endpoint == plain->endpoint && again.path == plain->path);
   }
-  const auto login = attempt([&] { return policy::LoginUrl::parse(input); });
+  const auto login = attempt([&] { return login::LoginUrl::parse(input); });
   if (!login) return false;
   HOLDS(login->text.find_first_of("$'();`\"\\ \n") == std::string::npos);
-  if (const auto again = attempt([&] { return policy::LoginUrl::parse(login->text); })) {
+  if (const auto again = attempt([&] { return login::LoginUrl::parse(login->text); })) {
     HOLDS(again->site == login->site && again->text == login->text &&
           again->callback_port == login->callback_port);
   }

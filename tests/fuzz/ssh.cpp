@@ -3,18 +3,16 @@
 
 #include <memory>
 
+#include "features/ssh/agent_filter.h"
+#include "features/ssh/client_config.h"
+#include "features/ssh/client_known_hosts.h"
+#include "features/ssh/host_names.h"
+#include "features/ssh/public_key.h"
 #include "fuzz/fuzz.h"
-#include "net/ssh/filter.h"
-#include "net/ssh/key.h"
-#include "policy/ssh_names.h"
 #include "sys/codec.h"
-#include "workspace/ssh_client_config.h"
-#include "workspace/ssh_client_known_hosts.h"
 
 namespace jail::fuzz {
 namespace {
-
-namespace ssh = net::ssh;
 
 std::string wire(const sys::Strings& fields) {
   std::string bytes;
@@ -115,8 +113,7 @@ const Target kSshKey(
            wire({"", "", "", kServer.key, kServer.signature})})});
 
 bool known_hosts(std::string_view input) {
-  namespace client = workspace::ssh_client;
-  const std::string selected = client::select_known_hosts(std::string(input), {}, {"git.test"});
+  const std::string selected = ssh::select_known_hosts(std::string(input), {}, {"git.test"});
   const bool owned = ssh::KnownHost(kServer.endpoint, input).owns(kServer.key, 0);
   ssh::KnownHost(kServer.endpoint, selected).owns(kServer.key, 0);
   for (const auto& line : sys::split(selected, '\n')) HOLDS(sys::split(line, ' ').size() <= 4);
@@ -130,14 +127,13 @@ const Target kKnownHosts("known_hosts", known_hosts,
                           "|1|AAAAAAAAAAAAAAAAAAAAAAAAAAA=|AAAAAAAAAAAAAAAAAAAAAAAAAAA= t AAAA\n"});
 
 bool ssh_config(std::string_view input) {
-  namespace client = workspace::ssh_client;
   if (has(sys::lower(input), "include")) return false;  // It would read this machine's files.
-  static const workspace::User user{.state = "/nonexistent"};
+  static const host::User user{.state = "/nonexistent"};
   static const policy::Policy nothing;
-  static const workspace::Places places(user, std::nullopt, nothing);
-  static const client::HostFiles files{places, {nothing.filesystem, places}};
-  const client::Config config(files, path_with(input));
-  for (const auto& name : config.names()) HOLDS(!policy::openssh::is_pattern(name));
+  static const host::HostPaths places(user, std::nullopt, nothing);
+  static const ssh::HostFiles files{places, {nothing.filesystem, places}};
+  const ssh::Config config(files, path_with(input));
+  for (const auto& name : config.names()) HOLDS(!ssh::is_pattern(name));
   return !config.value("git", "hostname").empty();
 }
 

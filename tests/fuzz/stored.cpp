@@ -1,23 +1,20 @@
 // What jail stores and reads back, which a crash or a full disk may have damaged.
 #include <fcntl.h>
 
-#include "audit/html.h"
-#include "audit/redactor.h"
+#include "features/audit/html.h"
+#include "features/audit/redactor.h"
+#include "features/changes/guard/records.h"
+#include "features/changes/undo/archive.h"
+#include "features/changes/undo/tree.h"
 #include "fuzz/fuzz.h"
-#include "session/live/record.h"
-#include "workspace/guard/records.h"
-#include "workspace/snapshot/archive.h"
-#include "workspace/snapshot/tree.h"
+#include "supervisor/session/record.h"
 
 namespace jail::fuzz {
 namespace {
 
-namespace snapshot = workspace::snapshot;
-namespace guard = workspace::guard;
-
 template <class T>
 std::string encoded(std::string_view kind, T value) {
-  snapshot::Encoder encoder(kind);
+  changes::undo::Encoder encoder(kind);
   encoder(value);
   return encoder.bytes();
 }
@@ -26,7 +23,7 @@ template <class T>
 bool decodes(std::string_view kind, std::string_view input) {
   const auto recoded = [&](std::string_view bytes) {
     T value;
-    snapshot::Decoder(kind, bytes, "the input")(value);
+    changes::undo::Decoder(kind, bytes, "the input")(value);
     return encoded(kind, value);
   };
   const auto bytes = attempt([&] { return recoded(input); });
@@ -35,21 +32,21 @@ bool decodes(std::string_view kind, std::string_view input) {
 }
 
 bool manifest(std::string_view input) {
-  return decodes<snapshot::Listing>("listing", input) ||
-         decodes<snapshot::Record>(snapshot::Record::kKind, input);
+  return decodes<changes::undo::Listing>("listing", input) ||
+         decodes<changes::undo::Record>(changes::undo::Record::kKind, input);
 }
 
 const Target kManifest(
     "manifest", manifest,
-    {encoded("listing", snapshot::Listing{{"a", {.mode = 0644, .mtime = -1, .id = "id"}}}),
-     encoded(snapshot::Record::kKind,
-             snapshot::Record{.label = {"id"}, .roots = {"/p"}, .changes = {{"/p/a"}}})});
+    {encoded("listing", changes::undo::Listing{{"a", {.mode = 0644, .mtime = -1, .id = "id"}}}),
+     encoded(changes::undo::Record::kKind,
+             changes::undo::Record{.label = {"id"}, .roots = {"/p"}, .changes = {{"/p/a"}}})});
 
 template <class Record>
 bool reads_back(std::string_view input) {
   const auto read = [](std::string_view text) {
-    const auto record = guard::read_record<Record>(AT_FDCWD, path_with(text));
-    return record ? guard::to_text(*record) : "";
+    const auto record = changes::guard::read_record<Record>(AT_FDCWD, path_with(text));
+    return record ? changes::guard::to_text(*record) : "";
   };
   const std::string text = attempt([&] { return read(input); }).value_or("");
   if (!text.empty()) HOLDS(read(text) == text);
@@ -58,28 +55,30 @@ bool reads_back(std::string_view input) {
 
 bool guard_record(std::string_view input) {
   // A path is any bytes.
-  const guard::Run run{.command = std::string(input)};
-  const auto stored = guard::read_record<guard::Run>(AT_FDCWD, path_with(guard::to_text(run)));
+  const changes::guard::Run run{.command = std::string(input)};
+  const auto stored = changes::guard::read_record<changes::guard::Run>(
+      AT_FDCWD, path_with(changes::guard::to_text(run)));
   HOLDS(stored && stored->command == input);
-  return reads_back<guard::Held>(input) || reads_back<guard::Run>(input) ||
-         reads_back<guard::Baseline>(input);
+  return reads_back<changes::guard::Held>(input) || reads_back<changes::guard::Run>(input) ||
+         reads_back<changes::guard::Baseline>(input);
 }
 
 const Target kGuardRecord("guard_record", guard_record,
-                          {guard::to_text(guard::Held{.changes = {{"/p/\xff"}}}),
-                           guard::to_text(guard::Run{.shadows = {{"/p/a", "copy"}}}),
-                           guard::to_text(guard::Baseline{})});
+                          {changes::guard::to_text(changes::guard::Held{.changes = {{"/p/\xff"}}}),
+                           changes::guard::to_text(changes::guard::Run{
+                               .shadows = {{"/p/a", "copy"}}}),
+                           changes::guard::to_text(changes::guard::Baseline{})});
 
 bool session_record(std::string_view input) {
-  session::Found found{{}, file_with(input)};
+  supervisor::Found found{{}, file_with(input)};
   if (!found.refresh()) return false;
-  session::Found again{{}, file_with(found.opening())};
+  supervisor::Found again{{}, file_with(found.opening())};
   HOLDS(again.refresh() && again.opening() == found.opening());
   return true;
 }
 
 const Target kSessionRecord("session_record", session_record,
-                            {session::Record{.name = "a", .argv = {"sh", ""}}.opening() +
+                            {supervisor::Record{.name = "a", .argv = {"sh", ""}}.opening() +
                              "ended=1\0status=9\0"s});
 
 bool audit_log(std::string_view input) {

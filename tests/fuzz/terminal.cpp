@@ -4,7 +4,7 @@
 #include "fuzz/fuzz.h"
 #include "terminal/clipboard_filter.h"
 #include "terminal/keys.h"
-#include "terminal/tamed.h"
+#include "terminal/vterm_sanitizer.h"
 
 namespace jail::fuzz {
 namespace {
@@ -63,7 +63,7 @@ sys::Strings sequences_in(const Pieces& pieces, std::string_view whole) {
 }
 
 void check_tamed(std::string_view input) {
-  terminal::Tamer tamer;
+  terminal::VtermSanitizer tamer;
   std::string tamed;
   terminal::Tokenizer().feed(input, [&](Token token) {
     tamed.clear();

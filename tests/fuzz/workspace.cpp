@@ -1,17 +1,15 @@
 // Files that a command can write and that jail later reads on the host.
 #include <nlohmann/json.hpp>
 
+#include "features/toolchains/registry_formats.h"
 #include "fuzz/fuzz.h"
+#include "git/config.h"
+#include "git/index.h"
+#include "host/document.h"
 #include "net/bytes.h"
-#include "workspace/document.h"
-#include "workspace/git/config.h"
-#include "workspace/git/index.h"
-#include "workspace/registry_formats.h"
 
 namespace jail::fuzz {
 namespace {
-
-namespace git = workspace::git;
 
 std::optional<git::Settings> git_settings(std::string_view text) {
   const auto config = git::parse_config(text);
@@ -57,15 +55,14 @@ const Target kGitIndex("git_index", git_index,
 bool agent_settings(std::string_view input) {
   bool taken = false;
   for (const std::string name : {"a.json", "a.toml"}) {
-    const workspace::Json document = workspace::parse_document(name, std::string(input));
+    const host::Json document = host::parse_document(name, std::string(input));
     if (!document.is_object()) continue;
-    const workspace::Json again =
-        workspace::parse_document(name, workspace::print_document(name, document));
+    const host::Json again = host::parse_document(name, host::print_document(name, document));
     HOLDS(again.is_object());
     HOLDS(again == document);
     taken = true;
   }
-  workspace::variable_in(input);
+  host::variable_in(input);
   return taken;
 }
 
@@ -75,12 +72,12 @@ const Target kAgentSettings("agent_settings", agent_settings,
                              "a = 'b'\n[c.\"d e\"]\nf = [{g = 1e3}, 1979-05-27]\n[[h]]\n"});
 
 bool registry_config(std::string_view input) {
-  using Format = policy::ConfigFormat;
+  using Format = toolchains::ConfigFormat;
   bool taken = false;
   for (const Format format : {Format::ini, Format::toml, Format::yaml, Format::xml}) {
-    const policy::Value table = workspace::parse_config(format, std::string(input));
-    const std::string printed = workspace::print_config(format, table);
-    const policy::Value again = workspace::parse_config(format, printed);
+    const policy::Value table = toolchains::parse_config(format, std::string(input));
+    const std::string printed = toolchains::print_config(format, table);
+    const policy::Value again = toolchains::parse_config(format, printed);
     if (format == Format::toml) HOLDS(again.items.size() == table.items.size());
     taken = taken || !table.items.empty();
   }

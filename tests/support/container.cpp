@@ -6,9 +6,9 @@
 #include <seccomp.h>
 #include <sys/prctl.h>
 
-#include "sandbox/call_watch.h"
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
+#include "sandbox/seccomp_notify.h"
 
 namespace jail::test {
 
@@ -45,7 +45,7 @@ void enter_container() {
 
 void hold_the_listener() {
   sandbox::forbid_new_privileges();
-  sys::check(::fcntl(sandbox::watch_calls({"acct"}).release(), F_SETFD, 0), "keep a listener");
+  sys::check(::fcntl(sandbox::notify_on({"acct"}).release(), F_SETFD, 0), "keep a listener");
 }
 
 Command contained(Command command) {

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "session/live/listing.h"
+#include "supervisor/session/listing.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -45,8 +45,8 @@ Control::Control(const std::string& socket)
     : socket_(sys::own(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket")) {
   const timeval patience{kPatience.count(), 0};
   ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  if (!session::reach_socket(socket_.get(), sys::open_directory(sys::parent_of(socket)).get(),
-                             sys::name_of(socket), false)) {
+  if (!supervisor::reach_socket(socket_.get(), sys::open_directory(sys::parent_of(socket)).get(),
+                                sys::name_of(socket), false)) {
     sys::throw_errno("connect to", socket);
   }
 }

@@ -1,9 +1,9 @@
 #include <fcntl.h>
 
-#include "audit/entry.h"
+#include "features/audit/entry.h"
+#include "features/changes/guard/records.h"
 #include "support/catch.h"
 #include "support/scene.h"
-#include "workspace/guard/records.h"
 
 namespace jail::test {
 
@@ -24,7 +24,7 @@ TEST_CASE("a guard record with a float or deep nesting is damaged") {
   const Scene s;
   const auto read_with = [&](const std::string& members) {
     s.write("record", R"({"format":1,"session":"","command":"é","changes":[],)" + members + "}");
-    return workspace::guard::read_record<workspace::guard::Held>(AT_FDCWD, s.path("record"));
+    return changes::guard::read_record<changes::guard::Held>(AT_FDCWD, s.path("record"));
   };
   CHECK(read_with(R"("time":7)").value().time == 7);
   CHECK_THROWS_WITH(read_with(R"("time":1e22)"), has("is damaged"));

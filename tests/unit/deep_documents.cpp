@@ -1,10 +1,10 @@
 // Inputs that are too long for the fuzzers to come upon.
 #include <nlohmann/json.hpp>
 
+#include "features/toolchains/registry_formats.h"
+#include "host/document.h"
 #include "support/catch.h"
 #include "sys/error.h"
-#include "workspace/document.h"
-#include "workspace/registry_formats.h"
 
 namespace jail::test {
 namespace {
@@ -39,10 +39,9 @@ TEST_CASE("deep TOML settings are either refused or printed so that they can be 
   const auto nested = [](size_t tables) {
     return "[h]\n" + many_of("a.b.c.d = {", tables) + "z = 1" + many_of("}", tables);
   };
-  const auto document = workspace::parse_document("a.toml", nested(GENERATE(3, 4, 49)));
+  const auto document = host::parse_document("a.toml", nested(GENERATE(3, 4, 49)));
   REQUIRE(document.is_object());
-  CHECK(workspace::parse_document("a.toml", workspace::print_document("a.toml", document)) ==
-        document);
+  CHECK(host::parse_document("a.toml", host::print_document("a.toml", document)) == document);
   CHECK_THROWS_WITH(policy::parse_toml(nested(50), "p"), has("more than 200 deep"));
 }
 
@@ -52,7 +51,7 @@ TEST_CASE("a TOML header that starts with no key is refused") {
 
 TEST_CASE("a package manager's file that is nested without end counts as broken") {
   const auto parse = [](const std::string& text) {
-    return workspace::parse_config(policy::ConfigFormat::xml, text).items.size();
+    return toolchains::parse_config(toolchains::ConfigFormat::xml, text).items.size();
   };
   CHECK(parse("\xef\xbb\xbf" + many_of("<a>", 50) + many_of("</a>", 50)) == 1);
   CHECK(parse(many_of("<a>", 200'000) + many_of("</a>", 200'000)) == 0);

@@ -1,4 +1,4 @@
-#include "policy/limits.h"
+#include "features/limits/settings.h"
 
 #include "policy/keys.h"
 #include "support/catch.h"
@@ -6,7 +6,7 @@
 namespace jail::test {
 namespace {
 
-policy::Limits with(const std::string& key, const std::string& text) {
+limits::Limits with(const std::string& key, const std::string& text) {
   policy::Policy policy;
   policy::apply(policy::option_item("limits." + key, "--" + key, text), policy);
   return policy.limits;

@@ -1,5 +1,5 @@
-#include "policy/login.h"
-#include "session/login_callback.h"
+#include "features/login/callback_port.h"
+#include "features/login/settings.h"
 #include "support/catch.h"
 #include "sys/error.h"
 
@@ -7,7 +7,7 @@ namespace jail::test {
 namespace {
 
 using namespace std::chrono_literals;
-using policy::LoginUrl;
+using login::LoginUrl;
 
 std::string redirecting(const std::string& target) {
   return "https://login.test/authorize?a=1&redirect_uri=" + target;
@@ -49,7 +49,7 @@ TEST_CASE("a login URL that could be read in two ways is refused", "[login]") {
       {"https://login.test/\n", "a character"},
       {"https://login.test/\xc3\xa9", "a character"},
       {std::string("https://login.test/\0a", 21), "a character"},
-      {"https://login.test/" + std::string(policy::kLongestLoginUrl, 'a'), "longer than"},
+      {"https://login.test/" + std::string(login::kMaxLoginUrlSize, 'a'), "longer than"},
       {redirecting("http://localhost:4000&redirect%5Furi=http://localhost:5000"), "more than one"},
       {redirecting("http://a@localhost:4000"), "not a plain"},
       {redirecting("http://localhost:4000/%0A"), "not a plain"},
@@ -65,7 +65,7 @@ TEST_CASE("a login URL that could be read in two ways is refused", "[login]") {
 
 /// A callback port whose server never goes away.
 struct HeldPort {
-  explicit HeldPort(session::CallbackPort::Bounds bounds)
+  explicit HeldPort(login::CallbackPort::Bounds bounds)
       : port(loop,
              {.publish = [this](uint16_t number) { events += "+" + std::to_string(number); },
               .unpublish =
@@ -78,7 +78,7 @@ struct HeldPort {
 
   sys::Loop loop;
   std::string events;
-  session::CallbackPort port;
+  login::CallbackPort port;
 };
 
 TEST_CASE("a login that never ends gives its port back", "[login]") {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "session/live/text_pattern.h"
+#include "features/sessions/text_pattern.h"
 #include "support/catch.h"
 #include "terminal/keys.h"
 
@@ -107,7 +107,7 @@ TEST_CASE("any output keeps its bytes through the tokenizer, and stays text on t
 
 TEST_CASE("a pattern's escape for a digit works within a set and outside one") {
   const auto found = [](const std::string& expression) {
-    return session::TextPattern(expression).find("on [7] v1.25\nnext").value_or("nothing");
+    return sessions::TextPattern(expression).find("on [7] v1.25\nnext").value_or("nothing");
   };
   CHECK(found(R"(v[\d.]+\nn)") == "v1.25\nn");
   CHECK(found(R"(v[[:punct:]\d]+)") == "v1.25");

@@ -1,7 +1,7 @@
 #include <ctime>
 
-#include "net/ssh/key.h"
-#include "net/ssh/known_hosts.h"
+#include "features/ssh/known_hosts.h"
+#include "features/ssh/public_key.h"
 #include "support/catch.h"
 #include "support/scene.h"
 #include "sys/codec.h"
@@ -30,7 +30,7 @@ std::string bytes_of(const std::string& line) {
 
 bool owns(const std::string& lines, const char* host, const std::string& key) {
   const auto endpoint = policy::parse_authority(host, 22);
-  return endpoint && net::ssh::KnownHost(*endpoint, lines).owns(key, std::time(nullptr));
+  return endpoint && ssh::KnownHost(*endpoint, lines).owns(key, std::time(nullptr));
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ TEST_CASE("ssh: a certificate counts only as its authority signed it") {
   const std::string lines = "@cert-authority *.test " + authority;
   const std::string good = bytes_of(keys.certify("-h -n a.test,git.test -V -1h:+1h"));
   CHECK(owns(lines, "git.test", good));
-  CHECK(net::ssh::plain_key(good) == bytes_of(host));
+  CHECK(ssh::plain_key(good) == bytes_of(host));
   CHECK_FALSE(owns(lines, "other.test", good));
   CHECK_FALSE(owns("*.test " + authority, "git.test", good));
   CHECK_FALSE(owns(lines + "@revoked * " + authority, "git.test", good));

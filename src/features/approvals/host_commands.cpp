@@ -1,0 +1,184 @@
+#include "features/approvals/host_commands.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include "features/approvals/grants.h"
+#include "features/approvals/image_paste.h"
+#include "features/approvals/image_paste_name.h"
+#include "host/exec.h"
+#include "host/program.h"
+#include "supervisor/session/session.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::approvals {
+namespace {
+
+using namespace protocol;
+
+constexpr size_t kMaxClients = 8;
+constexpr size_t kMaxNameSize = 64;
+constexpr std::chrono::seconds kTimeToAsk{5};
+
+std::string piece(char kind, std::string_view bytes) {
+  const auto size = static_cast<uint32_t>(bytes.size());
+  return kind + std::string(reinterpret_cast<const char*>(&size), sizeof size).append(bytes);
+}
+
+/// One of the command's two streams.
+struct Outlet {
+  Outlet() {
+    sys::Pipe pipe = sys::make_pipe();
+    ours = std::move(pipe.read);
+    theirs = std::move(pipe.write);
+    ::fcntl(ours.get(), F_SETFL, O_NONBLOCK);
+  }
+
+  /// Empty if nothing is there. While `theirs` is open, the stream has no end.
+  std::string read() const {
+    std::string bytes(65536, '\0');
+    const ssize_t size = ::read(ours.get(), bytes.data(), bytes.size());
+    bytes.resize(std::max<ssize_t>(size, 0));
+    return bytes;
+  }
+
+  sys::Fd ours;
+  sys::Fd theirs;
+};
+
+sys::Task<> readable(sys::Loop& loop, int fd) {
+  sys::Watch watch(loop, fd);
+  co_await sys::Ready(watch, &sys::Watch::when_readable);
+}
+
+sys::Task<> either_readable(sys::Loop& loop, int first, int second) {
+  auto one = readable(loop, first);
+  auto other = readable(loop, second);
+  co_await sys::Either(one, other);
+}
+
+sys::Task<> read_name(net::Socket& client) {
+  for (bool more = true; more && client.input().size() <= kMaxNameSize;)
+    more = co_await client.fill();
+}
+
+class HostCommands : public supervisor::RunningFeature {
+ public:
+  explicit HostCommands(supervisor::Session& session)
+      : session_(session),
+        loop_(session.context.loop),
+        listener_(loop_, session.context.listen(sys::name_of(kSocket)), [this](sys::Fd client) {
+          if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(client)));
+        }) {}
+
+ private:
+  sys::Task<> serve(sys::Fd fd) {
+    net::Socket client(loop_, std::move(fd));
+    auto reading = read_name(client);
+    co_await sys::run_for(loop_, kTimeToAsk, reading);
+    if (!reading.done() || reading.failed()) co_return;
+    std::string last;
+    try {
+      const services::HostCommand& command = named(client.input());
+      const std::string program = program_of(command);
+      co_await approve(command);
+      const int status = co_await run(program, command, client);
+      last = piece(kStatus, std::to_string(supervisor::Outcome{.status = status}.exit_code()));
+    } catch (const sys::Error& error) {
+      last = piece(kRefusal, error.what());
+    }
+    co_await client.write(last);
+  }
+
+  const services::HostCommand& named(const std::string& name) const {
+    sys::Strings names;
+    for (const auto& [command, origin] : session_.plan.policy.sessions.host_commands) {
+      if (command.name == name) return command;
+      names.push_back(command.name);
+    }
+    throw sys::Error(sys::format("there is no host command called \"{}\"; there are: {}",
+                                 name.substr(0, kMaxNameSize), sys::join(names, ", ")));
+  }
+
+  std::string program_of(const services::HostCommand& command) const {
+    const plan::Plan& plan = session_.plan;
+    std::string program = host::find_program(plan.user, command.command.front(), "/");
+    if (host::is_out_of_reach(program, plan.user, plan.paths)) return program;
+    session_.record_host_command(command, false);
+    throw sys::Error(sys::format("{} is missing on the host, or lies where a jail could change it",
+                                 command.command.front()));
+  }
+
+  sys::Task<> approve(const services::HostCommand& command) {
+    bool allowed = !command.ask;
+    Questions* questions = session_.questions();
+    if (command.ask && questions != nullptr && !barred_.contains(command.name)) {
+      auto asking = questions->ask(question_for(command));
+      const std::optional<size_t> choice = co_await asking;
+      allowed = choice == 0U;
+      if (choice == 2U) barred_.insert(command.name);
+    }
+    session_.record_host_command(command, allowed);
+    if (allowed) co_return;
+    throw sys::Error(
+        sys::format("{} needs the user's approval, and {}", command.name,
+                    questions != nullptr ? "did not get it" : "this run does not ask"));
+  }
+
+  static terminal::Question question_for(const services::HostCommand& command) {
+    sys::Strings words;
+    for (const auto& word : command.command) words.push_back(sys::shell_quote(word));
+    return {sys::format("run {} outside the jail?", command.name),
+            {sys::join(words, " ")},
+            {"Yes, once", "No", "No, and stop asking for it in this session"}};
+  }
+
+  /// It runs to its end even if the client goes, but not beyond the session's.
+  sys::Task<int> run(const std::string& program, const services::HostCommand& command,
+                     net::Socket& client) {
+    const Outlet out;
+    const Outlet errors;
+    bool unchecked = command.name == kImagePaste;
+    supervisor::ChildProcess process(start_of(program, command, out, errors));
+    const sys::Fd handle = sys::own(::syscall(SYS_pidfd_open, process.pid(), 0), "watch", program);
+    auto end = readable(loop_, handle.get());
+    for (bool last = false; !last;) {
+      auto output = either_readable(loop_, out.ours.get(), errors.ours.get());
+      co_await sys::Either(end, output);
+      last = end.done();
+      const std::string bytes = out.read();
+      if (unchecked && !bytes.empty() && !starts_as_image(bytes)) break;
+      unchecked = unchecked && bytes.empty();
+      const std::string pieces = piece(kOutput, bytes) + piece(kErrors, errors.read());
+      co_await client.write(pieces);
+    }
+    if (unchecked) throw sys::Error("the clipboard holds no image");
+    co_return process.wait();
+  }
+
+  sys::Spawn start_of(const std::string& program, const services::HostCommand& command,
+                      const Outlet& out, const Outlet& errors) const {
+    // Not in the project, where many programs would find settings that the jail has written.
+    return {program,
+            command.command,
+            {-1, out.theirs.get(), errors.theirs.get()},
+            "/",
+            host::safe_environment(session_.plan.paths)};
+  }
+
+  supervisor::Session& session_;
+  sys::Loop& loop_;
+  std::set<std::string> barred_;
+  sys::TaskGroup clients_;
+  net::Listener listener_;
+};
+
+}  // namespace
+
+std::unique_ptr<supervisor::RunningFeature> start_host_commands(supervisor::Session& session) {
+  if (session.plan.policy.sessions.host_commands.empty()) return nullptr;
+  return std::make_unique<HostCommands>(session);
+}
+
+}  // namespace jail::approvals

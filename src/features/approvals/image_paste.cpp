@@ -1,0 +1,38 @@
+#include "features/approvals/image_paste.h"
+
+#include "features/approvals/image_paste_name.h"
+#include "plan/launch_spec.h"
+#include "supervisor/parts.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::approvals {
+namespace {
+
+constexpr std::string_view kShim = R"(#!/bin/sh
+case " $* " in
+  *TARGETS* | *" -l "* | *--list-types*) {0} host-run {1} >/dev/null && echo image/png ;;
+  *image/png*) exec {0} host-run {1} ;;
+  *) echo "jail: only an image can be pasted here" >&2; exit 1 ;;
+esac
+)";
+
+}  // namespace
+
+void prepare_image_paste(policy::Policy& policy, const host::HostPaths& paths) {
+  for (auto& [command, origin] : policy.sessions.host_commands) {
+    if (command.name != kImagePaste) continue;
+    command.command = {"xclip", "-selection", "clipboard", "-target", "image/png", "-out"};
+    if (!sys::value_of(paths.user().environment, "WAYLAND_DISPLAY").empty())
+      command.command = {"wl-paste", "--type", "image/png"};
+    const std::string folder = sys::parent_of(plan::kOwnBinary);
+    const std::string script = sys::format(kShim, plan::kOwnBinary, kImagePaste);
+    for (const char* name : {"/xclip", "/wl-paste"})
+      policy.provided.push_back({{folder + name, script}, origin});
+    supervisor::put_own_programs_first(policy, paths, origin);
+  }
+}
+
+bool starts_as_image(std::string_view bytes) { return bytes.starts_with("\x89PNG\r\n\x1a\n"); }
+
+}  // namespace jail::approvals

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "supervisor/session/display.h"
+#include "terminal/prompt.h"
+
+namespace jail::approvals {
+
+/// Puts jail's questions to whoever is at the display, one at a time.
+class Questions {
+ public:
+  /// `patience` bounds the wait for someone to be there, and then that for the answer. 0 is none.
+  Questions(sys::Loop& loop, supervisor::Display& display, std::chrono::milliseconds timeout)
+      : loop_(loop), display_(display), timeout_(timeout) {}
+
+  /// The index of the choice. Empty if there was no answer, which must mean no.
+  sys::Task<std::optional<size_t>> ask(terminal::Question question);
+  /// Whether one more question could be seen, now or later.
+  bool is_open() const;
+  size_t waiting() const { return waiting_; }
+  /// Takes down what is shown, for good.
+  void close();
+
+ private:
+  class Showing;
+
+  sys::Task<> await_turn();
+  sys::Task<> with_timeout(sys::Task<>& task);
+
+  sys::Loop& loop_;
+  supervisor::Display& display_;
+  std::chrono::milliseconds timeout_;
+  std::shared_ptr<sys::Event> taken_down_;  // Set while a question is shown.
+  size_t waiting_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace jail::approvals

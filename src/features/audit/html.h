@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "features/audit/entry.h"
+#include "features/audit/reader.h"
+
+namespace jail::audit {
+
+/// A timeline as one page, with no script and nothing to fetch.
+std::string html_timeline(const std::vector<Entry>& entries, const Integrity& integrity);
+
+}  // namespace jail::audit

@@ -1,0 +1,163 @@
+// The sources of the audit log's events while the command runs.
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include <climits>
+#include "features/audit/file_watch.h"
+#include "features/audit/log.h"
+#include "sandbox/seccomp_notify.h"
+#include "sandbox/usage.h"
+#include "supervisor/run_context.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::audit {
+namespace {
+
+using sandbox::Notification;
+
+constexpr size_t kMaxArgumentsSize = 65536;
+
+}  // namespace
+
+class Log::Listener : public supervisor::RunningFeature, net::Observer {
+ public:
+  Listener(Log& log, const supervisor::RunContext& context)
+      : log_(log), context_(context), plan_(context.plan) {
+    set_loop(&context.loop);
+    context.egress.observe(this);
+    if (plan_.policy.audit.files.value && plan_.project) watch_files();
+    calls_ = context.calls.subscribe([this](const Notification& call) { return see(call); });
+    if (context.calls.is_live() && plan_.policy.audit.programs.value) return;
+    log_.record(Event("unwatched").text("kind", "exec"));
+    record_command();
+  }
+
+  ~Listener() override {
+    calls_.reset();
+    context_.egress.observe(nullptr);
+    set_loop(nullptr);
+  }
+
+  void finish(supervisor::Outcome& /*outcome*/) override {
+    if (files_) files_->read();
+  }
+
+ private:
+  void set_loop(sys::Loop* loop) {
+    const std::lock_guard lock(log_.mutex_);
+    log_.loop_ = loop;
+  }
+
+  void connection(const policy::Endpoint& target, bool allowed, const std::string& rule) override {
+    Event event("connect");
+    event.text("host", target.host.text());
+    // A refused lookup has no port.
+    context_.record(event.number("port", target.port).flag("allowed", allowed).text("rule", rule));
+  }
+
+  void request(const policy::Endpoint& target, const std::string& method, const std::string& path,
+               bool allowed, const std::string& rule) override {
+    context_.record(Event("request")
+                        .text("host", target.host.text())
+                        .number("port", target.port)
+                        .text("method", method)
+                        .text("path", log_.redactor_.clean(path))
+                        .flag("allowed", allowed)
+                        .text("rule", rule));
+  }
+
+  void placeholder(const policy::Endpoint& target, const std::string& credential,
+                   const std::string& reason) override {
+    context_.record(Event("placeholder")
+                        .text("host", target.host.text())
+                        .number("port", target.port)
+                        .text("credential", credential)
+                        .text("reason", reason));
+  }
+
+  bool record_command() {
+    command_recorded_ = true;
+    return log_.record(Event("exec")
+                           .text("path", plan_.spec.program)
+                           .list("argv", log_.redactor_.clean(plan_.spec.argv))
+                           .text("cwd", plan_.spec.directory));
+  }
+
+  /// On the listener's thread.
+  int see(const Notification& call) {
+    const bool is_exec = call.number() == SYS_execve || call.number() == SYS_execveat;
+    return !is_exec || !plan_.policy.audit.programs.value || record_exec(call) ? 0 : EIO;
+  }
+
+  /// Every other process in the jail has the command's filter on top of init's.
+  bool is_leader(pid_t pid) const try {
+    const auto filters = [](pid_t process) {
+      const auto status = sys::read_file(sys::format("/proc/{}/status", process));
+      return sandbox::number_after(status.value_or(""), "Seccomp_filters:");
+    };
+    const uint64_t count = filters(pid);
+    return count != 0 && count == filters(context_.jail.pid());
+  } catch (const sys::Error&) {
+    return false;
+  }
+
+  bool record_exec(const Notification& call) {
+    const size_t first = call.number() == SYS_execveat ? 1 : 0;
+    const auto name = call.text(call.argument(first), PATH_MAX);
+    if (!name) {
+      // Init's children are as closed as init. So are its leaders', which their starters log.
+      if (call.parent() == context_.jail.pid()) return command_recorded_ || record_command();
+      if (is_leader(call.parent())) return true;
+      return log_.record(Event("exec").list("argv", {}).flag("unreadable", true));
+    }
+    const std::string directory = call.path_of(AT_FDCWD);
+    const int from = first == 0 ? AT_FDCWD : static_cast<int>(call.argument(0));
+    std::string folder = from == AT_FDCWD ? directory : call.path_of(from);
+    if (folder.empty() && from != AT_FDCWD) folder = "/dev/fd/" + std::to_string(from);
+    const std::string path = sys::join_path(folder, *name);
+    // A search of PATH tries each folder in turn.
+    if (from == AT_FDCWD && call.is_missing(path)) return true;
+    bool cut = false;
+    const sys::Strings argv = call.words(call.argument(first + 1), kMaxArgumentsSize, cut);
+    command_recorded_ = command_recorded_ || argv == plan_.spec.argv;
+    Event event("exec");
+    event.text("path", path).list("argv", log_.redactor_.clean(argv)).text("cwd", directory);
+    if (cut) event.flag("truncated", true);
+    return log_.record(event);
+  }
+
+  void watch_files() try {
+    sys::Strings skipped = {".git"};
+    for (const auto& name : plan_.policy.filesystem.search_skip) skipped.push_back(name.value);
+    files_.emplace(plan_.paths.project(), skipped, [this](auto& path, const char* change) {
+      log_.record(Event("file").text("path", path).text("change", change));
+    });
+    files_ready_.emplace(context_.loop, files_->fd());
+    read_files();
+  } catch (const sys::Error& error) {
+    if (plan_.policy.audit.required.value) throw;
+    context_.print_notice("changes to files are not logged", {error.what()});
+    log_.record(Event("unwatched").text("kind", "file"));
+  }
+
+  void read_files() {
+    files_->read();
+    files_ready_->when_readable([this] { read_files(); });
+  }
+
+  Log& log_;
+  const supervisor::RunContext& context_;
+  const plan::Plan& plan_;
+  bool command_recorded_ = false;
+  std::optional<FileWatch> files_;
+  std::optional<sys::Watch> files_ready_;
+  sandbox::SeccompListener::Subscription calls_;
+};
+
+std::unique_ptr<supervisor::RunningFeature> Log::start(const supervisor::RunContext& context) {
+  return writer_ ? std::make_unique<Listener>(*this, context) : nullptr;
+}
+
+}  // namespace jail::audit

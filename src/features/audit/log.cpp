@@ -1,0 +1,159 @@
+#include "features/audit/log.h"
+
+#include <sys/wait.h>
+
+#include "features/audit/store.h"
+#include "host/state.h"
+#include "supervisor/explanation.h"
+#include "supervisor/outcome.h"
+#include "sys/exit_code.h"
+#include "sys/format.h"
+#include "terminal/messages.h"
+
+namespace jail::audit {
+namespace {
+
+/// Hiding the terminal's type or a toolchain's folder would only make the log harder to read.
+bool is_public(const policy::Sourced<policy::Variable>& entry) {
+  const auto& [variable, origin] = entry;
+  const bool is_ours = origin.source == "jail" || origin.source.starts_with("built-in ");
+  return is_ours && !names_a_secret(variable.name) &&
+         (origin.source == "jail" || origin.source == "built-in base" ||
+          variable.value.starts_with('/'));
+}
+
+Redactor redactor_for(const plan::Plan& plan) {
+  Redactor redactor;
+  for (const auto& entry : plan.spec.environment) {
+    if (!is_public(entry)) redactor.add(entry.value.name, entry.value.value);
+  }
+  // The user's own shell may have put one of these on the command line.
+  for (const auto& [name, value] : plan.user.environment) {
+    if (names_a_secret(name) && !value.starts_with('/')) redactor.add(name, value);
+  }
+  for (const auto& [credential, origin] : plan.policy.broker.credentials) {
+    for (const auto& source : credential.from) {
+      if (source.command.empty()) redactor.add(credential.env, source.found);
+    }
+  }
+  return redactor;
+}
+
+Fields start_record(const plan::Plan& plan, const Redactor& redactor) {
+  Fields policy;
+  policy.list("profiles", plan.policy.profiles);
+  for (const auto& section : supervisor::explain(plan)) {
+    std::vector<Fields> rows(section.rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const supervisor::Explained& row = section.rows[i];
+      const bool may_quote = std::string_view(section.key) != "files";
+      rows[i]
+          .text(section.kind_key, row.kind)
+          .text(section.subject_key, may_quote ? redactor.clean(row.subject) : row.subject)
+          .text("origin", row.origin);
+    }
+    if (!rows.empty()) policy.objects(section.key, rows);
+  }
+  Event start("start");
+  start.number("version", kFormatVersion)
+      .text("session", plan.facts.session)
+      .text("user", plan.user.account.name)
+      .text("project", plan.paths.project())
+      .list("argv", redactor.clean(plan.spec.argv))
+      .object("policy", policy);
+  return start;
+}
+
+}  // namespace
+
+Log::~Log() {
+  supervisor::Outcome failed{.status = W_EXITCODE(kCannotStart, 0)};
+  failure_reported_ = true;  // The run's own error is on its way to the user.
+  finish(failed);
+}
+
+void Log::open() {
+  const Audit& rules = plan_.policy.audit;
+  redactor_ = redactor_for(plan_);
+  folder_ = log_folder(sys::resolve(plan_.user.state).real);
+  const sys::Fd folder = host::open_state(plan_.user, folder_);
+  // A service's log must not pass for the project's latest.
+  const std::string project = plan_.request.for_service ? "service" : plan_.paths.project();
+  writer_.emplace(create_log(folder.get(), project, plan_.facts.session),
+                  rules.max_megabytes.value << 20);
+  try {
+    if (!rules.syslog.value.empty())
+      writer_->copy_to_syslog(rules.syslog.value, plan_.facts.session);
+  } catch (const sys::Error& error) {
+    if (rules.required.value) throw;
+    terminal::print_notice(error);
+  }
+  writer_->record(start_record(plan_, redactor_));
+}
+
+void Log::begin() {
+  if (!plan_.policy.audit.is_on() || plan_.request.bare) return;
+  try {
+    open();
+  } catch (const sys::Error& error) {
+    failure_ = error.what();
+    report_failure();
+  }
+}
+
+void Log::report_failure() {
+  const std::lock_guard lock(mutex_);
+  if (failure_.empty() || std::exchange(failure_reported_, true)) return;
+  const auto& [required, origin] = plan_.policy.audit.required;
+  if (required) {
+    throw sys::Error(sys::format("the run was stopped, as {} requires the audit log: {}",
+                                 origin.str(), failure_),
+                     "free some space, or mend what that names");
+  }
+  terminal::print_notice(terminal::Tone::error, "this run is not fully logged: " + failure_,
+                         {"to run without a log, set audit.enabled = false in a profile"});
+}
+
+bool Log::record(const Fields& event) {
+  const std::lock_guard lock(mutex_);
+  try {
+    // After a failed write the last line may be torn, and nothing can be chained to it.
+    if (writer_ && failure_.empty()) writer_->record(event);
+  } catch (const sys::Error& error) {
+    failure_ = error.what();
+    if (loop_ != nullptr) loop_->post([this] { report_failure(); });
+  }
+  return failure_.empty() || !plan_.policy.audit.required.value;
+}
+
+void Log::finish(supervisor::Outcome& outcome) {
+  if (!writer_) return;
+  for (const auto& [path, change] : outcome.changed_files)
+    record(Event("file").text("path", path).text("change", change));
+  for (const auto& path : outcome.held_paths) record(Event("held").text("path", path));
+  if (!outcome.limit_hit.empty()) record(Event("limit").text("limit", outcome.limit_hit));
+  Event exit("exit");
+  exit.number("exit_code", outcome.exit_code());
+  if (WIFSIGNALED(outcome.status)) exit.number("signal", WTERMSIG(outcome.status));
+  const auto elapsed = std::chrono::steady_clock::now() - started_;
+  exit.number("duration_ms", elapsed / std::chrono::milliseconds(1));
+  try {
+    if (failure_.empty()) writer_->close(exit);
+  } catch (const sys::Error& error) {
+    failure_ = error.what();
+  }
+  outcome.log_head = writer_->head();
+  if (const uint64_t missed = writer_->missed_by_syslog(); missed > 0)
+    terminal::print_notice(terminal::Tone::error,
+                           sys::format("syslog missed {} audit records", missed));
+  writer_.reset();
+  try {
+    report_failure();
+  } catch (const sys::Error& error) {
+    terminal::print_notice(error);
+    outcome.status = W_EXITCODE(kCannotStart, 0);
+  }
+  prune_logs(folder_, plan_.policy.audit.keep_days.value);
+}
+
+}  // namespace jail::audit

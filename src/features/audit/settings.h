@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "policy/origin.h"
+
+namespace jail::audit {
+
+/// The [audit] table.
+struct Audit {
+  policy::Sourced<bool> enabled{true};
+  policy::Sourced<bool> required;
+  policy::Sourced<bool> programs{true};
+  policy::Sourced<bool> files;
+  policy::Sourced<std::string> syslog;  ///< The socket, or "".
+  policy::Sourced<uint64_t> keep_days{30};
+  policy::Sourced<uint64_t> max_megabytes{32};  ///< For each kind of event in one log.
+
+  bool is_on() const { return enabled.value || required.value; }
+};
+
+}  // namespace jail::audit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_set>
+
+#include "features/audit/chain.h"
+#include "sys/fd.h"
+
+namespace jail::audit {
+
+/// Appends to one log. Each record is one write(2), so it outlives this process; none is synced.
+class Writer {
+ public:
+  /// `budget` is the number of bytes that each kind of event may take.
+  Writer(sys::Fd file, uint64_t budget) : file_(std::move(file)), budget_(budget) {}
+
+  /// Sends every record to a syslog socket too. Throws sys::Error.
+  void copy_to_syslog(const std::string& socket, const std::string& session);
+  /// Writes the event, or counts it if its kind has flooded the log. Throws sys::Error.
+  void record(const Fields& event);
+  /// Writes the counts of what was left out, and then the last record.
+  void close(const Fields& event);
+
+  /// The hash of the last record that was written.
+  const std::string& head() const { return chain_.head(); }
+  uint64_t missed_by_syslog() const { return missed_by_syslog_; }
+
+ private:
+  struct Tally {
+    uint64_t bytes = 0;
+    int64_t dropped = 0;
+    std::unordered_set<size_t> seen;
+  };
+
+  size_t write(const Fields& event);
+  void write_count(std::string_view kind, const Tally& tally);
+  void send_to_syslog(std::string_view line, std::string_view kind);
+
+  sys::Fd file_;
+  uint64_t budget_;
+  Chain chain_;
+  std::map<std::string, Tally, std::less<>> tallies_;
+  sys::Fd syslog_;
+  std::string syslog_prefix_;
+  uint64_t missed_by_syslog_ = 0;
+};
+
+}  // namespace jail::audit

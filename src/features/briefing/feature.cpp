@@ -1,0 +1,139 @@
+#include "features/briefing/feature.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::briefing {
+namespace {
+
+constexpr size_t kMaxListed = 40;
+
+/// A project's own file may have chosen a name, and it must not become an instruction.
+std::string listed(sys::Strings names, const char* none) {
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  const size_t count = names.size();
+  names.resize(std::min(count, kMaxListed));
+  for (auto& name : names) {
+    std::ranges::replace(name, '`', '\'');
+    name = "`" + sys::printable(name.substr(0, 200)) + "`";
+  }
+  if (count > kMaxListed) names.push_back(sys::format("and {} more", count - kMaxListed));
+  return names.empty() ? none : sys::join(names, ", ");
+}
+
+template <class T, class Show>
+sys::Strings each(const policy::List<T>& list, Show show) {
+  sys::Strings names;
+  for (const auto& entry : list) names.push_back(show(entry.value));
+  return names;
+}
+
+const char* project_mode(const policy::Policy& policy) {
+  if (policy.filesystem.project.value == policy::ProjectMode::read) return "read-only";
+  return policy.filesystem.project.value == policy::ProjectMode::draft
+             ? "writable, as a draft that the user reviews afterwards"
+             : "writable";
+}
+
+std::string briefing_text(const plan::Plan& plan) {
+  const policy::Policy& policy = plan.policy;
+  const policy::Network& network = policy.network;
+  const auto shown = [&](const std::string& path) { return plan.user.show(path); };
+  sys::Strings hosts = each(network.allow, [](auto& host) { return host.str(); });
+  for (const auto& port : network.host_ports)
+    hosts.push_back(sys::format("localhost:{}", port.value));
+  if (network.offline.value) hosts.clear();
+  return sys::format(
+      "# You are running in a jail\n\n"
+      "The user has confined you, and every command that you run, with `jail`. Nothing inside can "
+      "lift its limits, and there is no sudo.\n\n"
+      "- Project: {}.\n"
+      "- Also readable: the system, the toolchains and {}. Also writable: {}.\n"
+      "- {}\n"
+      "- Hidden in the project: {}.\n"
+      "- Changes to git hooks, git's configuration, and editor or agent settings are held for the "
+      "user to review.\n"
+      "- Reachable hosts: {}. Any other is refused unless the user allows it.\n"
+      "- A key in a variable may be a placeholder, which jail replaces on the way out. "
+      "Use it as it is.\n\n"
+      "When a file, host or URL is missing or refused, do not retry it or look for a way around. "
+      "Run `{} why PATH|HOST|URL` (add `--writing` for a write), and tell the user what it says: "
+      "it names the rule, and the command with which they can allow it.\n",
+      plan.project ? listed({shown(plan.paths.project())}, "") + ", " + project_mode(policy)
+                   : "none",
+      listed(each(policy.filesystem.read, shown), "nothing else"),
+      listed(each(policy.filesystem.write, shown), "nothing else"),
+      policy.is_landlock()
+          ? "$HOME and $TMPDIR are private. Use $TMPDIR in place of /tmp, which is closed. Paths "
+            "of the user's may be seen to exist, but cannot be opened."
+          : "The home folder and /tmp are private: the user's own files are not in them.",
+      policy.is_landlock() && policy.filesystem.project.value == policy::ProjectMode::write
+          ? "nothing"
+          : listed(each(plan.secrets.hidden(), shown), "no secrets were found"),
+      listed(hosts, "none"), plan::kOwnBinary);
+}
+
+/// Takes the host's file at `target` out of the grants, and returns what it holds.
+std::optional<std::string> take_users_own(const std::string& target, plan::Facts& facts) {
+  std::optional<std::string> text;
+  std::vector<host::Grant> grants;
+  for (auto& grant : facts.grants) {
+    if (grant.shown_at == target) {
+      text = sys::read_file_at(AT_FDCWD, grant.path.real).value_or("");
+    } else if (grant.shown_at == sys::parent_of(target)) {
+      // No file can be added to a folder of the host's, so its entries are shown one by one.
+      for (const auto& [name, type] : sys::list_directory(AT_FDCWD, grant.path.real)) {
+        if ((type != DT_REG && type != DT_DIR) || name == sys::name_of(target)) continue;
+        grants.push_back({sys::resolve(sys::join_path(grant.path.real, name)), grant.access,
+                          grant.origin, sys::join_path(grant.shown_at, name)});
+      }
+    } else {
+      grants.push_back(std::move(grant));
+    }
+  }
+  facts.grants = std::move(grants);
+  return text;
+}
+
+}  // namespace
+
+void add_briefing(plan::Plan& plan) {
+  policy::Policy& policy = plan.policy;
+  if (policy.briefing.files.empty() || !policy.briefing.enabled.value) return;
+  const std::string text = briefing_text(plan);
+  std::map<std::string, policy::List<std::string>> by_profile;
+  for (const auto& file : policy.briefing.files) by_profile[file.origin.source].push_back(file);
+  std::map<std::string, policy::Sourced<std::string>> files;
+  const auto inside = [&](const std::string& path) {
+    return sys::normalize(plan.user.expand(path, ""));
+  };
+  // An agent reads only one of its files, so each must have the user's words as well.
+  for (const auto& [profile, choices] : by_profile) {
+    std::string first = text;
+    for (const auto& [path, origin] : choices) {
+      const auto own = take_users_own(inside(path), plan.facts);
+      if (own) first = (files[inside(path)] = {*own + "\n\n" + text, origin}).value;
+    }
+    files.insert({inside(choices.front().value), {first, choices.front().origin}});
+  }
+  for (const auto& [path, content] : files) {
+    // In a folder of the host's, making the file would change that folder.
+    const auto is_around = [&path = path](const host::Grant& grant) {
+      return sys::is_within(path, grant.shown_at.empty() ? grant.path.real : grant.shown_at);
+    };
+    if (sys::is_within(path, plan.paths.project()) ||
+        std::ranges::any_of(plan.facts.grants, is_around))
+      continue;
+    policy.provided.push_back({{path, content.value}, content.origin});
+  }
+}
+
+}  // namespace jail::briefing

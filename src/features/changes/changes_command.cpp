@@ -1,0 +1,137 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/output.h"
+#include "features/changes/commands.h"
+#include "features/changes/draft/named_snapshot.h"
+#include "features/changes/drafted.h"
+#include "features/changes/undo/git_rules.h"
+#include "features/changes/undo/recording.h"
+#include "sys/format.h"
+
+namespace jail::changes {
+namespace {
+
+constexpr const char* kKindNames[] = {"held", "record", "draft", "snapshot"};
+
+struct Section {
+  std::string title;
+  const char* place;  ///< Where the changes are, for JSON.
+  Rows rows;
+};
+
+Section section_of(const Selection& selection, const Work& work) {
+  const undo::Archive& archive = selection.archive();
+  if (work.kind == Kind::held)
+    return {title_of(work), "held", rows_of(selection, selection.held(work))};
+  if (work.kind == Kind::draft) return {title_of(work), "draft", Drafted(selection, work).rows()};
+  if (work.kind == Kind::baseline) {
+    return {title_of(work), "snapshot",
+            rows_of(selection, selection.narrow(
+                                   draft::compare_views(archive, {}, view_of(selection, {work}))))};
+  }
+  undo::Record record = selection.record(work);
+  if (record.is_run() && record.label.ended == 0)
+    record.changes = undo::changes_so_far(archive, record, {});
+  return {title_of(work), "host", rows_of(selection, selection.narrow(std::move(record.changes)))};
+}
+
+std::string patches(const Selection& selection, const Rows& rows) {
+  std::string text;
+  Rows in_git;
+  for (const Row& row : rows) {
+    if (!row.guarded && !undo::git_dir_around(row.path, selection.archive().project()).empty()) {
+      in_git.push_back(row);
+    } else if (!row.is_folder() || row.before.what == row.after.what) {
+      text += patch_of(selection, row);
+    }
+  }
+  for (const auto& line : sys::split(list_rows(selection, in_git), '\n')) text += "#" + line + "\n";
+  return text;
+}
+
+cli::Json to_json(const Selection& selection, const std::vector<Section>& sections, bool patch) {
+  cli::Json listed = cli::Json::array();
+  for (const auto& [title, place, rows] : sections) {
+    for (const Row& row : rows) {
+      cli::Json& entry = listed.emplace_back(cli::Json{{"path", selection.show(row.path)},
+                                                       {"change", row.kind()},
+                                                       {"folder", row.is_folder()},
+                                                       {"guarded", row.guarded},
+                                                       {"in", place}});
+      if (!row.keys.empty()) entry["keys"] = row.keys;
+      if (patch) entry["patch"] = patch_of(selection, row);
+    }
+  }
+  return listed;
+}
+
+void list_all(const Selection& selection, bool json) {
+  cli::Json listed = cli::Json::array();
+  std::vector<sys::Strings> lines;
+  for (const Work& work : selection.list({Kind::held, Kind::record, Kind::draft, Kind::baseline})) {
+    const auto& [session, name, command, started, ended] = work.label;
+    const char* kind = kKindNames[static_cast<size_t>(work.kind)];
+    listed.push_back({{"kind", kind},
+                      {"session", session},
+                      {"name", name.empty() ? cli::Json() : cli::Json(name)},
+                      {"command", command},
+                      {"started", started / 1000000000}});
+    lines.push_back({kind, work.word(), name == work.word() ? "" : name, command});
+  }
+  json ? cli::print_json(listed) : cli::print(cli::table(lines));
+}
+
+}  // namespace
+
+int changes_command(const cli::Call& call) {
+  bool patch = false;
+  bool json = false;
+  bool all = false;
+  std::string against;
+  cli::Parser parser("changes [SESSION] [--patch] [--against OTHER] [-- PATH...]",
+                     "Shows what a session has changed, drafted, or written to guarded paths.");
+  parser.flag("--patch", "Show the content as a diff", patch);
+  parser.option("--against", "OTHER", "Compare with another draft or snapshot",
+                [&](const std::string& word) { against = word; });
+  parser.flag("--all", "List the project's records, drafts and snapshots instead", all);
+  parser.flag("--json", "Print JSON", json);
+  const Selection selection(parser, call.words);
+  if (all) {
+    list_all(selection, json);
+    return 0;
+  }
+
+  const auto pick = [&](const std::string& word) {
+    return selection.pick(word, {Kind::record, Kind::held, Kind::draft, Kind::baseline});
+  };
+  const std::vector<Work> picked = pick(selection.word());
+  std::vector<Section> sections;
+  if (against.empty()) {
+    for (const Work& work : picked) sections.push_back(section_of(selection, work));
+  } else {
+    const undo::Changes other = view_of(selection, pick(against));
+    const undo::Changes between =
+        draft::compare_views(selection.archive(), other, view_of(selection, picked));
+    sections.push_back({sys::format("Against {}:\n", sys::printable(against)), "comparison",
+                        rows_of(selection, selection.narrow(between))});
+  }
+  std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
+
+  if (json) {
+    cli::print_json({{"session", picked.empty() ? cli::Json() : cli::Json(picked[0].label.session)},
+                     {"changes", to_json(selection, sections, patch)},
+                     {"other_sessions", selection.waiting_besides(picked)}});
+    return 0;
+  }
+  for (const auto& section : sections)
+    cli::print(patch ? patches(selection, section.rows)
+                     : section.title + list_rows(selection, section.rows));
+  if (sections.empty())
+    cli::print(picked.empty() && selection.word().empty()
+                   ? "Nothing is held, drafted or recorded in this project.\n"
+                   : "No changes.\n");
+  if (against.empty()) selection.mention_waiting(picked);
+  return 0;
+}
+
+}  // namespace jail::changes

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/commands.h"
+
+namespace jail::changes {
+
+int changes_command(const cli::Call& call);
+int apply_command(const cli::Call& call);
+int discard_command(const cli::Call& call);
+int undo_command(const cli::Call& call);
+int snapshot_command(const cli::Call& call);
+int fork_command(const cli::Call& call);
+
+}  // namespace jail::changes

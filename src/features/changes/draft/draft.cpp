@@ -1,0 +1,95 @@
+#include "features/changes/draft/draft.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "features/changes/draft/layer.h"
+#include "features/changes/draft/marks.h"
+#include "features/changes/undo/git_rules.h"
+#include "features/changes/undo/rewrite.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::changes::draft {
+
+std::vector<undo::Label> Draft::list(const Archive& archive) {
+  std::vector<undo::Label> labels;
+  for (const auto& entry : sys::list_directory(archive.folder(), "drafts")) {
+    if (auto label = archive.load_label(State::kKind, file_of(entry.name)))
+      labels.push_back(std::move(*label));
+  }
+  std::sort(labels.begin(), labels.end(),
+            [](const auto& a, const auto& b) { return a.started < b.started; });
+  return labels;
+}
+
+Draft::Draft(const Archive& archive, const std::string& name)
+    : archive_(archive),
+      lock_(archive.lock("snapshots/drafting/" + name, true)),
+      state_(archive.load<State>(file_of(name)).value_or(State{.label = {.name = name}})) {}
+
+sys::Fd Draft::occupy() const {
+  // Not "lock", which beside a home is taken while that is seeded.
+  return archive_.lock("drafts/" + state_.label.name + "/running", false);
+}
+
+std::string Draft::folder() const { return archive_.path() + "/drafts/" + state_.label.name; }
+
+std::string Draft::layer(size_t index) const { return sys::format("{}/{}", folder(), index); }
+
+std::string Draft::place_of(const std::string& path) const {
+  for (size_t index = 0; index < state_.roots.size(); ++index) {
+    if (sys::is_within(path, state_.roots[index]))
+      return sys::rebase(path, state_.roots[index], layer(index) + "/files");
+  }
+  throw sys::Error(path + " is no part of the draft");
+}
+
+void Draft::refresh() { state_.known = read_layers(*this); }
+
+Changes Draft::changes() const {
+  Changes changes;
+  undo::Loans loans;
+  for (Change change : state_.known) {
+    if (change.after.type == Item::Type::skipped || change.before.same_as(change.after)) continue;
+    if (change.after.is_file()) change.after.mode &= 0777;
+    if (undo::identify(change.path, change.before, loans).same_as(change.after)) continue;
+    if (change.before.is_file()) change.before.source = change.path;
+    if (change.after.is_file()) change.after.source = place_of(change.path);
+    drop_marks(*this, change);
+    changes.push_back(std::move(change));
+  }
+  std::erase_if(changes, [&](const Change& change) {
+    return !change.raced &&
+           undo::stage_the_same(archive_, change.path, change.before, change.after);
+  });
+  return changes;
+}
+
+void Draft::agree_on(const Changes& changes, bool applied) {
+  for (Change& known : state_.known) {
+    const Change* agreed = undo::find(changes, known.path);
+    if (agreed == nullptr) continue;
+    known.before = agreed->after;
+    known.raced = false;
+    if (applied && known.after.is_file() && known.after.id.empty())
+      known.after.id = agreed->after.id;
+  }
+}
+
+void Draft::save() { archive_.save(file_of(state_.label.name), state_); }
+
+void Draft::remove() {
+  // In one step, so that no half of it is ever taken for a draft. Pruning takes what is left.
+  const sys::Fd trash = sys::make_directories_at(archive_.folder(), "snapshots/trash", 0700);
+  const std::string name = sys::random_hex(8);
+  if (::renameat(AT_FDCWD, folder().c_str(), trash.get(), name.c_str()) != 0 && errno != ENOENT)
+    sys::throw_errno("remove", folder());
+  sys::remove_tree(trash.get(), name);
+}
+
+}  // namespace jail::changes::draft

@@ -1,0 +1,190 @@
+#include "features/changes/draft/retention.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "features/changes/draft/named_snapshot.h"
+#include "features/changes/undo/tree.h"
+#include "sys/files.h"
+#include "sys/path.h"
+
+namespace jail::changes::draft {
+namespace {
+
+constexpr int64_t kSecond = 1000000000;
+constexpr int64_t kDay = 86400 * kSecond;
+constexpr const char* kTallyFile = "snapshots/tally";
+
+struct Tally {
+  static constexpr const char* kKind = "tally";
+
+  int64_t pruned = 0;
+  uint64_t added = 0;
+  /// When the project last had a run, or 0 once it counts as abandoned; and that run's settings.
+  int64_t used = 0;
+  int64_t max_age = 0;
+  uint64_t max_size = 0;
+
+  void fields(auto& codec) { codec(pruned, added, used, max_age, max_size); }
+};
+
+/// The contents that are wanted, and their size.
+class Marks {
+ public:
+  explicit Marks(const undo::Objects& objects) : objects_(objects) {}
+
+  void add_tree(const Item& top) {
+    try {
+      undo::visit_tree(objects_, top, [&](const Item& item) { return add(item); });
+    } catch (const sys::Error& error) {
+      // What a lost listing named cannot be reached anyway.
+      if (error.code() != ENOENT && error.code() != EBADMSG) throw;
+    }
+  }
+
+  void add(const Changes& changes) {
+    for (const auto& change : changes) {
+      for (const Item* item : {&change.before, &change.after}) {
+        if (item->is_file()) add(*item);
+      }
+    }
+  }
+
+  /// What add() would add to the size.
+  uint64_t cost_of(const Changes& changes) const {
+    uint64_t cost = 0;
+    for (const auto& change : changes) {
+      for (const Item* item : {&change.before, &change.after})
+        cost += item->is_file() && !has(item->id) && objects_.has(item->id, item->size) ? item->size
+                                                                                        : 0;
+    }
+    return cost;
+  }
+
+  bool has(const std::string& id) const { return ids_.contains(id); }
+  uint64_t size() const { return size_; }
+
+ private:
+  bool add(const Item& item) {
+    const bool is_new =
+        (item.is_file() || item.is_folder()) && !item.id.empty() && ids_.insert(item.id).second;
+    if (is_new && item.is_file()) size_ += item.size;
+    return is_new;
+  }
+
+  const undo::Objects& objects_;
+  std::unordered_set<std::string> ids_;
+  uint64_t size_ = 0;
+};
+
+void mark_what_stays(const Archive& archive, int64_t oldest, Marks& marks) {
+  for (const Item& tree : archive.cached_trees(oldest)) marks.add_tree(tree);
+  for (const auto& label : Draft::list(archive))
+    marks.add(archive.load<State>(Draft::file_of(label.name)).value().known);
+  for (const auto& label : NamedSnapshot::list(archive)) {
+    const NamedSnapshot baseline =
+        archive.load<NamedSnapshot>(NamedSnapshot::file_of(label.name)).value();
+    for (const Item& tree : baseline.trees) marks.add_tree(tree);
+    marks.add_tree(baseline.home);
+    marks.add(baseline.drafted);
+  }
+}
+
+/// Trees are cached from `oldest_cache` on. False if another process uses the archive.
+bool prune(const Archive& archive, Tally tally, int64_t oldest_cache) {
+  if (!archive.try_to_be_alone()) return false;
+  const int64_t now = undo::clock_now();
+  const int64_t oldest = tally.max_age == 0 ? 0 : now - tally.max_age;
+  Marks marks(archive.objects());
+  mark_what_stays(archive, std::min(oldest, oldest_cache), marks);
+
+  const auto labels = archive.records();
+  bool is_full = false;
+  bool is_first = true;
+  for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
+    const std::string file = Archive::record_file(label->session);
+    const auto record = archive.load<undo::Record>(file).value();
+    const bool stays = label->ended == 0 || std::exchange(is_first, false);
+    is_full |= !stays && tally.max_size != 0 &&
+               marks.size() + marks.cost_of(record.changes) > tally.max_size;
+    if (!stays && (is_full || label->ended < oldest)) {
+      archive.remove(file);
+      continue;
+    }
+    for (const Item& tree : record.trees) marks.add_tree(tree);
+    marks.add(record.changes);
+  }
+  archive.objects().sweep([&](const std::string& id) { return marks.has(id); });
+  for (const char* unused_state : {"snapshots/trash", "snapshots/drafting"})
+    archive.remove(unused_state);
+  tally.pruned = now;
+  tally.added = 0;
+  archive.save(kTallyFile, tally);
+  return true;
+}
+
+/// A missing one counts from now, and a damaged one makes pruning due.
+Tally load_tally(const Archive& archive) try {
+  return archive.load<Tally>(kTallyFile).value_or(Tally{undo::clock_now()});
+} catch (const sys::Error&) {
+  return {};
+}
+
+/// Prunes, once each, the projects that have had no run for as long as they keep records.
+void prune_abandoned(const Archive& own) {
+  constexpr int kMaxAtOnce = 3;  // The user is waiting for the prompt.
+  const std::string projects = sys::parent_of(own.path());
+  int count = 0;
+  for (const auto& entry : sys::list_directory(AT_FDCWD, projects)) {
+    const std::string state = sys::join_path(projects, entry.name);
+    if (state == own.path() || !sys::stat_at(AT_FDCWD, sys::join_path(state, kTallyFile))) continue;
+    try {
+      const Archive archive(own.user(), state);
+      Tally tally = load_tally(archive);
+      const int64_t used = std::exchange(tally.used, 0);
+      const bool is_due =
+          used != 0 && tally.max_age != 0 && undo::clock_now() - used > tally.max_age;
+      if (is_due && prune(archive, tally, INT64_MAX) && ++count == kMaxAtOnce) return;
+    } catch (const sys::Error&) {
+      continue;  // That project's own next command says what is wrong.
+    }
+  }
+}
+
+}  // namespace
+
+void prune_if_due(const Archive& archive, const Snapshots& settings, uint64_t added) {
+  Tally tally = load_tally(archive);
+  tally.added += added;
+  tally.used = undo::clock_now();
+  tally.max_age = static_cast<int64_t>(settings.max_age_ms.value) * (kSecond / 1000);
+  tally.max_size = settings.max_size.value;
+  archive.save(kTallyFile, tally);
+  const int64_t period = tally.max_age == 0 ? kDay : std::min(tally.max_age, kDay);
+  if (tally.used - tally.pruned <= period &&
+      (tally.max_size == 0 || tally.added <= tally.max_size / 8))
+    return;
+  // First, as a process that has an archive to itself must not wait for another.
+  prune_abandoned(archive);
+  prune(archive, tally, tally.used - kDay);
+}
+
+bool has_idle_records(const std::string& state) {
+  const auto has = [&](const std::string& folder) {
+    return !sys::list_directory(AT_FDCWD, sys::join_path(state, folder)).empty();
+  };
+  return (has(Archive::record_file(".")) || has(Archive::kCaches)) && !has(Archive::live_file("."));
+}
+
+bool drop_records(const host::User& user, const std::string& state) {
+  const Archive archive(user, state);
+  if (!archive.try_to_be_alone() || !has_idle_records(state)) return false;
+  archive.remove(sys::parent_of(Archive::record_file("*")));
+  archive.remove(Archive::kCaches);
+  return prune(archive, load_tally(archive), INT64_MAX);
+}
+
+}  // namespace jail::changes::draft

@@ -1,0 +1,120 @@
+#include <fcntl.h>
+#include <sys/xattr.h>
+
+#include "features/changes/draft/layer.h"
+#include "sys/files.h"
+#include "sys/path.h"
+
+namespace jail::changes::draft {
+namespace {
+
+class LayerWriter {
+ public:
+  explicit LayerWriter(Draft& draft) : draft_(draft), archive_(draft.archive()) {}
+
+  /// Returns the item as the draft has it now.
+  Item put(const std::string& path, const Item& item) {
+    const std::string place = draft_.place_of(path);
+    const sys::Fd dir = open_parent(path, item.exists());
+    if (!dir) return {};
+    const std::string name = sys::name_of(place);
+    const bool was_there = sys::stat_at(dir.get(), name).has_value();
+    const bool was_folder = undo::look_at(dir.get(), name).is_folder();
+    if (was_folder && !item.is_folder()) sys::remove_tree(dir.get(), name);
+    if (!item.exists()) {
+      if (was_there) ::unlinkat(dir.get(), name.c_str(), 0);
+      if (!draft_.state().is_copy && undo::look_at(path).exists())
+        sys::check(::mknodat(dir.get(), name.c_str(), S_IFCHR, 0), "delete", path);
+      return {};
+    }
+    const sys::Fd content = item.is_file() ? archive_.objects().open(item, sources_) : sys::Fd();
+    if (item.is_file() && !content) return {.type = Item::Type::skipped};
+    Item made = undo::make_item(dir.get(), name, item, content.get(), archive_.owner());
+    // What the draft had deleted here stays deleted.
+    if (item.is_folder() && was_there && !was_folder && !draft_.state().is_copy)
+      sys::check(::fsetxattr(sys::open_at(dir.get(), name, O_RDONLY).get(), kOpaque, "y", 1, 0),
+                 "write", path);
+    loans_.leave(place, made);
+    return made;
+  }
+
+ private:
+  /// Brings the folders above `path` up from the host. Empty if one of them is deleted in the
+  /// draft, unless `must`.
+  sys::Fd open_parent(const std::string& path, bool must) {
+    const std::string place = sys::parent_of(draft_.place_of(path));
+    loans_.take(place, S_IRWXU);
+    if (sys::Fd dir = undo::open_path(place, O_PATH | O_DIRECTORY)) return dir;
+    const std::string parent = sys::parent_of(path);
+    const bool is_absent = errno == ENOENT;
+    const Item host = undo::look_at(parent);
+    if (!must && (!is_absent || !host.is_folder())) return {};
+    put(parent, host.is_folder() ? host : Item{.type = Item::Type::folder, .mode = 0755});
+    return sys::own(undo::open_path(place, O_PATH | O_DIRECTORY).release(), "write", path);
+  }
+
+  Draft& draft_;
+  const Archive& archive_;
+  undo::Loans loans_;
+  undo::Loans sources_;
+};
+
+/// What is hidden becomes an empty stand-in, for the cover to lie on.
+void list_host(const Archive& archive, const std::string& path,
+               const std::function<bool(const std::string&)>& is_hidden, Changes& all) {
+  Item item = undo::look_at(path);
+  if (!item.exists()) return;
+  const bool hidden = is_hidden(path);
+  if (item.is_file()) item.source = path;
+  if (item.is_file() && hidden)
+    item = {.type = item.type, .mode = item.mode, .id = archive.objects().add("")};
+  all.push_back({path, item, item});
+  if (!item.is_folder() || hidden) return;
+  for (const auto& entry : sys::list_directory(undo::open_path(path, O_PATH).get()))
+    list_host(archive, sys::join_path(path, entry.name), is_hidden, all);
+}
+
+}  // namespace
+
+void make_layers(Draft& draft, const std::function<bool(const std::string&)>& is_hidden,
+                 const undo::Progress& progress) {
+  const State& state = draft.state();
+  Changes all;
+  for (size_t index = 0; index < state.roots.size(); ++index) {
+    // A draft that was cut short while it was made may have left some.
+    sys::make_directories(draft.folder());
+    sys::remove_tree(sys::open_directory(draft.folder()).get(), sys::name_of(draft.layer(index)));
+    sys::make_directories(draft.layer(index));
+    undo::make_item(sys::open_directory(draft.layer(index)).get(), "work",
+                    {.type = Item::Type::folder}, -1, draft.archive().owner());
+    const std::string& root = state.roots[index];
+    list_host(
+        draft.archive(), root,
+        [&](const std::string& path) { return !state.is_copy || is_hidden(path); }, all);
+  }
+  undo::sort_by_path(all);
+  write_layers(draft, all, progress);
+}
+
+void write_layers(Draft& draft, const Changes& changes, const undo::Progress& progress) {
+  Changes& known = draft.state().known;
+  Changes written;
+  LayerWriter writer(draft);
+  for (Change change : changes) {
+    const bool is_unchanged = change.before.same_as(change.after);
+    change.after = writer.put(change.path, change.after);
+    if (change.after.type == Item::Type::skipped) continue;
+    if (is_unchanged && change.before.is_file()) change.before.id = change.after.id;
+    // The copy has lost its setuid bit, and that is no change of the draft's.
+    if (is_unchanged) change.before.mode = change.after.mode;
+    change.before.source.clear();
+    written.push_back(std::move(change));
+    if (progress)
+      progress(static_cast<double>(written.size()) / static_cast<double>(changes.size()));
+  }
+  std::erase_if(known, [&](const Change& old) { return undo::find(written, old.path) != nullptr; });
+  known.insert(known.end(), written.begin(), written.end());
+  undo::sort_by_path(known);
+}
+
+}  // namespace jail::changes::draft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "features/changes/draft/flags.h"
+#include "features/changes/rows.h"
+
+namespace jail::changes {
+
+/// A draft's changes at the selected paths, as they are now.
+struct Drafted {
+  Drafted(const Selection& selection, const Work& work);
+
+  Rows rows() const;
+
+  const Selection& selection;
+  draft::Draft draft;
+  undo::Changes all;  ///< Also at the paths that are not selected.
+  draft::Flags::Sorted sorted;
+  /// The guarded paths that the user has named, themselves or by a guarded folder.
+  std::set<std::string> named;
+};
+
+/// What a new draft must hold to have the files of a draft, a snapshot or, if `picked` is empty,
+/// the host.
+undo::Changes view_of(const Selection& selection, const std::vector<Work>& picked);
+
+}  // namespace jail::changes

@@ -1,0 +1,160 @@
+#include "features/changes/drafting.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <utility>
+
+#include "features/changes/draft/git_setup.h"
+#include "features/changes/draft/layer.h"
+#include "features/changes/draft/marks.h"
+#include "features/changes/draft/retention.h"
+#include "features/changes/progress_bar.h"
+#include "features/changes/undo_point.h"
+#include "sandbox/namespaces/overlay.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::changes {
+namespace {
+
+using terminal::Tone;
+
+class RenameHelper : public supervisor::RunningFeature {
+ public:
+  RenameHelper(const supervisor::RunContext& context, int root)
+      : spec_(context.plan.spec),
+        root_(sys::open_at(root, ".", O_PATH)),
+        subscription_(context.calls.subscribe(
+            [this](const sandbox::Notification& call) { return prepare(call); })) {}
+
+ private:
+  /// The call itself then goes on, with the caller's own rights.
+  int prepare(const sandbox::Notification& call) const try {
+#ifdef SYS_rename
+    if (call.number() == SYS_rename) prepare(call, AT_FDCWD, 0);
+#endif
+    if (call.number() == SYS_renameat || call.number() == SYS_renameat2)
+      prepare(call, static_cast<int>(call.argument(0)), 1);
+    if (call.number() == SYS_renameat2 && (call.argument(4) & RENAME_EXCHANGE) != 0)
+      prepare(call, static_cast<int>(call.argument(2)), 3);
+    return 0;
+  } catch (const sys::Error& error) {
+    return error.code() != 0 ? error.code() : EXDEV;
+  }
+
+  void prepare(const sandbox::Notification& call, int dir, size_t argument) const {
+    const std::string path = call.text(call.argument(argument), PATH_MAX).value_or("");
+    if (!path.empty())
+      sandbox::make_renamable(spec_, root_.get(),
+                              path.starts_with('/') ? path : call.path_of(dir) + "/" + path);
+  }
+
+  const plan::LaunchSpec& spec_;
+  sys::Fd root_;
+  sandbox::SeccompListener::Subscription subscription_;
+};
+
+}  // namespace
+
+void lay_out(draft::Draft& draft, const plan::Plan& plan) {
+  draft::State& state = draft.state();
+  state.roots = undo::roots_of(*plan.project);
+  const std::string trial = "drafts/" + state.label.name + "/trial";
+  for (const auto& root : state.roots) {
+    state.is_copy |= !sandbox::can_overlay(root, sys::join_path(draft.archive().path(), trial));
+    draft.archive().remove(trial);
+  }
+  const auto is_hidden = [&](const std::string& path) {
+    return std::any_of(plan.facts.hidden.begin(), plan.facts.hidden.end(),
+                       [&](const auto& hidden) { return hidden.value.real == path; });
+  };
+  state.label.started = undo::clock_now();
+  draft::make_layers(
+      draft, is_hidden,
+      ProgressBar("copying the project", plan.request.verbosity == plan::Verbosity::quiet)
+          .progress());
+  state.created = state.label.started;
+}
+
+void label_draft(draft::Draft& draft, const plan::Plan& plan) {
+  draft::State& state = draft.state();
+  const std::string name = state.label.name;
+  state.label = label_of(plan);
+  state.label.name = name;
+  state.launch = launch_of(plan);
+  // Whatever any of its runs guarded stays flagged.
+  for (auto& pattern :
+       std::exchange(state.guarding, guard::Guarding::of(plan.policy.filesystem)).guard) {
+    if (!sys::contains(state.guarding.guard, pattern))
+      state.guarding.guard.push_back(std::move(pattern));
+  }
+}
+
+Drafting::Drafting(plan::Plan& plan)
+    : plan_(plan), name_(plan.request.name.empty() ? plan.facts.session : plan.request.name) {
+  const draft::Archive archive(plan.user, *plan.project);
+  draft::Draft draft(archive, name_);
+  draft::State& state = draft.state();
+  occupied_ = draft.occupy();
+  if (!occupied_)
+    throw sys::Error(sys::format("a session is running in the draft {}", name_),
+                     "enter that session, or fork it");
+  if (!draft.is_new() && state.roots != undo::roots_of(*plan.project))
+    throw sys::Error(
+        sys::format("the project's repository has moved since the draft {} was made", name_),
+        "apply or discard it");
+  draft.is_new() ? lay_out(draft, plan) : draft.refresh();
+  draft::prepare_git(draft);
+  sys::Strings hidden;
+  for (const auto& [path, origin] : plan.facts.hidden) {
+    if (sys::is_within(path.real, plan.paths.project())) hidden.push_back(path.real);
+  }
+  draft::mark_hidden(draft, hidden);
+
+  label_draft(draft, plan);
+  draft.save();
+  for (size_t index = 0; index < state.roots.size(); ++index)
+    plan.facts.layers.push_back({state.roots[index], draft.layer(index), !state.is_copy});
+  if (state.has_home && !plan.facts.home_store.empty()) plan.facts.home_store = draft.home();
+}
+
+std::unique_ptr<supervisor::RunningFeature> Drafting::start(const supervisor::RunContext& context,
+                                                            int root) {
+  return std::make_unique<RenameHelper>(context, root);
+}
+
+void Drafting::finish(supervisor::Outcome& outcome) try {
+  const draft::Archive archive(plan_.user, *plan_.project);
+  {
+    draft::Draft draft(archive, name_);
+    draft.refresh();
+    draft.state().label.ended = undo::clock_now();
+    // The overlay leaves a folder that even its owner cannot enter, which would stop an `rm -r`.
+    for (const auto& layer : plan_.facts.layers)
+      ::chmod((layer.folder + "/work/work").c_str(), 0700);
+    const draft::Changes changes = draft.changes();
+    changes.empty() && plan_.request.name.empty() ? draft.remove() : draft.save();
+    occupied_.reset();
+    const std::string summary = summarize(*plan_.project, changes, outcome);
+    if (!changes.empty() && plan_.request.verbosity != plan::Verbosity::quiet) {
+      terminal::print_notice(
+          Tone::notice, sys::format("in the draft {}: {}", name_, summary),
+          {"see: jail changes --patch    accept: jail apply    drop: jail discard",
+           sys::format("to go on: jail --draft --name {} …", name_)});
+    }
+  }
+  draft::prune_if_due(archive, plan_.policy.snapshots, 0);
+} catch (const std::exception& error) {
+  terminal::print_notice(
+      Tone::error,
+      sys::format("cannot tell what the draft {} has changed: {}", name_, error.what()),
+      {"the draft is kept; try: jail changes " + name_});
+}
+
+}  // namespace jail::changes

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "features/changes/draft/draft.h"
+#include "supervisor/run_context.h"
+
+namespace jail::changes {
+
+/// One run on a draft: a new one, or the one that has the session's name.
+class Drafting {
+ public:
+  /// After the facts are gathered, to which it adds.
+  explicit Drafting(plan::Plan& plan);
+
+  /// Completes the renames of folders that the overlay would refuse. `root` is the jail's.
+  static std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context,
+                                                           int root);
+  /// Sums the changes up. A draft that has neither changes nor a name is removed.
+  void finish(supervisor::Outcome& outcome);
+
+ private:
+  const plan::Plan& plan_;
+  std::string name_;
+  sys::Fd occupied_;
+};
+
+/// Gives a new draft its layers: overlays where they can be mounted, or else copies.
+void lay_out(draft::Draft& draft, const plan::Plan& plan);
+/// Makes this run the draft's latest.
+void label_draft(draft::Draft& draft, const plan::Plan& plan);
+
+}  // namespace jail::changes

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "features/changes/guard/ledger.h"
+
+/// What the user does with held changes.
+namespace jail::changes::guard {
+
+/// For git's configuration, the keys that the change sets or unsets.
+sys::Strings keys_of(const Change& change, const Store& store);
+
+/// Gives the host one held change. Unless `force`, throws if the host's file has changed since.
+void apply(const Change& change, const Ledger& ledger, bool force);
+
+/// The user has changed these on the host, so a run that is still going must not take them for
+/// planted.
+void accept_on_host(const Ledger& ledger, const sys::Strings& paths);
+
+/// Takes changes out of the record, once they are applied or are not wanted.
+void release(const Ledger& ledger, const std::string& session, const std::vector<Change>& changes);
+
+}  // namespace jail::changes::guard

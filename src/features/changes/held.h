@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "features/changes/guard/settle.h"
+
+namespace jail::changes {
+
+constexpr size_t kMaxNamed = 10;
+
+/// "a, b, c", or the first few "and N more".
+std::string abridged_list(const sys::Strings& names);
+
+/// `path` from the project's root if it lies there, else from "~".
+std::string show_path(const host::User& user, const std::string& project, const std::string& path);
+
+/// Names the guarded paths that new commits change.
+void report_committed(const sys::Strings& names);
+
+struct Occasion {
+  bool after_crash = false;
+  bool may_ask = false;
+  bool quiet = false;
+};
+
+/// Tells the user what was held, and on a terminal offers to put back what may have been their own
+/// edits. Returns the paths that stay held.
+sys::Strings report_settlement(const host::User& user, const std::string& project,
+                               const guard::Settlement& settlement, Occasion occasion);
+
+}  // namespace jail::changes

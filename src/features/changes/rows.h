@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "features/changes/selection.h"
+
+namespace jail::changes {
+
+/// One side of a change.
+struct Side {
+  std::string what;  ///< "file", "executable file", "link", "folder", "pipe" or "nothing".
+  std::function<std::optional<std::string>()> text;  ///< Empty if it is too large, or not recorded.
+};
+
+/// A change as the user sees it, wherever it is kept.
+struct Row {
+  std::string path;
+  Side before;
+  Side after;
+  bool guarded = false;
+  sys::Strings keys;  ///< For git's configuration.
+
+  const char* kind() const;
+  /// True if nobody would read its new content at a question, or it cannot be shown at all.
+  bool is_too_large_to_confirm() const;
+  bool is_folder() const { return (after.what == "nothing" ? before : after).what == "folder"; }
+};
+using Rows = std::vector<Row>;
+
+/// The rows refer to `selection`.
+Rows rows_of(const Selection& selection, const guard::Held& held);
+Rows rows_of(const Selection& selection, const undo::Changes& changes, bool guarded = false);
+sys::Strings paths_of(const Rows& rows);
+
+/// A table in which git's directory, and a large folder that is new or gone, take one line each.
+std::string list_rows(const Selection& selection, Rows rows);
+/// A unified diff, escaped, as it is for a person to judge.
+std::string patch_of(const Selection& selection, const Row& row);
+
+std::string title_of(const Work& work);
+
+}  // namespace jail::changes

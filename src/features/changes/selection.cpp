@@ -1,0 +1,177 @@
+#include "features/changes/selection.h"
+
+#include <algorithm>
+
+#include "cli/inside.h"
+#include "cli/run_options.h"
+#include "features/changes/draft/named_snapshot.h"
+#include "features/changes/guard/guard.h"
+#include "features/changes/held.h"
+#include "features/changes/undo_point.h"
+#include "supervisor/session/record.h"
+#include "sys/format.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::changes {
+namespace {
+
+std::optional<supervisor::Found> registered(const host::User& user, const std::string& word) {
+  try {
+    return word.empty() ? std::nullopt : std::optional(supervisor::Registry(user).find(word));
+  } catch (const sys::Error&) {
+    return {};
+  }
+}
+
+host::Project open_project(const host::User& user, const std::string& chosen,
+                           const std::string& word) {
+  if (cli::is_inside())
+    throw sys::Error("this cannot be done from inside a jail", "run it outside");
+  // Names are a project's own, so one that this project knows is not looked for elsewhere.
+  const auto here = chosen.empty() ? host::find_project(user, "") : std::nullopt;
+  const auto found = chosen.empty() && !(here && draft::is_taken(user, here->root.real, word))
+                         ? registered(user, word)
+                         : std::nullopt;
+  host::Project project = cli::require_project(user, found ? found->project : chosen);
+  for (const auto& killed : guard::recover(user, project.root.real))
+    report_settlement(user, project.root.real, killed, {.after_crash = true});
+  recover_records(user, project);
+  return project;
+}
+
+}  // namespace
+
+Selection::Selection(const std::string& chosen, std::string word) : word_(std::move(word)) {
+  archive_.emplace(user_, open_project(user_, chosen, word_));
+}
+
+Selection::Selection(cli::Parser& parser, const sys::Strings& words) {
+  std::string chosen;
+  cli::add_project_option(parser, chosen);
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  for (const auto& word : parser.parse({words.begin(), dashes}, 1)) word_ = word;
+  archive_.emplace(user_, open_project(user_, chosen, word_));
+  for (auto word = dashes; word != words.end() && ++word != words.end();) {
+    const std::string here = host::current_directory();
+    paths_.push_back(
+        sys::normalize(sys::join_path(sys::is_within(here, project()) ? here : project(), *word)));
+  }
+}
+
+std::vector<Work> Selection::list(std::initializer_list<Kind> kinds) const {
+  std::vector<Work> all;
+  const auto add = [&](Kind kind, const std::vector<undo::Label>& labels) {
+    for (const auto& label : labels) all.push_back({kind, label});
+  };
+  for (const Kind kind : kinds) {
+    if (kind == Kind::record) add(kind, archive_->records());
+    if (kind == Kind::draft) add(kind, draft::Draft::list(*archive_));
+    if (kind == Kind::baseline) add(kind, draft::NamedSnapshot::list(*archive_));
+    if (kind != Kind::held) continue;
+    for (const auto& held : guard::Ledger(user_, project()).held())
+      add(kind, {{held.session, "", held.command, held.time, held.time}});
+  }
+  std::stable_sort(all.begin(), all.end(), [](const Work& a, const Work& b) {
+    return a.label.latest() < b.label.latest();
+  });
+  return all;
+}
+
+std::vector<Work> Selection::pick(const std::string& word,
+                                  std::initializer_list<Kind> kinds) const {
+  std::vector<Work> all = list(kinds);
+  for (const Work& work : all) {
+    if ((work.kind == Kind::draft || work.kind == Kind::baseline) && work.word() == word)
+      return {work};
+  }
+  // A name such as "a" or "db" is also how some ids start, and the name counts.
+  const auto known = registered(user_, word);
+  const auto has_the_name = [&](const Work& work) { return work.label.name == word; };
+  const bool is_name = (known && known->name == word) || std::ranges::any_of(all, has_the_name);
+  std::string session;
+  for (const Work& work : all) {
+    if (work.kind == Kind::baseline) continue;
+    const bool by_id = !word.empty() && !is_name && work.label.session.starts_with(word);
+    if (by_id && !session.empty() && session != work.label.session)
+      throw sys::Error(sys::format("more than one session starts with {}", word),
+                       "give more of its id");
+    if (word.empty() || by_id || has_the_name(work)) session = work.label.session;
+  }
+  if (known && (!is_name || known->name == word)) session = known->id;
+  if (!word.empty() && session.empty())
+    throw sys::Error(sys::format("no session {} has left anything for that in this project", word),
+                     "list them with jail changes --all; paths go after --");
+  std::erase_if(all, [&](const Work& work) {
+    return work.kind == Kind::baseline || work.label.session != session;
+  });
+  return all;
+}
+
+undo::Record Selection::record(const Work& work) const {
+  return archive_->load<undo::Record>(undo::Archive::record_file(work.label.session))
+      .value_or(undo::Record());
+}
+
+guard::Held Selection::held(const Work& work) const {
+  for (guard::Held& held : guard::Ledger(user_, project()).held()) {
+    if (held.session != work.label.session) continue;
+    std::erase_if(held.changes, [&](const guard::Change& change) { return !covers(change.path); });
+    return std::move(held);
+  }
+  return {};
+}
+
+bool Selection::covers(const std::string& path) const {
+  return paths_.empty() || std::any_of(paths_.begin(), paths_.end(),
+                                       [&](const auto& top) { return sys::is_within(path, top); });
+}
+
+undo::Changes Selection::narrow(undo::Changes changes) const {
+  std::erase_if(changes, [&](const undo::Change& change) {
+    const auto needs_it = [&](const std::string& path) {
+      return sys::is_within(path, change.path);
+    };
+    const bool is_made = change.after.is_folder() && !change.before.is_folder();
+    return !covers(change.path) &&
+           !(is_made && std::any_of(paths_.begin(), paths_.end(), needs_it));
+  });
+  return changes;
+}
+
+void Selection::require(const sys::Strings& changed) const {
+  for (const auto& top : paths_) {
+    if (std::none_of(changed.begin(), changed.end(),
+                     [&](const auto& path) { return sys::is_within(path, top); }))
+      throw sys::Error(sys::format("there is no change at {}", show(top)),
+                       "list them with: jail changes");
+  }
+}
+
+std::string Selection::show(const std::string& path) const {
+  return path == project() ? "." : show_path(user_, project(), path);
+}
+
+bool Selection::confirm(const std::string& verb, bool yes) {
+  if (yes) return true;
+  if (!terminal::can_ask())
+    throw sys::Error("there is no terminal to ask on", "to go ahead, add --yes");
+  return terminal::confirm(verb + " these?");
+}
+
+sys::Strings Selection::waiting_besides(const std::vector<Work>& picked) const {
+  sys::Strings words;
+  for (const Work& work : list({Kind::held, Kind::draft})) {
+    if (picked.empty() || work.label.session != picked[0].label.session)
+      words.push_back(work.word());
+  }
+  return words;
+}
+
+void Selection::mention_waiting(const std::vector<Work>& picked) const {
+  if (const sys::Strings words = waiting_besides(picked); !words.empty())
+    terminal::print_notice(terminal::Tone::notice,
+                           "also waiting for review: " + abridged_list(words));
+}
+
+}  // namespace jail::changes

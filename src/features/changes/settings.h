@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "policy/origin.h"
+
+namespace jail::changes {
+
+/// filesystem.snapshot and the [snapshots] table. 0 means no limit.
+struct Snapshots {
+  policy::Sourced<bool> wanted;  ///< If no layer says, agents get one.
+  policy::List<std::string> skip;
+  policy::List<std::string> include;
+  policy::Sourced<uint64_t> budget{uint64_t{2} << 30};
+  policy::Sourced<uint64_t> max_size{uint64_t{5} << 30};
+  policy::Sourced<uint64_t> max_age_ms{uint64_t{14} * 24 * 3600 * 1000};
+};
+
+}  // namespace jail::changes

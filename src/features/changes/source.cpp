@@ -1,0 +1,75 @@
+#include "features/changes/source.h"
+
+#include <nlohmann/json.hpp>
+
+#include "features/changes/draft/named_snapshot.h"
+#include "sys/format.h"
+#include "terminal/messages.h"
+
+namespace jail::changes {
+
+Source::Source(const Selection& selection, const std::string& word) : selection_(selection) {
+  const undo::Archive& archive = selection.archive();
+  picked_ = selection.pick(word, {Kind::record, Kind::draft, Kind::baseline});
+  const supervisor::Registry registry(selection.user());
+  const auto found = picked_.empty() ? std::optional(registry.find(word))
+                                     : registry.by_id(picked_[0].label.session);
+  if (picked_.empty()) {
+    launch_ = {found->options, found->argv};
+  } else if (const Work work = picked_[0]; work.kind == Kind::baseline) {
+    launch_ = archive.load<draft::NamedSnapshot>(draft::NamedSnapshot::file_of(work.word()))
+                  .value()
+                  .launch;
+    return;
+  } else if (work.kind == Kind::draft) {
+    const draft::Draft source(archive, work.word());
+    launch_ = source.state().launch;
+    if (source.state().has_home) own_home_ = source.home();
+  } else {
+    launch_ = selection.record(work).launch;
+    picked_.clear();
+  }
+  if (launch_.argv.empty())
+    throw sys::Error(sys::format("{} is no session that ran a command", word));
+  if (!found || found->state != supervisor::Record::State::live) return;
+  supervisor::Client client(registry, *found);
+  if (client.is_suspended() || client.call("status", {}).value("state", "") == "paused") return;
+  client.call("pause", {}, std::nullopt);  // Given up, it could happen later and never be undone.
+  paused_.emplace(std::move(client));
+}
+
+Source::~Source() {
+  try {
+    if (paused_) paused_->call("resume", {});
+  } catch (const sys::Error& error) {
+    terminal::print_notice(error);
+  }
+}
+
+plan::RestoredRequest Source::restore_request() const {
+  plan::RestoredRequest restored = plan::restore_request(launch_.options);
+  restored.request.argv = launch_.argv;
+  restored.request.project = selection_.project();
+  // The project's root serves if the directory is gone.
+  if (::chdir(restored.directory.c_str()) != 0)
+    sys::check(::chdir(selection_.project().c_str()), "enter", selection_.project());
+  return restored;
+}
+
+std::string Source::home() const {
+  if (!own_home_.empty()) return own_home_;
+  plan::Plan plan(restore_request().request);
+  plan.gather_facts();
+  return plan.facts.home_store;
+}
+
+void require_free(const Selection& selection, const std::string& name) {
+  supervisor::check_session_name(name);
+  const auto found = supervisor::Registry(selection.user()).by_name(name);
+  if (draft::is_taken(selection.user(), selection.project(), name) ||
+      (found && found->state == supervisor::Record::State::live))
+    throw sys::Error(sys::format("the name {} is taken", name),
+                     "choose another, or free it: jail discard " + name);
+}
+
+}  // namespace jail::changes

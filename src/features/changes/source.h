@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "features/changes/selection.h"
+#include "plan/saved_request.h"
+#include "supervisor/session/client.h"
+
+namespace jail::changes {
+
+/// A session or snapshot that is about to be copied. A live session is paused while this exists.
+class Source {
+ public:
+  Source(const Selection& selection, const std::string& word);
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  ~Source();
+
+  /// Its draft or snapshot; empty if its files are the host's.
+  const std::vector<Work>& picked() const { return picked_; }
+  const undo::Launch& launch() const { return launch_; }
+  /// Its request again. This also changes to the directory that it was made in.
+  plan::RestoredRequest restore_request() const;
+  /// The folder of a session's private home, or "".
+  std::string home() const;
+
+ private:
+  const Selection& selection_;
+  std::vector<Work> picked_;
+  undo::Launch launch_;
+  std::string own_home_;
+  std::optional<supervisor::Client> paused_;
+};
+
+/// Throws unless `name` can be given to a new draft or snapshot.
+void require_free(const Selection& selection, const std::string& name);
+
+}  // namespace jail::changes

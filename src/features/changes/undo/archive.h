@@ -1,0 +1,129 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "features/changes/guard/inventory.h"
+#include "features/changes/undo/codec.h"
+#include "features/changes/undo/scan.h"
+#include "host/project.h"
+
+namespace jail::changes::undo {
+
+/// Who made a set of changes, and when.
+struct Label {
+  std::string session;
+  std::string name;  ///< The session's --name, or "".
+  std::string command;
+  int64_t started = 0;
+  int64_t ended = 0;  ///< 0 while it is going on, or if it was cut short.
+
+  int64_t latest() const { return ended != 0 ? ended : started; }
+  void fields(auto& codec) { codec(session, name, command, started, ended); }
+};
+
+/// How a session was started, so that a fork can be started the same way.
+struct Launch {
+  sys::Strings options;
+  sys::Strings argv;
+
+  void fields(auto& codec) { codec(options, argv); }
+};
+
+using guard::Guarding;
+
+/// A run, an undo or an apply that has changed the host's project, and so can be undone.
+struct Record {
+  static constexpr const char* kKind = "record";
+
+  Label label;
+  Launch launch;        ///< Empty unless it is a run.
+  std::string part_of;  ///< For an undo of some paths only: the session that they came from.
+  std::string draft;    ///< For an apply, and for an undo of one: the draft's name.
+  /// Set if another run was going on, so that guarded files may be recorded as it had planted them.
+  Guarding unreviewed;
+  sys::Strings roots;
+  // Until a run has ended, how to tell what it changed.
+  ScanRules rules;
+  std::vector<Item> trees;
+  Changes changes;
+
+  bool is_run() const { return !launch.argv.empty(); }
+  void fields(auto& codec) {
+    codec(label, launch, part_of, draft, unreviewed, roots, rules, trees, changes);
+  }
+};
+
+/// The folders that make up a project: its own, and its repository if that lies elsewhere.
+sys::Strings roots_of(const host::Project& project);
+
+/// One project's snapshots. While this exists, nothing in it is pruned.
+class Archive {
+ public:
+  Archive(const host::User& user, host::Project project);
+  /// The archive in a state folder, whatever project that is for. It serves only for pruning.
+  Archive(const host::User& user, std::string state);
+
+  const host::User& user() const { return user_; }
+  const host::Project& project() const { return project_; }
+  /// The project's state folder.
+  const std::string& path() const { return path_; }
+  int folder() const { return folder_.get(); }
+  const Objects& objects() const { return objects_; }
+  /// Whose the files are that jail makes in the project or in a draft.
+  host::Ids owner() const { return owner_; }
+
+  /// Records a folder, reading only what has changed since it was last recorded by these rules, or
+  /// since the tree `previous`.
+  Scan scan(const std::string& root, const ScanRules& rules, const Progress& progress,
+            const Item* previous = nullptr) const;
+  static constexpr const char* kCaches = "snapshots/caches";
+  /// The trees that scan() starts from.
+  std::vector<Item> cached_trees(int64_t unless_older_than) const;
+
+  /// Reads the file `name` in the project's state folder; empty if it is missing.
+  template <class T>
+  std::optional<T> load(const std::string& name) const {
+    const auto bytes = read(name, SIZE_MAX);
+    std::optional<T> value;
+    if (bytes) Decoder(T::kKind, *bytes, path_ + "/" + name)(value.emplace());
+    return value;
+  }
+  /// Reads no more than the label, which comes first.
+  std::optional<Label> load_label(const char* kind, const std::string& name) const;
+  template <class T>
+  void save(const std::string& name, T& value, bool durably = false) const {
+    Encoder encoder(T::kKind);
+    encoder(value);
+    write(name, encoder.bytes(), durably);
+  }
+  void remove(const std::string& name) const;
+
+  /// Oldest first.
+  std::vector<Label> records() const;
+  static std::string record_file(const std::string& session) {
+    return "snapshots/records/" + session;
+  }
+  /// Exists until the record is finished, and is locked while its process lives.
+  static std::string live_file(const std::string& session) { return "snapshots/live/" + session; }
+
+  /// Takes the lock of that name; empty if someone else has it, unless `wait`.
+  sys::Fd lock(const std::string& name, bool wait) const;
+  /// Gives up this object's own share of the store, and is true if nobody else has one.
+  bool try_to_be_alone() const;
+
+ private:
+  std::optional<std::string> read(const std::string& name, size_t most) const;
+  void write(const std::string& name, std::string_view bytes, bool durably) const;
+
+  const host::User& user_;
+  host::Project project_;
+  std::string path_;
+  sys::Fd folder_;
+  Objects objects_;
+  sys::Fd share_;
+  host::Ids owner_;
+};
+
+}  // namespace jail::changes::undo

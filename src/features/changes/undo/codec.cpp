@@ -1,0 +1,61 @@
+#include "features/changes/undo/codec.h"
+
+#include "sys/error.h"
+
+namespace jail::changes::undo {
+namespace {
+
+constexpr std::string_view kVersion = "1\n";
+
+std::string label_of(std::string_view kind) { return "jail " + std::string(kind) + " "; }
+
+}  // namespace
+
+Encoder::Encoder(std::string_view kind) : bytes_(label_of(kind)) { bytes_ += kVersion; }
+
+void Encoder::put_number(uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes_ += static_cast<char>(number | 0x80);
+  bytes_ += static_cast<char>(number);
+}
+
+void Encoder::put(const std::string& text) {
+  put_number(text.size());
+  bytes_ += text;
+}
+
+Decoder::Decoder(std::string_view kind, std::string_view bytes, std::string name)
+    : rest_(bytes), name_(std::move(name)) {
+  const std::string label = label_of(kind);
+  if (!rest_.starts_with(label)) fail();
+  rest_.remove_prefix(label.size());
+  if (!rest_.starts_with(kVersion))
+    throw sys::Error(name_ + " has a format that this jail does not know", "upgrade jail");
+  rest_.remove_prefix(kVersion.size());
+}
+
+void Decoder::fail() const { throw sys::Error(name_ + " is damaged", {}, EBADMSG); }
+
+uint64_t Decoder::take_number() {
+  uint64_t number = 0;
+  for (unsigned shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(rest_.front());
+    rest_.remove_prefix(1);
+    number |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return number;
+  }
+  fail();
+}
+
+size_t Decoder::take_count() {
+  const uint64_t count = take_number();
+  if (count > rest_.size()) fail();
+  return count;
+}
+
+void Decoder::take(std::string& text) {
+  const size_t size = take_count();
+  text = rest_.substr(0, size);
+  rest_.remove_prefix(size);
+}
+
+}  // namespace jail::changes::undo

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+/// The binary form of listings and records. A type lists its members once, in `fields(codec)`.
+namespace jail::changes::undo {
+
+template <class T>
+concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+class Encoder {
+ public:
+  explicit Encoder(std::string_view kind);
+
+  void operator()(auto&... members) { (put(members), ...); }
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  void put_number(uint64_t number);
+  void put(Number auto number) { put_number(static_cast<uint64_t>(number)); }
+  void put(const std::string& text);
+  template <class T>
+  void put(std::vector<T>& list) {
+    put_number(list.size());
+    for (T& element : list) put(element);
+  }
+  template <class T>
+  requires requires(T& whole, Encoder& codec) { whole.fields(codec); }
+  void put(T& whole) { whole.fields(*this); }
+
+  std::string bytes_;
+};
+
+/// Throws sys::Error for bytes that are damaged or of a later format.
+class Decoder {
+ public:
+  /// `name` is for messages.
+  Decoder(std::string_view kind, std::string_view bytes, std::string name);
+
+  void operator()(auto&... members) { (take(members), ...); }
+
+ private:
+  [[noreturn]] void fail() const;
+  uint64_t take_number();
+  size_t take_count();
+  template <Number T>
+  void take(T& number) {
+    number = static_cast<T>(take_number());
+  }
+  void take(std::string& text);
+  template <class T>
+  void take(std::vector<T>& list) {
+    list.clear();
+    for (size_t left = take_count(); left > 0; --left) take(list.emplace_back());
+  }
+  template <class T>
+  requires requires(T& whole, Decoder& codec) { whole.fields(codec); }
+  void take(T& whole) { whole.fields(*this); }
+
+  std::string_view rest_;
+  std::string name_;
+};
+
+}  // namespace jail::changes::undo

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "features/changes/undo/item.h"
+#include "plan/facts.h"
+#include "sys/fd.h"
+
+/// Reads and writes single items where a command could write. Nothing here follows a link.
+namespace jail::changes::undo {
+
+/// In nanoseconds.
+int64_t clock_now();
+
+/// As sys::try_open(), for a path of any length.
+sys::Fd open_path(const std::string& path, int flags);
+/// Empty unless `path` is a regular file.
+sys::Fd open_file(const std::string& path);
+
+/// A file's `id` stays empty.
+Item look_at(int dir, const std::string& name);
+Item look_at(const std::string& path);
+
+/// Copies, by a reflink where the filesystem has them, and returns the copy's SHA-256.
+std::string copy_content(int from, int to);
+std::string hash_content(int file);
+
+/// Gives the owner rights that a file or folder denies them, and takes them back at the end.
+class Loans {
+ public:
+  Loans() = default;
+  Loans(const Loans&) = delete;
+  Loans& operator=(const Loans&) = delete;
+  ~Loans();
+
+  /// Also makes each folder above it passable. Safe on any thread.
+  void take(const std::string& path, mode_t rights);
+  /// Says what `path` has become. A folder gets its mode at the end, when all in it is made.
+  void leave(const std::string& path, const Item& made);
+  /// As look_at(), with the mode that `path` has without a loan.
+  Item look_at(const std::string& path);
+  sys::Fd open_file(const std::string& path);
+
+ private:
+  std::recursive_mutex mutex_;
+  std::map<std::string, mode_t> modes_;
+};
+
+/// The name under which an item is made before it is renamed into place.
+constexpr const char* kPendingName = ".jail-pending";
+
+/// Makes `name` in `dir` hold `item`, in one step unless a folder stands there. A file's bytes come
+/// from `content`; its mtime is kept unless that is 0. A folder is left with mode 0700. Returns the
+/// item as it is now.
+Item make_item(int dir, const std::string& name, const Item& item, int content, host::Ids owner);
+
+}  // namespace jail::changes::undo

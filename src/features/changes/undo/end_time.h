@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+#include "features/changes/guard/inventory.h"
+#include "features/changes/undo/disk.h"
+
+namespace jail::changes::undo {
+
+/// The present, as a time that every later change to a file is past. Files get their times from a
+/// clock that lags by up to a tick, so this waits for it.
+inline int64_t end_time() {
+  constexpr int kMaxMilliseconds = 100;  // The clock may be set back meanwhile.
+  const int64_t now = clock_now();
+  for (int waited = 0; guard::file_clock() <= now && waited < kMaxMilliseconds; ++waited)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return now;
+}
+
+}  // namespace jail::changes::undo

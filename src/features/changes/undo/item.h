@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+/// Records of a project's files, and the means to put them back. Paths are absolute, free of links,
+/// and of any length. docs/state.md has the formats.
+namespace jail::changes::undo {
+
+/// What is at a path. Sockets and devices count as missing.
+struct Item {
+  enum class Type : uint8_t { missing, file, link, folder, pipe, skipped };
+
+  Type type = Type::missing;
+  /// It was last changed a clock tick before it was read, so any later change shows in `ctime`.
+  bool settled = false;
+  uint32_t mode = 0;
+  uint64_t size = 0;
+  uint64_t inode = 0;
+  int64_t mtime = 0;
+  int64_t ctime = 0;
+  /// A link's target, or the SHA-256 of a file or of a folder's listing. "" if it was not read.
+  std::string id;
+  /// Where a file's content is, if it is not in the store.
+  std::string source;
+
+  bool operator==(const Item&) const = default;
+
+  bool exists() const { return type != Type::missing; }
+  bool is_file() const { return type == Type::file; }
+  bool is_folder() const { return type == Type::folder; }
+  /// True if `now`, read from the same path, is known to hold what this held.
+  bool vouches_for(const Item& now) const {
+    return settled && type == now.type && ctime == now.ctime && is_same_file(now);
+  }
+  /// The same type, mode and content. What is in a folder does not count.
+  bool same_as(const Item& other) const {
+    if (type != other.type || (mode != other.mode && type != Type::skipped)) return false;
+    if (type != Type::file && type != Type::link) return true;
+    return id.empty() || other.id.empty() ? is_same_file(other) : id == other.id;
+  }
+  bool is_same_file(const Item& other) const {
+    return inode == other.inode && size == other.size && mtime == other.mtime;
+  }
+
+  void fields(auto& codec) { codec(type, settled, mode, size, inode, mtime, ctime, id, source); }
+};
+
+struct Change {
+  std::string path;
+  Item before;
+  Item after;
+  /// In a draft: the host's file changed while the command ran, so `before` is not what it saw.
+  bool raced = false;
+
+  /// "added", "changed" or "deleted".
+  const char* kind() const {
+    return !after.exists() ? "deleted" : (before.exists() ? "changed" : "added");
+  }
+
+  void fields(auto& codec) { codec(path, before, after, raced); }
+};
+/// Sorted by path, so a folder comes before what is in it.
+using Changes = std::vector<Change>;
+
+void sort_by_path(Changes& changes);
+/// Null if `changes` has none for `path`.
+const Change* find(const Changes& changes, const std::string& path);
+
+}  // namespace jail::changes::undo

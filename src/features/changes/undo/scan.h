@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "features/changes/undo/objects.h"
+#include "sys/text.h"
+
+namespace jail::changes::undo {
+
+struct ScanRules {
+  /// Names of folders that can be made again. One in which git tracks a file is recorded anyway.
+  sys::Strings skip;
+  uint64_t budget = UINT64_MAX;  ///< Files beyond this many bytes are left out, the largest first.
+  std::string state;             ///< jail's own folder, which is never recorded.
+
+  void fields(auto& codec) { codec(skip, budget, state); }
+};
+
+/// Gets the share of the work that is done, from 0 to 1. It is called from one thread at a time.
+using Progress = std::function<void(double)>;
+
+struct Scan {
+  Item root;
+  sys::Strings left_out;  ///< Over the budget, the largest first; then what could not be read.
+  uint64_t bytes_read = 0;
+};
+
+/// The tree that a scan starts from. Files that have not changed since are not read.
+struct Previous {
+  Item tree;
+  bool distrusted = false;  ///< The store may have lost some of its contents.
+  /// What it skipped or recorded stays so, or a command could have its traces skipped.
+  bool binding = false;
+};
+
+Scan scan(const Objects& objects, const std::string& root, const Previous& previous,
+          const ScanRules& rules, const Progress& progress);
+
+}  // namespace jail::changes::undo

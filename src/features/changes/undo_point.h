@@ -1,0 +1,35 @@
+#pragma once
+
+#include "features/changes/undo/recording.h"
+#include "plan/plan.h"
+#include "supervisor/outcome.h"
+
+namespace jail::changes {
+
+/// Records the project around one run, for `jail undo`.
+class UndoPoint {
+ public:
+  static bool is_wanted(const plan::Plan& plan);
+  explicit UndoPoint(const plan::Plan& plan);
+
+  /// After the guard has settled. Sums the changes up.
+  void finish(supervisor::Outcome& outcome);
+
+ private:
+  const plan::Plan& plan_;
+  std::optional<undo::Recording> recording_;
+};
+
+undo::Label label_of(const plan::Plan& plan);
+undo::Launch launch_of(const plan::Plan& plan);
+undo::ScanRules scan_rules_of(const plan::Plan& plan);
+
+/// "2 files changed, 1 added, and git's records"; also fills Outcome::changed_files.
+std::string summarize(const host::Project& project, const undo::Changes& changes,
+                      supervisor::Outcome& outcome);
+void report_left_out(const plan::Plan& plan, const sys::Strings& paths);
+
+/// Finishes what was cut short in this project: a recording, an undo or an apply.
+void recover_records(const host::User& user, const host::Project& project);
+
+}  // namespace jail::changes

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "host/user.h"
+
+namespace jail::cleanup {
+
+/// Something in the state folder that no run is using.
+struct UnusedState {
+  std::string kind;  ///< "session", "home", "log", "undo", "held" or "scrap".
+  std::string name;
+  std::string path;
+  uint64_t bytes = 0;
+  int64_t last_used = 0;  ///< In seconds since 1970.
+  /// False if a run has taken it up again. Throws sys::Error if it cannot be removed.
+  std::function<bool()> remove;
+};
+
+/// All that was last used at least `age` ago, and every dead session. `user` must outlive them.
+std::vector<UnusedState> find_unused_state(const host::User& user, std::chrono::milliseconds age);
+
+}  // namespace jail::cleanup

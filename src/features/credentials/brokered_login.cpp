@@ -1,0 +1,142 @@
+#include "features/credentials/brokered_login.h"
+
+#include <algorithm>
+
+#include "features/home/seed.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::credentials {
+namespace {
+
+// The program writes its own file some time after the tokens were issued.
+constexpr std::chrono::milliseconds kAdoptionPause{250};
+constexpr int kAdoptionRepeats = 240;
+
+}  // namespace
+
+bool can_use_host_login(const plan::Plan& plan, const OauthLogin& login) {
+  if (login.file.empty()) return false;
+  const std::string file = plan.paths.host_copy(login.file).real;
+  const auto shows = [&](const host::Grant& grant) {
+    return sys::is_within(file, grant.path.real);
+  };
+  return !plan.paths.is_writable(file) && std::ranges::none_of(plan.facts.grants, shows);
+}
+
+BrokeredLogin::BrokeredLogin(const supervisor::RunContext& context, const OauthLogin& login,
+                             net::Vault& vault)
+    : context_(context),
+      login_(login),
+      vault_(vault),
+      file_(login, context.plan.paths, can_use_host_login(context.plan, login)),
+      inside_(login.file.empty() ? "" : login.file.substr(2)),
+      adoption_(context.loop) {
+  for (const auto& token : login.tokens) {
+    vault.add({.name = sys::format("{}'s {}", login.name, token.key),
+               .placeholder = file_.mark(token),
+               .scopes = token.usage.scopes(),
+               .value = [this, &token] { return tokens()[token.key]; },
+               .ends_word = true});
+  }
+  tokens();  // Masks them from the start.
+  if (!inside_.empty()) write_inside();
+}
+
+void BrokeredLogin::write_inside() {
+  const plan::Plan& plan = context_.plan;
+  const sys::Resolved host = plan.paths.host_copy(login_.file);
+  if (file_.path().empty() && host.exists()) {
+    context_.print_notice(
+        sys::format("the login in {} is not used, as this run can reach its folder",
+                    plan.user.show(host.real)),
+        {"grant only the parts of that folder that are needed"});
+  }
+  const std::string before = sys::read_file_at(context_.home, inside_).value_or("");
+  const std::string after = file_.with_placeholders(before);
+  if (after == before) return;
+  if (after.empty()) {
+    const sys::Fd folder = sys::make_directories_at(context_.home, sys::parent_of(inside_));
+    ::unlinkat(folder.get(), sys::name_of(inside_).c_str(), 0);
+    return;
+  }
+  const policy::Home file{.made = {{{login_.file, after}, {login_.file}}}};
+  home::seed_home(file, plan.paths, plan.hide, context_.home, -1, plan.facts.host_ids);
+}
+
+void BrokeredLogin::conceal(const LoginToken& token, const std::string& value) {
+  if (concealed_.insert(value).second) vault_.conceal(value, file_.placeholder(token, value));
+}
+
+std::map<std::string, std::string> BrokeredLogin::tokens() {
+  auto found = file_.tokens();
+  for (const auto& token : login_.tokens) {
+    if (found.contains(token.key)) conceal(token, found[token.key]);
+  }
+  return found;
+}
+
+net::TokenStore::Lock BrokeredLogin::try_lock(bool new_login) {
+  Lock lock = file_.try_lock(new_login);
+  if (lock) lock_ = lock;
+  return lock;
+}
+
+std::string BrokeredLogin::refresh_token() {
+  const auto token = std::ranges::find(login_.tokens, "refresh_token", &LoginToken::field);
+  return token == login_.tokens.end() ? "" : tokens()[token->key];
+}
+
+std::string BrokeredLogin::refresh_placeholder() const {
+  const auto token = std::ranges::find(login_.tokens, "refresh_token", &LoginToken::field);
+  return file_.mark(token == login_.tokens.end() ? LoginToken() : *token);
+}
+
+net::Tokens BrokeredLogin::save(const net::Tokens& issued, std::optional<int64_t> lifetime,
+                                bool new_login) {
+  net::Tokens placeholders;
+  for (const auto& token : login_.tokens) {
+    const auto value = issued.find(token.field);
+    if (value == issued.end()) continue;
+    conceal(token, value->second);
+    placeholders[token.field] = file_.placeholder(token, value->second);
+  }
+  file_.save(issued, lifetime, new_login);
+  if (new_login) {
+    logged_in_ = true;
+    adoption_.start(kAdoptionPause, [this] { adopt(kAdoptionRepeats); });
+  }
+  return placeholders;
+}
+
+void BrokeredLogin::adopt(int repeats) {
+  if (inside_.empty()) return;
+  try {
+    const Lock lock = file_.try_lock(true);
+    if (lock) file_.adopt(sys::read_file_at(context_.home, inside_).value_or(""));
+  } catch (const sys::Error& error) {
+    return context_.print_notice(sys::format("cannot complete the stored login: {}", error.what()));
+  }
+  if (repeats > 0) adoption_.start(kAdoptionPause, [this, repeats] { adopt(repeats - 1); });
+}
+
+void BrokeredLogin::finish() {
+  // The exchange has its own time limit.
+  sys::Timer check(context_.loop);
+  while (!lock_.expired()) {
+    check.start(std::chrono::milliseconds(20), [this] { context_.loop.stop(); });
+    context_.loop.run();
+  }
+  if (!logged_in_) return;
+  adoption_.cancel();
+  adopt(0);
+  // Even under --quiet: it decides whose account every later run uses.
+  terminal::print_notice(
+      terminal::Tone::notice,
+      sys::format("saved a new {} login, which jail now uses in every project", login_.name),
+      {"to forget it: rm " + context_.plan.user.show(file_.path())});
+}
+
+}  // namespace jail::credentials

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "features/credentials/login_file.h"
+#include "net/oauth.h"
+#include "net/vault.h"
+#include "supervisor/run_context.h"
+
+namespace jail::credentials {
+
+/// Whether the host's login file lies outside all that the jail sees. A refresh replaces the file,
+/// and with it would go the mount that hides it.
+bool can_use_host_login(const plan::Plan& plan, const OauthLogin& login);
+
+/// One [[oauth]] login during a run: placeholders in the private home, tokens for the proxy.
+class BrokeredLogin final : public net::TokenStore {
+ public:
+  /// Writes the file inside, and adds the tokens to `vault`. Throws sys::Error.
+  BrokeredLogin(const supervisor::RunContext& context, const OauthLogin& login, net::Vault& vault);
+
+  Lock try_lock(bool new_login) override;
+  std::string refresh_token() override;
+  std::string refresh_placeholder() const override;
+  net::Tokens save(const net::Tokens& issued, std::optional<int64_t> lifetime,
+                   bool new_login) override;
+
+  /// Sees a refresh through that the command left behind, and reports a new login.
+  void finish();
+
+ private:
+  std::map<std::string, std::string> tokens();
+  void conceal(const LoginToken& token, const std::string& value);
+  void write_inside();
+  void adopt(int repeats);
+
+  const supervisor::RunContext& context_;
+  const OauthLogin& login_;
+  net::Vault& vault_;
+  LoginFile file_;
+  std::string inside_;  // From the private home.
+  std::set<std::string> concealed_;
+  std::weak_ptr<void> lock_;
+  bool logged_in_ = false;
+  sys::Timer adoption_;
+};
+
+}  // namespace jail::credentials

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "policy/policy.h"
+
+/// Readers for the entries of credential, oauth and network.rule. Each throws sys::Error with the
+/// value's place and a fix.
+namespace jail::credentials {
+
+policy::Scope request_rule(const policy::Value& value);
+/// `earlier` has the entries that `like` may name.
+Credential credential(const policy::Value& value, const Broker& earlier);
+OauthLogin oauth_login(const policy::Value& value, const Broker& earlier);
+
+}  // namespace jail::credentials

@@ -1,0 +1,148 @@
+#include "net/broker.h"
+
+#include <algorithm>
+
+#include "features/credentials/brokered_login.h"
+#include "features/credentials/placeholders.h"
+#include "features/credentials/source.h"
+#include "supervisor/parts.h"
+#include "sys/format.h"
+#include "terminal/messages.h"
+
+namespace jail::credentials {
+namespace {
+
+constexpr size_t kMaxListed = 12;
+
+std::string describe(const Usage& usage) {
+  sys::Strings scopes;
+  for (const auto& scope : usage.scopes()) scopes.push_back(scope.str());
+  return scopes.empty() ? "no host" : sys::join(scopes, "; ");
+}
+
+/// What a command prints is not known when the environment is made, so it cannot be replaced there.
+void check_environment(const plan::Plan& plan, const std::string& value) {
+  for (const auto& secret : sys::split(value, '\n')) {
+    for (const auto& [variable, origin] : plan.spec.environment) {
+      if (secret.size() < kMinMaskedSize || variable.value.find(secret) == std::string::npos)
+        continue;
+      throw sys::Error(
+          sys::format("its secret is also in ${}, which {} lets in", variable.name, origin.str()),
+          "leave that variable out, or make it the credential's source");
+    }
+  }
+}
+
+net::Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& entry,
+                        SecretReader& reader) {
+  const auto& [credential, origin] = entry;
+  std::string value;
+  try {
+    value = reader.read(credential);
+    const auto holds = [&](const auto& source) { return source.found == value; };
+    if (std::ranges::none_of(credential.from, holds)) check_environment(plan, value);
+  } catch (const sys::Error& error) {
+    origin.fail(sys::format("credential {}: {}", credential.env, error.what()), error.fix());
+  }
+  net::Secret secret{credential.env, credential.placeholder, credential.usage.scopes(),
+                     [value] { return value; }};
+  if (credential.signs()) {
+    sys::Strings parts = sys::split(value, '\n');
+    parts.resize(3);
+    secret.placeholder = kAwsKeyId;
+    if (!value.empty()) secret.signing_key = {parts[0], parts[1], parts[2]};
+  }
+  return secret;
+}
+
+class RunningBroker final : public supervisor::RunningFeature {
+ public:
+  explicit RunningBroker(const supervisor::RunContext& context) : context_(context) {
+    const policy::Policy& policy = context.plan.policy;
+    SecretReader reader(context.plan.paths);
+    for (const auto& entry : policy.broker.credentials) {
+      vault_->add(read_secret(context.plan, entry, reader));
+    }
+    std::vector<net::TokenEndpoint> endpoints;
+    for (const auto& [login, origin] : policy.broker.logins) {
+      logins_.push_back(std::make_shared<BrokeredLogin>(context, login, *vault_));
+      endpoints.push_back({login.endpoint, logins_.back()});
+    }
+    auto broker = std::make_shared<net::Broker>(policy.network, vault_, std::move(endpoints),
+                                                policy.broker.ca_files);
+    const std::string added = broker->authority().certificate() + broker->trust().extra();
+    const std::string all = added + broker->trust().system();
+    context.publish(kAddedAuthorities, added);
+    context.publish(kAllAuthorities, all);
+    context.publish(kJavaAuthorities, net::java_key_store(all));
+    // Built with GnuTLS, it heeds no variable for a bundle.
+    context.publish(kWgetSettings, sys::format("ca_certificate = {}/{}\n",
+                                               context.plan.spec.run_folder, kAllAuthorities));
+    context.egress.use_broker(std::move(broker));
+  }
+
+  void finish(supervisor::Outcome& /*outcome*/) override {
+    for (const auto& login : logins_) login->finish();
+    if (context_.plan.request.verbosity == plan::Verbosity::quiet) return;
+    const std::vector<net::Refusal> notes = vault_->unswapped();
+    for (size_t i = 0; i < std::min(notes.size(), kMaxListed); ++i) {
+      terminal::print_notice(terminal::Tone::notice, notes[i].reason);
+    }
+    if (notes.size() > kMaxListed) {
+      terminal::print_notice(terminal::Tone::notice,
+                             sys::format("and {} more like that", notes.size() - kMaxListed));
+    }
+  }
+
+ private:
+  const supervisor::RunContext& context_;
+  std::shared_ptr<net::Vault> vault_ = std::make_shared<net::Vault>();
+  std::vector<std::shared_ptr<BrokeredLogin>> logins_;
+};
+
+}  // namespace
+
+supervisor::Explanation explain_broker(const plan::Plan& plan) {
+  const policy::Policy& policy = plan.policy;
+  supervisor::Explanation rows;
+  for (const auto& [credential, origin] : policy.broker.credentials) {
+    const auto source =
+        std::ranges::find_if(credential.from, [](auto& one) { return !one.found.empty(); });
+    rows.push_back({"credential",
+                    sys::format("{}, from {}, for {}", credential.env,
+                                credentials::describe(*source), describe(credential.usage)),
+                    origin.str()});
+  }
+  for (const auto& [login, origin] : policy.broker.logins) {
+    const LoginFile file(login, plan.paths, can_use_host_login(plan, login));
+    const std::string source = file.exists() ? "from " + plan.user.show(file.path()) : "none yet";
+    rows.push_back({"login",
+                    sys::format("{}, {}, renewed by {}", login.name, source, login.endpoint.str()),
+                    origin.str()});
+    for (const auto& token : login.tokens) {
+      if (token.usage.scopes().empty()) continue;
+      rows.push_back({"login",
+                      sys::format("{}'s {}, for {}", login.name, token.key, describe(token.usage)),
+                      origin.str()});
+    }
+  }
+  for (const auto& [name, origin] : policy.broker.expose)
+    rows.push_back({"exposed", name, origin.str()});
+  for (const auto& [rule, origin] : policy.network.rules)
+    rows.push_back({"rule", rule.str(), origin.str()});
+  return rows;
+}
+
+std::unique_ptr<supervisor::RunningFeature> start_broker(const supervisor::RunContext& context) {
+  if (!needs_broker(context.plan.policy)) return nullptr;
+  auto part = std::make_unique<RunningBroker>(context);
+  if (context.plan.request.verbosity == plan::Verbosity::verbose) {
+    sys::Strings lines;
+    for (const auto& row : explain_broker(context.plan))
+      lines.push_back(row.kind + ": " + row.subject);
+    context.print_notice("these stay with the broker", lines);
+  }
+  return part;
+}
+
+}  // namespace jail::credentials

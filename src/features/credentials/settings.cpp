@@ -1,0 +1,53 @@
+#include "features/credentials/settings.h"
+
+#include "features/credentials/entries.h"
+#include "policy/entries.h"
+#include "policy/key_table.h"
+#include "sys/error.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+
+namespace jail::credentials {
+namespace {
+
+using In = const policy::Value&;
+
+// Rules add up, so one more can widen what a host takes.
+// clang-format off
+constexpr policy::Key kKeys[] = {
+  {"credential",           policy::Shape::list, policy::never, [](In v, policy::Policy& p) { p.broker.credentials.push_back({credential(v, p.broker), v.origin}); }},
+  {"oauth",                policy::Shape::list, policy::never, [](In v, policy::Policy& p) { p.broker.logins.push_back({oauth_login(v, p.broker), v.origin}); }},
+  {"network.rule",         policy::Shape::list, policy::never, [](In v, policy::Policy& p) { policy::add(p.network.rules, v, request_rule); }},
+  {"network.ca_variables", policy::Shape::list, policy::never, [](In v, policy::Policy& p) { policy::add(p.broker.ca_variables, v, policy::variable_name); }},
+  {"env.expose",           policy::Shape::list, policy::never, [](In v, policy::Policy& p) { policy::add(p.broker.expose, v, policy::variable_name); }},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const policy::Key> broker_keys() { return kKeys; }
+
+std::vector<policy::Scope> Usage::scopes() const {
+  std::vector<policy::Scope> all;
+  if (!scope.hosts.empty()) all.push_back(scope);
+  for (const auto& url : gateways) {
+    try {
+      policy::Endpoint endpoint = policy::parse_url_endpoint(url.value);
+      if (endpoint.host.text() == "0.0.0.0")
+        endpoint = policy::parse_url_endpoint(sys::format("http://localhost:{}", endpoint.port));
+      policy::Scope& gateway = all.emplace_back(scope);
+      gateway.hosts = {policy::HostPattern(endpoint)};
+      if (!gateway_paths.empty()) gateway.paths = gateway_paths;
+    } catch (const sys::Error&) {
+      continue;  // It names no host, so it is allowed none either.
+    }
+  }
+  return all;
+}
+
+// It depends on the name alone, so it is the same in every run and says nothing of the secret.
+std::string placeholder_mark(const std::string& name) {
+  return "jailplaceholder" + sys::sha256_hex(name).substr(0, 24);
+}
+
+}  // namespace jail::credentials

@@ -1,0 +1,91 @@
+#include "features/credentials/source.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "features/credentials/aws.h"
+#include "host/exec.h"
+#include "host/search_path.h"
+#include "host/settings.h"
+#include "policy/pattern.h"
+#include "sys/files.h"
+#include "sys/format.h"
+
+namespace jail::credentials {
+namespace {
+
+std::string read_file(const SecretSource& source, const host::HostPaths& paths) {
+  const sys::Resolved file = paths.host_copy(source.file);
+  if (const sys::Link* link = paths.planted_link(file)) {
+    throw sys::Error(sys::format("{} is a link that a jailed command could have made", link->path),
+                     sys::format("if you mean {}, name that", file.real));
+  }
+  if (source.key.empty()) return sys::read_file_at(AT_FDCWD, file.real).value_or("");
+  const auto values = host::values_in_file(source.file, source.key, paths);
+  return values.empty() ? "" : values.front().value;
+}
+
+/// Password managers put the secret on the first line, and notes below it.
+std::string secret_in(const std::string& text, const Credential& credential,
+                      const SecretSource& source, const host::HostPaths& paths) {
+  const std::string_view whole = sys::trim(text);
+  const std::string secret = credential.signs()
+                                 ? aws_key_in(std::string(whole), paths.user())
+                                 : std::string(sys::trim(whole.substr(0, whole.find('\n'))));
+  const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; };
+  if (std::ranges::any_of(secret, is_control)) {
+    throw sys::Error(describe(source) + " holds a control character, which no header can carry",
+                     "store the secret as one line of text");
+  }
+  return secret;
+}
+
+}  // namespace
+
+bool find_sources(Credential& credential, const host::HostPaths& paths) {
+  for (SecretSource& source : credential.from) {
+    if (!source.command.empty()) {
+      source.found = host::find_host_program(source.command, paths, !credential.optional);
+    } else {
+      const std::string text =
+          source.env.empty() ? read_file(source, paths) : paths.variable(source.env);
+      source.found = secret_in(text, credential, source, paths);
+    }
+  }
+  return std::ranges::any_of(credential.from, [](auto& source) { return !source.found.empty(); });
+}
+
+std::string SecretReader::read(const Credential& credential) {
+  std::string problem;
+  for (const SecretSource& source : credential.from) {
+    if (source.found.empty()) continue;
+    if (source.command.empty()) return source.found;
+    const auto [entry, fresh] = outputs_.try_emplace(source.command);
+    try {
+      if (fresh)
+        entry->second = host::output_of(source.found, source.command, paths_, credential.optional);
+      std::string secret = secret_in(entry->second, credential, source, paths_);
+      if (!secret.empty()) return secret;
+      problem = describe(source) + " printed no secret";
+    } catch (const sys::Error& error) {
+      if (error.code() == EINTR) throw;
+      problem = sys::format("{} {}", describe(source), error.what());
+    }
+  }
+  if (credential.optional) return "";
+  throw sys::Error(problem, "run that command outside the jail to see why");
+}
+
+std::string describe(const SecretSource& source) {
+  if (!source.env.empty()) return "$" + source.env;
+  // Its arguments could hold a secret.
+  if (!source.command.empty()) return "the command " + source.command.front();
+  return source.key.empty() ? source.file : sys::format("{} in {}", source.key, source.file);
+}
+
+void hide_file(policy::Policy& policy, const sys::Resolved& file, const policy::Origin& origin) {
+  if (file.kind == sys::Resolved::Kind::file) host::hide_path(policy, file.real, origin);
+}
+
+}  // namespace jail::credentials

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "host/host_paths.h"
+#include "policy/policy.h"
+
+/// Reading secrets on the host. No error from here quotes one.
+namespace jail::credentials {
+
+/// Fills in `found` for each source that can be had without running anything. False if none of the
+/// credential's sources can have a value. Throws sys::Error for one that is unsafe or malformed.
+bool find_sources(Credential& credential, const host::HostPaths& paths);
+
+/// Runs each command once, however many credentials name it.
+class SecretReader {
+ public:
+  explicit SecretReader(const host::HostPaths& paths) : paths_(paths) {}
+
+  /// The value of the first source that has one. For a key that signs, that is its id, its secret
+  /// and any session token, a line each. "" if an optional credential has none; else that throws.
+  std::string read(const Credential& credential);
+
+ private:
+  const host::HostPaths& paths_;
+  std::map<sys::Strings, std::string> outputs_;
+};
+
+/// For people: "$NAME", the file or the command.
+std::string describe(const SecretSource& source);
+
+/// Keeps a file that holds a secret out of every grant.
+void hide_file(policy::Policy& policy, const sys::Resolved& file, const policy::Origin& origin);
+
+}  // namespace jail::credentials

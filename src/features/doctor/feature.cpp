@@ -1,0 +1,83 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/output.h"
+#include "cli/parser.h"
+#include "features/doctor/commands.h"
+#include "sandbox/checks.h"
+#include "sandbox/diagnosis.h"
+#include "supervisor/supervisor.h"
+#include "sys/format.h"
+
+namespace jail::doctor {
+namespace {
+
+/// Runs a shell as any command would be run, with the user's configuration but in no project.
+std::string try_jail(const char* isolation) {
+  for (int fd = 0; fd < 3; ++fd) sandbox::replace_with_null(fd);
+  plan::Plan plan({
+      .project = "/",
+      .options = {policy::option_item("home.ephemeral", "doctor", "true",
+                                      policy::Value::Type::boolean),
+                  policy::option_item("isolation", "doctor", isolation)},
+      .argv = {"/bin/sh", "-c", ":"},
+  });
+  const int code = supervisor::run(plan, sandbox::Inheritance::capture()).exit_code();
+  if (code != 0)
+    throw sys::Error(sys::format("/bin/sh ended with status {}", code),
+                     "see its error with: jail /bin/sh -c :");
+  return "ran a command with every layer on";
+}
+
+}  // namespace
+
+int doctor_command(const cli::Call& call) {
+  bool json = false;
+  bool profile = false;
+  cli::Parser parser("doctor [--json] [--apparmor-profile]",
+                     "Tries each kernel layer, and exits 0 if a full jail starts.");
+  parser.flag("--json", "Print JSON", json);
+  parser.flag("--apparmor-profile", "Print the AppArmor profile that this binary needs on Ubuntu",
+              profile);
+  parser.parse(call.words, 0);
+  if (profile) {
+    cli::print(sandbox::apparmor_profile(sandbox::Machine::read().binary));
+    return 0;
+  }
+
+  std::vector<sandbox::Check> checks = sandbox::check_kernel();
+  const auto add_jail = [&](const char* level) -> sandbox::Check& {
+    sandbox::Check& check = checks.emplace_back(
+        sandbox::try_in_child(sys::format("{} jail", level), [&] { return try_jail(level); }));
+    if (check.fix == sandbox::kSeeDoctor) check.fix.clear();
+    return check;
+  };
+  const bool starts = add_jail("full").ok;
+  if (!starts) {
+    sandbox::Check& weaker = add_jail("landlock");
+    weaker.required = false;
+    if (weaker.ok) weaker.detail = "ran a command with --isolation landlock, which is weaker";
+  }
+
+  cli::Json listed = cli::Json::array();
+  std::vector<sys::Strings> rows;
+  sys::Strings fixes;
+  for (const auto& check : checks) {
+    listed.push_back({{"name", check.name},
+                      {"ok", check.ok},
+                      {"required", check.required},
+                      {"detail", check.detail},
+                      {"cause", check.cause},
+                      {"fix", check.fix}});
+    rows.push_back({check.ok ? "ok" : check.required ? "FAIL" : "warn", check.name, check.detail});
+    if (!check.fix.empty() && !sys::contains(fixes, check.fix)) fixes.push_back(check.fix);
+  }
+  if (json) {
+    cli::print_json({{"ok", starts}, {"checks", listed}});
+  } else {
+    cli::print(cli::table(rows));
+    for (const auto& fix : fixes) cli::print("\nfix: " + sys::printable(fix) + "\n");
+  }
+  return starts ? 0 : 1;
+}
+
+}  // namespace jail::doctor

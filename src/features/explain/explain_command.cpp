@@ -1,0 +1,100 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/output.h"
+#include "cli/run_options.h"
+#include "features/explain/commands.h"
+#include "sandbox/landlock_only/spec.h"
+#include "supervisor/explanation.h"
+#include "sys/format.h"
+
+namespace jail::explain {
+namespace {
+
+cli::Json or_null(const std::string& text) { return text.empty() ? cli::Json() : cli::Json(text); }
+
+void print_as_json(const plan::Plan& plan) {
+  cli::Json document = {
+      {"command", plan.spec.argv},
+      {"program", plan.spec.program},
+      {"profiles", plan.policy.profiles},
+      {"project", or_null(plan.paths.project())},
+      {"directory", plan.spec.directory},
+      {"home", or_null(plan.facts.home_store)},
+      {"isolation_level", sandbox::name_of(plan.spec.isolation)},
+      {"clashing_ports", plan.policy.network.clashing_ports()},
+  };
+  for (const auto& section : supervisor::explain(plan)) {
+    cli::Json& list = document[section.key] = cli::Json::array();
+    for (const auto& row : section.rows) {
+      list.push_back({{section.kind_key, row.kind},
+                      {section.subject_key, row.subject},
+                      {"origin", row.origin}});
+    }
+  }
+  cli::print_json(document);
+}
+
+void print_as_text(const plan::Plan& plan) {
+  const host::User& user = plan.user;
+  sys::Strings words;
+  for (const auto& word : plan.spec.argv) words.push_back(sys::shell_quote(word));
+  const std::string& store = plan.facts.home_store;
+  std::string text =
+      "Run\n" + cli::table({
+                    {"command", sys::join(words, " ")},
+                    {"profiles", sys::join(plan.policy.profiles, ", ")},
+                    {"project", plan.project ? user.show(plan.paths.project()) : "none"},
+                    {"home", store.empty() ? "private, thrown away at exit"
+                                           : "private, kept in " + user.show(store)},
+                });
+  for (const auto& section : supervisor::explain(plan)) {
+    std::vector<sys::Strings> rows;
+    for (const auto& row : section.rows) {
+      // A list that stands on one line of a profile stays on one line.
+      const bool continues = !rows.empty() && rows.back()[0] == row.kind &&
+                             row.kind.ends_with("guard") &&
+                             rows.back()[2] == user.show(row.origin) &&
+                             rows.back()[1].size() + row.subject.size() < 46;
+      if (continues) rows.back()[1] += " " + row.subject;
+      if (!continues) rows.push_back({row.kind, user.show(row.subject), user.show(row.origin)});
+    }
+    if (rows.empty() && section.key == std::string_view("network"))
+      rows.push_back({"no host is allowed"});
+    if (!rows.empty()) text += sys::format("\n{}\n{}", section.title, cli::table(rows));
+  }
+  sys::Strings ports;
+  for (const uint16_t port : plan.policy.network.clashing_ports())
+    ports.push_back(std::to_string(port));
+  if (!ports.empty() && !plan.spec.is_landlock()) {
+    text += sys::format(
+        "\njail listens inside on port {} for these hosts, so a server there may have to bind "
+        "127.0.0.1.\n",
+        sys::join(ports, ", "));
+  }
+  cli::print(text);
+}
+
+}  // namespace
+
+int explain_command(const cli::Call& call) {
+  plan::Request request;
+  bool json = false;
+  cli::Parser parser(
+      "explain [OPTION...] [COMMAND [ARG...]]",
+      "Shows what a run would get, and which line grants each thing. Starts no jail.");
+  cli::add_run_options(parser, request);
+  parser.flag("--json", "Print JSON", json);
+  request.argv = parser.parse_leading(call.words);
+  // `jail explain claude --json` is how people type it, and nothing runs that could want the word.
+  if (request.argv.size() == 2 && request.argv.back() == "--json") {
+    request.argv.pop_back();
+    json = true;
+  }
+  plan::Plan plan(std::move(request));
+  plan.gather_facts();
+  plan.make_spec();
+  json ? print_as_json(plan) : print_as_text(plan);
+  return 0;
+}
+
+}  // namespace jail::explain

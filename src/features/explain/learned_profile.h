@@ -1,0 +1,45 @@
+#pragma once
+
+#include "features/explain/access_trace.h"
+#include "plan/plan.h"
+#include "policy/profile_text.h"
+#include "supervisor/outcome.h"
+
+namespace jail::explain {
+
+/// What a run lacked, as a profile for review. The command has chosen all that is in it.
+class LearnedProfile {
+ public:
+  explicit LearnedProfile(const plan::Plan& plan);
+
+  /// Keeps what `profile` grants already. Throws if it holds more than a lesson could.
+  void keep(const policy::Profile& profile);
+  void learn(const AccessTrace& trace, const supervisor::Outcome& outcome);
+
+  const policy::ProfileText& profile() const { return text_; }
+  size_t proposed() const { return proposed_; }
+  /// The credential stores and hidden files that the command tried.
+  const sys::Strings& flagged() const { return flagged_; }
+
+ private:
+  /// Each path, and whether it is to be written.
+  using Lacks = std::map<std::string, bool>;
+
+  void learn_network(const AccessTrace& trace, const supervisor::Outcome& outcome);
+  void learn_paths(const AccessTrace& trace);
+  void consider(const std::string& path, const AccessTrace::Path& wanted, Lacks& lacks);
+  Lacks condense(Lacks lacks) const;
+  bool is_too_wide(const std::string& folder, bool to_write) const;
+
+  void propose(const policy::Item& item, const std::string& comment);
+  void flag(const std::string& path);
+  void decline(const std::string& subject, const std::string& why);
+
+  const plan::Plan& plan_;
+  policy::ProfileText text_;
+  size_t proposed_ = 0;
+  size_t declined_ = 0;
+  sys::Strings flagged_;
+};
+
+}  // namespace jail::explain

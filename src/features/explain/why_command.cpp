@@ -1,0 +1,84 @@
+#include "features/explain/why.h"
+
+#include "cli/inside.h"
+#include "cli/run_options.h"
+#include "features/explain/commands.h"
+#include "sandbox/landlock_only/spec.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::explain {
+namespace {
+
+struct Question {
+  std::string word;
+  std::string method = "GET";
+  bool writing = false;
+  bool json = false;
+};
+
+std::string absolute(const std::string& word) {
+  const bool from_home = word == "~" || word.starts_with("~/");
+  return from_home ? host::User::current().expand(word, "")
+                   : sys::join_path(host::current_directory(), word);
+}
+
+int ask_inside(const Question& question) {
+  const bool is_path = is_path_word(question.word);
+  sys::Strings request = {question.word, question.method};
+  if (is_path)
+    request = {sys::resolve(absolute(question.word)).real, question.writing ? "write" : "read"};
+  if (question.json) request.emplace_back("json");
+  const std::string reply = cli::ask_supervisor(kWhySocket, sys::join(request, {"\0", 1}));
+  if (reply.empty()) throw sys::Error("the jail's supervisor gave no answer", "ask again");
+  if (const size_t end = reply.find('\n'); reply.front() == '2')
+    throw sys::Error(reply.substr(1, end - 1), reply.substr(end + 1));
+  cli::print(reply.substr(1));
+  return reply.front() - '0';
+}
+
+int ask_outside(const Question& question, plan::Request request) {
+  plan::Plan plan(std::move(request));
+  plan.gather_facts();
+  plan.make_spec();
+  const Answer answer =
+      is_path_word(question.word)
+          ? why_path(plan, path_as_seen(plan, absolute(question.word)), question.writing)
+          : why_host(plan, plan.policy.network, question.word, question.method);
+  cli::print(question.json ? answer.json() : answer.text());
+  return answer.allowed ? 0 : 1;
+}
+
+}  // namespace
+
+int why_command(const cli::Call& call) {
+  plan::Request request;
+  Question question;
+  cli::Parser parser(
+      "why [OPTION...] PATH|HOST[:PORT]|URL",
+      "Says whether a run gets something, by which rule, and how to change that.",
+      "Exit status: 0 if it is allowed, 1 if not. A path has a / or starts with . or ~.\n"
+      "Inside a jail the answer is about that jail. Outside, name an agent with -p.\n");
+  cli::add_run_options(parser, request);
+  parser.flag("--writing", "Ask about writing the path, not reading it", question.writing);
+  parser.option("--method", "METHOD", "The method for a URL; default: GET",
+                [&](std::string method) {
+                  if (method.empty())
+                    throw sys::Error("--method: the name is empty", "give one such as POST");
+                  for (char& letter : method) letter = static_cast<char>(std::toupper(letter));
+                  question.method = method;
+                });
+  parser.flag("--json", "Print JSON", question.json);
+  const sys::Strings words = parser.parse(call.words, 1);
+  if (words.empty() || words.front().empty() || words.front().size() > PATH_MAX)
+    throw sys::Error("jail why needs one path, host or URL", "for example: jail why pypi.org");
+  question.word = words.front();
+  if (::access(sandbox::inside_path(kWhySocket).c_str(), F_OK) != 0)
+    return ask_outside(question, std::move(request));
+  if (!request.options.empty() || !request.profiles.empty() || !request.project.empty())
+    throw sys::Error("inside a jail, the answer is about that jail",
+                     "leave out the options of a run");
+  return ask_inside(question);
+}
+
+}  // namespace jail::explain

@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "features/explain/why.h"
+#include "policy/entries.h"
+#include "policy/org/ceiling.h"
+#include "sys/error.h"
+#include "sys/format.h"
+
+namespace jail::explain {
+namespace {
+
+using policy::Endpoint;
+using Reason = policy::Verdict::Reason;
+
+/// Without a port, the question is about HTTPS, or else about any port that is open.
+Endpoint endpoint_of(const std::string& word, const policy::Network& network) {
+  const auto pattern = policy::HostPattern::parse(word);
+  const auto host = pattern.exact_host();
+  if (!host) throw sys::Error(word + " stands for many hosts", "ask about one of them");
+  if (const auto port = pattern.port()) return {*host, *port};
+  const auto ports = network.allowed_ports(*host);
+  return {*host,
+          ports.empty() || std::ranges::count(ports, 443) > 0 ? uint16_t{443} : ports.front()};
+}
+
+/// The built-in profiles that allow `target`, apart from the agents' own.
+sys::Strings profiles_allowing(const Endpoint& target) {
+  sys::Strings names;
+  for (const auto& profile : policy::Catalog({}, "").all()) {
+    const auto items = profile.items();
+    policy::Network network;
+    for (const auto& item : items) {
+      if (item.key == "network.allow") network.allow.push_back({policy::host_pattern(item.value)});
+    }
+    if (network.decide(target).allowed() && policy::values_of(items, "command.names").empty())
+      names.push_back(profile.name);
+  }
+  return names;
+}
+
+void explain_unlisted(const plan::Plan& plan, const policy::Network& network,
+                      const Endpoint& target, Answer& answer) {
+  const std::string& host = target.host.text();
+  const std::string port = std::to_string(target.port);
+  if (host == "localhost" || host == "127.0.0.1" || host == "::1") {
+    answer.reason =
+        plan.spec.is_landlock()
+            ? "on loopback, the command reaches only its own servers"
+            : "the jail has a loopback of its own, and this port of the host's is not in it";
+    return advise(plan, policy::option_item("network.host_ports", "", port), "--host-port " + port,
+                  "", answer);
+  }
+  answer.reason = network.allowed_ports(target.host).empty() ? "no profile allows it"
+                                                             : "no profile allows that port";
+  const std::string grant = sys::shell_quote(policy::entry_to_reach(plan.policy, target));
+  advise(plan, policy::option_item("network.allow", "", target.str()), "--allow " + grant, grant,
+         answer);
+  if (plan.policy.ceiling) return;
+  for (const auto& name : profiles_allowing(target))
+    answer.advice.push_back(sys::format("with the hosts that go with it: jail -p {} …", name));
+}
+
+void apply_rules(const plan::Plan& plan, const policy::Network& network, const Endpoint& target,
+                 const std::optional<policy::Request>& request, Answer& answer) {
+  if (const auto* rule = request ? network.rule_for(target, *request) : nullptr) {
+    answer.reason = "a rule for its host admits this request";
+    answer.rule = plan.user.show(rule->str());
+    return;
+  }
+  for (const auto& [rule, origin] : network.rules) {
+    if (!rule.covers(target)) continue;
+    answer.advice.push_back(
+        sys::format("it takes: {} ({})", rule.str(), plan.user.show(origin.str())));
+    if (!answer.allowed) answer.rule = plan.user.show(origin.str());
+  }
+}
+
+}  // namespace
+
+Answer why_host(const plan::Plan& plan, const policy::Network& network, const std::string& word,
+                const std::string& method) {
+  const size_t scheme = word.find("://");
+  const bool is_web =
+      sys::contains({"http", "https", "ws", "wss"}, sys::lower(word.substr(0, scheme)));
+  const bool is_url = scheme != std::string::npos && is_web;
+  const Endpoint target = is_url ? policy::parse_url_endpoint(word) : endpoint_of(word, network);
+  const policy::Verdict verdict = network.decide(target);
+  Answer answer{.subject = target.str(), .allowed = verdict.allowed(), .reason = "it is listed"};
+  if (verdict.origin != nullptr) answer.rule = plan.user.show(verdict.origin->str());
+  if (verdict.reason == Reason::unlisted) explain_unlisted(plan, network, target, answer);
+  if (verdict.reason == Reason::offline || verdict.reason == Reason::denied) {
+    answer.reason = verdict.reason == Reason::offline ? "the network is off" : "it is denied";
+    answer.advice.emplace_back("that beats every allow, so it has to be removed where it stands");
+  }
+  if (!answer.allowed) return answer;
+  if (network.has_rules(target)) {
+    std::optional<policy::Request> request;
+    if (is_url) {
+      const size_t end = std::min(word.find_first_of("?#", scheme), word.size());
+      const size_t start = word.find('/', scheme + 3);
+      const std::string path = start < end ? word.substr(start, end - start) : "/";
+      request = policy::Request::parse(method, path);
+      answer.subject = sys::format("{} {}{}", method, target.str(), path);
+      answer.allowed = request && network.admits(target, *request);
+      if (!answer.allowed) answer.reason = "no rule for its host admits this request";
+    }
+    apply_rules(plan, network, target, request, answer);
+  }
+  if (answer.allowed && !network.may_be_private(target))
+    answer.advice.emplace_back(
+        "if it resolves to a private address, it also needs network.allow_private");
+  return answer;
+}
+
+}  // namespace jail::explain

@@ -1,0 +1,49 @@
+#include "features/home/lost_writes.h"
+
+#include <dirent.h>
+
+#include "features/changes/held.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::home {
+LostWrites::LostWrites(const plan::Plan& plan, sys::Fd parent)
+    : plan_(plan), parent_(std::move(parent)), before_(list()) {}
+
+sys::Strings LostWrites::list() const {
+  sys::Strings names;
+  if (!parent_) return names;
+  const bool in_home = sys::is_within(plan_.spec.private_parent, plan_.facts.home.real);
+  for (const auto& entry : sys::list_directory(parent_.get())) {
+    const std::string path = sys::join_path(plan_.spec.private_parent, entry.name);
+    if (entry.name.starts_with('.') || sys::is_within(plan_.facts.home.real, path)) continue;
+    // In /tmp, files and folders for the owner alone are what programs make for themselves.
+    const auto info = sys::stat_at(parent_.get(), entry.name);
+    if (in_home || (entry.type == DT_DIR && info && (info->st_mode & 077) != 0))
+      names.push_back(entry.name);
+  }
+  return names;
+}
+
+void LostWrites::report() const {
+  const std::string& parent = plan_.spec.private_parent;
+  sys::Strings made;
+  for (const auto& name : list()) {
+    if (!sys::contains(before_, name))
+      made.push_back(plan_.user.show(sys::join_path(parent, name)));
+  }
+  if (made.empty()) return;
+  const plan::Facts& facts = plan_.facts;
+  const bool kept = !facts.home_store.empty() && sys::is_within(parent, facts.home.real);
+  terminal::print_notice(
+      terminal::Tone::notice,
+      sys::format("made beside the project, and so not on the host: {}",
+                  changes::abridged_list(made)),
+      {kept ? "it is kept in " +
+                  plan_.user.show(sys::rebase(parent, facts.home.real, facts.home_store))
+            : "it is gone with the jail; grant a folder for such work with --write"});
+}
+
+}  // namespace jail::home

@@ -1,0 +1,89 @@
+#include "features/home/seed_filter.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "policy/pattern.h"
+#include "sys/codec.h"
+
+namespace jail::home {
+namespace {
+
+using Key = std::span<const std::string>;
+
+/// Dots nest, each name is a shell pattern, and $PROJECT is the project's path.
+sys::Strings parse_key(const std::string& dotted, const std::string& project) {
+  sys::Strings names = sys::split(dotted, '.');
+  std::replace(names.begin(), names.end(), std::string("$PROJECT"),
+               policy::literal_pattern(project));
+  return names;
+}
+
+void copy_key(const host::Json& from, Key key, host::Json& to) {
+  if (key.empty() || !from.is_object()) return;
+  for (const auto& [name, value] : from.items()) {
+    if (!policy::matches_name(key[0], name)) continue;
+    if (key.size() == 1) {
+      to[name] = value;
+      continue;
+    }
+    host::Json inner = to.value(name, host::Json::object());
+    copy_key(value, key.subspan(1), inner);
+    if (!inner.empty()) to[name] = std::move(inner);
+  }
+}
+
+void replace_secrets(host::Json& node, const Replacements& replaced) {
+  if (node.is_string()) node = without_secrets(node.get<std::string>(), replaced);
+  if (!node.is_structured()) return;
+  for (host::Json& member : node) replace_secrets(member, replaced);
+}
+
+/// A placeholder, or a variable's name, has no secret in it.
+bool is_harmless(const host::Json& value, const Replacements& replaced) {
+  if (!value.is_string()) return false;
+  const auto& text = value.get_ref<const std::string&>();
+  return !host::variable_in(text).empty() ||
+         std::ranges::find(replaced, text, &policy::Variable::value) != replaced.end();
+}
+
+/// In a list, only "*" matches.
+void drop_key(host::Json& from, Key key, const Replacements& replaced) {
+  if (key.empty() || !from.is_structured()) return;
+  for (auto member = from.begin(); member != from.end();) {
+    const bool matches =
+        from.is_array() ? key[0] == "*" : policy::matches_name(key[0], member.key());
+    if (matches) drop_key(*member, key.subspan(1), replaced);
+    const bool goes = matches && key.size() == 1 && !is_harmless(*member, replaced);
+    member = goes ? from.erase(member) : std::next(member);
+  }
+}
+
+}  // namespace
+
+std::string without_secrets(std::string text, const Replacements& replaced) {
+  for (const auto& [secret, placeholder] : replaced)
+    text = sys::replace_all(std::move(text), secret, placeholder);
+  return text;
+}
+
+host::Json select_settings(const host::Json& host, const policy::JsonSeed& seed,
+                           const std::string& project, const Replacements& replaced) {
+  host::Json chosen = host::Json::object();
+  for (const auto& key : seed.keep.value_or(sys::Strings{"*"})) {
+    copy_key(host, parse_key(key, project), chosen);
+  }
+  replace_secrets(chosen, replaced);
+  for (const auto& key : seed.drop) {
+    if (key.starts_with('!')) {
+      copy_key(host, parse_key(key.substr(1), project), chosen);
+      replace_secrets(chosen, replaced);
+    } else {
+      drop_key(chosen, parse_key(key, project), replaced);
+    }
+  }
+  return chosen;
+}
+
+}  // namespace jail::home

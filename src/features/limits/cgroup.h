@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "features/limits/settings.h"
+
+namespace jail::limits {
+
+/// Looks for a place in the cgroup v2 tree that is this user's to manage: this process's own cgroup
+/// or the one above it. Changes nothing.
+Delegation find_delegation();
+
+/// A cgroup made for one jail. No other cgroup is ever written to.
+class Cgroup {
+ public:
+  /// Makes it beneath `limits.delegation`, with those limits that its controllers can hold.
+  Cgroup(const Limits& limits, const std::string& name);
+  /// Removes it, if it is empty.
+  ~Cgroup();
+  Cgroup(const Cgroup&) = delete;
+  Cgroup& operator=(const Cgroup&) = delete;
+
+  void admit(pid_t pid) const;
+  uint64_t killed_for_memory() const;
+  uint64_t refused_forks() const;
+
+ private:
+  void apply(const Limits& limits) const;
+  void set(const char* file, const std::string& value) const;
+
+  std::string folder_;
+};
+
+}  // namespace jail::limits

@@ -1,0 +1,201 @@
+#include <fcntl.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
+
+#include "features/limits/limit_monitor.h"
+#include "supervisor/parts.h"
+#include "sys/format.h"
+#include "terminal/messages.h"
+
+namespace jail::limits {
+namespace {
+
+constexpr int kTimedOut = 124;
+
+const char* describe(LimitMethod method) {
+  switch (method) {
+    case LimitMethod::cgroup:
+      return "a cgroup";
+    case LimitMethod::rlimit:
+      return "RLIMIT_NPROC";
+    case LimitMethod::pid_max:
+      return "the jail's own pid_max";
+    case LimitMethod::affinity:
+      return "CPU affinity";
+    default:
+      return "watching the processes";
+  }
+}
+
+class RunningLimits : public supervisor::RunningFeature {
+ public:
+  explicit RunningLimits(const supervisor::RunContext& context)
+      : context_(context),
+        limits_(context.plan.policy.limits),
+        request_{limits_, memory_method(limits_), process_method(limits_, context.plan.spec),
+                 context.job.relay() == nullptr || ::isatty(STDOUT_FILENO) == 0 ||
+                     ::isatty(STDERR_FILENO) == 0},
+        usage_(context.open_root().get(), context.plan.spec, context.jail.pid()),
+        terminal_timer_(context.loop) {
+    const pid_t init = context.jail.pid();
+    const LimitMethod cpus = cpu_method(limits_);
+    if (cpus == LimitMethod::affinity) set_affinity(init, limits_.cpus.value / policy::kOneCpu);
+    if (request_.processes == LimitMethod::rlimit)
+      set_process_rlimit(init, limits_.processes.value);
+    if (request_.processes == LimitMethod::pid_max && !set_pid_max(init, limits_.processes.value))
+      request_.processes = LimitMethod::watching;
+    if (request_.memory == LimitMethod::cgroup || request_.processes == LimitMethod::cgroup ||
+        cpus == LimitMethod::cgroup) {
+      cgroup_.emplace(limits_, "jail-" + context.plan.facts.session);
+    }
+
+    monitor_.emplace(request_, usage_, cgroup_, init);
+    if (cgroup_) cgroup_->admit(init);
+    monitor_watch_.emplace(context.loop, monitor_->fd());
+    monitor_watch_->when_readable([this] { context_.loop.stop(); });  // Nothing runs on unwatched.
+    if (limits_.idle_timeout.value != 0 && context.job.line() != nullptr) follow_terminal();
+  }
+
+  void finish(supervisor::Outcome& outcome) override {
+    const auto hits = monitor_->dismiss();
+    if (!hits) {
+      terminal::print_notice(terminal::Tone::error,
+                             "the process that held the limits has died, so the command was ended");
+      return;
+    }
+    name_time(*hits, outcome);
+    name_memory(*hits, outcome);
+    name_processes(*hits, outcome);
+    if (const std::string folder = usage_.full_folder(); !folder.empty()) {
+      name("tmp", limits_.tmp,
+           sys::format("{} is full: it reached the size limit of {}", folder,
+                       policy::show_size(limits_.tmp.value)),
+           outcome);
+    }
+  }
+
+ private:
+  void follow_terminal() {
+    const uint64_t moved = context_.job.activity();
+    if (std::exchange(bytes_moved_, moved) != moved) monitor_->note_activity();
+    terminal_timer_.start(idle_step(limits_), [this] { follow_terminal(); });
+  }
+
+  /// Also under -q, since the status alone would not say why the command ended.
+  void name(const char* key, const policy::Sourced<uint64_t>& limit, const std::string& what,
+            supervisor::Outcome& outcome) const {
+    if (outcome.limit_hit.empty()) outcome.limit_hit = key;
+    terminal::print_notice(
+        terminal::Tone::error, what,
+        {limit.origin.source.empty()
+             ? sys::format("to allow more, set limits.{} in a profile", key)
+             : "to allow more, raise " + context_.plan.user.show(limit.origin.str())});
+  }
+
+  void name_time(const Hits& hits, supervisor::Outcome& outcome) const {
+    if (!hits.timeout && !hits.idle_timeout) return;
+    const auto& limit = hits.timeout ? limits_.timeout : limits_.idle_timeout;
+    name(hits.timeout ? "timeout" : "idle_timeout", limit,
+         sys::format("the command reached the {} of {}, and was ended",
+                     hits.timeout ? "timeout" : "idle timeout", policy::show_duration(limit.value)),
+         outcome);
+    outcome.status = W_EXITCODE(kTimedOut, 0);
+    outcome.from_keyboard = false;
+  }
+
+  void name_memory(const Hits& hits, supervisor::Outcome& outcome) const {
+    const uint64_t count = hits.killed_for_memory;
+    if (count == 0) return;
+    std::string victims = count > 1 ? sys::format("{} processes", count) : hits.first_killed.data();
+    if (victims.empty()) victims = "a process";
+    name("memory", limits_.memory,
+         sys::format("the command reached the memory limit of {}, so {} {} killed",
+                     policy::show_size(limits_.memory.value), victims, count > 1 ? "were" : "was"),
+         outcome);
+  }
+
+  void name_processes(const Hits& hits, supervisor::Outcome& outcome) const {
+    // A shell gives up at the first refused fork, sooner than any look could catch it.
+    const bool full_at_end =
+        (request_.processes == LimitMethod::rlimit || request_.processes == LimitMethod::pid_max) &&
+        outcome.status != 0 && outcome.left_running + 1 >= limits_.processes.value;
+    if (!hits.processes && !full_at_end) return;
+    name("processes", limits_.processes,
+         sys::format("the command reached the limit of {} processes and threads{}",
+                     limits_.processes.value, hits.ended_for_processes ? ", and was ended" : ""),
+         outcome);
+  }
+
+  const supervisor::RunContext& context_;
+  const Limits& limits_;
+  WatchRequest request_;
+  sandbox::Usage usage_;
+  std::optional<Cgroup> cgroup_;
+  std::optional<LimitMonitor> monitor_;
+  std::optional<sys::Watch> monitor_watch_;
+  sys::Timer terminal_timer_;
+  uint64_t bytes_moved_ = 0;
+};
+
+bool limits_resources(const Limits& limits) {
+  return limits.memory.value != 0 || limits.processes.value != 0 || limits.cpus.value != 0;
+}
+
+void bound_folders(Limits& limits) {
+  struct sysinfo machine {};
+  sys::check(::sysinfo(&machine), "measure the memory");
+  const uint64_t half = uint64_t{machine.totalram} * machine.mem_unit / 2;
+  if (limits.tmp.value == 0 || limits.tmp.value > half) limits.tmp.value = half;
+  if (limits.memory.value != 0 && limits.memory.value < limits.tmp.value)
+    limits.tmp = limits.memory;
+}
+
+}  // namespace
+
+void prepare_limits(policy::Policy& policy, const host::HostPaths& /*places*/) {
+  Limits& limits = policy.limits;
+  bound_folders(limits);
+  if (!limits_resources(limits)) return;
+  limits.delegation = find_delegation();
+  if (cpu_method(limits) != LimitMethod::affinity) return;
+  if (limits.cpus.value < policy::kOneCpu) {
+    limits.cpus.origin.fail(
+        "less than one CPU takes a cgroup with the cpu controller, and none "
+        "is delegated here",
+        "ask for 1 or more");
+  }
+  limits.cpus.value -= limits.cpus.value % policy::kOneCpu;
+  // Any process may widen its own affinity.
+  policy.syscalls.deny.push_back({"sched_setaffinity", limits.cpus.origin});
+}
+
+supervisor::Explanation explain_limits(const plan::Plan& plan) {
+  const Limits& limits = plan.policy.limits;
+  supervisor::Explanation rows;
+  const auto add = [&](const char* key, const policy::Sourced<uint64_t>& limit, auto show,
+                       const std::string& rest) {
+    if (limit.value == 0) return;
+    rows.push_back(
+        {key, show(limit.value) + rest, limit.origin.source.empty() ? "jail" : limit.origin.str()});
+  };
+  const auto by = [](LimitMethod method) { return sys::format(", by {}", describe(method)); };
+  add("timeout", limits.timeout, policy::show_duration, "");
+  add("idle_timeout", limits.idle_timeout, policy::show_duration, "");
+  add("memory", limits.memory, policy::show_size, by(memory_method(limits)));
+  add(
+      "processes", limits.processes, [](uint64_t count) { return std::to_string(count); },
+      by(process_method(limits, plan.spec)));
+  add("cpus", limits.cpus, policy::show_cpus, by(cpu_method(limits)));
+  if (!plan.spec.is_landlock())
+    add("tmp", limits.tmp, policy::show_size, " for each folder in memory");
+  return rows;
+}
+
+std::unique_ptr<supervisor::RunningFeature> start_limits(const supervisor::RunContext& context) {
+  const Limits& limits = context.plan.policy.limits;
+  const bool any = limits_resources(limits) || limits.timeout.value != 0 ||
+                   limits.idle_timeout.value != 0 || !limits.tmp.origin.source.empty();
+  return any ? std::make_unique<RunningLimits>(context) : nullptr;
+}
+
+}  // namespace jail::limits

@@ -1,0 +1,108 @@
+#include "features/limits/limit_method.h"
+
+#include <linux/securebits.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include <cstring>
+#include <functional>
+
+#include "sys/files.h"
+#include "sys/process.h"
+
+namespace jail::limits {
+namespace {
+
+constexpr const char* kPidMax = "/proc/sys/kernel/pid_max";
+constexpr const char* kLastPid = "/proc/sys/kernel/ns_last_pid";
+constexpr uint64_t kReservedPids = 300;  // Once past these, the kernel never hands them out again.
+constexpr uid_t kNobody = 65534;
+
+bool has_controller(const Limits& limits, const char* name) {
+  return sys::contains(limits.delegation.controllers, name);
+}
+
+bool has_pid_max_per_namespace() {
+  utsname system{};
+  return ::uname(&system) == 0 && ::strverscmp(system.release, "6.14") >= 0 &&
+         ::access(kPidMax, W_OK) == 0 && ::access(kLastPid, W_OK) == 0;
+}
+
+bool succeeds_in_child(const std::function<bool()>& work) {
+  const pid_t child = sys::check(::fork(), "start a process");
+  if (child == 0) {
+    try {
+      ::_exit(work() ? 0 : 1);
+    } catch (const std::exception&) {
+      ::_exit(1);
+    }
+  }
+  return sys::wait_for(child) == 0;
+}
+
+}  // namespace
+
+LimitMethod memory_method(const Limits& limits) {
+  if (limits.memory.value == 0) return LimitMethod::none;
+  return has_controller(limits, "memory") ? LimitMethod::cgroup : LimitMethod::watching;
+}
+
+LimitMethod process_method(const Limits& limits, const plan::LaunchSpec& spec) {
+  if (limits.processes.value == 0) return LimitMethod::none;
+  if (has_controller(limits, "pids")) return LimitMethod::cgroup;
+  // Without namespaces, the next two would count or limit the host's processes.
+  if (spec.is_landlock()) return LimitMethod::watching;
+  if (spec.host_ids.uid != 0) return LimitMethod::rlimit;
+  return has_pid_max_per_namespace() ? LimitMethod::pid_max : LimitMethod::watching;
+}
+
+LimitMethod cpu_method(const Limits& limits) {
+  if (limits.cpus.value == 0) return LimitMethod::none;
+  return has_controller(limits, "cpu") ? LimitMethod::cgroup : LimitMethod::affinity;
+}
+
+void set_process_rlimit(pid_t init, uint64_t processes) {
+  // The kernel counts for each user namespace, so only the jail's processes do, and init is one.
+  rlimit limit{};
+  sys::check(::prlimit(init, RLIMIT_NPROC, nullptr, &limit), "read the limit on processes");
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, processes + 1);
+  limit.rlim_max = std::min<rlim_t>(limit.rlim_max, processes + 1);
+  sys::check(::prlimit(init, RLIMIT_NPROC, &limit, nullptr), "limit the number of processes");
+}
+
+bool set_pid_max(pid_t init, uint64_t processes) {
+  const sys::Fd handle = sys::own(::syscall(SYS_pidfd_open, init, 0), "get hold of init");
+  // The setting is that of the writer's own pid namespace, and only a child can enter one.
+  return succeeds_in_child([&] {
+    return ::setns(handle.get(), CLONE_NEWPID) == 0 && succeeds_in_child([&] {
+             // A namespace's pid_max asks for a capability, and a machine-wide one for uid 0. With
+             // the first and not the second, no kernel lets this write reach the whole machine.
+             sys::check(::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP), "keep capabilities");
+             sys::check(::seteuid(kNobody), "leave uid 0");
+             sys::write_file(kLastPid, std::to_string(kReservedPids));
+             sys::write_file(kPidMax, std::to_string(kReservedPids + processes));
+             return true;
+           });
+  });
+}
+
+void set_affinity(pid_t init, uint64_t cpus) {
+  cpu_set_t allowed;
+  sys::check(::sched_getaffinity(init, sizeof allowed, &allowed), "list the CPUs");
+  cpu_set_t chosen;
+  CPU_ZERO(&chosen);
+  // Starting where the scheduler has put this process spreads jails over the machine.
+  const int first = std::max(::sched_getcpu(), 0);
+  for (int i = 0; i < CPU_SETSIZE && cpus > 0; ++i) {
+    const int cpu = (first + i) % CPU_SETSIZE;
+    if (!CPU_ISSET(cpu, &allowed)) continue;
+    CPU_SET(cpu, &chosen);
+    --cpus;
+  }
+  sys::check(::sched_setaffinity(init, sizeof chosen, &chosen), "limit the CPUs");
+}
+
+}  // namespace jail::limits

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "features/limits/settings.h"
+#include "plan/launch_spec.h"
+
+/// The ways to hold a limit, and those of them that need neither a cgroup nor a watcher.
+namespace jail::limits {
+
+enum class LimitMethod { none, cgroup, rlimit, pid_max, affinity, watching };
+
+/// `none` if there is no such limit.
+LimitMethod memory_method(const Limits& limits);
+LimitMethod process_method(const Limits& limits, const plan::LaunchSpec& spec);
+LimitMethod cpu_method(const Limits& limits);
+
+// Each of these acts on init before it has started the command, which inherits the effect.
+void set_process_rlimit(pid_t init, uint64_t processes);
+/// For root. False if the kernel would not.
+bool set_pid_max(pid_t init, uint64_t processes);
+void set_affinity(pid_t init, uint64_t cpus);
+
+}  // namespace jail::limits

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "policy/amounts.h"
+#include "policy/origin.h"
+#include "policy/value.h"
+#include "sys/text.h"
+
+namespace jail::limits {
+
+constexpr uint64_t kDefaultTmp = uint64_t{4} << 30;
+
+/// A place where jail may make a cgroup.
+struct Delegation {
+  std::string folder;
+  sys::Strings controllers;  ///< Those that a new cgroup there has; none if there is no such place.
+};
+
+/// The [limits] table. 0 means no limit.
+struct Limits {
+  policy::Sourced<uint64_t> timeout;           ///< Milliseconds.
+  policy::Sourced<uint64_t> idle_timeout;      ///< Milliseconds.
+  policy::Sourced<uint64_t> memory;            ///< Bytes.
+  policy::Sourced<uint64_t> processes;         ///< Each thread counts.
+  policy::Sourced<uint64_t> cpus;              ///< In thousandths.
+  policy::Sourced<uint64_t> tmp{kDefaultTmp};  ///< Bytes, for each folder that is kept in memory.
+
+  /// What this host offers. It is looked up once, so that every step agrees on the means.
+  Delegation delegation;
+};
+
+}  // namespace jail::limits

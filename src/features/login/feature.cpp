@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <deque>
+
+#include "features/login/browser.h"
+#include "features/login/callback_port.h"
+#include "net/listener.h"
+#include "sandbox/landlock_only/listener_owner.h"
+#include "supervisor/parts.h"
+#include "sys/format.h"
+#include "sys/path.h"
+#include "sys/task.h"
+
+namespace jail::login {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kOpener = "/run/jail/bin/xdg-open";
+constexpr size_t kMaxClients = 8;
+constexpr size_t kMaxPerMinute = 5;
+constexpr size_t kMaxShownSize = 2000;
+constexpr auto kTimeToAsk = 5s;
+// Some programs ask for the browser first, and start their server then.
+constexpr int kLooksForServer = 30;
+constexpr auto kBetweenLooks = 100ms;
+
+/// Lets something happen kMaxPerMinute times in any minute.
+class Pace {
+ public:
+  bool admit() {
+    const auto now = std::chrono::steady_clock::now();
+    while (!times_.empty() && now - times_.front() >= 1min) times_.pop_front();
+    if (times_.size() == kMaxPerMinute) return false;
+    times_.push_back(now);
+    return true;
+  }
+
+ private:
+  std::deque<std::chrono::steady_clock::time_point> times_;
+};
+
+sys::Task<> read_request(net::Socket& client) {
+  for (bool more = true; more && client.input().size() <= kMaxLoginUrlSize;) {
+    more = co_await client.fill();
+  }
+}
+
+/// Answers the command's requests to open a URL.
+class BrowserLogin : public supervisor::RunningFeature {
+ public:
+  explicit BrowserLogin(const supervisor::RunContext& context)
+      : context_(context),
+        callback_(context.loop,
+                  {.publish =
+                       [this](uint16_t port) {
+                         context_.egress.publish({port, port});
+                       },
+                   .unpublish =
+                       [this](uint16_t port) {
+                         if (!is_published(port)) context_.egress.unpublish(port);
+                       },
+                   .is_served = [this](uint16_t port) { return is_served(port); }},
+                  {}),
+        listener_(context.loop, context.listen(sys::name_of(kLoginSocket)), [this](sys::Fd fd) {
+          if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(fd)));
+        }) {}
+
+  void finish(supervisor::Outcome& /*outcome*/) override { callback_.close(); }
+
+ private:
+  sys::Task<> serve(sys::Fd fd) {
+    net::Socket client(context_.loop, std::move(fd));
+    auto reading = read_request(client);
+    co_await sys::run_for(context_.loop, kTimeToAsk, reading);
+    if (!reading.done() || reading.failed()) co_return;
+    std::string answer(kLoginAccepted);
+    try {
+      co_await log_in(client.input());
+    } catch (const sys::Error& error) {
+      answer = error.what();
+      tell_refusal(client.input(), error);
+    }
+    co_await client.write(answer);
+  }
+
+  sys::Task<> log_in(std::string request) {
+    const policy::Policy& policy = context_.plan.policy;
+    const LoginUrl url = LoginUrl::parse(request);
+    policy.login.check(url.site, policy.network);
+    if (!logins_.admit()) {
+      throw sys::Error(sys::format("there have been {} logins within a minute", kMaxPerMinute),
+                       "wait a minute, and log in again");
+    }
+    // If this fails the page stays shut: its code would go to whatever has the port on the host.
+    if (url.callback_port) co_await forward(*url.callback_port);
+    show_page(url);
+  }
+
+  /// What the user has published, before a login or during it, outlasts that login.
+  bool is_published(uint16_t port) const {
+    return std::ranges::any_of(context_.plan.policy.network.publish, [port](const auto& published) {
+      return published.value.host_port == port && published.value.jail_port == port;
+    });
+  }
+
+  sys::Task<> forward(uint16_t port) {
+    if (is_published(port)) co_return;
+    for (int look = 0; !is_served(port); ++look) {
+      if (look == kLooksForServer) {
+        throw sys::Error(sys::format("nothing in the jail listens on its callback port, {}", port));
+      }
+      co_await sys::sleep(context_.loop, kBetweenLooks);
+    }
+    try {
+      callback_.open(port);
+    } catch (const sys::Error& error) {
+      if (error.code() != EADDRINUSE) throw;
+      throw sys::Error(sys::format("its callback port, {}, is in use on the host", port),
+                       "end the other login, or what else has that port, and log in again");
+    }
+  }
+
+  void show_page(const LoginUrl& url) const {
+    const uint16_t port = url.callback_port.value_or(0);
+    const std::string forwarded =
+        port == 0 ? "" : sys::format("port {} is forwarded until the login ends", port);
+    try {
+      open_in_browser(context_.plan.paths, url.text);
+      context_.print_notice(sys::format("opening {} in your browser", url.site.host.text()),
+                            {forwarded});
+    } catch (const sys::Error& error) {
+      const std::string tunnel =
+          port == 0
+              ? ""
+              : sys::format("from another machine, first: ssh -L {0}:localhost:{0} HOST", port);
+      context_.print_notice(sys::format("open this page yourself, as {}", error.what()),
+                            {url.text, forwarded, tunnel});
+    }
+  }
+
+  void tell_refusal(const std::string& request, const sys::Error& error) {
+    if (!refusals_.admit()) return;
+    const std::string cut = request.size() > kMaxShownSize ? " (cut short)" : "";
+    context_.print_notice(sys::format("did not open a URL for the command: {}", error.what()),
+                          {request.substr(0, kMaxShownSize) + cut, error.fix()});
+  }
+
+  bool is_served(uint16_t port) const {
+    const pid_t init = context_.jail.pid();
+    return has_listener(init, port) &&
+           (!context_.plan.spec.is_landlock() || sandbox::is_port_within(init, port));
+  }
+
+  supervisor::RunContext context_;
+  CallbackPort callback_;
+  Pace logins_;
+  Pace refusals_;
+  sys::TaskGroup clients_;
+  net::Listener listener_;
+};
+
+}  // namespace
+
+void prepare_login(policy::Policy& policy, const host::HostPaths& paths) {
+  if (policy.login.hosts.empty()) return;
+  const policy::Origin origin = policy.login.hosts.front().origin;
+  policy.provided.push_back(
+      {{kOpener, sys::format("#!/bin/sh\nexec {} __open-url \"$@\"\n", plan::kOwnBinary)}, origin});
+  supervisor::put_own_programs_first(policy, paths, origin);
+  // First, so that a BROWSER that the user has set for the jail wins.
+  policy.env.set.insert(policy.env.set.begin(), {{"BROWSER", kOpener}, origin});
+}
+
+supervisor::Explanation explain_login(const plan::Plan& plan) {
+  const policy::Network& network = plan.policy.network;
+  supervisor::Explanation rows;
+  for (const auto& [pattern, origin] : plan.policy.login.hosts) {
+    const policy::Origin* against = network.offline.value ? &network.offline.origin : nullptr;
+    if (const auto host = pattern.exact_host()) {
+      const policy::Verdict verdict = network.decide({*host, pattern.port().value_or(443)});
+      if (!verdict.allowed()) against = verdict.origin;
+    }
+    rows.push_back(against != nullptr
+                       ? supervisor::Explained{"refuse", pattern.str(), against->str()}
+                       : supervisor::Explained{"open", pattern.str(), origin.str()});
+  }
+  return rows;
+}
+
+std::unique_ptr<supervisor::RunningFeature> start_login(const supervisor::RunContext& context) {
+  if (context.plan.policy.login.hosts.empty()) return nullptr;
+  return std::make_unique<BrowserLogin>(context);
+}
+
+}  // namespace jail::login

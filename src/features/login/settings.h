@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "policy/host.h"
+#include "policy/network.h"
+#include "policy/origin.h"
+
+namespace jail::login {
+
+/// Inside, where a URL is sent to be opened. The request is the URL, up to the end of the stream.
+/// The answer is kLoginAccepted, or else the reason for refusing.
+constexpr const char* kLoginSocket = "/run/jail/login.sock";
+constexpr std::string_view kLoginAccepted = "ok";
+constexpr size_t kMaxLoginUrlSize = 8192;
+
+/// An https URL from inside the jail, which every browser reads as jail does.
+struct LoginUrl {
+  /// Throws sys::Error with the reason.
+  static LoginUrl parse(std::string_view text);
+
+  policy::Endpoint site;
+  std::string text;  ///< Spelt anew from its parts. Only this goes to the browser.
+  std::optional<uint16_t> callback_port;  ///< Where redirect_uri points, if to loopback.
+};
+
+/// The [login] table.
+struct Login {
+  policy::List<policy::HostPattern> hosts;  ///< Without a port: 443.
+
+  /// Throws sys::Error unless pages of `site` may be opened. `offline` and `deny` beat `hosts`.
+  void check(const policy::Endpoint& site, const policy::Network& network) const;
+};
+
+}  // namespace jail::login

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "sandbox/channel.h"
+#include "supervisor/run_context.h"
+
+/// A service that is apart. Its supervisor is jail again, run by the session's with a channel for
+/// its standard input. The two jails share nothing but the service's port.
+namespace jail::services {
+
+constexpr const char* kServiceSubcommand = "__service";
+
+/// Throws if the service cannot be kept apart in this session. Returns a socket that listens on its
+/// port in the command's jail, if it has a port.
+sys::Fd prepare_own_jail(const supervisor::RunContext& context,
+                         const policy::Sourced<Service>& entry);
+
+/// Throws if the command could choose what the service runs.
+void check_program(const plan::Plan& plan, const policy::Sourced<Service>& entry);
+
+/// The new supervisor's environment.
+sys::Strings environment_for(const plan::Plan& plan, const Service& service);
+
+/// Tells the new supervisor what to run, and what the session forbids. It answers with an `order`
+/// that holds the id of its run, and then with `ready`.
+void send_service(const sandbox::Channel& supervisor, const plan::Plan& plan,
+                  const Service& service, int listener);
+
+/// The life of that supervisor.
+[[noreturn]] void serve_service(const sandbox::Inheritance& inherited);
+
+}  // namespace jail::services

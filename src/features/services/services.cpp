@@ -1,0 +1,243 @@
+#include "features/services/services.h"
+
+#include <sys/wait.h>
+
+#include "features/limits/limit_watch.h"
+#include "features/services/service_jail.h"
+#include "features/services/service_log.h"
+#include "net/dial.h"
+#include "sandbox/enter.h"
+#include "supervisor/child_process.h"
+#include "sys/exit_code.h"
+#include "sys/format.h"
+#include "terminal/messages.h"
+
+namespace jail::services {
+namespace {
+
+using std::chrono::milliseconds;
+using Type = sandbox::Message::Type;
+using Restart = Service::Restart;
+using Stream = sandbox::Inheritance::Stream;
+
+constexpr milliseconds kFirstBackOff{100};
+constexpr milliseconds kMaxBackOff{30'000};
+/// A run of this length was no part of a crash loop.
+constexpr std::chrono::seconds kSteady{10};
+/// For the supervisor of a service's own jail, once the service has ended. After that it is killed.
+constexpr std::chrono::seconds kTimeToSettle{30};
+
+/// `session` is the one whose log holds what the service does.
+void record_start(const supervisor::RunContext& context, const Service& service,
+                  const std::string& session) {
+  context.record(audit::Event("service")
+                     .text("name", service.name)
+                     .list("argv", context.audit.redactor().clean(service.command))
+                     .text("session", session));
+}
+
+}  // namespace
+
+struct Services::Instance {
+  Instance(const supervisor::RunContext& context, const policy::Sourced<Service>& entry,
+           sys::Fd file)
+      : source(entry),
+        spec(entry.value),
+        log(context.loop, std::move(file), context.plan.spec.host_ids) {
+    if (spec.has_own_jail()) listener = prepare_own_jail(context, entry);
+  }
+
+  const policy::Sourced<Service>& source;
+  const Service& spec;
+  ServiceLog log;
+  sys::Fd listener;  ///< Its port in the command's jail, if it is apart.
+  std::optional<supervisor::ChildProcess> supervisor;
+  std::optional<sandbox::Channel> channel;
+  const char* state = "starting";
+  int restarts = 0;
+  bool was_ready = false;
+  sys::Event settled;  ///< It has been ready, or never will be.
+
+  void mark_ready() {
+    state = "running";
+    was_ready = true;
+    settled.set();
+  }
+};
+
+sys::Task<> await_port(const supervisor::RunContext& context, uint16_t port) {
+  const net::SocketSource inside = std::bind_front(&sandbox::Jail::socket, &context.jail);
+  for (milliseconds pause{5};; pause = std::min(pause + pause / 4, milliseconds(1000))) {
+    try {
+      co_await net::dial_loopback(context.loop, inside, port);
+      co_return;
+    } catch (const sys::Error&) {  // NOLINT(bugprone-empty-catch): not yet.
+    }
+    co_await sys::sleep(context.loop, pause);
+  }
+}
+
+Services::Services(const supervisor::RunContext& context, supervisor::Listing* listing)
+    : context_(context) {
+  for (const auto& entry : context.plan.policy.sessions.services) {
+    if (listing == nullptr) {
+      entry.origin.fail("a service needs a place for its log",
+                        "set XDG_STATE_HOME to a folder that you can write");
+    }
+    services_.emplace_back(context, entry,
+                           listing->create(supervisor::kServiceSuffix + entry.value.name));
+  }
+}
+
+Services::~Services() = default;
+
+void Services::start(sys::Callback ready) {
+  if (services_.empty()) return ready();
+  context_.jail.control().send(Type::linger, milliseconds(limits::kGrace).count());
+  for (Instance& service : services_) tasks_.spawn(keep_running(service));
+  tasks_.spawn(await_all(std::move(ready)));
+}
+
+sys::Task<> Services::await_all(sys::Callback ready) {
+  for (Instance& service : services_) {
+    const Service& spec = service.spec;
+    if (spec.port == 0) continue;
+    auto settled = service.settled.wait();
+    if (spec.ready_timeout == 0) co_await settled;
+    co_await sys::run_for(context_.loop, milliseconds(spec.ready_timeout), settled);
+    if (stopping_) co_return;
+    if (service.was_ready) continue;
+    const std::string when =
+        settled.done() ? "before it ended" : "within " + policy::show_duration(spec.ready_timeout);
+    service.log.catch_up();
+    context_.loop.post([&service, when] {
+      const std::string& name = service.spec.name;
+      terminal::print_notice(terminal::Tone::notice,
+                             sys::format("the last output of service {}:", name),
+                             sys::split(service.log.tail(), '\n'));
+      throw sys::Error(
+          sys::format("service {} did not listen on port {} {}", name, service.spec.port, when),
+          "see: jail log --service " + name);
+    });
+    co_return;
+  }
+  context_.loop.post(std::move(ready));
+}
+
+void Services::launch(Instance& service) {
+  auto [ours, theirs] = sandbox::Channel::pair();
+  const int output = service.log.input();
+  if (service.spec.has_own_jail()) {
+    check_program(context_.plan, service.source);
+    service.supervisor.emplace(sys::Spawn{supervisor::ChildProcess::kSelf,
+                                          {"jail", kServiceSubcommand},
+                                          {theirs.fd(), output, output},
+                                          "/",
+                                          environment_for(context_.plan, service.spec)});
+    send_service(ours, context_.plan, service.spec, service.listener.get());
+  } else {
+    record_start(context_, service.spec, context_.plan.facts.session);
+    context_.jail.control().send(Type::enter, 0, {}, theirs.fd());
+    sandbox::send_exec_request(ours, {.argv = service.spec.command,
+                                      .directory = context_.plan.paths.project(),
+                                      .streams = {-1, output, output},
+                                      .keep_ignored_signals = false});
+    ours.send(Type::start);
+  }
+  service.channel.emplace(std::move(ours));
+}
+
+sys::Task<int> Services::run_once(Instance& service) {
+  service.state = "starting";
+  launch(service);
+  sys::TaskGroup probe;
+  if (service.spec.port == 0) service.mark_ready();
+  if (service.spec.port != 0 && !service.spec.has_own_jail()) {
+    probe.spawn([](const supervisor::RunContext& context, Instance& probed) -> sys::Task<> {
+      co_await await_port(context, probed.spec.port);
+      probed.mark_ready();
+    }(context_, service));
+  }
+  int status = W_EXITCODE(0, SIGKILL);
+  sys::Watch watch(context_.loop, service.channel->fd());
+  for (;;) {
+    co_await sys::Ready(watch, &sys::Watch::when_readable);
+    if (!service.channel->has_input()) continue;
+    const auto message = service.channel->receive();
+    if (!message) break;
+    if (message->type == Type::exec_request) record_start(context_, service.spec, message->text);
+    if (message->type == Type::ready) service.mark_ready();
+    if (message->type == Type::failed) service.log.note(sandbox::failure_in(*message).what());
+    if (message->type == Type::exited) status = message->number;
+  }
+  co_return service.supervisor ? service.supervisor->wait() : status;
+}
+
+sys::Task<> Services::keep_running(Instance& service) {
+  for (milliseconds delay = kFirstBackOff;; delay = std::min(delay * 2, kMaxBackOff)) {
+    const auto began = std::chrono::steady_clock::now();
+    supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
+    try {
+      outcome.status = co_await run_once(service);
+    } catch (const sys::Error& error) {
+      service.log.note(error.what());
+    }
+    service.channel.reset();
+    if (std::chrono::steady_clock::now() - began >= kSteady) delay = kFirstBackOff;
+    const int code = outcome.exit_code();
+    const Restart policy = service.spec.restart;
+    // One that has never run would only keep the user waiting.
+    const bool hopeless = !service.was_ready && code >= kCannotStart && code <= kNotFound;
+    const bool again = !stopping_ && !hopeless && policy != Restart::no &&
+                       (policy == Restart::always || code != 0);
+    service.log.note(
+        sys::format("ended with status {}{}", code,
+                    again ? "; again in " + policy::show_duration(delay.count()) : ""));
+    service.state = again ? "restarting" : code == 0 ? "ended" : "failed";
+    if (!again) break;
+    co_await sys::sleep(context_.loop, delay);
+    if (const auto resumed = resumed_) co_await resumed->wait();
+    if (stopping_) break;
+    ++service.restarts;
+  }
+  service.settled.set();
+}
+
+void Services::set_paused(bool paused) {
+  for (const Instance& service : services_) {
+    if (service.supervisor && service.channel) service.channel->send(Type::freeze, paused ? 1 : 0);
+  }
+  if (paused && !resumed_) resumed_ = std::make_shared<sys::Event>();
+  if (!paused && resumed_) std::exchange(resumed_, nullptr)->set();
+}
+
+void Services::stop(milliseconds grace) {
+  stopping_ = true;
+  for (const Instance& service : services_) {
+    if (service.supervisor && service.channel)
+      service.channel->send(Type::stop, static_cast<int>(grace.count()));
+  }
+}
+
+void Services::finish() {
+  stop(limits::kGrace);
+  const auto deadline = std::chrono::steady_clock::now() + limits::kGrace + kTimeToSettle;
+  for (Instance& service : services_) {
+    // Its last words must not fill the pipe.
+    while (service.supervisor && !service.supervisor->has_ended() &&
+           std::chrono::steady_clock::now() < deadline) {
+      service.log.catch_up();
+      ::usleep(2000);
+    }
+    service.log.catch_up();
+  }
+}
+
+std::vector<Services::Report> Services::report() const {
+  std::vector<Report> reports;
+  for (const Instance& service : services_)
+    reports.push_back({service.spec.name, service.state, service.restarts});
+  return reports;
+}
+
+}  // namespace jail::services

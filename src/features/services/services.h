@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+
+#include "supervisor/run_context.h"
+#include "supervisor/session/listing.h"
+#include "sys/task.h"
+
+namespace jail::services {
+
+/// Keeps the policy's services running. A plain one is a guest in the command's jail; one that is
+/// apart has a jail of its own, under a supervisor of its own.
+class Services {
+ public:
+  /// `listing` may be null only if there are none.
+  Services(const supervisor::RunContext& context, supervisor::Listing* listing);
+  ~Services();
+
+  /// Calls `ready` when each that has a port listens on it. If one never does, the loop ends with
+  /// a sys::Error.
+  void start(sys::Callback ready);
+  void set_paused(bool paused);
+  /// No more restarts. Asks those that are apart to end.
+  void stop(std::chrono::milliseconds grace);
+  /// Waits until those are gone.
+  void finish();
+
+  struct Report {
+    std::string name;
+    const char* state;
+    int restarts;
+  };
+  std::vector<Report> report() const;
+
+ private:
+  struct Instance;
+
+  sys::Task<> keep_running(Instance& service);
+  sys::Task<int> run_once(Instance& service);
+  sys::Task<> await_all(sys::Callback ready);
+  void launch(Instance& service);
+
+  const supervisor::RunContext& context_;
+  std::list<Instance> services_;
+  bool stopping_ = false;
+  std::shared_ptr<sys::Event> resumed_;  // Set while the session is paused.
+  sys::TaskGroup tasks_;
+};
+
+/// Ends when something accepts connections on that port of the jail's loopback.
+sys::Task<> await_port(const supervisor::RunContext& context, uint16_t port);
+
+}  // namespace jail::services

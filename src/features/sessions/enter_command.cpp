@@ -1,0 +1,109 @@
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/target.h"
+#include "features/sessions/commands.h"
+#include "sandbox/enter.h"
+#include "supervisor/job_control.h"
+#include "supervisor/notices.h"
+#include "supervisor/outcome.h"
+#include "sys/exit_code.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::sessions {
+namespace {
+
+using Type = sandbox::Message::Type;
+
+constexpr const char* kUsage = "enter SESSION [-- COMMAND [ARG...]]";
+
+/// The start of the command line, for the session's log.
+sys::Strings summary_of(const sys::Strings& argv) {
+  sys::Strings summary;
+  for (size_t room = 32768; const auto& word : argv) {
+    if (room == 0) break;
+    summary.push_back(word.substr(0, room));
+    room -= std::min(room, word.size() + 1);
+  }
+  return summary;
+}
+
+sandbox::ExecRequest order_for(const cli::Target& target, sys::Strings argv,
+                               const sandbox::Inheritance& inherited) {
+  sandbox::ExecRequest order{.argv = std::move(argv), .kinds = inherited.streams};
+  const std::string here = host::current_directory();
+  const std::string& project = target.found.project;
+  if (!project.empty() && sys::is_within(here, project)) order.directory = here;
+  for (const std::string name : {"TERM", "COLORTERM"}) {
+    const std::string value = sys::value_of(target.user.environment, name);
+    if (inherited.has_terminal() && !value.empty()) order.variables.push_back(name + "=" + value);
+  }
+  return order;
+}
+
+sys::Fd receive_terminal(const sandbox::Channel& leader) {
+  auto message = leader.receive();
+  if (!message) throw sys::Error("the session has ended");
+  if (message->type == Type::failed) throw sandbox::failure_in(*message);
+  return std::move(message->fd);
+}
+
+/// Is to the command what the supervisor is to a session's first.
+supervisor::Outcome accompany(const sandbox::Channel& leader, const sandbox::Inheritance& inherited,
+                              sys::SignalReader& signals, bool allow_clipboard) {
+  sys::Loop loop;
+  sys::Fd master = inherited.has_terminal() ? receive_terminal(leader) : sys::Fd();
+  supervisor::JobControl job(loop, leader, signals, inherited,
+                             {std::move(master), allow_clipboard});
+  job.start();
+  inherited.release_streams();
+
+  std::optional<int> status;
+  std::optional<sys::Error> failure;
+  sys::Watch watch(loop, leader.fd());
+  const sys::Callback read = [&] {
+    while (leader.has_input()) {
+      const auto message = leader.receive();
+      if (message && message->type == Type::exited) status = message->number;
+      if (!message || status) return loop.stop();
+      if (message->type == Type::stopped) job.on_stopped(message->number);
+      if (message->type == Type::failed) failure = sandbox::failure_in(*message);
+    }
+    watch.when_readable(read);
+  };
+  watch.when_readable(read);
+  loop.run();
+
+  const int result = status.value_or(failure ? W_EXITCODE(kCannotStart, 0) : SIGKILL);
+  job.finish(result);
+  if (failure) terminal::print_notice(*failure);
+  if (!status && !failure)
+    terminal::print_notice(terminal::Tone::error, "the session has ended, and the command with it");
+  if (job.line() != nullptr) supervisor::report_clipboard(job.line()->dropped_clipboard_requests());
+  return {.status = result, .from_keyboard = job.was_typed(result)};
+}
+
+}  // namespace
+
+int enter_command(const cli::Call& call) {
+  cli::Parser parser(kUsage, "Runs your shell, or a command, in the jail of a running session.");
+  sys::Strings words = parser.parse_leading(call.words);
+  const bool unnamed = words.empty() || call.words.front() == "--";
+  const cli::Target target(unnamed ? std::nullopt : std::optional(words.front()), "");
+  if (!unnamed) words = parser.parse_leading({words.begin() + 1, words.end()});
+  call.inherited.check();
+
+  supervisor::Client client = target.connect();
+  const supervisor::Json terms = client.call(
+      "enter", {{"protocol", sandbox::kEnterProtocol}, {"argv", summary_of(words)}}, std::nullopt);
+  const sandbox::Channel leader(client.take_descriptor());
+  client.release();
+  if (terms["uid"] != ::geteuid()) sandbox::Inheritance::give_pipes_to(terms["uid"], terms["gid"]);
+  sys::SignalReader signals(supervisor::relayed_signals());
+  sandbox::send_exec_request(leader, order_for(target, std::move(words), call.inherited));
+  supervisor::exit_like(accompany(leader, call.inherited, signals, terms["clipboard"]));
+}
+
+}  // namespace jail::sessions

@@ -1,0 +1,92 @@
+#include "cli/output.h"
+#include "cli/target.h"
+#include "features/sessions/commands.h"
+#include "supervisor/session/call.h"
+#include "sys/format.h"
+
+namespace jail::sessions {
+namespace {
+
+using State = supervisor::Record::State;
+
+constexpr std::chrono::seconds kTimeout{5};
+constexpr size_t kMaxCommandSize = 40;
+
+cli::Json describe(const supervisor::Registry& registry, const supervisor::Record& record) {
+  cli::Json entry = supervisor::describe_record(record);
+  entry["state"] = record.state == State::dead ? "dead" : "ended";
+  if (record.state != State::live) return entry;
+  try {
+    entry = supervisor::Client(registry, record).call("status", {}, kTimeout);
+  } catch (const sys::Error& error) {
+    entry["state"] = error.code() == supervisor::Client::kSuspended ? "suspended"
+                     : error.code() == supervisor::Client::kEnded   ? "stopping"
+                                                                    : "unresponsive";
+  }
+  entry["socket"] = registry.path(record.id + supervisor::kSocketSuffix);
+  return entry;
+}
+
+std::string age_of(const supervisor::Record& record) {
+  const int64_t seconds =
+      std::max<int64_t>(supervisor::Record::now() - record.started, 0) / 1'000'000;
+  for (const auto& [unit, length] : {std::pair('d', 86400), {'h', 3600}, {'m', 60}}) {
+    if (seconds >= 2 * length) return sys::format("{}{}", seconds / length, unit);
+  }
+  return sys::format("{}s", seconds);
+}
+
+sys::Strings row_of(const host::User& user, const supervisor::Record& record, cli::Json& entry) {
+  sys::Strings words;
+  for (const auto& word : record.argv) words.push_back(sys::shell_quote(word));
+  std::string command = sys::join(words, " ");
+  if (command.size() > kMaxCommandSize) command = command.substr(0, kMaxCommandSize - 3) + "...";
+  std::string state = entry["state"];
+  if (entry.value("questions", 0) > 0 && state == "running") state = "asking";
+  if (record.status) state += sys::format(" ({})", entry["exit_code"].get<int>());
+  sys::Strings ports;
+  for (const cli::Json& port : entry["ports"]) {
+    const int outer = port["host_port"];
+    const int inner = port["port"];
+    ports.push_back(outer == inner ? std::to_string(inner) : sys::format("{}:{}", outer, inner));
+  }
+  const bool answered = entry.contains("memory");
+  constexpr uint64_t kMega = 1 << 20;
+  return {
+      record.id,
+      record.name.empty() ? "-" : record.name,
+      state,
+      age_of(record),
+      answered ? sys::format("{}M", (entry["memory"].get<uint64_t>() + kMega - 1) / kMega) : "-",
+      ports.empty() ? "-" : sys::join(ports, ","),
+      answered ? std::to_string(entry["refusals"].size()) : "-",
+      record.project.empty() ? "-" : user.show(record.project),
+      command};
+}
+
+}  // namespace
+
+int sessions_command(const cli::Call& call) {
+  bool all = false;
+  bool json = false;
+  cli::Parser parser("sessions [--all] [--json]", "Lists your sessions, in every project.");
+  parser.flag("-a,--all", "Also those that have ended", all);
+  parser.flag("--json", "Print JSON", json);
+  parser.parse(call.words, 0);
+
+  const host::User user = host::User::current();
+  const supervisor::Registry registry(user);
+  cli::Json listed = cli::Json::array();
+  std::vector<sys::Strings> rows = {
+      {"ID", "NAME", "STATE", "AGE", "MEMORY", "PORTS", "REFUSALS", "PROJECT", "COMMAND"}};
+  for (const auto& record : registry.list()) {
+    if (record.state == State::ended && !all) continue;
+    cli::Json entry = describe(registry, record);
+    listed.push_back(entry);
+    rows.push_back(row_of(user, record, entry));
+  }
+  json ? cli::print_json(listed) : cli::print(listed.empty() ? "" : cli::table(rows));
+  return 0;
+}
+
+}  // namespace jail::sessions

@@ -1,0 +1,160 @@
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "features/limits/limit_watch.h"
+#include "features/sessions/text_pattern.h"
+#include "sandbox/enter.h"
+#include "supervisor/session/call.h"
+#include "supervisor/session/control.h"
+#include "sys/format.h"
+
+namespace jail::sessions {
+namespace {
+
+using State = supervisor::Session::State;
+
+constexpr int64_t kMaxWait = int64_t{3650} * 86'400'000;
+
+const char* name_of(State state) {
+  constexpr const char* kNames[] = {"starting", "running", "paused", "stopping"};
+  return kNames[static_cast<size_t>(state)];
+}
+
+void status(supervisor::Call& call) {
+  supervisor::Session& session = call.session;
+  session.listing().keep();  // Whoever has seen it may want to wait for it.
+  supervisor::Json& result = call.result = supervisor::describe_record(session.listing().record());
+  result["version"] = supervisor::kControlVersion;
+  result["state"] = name_of(session.state());
+  result["pid"] = ::getpid();
+  result["memory"] = session.memory();
+  result["questions"] = session.questions() != nullptr ? session.questions()->waiting() : 0;
+  result["terminal"] = nullptr;
+  if (session.has_display()) {
+    const winsize size = session.display().line().size();
+    result["terminal"] = {
+        {"rows", size.ws_row}, {"columns", size.ws_col}, {"viewers", session.display().viewers()}};
+  }
+  result["ports"] = result["refusals"] = result["services"] = supervisor::Json::array();
+  for (const auto& [port, origin] : session.plan.policy.network.publish)
+    result["ports"].push_back({{"host_port", port.host_port}, {"port", port.jail_port}});
+  for (const auto& refusal : session.context.egress.refusals()) {
+    result["refusals"].push_back(
+        {{"target", refusal.target}, {"reason", refusal.reason}, {"count", refusal.count}});
+  }
+  for (const auto& service : session.services().report()) {
+    result["services"].push_back(
+        {{"name", service.name}, {"state", service.state}, {"restarts", service.restarts}});
+  }
+}
+
+void signal(supervisor::Call& call) {
+  const int number = static_cast<int>(call.number("signal", 1, SIGRTMAX));
+  call.session.context.job.deliver(number, call.flag("group"));
+}
+
+void pause(supervisor::Call& call) { call.rest.emplace(call.session.set_paused(true)); }
+void resume(supervisor::Call& call) { call.rest.emplace(call.session.set_paused(false)); }
+
+void stop(supervisor::Call& call) {
+  const std::chrono::milliseconds usual = limits::kGrace;
+  call.session.stop(
+      std::chrono::milliseconds(call.number("grace_ms", 0, INT32_MAX, usual.count())));
+}
+
+/// The answer is due when the supervisor has nothing else left, its event loop included.
+sys::Task<> await_end(supervisor::Call& call) {
+  co_await call.session.ended.wait();
+  call.answered_later = true;
+  if (!call.id) co_return;
+  const auto connection = std::make_shared<sys::Fd>(::fcntl(call.socket.fd(), F_DUPFD_CLOEXEC, 3));
+  call.session.listing().at_end([connection, id = *call.id](int wait_status) {
+    const std::string line = supervisor::answer_line(id, supervisor::describe_status(wait_status));
+    ::send(connection->get(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  });
+}
+
+sys::Task<> await_text(supervisor::Call& call, TextPattern pattern, bool scrollback) {
+  // One look for each burst of output, and no more than so many a second.
+  constexpr std::chrono::milliseconds kPause{25};
+  supervisor::Display& display = call.session.display();
+  supervisor::ScreenClient& screen = display.screen();
+  display.catch_up();
+  terminal::Excerpt excerpt{.since = scrollback ? 0 : screen.scrolled()};
+  for (;;) {
+    for (const bool joined : {false, true}) {
+      excerpt.joined = joined;
+      const auto match = pattern.find(screen.text(excerpt));
+      if (!match) continue;
+      call.result["match"] = *match;
+      co_return;
+    }
+    if (call.session.ended.is_set())
+      throw supervisor::RpcError(supervisor::RpcError::ended, "the session ended first");
+    // What has been looked at in the scrollback can still be the start of a match.
+    constexpr uint64_t kOverlap = 50;
+    excerpt.since = std::max(excerpt.since + kOverlap, screen.scrolled()) - kOverlap;
+    auto end = call.session.ended.wait();
+    auto change = display.changed();
+    co_await sys::Either(end, change);
+    co_await sys::run_for(call.session.context.loop, kPause, end);
+  }
+}
+
+sys::Task<> unless_abandoned(supervisor::Call& call, sys::Task<> task) {
+  auto gone = call.abandoned();
+  co_await sys::Either(task, gone);
+  if (!task.done()) throw sys::Error("the caller has gone");
+  co_await task;
+}
+
+sys::Task<> within(supervisor::Call& call, int64_t limit, sys::Task<> task) {
+  if (limit >= 0) {
+    co_await sys::run_for(call.session.context.loop, std::chrono::milliseconds(limit), task);
+    if (!task.done()) throw supervisor::RpcError(supervisor::RpcError::timed_out, "the time is up");
+  }
+  co_await task;
+}
+
+void wait(supervisor::Call& call) {
+  const int64_t limit = call.number("timeout_ms", 0, kMaxWait, -1);
+  auto task = call.params.contains("for")
+                  ? await_text(call, TextPattern(call.text("for")), call.flag("scrollback"))
+                  : await_end(call);
+  call.rest.emplace(within(call, limit, unless_abandoned(call, std::move(task))));
+}
+
+void enter(supervisor::Call& call) {
+  supervisor::Session& session = call.session;
+  if (call.number("protocol", 0, INT32_MAX) != sandbox::kEnterProtocol) {
+    throw sys::Error("this session was started by another version of jail",
+                     "use that version, or start the session again");
+  }
+  if (session.state() == State::paused)
+    throw sys::Error("the session is paused", "jail resume " + session.listing().record().label());
+  if (session.state() == State::stopping) throw sys::Error("the session is stopping");
+  session.record_entry(call.list("argv"));
+  const auto [callers, leaders] = sandbox::Channel::pair();
+  call.descriptor = sys::own(::fcntl(callers.fd(), F_DUPFD_CLOEXEC, 3), "enter the jail");
+  session.context.jail.control().send(sandbox::Message::Type::enter, 0, {}, leaders.fd());
+  session.context.job.note_visit();
+  const host::Ids ids = session.plan.spec.host_ids;
+  call.result = {
+      {"clipboard", session.plan.policy.clipboard.value}, {"uid", ids.uid}, {"gid", ids.gid}};
+}
+
+constexpr supervisor::Method kMethods[] = {
+    {"status", "", status},
+    {"signal", "signal group", signal},
+    {"pause", "", pause},
+    {"resume", "", resume},
+    {"stop", "grace_ms", stop},
+    {"wait", "for scrollback timeout_ms", wait},
+    {"enter", "protocol argv", enter},
+};
+
+}  // namespace
+
+std::span<const supervisor::Method> process_methods() { return kMethods; }
+
+}  // namespace jail::sessions

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace jail::sessions {
+
+/// A POSIX extended regular expression over UTF-8 text, with \d, \s, \w and \b. "^" and "$" match
+/// at each line.
+class TextPattern {
+ public:
+  /// Throws sys::Error if it is none.
+  explicit TextPattern(const std::string& expression);
+
+  /// The first piece of `text` that matches.
+  std::optional<std::string> find(const std::string& text) const;
+
+ private:
+  struct Compiled;
+  std::shared_ptr<Compiled> compiled_;
+};
+
+}  // namespace jail::sessions

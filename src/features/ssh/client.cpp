@@ -1,0 +1,177 @@
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+
+#include "features/ssh/client_config.h"
+#include "features/ssh/client_known_hosts.h"
+#include "features/ssh/host_names.h"
+#include "host/program.h"
+#include "sandbox/landlock_only/spec.h"
+#include "supervisor/parts.h"
+#include "sys/codec.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+// What ssh needs to know goes into the system's configuration inside, and not into the private
+// home: that is shared with other runs, which may be allowed other hosts.
+namespace jail::ssh {
+namespace {
+
+constexpr const char* kKnownHosts = "/run/jail/ssh/known_hosts";
+constexpr const char* kWholeConfig = "/run/jail/ssh/config";
+constexpr std::array kSystemConfigs{"/etc/ssh/ssh_config", "/usr/etc/ssh/ssh_config"};
+
+bool may_be_ssh(uint16_t port) { return port != 80 && port != 443; }
+
+std::string setting_line(std::string_view keyword, const std::string& value) {
+  if (value.empty() || value != sys::printable(value)) return "";
+  std::string quoted;
+  for (const char c : value) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return sys::format("{} \"{}\"\n", keyword, quoted);
+}
+
+/// Collects what the user's configuration says about the hosts that the run may reach.
+class Selection {
+ public:
+  Selection(const policy::Network& network, const HostFiles& files)
+      : network_(network), config_(files, files.paths.user().expand("~/.ssh/config", "")) {
+    for (const auto& name : config_.names()) add_name(name);
+  }
+
+  void add_allowed(const policy::HostPattern& pattern, uint16_t port) {
+    if (const auto host = pattern.exact_host()) {
+      if (!network_.decide({*host, port}).allowed()) return;
+      want(host->text(), port);
+      if (!sys::contains(config_.names(), host->text())) add_name(host->text());
+      return;
+    }
+    const std::string domain = pattern.str().substr(0, pattern.str().rfind(':'));
+    want_name(known_name(domain, port));
+    for_domains_ += setting_line("Host", domain) + login_lines(domain);
+  }
+
+  /// The first value wins in ssh, so single names come first.
+  std::string config() const { return for_names_ + for_domains_; }
+  const sys::Strings& known_names() const { return known_names_; }
+
+ private:
+  void add_name(const std::string& name) {
+    std::string target = config_.value(name, "hostname");
+    if (target.empty()) target = name;
+    target = sys::replace_all(target, "%h", name);
+    const auto host = policy::Host::parse(target);
+    if (!host || name != sys::printable(name)) return;
+
+    // With no Port set, a remote's URL may still name any of the allowed ones.
+    const auto set_port = policy::parse_port(config_.value(name, "port"));
+    std::vector<uint16_t> ports = network_.allowed_ports(*host);
+    std::erase_if(ports,
+                  [&](uint16_t port) { return set_port ? port != *set_port : !may_be_ssh(port); });
+    if (ports.empty()) return;
+
+    for (const uint16_t port : ports) want(host->text(), port);
+    const std::string key_alias = sys::lower(config_.value(name, "hostkeyalias"));
+    if (!key_alias.empty() && !is_pattern(key_alias)) want_name(key_alias);
+    for_names_ += setting_line("Host", name) + setting_line("  HostName", host->text()) +
+                  setting_line("  HostKeyAlias", key_alias) + login_lines(name);
+  }
+
+  std::string login_lines(const std::string& name) const {
+    return setting_line("  User", config_.value(name, "user")) +
+           setting_line("  Port", config_.value(name, "port"));
+  }
+
+  void want(const std::string& host, uint16_t port) {
+    want_name(known_name(host, port));
+    want_name(host);  // ssh falls back on the entry without a port.
+  }
+
+  void want_name(const std::string& name) {
+    if (!sys::contains(known_names_, name)) known_names_.push_back(name);
+  }
+
+  const policy::Network& network_;
+  Config config_;
+  std::string for_names_;
+  std::string for_domains_;
+  sys::Strings known_names_;
+};
+
+/// Root can read files that the command must not.
+std::string if_public(const std::string& real_path, const std::string& content) {
+  const auto info = sys::stat_at(AT_FDCWD, real_path);
+  return info && (info->st_mode & S_IROTH) != 0 ? content : "";
+}
+
+/// Without mounts the system's configuration stays as it is, and ssh would look for the user's in
+/// the real home. So stand-ins on PATH name one that holds it all.
+void provide_wrappers(policy::Policy& policy, const host::HostPaths& paths,
+                      const std::string& selected, const policy::Origin& origin) {
+  const std::string own = sys::format("{}/.ssh", sandbox::kHomeLink);
+  std::string config =
+      sys::format("Include {0}/config\n{1}Host *\n  UserKnownHostsFile {0}/known_hosts {2}\n", own,
+                  selected, kKnownHosts);
+  for (const char* key : {"id_rsa", "id_ecdsa", "id_ed25519"})
+    config += sys::format("  IdentityFile {}/{}\n", own, key);
+  for (const char* file : kSystemConfigs) config += sys::format("  Include {}\n", file);
+  policy.provided.push_back({{kWholeConfig, config}, origin});
+
+  const std::string folder = sys::parent_of(plan::kOwnBinary);
+  for (const char* name : {"ssh", "scp", "sftp"}) {
+    const std::string program = host::find_program(paths.user(), name, "/");
+    if (!program.starts_with('/')) continue;
+    policy.provided.push_back(
+        {{sys::join_path(folder, name), sys::format("#!/bin/sh\nexec {} -F {} \"$@\"\n",
+                                                    sys::shell_quote(program), kWholeConfig)},
+         origin});
+  }
+  supervisor::put_own_programs_first(policy, paths, origin);
+}
+
+void provide_system_config(policy::Policy& policy, const HostFiles& files, const std::string& front,
+                           const policy::Origin& origin) {
+  for (const char* file : kSystemConfigs) {
+    const sys::Resolved path = sys::resolve(file);
+    if (!path.exists()) continue;
+    const std::string original = if_public(path.real, files.read(path));
+    policy.provided.push_back({{path.real, front + original}, origin});
+    // Inside, root's files seem to be nobody's, and ssh refuses to include those. Copies are the
+    // user's own.
+    const Config system(files, file);
+    for (const auto& [included, content] : system.included()) {
+      policy.provided.push_back({{included, if_public(included, content)}, origin});
+    }
+    return;
+  }
+}
+
+}  // namespace
+
+void prepare_ssh_client(policy::Policy& policy, const host::HostPaths& paths) {
+  const policy::Network& network = policy.network;
+  auto allowed = network.allow;
+  std::erase_if(allowed,
+                [](const auto& entry) { return !may_be_ssh(entry.value.port().value_or(443)); });
+  if (allowed.empty() || network.offline.value) return;
+  const policy::Origin& origin = allowed.front().origin;
+
+  const HostFiles files{paths, {policy.filesystem, paths}};
+  Selection selection(network, files);
+  for (const auto& entry : allowed)
+    selection.add_allowed(entry.value, entry.value.port().value_or(0));
+  const std::string known = files.read(paths.resolve("~/.ssh/known_hosts"));
+  policy.provided.push_back(
+      {{kKnownHosts, select_known_hosts(known, network, selection.known_names())}, origin});
+  if (policy.is_landlock()) return provide_wrappers(policy, paths, selection.config(), origin);
+  // ssh adds a key that the user accepts to the first of these files.
+  const std::string front = sys::format("{}Host *\n  UserKnownHostsFile ~/.ssh/known_hosts {}\n",
+                                        selection.config(), kKnownHosts);
+  provide_system_config(policy, files, front, origin);
+}
+
+}  // namespace jail::ssh

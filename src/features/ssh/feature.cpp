@@ -1,0 +1,147 @@
+#include "features/ssh/agent.h"
+#include "supervisor/parts.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::ssh {
+namespace {
+
+constexpr const char* kSocketName = "ssh-agent.sock";
+constexpr const char* kKnownHosts[] = {"~/.ssh/known_hosts", "~/.ssh/known_hosts2",
+                                       "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"};
+
+constexpr std::pair<const char*, const char*> kSigningSettings[] = {
+    {"commit.gpgsign", "true"},
+    {"gpg.format", "ssh"},
+    // A password manager's own signer would need a socket of the host's.
+    {"gpg.ssh.program", "ssh-keygen"},
+    // For a user who has named no key. Git takes the first line.
+    {"gpg.ssh.defaultKeyCommand", "sh -c 'ssh-add -L | sed s/^/key::/'"},
+};
+
+/// The host's known_hosts files, as they are before the command starts.
+class KnownHostsFiles {
+ public:
+  explicit KnownHostsFiles(const host::HostPaths& paths) {
+    for (const char* name : kKnownHosts) {
+      const sys::Resolved file = paths.resolve(name);
+      if (!file.exists()) continue;
+      if (paths.is_tainted(file)) {
+        distrusted_ = name;
+      } else {
+        text_ += sys::read_file(file.real).value_or("") + "\n";
+      }
+    }
+  }
+
+  KnownHost find(const policy::Endpoint& host) const { return {host, text_}; }
+
+  KnownHost require(const policy::Sourced<policy::Endpoint>& listed) const {
+    const auto& [host, origin] = listed;
+    KnownHost known = find(host);
+    if (known.is_known()) return known;
+    if (!distrusted_.empty()) {
+      origin.fail(sys::format("{} cannot vouch for {}, as a jailed command could write that file",
+                              distrusted_, host.str()),
+                  "keep it outside the project and every --write");
+    }
+    origin.fail(sys::format("{} has no valid key in ~/.ssh/known_hosts, so the ssh agent could not "
+                            "recognise it",
+                            host.str()),
+                sys::format("connect once outside the jail, and check its fingerprint: ssh {}{}",
+                            host.port == kSshPort ? "" : sys::format("-p {} ", host.port),
+                            host.host.text()));
+  }
+
+ private:
+  std::string text_;
+  std::string distrusted_;
+};
+
+/// The path of the host's agent, which has answered a connection.
+std::string find_host_agent(const plan::Plan& plan) {
+  const std::string fix = "start one with: eval \"$(ssh-agent)\" && ssh-add";
+  std::string path = sys::value_of(plan.user.environment, "SSH_AUTH_SOCK");
+  if (path.empty())
+    throw sys::Error("[ssh] needs an ssh agent on the host, and SSH_AUTH_SOCK is not set", fix);
+  path = sys::join_path(host::current_directory(), path);
+  if (plan.paths.is_tainted(sys::resolve(path))) {
+    throw sys::Error(sys::format("the ssh agent's socket {} is in the command's reach", path),
+                     "keep it outside the project and every --write");
+  }
+  try {
+    connect_to_agent(path);
+  } catch (const sys::Error& error) {
+    if (error.code() != EAGAIN) throw sys::Error(error.what(), fix, error.code());
+  }
+  return path;
+}
+
+Rules rules_of(const plan::Plan& plan) {
+  const Ssh& ssh = plan.policy.ssh;
+  const KnownHostsFiles files(plan.paths);
+  Rules rules{.sign_commits = ssh.sign_commits.value};
+  for (const auto& host : ssh.hosts) rules.hosts.push_back(files.require(host));
+  return rules;
+}
+
+class RunningAgent : public supervisor::RunningFeature {
+ public:
+  explicit RunningAgent(const supervisor::RunContext& context)
+      : quiet_(context.plan.request.verbosity == plan::Verbosity::quiet),
+        agent_(context.loop, context.listen(kSocketName), find_host_agent(context.plan),
+               rules_of(context.plan)) {}
+
+  void finish(supervisor::Outcome& /*outcome*/) override {
+    if (quiet_) return;
+    for (const auto& refusal : agent_.refusals()) {
+      terminal::print_notice(terminal::Tone::notice, "the ssh agent refused " + refusal.refused,
+                             refusal.fix.empty() ? sys::Strings() : sys::Strings{refusal.fix});
+    }
+  }
+
+ private:
+  bool quiet_;
+  Agent agent_;
+};
+
+}  // namespace
+
+void prepare_ssh(policy::Policy& policy, const host::HostPaths& /*places*/) {
+  const Ssh& ssh = policy.ssh;
+  if (!ssh.wants_agent()) return;
+  policy.env.set.push_back({{"SSH_AUTH_SOCK", sys::join_path(plan::kRunFolder, kSocketName)},
+                            ssh.hosts.empty() ? ssh.sign_commits.origin : ssh.hosts[0].origin});
+  for (const auto& [host, origin] : ssh.hosts)
+    policy.network.allow.push_back({policy::HostPattern(host), origin});
+  if (!ssh.sign_commits.value) return;
+  for (const auto& [name, value] : kSigningSettings)
+    policy.git_config.push_back({{name, value}, ssh.sign_commits.origin});
+}
+
+supervisor::Explanation explain_ssh(const plan::Plan& plan) {
+  const Ssh& ssh = plan.policy.ssh;
+  if (!ssh.wants_agent()) return {};
+  supervisor::Explanation rows;
+  try {
+    rows.push_back({"agent", find_host_agent(plan), "SSH_AUTH_SOCK"});
+  } catch (const sys::Error& error) {
+    rows.push_back({"no agent", error.what(), "SSH_AUTH_SOCK"});
+  }
+  const KnownHostsFiles files(plan.paths);
+  for (const auto& [host, origin] : ssh.hosts) {
+    rows.push_back(
+        {files.find(host).is_known() ? "login" : "not in known_hosts", host.str(), origin.str()});
+  }
+  if (ssh.sign_commits.value)
+    rows.push_back({"sign", "git commits and tags", ssh.sign_commits.origin.str()});
+  return rows;
+}
+
+std::unique_ptr<supervisor::RunningFeature> start_ssh(const supervisor::RunContext& context) {
+  return context.plan.policy.ssh.wants_agent() ? std::make_unique<RunningAgent>(context) : nullptr;
+}
+
+}  // namespace jail::ssh

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "policy/host.h"
+#include "policy/origin.h"
+
+namespace jail::ssh {
+
+constexpr uint16_t kSshPort = 22;
+
+/// The [ssh] table.
+struct Ssh {
+  policy::List<policy::Endpoint> hosts;
+  policy::Sourced<bool> sign_commits;
+
+  bool wants_agent() const { return !hosts.empty() || sign_commits.value; }
+};
+
+}  // namespace jail::ssh

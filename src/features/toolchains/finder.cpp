@@ -1,0 +1,231 @@
+#include "features/toolchains/finder.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "host/program.h"
+#include "host/search_path.h"
+#include "policy/pattern.h"
+#include "sys/files.h"
+#include "sys/path.h"
+
+namespace jail::toolchains {
+namespace {
+
+using LayoutEntry = policy::Sourced<Layout>;
+
+/// A layout whose folder exists on this host.
+struct Installation {
+  const LayoutEntry* layout;
+  sys::Resolved root;
+  bool in_use = false;
+};
+
+class Finder {
+ public:
+  Finder(policy::Policy& policy, const host::HostPaths& paths)
+      : policy_(policy), rules_(policy.toolchains), paths_(paths) {
+    for (const auto& path : policy.filesystem.read_if_present) {
+      if (path.value.starts_with('/')) system_.push_back(path.value);
+    }
+  }
+
+  void run() {
+    for (const auto& entry : host::path_entries(paths_.user())) add_entry(entry);
+    for (const auto& layout : rules_.layouts) locate(layout);
+    for (auto& installation : installations_) {
+      const auto& commands = installation.layout->value.commands;
+      const auto on_path = [&](const std::string& name) { return is_on_path(name); };
+      if (std::any_of(commands.begin(), commands.end(), on_path)) use(installation);
+    }
+    for (const auto& entry : entries_) use_those_holding(entry.real);
+    for (const auto& entry : entries_) show_entry(entry);
+    // In front, so that a profile's own env.set wins.
+    policy_.env.set.insert(policy_.env.set.begin(), variables_.begin(), variables_.end());
+  }
+
+ private:
+  /// An entry is matched before it is resolved as well, to stay off slow or dead mounts.
+  void add_entry(const std::string& written) {
+    if (is_ignored(written)) return;
+    sys::Resolved entry = sys::resolve(written);
+    if (entry.is_directory() && (entry.real == written || !is_ignored(entry.real)) &&
+        paths_.planted_link(entry) == nullptr) {
+      entries_.push_back(std::move(entry));
+    }
+  }
+
+  bool is_ignored(const std::string& path) const {
+    return std::any_of(rules_.ignore.begin(), rules_.ignore.end(), [&](const auto& rule) {
+      const std::string pattern = paths_.user().expand(rule.value, "");
+      return !pattern.empty() && ::fnmatch(pattern.c_str(), path.c_str(), FNM_LEADING_DIR) == 0;
+    });
+  }
+
+  bool is_on_path(const std::string& name) const {
+    return std::any_of(entries_.begin(), entries_.end(), [&](const sys::Resolved& entry) {
+      return host::has_entry(entry.real, name) && !paths_.is_writable(entry.real);
+    });
+  }
+
+  void locate(const LayoutEntry& layout) {
+    const Layout& rule = layout.value;
+    const auto add = [&](sys::Resolved root) {
+      if (root.is_directory() && (rule.marker.empty() || host::has_entry(root.real, rule.marker))) {
+        installations_.push_back({&layout, std::move(root)});
+      }
+    };
+    if (const std::string named = paths_.variable(rule.variable); named.starts_with('/')) {
+      add(sys::resolve(named));
+    } else if (!rule.home.empty()) {
+      add(paths_.host_copy(rule.home));
+    }
+    if (rule.marker.empty() || !rule.home.empty() || !rule.variable.empty()) return;
+    for (const auto& entry : entries_) {
+      const std::string prefix = sys::parent_of(entry.real);
+      if (prefix != "/usr" && prefix != "/usr/local" && host::has_entry(prefix, rule.marker)) {
+        installations_.push_back({&layout, {prefix, sys::Resolved::Kind::directory}});
+      }
+    }
+  }
+
+  void use_those_holding(const std::string& path) {
+    for (auto& installation : installations_) {
+      if (sys::is_within(path, installation.root.real)) use(installation);
+    }
+  }
+
+  void use(Installation& installation) {
+    if (std::exchange(installation.in_use, true)) return;
+    const auto& [rule, origin] = *installation.layout;
+    const sys::Resolved& root = installation.root;
+    add_environment(installation);
+    // A variable or a marker may name any folder, where a profile's own word is taken.
+    const bool too_wide = host::is_shared(root.real, paths_) &&
+                          (rule.home.empty() || root.real != paths_.resolve(rule.home).real);
+    if (too_wide || paths_.is_tainted(root)) return;
+
+    for (const auto& pattern : rule.hide) {
+      for (const auto& path : host::matching_paths(root.real, pattern))
+        host::hide_path(policy_, path, origin);
+    }
+    for (const auto& pattern : rule.show) show_parts(installation, pattern);
+    for (const auto& pattern : rule.blank) {
+      for (const auto& path : host::matching_paths(root.real, pattern)) {
+        const sys::Resolved file = sys::resolve(path);
+        if (file.kind == sys::Resolved::Kind::file && is_visible(file.real)) {
+          rules_.blanked.push_back({file.real, origin});
+        }
+      }
+    }
+    for (const auto& program : rule.follow)
+      show_program(sys::join_path(root.real, program), origin);
+  }
+
+  void show_parts(const Installation& installation, const std::string& pattern) {
+    const auto& [rule, origin] = *installation.layout;
+    const sys::Resolved& root = installation.root;
+    // A marker may lie in another project, whose links are no more to be trusted than this one's.
+    const bool may_lead_out = rule.marker.empty() && !policy::has_wildcard(pattern);
+    for (const auto& path : host::matching_paths(root.real, pattern)) {
+      if (sys::contains(rule.show, "!" + sys::name_of(path))) continue;
+      sys::Resolved part = sys::resolve(path);
+      part.links.insert(part.links.begin(), root.links.begin(), root.links.end());
+      if (may_lead_out || sys::is_within(part.real, root.real)) show(part, origin);
+    }
+  }
+
+  void add_environment(const Installation& installation) {
+    const auto& [rule, origin] = *installation.layout;
+    if (paths_.variable(rule.variable).starts_with('/')) {
+      policy_.env.pass.push_back({rule.variable, origin});
+    } else if (!rule.variable.empty()) {
+      variables_.push_back({{rule.variable, installation.root.real}, origin});
+    }
+    for (const auto& name : rule.pass) policy_.env.pass.push_back({name, origin});
+    for (const auto& [name, value] : rule.set) variables_.push_back({{name, value}, origin});
+    for (const auto& file : rule.seed) {
+      if (paths_.host_copy(file).exists()) policy_.home.seed.push_back({file, origin});
+    }
+  }
+
+  bool is_visible(const std::string& path) const {
+    const auto holds = [&](const std::string& folder) { return sys::is_within(path, folder); };
+    return std::any_of(system_.begin(), system_.end(), holds) ||
+           std::any_of(rules_.found.begin(), rules_.found.end(),
+                       [&](const auto& shown) { return holds(shown.value.real); });
+  }
+
+  void show(const sys::Resolved& path, const policy::Origin& origin) {
+    const bool plain = path.is_directory() || path.kind == sys::Resolved::Kind::file;
+    // What is visible already may still need the links that lead to it.
+    if (!plain || (is_visible(path.real) && path.links.empty())) return;
+    if (!host::is_shared(path.real, paths_) && !paths_.is_tainted(path)) {
+      rules_.found.push_back({path, origin});
+    }
+  }
+
+  void show_program(const std::string& program, const policy::Origin& origin) {
+    for (const auto& grant : host::program_grants(paths_, program, host::Effort::quick)) {
+      show(grant.path, origin);
+    }
+  }
+
+  void show_entry(const sys::Resolved& entry) {
+    if (is_visible(entry.real)) return show(entry, on_path_);
+    if (host::is_shared(entry.real, paths_) || paths_.is_tainted(entry)) return;
+    const std::vector<sys::Entry> names = sys::list_directory(AT_FDCWD, entry.real);
+    const auto can_run = [&](const sys::Entry& name) {
+      const std::string path = sys::join_path(entry.real, name.name);
+      return name.type != DT_DIR && ::access(path.c_str(), X_OK) == 0;
+    };
+    if (std::none_of(names.begin(), names.end(), can_run)) return;
+
+    // A layout's own folder is shown only in the parts that it lists.
+    const auto is_root = [&](const Installation& one) { return one.root.real == entry.real; };
+    if (std::none_of(installations_.begin(), installations_.end(), is_root)) show(entry, on_path_);
+    if (sys::name_of(entry.real) == "bin") show_prefix(sys::parent_of(entry.real));
+    for (const auto& name : names) {
+      if (name.type == DT_LNK) follow_link(sys::join_path(entry.real, name.name));
+    }
+  }
+
+  void show_prefix(const std::string& prefix) {
+    if (host::is_shared(prefix, paths_)) return;
+    for (const auto& [pattern, origin] : rules_.prefix) {
+      for (const auto& path : host::matching_paths(prefix, pattern)) {
+        const sys::Resolved part = sys::resolve(path);
+        if (sys::is_within(part.real, prefix)) show(part, origin);
+      }
+    }
+  }
+
+  void follow_link(const std::string& link) {
+    if (sys::read_link(AT_FDCWD, link).find('/') == std::string::npos) return;
+    const sys::Resolved target = sys::resolve(link);
+    if (target.kind != sys::Resolved::Kind::file || paths_.is_tainted(target)) return;
+    use_those_holding(target.real);
+    if (!is_visible(target.real)) return show_program(link, on_path_);
+    if (target.links.size() > 1 || !is_visible(link)) show(target, on_path_);
+  }
+
+  policy::Policy& policy_;
+  Toolchains& rules_;
+  const host::HostPaths& paths_;
+  const policy::Origin on_path_{"$PATH"};
+  sys::Strings system_;  ///< Folders that the policy shows anyway.
+  std::vector<sys::Resolved> entries_;
+  std::vector<Installation> installations_;
+  policy::List<policy::Variable> variables_;
+};
+
+}  // namespace
+
+void find_toolchains(policy::Policy& policy, const host::HostPaths& paths) {
+  Finder(policy, paths).run();
+}
+
+}  // namespace jail::toolchains

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "host/host_paths.h"
+#include "policy/policy.h"
+
+namespace jail::toolchains {
+
+/// For each toolchains.config: allows the registries that the user's tool is configured for, and
+/// gives the tool inside that configuration without its credentials.
+void follow_registries(policy::Policy& policy, const host::HostPaths& paths);
+
+/// `text` with the user, password and query taken out of each URL in it, and also `token_after`
+/// with the path segment that follows it.
+std::string without_credentials(std::string_view text, std::string_view token_after);
+
+}  // namespace jail::toolchains

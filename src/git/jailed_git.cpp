@@ -1,0 +1,89 @@
+#include "git/jailed_git.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <csignal>
+#include <utility>
+#include "sys/process.h"
+
+namespace jail::git {
+namespace {
+
+constexpr int kTimeoutMs = 20000;  // A FIFO in place of an object would hang git for ever.
+constexpr size_t kMaxAnswerSize = size_t{64} << 20;
+
+}  // namespace
+
+JailedGit::JailedGit(const std::string& work_tree, Access access, const sys::Strings& arguments) {
+  auto [ours, theirs] = sys::make_socket_pair(SOCK_STREAM);
+  socket_ = std::move(ours);
+  sys::Strings words = {"jail", kGitSubcommand, work_tree,
+                        access == Access::write ? "write" : "read"};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  // Started from outside the work tree, git stands at its top, where the paths count from.
+  pid_ = sys::spawn({.program = "/proc/self/exe",
+                     .argv = std::move(words),
+                     .streams = {theirs.get(), theirs.get(), -1},
+                     .environment = sys::entries_of(sys::current_environment())});
+}
+
+JailedGit::~JailedGit() {
+  if (pid_ == 0) return;
+  ::kill(pid_, SIGKILL);
+  sys::wait_for(pid_);
+}
+
+bool JailedGit::await(short events) const {
+  pollfd wanted{socket_.get(), events, 0};
+  return sys::retry([&] { return ::poll(&wanted, 1, kTimeoutMs); }) > 0;
+}
+
+bool JailedGit::send(std::string_view text) {
+  while (!text.empty() && await(POLLOUT)) {
+    const ssize_t sent =
+        ::send(socket_.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0) break;
+    text.remove_prefix(sent);
+  }
+  return text.empty();
+}
+
+bool JailedGit::read_more() {
+  std::array<char, 65536> more;
+  if (buffer_.size() > kMaxAnswerSize || !await(POLLIN)) {
+    ::kill(pid_, SIGKILL);
+    return false;
+  }
+  const ssize_t size = ::read(socket_.get(), more.data(), more.size());
+  buffer_.append(more.data(), std::max<ssize_t>(size, 0));
+  return size > 0;
+}
+
+std::optional<std::string> JailedGit::read(size_t count) {
+  while (buffer_.size() < count) {
+    if (!read_more()) return {};
+  }
+  std::string piece = buffer_.substr(0, count);
+  buffer_.erase(0, count);
+  return piece;
+}
+
+std::optional<std::string> JailedGit::read_line() {
+  while (buffer_.find('\n') == std::string::npos) {
+    if (!read_more()) return {};
+  }
+  return read(buffer_.find('\n') + 1);
+}
+
+std::optional<std::string> JailedGit::finish(std::string_view input) {
+  send(input);
+  ::shutdown(socket_.get(), SHUT_WR);
+  while (read_more()) {
+  }
+  const int status = sys::wait_for(std::exchange(pid_, 0));
+  return status == 0 ? std::optional(std::move(buffer_)) : std::nullopt;
+}
+
+}  // namespace jail::git

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+namespace jail::host {
+
+struct Ids {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  bool operator==(const Ids&) const = default;
+};
+
+struct Account {
+  Ids ids;
+  std::string name;
+  std::string group;
+  std::string full_name;
+  std::string shell;
+};
+
+}  // namespace jail::host

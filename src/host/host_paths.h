@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "host/project.h"
+#include "host/user.h"
+#include "policy/policy.h"
+
+namespace jail::host {
+
+/// Turns a policy's paths into the host's, and knows where a jailed command could have written.
+class HostPaths {
+ public:
+  HostPaths(const User& user, const std::optional<Project>& project, const policy::Policy& policy);
+
+  const User& user() const { return user_; }
+  /// The project's root, or "".
+  const std::string& project() const { return project_; }
+
+  /// A variable's value from env.set, or else the host's.
+  std::string variable(const std::string& name) const;
+
+  /// A profile's path, resolved. Missing if it starts with a variable that is not set.
+  sys::Resolved resolve(const std::string& written) const;
+  /// The host's copy of a path in the home, by way of home.relocated.
+  sys::Resolved host_copy(const std::string& written) const;
+
+  bool is_writable(const std::string& real_path) const;
+  /// True if a jailed command could have written `path`, or a link on the way to it.
+  bool is_tainted(const sys::Resolved& path) const;
+  /// The first link by which `path` leaves a writable place, or null. Such a link may have been
+  /// left by an earlier run, so it must grant nothing.
+  const sys::Link* planted_link(const sys::Resolved& path) const;
+
+ private:
+  const User& user_;
+  const policy::Policy& policy_;
+  std::string project_;
+  sys::Strings writable_;
+};
+
+}  // namespace jail::host

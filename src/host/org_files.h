@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "policy/org/org.h"
+
+namespace jail::host {
+
+/// Reads the org policy, which is empty on most machines. Throws sys::Error if a part of it is
+/// broken, cannot be read, or could have been written by anyone but root.
+policy::Org read_org_policy();
+
+/// Throws unless only root can change what `file` holds, or where its name leads.
+void require_roots_own(const std::string& file);
+
+}  // namespace jail::host

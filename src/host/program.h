@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/grant.h"
+#include "host/host_paths.h"
+#include "host/packages.h"
+
+namespace jail::host {
+
+/// The file that `name` stands for on the host, as a shell would find it from `directory`. If PATH
+/// has none, `name` itself: it may have been installed in the private home.
+std::string find_program(const User& user, const std::string& name, const std::string& directory);
+
+/// What must be readable for `program` to run: itself, its links, its interpreter, and the package
+/// or installation that each belongs to. Nothing else in the folders around them.
+std::vector<Grant> program_grants(const HostPaths& paths, const std::string& program,
+                                  Effort effort = Effort::thorough);
+
+/// True if `program` exists and no jailed command could have changed it or the interpreters that it
+/// finds on the PATH of `user`.
+bool is_out_of_reach(const std::string& program, const User& user, const HostPaths& paths);
+
+}  // namespace jail::host

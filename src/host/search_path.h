@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "host/host_paths.h"
+
+/// What may be concluded from a path that PATH or a tool's configuration leads to.
+namespace jail::host {
+
+bool has_entry(const std::string& folder, std::string_view name);
+
+/// The paths that match a shell pattern, sorted.
+sys::Strings expand_glob(const std::string& pattern);
+/// The paths beneath `folder` that match a shell pattern, or `folder` itself for ".".
+sys::Strings matching_paths(const std::string& folder, const std::string& pattern);
+
+/// True for folders that many things share, which no program owns: the home and what is above it,
+/// the XDG folders, and whatever holds the project.
+bool is_shared(const std::string& folder, const HostPaths& paths);
+
+/// The absolute entries of the user's PATH, in order and without repeats.
+sys::Strings path_entries(const User& user);
+
+/// Hides exactly this file or folder.
+void hide_path(policy::Policy& policy, const std::string& path, const policy::Origin& origin);
+
+}  // namespace jail::host

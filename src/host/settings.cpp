@@ -1,0 +1,104 @@
+#include "host/settings.h"
+
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "host/document.h"
+#include "policy/pattern.h"
+#include "sys/error.h"
+
+namespace jail::host {
+namespace {
+
+using Values = std::vector<SettingValue>;
+
+/// `path` is the dotted keys that lead to the value.
+void found(std::string value, const policy::Origin& origin, const std::string& path,
+           Values& values) {
+  const size_t dot = path.rfind('.');
+  values.push_back({std::move(value), origin, dot == std::string::npos ? "" : path.substr(0, dot)});
+}
+
+void collect(const Json& node, std::span<const std::string> key, const policy::Origin& origin,
+             const std::string& path, Values& values) {
+  if (key.empty() && node.is_string()) found(node.get<std::string>(), origin, path, values);
+  if (key.empty() || !node.is_structured()) return;
+  for (const auto& member : node.items()) {
+    if (policy::matches_name(key[0], member.key())) {
+      collect(member.value(), key.subspan(1), origin, path + "." + member.key(), values);
+    }
+  }
+}
+
+/// Reads `text` as the value itself or, given a key, as a document that holds it.
+void collect_text(const std::string& text, const sys::Strings& key, const policy::Origin& origin,
+                  const std::string& path, Values& values) {
+  if (key.empty()) {
+    const bool quoted =
+        text.size() > 1 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+    if (!text.empty()) found(quoted ? text.substr(1, text.size() - 2) : text, origin, path, values);
+    return;
+  }
+  Json document = parse_loose_json(text);
+  if (document.is_discarded()) {
+    try {
+      document = to_json(policy::parse_toml("value = " + text, "").require("value"));
+    } catch (const sys::Error&) {
+      return;
+    }
+  }
+  collect(document, key, origin, path, values);
+}
+
+}  // namespace
+
+void allow_url(policy::Network& network, const policy::Sourced<std::string>& url) {
+  std::optional<policy::Endpoint> endpoint;
+  try {
+    endpoint = policy::parse_url_endpoint(url.value);
+  } catch (const sys::Error&) {
+    return;  // Perhaps a template that the command expands. If so, its refusal names the host.
+  }
+  if (sys::contains({"localhost", "127.0.0.1", "::1", "0.0.0.0"}, endpoint->host.text())) {
+    const auto same = [&](const auto& port) { return port.value == endpoint->port; };
+    if (std::none_of(network.host_ports.begin(), network.host_ports.end(), same)) {
+      network.host_ports.push_back({endpoint->port, url.origin});
+    }
+  } else {
+    network.allow.push_back({policy::HostPattern(*endpoint), url.origin});
+    network.allow_private.push_back({policy::HostPattern(*endpoint), url.origin});
+  }
+}
+
+Values values_in_file(const std::string& written, const std::string& key, const HostPaths& paths) {
+  const sys::Resolved file = paths.host_copy(written);
+  Values values;
+  if (file.exists() && paths.planted_link(file) == nullptr) {
+    collect(read_document(written, file.real), sys::split(key, '.'), {paths.user().show(file.real)},
+            "", values);
+  }
+  return values;
+}
+
+Values read_setting(const policy::Setting& setting, const HostPaths& paths,
+                    const sys::Strings& argv) {
+  const sys::Strings key = sys::split(setting.key, '.');
+  Values values;
+  if (!setting.env.empty()) {
+    collect_text(paths.variable(setting.env), key, {"$" + setting.env}, "", values);
+  } else if (!setting.file.empty()) {
+    if (!paths.is_writable(paths.host_copy(setting.file).real))
+      values = values_in_file(setting.file, setting.key, paths);
+  } else {
+    for (const auto& word : argv) {
+      const size_t equals = word.find('=');
+      const std::string name = word.substr(0, equals);
+      if (equals != std::string::npos && policy::matches_name(setting.argument, name)) {
+        collect_text(word.substr(equals + 1), key, {"the argument " + name}, "." + name, values);
+      }
+    }
+  }
+  return values;
+}
+
+}  // namespace jail::host

@@ -1,0 +1,75 @@
+#include "host/state.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::host {
+namespace {
+
+constexpr std::string_view kFormat = "1\n";
+constexpr const char* kTrustFile = "trust";
+
+std::string trust_record(const std::string& content) {
+  return sys::format("sha256 {}\n", sys::sha256_hex(content));
+}
+
+}  // namespace
+
+std::string project_state(const User& user, const std::string& path) {
+  const std::string label = path.empty() ? "none" : sys::name_of(path).substr(0, 64);
+  return sys::format("{}/projects/{}-{}", sys::resolve(user.state).real, label,
+                     sys::sha256_hex(path).substr(0, 24));
+}
+
+std::string scratch_folder(const User& user) { return sys::resolve(user.state).real + "/tmp"; }
+
+sys::Fd open_state(const User& user, const std::string& folder) {
+  const std::string top = sys::resolve(user.state).real;
+  const auto format = sys::read_file_at(AT_FDCWD, top + "/format");
+  if (format && *format != kFormat) {
+    throw sys::Error(sys::format("{} has format {}, which this jail does not know", user.show(top),
+                                 sys::trim(*format)),
+                     "upgrade jail, or set XDG_STATE_HOME to another folder");
+  }
+  try {
+    if (!format) {
+      sys::make_directories(top);
+      sys::replace_file(sys::open_directory(top).get(), "format", kFormat);
+    }
+    return sys::make_directories_at(sys::open_directory(top).get(), sys::relative_to(folder, top),
+                                    0700);
+  } catch (const sys::Error& error) {
+    throw sys::Error(sys::format("cannot keep state in {}: {}", user.show(top), error.what()),
+                     "set XDG_STATE_HOME to a folder that you can write");
+  }
+}
+
+sys::Fd lock_directory(int dir) {
+  sys::Fd lock = sys::open_at(dir, "lock", O_RDWR | O_CREAT, 0600);
+  sys::check(sys::retry([&] { return ::flock(lock.get(), LOCK_EX); }), "lock jail's state");
+  return lock;
+}
+
+bool is_trusted(const User& user, const std::string& project, const std::string& content) {
+  const std::string file = sys::join_path(project_state(user, project), kTrustFile);
+  return sys::read_file_at(AT_FDCWD, file) == trust_record(content);
+}
+
+void record_trust(const User& user, const std::string& project, const std::string& content) {
+  const sys::Fd folder = open_state(user, project_state(user, project));
+  sys::replace_file(folder.get(), kTrustFile, trust_record(content));
+}
+
+bool revoke_trust(const User& user, const std::string& project) {
+  const std::string file = sys::join_path(project_state(user, project), kTrustFile);
+  if (::unlink(file.c_str()) == 0) return true;
+  if (errno != ENOENT) sys::throw_errno("remove", file);
+  return false;
+}
+
+}  // namespace jail::host

@@ -1,0 +1,37 @@
+#include "net/virtual_listeners.h"
+
+#include "policy/network.h"
+
+namespace jail::net {
+
+/// The command has the host's resolv.conf, so whichever name server it dials is jail's.
+VirtualListeners::Key VirtualListeners::key_for(const Address& address, uint16_t port) {
+  return {port == policy::kResolverPort ? "" : std::string(address.bytes()), port};
+}
+
+Opening VirtualListeners::open(const Address& address, uint16_t port, Handler handler) {
+  const std::lock_guard lock(mutex_);
+  const auto [place, is_new] = handlers_.emplace(key_for(address, port), std::move(handler));
+  if (!is_new) {
+    errno = EADDRINUSE;
+    sys::throw_errno("listen on", policy::Endpoint{address.host(), port}.str());
+  }
+  return {this, [place = place](VirtualListeners* self) {
+            const std::lock_guard held(self->mutex_);
+            self->handlers_.erase(place);
+          }};
+}
+
+bool VirtualListeners::has(const Address& address, uint16_t port) const {
+  const std::lock_guard lock(mutex_);
+  return handlers_.contains(key_for(address, port));
+}
+
+void VirtualListeners::enter(const Address& address, uint16_t port, sys::Fd connection) const {
+  const auto found = handlers_.find(key_for(address, port));
+  if (found == handlers_.end()) return;
+  const Handler handler = found->second;  // It may close its own door.
+  handler(std::move(connection));
+}
+
+}  // namespace jail::net

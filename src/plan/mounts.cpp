@@ -1,0 +1,241 @@
+#include "plan/mounts.h"
+
+#include <algorithm>
+
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::plan {
+namespace {
+
+using Kind = Mount::Kind;
+
+policy::Origin own() { return {"jail"}; }
+
+const std::string& target_of(const host::Grant& grant) {
+  return grant.shown_at.empty() ? grant.path.real : grant.shown_at;
+}
+
+class MountPlanner {
+ public:
+  MountPlanner(const policy::Policy& policy, const Facts& facts, LaunchSpec& spec)
+      : policy_(policy), facts_(facts), spec_(spec), mounts_(spec.mounts) {}
+
+  void build(std::vector<Mount> files) {
+    add_skeleton();
+    add_home();
+    add_grants();
+    if (facts_.project) close_parent(sys::parent_of(facts_.project->real));
+    for (const auto& entry : facts_.private_copies) add_private_copy(entry);
+    for (const auto& path : facts_.read_only) protect(path);
+    for (auto& file : files) mounts_.push_back(std::move(file));
+    for (const auto& path : facts_.hidden) hide(path);
+    add_links();
+    order();
+  }
+
+ private:
+  void add_skeleton() {
+    mounts_.push_back({Kind::proc, "/proc", "", true, own()});
+    for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"}) {
+      const std::string path = sys::join_path("/dev", name);
+      mounts_.push_back({Kind::device, path, path, true, own()});
+    }
+    mounts_.push_back({Kind::devpts, "/dev/pts", "", true, own()});
+    for (const char* path : {"/dev/shm", "/tmp", "/var/tmp"}) {
+      mounts_.push_back({Kind::tmpfs, path, "1777", true, own()});
+    }
+    mounts_.push_back({Kind::tmpfs, "/run", "0755", true, own()});
+    mounts_.push_back({Kind::tmpfs, runtime_directory(spec_.ids.uid), "0700", true, own()});
+    links_ = {{"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"},
+              {"/dev/stdout", "/proc/self/fd/1"}, {"/dev/stderr", "/proc/self/fd/2"},
+              {"/dev/ptmx", "pts/ptmx"},          {"/var/run", "../run"}};
+  }
+
+  void add_home() {
+    const policy::Origin origin =
+        policy_.home.ephemeral.value ? policy_.home.ephemeral.origin : own();
+    mounts_.push_back({Kind::home, facts_.home.real, facts_.home_store, true, origin});
+    keep_links(facts_.home);
+  }
+
+  void add_grants() {
+    std::vector<host::Grant> grants;
+    if (facts_.project) {
+      const auto& [mode, origin] = policy_.filesystem.project;
+      grants.push_back(
+          {*facts_.project,
+           mode == policy::ProjectMode::read ? host::Access::read : host::Access::write,
+           origin.source.empty() ? policy::Origin{"the project"} : origin});
+    }
+    grants.insert(grants.end(), facts_.grants.begin(), facts_.grants.end());
+    std::stable_sort(grants.begin(), grants.end(), [](const host::Grant& a, const host::Grant& b) {
+      return target_of(a) < target_of(b);
+    });
+    for (const auto& grant : grants) add_grant(grant);
+  }
+
+  void add_grant(const host::Grant& grant) {
+    const std::string& target = target_of(grant);
+    const bool writable = grant.access == host::Access::write;
+    if (grant.shown_at.empty()) keep_links(grant.path);
+    if (grant.access == host::Access::socket || grant.access == host::Access::device) {
+      mounts_.push_back({grant.access == host::Access::socket ? Kind::socket : Kind::device, target,
+                         grant.path.real, true, grant.origin});
+      return;
+    }
+    const Layer layer = layer_of(target);
+    if (const Mount* outer = enclosing(mounts_, target); outer != nullptr && outer->shows_host()) {
+      // Grants add up, but only the project's own setting says whether it can be written.
+      const bool at_project =
+          !layer.root.empty() || (facts_.project && target == facts_.project->real);
+      if (at_project ? outer->target == target : (outer->writable || !writable)) return;
+      if (outer->writable != writable) pin_above(grant.path.real, *outer);
+    }
+    mounts_.push_back({.kind = Kind::bind,
+                       .target = target,
+                       .source = grant.path.real,
+                       .writable = writable,
+                       .origin = grant.origin,
+                       .layer = layer});
+  }
+
+  Layer layer_of(const std::string& root) const {
+    for (const auto& layer : facts_.layers) {
+      if (layer.root == root) return layer;
+    }
+    return {};
+  }
+
+  /// Work put beside the project would land where the user never looks, so that is refused. Where
+  /// programs must be able to write, the supervisor names it at exit instead.
+  void close_parent(const std::string& parent) {
+    const Mount* outer = enclosing(mounts_, parent);
+    if (outer == nullptr || outer->shows_host()) return;
+    if (parent == outer->target || sys::relative_to(parent, outer->target).starts_with('.')) {
+      spec_.private_parent = parent;
+    } else {
+      mounts_.push_back({Kind::tmpfs, parent, "0755", false, own()});
+    }
+  }
+
+  /// The mounts through which the host's `path` shows, each with the path that it has inside.
+  std::vector<std::pair<Mount, std::string>> views_of(const std::string& path) const {
+    std::vector<std::pair<Mount, std::string>> views;
+    for (const auto& mount : mounts_) {
+      if (!mount.shows_host() || !sys::is_within(path, mount.source)) continue;
+      std::string inside = sys::rebase(path, mount.source, mount.target);
+      if (enclosing(mounts_, inside) == &mount) views.emplace_back(mount, std::move(inside));
+    }
+    return views;
+  }
+
+  /// A mount moves with a directory above it, which would free its path for something else.
+  void pin_above(const std::string& path, const Mount& view) {
+    if (!view.writable) return;
+    for (auto above = sys::parent_of(path); above.size() > view.source.size();
+         above = sys::parent_of(above)) {
+      pin(above);
+    }
+  }
+
+  void pin(const std::string& path) {
+    if (!sys::contains(spec_.pinned, path)) spec_.pinned.push_back(path);
+  }
+
+  void pin_links(const sys::Resolved& path) {
+    for (const auto& link : path.links) {
+      for (const auto& [view, inside] : views_of(link.path)) {
+        pin_above(link.path, view);
+        if (view.writable) pin(link.path);
+      }
+    }
+  }
+
+  void add_private_copy(const PrivateCopy& entry) {
+    const policy::Origin origin{"the guard"};
+    if (entry.kind == PrivateCopy::Kind::host_read || entry.kind == PrivateCopy::Kind::host_write) {
+      mounts_.push_back({Kind::bind, entry.path, entry.source,
+                         entry.kind == PrivateCopy::Kind::host_write, origin});
+      return;
+    }
+    for (const auto& [view, inside] : views_of(entry.path)) {
+      pin_above(entry.path, view);
+      mounts_.push_back({entry.kind == PrivateCopy::Kind::link ? Kind::redirect : Kind::bind,
+                         inside, entry.source, true, origin});
+    }
+  }
+
+  void protect(const policy::Sourced<sys::Resolved>& entry) {
+    const auto& [path, origin] = entry;
+    pin_links(path);
+    for (const auto& [view, inside] : views_of(path.real)) {
+      if (!view.writable) continue;
+      pin_above(path.real, view);
+      mounts_.push_back(
+          {path.is_directory() ? Kind::bind : Kind::protect, inside, path.real, false, origin});
+    }
+  }
+
+  void hide(const policy::Sourced<sys::Resolved>& entry) {
+    const auto& [path, origin] = entry;
+    pin_links(path);
+    for (const auto& [view, inside] : views_of(path.real)) {
+      pin_above(path.real, view);
+      std::erase_if(mounts_, [&top = inside](auto& m) { return sys::is_within(m.target, top); });
+      mounts_.push_back({Kind::hide, inside, path.real, false, origin});
+    }
+  }
+
+  void keep_links(const sys::Resolved& path) {
+    links_.insert(links_.end(), path.links.begin(), path.links.end());
+  }
+
+  /// Remakes the links that lead to granted paths, where the host's own do not show.
+  void add_links() {
+    for (const auto& link : links_) {
+      const Mount* outer = enclosing(mounts_, link.path);
+      const bool ours = outer == nullptr || outer->kind == Kind::tmpfs || outer->kind == Kind::home;
+      const bool taken = std::any_of(mounts_.begin(), mounts_.end(), [&](const Mount& mount) {
+        return sys::is_within(mount.target, link.path);
+      });
+      if (ours && !taken) mounts_.push_back({Kind::link, link.path, link.target, false, own()});
+    }
+  }
+
+  void order() {
+    std::stable_sort(mounts_.begin(), mounts_.end(),
+                     [](const Mount& a, const Mount& b) { return a.target < b.target; });
+    for (auto& mount : mounts_) {
+      const Mount* outer = enclosing(mounts_, sys::parent_of(mount.target));
+      mount.make_target = outer == nullptr || !outer->shows_host();
+      mount.size = policy_.limits.tmp.value;
+    }
+  }
+
+  const policy::Policy& policy_;
+  const Facts& facts_;
+  LaunchSpec& spec_;
+  std::vector<Mount>& mounts_;
+  std::vector<sys::Link> links_;
+};
+
+}  // namespace
+
+std::string runtime_directory(uid_t uid) { return sys::format("/run/user/{}", uid); }
+
+const Mount* enclosing(const std::vector<Mount>& mounts, std::string_view path) {
+  const Mount* deepest = nullptr;
+  for (const auto& mount : mounts) {
+    if (mount.kind == Kind::link || !sys::is_within(path, mount.target)) continue;
+    if (deepest == nullptr || mount.target.size() >= deepest->target.size()) deepest = &mount;
+  }
+  return deepest;
+}
+
+void plan_mounts(const policy::Policy& policy, const Facts& facts, std::vector<Mount> files,
+                 LaunchSpec& spec) {
+  MountPlanner(policy, facts, spec).build(std::move(files));
+}
+
+}  // namespace jail::plan

@@ -1,0 +1,233 @@
+#include "plan/probe_host.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "features/toolchains/feature.h"
+#include "git/grants.h"
+#include "host/program.h"
+#include "host/state.h"
+#include "plan/launch_spec.h"
+#include "sys/faults.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::plan {
+namespace {
+
+using host::Access;
+using Kind = sys::Resolved::Kind;
+
+bool can_create(const std::string& path) {
+  const std::string parent = sys::parent_of(path);
+  return sys::can_access(parent, W_OK) || (errno == ENOENT && can_create(parent));
+}
+
+class HostProbe {
+ public:
+  explicit HostProbe(const ProbeInput& input)
+      : in_(input), paths_(input.paths), user_(input.paths.user()) {}
+
+  Facts run() {
+    identify();
+    grant_policy_paths();
+    grant_command();
+    protect_own_files();
+    hide();
+    return std::move(facts_);
+  }
+
+ private:
+  void identify() {
+    facts_.account = user_.account;
+    facts_.host_ids = user_.account.ids;
+    facts_.environment = user_.environment;
+    facts_.home = user_.home;
+    facts_.directory = user_.environment.at("HOME");
+    facts_.session = sys::random_hex(6);
+    if (in_.project) {
+      facts_.project = in_.project->root;
+      facts_.directory = in_.project->directory;
+      facts_.grants = git::repository_grants(*in_.project, in_.policy.filesystem.project.value);
+      // Without capabilities root could not write another user's project, so it acts as the owner.
+      const auto root = sys::stat_at(AT_FDCWD, in_.project->root.real);
+      if (user_.account.ids.uid == 0 && root && root->st_uid != 0) {
+        // Without mounts the owner could not get to the private home, so root keeps two of them.
+        facts_.overrides_owner = in_.policy.is_landlock();
+        if (!facts_.overrides_owner) facts_.host_ids = {root->st_uid, root->st_gid};
+      }
+    }
+    if (in_.policy.home.ephemeral.value) return;
+    std::string name = in_.policy.agent.empty() ? "default" : in_.policy.agent;
+    if (facts_.host_ids.uid != user_.account.ids.uid)
+      name += sys::format("@{}", facts_.host_ids.uid);
+    if (in_.policy.is_landlock()) name += "@landlock";  // It holds links in place of mount points.
+    facts_.home_store = sys::format(
+        "{}/homes/{}/home", project_state(user_, in_.project ? in_.project->identity() : ""), name);
+  }
+
+  void grant_policy_paths() {
+    const policy::Filesystem& files = in_.policy.filesystem;
+    for (const auto& path : files.write) grant_required(path, Access::write);
+    for (const auto& path : files.read) grant_required(path, Access::read);
+    for (const auto& path : files.sockets) grant_required(path, Access::socket);
+    for (const auto& [path, origin] : files.read_if_present) {
+      grant_if_present({paths_.resolve(path), Access::read, origin});
+    }
+    for (const auto& [name, origin] : in_.policy.env.paths) {
+      for (const auto& path : sys::split(paths_.variable(name), ':')) {
+        if (path.starts_with('/')) grant_if_present({sys::resolve(path), Access::read, origin});
+      }
+    }
+    for (const auto& [path, origin] : in_.policy.home.show) {
+      const std::string inside = sys::normalize(user_.expand(path, ""));
+      grant_if_present({paths_.host_copy(path), Access::read, origin, inside});
+    }
+  }
+
+  void grant_required(const policy::Sourced<std::string>& written, Access access) {
+    const auto& [text, origin] = written;
+    const sys::Resolved path = paths_.resolve(text);
+    if (!path.exists()) {
+      origin.fail(sys::format("cannot grant {}: {}", text, sys::describe_errno(path.error)),
+                  access == Access::read && origin.line != 0
+                      ? "correct the path, or move it to filesystem.read_if_present"
+                      : "correct the path, or create it first");
+    }
+    if (const sys::Link* link = paths_.planted_link(path)) {
+      origin.fail(sys::format("{} is a link that a jailed command could have made", link->path),
+                  sys::format("if you mean {}, name that", path.real));
+    }
+    if (path.real == "/" || sys::is_within(path.real, "/proc") || path.real == "/dev") {
+      origin.fail(sys::format("{} cannot be granted", path.real),
+                  "name the folders that are needed");
+    }
+    if (path.kind == Kind::other) {
+      origin.fail(sys::format("{} is a device or a pipe", text), "grant files and folders only");
+    }
+    if ((path.kind == Kind::socket) != (access == Access::socket)) {
+      origin.fail(sys::format("{} is {}a socket", text, access == Access::socket ? "not " : ""),
+                  "sockets, and only sockets, go in filesystem.sockets");
+    }
+    facts_.grants.push_back({path, access, origin});
+  }
+
+  void grant_if_present(host::Grant grant) {
+    const sys::Resolved& path = grant.path;
+    const bool plain = path.kind == Kind::file || path.kind == Kind::directory;
+    // A variable or a link that happens to name the whole home must not give it away.
+    const bool too_wide = path.real == "/" || path.real == user_.home.real;
+    if (plain && !too_wide && paths_.planted_link(path) == nullptr) {
+      facts_.grants.push_back(std::move(grant));
+    }
+  }
+
+  void grant_command() {
+    facts_.argv = in_.argv;
+    facts_.program = host::find_program(user_, in_.argv.front(), facts_.directory);
+    // One that cannot run gets no grant, and inside it would seem to be missing.
+    const std::string& program = facts_.program;
+    if (program.starts_with('/') && ::access(program.c_str(), X_OK) != 0 && errno == EACCES) {
+      facts_.program_error = EACCES;
+    }
+    for (const auto& grants :
+         {host::program_grants(paths_, facts_.program), toolchains::toolchain_grants(in_.policy)}) {
+      facts_.grants.insert(facts_.grants.end(), grants.begin(), grants.end());
+    }
+  }
+
+  /// What decides the next run, and the host's copies of settings where the project holds them.
+  void protect_own_files() {
+    const auto protect = [&](const sys::Resolved& path, const policy::Origin& origin) {
+      if (path.exists()) facts_.read_only.push_back({path, origin});
+    };
+    const sys::Resolved binary = sys::resolve(sys::read_link(AT_FDCWD, "/proc/self/exe"));
+    protect(binary, {"jail's binary"});
+    if (binary.exists()) facts_.grants.push_back({binary, Access::read, {"jail"}, kOwnBinary});
+    for (const std::string& folder : {user_.config, std::string(host::kSystemConfig)}) {
+      sys::Resolved path = sys::resolve(folder);
+      if (!path.exists() && paths_.is_writable(path.real) && can_create(path.real)) {
+        // Or the command could make it, and so write its own next policy.
+        facts_.to_create.push_back(path.real);
+        path.kind = Kind::directory;
+      }
+      protect(path, {"jail's configuration"});
+    }
+    for (const auto& file : in_.policy.profile_files)
+      protect(sys::resolve(file), {"a profile in use"});
+
+    const auto protect_copy = [&](const std::string& written, const policy::Origin& origin) {
+      const sys::Resolved copy = paths_.host_copy(written);
+      if (sys::is_within(copy.real, paths_.project())) protect(copy, origin);
+    };
+    const policy::Home& home = in_.policy.home;
+    for (const auto& [path, origin] : home.show) protect_copy(path, origin);
+    for (const auto& [path, origin] : home.seed) protect_copy(path, origin);
+    for (const auto& [seed, origin] : home.json) protect_copy(seed.path, origin);
+  }
+
+  void hide() {
+    if (const auto* rule = in_.hide.reason(paths_.project(), true)) {
+      rule->fail("this hides the whole project", "hide paths inside it, or unhide it");
+    }
+    const std::string state = sys::resolve(user_.state).real;
+    if (sys::is_within(paths_.project(), state)) {
+      throw sys::Error("the project lies in jail's own state folder", "run jail somewhere else");
+    }
+    std::erase_if(facts_.grants, [&](const host::Grant& grant) {
+      return sys::is_within(grant.path.real, state) ||
+             in_.hide.reason(grant.path.real, grant.path.is_directory()) != nullptr;
+    });
+
+    sys::Strings visible = {paths_.project()};
+    for (const auto& grant : facts_.grants) visible.push_back(grant.path.real);
+    facts_.hidden = in_.hide.search(visible);
+    for (const auto& [path, origin] : in_.secrets)
+      facts_.hidden.push_back({sys::resolve(path), origin});
+    facts_.hidden.push_back(
+        {{state, Kind::directory, sys::resolve(user_.state).links}, {"jail's state"}});
+    const auto writes_state = [&](const host::Grant& grant) {
+      return grant.access == Access::write && sys::is_within(state, grant.path.real);
+    };
+    if (sys::is_within(state, paths_.project()) ||
+        std::any_of(facts_.grants.begin(), facts_.grants.end(), writes_state)) {
+      facts_.to_create.push_back(state);
+    }
+    if (facts_.host_ids.uid == 0) {
+      for (const char* folder : {"/etc", "/usr/local/etc"}) {
+        for (auto& path : host::private_to_root(folder))
+          hide_unless_granted(path, "private to root");
+      }
+    }
+    if (!in_.kernel_guards_sockets && !in_.policy.is_landlock()) {
+      for (auto& socket : host::host_sockets())
+        hide_unless_granted(socket, "a socket of the host's");
+    }
+  }
+
+  void hide_unless_granted(const sys::Resolved& path, const char* reason) {
+    const auto names_it = [&](const host::Grant& grant) {
+      return sys::is_within(grant.path.real, path.real);
+    };
+    const bool in_project =
+        path.kind != Kind::socket && sys::is_within(path.real, paths_.project());
+    if (!in_project && !sys::is_within(paths_.project(), path.real) &&
+        std::none_of(facts_.grants.begin(), facts_.grants.end(), names_it)) {
+      facts_.hidden.push_back({path, {reason}});
+    }
+  }
+
+  const ProbeInput& in_;
+  const host::HostPaths& paths_;
+  const host::User& user_;
+  Facts facts_;
+};
+
+}  // namespace
+
+Facts probe_host(const ProbeInput& input) { return HostProbe(input).run(); }
+
+}  // namespace jail::plan

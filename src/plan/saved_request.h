@@ -1,0 +1,18 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace jail::plan {
+
+/// A request's options and directory, for starting a fork the same way. Published ports are left
+/// out, as only one session can have them, and so are the values that --env sets.
+sys::Strings save_request(const Request& request);
+
+struct RestoredRequest {
+  Request request;
+  std::string directory;
+  sys::Strings unset;  ///< The variables whose values were left out.
+};
+RestoredRequest restore_request(const sys::Strings& options);
+
+}  // namespace jail::plan

@@ -1,0 +1,212 @@
+#include "policy/org/bounds.h"
+
+#include <algorithm>
+
+#include "policy/entries.h"
+#include "policy/key_table.h"
+#include "policy/pattern.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::policy {
+namespace {
+
+using Type = Value::Type;
+using Ports = std::vector<uint16_t>;
+
+constexpr uint16_t kAnyPort = 0;
+
+enum class Kind { other, host, path, name, pattern, published };
+
+struct Row {
+  std::string_view key;
+  Kind kind;
+  std::string_view wider = {};  ///< A key whose grants include this one's.
+};
+
+constexpr Row kRows[] = {
+    {"network.allow", Kind::host},
+    {"network.allow_private", Kind::host},
+    {"network.quiet", Kind::host},
+    {"login.hosts", Kind::host},
+    {"ssh.hosts", Kind::host},
+    {"network.publish", Kind::published},
+    {"filesystem.write", Kind::path},
+    {"filesystem.read", Kind::path, "filesystem.write"},
+    {"filesystem.read_if_present", Kind::path, "filesystem.read"},
+    {"filesystem.sockets", Kind::path},
+    {"home.seed", Kind::path},
+    {"home.show", Kind::path},
+    {"filesystem.unhide", Kind::pattern},
+    {"filesystem.unguard", Kind::pattern},
+    {"filesystem.not_secrets", Kind::pattern},
+    {"env.pass", Kind::name},
+    {"env.paths", Kind::name},
+    {"env.expose", Kind::name},
+};
+
+Row row_of(std::string_view key) {
+  const Row* row = std::ranges::find(kRows, key, &Row::key);
+  return row == std::end(kRows) ? Row{key, Kind::other} : *row;
+}
+
+Ports ports_of(std::string_view key, const HostPattern& pattern) {
+  if (const auto port = pattern.port()) return {*port};
+  if (key == "network.allow") return {80, 443};
+  if (key == "login.hosts") return {443};
+  return {key == "ssh.hosts" ? ssh::kSshPort : kAnyPort};
+}
+
+bool has_port(const Ports& ports, uint16_t port) {
+  return std::ranges::any_of(ports, [&](uint16_t own) { return own == port || own == kAnyPort; });
+}
+
+std::string without_port(const HostPattern& pattern) {
+  const std::string text = pattern.str();
+  return pattern.port() ? text.substr(0, text.rfind(':')) : text;
+}
+
+bool admits_host(std::string_view key, const HostPattern& wanted, std::span<const Item> bounds) {
+  return std::ranges::all_of(ports_of(key, wanted), [&](uint16_t port) {
+    return std::ranges::any_of(bounds, [&](const Item& bound) {
+      if (admits_all(bound)) return true;
+      const HostPattern outer = host_pattern(bound.value);
+      return covers_hosts(outer, wanted) && has_port(ports_of(bound.key, outer), port);
+    });
+  });
+}
+
+/// Only a star can stand for another pattern's wildcard, and it stands for no folder above.
+bool covers_pattern(const std::string& outer, const std::string& inner) {
+  if (outer == inner) return true;
+  if (has_wildcard(inner) && outer.find_first_of("?[\\") != std::string::npos) return false;
+  const auto is_rooted = [](const std::string& text) { return text.find_first_of("~$") == 0; };
+  return std::ranges::count(outer, '/') == std::ranges::count(inner, '/') &&
+         is_rooted(outer) == is_rooted(inner) && inner.find("..") == std::string::npos &&
+         inner.find("**") == std::string::npos && matches_name(outer, inner);
+}
+
+bool is_true(const Value& value) { return value.type == Type::boolean && value.text == "true"; }
+
+bool is_same(const Value& a, const Value& b) {
+  const auto is_scalar = [](const Value& v) {
+    return v.type != Type::list && v.type != Type::table;
+  };
+  if (is_scalar(a) || is_scalar(b)) return is_scalar(a) && is_scalar(b) && a.text == b.text;
+  if (a.type != b.type || a.items.size() != b.items.size()) return false;
+  if (a.type == Type::list) return std::ranges::equal(a.items, b.items, is_same);
+  return std::ranges::all_of(a.items, [&](const Value& member) {
+    const Value* other = b.find(member.key);
+    return other != nullptr && is_same(member, *other);
+  });
+}
+
+/// Leaving a member out can widen an entry as much as adding one, so both have to be admitted.
+bool covers_table(const Value& outer, const Value& inner) {
+  const auto is_admitted = [&](const Value& member) {
+    const Value* bound = outer.find(member.key);
+    if (bound == nullptr) return false;
+    if (is_true(*bound) || is_same(*bound, member)) return true;
+    const bool is_set = member.key == "hosts" || member.key == "methods" || member.key == "paths";
+    if (!is_set || bound->type != Type::list || member.list().empty()) return false;
+    return std::ranges::all_of(member.items, [&](const Value& entry) {
+      return std::ranges::any_of(bound->items, [&](auto& own) { return is_same(own, entry); });
+    });
+  };
+  return std::ranges::all_of(inner.table(), is_admitted) &&
+         std::ranges::all_of(outer.items, [&](const Value& bound) {
+           return is_true(bound) || inner.find(bound.key) != nullptr;
+         });
+}
+
+bool covers(const Item& bound, const Item& wanted, const Locate& locate) {
+  const Value& outer = bound.value;
+  const Value& inner = wanted.value;
+  if (find_key(wanted.key)->shape == Shape::map)
+    return matches_name(outer.key, inner.key) && (is_true(outer) || is_same(outer, inner));
+  if (admits_all(bound)) return true;
+  switch (row_of(wanted.key).kind) {
+    case Kind::path: {
+      const std::string place = locate(inner.string());
+      return place.empty() || sys::is_within(place, locate(outer.text));
+    }
+    case Kind::name:
+    case Kind::pattern:
+      return covers_pattern(outer.text, inner.string());
+    case Kind::published:
+      return published_port(outer).host_port == published_port(inner).host_port;
+    default:
+      return outer.type == Type::table ? covers_table(outer, inner) : is_same(outer, inner);
+  }
+}
+
+}  // namespace
+
+bool admits_all(const Item& bound) {
+  return find_key(bound.key)->shape != Shape::scalar && is_true(bound.value) &&
+         bound.value.key == "*";
+}
+
+void check_bound(const Item& bound) {
+  const Shape shape = find_key(bound.key)->shape;
+  const Kind kind = row_of(bound.key).kind;
+  if (shape != Shape::scalar && (is_true(bound.value) || bound.value.type == Type::table) &&
+      (kind == Kind::other || admits_all(bound))) {
+    return;
+  }
+  if (kind == Kind::host) {
+    host_pattern(bound.value);
+  } else if (kind == Kind::name) {
+    variable_pattern(bound.value);
+  } else {
+    Policy unused;
+    apply(bound, unused);
+  }
+}
+
+std::vector<Item> bounds_for(const std::string& key, std::span<const Item> bounds) {
+  std::vector<Item> chosen;
+  for (std::string_view name = key; !name.empty(); name = row_of(name).wider) {
+    for (const auto& bound : bounds) {
+      if (bound.key == name) chosen.push_back(bound);
+    }
+  }
+  return chosen;
+}
+
+bool is_within(const Item& wanted, std::span<const Item> bounds, const Locate& locate) {
+  if (row_of(wanted.key).kind == Kind::host)
+    return admits_host(wanted.key, host_pattern(wanted.value), bounds);
+  return std::ranges::any_of(bounds, [&](auto& bound) { return covers(bound, wanted, locate); });
+}
+
+std::vector<HostPattern> hosts_within(const std::string& key, const HostPattern& wanted,
+                                      std::span<const Item> bounds) {
+  if (admits_host(key, wanted, bounds)) return {wanted};
+  std::vector<HostPattern> parts;
+  for (const auto& bound : bounds) {
+    const HostPattern outer = host_pattern(bound.value);
+    const bool is_narrower = covers_hosts(wanted, outer);
+    if (!is_narrower && !covers_hosts(outer, wanted)) continue;
+    const std::string host = without_port(is_narrower ? outer : wanted);
+    const Ports own = ports_of(key, wanted);
+    const Ports admitted = ports_of(bound.key, outer);
+    if (own == admitted && !wanted.port()) {
+      parts.push_back(HostPattern::parse(host));
+      continue;
+    }
+    for (const uint16_t port : own.front() == kAnyPort ? admitted : own) {
+      if (has_port(admitted, port))
+        parts.push_back(HostPattern::parse(sys::format("{}:{}", host, port)));
+    }
+  }
+  return parts;
+}
+
+bool covers_hosts(const HostPattern& outer, const HostPattern& inner) {
+  if (const auto host = inner.exact_host()) return outer.matches(*host);
+  if (outer.is_any() || outer.exact_host() || inner.is_any()) return outer.is_any();
+  return without_port(inner).ends_with(without_port(outer).substr(1));
+}
+
+}  // namespace jail::policy

@@ -1,0 +1,213 @@
+#include "policy/org/ceiling.h"
+
+#include <algorithm>
+
+#include "policy/entries.h"
+#include "policy/key_table.h"
+#include "sys/error.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::policy {
+namespace {
+
+constexpr size_t kMaxQuoted = 8;
+
+/// No value of these gives more than a run without profiles has, so a user may choose any unless
+/// the policy has fixed one.
+constexpr std::string_view kChoices[] = {
+    "filesystem.project", "filesystem.snapshot", "home.ephemeral", "network.ask", "limits.",
+    "snapshots.",         "briefing.enabled"};
+
+/// What a built-in profile keeps: its files and its variables.
+constexpr std::string_view kKeptBuiltIn[] = {"command.",
+                                             "filesystem.",
+                                             "home.",
+                                             "env.",
+                                             "toolchains.",
+                                             "credential",
+                                             "oauth",
+                                             "briefing.",
+                                             "snapshots.",
+                                             "network.rule",
+                                             "network.quiet",
+                                             "network.base_urls",
+                                             "network.ca_variables"};
+constexpr std::string_view kNotFiles[] = {"filesystem.sockets", "filesystem.devices"};
+constexpr std::string_view kHostLists[] = {"network.allow", "network.allow_private",
+                                           "network.host_ports", "network.publish", "login.hosts"};
+
+bool is_among(std::span<const std::string_view> keys, std::string_view key) {
+  return std::ranges::any_of(keys, [&](std::string_view listed) {
+    return listed.ends_with('.') ? key.starts_with(listed) : key == listed;
+  });
+}
+
+bool is_scalar(const Item& item) { return find_key(item.key)->shape == Shape::scalar; }
+
+std::string summary_of(const std::vector<Item>& bounds) {
+  sys::Strings values;
+  for (const auto& bound : bounds) {
+    const std::string& text = bound.key == "env.set" ? bound.value.key : bound.value.text;
+    if (!text.empty() && !sys::contains(values, text)) values.push_back(text);
+  }
+  if (values.empty()) return "";
+  const bool more = values.size() > kMaxQuoted;
+  values.resize(std::min(values.size(), kMaxQuoted));
+  return sys::format("the policy allows {}{}; ", sys::join(values, ", "), more ? " and more" : "");
+}
+
+}  // namespace
+
+Ceiling::Ceiling(const Org& org, const std::vector<Item>& own, Policy floor, Locate locate)
+    : origin_(org.ceiling.value_or(Origin())),
+      projects_(org.projects),
+      bounds_(org.bounds),
+      floor_(std::move(floor)),
+      locate_(std::move(locate)) {
+  for (const auto& bound : org.bounds) {
+    if (is_scalar(bound)) apply(bound, floor_);
+  }
+  // What every run has is no grant. Of several values for a scalar, the first in bounds_ counts.
+  for (auto item = own.rbegin(); item != own.rend(); ++item) {
+    if (item->key != "network.allow") bounds_.push_back(*item);
+  }
+}
+
+bool Ceiling::admits_scalar(const Item& item) const {
+  const auto bounds = bounds_of(item.key);
+  return bounds.empty() ? is_among(kChoices, item.key)
+                        : bounds.front().value.text == item.value.text;
+}
+
+std::optional<Origin> Ceiling::objection(const Item& item) const {
+  // A mistake is reported as one. A table may refer to others, so only the merge can check it.
+  if (Policy unused; item.value.type != Value::Type::table) apply(item, unused);
+  if (only_tightens(item, floor_)) return {};
+  const auto bounds = bounds_of(item.key);
+  if (is_scalar(item) ? admits_scalar(item) : is_within(item, bounds, locate_)) return {};
+  return bounds.empty() ? origin_ : bounds.front().value.origin;
+}
+
+void Ceiling::check(const Item& item) const {
+  const auto against = objection(item);
+  if (!against) return;
+  const auto bounds = bounds_of(item.key);
+  item.value.origin.fail(sys::format("{} is beyond your organisation's policy ({})",
+                                     item.without_values().substr(0, 200), against->str()),
+                         (bounds.empty() ? sys::format("its ceiling does not name {}; ", item.key)
+                                         : summary_of(bounds)) +
+                             "do without it, or ask the policy's owner");
+}
+
+bool Ceiling::keeps_built_in(const Item& item) const {
+  if (is_among(kHostLists, item.key)) return true;
+  if (!is_among(kKeptBuiltIn, item.key) || is_among(kNotFiles, item.key)) {
+    check(item);
+    return true;
+  }
+  return !is_scalar(item) || !objection(item);
+}
+
+bool Ceiling::admits_every(const std::string& key) const {
+  return std::ranges::any_of(bounds_of(key), admits_all);
+}
+
+void Ceiling::bound_list(List<HostPattern>& hosts, const std::string& key,
+                         const std::vector<Item>& bounds, Policy& policy) const {
+  List<HostPattern> kept;
+  for (const auto& [host, origin] : hosts) {
+    const auto parts = hosts_within(key, host, bounds);
+    for (const auto& part : parts) kept.push_back({part, origin});
+    if (parts.size() != 1 || parts.front().str() != host.str())
+      policy.dropped.push_back({sys::format("{} = \"{}\"", key, host.str()), origin});
+  }
+  hosts = std::move(kept);
+}
+
+/// Rules add up, so a built-in one would widen the policy's own wherever their hosts meet.
+void Ceiling::bound_rules(List<Scope>& rules) const {
+  const List<Scope>& own = floor_.network.rules;
+  for (auto& entry : rules) {
+    const std::string& source = entry.origin.source;
+    const auto is_beside = [&](const auto& rule) { return rule.origin.source == source; };
+    if (!source.starts_with("built-in ") || std::ranges::any_of(own, is_beside)) continue;
+    const HostPattern& host = entry.value.hosts.front();
+    entry.value.spared.clear();
+    for (const auto& rule : own) {
+      const HostPattern& ruled = rule.value.hosts.front();
+      if (covers_hosts(ruled, host) || covers_hosts(host, ruled))
+        entry.value.spared.push_back(ruled);
+    }
+  }
+  std::erase_if(rules, [](const auto& entry) {
+    return std::ranges::any_of(entry.value.spared, [&](const HostPattern& ruled) {
+      return !ruled.port() && covers_hosts(ruled, entry.value.hosts.front());
+    });
+  });
+}
+
+void Ceiling::bound_hosts(Policy& policy) const {
+  const auto with_hosts = [&](const char* key) {
+    std::vector<Item> bounds = bounds_of("network.allow");
+    for (auto& bound : bounds_of(key)) bounds.push_back(std::move(bound));
+    return bounds;
+  };
+  // ssh.hosts opens its hosts' ports. `ssh.hosts = true` must not open every host to all else.
+  std::vector<Item> reachable = bounds_of("network.allow");
+  for (const auto& [host, origin] : policy.ssh.hosts) {
+    const Item item = option_item("ssh.hosts", "", host.str());
+    std::vector<Item> named = bounds_of("ssh.hosts");
+    std::erase_if(named, admits_all);
+    if (is_within(item, named, locate_)) reachable.push_back(item);
+  }
+  Network& network = policy.network;
+  bound_list(network.allow, "network.allow", reachable, policy);
+  bound_list(network.allow_private, "network.allow_private", bounds_of("network.allow_private"),
+             policy);
+  bound_list(policy.login.hosts, "login.hosts", with_hosts("login.hosts"), policy);
+  bound_rules(network.rules);
+  const auto drops = [&](const char* key, uint16_t port, const Origin& origin) {
+    const Item item = option_item(key, "", std::to_string(port));
+    if (!objection(item)) return false;
+    policy.dropped.push_back({item.str(), origin});
+    return true;
+  };
+  std::erase_if(network.host_ports,
+                [&](auto& port) { return drops("network.host_ports", port.value, port.origin); });
+  std::erase_if(network.publish, [&](auto& port) {
+    return drops("network.publish", port.value.host_port, port.origin);
+  });
+}
+
+void Ceiling::check_project(const std::string& root) const {
+  if (!projects_) return;
+  sys::Strings folders;
+  for (const auto& [folder, origin] : *projects_) {
+    if (sys::is_within(root, locate_(folder))) return;
+    folders.push_back(folder);
+  }
+  throw sys::Error(sys::format("{} cannot be a project under your organisation's policy ({})", root,
+                               projects_->front().origin.str()),
+                   "work in " + sys::join(folders, " or "));
+}
+
+void check_grant(const Policy& policy, const Item& item) {
+  if (policy.ceiling) policy.ceiling->check(item);
+}
+
+std::string ceiling_against(const Policy& policy, const Item& item) {
+  const auto against = policy.ceiling ? policy.ceiling->objection(item) : std::nullopt;
+  return against ? against->str() : "";
+}
+
+std::string entry_to_reach(const Policy& policy, const Endpoint& target) {
+  const auto is_admitted = [&](const std::string& entry) {
+    return ceiling_against(policy, option_item("network.allow", "", entry)).empty();
+  };
+  const std::string& name = target.host.text();
+  const bool implied = target.port == 80 || target.port == 443;
+  return implied && (is_admitted(name) || !is_admitted(target.str())) ? name : target.str();
+}
+
+}  // namespace jail::policy

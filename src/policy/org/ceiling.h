@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/org/bounds.h"
+#include "policy/org/org.h"
+
+namespace jail::policy {
+
+/// Throws sys::Error, with the org policy's file and line, if `item` would pass the ceiling. Every
+/// grant to a running session has to come through here.
+void check_grant(const Policy& policy, const Item& item);
+/// The line of the org policy that stands against `item`, or "".
+std::string ceiling_against(const Policy& policy, const Item& item);
+/// The entry of network.allow to ask for, in order to reach `target`. A name alone stands for ports
+/// 80 and 443, of which a ceiling may admit only one.
+std::string entry_to_reach(const Policy& policy, const Endpoint& target);
+
+/// What no layer, option, prompt or live grant passes. It refuses whatever it does not name, so a
+/// key that is added to jail later is closed without a line here.
+class Ceiling {
+ public:
+  /// `own` holds the items of the policy's own profiles, and `floor` what they and `base` come to.
+  Ceiling(const Org& org, const std::vector<Item>& own, Policy floor, Locate locate);
+
+  /// Throws unless `item` is within the ceiling.
+  void check(const Item& item) const;
+  /// The line that stands against `item`, or nothing if it is admitted.
+  std::optional<Origin> objection(const Item& item) const;
+  /// For an item of a built-in profile: false if it is to be left out. Throws if it is of a kind
+  /// that not even those keep. Their hosts and rules are left to bound_hosts().
+  bool keeps_built_in(const Item& item) const;
+  /// True for a line in a file of the policy, or of a profile that it applies.
+  bool is_own(const Origin& origin) const { return sys::contains(floor_.org_files, origin.source); }
+  /// True if the ceiling says `key = true`.
+  bool admits_every(const std::string& key) const;
+  /// Drops every host and port beyond the ceiling, whatever has added it.
+  void bound_hosts(Policy& policy) const;
+  /// Throws unless the folder may be a project.
+  void check_project(const std::string& root) const;
+
+ private:
+  std::vector<Item> bounds_of(const std::string& key) const { return bounds_for(key, bounds_); }
+  bool admits_scalar(const Item& item) const;
+  void bound_list(List<HostPattern>& hosts, const std::string& key, const std::vector<Item>& bounds,
+                  Policy& policy) const;
+  void bound_rules(List<Scope>& rules) const;
+
+  Origin origin_;
+  std::optional<List<std::string>> projects_;
+  std::vector<Item> bounds_;
+  Policy floor_;
+  Locate locate_;
+};
+
+}  // namespace jail::policy

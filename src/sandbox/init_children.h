@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "sandbox/freezer.h"
+#include "sandbox/job.h"
+
+namespace jail::sandbox {
+
+/// All the processes in the jail, as init sees them: the command, its guests and their orphans.
+class InitChildren {
+ public:
+  InitChildren(const plan::LaunchSpec& spec, std::span<const sock_filter> filter, Job& job,
+               const Channel& control)
+      : spec_(spec), filter_(filter), job_(job), control_(control) {}
+
+  void obey(Message message);
+  /// True once the command has ended, and the rest have had the time that they were granted.
+  bool are_done();
+  /// How long until are_done() has to be asked again, for poll(2).
+  int timeout() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void set_frozen(bool frozen);
+  void stop(std::chrono::milliseconds grace);
+
+  const plan::LaunchSpec& spec_;
+  std::span<const sock_filter> filter_;
+  Job& job_;
+  const Channel& control_;
+  Freezer freezer_;
+  std::optional<std::chrono::milliseconds> lingering_;
+  std::optional<Clock::time_point> deadline_;
+};
+
+}  // namespace jail::sandbox

@@ -1,0 +1,97 @@
+#include "sandbox/landlock_only/reaper.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "sandbox/identity.h"
+#include "sandbox/landlock.h"
+#include "sandbox/process_tree.h"
+#include "sys/files.h"
+#include "sys/path.h"
+#include "sys/signals.h"
+
+namespace jail::sandbox {
+namespace {
+
+/// With `scoped`, Landlock lets this process signal none but its descendants, so one call ends them
+/// all and no fork outruns it.
+void end_descendants(bool scoped) {
+  const sigset_t deaths = sys::signal_set({SIGCHLD});
+  while (reap_children()) {
+    if (scoped) {
+      ::kill(-1, SIGKILL);
+    } else {
+      // Init has a session of its own, so no process of the host's is in any of these groups.
+      for (const auto& [pid, group] : descendants_of(::getpid()))
+        ::kill(group > 1 && group != ::getpgrp() ? -group : pid, SIGKILL);
+    }
+    const timespec timeout{0, 10'000'000};
+    ::sigtimedwait(&deaths, nullptr, &timeout);
+  }
+}
+
+constexpr int kOrphaned = SIGHUP;
+
+/// Returns SIGTERM or kOrphaned; or, unless `init` is 0, SIGCHLD once that has died.
+int await_end(pid_t init) {
+  const sigset_t wanted = sys::signal_set({SIGCHLD, SIGTERM, kOrphaned});
+  for (;;) {
+    const int signal = ::sigwaitinfo(&wanted, nullptr);
+    if (signal == SIGTERM || signal == kOrphaned) return signal;
+    int status = 0;
+    if (init == 0 || ::waitpid(init, &status, WNOHANG | WUNTRACED) == 0) continue;
+    if (!WIFSTOPPED(status)) return SIGCHLD;
+    // Unlike a pid 1 it can be stopped from inside, and would never report the command's end.
+    ::kill(init, SIGCONT);
+  }
+}
+
+}  // namespace
+
+void run_reaper(pid_t supervisor, const plan::LaunchSpec& spec, const Inheritance& inherited,
+                Channel control, Channel sockets) try {
+  sigset_t all;
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+  bool scoped = false;
+  pid_t init = 0;
+  try {
+    close_all_but({0, 1, 2, control.fd(), sockets.fd()});
+    sys::check(::setsid(), "leave the caller's session");
+    for (char* word : inherited.arguments) std::fill_n(word, std::strlen(word), '\0');
+    sys::check(::prctl(PR_SET_DUMPABLE, 0), "close init's memory");
+    sys::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the jail's orphans");
+    sys::check(::prctl(PR_SET_PDEATHSIG, kOrphaned), "tie the jail to the supervisor");
+    if (::getppid() != supervisor) ::_exit(1);
+    forbid_new_privileges();
+    scoped = scope_signals() && ::kill(supervisor, 0) != 0 && errno == EPERM;
+    init = sys::check(::fork(), "start init");
+  } catch (const std::exception& error) {
+    control.send_failure(error);
+    ::_exit(1);
+  }
+  if (init == 0) {
+    // As for a pid 1, no signal that can be handled ends it. The command gets the caller's mask.
+    control.send(Message::Type::born, ::getpid());
+    run_landlock_only_init(spec, inherited, control, sockets);
+  }
+  control = {};
+  sockets = {};
+  for (int fd = 0; fd < 3; ++fd) replace_with_null(fd);
+  int cause = await_end(init);
+  end_descendants(scoped);
+  // Init may have noticed the supervisor's death first.
+  if (cause == SIGCHLD) cause = await_end(0);
+  if (cause == kOrphaned) {
+    sys::remove_tree(sys::open_directory(sys::parent_of(spec.scratch)).get(),
+                     sys::name_of(spec.scratch));
+  }
+  ::_exit(0);
+} catch (const std::exception&) {
+  ::_exit(1);
+}
+
+}  // namespace jail::sandbox

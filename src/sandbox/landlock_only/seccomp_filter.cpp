@@ -1,0 +1,143 @@
+// The filter that the level `landlock` has beneath the usual one.
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <linux/seccomp.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include <bit>
+
+#include "sandbox/landlock_only/rules.h"
+#include "sandbox/seccomp.h"
+#include "sandbox/seccomp_notify.h"
+
+namespace jail::sandbox {
+namespace {
+
+constexpr uint32_t kAsk = SECCOMP_RET_USER_NOTIF;
+constexpr uint32_t kPretend = SECCOMP_RET_ERRNO;  // Succeeds, and does nothing.
+constexpr uint32_t fail(int error) { return SECCOMP_RET_ERRNO | error; }
+
+/// Holds if these bits of an argument's lower half, or else its upper one, have this value.
+struct When {
+  uint32_t argument;
+  uint32_t value;
+  uint32_t mask = ~0U;
+  bool upper = false;
+};
+When with_bits(uint32_t argument, uint32_t bits) { return {argument, bits, bits}; }
+
+/// Rules of which the first that matches decides, which libseccomp cannot express. Calls in another
+/// convention need no test: the command's usual filter refuses them, and that wins.
+class Rules {
+ public:
+  void add(const std::string& call, uint32_t action, std::initializer_list<When> tests = {}) {
+    static_assert(std::endian::native == std::endian::little);
+    const int number = policy::syscall_number(call).value_or(-1);
+    if (number < 0) return;
+    size_t left = 3 * tests.size() + 1;
+    const auto unless = [&](uint32_t value) {
+      code_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, static_cast<uint8_t>(left), value});
+    };
+    load(offsetof(seccomp_data, nr));
+    unless(number);
+    for (const When& test : tests) {
+      left -= 3;
+      load(offsetof(seccomp_data, args) + 8 * test.argument + (test.upper ? 4 : 0));
+      code_.push_back({BPF_ALU | BPF_AND | BPF_K, 0, 0, test.mask});
+      unless(test.value);
+    }
+    code_.push_back({BPF_RET | BPF_K, 0, 0, action});
+  }
+
+  Filter finish() {
+    code_.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW});
+    return std::move(code_);
+  }
+
+ private:
+  void load(size_t offset) {
+    code_.push_back({BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<uint32_t>(offset)});
+  }
+
+  Filter code_;
+};
+
+void add_network(Rules& rules) {
+  rules.add("socket", SECCOMP_RET_ALLOW, {{0, AF_NETLINK}, {2, NETLINK_ROUTE}});
+  for (const char* call : {"socket", "connect", "bind", "listen"}) rules.add(call, kAsk);
+  // Even one of a pair of datagram sockets can send to any address.
+  for (const uint32_t type : {SOCK_STREAM, SOCK_SEQPACKET})
+    rules.add("socketpair", SECCOMP_RET_ALLOW, {{0, AF_UNIX}, {1, type, 0xf}});
+  rules.add("socketpair", fail(EACCES));
+  // TCP Fast Open connects without connect, and a source route leads by way of other addresses.
+  rules.add("sendto", fail(EOPNOTSUPP), {with_bits(3, MSG_FASTOPEN)});
+  rules.add("sendmsg", fail(EOPNOTSUPP), {with_bits(2, MSG_FASTOPEN)});
+  rules.add("sendmmsg", fail(EOPNOTSUPP), {with_bits(3, MSG_FASTOPEN)});
+  rules.add("setsockopt", fail(EOPNOTSUPP), {{1, IPPROTO_TCP}, {2, TCP_FASTOPEN_CONNECT}});
+  rules.add("setsockopt", fail(EPERM), {{1, IPPROTO_IP}, {2, IP_OPTIONS}});
+  for (const uint32_t option : {IPV6_RTHDR, IPV6_2292PKTOPTIONS})
+    rules.add("setsockopt", fail(EPERM), {{1, IPPROTO_IPV6}, {2, option}});
+  // It would get a share of the connections to a server of the same user's.
+  rules.add("setsockopt", kPretend, {{1, SOL_SOCKET}, {2, SO_REUSEPORT}});
+  rules.add("io_uring_setup", fail(EPERM));
+  // Once the supervisor has died, a listener of the command's own could let every call through.
+  rules.add("seccomp", fail(EBUSY),
+            {{0, SECCOMP_SET_MODE_FILTER}, with_bits(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)});
+  // The supervisor has to read the address that is given to connect.
+  rules.add("prctl", kPretend, {{0, PR_SET_DUMPABLE}, {1, 0}});
+}
+
+void add_processes(Rules& rules, const plan::LaunchSpec& spec, int abi) {
+  for (const auto& call : sys::split("shmget shmat shmctl semget semop semtimedop semctl msgget "
+                                     "msgsnd msgrcv msgctl mq_open mq_unlink",
+                                     ' ')) {
+    if (!sys::contains(spec.calls_asked_for, call)) rules.add(call, fail(EPERM));
+  }
+  // A limit on another process's CPU time would end it.
+  rules.add("prlimit64", SECCOMP_RET_ALLOW, {{0, 0}});
+  rules.add("prlimit64", SECCOMP_RET_ALLOW, {{2, 0}, {2, 0, ~0U, true}});
+  rules.add("prlimit64", fail(EPERM));
+  if (abi < kAbiScopesSignals) rules.add("kill", fail(EPERM), {{0, ~0U}});
+}
+
+void add_files(Rules& rules, int abi) {
+  // A rule for /dev/pts would open the user's other terminals too.
+  rules.add("ioctl", kAsk, {{1, TIOCGPTPEER}});
+  // Landlock does not cover chmod, and a program of the user's must not become one to act as them.
+  for (const auto& [call, mode] :
+       {std::pair("chmod", 1U), {"fchmod", 1U}, {"fchmodat", 2U}, {"fchmodat2", 2U}})
+    rules.add(call, fail(EPERM), {with_bits(mode, S_ISUID)});
+  if (abi >= kAbiGuardsIoctl) return;
+
+  // Opening with both access bits takes no right, and gives a descriptor that serves for ioctl.
+  for (const auto& [call, flags] : {std::pair("open", 1U), {"openat", 2U}}) {
+    rules.add(call, fail(EACCES), {with_bits(flags, O_ACCMODE)});
+    if (abi < kAbiGuardsTruncate)
+      rules.add(call, fail(EACCES), {{flags, O_RDONLY | O_TRUNC, O_ACCMODE | O_TRUNC}});
+  }
+  rules.add("openat2", fail(ENOSYS));  // A filter cannot read its flags.
+  if (abi < kAbiGuardsTruncate) rules.add("truncate", fail(EACCES));
+}
+
+}  // namespace
+
+sys::Fd install_landlock_only_filter(const plan::LaunchSpec& spec) {
+  const int abi = landlock_abi();
+  Rules rules;
+  add_network(rules);
+  add_processes(rules, spec, abi);
+  add_files(rules, abi);
+  for (const auto& call : spec.notified_calls) rules.add(call, kAsk);
+  sys::Fd listener = listen_with(rules.finish());
+  if (listener) return listener;
+  const int error = errno;
+  throw sys::Error("--isolation landlock needs a seccomp listener, and cannot have one: " +
+                       sys::describe_errno(error),
+                   {}, error);
+}
+
+}  // namespace jail::sandbox

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "plan/launch_spec.h"
+
+namespace jail::sandbox {
+
+/// Adds a bind mount to a running jail, given its namespaces. Landlock lets the command use it only
+/// beneath a folder that had a rule from the start.
+void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
+                    int mount_namespace);
+
+}  // namespace jail::sandbox

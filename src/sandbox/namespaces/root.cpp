@@ -1,0 +1,170 @@
+#include "sandbox/namespaces/root.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+
+#include <utility>
+
+#include "sandbox/namespaces/mask_mounts.h"
+#include "sandbox/namespaces/overlay.h"
+#include "sandbox/root_files.h"
+#include "sys/files.h"
+#include "sys/mounts.h"
+#include "sys/path.h"
+
+namespace jail::sandbox {
+namespace {
+
+using Kind = plan::Mount::Kind;
+
+constexpr uint64_t kPlain = sys::kNoSetuid | sys::kNoDevices;
+constexpr int kHandle = O_PATH | O_NOFOLLOW;
+
+bool is_directory(const sys::Fd& fd) { return S_ISDIR(sys::stat_of(fd.get()).st_mode); }
+
+/// The survey resolved `path`. If it has a link in it now, someone has swapped a part.
+sys::Fd clone_host(const std::string& path, uint64_t flags) {
+  return sys::clone_tree(sys::open_at(AT_FDCWD, path, O_PATH).get(), flags, path);
+}
+
+sys::Fd new_tmpfs(const std::string& mode, uint64_t size) {
+  return sys::new_filesystem(
+      "tmpfs", {{"mode", mode}, {"size", size == 0 ? "50%" : std::to_string(size)}}, kPlain);
+}
+
+Landlock::Use use_of(const plan::Mount& mount) {
+  if (mount.kind == Kind::device || mount.kind == Kind::devpts) return Landlock::Use::device;
+  if (mount.kind == Kind::socket) return Landlock::Use::connect;
+  return mount.writable ? Landlock::Use::write : Landlock::Use::read;
+}
+
+}  // namespace
+
+Root::Root(Landlock& landlock) : landlock_(landlock) {
+  sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
+  // A lookup starts beneath whatever is mounted on "/", so the host's paths still resolve.
+  root_ = sys::new_filesystem("tmpfs", {{"mode", "0755"}}, kPlain);
+  sys::attach(root_.get(), sys::open_directory("/").get(), "the root");
+  landlock_.allow(root_.get(), Landlock::Use::list);
+
+  staging_dir_ = sys::make_directories_at(root_.get(), "run");
+  make_empty_masks(staging_dir_.get());
+}
+
+void Root::build(const plan::LaunchSpec& spec) {
+  const mode_t umask = ::umask(0);
+  for (const auto& mount : spec.mounts) {
+    if (mount.is_mask()) {
+      prepare_mask(mount, staging_dir_.get());
+      mount_mask(mount, root_.get(), staging_dir_.get());
+    } else {
+      add(mount, spec.host_ids.uid == 0);
+    }
+  }
+  add_pins(spec.pinned);
+  ::umask(umask);
+}
+
+void Root::enter() {
+  for (const auto& mount : to_seal_) sys::restrict_mount(mount.get(), sys::kReadOnly, "a folder");
+  sys::restrict_mount(root_.get(), sys::kReadOnly, "the root");
+  sys::check(::fchdir(root_.get()), "enter the new root");
+  sys::check(::syscall(SYS_pivot_root, ".", "."), "switch to the new root");
+  sys::check(::umount2(".", MNT_DETACH), "let go of the host's root");
+  // A mount on "/" is passed over by every lookup but this one.
+  if (sys::stat_of(sys::open_directory("/..").get()).st_dev != sys::stat_of(root_.get()).st_dev)
+    throw sys::Error("cannot let go of the host's root: it is still mounted");
+}
+
+void Root::add(const plan::Mount& mount, bool as_root) {
+  if (mount.kind == Kind::link || mount.kind == Kind::file)
+    return put_file_or_link(mount, root_.get(), mount.target.substr(1));
+
+  sys::Fd tree = make_tree(mount);
+  sys::attach(tree.get(), open_target(mount, is_directory(tree)).get(), mount.target);
+  landlock_.allow(tree.get(), use_of(mount));
+  if (mount.kind == Kind::proc) close_proc(tree.get(), as_root);
+  if (mount.kind == Kind::home && mount.source.empty()) {
+    bare_home_ = sys::clone_tree(tree.get(), 0, mount.target);
+  }
+  if (mount.kind == Kind::tmpfs && !mount.writable) to_seal_.push_back(std::move(tree));
+}
+
+sys::Fd Root::make_tree(const plan::Mount& mount) {
+  switch (mount.kind) {
+    case Kind::proc:
+      return sys::new_filesystem("proc", {}, kPlain | sys::kNoExec);
+    case Kind::devpts:
+      return sys::new_filesystem("devpts", {{"mode", "0620"}, {"ptmxmode", "0666"}},
+                                 sys::kNoSetuid | sys::kNoExec);
+    case Kind::tmpfs:
+      return new_tmpfs(mount.source, mount.size);
+    case Kind::home:
+      if (mount.source.empty()) return new_tmpfs("0700", mount.size);
+      return clone_host(mount.source, kPlain);
+    case Kind::device:
+    case Kind::socket:
+      // Both still work on a read-only mount, where their owner can no longer chmod them.
+      return clone_host(mount.source, sys::kReadOnly | sys::kNoSetuid);
+    default:
+      if (mount.layer.is_overlay) return new_overlay(mount.source, mount.layer.folder, kPlain);
+      if (!mount.layer.root.empty()) return clone_host(mount.layer.folder + "/files", kPlain);
+      return clone_host(mount.source, kPlain | (mount.writable ? 0 : sys::kReadOnly));
+  }
+}
+
+sys::Fd Root::open_target(const plan::Mount& mount, bool directory) {
+  const std::string path = mount.target.substr(1);
+  if (!mount.make_target) return sys::open_at(root_.get(), path, O_PATH);
+  // In the private home an earlier command may have left anything at this path, or above it.
+  if (directory) return sys::make_directories_at(root_.get(), path);
+  const sys::Fd parent = sys::make_directories_at(root_.get(), sys::parent_of(path));
+  const std::string name = sys::name_of(path);
+  if (const auto there = sys::stat_at(parent.get(), name); there && !S_ISREG(there->st_mode)) {
+    sys::clear_name(parent.get(), name);
+  }
+  if (::mknodat(parent.get(), name.c_str(), S_IFREG | 0644, 0) != 0 && errno != EEXIST)
+    sys::throw_errno("create", path);
+  return sys::open_at(parent.get(), name, O_PATH);
+}
+
+/// The kernel refuses to rename or remove anything that has a mount on it anywhere in the
+/// namespace. Mounting on the path itself would make renames in and out of it fail with EXDEV, so
+/// the paths are stacked backstage instead, each on the one before.
+void Root::add_pins(const sys::Strings& paths) {
+  for (const bool directories : {true, false}) {
+    sys::Fd top;
+    for (const auto& path : paths) {
+      const sys::Fd source = sys::open_at(AT_FDCWD, path, kHandle);
+      if (is_directory(source) != directories) continue;
+      if (!top && directories)
+        top = sys::make_directories_at(staging_dir_.get(), "pinned-directories");
+      if (!top) top = sys::open_at(staging_dir_.get(), "pinned-files", O_RDONLY | O_CREAT, 0);
+      sys::Fd tree = sys::clone_tree(source.get(), 0, path);
+      sys::attach(tree.get(), top.get(), path);
+      top = std::move(tree);
+    }
+    if (top) sys::attach(empty_mask(staging_dir_.get(), directories).get(), top.get(), "the pins");
+  }
+}
+
+/// Much of /proc asks only that the user be root, not for a capability: kernel.core_pattern, say,
+/// names a program for the host to run. So for root all that is not a process's becomes read-only.
+void Root::close_proc(int proc, bool as_root) {
+  if (const sys::Fd keys = sys::try_open(proc, "keys", O_PATH)) {
+    sys::attach(empty_mask(staging_dir_.get(), false).get(), keys.get(), "/proc/keys");
+  }
+  if (!as_root) return;
+  for (const auto& [name, type] : sys::list_directory(proc)) {
+    if (type == DT_LNK || name == "1" || name == "keys") continue;
+    const sys::Fd entry = sys::open_at(proc, name, O_PATH);
+    const bool is_public = (sys::stat_of(entry.get()).st_mode & S_IROTH) != 0;
+    const sys::Fd mask = is_public ? sys::clone_tree(entry.get(), sys::kReadOnly, name)
+                                   : empty_mask(staging_dir_.get(), type == DT_DIR);
+    sys::attach(mask.get(), entry.get(), name);
+  }
+}
+
+}  // namespace jail::sandbox

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/launch_spec.h"
+#include "sandbox/landlock.h"
+#include "sys/fd.h"
+
+namespace jail::sandbox {
+
+/// Builds the jail's root from nothing, in a new mount namespace, by running the plan's mounts in
+/// order. Each mount gets its Landlock rule as it is made.
+class Root {
+ public:
+  explicit Root(Landlock& landlock);
+
+  void build(const plan::LaunchSpec& spec);
+
+  /// Makes it this process's root, and lets go of the host's.
+  void enter();
+
+  /// The ephemeral home without the mounts in it; empty if the home is persistent.
+  sys::Fd take_bare_home() { return std::move(bare_home_); }
+  sys::Fd take_staging_dir() { return std::move(staging_dir_); }
+
+ private:
+  void add(const plan::Mount& mount, bool as_root);
+  void add_pins(const sys::Strings& paths);
+  sys::Fd make_tree(const plan::Mount& mount);
+  sys::Fd open_target(const plan::Mount& mount, bool directory);
+
+  void close_proc(int proc, bool as_root);
+
+  Landlock& landlock_;
+  sys::Fd root_;
+  sys::Fd staging_dir_;  // A folder that a mount covers, so that the command never sees into it.
+  sys::Fd bare_home_;
+  std::vector<sys::Fd> to_seal_;
+};
+
+}  // namespace jail::sandbox

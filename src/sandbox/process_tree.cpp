@@ -1,0 +1,83 @@
+#include "sandbox/process_tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <map>
+#include <memory>
+
+#include "sys/fd.h"
+#include "sys/format.h"
+#include "sys/text.h"
+
+namespace jail::sandbox {
+namespace {
+
+/// Without sys::list_directory, as init may have no openat2.
+std::vector<pid_t> all_processes() {
+  std::vector<pid_t> found;
+  const std::unique_ptr<DIR, int (*)(DIR*)> proc(::opendir("/proc"), ::closedir);
+  if (!proc) sys::throw_errno("list", "/proc");
+  while (const dirent* entry = ::readdir(proc.get())) {
+    if (const pid_t pid = std::atoi(entry->d_name); pid > 0) found.push_back(pid);
+  }
+  return found;
+}
+
+/// The fields of /proc/PID/stat from the state on; none if the process has gone.
+sys::Strings stat_fields(pid_t pid) {
+  const sys::Fd file(::open(sys::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 256> bytes{};
+  if (!file || ::read(file.get(), bytes.data(), bytes.size() - 1) <= 0) return {};
+  return fields_in_stat(bytes.data());
+}
+
+bool has_pid_namespace() { return ::getpid() == 1; }
+
+}  // namespace
+
+sys::Strings fields_in_stat(std::string_view line) {
+  return sys::split(line.substr(line.rfind(')') + 1), ' ');
+}
+
+std::vector<Descendant> descendants_of(pid_t top) {
+  std::map<pid_t, std::vector<Descendant>> children;
+  for (const pid_t pid : all_processes()) {
+    if (const sys::Strings fields = stat_fields(pid); fields.size() > 2 && pid != top)
+      children[std::stoi(fields[1])].push_back({pid, std::stoi(fields[2])});
+  }
+  std::vector<Descendant> found = std::exchange(children[top], {});
+  for (size_t next = 0; next < found.size(); ++next) {
+    for (const Descendant& child : std::exchange(children[found[next].pid], {}))
+      found.push_back(child);
+  }
+  return found;
+}
+
+bool reap_children() {
+  pid_t pid = 0;
+  while ((pid = ::waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) {
+  }
+  return pid == 0;
+}
+
+std::vector<pid_t> other_processes() {
+  std::vector<pid_t> found;
+  if (has_pid_namespace()) {
+    found = all_processes();
+    std::erase(found, 1);
+  } else {
+    for (const Descendant& relative : descendants_of(::getpid())) found.push_back(relative.pid);
+  }
+  return found;
+}
+
+void signal_other_processes(int signal) {
+  if (has_pid_namespace()) return void(::kill(-1, signal));
+  for (const pid_t pid : other_processes()) ::kill(pid, signal);
+}
+
+}  // namespace jail::sandbox

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "net/egress.h"
+#include "sys/text.h"
+
+namespace jail::supervisor {
+
+/// How a run ended.
+struct Outcome {
+  int status = 0;  ///< As wait(2) gives it.
+  /// The signal came from a key. Without jail it would have reached the caller's whole job.
+  bool from_keyboard = false;
+  std::vector<net::Refusal> refusals;
+  sys::Strings held_paths;
+  /// Each path with "added", "changed" or "deleted".
+  std::vector<std::pair<std::string, std::string>> changed_files;
+  std::string log_head;     ///< The hash of the audit log's last record, or "".
+  std::string limit_hit;    ///< The key in [limits], or "".
+  size_t left_running = 0;  ///< The processes that had to be ended with the command.
+
+  /// The number that a shell would show.
+  int exit_code() const;
+};
+
+/// Ends this process the way the command ended.
+[[noreturn]] void exit_like(const Outcome& outcome);
+
+}  // namespace jail::supervisor

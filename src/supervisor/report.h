@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "plan/plan.h"
+#include "supervisor/outcome.h"
+#include "sys/fd.h"
+
+namespace jail::supervisor {
+
+/// The file for --report. It may lie where the command can write, so it is made only when the
+/// command is gone, in place of whatever is then at its path.
+class Report {
+ public:
+  /// Throws if the file could not be written. Removes that of an earlier run.
+  explicit Report(const plan::Plan& plan);
+
+  void write(const Outcome& outcome) const;
+
+ private:
+  sys::Fd reclaim_folder(const std::string& path) const;
+
+  const plan::Plan& plan_;
+  std::string path_;  ///< Free of links.
+  sys::Fd stream_;    ///< Set if the path leads to a pipe, a device or an open descriptor.
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace jail::supervisor

@@ -1,0 +1,55 @@
+#include "supervisor/run_context.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "sys/files.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::supervisor {
+
+void RunContext::publish(const std::string& name, std::string_view content, mode_t mode) const {
+  sys::replace_file(run_folder, name, content, mode);
+  sys::check(::fchmodat(run_folder, name.c_str(), mode, 0), "publish",
+             name);  // Whatever the umask.
+}
+
+sys::Fd RunContext::listen(const std::string& name) const {
+  sys::Fd socket =
+      sys::own(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket");
+  sockaddr_un address{.sun_family = AF_UNIX};
+  sys::join_path(sys::proc_path(run_folder), name)
+      .copy(address.sun_path, sizeof address.sun_path - 1);
+  sys::check(::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), "bind",
+             name);
+  // Only the jail sees the folder, and root may be running the command as another user.
+  sys::check(::fchmodat(run_folder, name.c_str(), 0666, 0), "open up", name);
+  sys::check(::listen(socket.get(), SOMAXCONN), "listen on", name);
+  return socket;
+}
+
+/// Init's /proc entry is closed even to the supervisor, but the run folder leads up to its root.
+sys::Fd RunContext::open_root() const {
+  if (plan.spec.is_landlock()) return sys::open_directory("/");
+  std::string up = ".";
+  for (size_t depth = sys::split(plan::kRunFolder, '/').size(); depth > 0; --depth) up += "/..";
+  return sys::own(::openat(run_folder, up.c_str(), O_PATH | O_CLOEXEC), "open the jail");
+}
+
+void RunContext::record(const audit::Fields& event) const {
+  if (!audit.record(event)) throw sys::Error("the audit log cannot be written");
+}
+
+void RunContext::print_notice(std::string_view text, const sys::Strings& details) const {
+  if (plan.request.verbosity == plan::Verbosity::quiet) return;
+  if (job.relay() == nullptr && job.line() != nullptr)
+    job.line()->mention(terminal::compose(terminal::Tone::notice, text, details));
+  if (job.relay() == nullptr || ::isatty(STDERR_FILENO) == 0) {
+    return terminal::print_notice(terminal::Tone::notice, text, details);
+  }
+  job.relay()->show(terminal::compose(terminal::Tone::notice, text, details));
+}
+
+}  // namespace jail::supervisor

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "net/socket.h"
+#include "supervisor/session/rpc.h"
+#include "supervisor/session/session.h"
+
+namespace jail::supervisor {
+
+/// One request, and what is to be answered.
+struct Call {
+  Session& session;
+  net::Socket& socket;
+  std::optional<Json> id;  ///< Empty for a notification.
+  Json params;
+  Json result = Json::object();
+
+  /// What a method has left to do before it is answered.
+  std::optional<sys::Task<>> rest;
+  /// Goes with the answer.
+  sys::Fd descriptor;
+  /// Gets the connection after the answer, and what had been read of it.
+  std::function<void(sys::Fd, std::string)> successor;
+  /// The method has arranged for the answer itself, and the connection is its last.
+  bool answered_later = false;
+
+  // Each throws if the parameter has another type, or is missing and has no default.
+  std::string text(const char* name, std::optional<std::string> otherwise = {}) const;
+  int64_t number(const char* name, int64_t least, int64_t most,
+                 std::optional<int64_t> otherwise = {}) const;
+  bool flag(const char* name) const;
+  sys::Strings list(const char* name) const;
+
+  /// Ends if the caller closes the connection altogether.
+  sys::Task<> abandoned() const;
+};
+
+struct Method {
+  std::string_view name;
+  std::string_view parameters;  ///< Separated by spaces.
+  void (*function)(Call&);
+};
+
+/// A wait status, as the control socket and `jail sessions` give it.
+Json describe_status(int status);
+Json describe_record(const Record& record);
+
+}  // namespace jail::supervisor
+
+namespace jail::sessions {
+std::span<const supervisor::Method> process_methods();
+std::span<const supervisor::Method> terminal_methods();
+}  // namespace jail::sessions
+namespace jail::approvals {
+std::span<const supervisor::Method> grant_methods();
+}

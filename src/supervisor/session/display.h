@@ -1,0 +1,72 @@
+#pragma once
+
+#include <list>
+
+#include "supervisor/session/screen_client.h"
+#include "supervisor/session/viewer.h"
+#include "sys/task.h"
+#include "terminal/relay.h"
+
+namespace jail::supervisor {
+
+/// The command's terminal, and all who look at it: the caller's own terminal if the run is in the
+/// foreground, and any viewers. One of them leads. It gives the terminal its size and answers the
+/// command's queries; when there is none, the screen model answers.
+class Display {
+ public:
+  /// `relay` is null in a detached run. `exact` as for ScreenClient::feed.
+  Display(sys::Loop& loop, terminal::PtyMaster& line, terminal::Relay* relay, bool exact);
+  ~Display();
+  Display(const Display&) = delete;
+  Display& operator=(const Display&) = delete;
+
+  /// An id for a viewer. The first is 1.
+  int reserve_viewer() { return ++viewers_so_far_; }
+  void add_viewer(int id, sys::Fd stream, terminal::Size size, bool read_only);
+  size_t viewers() const { return viewers_.size(); }
+  /// For one viewer, who then leads; or with 0 for the terminal itself.
+  void resize(int viewer, terminal::Size size);
+
+  terminal::PtyMaster& line() { return line_; }
+  ScreenClient& screen() { return screen_; }
+  /// Takes in what the command has written so far.
+  void catch_up();
+  /// Ends at the next output, or the next viewer.
+  sys::Task<> changed();
+  /// After the command has ended.
+  void finish();
+
+  /// Whether someone could answer a question now.
+  bool is_attended() const;
+  bool is_detached() const { return relay_ == nullptr; }
+  /// Holds the command's output, shows `page` in place of its screen to all who can type, and
+  /// gives their keys to `taker`. May be called again, with a new page.
+  void cover(std::string page, std::function<void(std::string_view)> taker);
+  void uncover();
+
+ private:
+  void pump();
+  void on_output(std::string_view bytes);
+  void on_typed(Viewer& viewer, std::string_view keys);
+  void announce_change();
+  const Viewer* leader() const;
+  void follow_leader();
+  std::string picture(const Viewer& viewer);
+  std::string covering() const;
+  void paint_for_typists(const std::string& bytes);
+
+  sys::Loop& loop_;
+  terminal::PtyMaster& line_;
+  terminal::Relay* relay_;
+  bool exact_;
+  ScreenClient screen_;
+  Viewer::Owner owner_;
+  std::list<Viewer> viewers_;  // The latest to come or to be resized is last.
+  int viewers_so_far_ = 0;
+  bool mid_sequence_ = false;
+  std::shared_ptr<sys::Event> change_;
+  std::string page_;
+  std::function<void(std::string_view)> taker_;
+};
+
+}  // namespace jail::supervisor

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "supervisor/child_process.h"
+#include "supervisor/session/screen_process.h"
+#include "sys/fd.h"
+#include "terminal/screen.h"
+
+namespace jail::supervisor {
+
+/// The supervisor's side of the screen model. Output is only put aside until the screen is wanted
+/// or there is much of it, so that most runs never start the process. If that fails, the next one
+/// starts from an empty screen.
+class ScreenClient {
+ public:
+  explicit ScreenClient(terminal::Size size) : size_(size), first_size_(size) {}
+
+  /// Unless `exact`, old output is dropped rather than the process started for it.
+  void feed(std::string_view bytes, bool exact);
+  /// Returns a terminal's answers to the queries in `bytes`.
+  std::string feed_and_answer(std::string_view bytes);
+  void resize(terminal::Size size);
+
+  bool has_output() const { return has_output_; }
+  uint64_t scrolled();
+  std::string text(const terminal::Excerpt& excerpt);
+  std::string paint(terminal::Screen::Layer layer, int rows);
+
+ private:
+  void drop_oldest();
+  bool start();
+  bool hand_over();
+  std::string request(Frame::Header header);
+
+  terminal::Size size_;
+  terminal::Size first_size_;  // Before the backlog.
+  std::deque<Frame> backlog_;
+  size_t backlog_bytes_ = 0;
+  bool has_output_ = false;
+  int starts_ = 0;
+  sys::Fd socket_;
+  std::optional<ChildProcess> process_;
+};
+
+}  // namespace jail::supervisor
