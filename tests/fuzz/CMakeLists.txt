@@ -18,6 +18,7 @@ file(GLOB policy CONFIGURE_DEPENDS ${src}/policy/*.cpp)
 list(FILTER policy EXCLUDE REGEX "(main|plan|layers)\\.cpp$")
 add_executable(jail-fuzz ${targets} ${policy})
 jail_fuzzed(sys codec environment error faults files format hash path process resolve text)
+jail_fuzzed(ipc channel codec packet)
 jail_fuzzed(net address claim dns_message form http_head http_parser http_reader mask oauth sigv4 sniff
   socks stream tls_hello websocket ssh/filter ssh/key ssh/known_hosts)
 jail_fuzzed(terminal clipboard_filter keys modes tamed tokenizer)
