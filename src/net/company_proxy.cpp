@@ -4,8 +4,8 @@
 #include <charconv>
 
 #include "net/address.h"
-#include "net/http_reader.h"
-#include "net/socks.h"
+#include "proxy/http/reader.h"
+#include "proxy/socks.h"
 #include "sys/codec.h"
 #include "sys/format.h"
 
@@ -87,8 +87,8 @@ sys::Error CompanyProxy::objection(unsigned status) const {
 }
 
 sys::Task<> CompanyProxy::open_tunnel(Stream& stream, policy::Endpoint target) const {
-  if (socks) co_return co_await socks::ask_for_tunnel(stream, target, user, password);
-  HttpHead request{.method = "CONNECT", .target = target.str()};
+  if (socks) co_return co_await proxy::socks::ask_for_tunnel(stream, target, user, password);
+  proxy::HttpHead request{.method = "CONNECT", .target = target.str()};
   request.set("Host", request.target);
   if (const std::string value = authorization(); !value.empty()) {
     request.set("Proxy-Authorization", value);
@@ -96,7 +96,7 @@ sys::Task<> CompanyProxy::open_tunnel(Stream& stream, policy::Endpoint target) c
   const std::string text = request.str();
   co_await stream.write(text);
 
-  HttpReader response(stream, HttpParser::Expect::response_without_body);
+  proxy::HttpReader response(stream, proxy::HttpParser::Expect::response_without_body);
   bool answered = false;
   try {
     answered = co_await response.read_head();

@@ -1,7 +1,7 @@
 #include "net/context.h"
 
+#include "features/credentials/proxy/broker.h"
 #include "net/bounds.h"
-#include "net/broker.h"
 
 namespace jail::net {
 namespace {

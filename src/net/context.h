@@ -5,9 +5,11 @@
 #include "net/relay.h"
 #include "net/virtual_listeners.h"
 
-namespace jail::net {
+namespace jail::credentials {
+class RequestBroker;
+}
 
-class Broker;
+namespace jail::net {
 
 /// What all the connections of one jail share.
 class Context {
@@ -31,7 +33,8 @@ class Context {
   const SocketSource outside = host_socket;
   Gate gate;
   Relay relay;
-  std::shared_ptr<Broker> broker;  ///< Null in a run that has no credential and no rule.
+  std::shared_ptr<credentials::RequestBroker>
+      broker;  ///< Null in a run that has no credential and no rule.
 
  private:
   Listener::Handler handler_for(Service service);

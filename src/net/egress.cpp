@@ -4,10 +4,10 @@
 
 #include <cstdlib>
 
-#include "net/broker.h"
+#include "features/credentials/proxy/broker.h"
 #include "net/ports.h"
-#include "net/proxy.h"
-#include "net/resolver.h"
+#include "proxy/dns/resolver.h"
+#include "proxy/proxy_client.h"
 #include "sys/format.h"
 
 namespace jail::net {
@@ -39,7 +39,7 @@ struct Egress::State {
   Context context;
   Loopback loopback;
   FakeIps fake_ips{context};
-  Resolver resolver;
+  proxy::Resolver resolver;
   Ports ports{context};
   std::vector<Opening> proxies;
 };
@@ -49,7 +49,7 @@ Egress::Egress(sys::Loop& loop, const policy::Network& rules, SocketSource insid
   Context& context = state_->context;
   state_->proxies.push_back(
       context.serve_inside(Address::loopback4(), policy::kProxyPort,
-                           std::bind_front(serve_proxy_client, std::ref(context))));
+                           std::bind_front(proxy::serve_proxy_client, std::ref(context))));
   for (const auto& port : rules.host_ports) state_->ports.open_host_port(port.value);
   FakeIps::start(state_->loopback);
   state_->fake_ips.follow_rules(state_->loopback);
@@ -58,7 +58,7 @@ Egress::Egress(sys::Loop& loop, const policy::Network& rules, SocketSource insid
 
 Egress::~Egress() = default;
 
-void Egress::use_broker(std::shared_ptr<Broker> broker) {
+void Egress::use_broker(std::shared_ptr<credentials::RequestBroker> broker) {
   state_->context.broker = std::move(broker);
   for (const auto& port : rules().publish) check_not_trusted(state_->context, port.value.host_port);
 }
@@ -77,7 +77,7 @@ const policy::Network& Egress::rules() const { return state_->context.gate.rules
 void Egress::serve_proxy(sys::Fd listener) {
   Context& context = state_->context;
   state_->proxies.push_back(context.serve(std::move(listener), [&context](Socket& client) {
-    return serve_proxy_client(context, client);
+    return proxy::serve_proxy_client(context, client);
   }));
 }
 

@@ -12,9 +12,11 @@
 #include "sys/loop.h"
 #include "sys/task.h"
 
-namespace jail::net {
+namespace jail::credentials {
+class RequestBroker;
+}
 
-class Broker;
+namespace jail::net {
 
 /// Every way out of the jail's network namespace, and the published ways in.
 class Egress {
@@ -27,7 +29,7 @@ class Egress {
 
   /// To be called before the loop runs, in a run that has a credential or a rule. Throws
   /// sys::Error.
-  void use_broker(std::shared_ptr<Broker> broker);
+  void use_broker(std::shared_ptr<credentials::RequestBroker> broker);
 
   /// nullptr ends it.
   void observe(Observer* observer);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "net/bounds.h"
-#include "net/tunnel.h"
+#include "proxy/tunnel.h"
 #include "sys/format.h"
 
 namespace jail::net {
@@ -85,7 +85,7 @@ void FakeIps::listen(FakeIp& fake_ip, uint16_t port) {
   const policy::Endpoint target{fake_ip.host, port};
   auto listener =
       context_.serve_inside(fake_ip.address, port, [&context = context_, target](Socket& client) {
-        return serve_transparent(context, client, target);
+        return proxy::serve_transparent(context, client, target);
       });
   fake_ip.listeners.emplace(port, std::move(listener));
 }

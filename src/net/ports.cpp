@@ -1,7 +1,7 @@
 #include "net/ports.h"
 
 #include "net/dial.h"
-#include "net/tunnel.h"
+#include "proxy/tunnel.h"
 #include "sys/format.h"
 
 namespace jail::net {
@@ -46,7 +46,8 @@ void Ports::open_host_port(uint16_t port) {
   }
   const Permit permit{target, verdict.origin->str()};
   auto listeners = listen(Side::inside, port, [&context = context_, permit](Socket& client) {
-    if (context.inspects(permit.target)) return serve_transparent(context, client, permit.target);
+    if (context.inspects(permit.target))
+      return proxy::serve_transparent(context, client, permit.target);
     return join_to(context, client, context.gate.connect(permit));
   });
   host_ports_.emplace(port, std::move(listeners));

@@ -19,19 +19,19 @@ constexpr size_t kMaxIssued = 256;  // Under a wildcard, the command chooses the
 using Extensions = std::vector<std::pair<int, std::string>>;
 
 void need(bool success) {
-  if (!success) throw sys::Error("cannot make a certificate: " + openssl_problem());
+  if (!success) throw sys::Error("cannot make a certificate: " + proxy::openssl_problem());
 }
 
-Owned<EVP_PKEY> new_key() {
-  Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+proxy::Owned<EVP_PKEY> new_key() {
+  proxy::Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
   need(key != nullptr);
   return key;
 }
 
 /// Without an `issuer`, the certificate is its own.
-Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& extensions,
-                  X509* issuer, EVP_PKEY* issuer_key) {
-  Owned<X509> owned(X509_new());
+proxy::Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& extensions,
+                         X509* issuer, EVP_PKEY* issuer_key) {
+  proxy::Owned<X509> owned(X509_new());
   X509* made = owned.get();
   need(made != nullptr);
   if (issuer == nullptr) issuer = made;
@@ -105,14 +105,14 @@ TlsAuthority::TlsAuthority(const std::vector<policy::HostPattern>& names) {
 }
 
 std::string TlsAuthority::certificate() const {
-  const Owned<BIO> out(BIO_new(BIO_s_mem()));
+  const proxy::Owned<BIO> out(BIO_new(BIO_s_mem()));
   need(out && PEM_write_bio_X509(out.get(), certificate_.get()) == 1);
   char* text = nullptr;
   const long size = BIO_get_mem_data(out.get(), &text);
   return {text, static_cast<size_t>(size)};
 }
 
-Owned<SSL> TlsAuthority::impersonate(const policy::Host& host) {
+proxy::Owned<SSL> TlsAuthority::impersonate(const policy::Host& host) {
   if (!context_) {
     server_key_ = new_key();
     context_.reset(SSL_CTX_new(TLS_server_method()));
@@ -124,7 +124,7 @@ Owned<SSL> TlsAuthority::impersonate(const policy::Host& host) {
     SSL_CTX_set_alpn_select_cb(context_.get(), choose_http1, nullptr);
   }
   if (issued_.size() >= kMaxIssued) issued_.clear();
-  Owned<X509>& certificate = issued_[host.text()];
+  proxy::Owned<X509>& certificate = issued_[host.text()];
   if (!certificate) {
     const Extensions extensions = {
         {NID_basic_constraints, "critical,CA:false"},
@@ -135,7 +135,7 @@ Owned<SSL> TlsAuthority::impersonate(const policy::Host& host) {
     certificate =
         issue("jail stand-in", server_key_.get(), extensions, certificate_.get(), key_.get());
   }
-  Owned<SSL> session(SSL_new(context_.get()));
+  proxy::Owned<SSL> session(SSL_new(context_.get()));
   need(session && SSL_use_certificate(session.get(), certificate.get()) == 1 &&
        SSL_use_PrivateKey(session.get(), server_key_.get()) == 1);
   SSL_set_accept_state(session.get());

@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "net/tls_stream.h"
 #include "policy/host.h"
+#include "proxy/tls/stream.h"
 
 namespace jail::net {
 
@@ -17,14 +17,14 @@ class TlsAuthority {
   /// Its own certificate, as PEM.
   std::string certificate() const;
   /// A server's side of a connection that stands in for `host`.
-  Owned<SSL> impersonate(const policy::Host& host);
+  proxy::Owned<SSL> impersonate(const policy::Host& host);
 
  private:
-  Owned<EVP_PKEY> key_;
-  Owned<X509> certificate_;
-  Owned<EVP_PKEY> server_key_;
-  Owned<SSL_CTX> context_;
-  std::map<std::string, Owned<X509>> issued_;
+  proxy::Owned<EVP_PKEY> key_;
+  proxy::Owned<X509> certificate_;
+  proxy::Owned<EVP_PKEY> server_key_;
+  proxy::Owned<SSL_CTX> context_;
+  std::map<std::string, proxy::Owned<X509>> issued_;
 };
 
 }  // namespace jail::net

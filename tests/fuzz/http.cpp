@@ -1,16 +1,16 @@
 // HTTP as the proxy and the broker read it, and the masking of what comes back.
+#include "features/credentials/proxy/form.h"
+#include "features/credentials/proxy/oauth.h"
+#include "features/credentials/proxy/sigv4.h"
+#include "features/credentials/proxy/websocket.h"
 #include "fuzz/playback.h"
-#include "net/form.h"
-#include "net/http_reader.h"
-#include "net/oauth.h"
-#include "net/sigv4.h"
-#include "net/websocket.h"
+#include "proxy/http/reader.h"
 #include "sys/codec.h"
 
 namespace jail::fuzz {
 namespace {
 
-using Expect = net::HttpParser::Expect;
+using Expect = proxy::HttpParser::Expect;
 
 struct HttpMessage {
   std::string head;
@@ -23,9 +23,9 @@ struct HttpMessage {
 std::optional<HttpMessage> read_message(Pieces pieces, Expect expect) {
   return attempt([&] {
     Playback peer(std::move(pieces));
-    net::HttpReader reader(peer, expect);
+    proxy::HttpReader reader(peer, expect);
     if (!result_of(reader.read_head())) throw sys::Error("there is none");
-    const net::HttpHead& head = reader.head();
+    const proxy::HttpHead& head = reader.head();
     std::string words = head.method + head.target + head.reason;
     for (const auto& [name, value] : head.fields) words += name + value;
     HOLDS(words.find_first_of("\r\n\0"s) == std::string::npos);
@@ -36,10 +36,10 @@ std::optional<HttpMessage> read_message(Pieces pieces, Expect expect) {
 
 /// The message as the next hop gets it.
 std::string passed_on(std::string input, Expect expect) {
-  net::HttpParser parser(expect);
+  proxy::HttpParser parser(expect);
   HOLDS(parser.parse_head(input));
   std::string output = parser.head().str();
-  if (parser.framing() == net::HttpParser::Framing::chunked)
+  if (parser.framing() == proxy::HttpParser::Framing::chunked)
     HOLDS(parser.parse_chunks(input, output));
   return output + input;
 }
@@ -66,22 +66,22 @@ const Target kHttpResponse(
      "HTTP/1.0 404 Not Found\r\n\r\nuntil the end", "HTTP/1.1 101 \r\nUpgrade: websocket\r\n\r\n",
      "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n02;x\r\nbc\r\n0\r\n\r\n"});
 
-struct NoTokens : net::TokenStore {
+struct NoTokens : credentials::TokenStore {
   Lock try_lock(bool /*new_login*/) override { return {}; }
   std::string refresh_token() override { return {}; }
   std::string refresh_placeholder() const override { return "held"; }
-  net::Tokens save(const net::Tokens& issued, std::optional<int64_t> /*lifetime*/,
-                   bool /*new_login*/) override {
+  credentials::Tokens save(const credentials::Tokens& issued, std::optional<int64_t> /*lifetime*/,
+                           bool /*new_login*/) override {
     return issued;
   }
 };
 
-void check_signing(net::HttpHead head, const policy::Request& request, const std::string& body) {
-  const auto claim = net::sigv4::Claim::of(head);
+void check_signing(proxy::HttpHead head, const policy::Request& request, const std::string& body) {
+  const auto claim = credentials::sigv4::Claim::of(head);
   if (!claim) return;
-  net::sigv4::is_listed({"sts:GetCallerIdentity"}, *claim, head, request, body);
+  credentials::sigv4::is_listed({"sts:GetCallerIdentity"}, *claim, head, request, body);
   auto text = attempt([&] {
-    net::sigv4::sign(head, request, *claim, {"ID", "secret", "token"}, "hash");
+    credentials::sigv4::sign(head, request, *claim, {"ID", "secret", "token"}, "hash");
     return head.str();
   });
   if (!text) return;
@@ -92,17 +92,17 @@ void check_signing(net::HttpHead head, const policy::Request& request, const std
 /// The body is all that follows the head, so that a change to it need not change a length.
 bool brokered_request(std::string_view input) {
   std::string body(input);
-  net::HttpParser parser(Expect::request);
+  proxy::HttpParser parser(Expect::request);
   if (!attempt([&] { return parser.parse_head(body); }).value_or(false)) return false;
-  net::HttpHead& head = parser.head();
+  proxy::HttpHead& head = parser.head();
   const auto lengths = head.values("Content-Length");
   head.drop_hop_by_hop();
   HOLDS(head.values("Content-Length") == lengths && head.values("Proxy-Authorization").empty());
 
-  const net::Form form = net::parse_form(body);
-  HOLDS(net::parse_form(net::print_form(form)) == form);
+  const credentials::Form form = credentials::parse_form(body);
+  HOLDS(credentials::parse_form(credentials::print_form(form)) == form);
   NoTokens store;
-  net::TokenExchange::recognise(store, head, body);
+  credentials::TokenExchange::recognise(store, head, body);
 
   const auto request = policy::Request::parse(head.method, head.target);
   if (!request) return false;
@@ -123,9 +123,9 @@ const Target kBrokeredRequest(
 
 constexpr const char* kSecret = "sk/0123456789abcdef";
 
-const net::Masks& masks() {
-  static const net::Masks one = [] {
-    net::Masks made;
+const credentials::Masks& masks() {
+  static const credentials::Masks one = [] {
+    credentials::Masks made;
     made.add(kSecret, "<held>");
     return made;
   }();
@@ -133,13 +133,13 @@ const net::Masks& masks() {
 }
 
 bool masked_flow(std::string_view input) {
-  for (const auto length : {net::Masks::Length::free, net::Masks::Length::fixed}) {
-    net::MaskedFlow flow(masks(), length);
+  for (const auto length : {credentials::Masks::Length::free, credentials::Masks::Length::fixed}) {
+    credentials::MaskedFlow flow(masks(), length);
     std::string output;
     for (const auto piece : pieces_of(input)) output += flow.pass(std::string(piece), false);
     output += flow.pass("", true);
     HOLDS(!has(output, kSecret) && !has(output, sys::percent_encode(kSecret)));
-    if (length == net::Masks::Length::fixed) HOLDS(output.size() == input.size());
+    if (length == credentials::Masks::Length::fixed) HOLDS(output.size() == input.size());
   }
   return has(input, kSecret);
 }
@@ -150,7 +150,7 @@ const Target kMask("mask", masked_flow,
 
 std::optional<std::string> masked_frames(const Pieces& pieces) {
   return attempt([&] {
-    net::FrameMask frames(masks());
+    credentials::FrameMask frames(masks());
     std::string input;
     std::string output;
     for (const auto piece : pieces) output += frames.pass(input += piece);

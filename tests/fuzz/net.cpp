@@ -1,10 +1,10 @@
 // The binary protocols by which a command names a host.
 #include "fuzz/playback.h"
 #include "net/bytes.h"
-#include "net/dns_message.h"
-#include "net/sniff.h"
-#include "net/socks.h"
-#include "net/tls_hello.h"
+#include "proxy/dns/message.h"
+#include "proxy/sniff.h"
+#include "proxy/socks.h"
+#include "proxy/tls/hello.h"
 #include "sandbox/landlock_only/socket_address.h"
 
 namespace jail::fuzz {
@@ -15,7 +15,7 @@ using net::counted;
 std::optional<std::string> socks_outcome(Pieces pieces) {
   return attempt([&] {
     Playback client(std::move(pieces));
-    const auto request = result_of(net::socks::read_request(client));
+    const auto request = result_of(proxy::socks::read_request(client));
     return client.written + (request.target ? request.target->str() : request.rejection) +
            client.rest();
   });
@@ -24,23 +24,23 @@ std::optional<std::string> socks_outcome(Pieces pieces) {
 bool socks(std::string_view input) {
   HOLDS(socks_outcome({input}) == socks_outcome(pieces_of(input)));
   Playback client({input});
-  const auto request = attempt([&] { return result_of(net::socks::read_request(client)); });
+  const auto request = attempt([&] { return result_of(proxy::socks::read_request(client)); });
   const auto target = request ? request->target : std::nullopt;
 
   // The same bytes as a company proxy's answer.
   Playback hostile({input});
   attempt([&] {
     const auto anywhere = policy::parse_url_endpoint("https://a.test");
-    result_of(net::socks::ask_for_tunnel(hostile, anywhere, "user", "password"));
+    result_of(proxy::socks::ask_for_tunnel(hostile, anywhere, "user", "password"));
     return true;
   });
   if (!target) return false;
 
-  const std::string granted = "\x05\0"s + net::socks::encode(net::socks::Reply::succeeded);
+  const std::string granted = "\x05\0"s + proxy::socks::encode(proxy::socks::Reply::succeeded);
   Playback server({granted});
-  result_of(net::socks::ask_for_tunnel(server, *target, "", ""));
+  result_of(proxy::socks::ask_for_tunnel(server, *target, "", ""));
   Playback relayed({server.written});
-  HOLDS(result_of(net::socks::read_request(relayed)).target == target);
+  HOLDS(result_of(proxy::socks::read_request(relayed)).target == target);
   return true;
 }
 
@@ -50,14 +50,14 @@ const Target kSocks("socks", socks,
                      "\x05\x01\0\x05\x01\0\x04"s + std::string(18, '\x01')});
 
 bool dns(std::string_view input) {
-  const auto query = net::DnsQuery::parse(input);
+  const auto query = proxy::DnsQuery::parse(input);
   if (!query) return false;
   for (const auto& address : {net::Address::loopback4(), net::Address::loopback6()}) {
-    std::string answer = query->answer(net::DnsQuery::Status::ok, address);
+    std::string answer = query->answer(proxy::DnsQuery::Status::ok, address);
     HOLDS(answer.size() <= 512 && answer.starts_with(input.substr(0, 2)));
-    HOLDS(!net::DnsQuery::parse(answer));  // Or two resolvers could keep each other talking.
+    HOLDS(!proxy::DnsQuery::parse(answer));  // Or two resolvers could keep each other talking.
     answer[2] = 0;
-    const auto echoed = net::DnsQuery::parse(answer);
+    const auto echoed = proxy::DnsQuery::parse(answer);
     HOLDS(echoed && echoed->name() == query->name() && echoed->type() == query->type());
   }
   return true;
@@ -68,24 +68,24 @@ const Target kDns("dns", dns, {"id\x01\0\0\x01\0\0\0\0\0\0\x03x.y\x04test\0\0\x0
 std::string hello_record(std::string_view bytes) { return "\x16\x03\x01" + counted(bytes, 2); }
 
 bool tls_hello(std::string_view input) {
-  using State = net::TlsHello::State;
-  const net::TlsHello whole = net::parse_tls_hello(input);
+  using State = proxy::TlsHello::State;
+  const proxy::TlsHello whole = proxy::parse_tls_hello(input);
   // A verdict on the first bytes stands, whatever follows them.
   size_t size = 0;
   for (const auto piece : pieces_of(input.substr(0, 512))) {
-    const net::TlsHello early = net::parse_tls_hello(input.substr(0, size += piece.size()));
+    const proxy::TlsHello early = proxy::parse_tls_hello(input.substr(0, size += piece.size()));
     HOLDS(early.state == State::incomplete ||
           (early.state == whole.state && early.server_name == whole.server_name));
   }
   if (whole.state != State::complete) return false;
-  HOLDS(net::sniff(input, 443) == net::Protocol::tls);
+  HOLDS(proxy::sniff(input, 443) == proxy::Protocol::tls);
 
   const std::string_view first = net::ByteReader(input.substr(3)).counted(2);
   if (first.size() > 512) return true;
   std::string scattered;
   for (const auto piece : pieces_of(first)) scattered += hello_record(piece);
-  const net::TlsHello again =
-      net::parse_tls_hello(scattered.append(input.substr(5 + first.size())));
+  const proxy::TlsHello again =
+      proxy::parse_tls_hello(scattered.append(input.substr(5 + first.size())));
   HOLDS(again.state == State::complete && again.server_name == whole.server_name);
   return true;
 }
@@ -103,14 +103,14 @@ const Target kTlsHello("tls_hello", tls_hello,
 
 bool sniff(std::string_view input) {
   for (const uint16_t port : {uint16_t{80}, uint16_t{8080}}) {
-    const net::Protocol whole = net::sniff(input, port);
+    const proxy::Protocol whole = proxy::sniff(input, port);
     size_t size = 0;
     for (const auto piece : pieces_of(input.substr(0, 256))) {
-      const net::Protocol early = net::sniff(input.substr(0, size += piece.size()), port);
-      HOLDS(early == net::Protocol::undecided || early == whole);
+      const proxy::Protocol early = proxy::sniff(input.substr(0, size += piece.size()), port);
+      HOLDS(early == proxy::Protocol::undecided || early == whole);
     }
   }
-  return net::sniff(input, 80) == net::Protocol::http;
+  return proxy::sniff(input, 80) == proxy::Protocol::http;
 }
 
 const Target kSniff("sniff", sniff,

@@ -1,10 +1,10 @@
 // Hosts, URLs, path patterns and profiles. A project's profile may have been written from inside.
 #include "fuzz/fuzz.h"
 #include "net/address.h"
-#include "net/http_head.h"
 #include "policy/org/org.h"
 #include "policy/pattern.h"
 #include "policy/profile_text.h"
+#include "proxy/http/head.h"
 #include "sys/codec.h"
 
 namespace jail::fuzz {
@@ -36,8 +36,8 @@ const Target kHost("host", host_name,
 
 bool url(std::string_view input) {
   attempt([&] { return policy::parse_url_endpoint(input); });
-  if (const auto plain = attempt([&] { return net::HttpUrl::parse(input); })) {
-    const auto again = net::HttpUrl::parse("http://" + plain->authority() + plain->path);
+  if (const auto plain = attempt([&] { return proxy::HttpUrl::parse(input); })) {
+    const auto again = proxy::HttpUrl::parse("http://" + plain->authority() + plain->path);
     HOLDS(again.endpoint == plain->endpoint && again.path == plain->path);
   }
   const auto login = attempt([&] { return login::LoginUrl::parse(input); });

@@ -1,31 +1,32 @@
 #include "net/bounds.h"
 #include "net/bytes.h"
-#include "net/dns_message.h"
-#include "net/http_parser.h"
-#include "net/sniff.h"
-#include "net/tls_hello.h"
+#include "proxy/dns/message.h"
+#include "proxy/http/parser.h"
+#include "proxy/sniff.h"
+#include "proxy/tls/hello.h"
 
 #include "support/catch.h"
 
-namespace jail::net {
+namespace jail::proxy {
 namespace {
 
 using namespace std::string_literals;
 using State = TlsHello::State;
 
-std::string name_entry(std::string_view name) { return '\0' + counted(name, 2); }
+std::string name_entry(std::string_view name) { return '\0' + net::counted(name, 2); }
 std::string name_extension(const std::string& entries) {
-  return big_endian(0, 2) + counted(counted(entries, 2), 2);
+  return net::big_endian(0, 2) + net::counted(net::counted(entries, 2), 2);
 }
 
 std::string hello(const std::string& extensions, size_t record_size = 16384) {
   const std::string message =
-      '\1' + counted("\3\3" + std::string(32, 'r') + counted("", 1) + counted("\x13\1", 2) +
-                         counted("\0"s, 1) + counted(extensions, 2),
-                     3);
+      '\1' +
+      net::counted("\3\3" + std::string(32, 'r') + net::counted("", 1) + net::counted("\x13\1", 2) +
+                       net::counted("\0"s, 1) + net::counted(extensions, 2),
+                   3);
   std::string records;
   for (size_t at = 0; at < message.size(); at += record_size) {
-    records += "\x16\3\1" + counted(message.substr(at, record_size), 2);
+    records += "\x16\3\1" + net::counted(message.substr(at, record_size), 2);
   }
   return records;
 }
@@ -66,7 +67,7 @@ TEST_CASE("the first bytes tell TLS and HTTP from other protocols", "[net]") {
   CHECK(sniff("PRI * HTTP/2.0\r\n", 80) == Protocol::http);
   CHECK(sniff("PRI * HTTP/2.0\r\n", 50051) == Protocol::other);
   CHECK(sniff("GET / HT", 80) == Protocol::undecided);
-  CHECK(sniff("GET /" + std::string(kMaxGreeting, 'a'), 80) == Protocol::http);
+  CHECK(sniff("GET /" + std::string(net::kMaxGreeting, 'a'), 80) == Protocol::http);
   CHECK(sniff("SSH-2.0-OpenSSH_9.2 Debian\r\n", 443) == Protocol::other);
   CHECK(sniff("\0\0\0\x08"s, 5432) == Protocol::other);
 }
@@ -75,7 +76,7 @@ TEST_CASE("a DNS query is answered with its own question", "[net]") {
   const auto query = DnsQuery::parse(dns_query("\1A\4test")).value();
   CHECK(query.name() == "A.test");
   CHECK(
-      query.answer(DnsQuery::Status::ok, Address::loopback4()) ==
+      query.answer(DnsQuery::Status::ok, net::Address::loopback4()) ==
       "\x12\x34\x85\x80\0\1\0\1\0\0\0\0\1A\4test\0\0\1\0\1\xc0\x0c\0\1\0\1\0\0\0\5\0\4\x7f\0\0\1"s);
   CHECK(DnsQuery::parse(dns_query("\6a.test")).value().name() == "a\\.test");
 }
@@ -86,7 +87,7 @@ TEST_CASE("a malformed DNS query is not a query", "[net]") {
     CHECK_FALSE(DnsQuery::parse(good.substr(0, size)));
   }
   CHECK_FALSE(DnsQuery::parse(dns_query("\xc0\x0c")));
-  const std::string label = counted(std::string(63, 'a'), 1);
+  const std::string label = net::counted(std::string(63, 'a'), 1);
   CHECK_FALSE(DnsQuery::parse(dns_query(label + label + label + label)));
   CHECK_FALSE(DnsQuery::parse(DnsQuery::parse(good).value().answer(DnsQuery::Status::ok)));
 }
@@ -101,7 +102,7 @@ TEST_CASE("HTTP framing that could be read in two ways is refused", "[net]") {
         "A: b\rContent-Length: 1"}) {
     CAPTURE(fields);
     std::string input = "POST / HTTP/1.1\r\n"s + fields + "\r\n\r\n";
-    CHECK_THROWS_AS(HttpParser(HttpParser::Expect::request).parse_head(input), Failure);
+    CHECK_THROWS_AS(HttpParser(HttpParser::Expect::request).parse_head(input), net::Failure);
   }
 }
 
@@ -111,17 +112,17 @@ TEST_CASE("while the shared memory is spent, only small input may wait", "[net]"
     while (fields-- > 0) input += "a: b\r\n";
     return HttpParser(HttpParser::Expect::request).parse_head(input += "\r\n");
   };
-  std::string small(kSmallBuffer, 'a');
+  std::string small(net::kSmallBuffer, 'a');
   std::string large = small + 'a';
   {
-    const Claim all(kMaxBufferedBytes + 1);
+    const net::Claim all(net::kMaxBufferedBytes + 1);
     CHECK(parse(20));
-    CHECK_THROWS_AS(parse(1000), Failure);
-    CHECK_NOTHROW(Claim(small));
-    CHECK_THROWS_AS(Claim(large), sys::Error);
+    CHECK_THROWS_AS(parse(1000), net::Failure);
+    CHECK_NOTHROW(net::Claim(small));
+    CHECK_THROWS_AS(net::Claim(large), sys::Error);
   }
   CHECK(parse(1000));
-  CHECK_NOTHROW(Claim(large));
+  CHECK_NOTHROW(net::Claim(large));
 }
 
 TEST_CASE("a chunked message is written anew, even if it comes byte by byte", "[net]") {
@@ -150,7 +151,7 @@ TEST_CASE("a proxied URL has one host", "[net]") {
   CHECK(HttpUrl::parse("http://[::1]:81/").authority() == "[::1]:81");
   for (const char* target : {"/", "https://a.test/", "http://a.test@b.test/", "http://a.test#@b/",
                              "http://a.test\\b.test/", "http://a.test:0/", "http:///"}) {
-    CHECK_THROWS_AS(HttpUrl::parse(target), Failure);
+    CHECK_THROWS_AS(HttpUrl::parse(target), net::Failure);
   }
 }
 
@@ -165,4 +166,4 @@ TEST_CASE("an empty chunked body may arrive byte by byte", "[net]") {
 }
 
 }  // namespace
-}  // namespace jail::net
+}  // namespace jail::proxy

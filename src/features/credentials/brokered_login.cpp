@@ -27,7 +27,7 @@ bool can_use_host_login(const plan::Plan& plan, const OauthLogin& login) {
 }
 
 BrokeredLogin::BrokeredLogin(const supervisor::RunContext& context, const OauthLogin& login,
-                             net::Vault& vault)
+                             Vault& vault)
     : context_(context),
       login_(login),
       vault_(vault),
@@ -78,7 +78,7 @@ std::map<std::string, std::string> BrokeredLogin::tokens() {
   return found;
 }
 
-net::TokenStore::Lock BrokeredLogin::try_lock(bool new_login) {
+TokenStore::Lock BrokeredLogin::try_lock(bool new_login) {
   Lock lock = file_.try_lock(new_login);
   if (lock) lock_ = lock;
   return lock;
@@ -94,9 +94,8 @@ std::string BrokeredLogin::refresh_placeholder() const {
   return file_.mark(token == login_.tokens.end() ? LoginToken() : *token);
 }
 
-net::Tokens BrokeredLogin::save(const net::Tokens& issued, std::optional<int64_t> lifetime,
-                                bool new_login) {
-  net::Tokens placeholders;
+Tokens BrokeredLogin::save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) {
+  Tokens placeholders;
   for (const auto& token : login_.tokens) {
     const auto value = issued.find(token.field);
     if (value == issued.end()) continue;

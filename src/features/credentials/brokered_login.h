@@ -4,8 +4,8 @@
 #include <set>
 
 #include "features/credentials/login_file.h"
-#include "net/oauth.h"
-#include "net/vault.h"
+#include "features/credentials/proxy/oauth.h"
+#include "features/credentials/proxy/vault.h"
 #include "supervisor/run_context.h"
 
 namespace jail::credentials {
@@ -15,16 +15,15 @@ namespace jail::credentials {
 bool can_use_host_login(const plan::Plan& plan, const OauthLogin& login);
 
 /// One [[oauth]] login during a run: placeholders in the private home, tokens for the proxy.
-class BrokeredLogin final : public net::TokenStore {
+class BrokeredLogin final : public TokenStore {
  public:
   /// Writes the file inside, and adds the tokens to `vault`. Throws sys::Error.
-  BrokeredLogin(const supervisor::RunContext& context, const OauthLogin& login, net::Vault& vault);
+  BrokeredLogin(const supervisor::RunContext& context, const OauthLogin& login, Vault& vault);
 
   Lock try_lock(bool new_login) override;
   std::string refresh_token() override;
   std::string refresh_placeholder() const override;
-  net::Tokens save(const net::Tokens& issued, std::optional<int64_t> lifetime,
-                   bool new_login) override;
+  Tokens save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) override;
 
   /// Sees a refresh through that the command left behind, and reports a new login.
   void finish();
@@ -37,7 +36,7 @@ class BrokeredLogin final : public net::TokenStore {
 
   const supervisor::RunContext& context_;
   const OauthLogin& login_;
-  net::Vault& vault_;
+  Vault& vault_;
   LoginFile file_;
   std::string inside_;  // From the private home.
   std::set<std::string> concealed_;

@@ -1,4 +1,4 @@
-#include "net/broker.h"
+#include "features/credentials/proxy/broker.h"
 
 #include <algorithm>
 
@@ -33,8 +33,8 @@ void check_environment(const plan::Plan& plan, const std::string& value) {
   }
 }
 
-net::Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& entry,
-                        SecretReader& reader) {
+Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& entry,
+                   SecretReader& reader) {
   const auto& [credential, origin] = entry;
   std::string value;
   try {
@@ -44,8 +44,8 @@ net::Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential
   } catch (const sys::Error& error) {
     origin.fail(sys::format("credential {}: {}", credential.env, error.what()), error.fix());
   }
-  net::Secret secret{credential.env, credential.placeholder, credential.usage.scopes(),
-                     [value] { return value; }};
+  Secret secret{credential.env, credential.placeholder, credential.usage.scopes(),
+                [value] { return value; }};
   if (credential.signs()) {
     sys::Strings parts = sys::split(value, '\n');
     parts.resize(3);
@@ -63,18 +63,18 @@ class RunningBroker final : public supervisor::RunningFeature {
     for (const auto& entry : policy.broker.credentials) {
       vault_->add(read_secret(context.plan, entry, reader));
     }
-    std::vector<net::TokenEndpoint> endpoints;
+    std::vector<TokenEndpoint> endpoints;
     for (const auto& [login, origin] : policy.broker.logins) {
       logins_.push_back(std::make_shared<BrokeredLogin>(context, login, *vault_));
       endpoints.push_back({login.endpoint, logins_.back()});
     }
-    auto broker = std::make_shared<net::Broker>(policy.network, vault_, std::move(endpoints),
-                                                policy.broker.ca_files);
+    auto broker = std::make_shared<RequestBroker>(policy.network, vault_, std::move(endpoints),
+                                                  policy.broker.ca_files);
     const std::string added = broker->authority().certificate() + broker->trust().extra();
     const std::string all = added + broker->trust().system();
     context.publish(kAddedAuthorities, added);
     context.publish(kAllAuthorities, all);
-    context.publish(kJavaAuthorities, net::java_key_store(all));
+    context.publish(kJavaAuthorities, proxy::java_key_store(all));
     // Built with GnuTLS, it heeds no variable for a bundle.
     context.publish(kWgetSettings, sys::format("ca_certificate = {}/{}\n",
                                                context.plan.spec.run_folder, kAllAuthorities));
@@ -96,7 +96,7 @@ class RunningBroker final : public supervisor::RunningFeature {
 
  private:
   const supervisor::RunContext& context_;
-  std::shared_ptr<net::Vault> vault_ = std::make_shared<net::Vault>();
+  std::shared_ptr<Vault> vault_ = std::make_shared<Vault>();
   std::vector<std::shared_ptr<BrokeredLogin>> logins_;
 };
 

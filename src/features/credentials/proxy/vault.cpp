@@ -1,0 +1,172 @@
+#include "features/credentials/proxy/vault.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "sys/codec.h"
+#include "sys/format.h"
+
+namespace jail::credentials {
+namespace {
+
+constexpr size_t kNone = std::string::npos;
+constexpr size_t kMaxSwapsInField = 4;
+constexpr const char* kOtherHost = "that is not one of its hosts";
+
+/// Servers store these, or quote them in a form that no mask would find.
+bool is_quotable(const std::string& header) {
+  constexpr std::array kStarts = {
+      "accept", "access-control-", "content-",   "forwarded", "host",
+      "if-",    "origin",          "range",      "referer",   "sec-websocket-key",
+      "trace",  "expect",          "user-agent", "via",       "x-forwarded-"};
+  return std::ranges::any_of(kStarts,
+                             [&](const char* start) { return header.starts_with(start); }) ||
+         header.ends_with("request-id") || header.find("-meta-") != kNone;
+}
+
+/// Why `secret` may not go in this header; empty if it may.
+std::string objection(const Secret& secret, const std::string& header, const Destination& to) {
+  std::string why = kOtherHost;
+  for (const policy::Scope& scope : secret.scopes) {
+    if (!scope.covers(to.target)) continue;
+    if (!to.confidential) {
+      return "the connection has no TLS; use https, or let the secret in with env.expose";
+    }
+    const bool fits =
+        scope.headers.empty() ? !is_quotable(header) : sys::contains(scope.headers, header);
+    const std::string method = sys::lower(to.request.methods.front());
+    if (method == "trace" || method == "track" || !scope.matches(to.target, to.request)) {
+      why = "it is not for " + describe(to.request);
+    } else if (!fits) {
+      why = "it is not for the header " + sys::printable(header.substr(0, 60));
+    } else {
+      return "";
+    }
+  }
+  return why;
+}
+
+/// The user and password, if `field` holds them.
+std::optional<std::string> basic_login(const proxy::HttpHead::Field& field) {
+  constexpr std::string_view kScheme = "basic ";
+  if (sys::lower(field.value.substr(0, kScheme.size())) != kScheme) return std::nullopt;
+  return sys::from_base64(field.value.substr(kScheme.size()));
+}
+
+void substitute(std::string& text, const Secret& secret, const std::string& value) {
+  size_t from = 0;
+  for (size_t count = 0; count < kMaxSwapsInField; ++count) {
+    size_t start = text.find(secret.placeholder, from);
+    if (start == kNone) return;
+    const size_t end = start + secret.placeholder.size();
+    const auto in_word = [](char c) { return sys::percent_encode({&c, 1}).size() == 1; };
+    while (secret.ends_word && start > from && in_word(text[start - 1])) --start;
+    text.replace(start, end - start, value);
+    from = start + value.size();
+  }
+}
+
+}  // namespace
+
+void Vault::add(Secret secret) {
+  if (const auto& key = secret.signing_key) {
+    conceal(key->secret, secret.placeholder);
+    conceal(key->session_token, secret.placeholder);
+  } else if (!secret.ends_word) {
+    conceal(secret.value(), secret.placeholder);
+  }
+  secrets_.push_back(std::move(secret));
+}
+
+void Vault::conceal(const std::string& secret, const std::string& placeholder) {
+  masks_.add(secret, placeholder);
+}
+
+bool Vault::covers(const policy::Endpoint& target) const {
+  return std::ranges::any_of(secrets_, [&](const Secret& secret) {
+    return std::ranges::any_of(secret.scopes, [&](auto& scope) { return scope.covers(target); });
+  });
+}
+
+bool Vault::swap_in(const std::string& header, std::string& text, const Destination& destination,
+                    bool& drop) {
+  const auto holds = [&](const Secret& secret) {
+    return !secret.signing_key && text.find(secret.placeholder) != kNone;
+  };
+  bool swapped = false;
+  for (auto secret = secrets_.rbegin(); secret != secrets_.rend(); ++secret) {
+    if (!holds(*secret) || !objection(*secret, header, destination).empty()) continue;
+    const std::string value = secret->value();
+    drop = value.empty();
+    if (drop) continue;
+    substitute(text, *secret, value);
+    swapped = true;
+  }
+  if (drop) return false;
+
+  // Of several entries for one placeholder, the one for this host has the better reason.
+  std::map<std::string, std::pair<const Secret*, std::string>> left;
+  for (const Secret& secret : secrets_) {
+    if (!holds(secret)) continue;
+    auto& [which, why] = left[secret.placeholder];
+    if (which != nullptr && why != kOtherHost) continue;
+    which = &secret;
+    why = objection(secret, header, destination);
+  }
+  for (const auto& [placeholder, entry] : left) {
+    if (!entry.second.empty())
+      note(*entry.first, destination.target, entry.second, destination.observer);
+  }
+  return swapped;
+}
+
+bool Vault::swap(proxy::HttpHead& head, const Destination& destination) {
+  bool any = false;
+  std::vector<proxy::HttpHead::Field> fields;
+  for (proxy::HttpHead::Field& field : head.fields) {
+    std::optional<std::string> login = basic_login(field);
+    bool drop = false;  // Without a secret, the request is better made as nobody.
+    const bool swapped =
+        swap_in(sys::lower(field.name), login ? *login : field.value, destination, drop);
+    if (swapped && login) field.value = "Basic " + sys::to_base64(*login);
+    if (!drop) fields.push_back(std::move(field));
+    any = any || swapped;
+  }
+  head.fields = std::move(fields);
+  for (const Secret& secret : secrets_) {
+    if (head.target.find(secret.placeholder) == kNone) continue;
+    note(secret, destination.target, "it was in the URL, and only headers are changed",
+         destination.observer);
+    break;
+  }
+  return any;
+}
+
+void Vault::watch(const proxy::HttpHead& head, const policy::Endpoint& target,
+                  net::Observer* observer) {
+  std::string text = head.str();
+  for (const auto& field : head.fields) text += basic_login(field).value_or("");
+  sys::Strings noted;
+  for (const Secret& secret : secrets_) {
+    if (text.find(secret.placeholder) == kNone || sys::contains(noted, secret.name)) continue;
+    noted.push_back(secret.name);
+    note(secret, target, kOtherHost, observer);
+  }
+}
+
+void Vault::note(const Secret& secret, const policy::Endpoint& target, const std::string& why,
+                 net::Observer* observer) {
+  if (observer != nullptr) observer->placeholder(target, secret.name, why);
+  unswapped_.add({.target = target.str(),
+                  .reason = sys::format("the placeholder for {} went to {} unchanged: {}",
+                                        secret.name, target.str(), why),
+                  .count = 1});
+}
+
+std::string describe(const policy::Request& request) {
+  return sys::printable(sys::join(request.methods, " as ").substr(0, 40) + " " +
+                        request.path.substr(0, 200));
+}
+
+}  // namespace jail::credentials

@@ -1,0 +1,120 @@
+#include "proxy/http/reader.h"
+
+#include "net/bounds.h"
+#include "sys/format.h"
+
+namespace jail::proxy {
+namespace {
+
+[[noreturn]] void cut_short() {
+  throw net::Failure(net::Failure::Kind::malformed, "malformed HTTP: the message is cut short");
+}
+
+}  // namespace
+
+sys::Task<bool> HttpReader::read_head() {
+  while (!parser_.parse_head(source_.input())) {
+    const bool more = co_await source_.fill();
+    if (more) continue;
+    if (!source_.input().empty()) cut_short();
+    co_return false;
+  }
+  co_return true;
+}
+
+sys::Task<bool> HttpReader::read_head_promptly(sys::Loop& loop) {
+  auto reading = read_head();
+  co_await sys::run_for(loop, net::kGreetingTime, reading);
+  if (!reading.done())
+    throw net::Failure(net::Failure::Kind::too_slow, "the request did not arrive in time");
+  co_return co_await reading;
+}
+
+sys::Task<bool> HttpReader::copy(std::string head, net::Relay& relay, net::Stream& sink) {
+  const bool chunked = parser_.framing() == HttpParser::Framing::chunked;
+  const uint64_t size = length().value_or(net::Relay::kAll);
+  // A small body leaves in the head's packet, which spares the peer a wake-up.
+  const size_t early = size <= std::min(source_.input().size(), net::kSmallBuffer) ? size : 0;
+  head.append(source_.input(), 0, early);
+  source_.input().erase(0, early);
+  const bool taken = co_await sink.write(head);
+  if (!taken || size == early) co_return taken;
+  if (chunked) co_return co_await copy_chunks(sink);
+  const net::Relay::End end = co_await relay.copy(source_, sink, size);
+  if (end == net::Relay::End::source_ended && !ends_at_close()) cut_short();
+  co_return end != net::Relay::End::sink_closed;
+}
+
+std::optional<uint64_t> HttpReader::length() const {
+  if (parser_.framing() != HttpParser::Framing::length) return std::nullopt;
+  return parser_.length();
+}
+
+sys::Task<bool> HttpReader::read_some(std::string& content) {
+  std::string& input = source_.input();
+  const size_t before = content.size();
+  for (;;) {
+    bool last = false;
+    if (parser_.framing() == HttpParser::Framing::chunked) {
+      last = parser_.parse_content(input, content);
+    } else {
+      const size_t size =
+          std::min<uint64_t>(input.size(), length().value_or(net::Relay::kAll) - taken_);
+      content.append(input, 0, size);
+      input.erase(0, size);
+      taken_ += size;
+      last = length() == taken_;
+    }
+    if (last || content.size() > before) co_return last;
+    const bool more = co_await source_.fill();
+    if (more) continue;
+    if (!ends_at_close()) cut_short();
+    co_return true;
+  }
+}
+
+sys::Task<std::string> HttpReader::collect(size_t limit) {
+  std::string content;
+  for (bool last = false; !last;) {
+    if (length().value_or(0) <= limit) last = co_await read_some(content);
+    if (length().value_or(content.size()) > limit) {
+      throw net::Failure(
+          net::Failure::Kind::body_too_large,
+          sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
+    }
+  }
+  co_return content;
+}
+
+sys::Task<bool> HttpReader::copy_masked(const credentials::Masks& masks, net::Stream& sink) {
+  const bool chunked = parser_.framing() == HttpParser::Framing::chunked;
+  credentials::MaskedFlow flow(
+      masks, length() ? credentials::Masks::Length::fixed : credentials::Masks::Length::free);
+  for (bool last = false; !last;) {
+    std::string piece;
+    last = co_await read_some(piece);
+    piece = flow.pass(std::move(piece), last);
+    if (chunked && !piece.empty()) piece = sys::format("{:x}\r\n{}\r\n", piece.size(), piece);
+    if (chunked && last) piece += "0\r\n\r\n";
+    const bool taken = co_await sink.write(piece);
+    if (!taken) co_return false;
+  }
+  co_return true;
+}
+
+sys::Task<bool> HttpReader::copy_chunks(net::Stream& sink) {
+  for (;;) {
+    bool last = false;
+    {
+      std::string chunks;
+      last = parser_.parse_chunks(source_.input(), chunks);
+      const bool taken = co_await sink.write(chunks);
+      if (!taken) co_return false;
+    }
+    if (last) co_return true;
+    const bool more = co_await source_.fill();
+    if (!more) cut_short();
+  }
+}
+
+}  // namespace jail::proxy

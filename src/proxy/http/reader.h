@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "features/credentials/proxy/mask.h"
+#include "net/relay.h"
+#include "net/stream.h"
+#include "proxy/http/parser.h"
+
+namespace jail::proxy {
+
+/// One HTTP message as it arrives on a stream.
+class HttpReader {
+ public:
+  HttpReader(net::Stream& source, HttpParser::Expect expect) : source_(source), parser_(expect) {}
+
+  /// False if the stream ends before the message starts.
+  sys::Task<bool> read_head();
+  /// As read_head(), but throws a Failure if it takes longer than kGreetingTime.
+  sys::Task<bool> read_head_promptly(sys::Loop& loop);
+  /// Writes `head`, then the body. False if `sink` stops taking it. Throws if the body is malformed
+  /// or cut short.
+  sys::Task<bool> copy(std::string head, net::Relay& relay, net::Stream& sink);
+  /// Writes the body, less the secrets and the trailers.
+  sys::Task<bool> copy_masked(const credentials::Masks& masks, net::Stream& sink);
+  /// The whole body. Throws a Failure if it is longer than `limit`.
+  sys::Task<std::string> collect(size_t limit);
+
+  /// The body's size, if the head tells it.
+  std::optional<uint64_t> length() const;
+  net::Stream& source() { return source_; }
+  HttpHead& head() { return parser_.head(); }
+  bool ends_at_close() const { return parser_.framing() == HttpParser::Framing::until_close; }
+
+ private:
+  sys::Task<bool> copy_chunks(net::Stream& sink);
+  /// Adds some more of the body's content to `content`. True after the last of it.
+  sys::Task<bool> read_some(std::string& content);
+
+  net::Stream& source_;
+  HttpParser parser_;
+  uint64_t taken_ = 0;
+};
+
+}  // namespace jail::proxy

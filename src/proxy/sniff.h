@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace jail::proxy {
+
+enum class Protocol : uint8_t {
+  undecided,  ///< More bytes will tell. These name no host yet.
+  tls,
+  http,  ///< Whatever a lenient server might take for a request.
+  other,
+};
+
+/// What a client speaks, going by its first bytes. On ports 80 and 443 a doubt counts as TLS or
+/// HTTP, and so gets checked. Elsewhere it counts as neither, so that binary protocols work.
+Protocol sniff(std::string_view bytes, uint16_t port);
+
+}  // namespace jail::proxy

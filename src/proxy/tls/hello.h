@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace jail::proxy {
+
+struct TlsHello {
+  enum class State : uint8_t { incomplete, malformed, complete };
+
+  State state = State::incomplete;
+  std::optional<std::string> server_name;  ///< As sent, so not yet to be trusted.
+};
+
+/// Reads a ClientHello, in any number of records, from the first bytes of a connection.
+TlsHello parse_tls_hello(std::string_view bytes);
+
+/// The record that tells a TLS client "access denied".
+constexpr std::string_view kTlsAccessDenied{"\x15\x03\x03\x00\x02\x02\x31", 7};
+
+}  // namespace jail::proxy
