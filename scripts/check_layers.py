@@ -1,42 +1,69 @@
-"""Checks that each folder in src includes only itself and the layers beneath it."""
+"""Checks that each folder in src includes only itself and the layers beneath it.
+
+The core includes no feature. A feature includes only the features above it in the table.
+"""
 
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+SRC = Path(__file__).resolve().parent.parent / "src"
 # Lowest first. Folders on one line do not know each other.
-LAYERS = [
+CORE = [
     ["sys"],
+    ["ipc"],
     ["policy"],
-    ["sandbox", "net", "terminal", "workspace", "audit"],
-    ["session"],
+    ["host"],
+    ["plan"],
+    ["net", "terminal"],
+    ["proxy"],
+    ["sandbox"],
+    ["supervisor"],
     ["cli"],
 ]
-RANK = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
+# Finding the project takes git's configuration, and reading the index takes the project.
+SAME_AS = {"git": "host"}
+# It holds only declarations, so every layer may include it.
+INTERFACE = "feature_table.h"
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 
 
-def faults(source: Path, folder: str) -> Iterator[str]:
-    if folder not in RANK:
-        yield f"{source}: {folder} has no place in LAYERS"
+def ranks() -> dict[str, int]:
+    rows = re.findall(r"&(\w+)::kFeature", (SRC / "features/table.cpp").read_text())
+    layers = CORE + [[f"features/{name}"] for name in rows] + [["features"], ["."]]
+    return {folder: rank for rank, folders in enumerate(layers) for folder in folders}
+
+
+def folder_of(path: Path) -> str:
+    parts = path.parent.parts
+    folder = "/".join(parts[:2] if parts[:1] == ("features",) else parts[:1]) or "."
+    return SAME_AS.get(folder, folder)
+
+
+def faults(source: Path, rank: dict[str, int]) -> Iterator[str]:
+    folder = folder_of(source.relative_to(SRC))
+    if folder not in rank:
+        yield f"{source}: {folder} is neither in CORE nor in the table of features"
         return
     for number, line in enumerate(source.read_text().splitlines(), 1):
-        if include := INCLUDE.match(line):
-            used = include[1].split("/")[0]
-            if used not in RANK or ".." in include[1]:
-                yield f"{source}:{number}: write {include[1]} as a path from src"
-            elif used != folder and RANK[used] >= RANK[folder]:
-                yield f"{source}:{number}: {folder} may not include {used}"
+        include = INCLUDE.match(line)
+        if not include or include[1] == INTERFACE:
+            continue
+        used = folder_of(Path(include[1]))
+        if used not in rank or not (SRC / include[1]).is_file() or ".." in include[1]:
+            yield f"{source}:{number}: write {include[1]} as a path from src"
+        elif used != folder and rank[used] >= rank[folder]:
+            yield f"{source}:{number}: {folder} may not include {used}"
 
 
 def main() -> int:
-    src = Path(__file__).resolve().parent.parent / "src"
+    rank = ranks()
     found = [
         fault
-        for source in sorted(src.rglob("*"))
+        for source in sorted(SRC.rglob("*"))
         if source.suffix in (".h", ".cpp")
-        for fault in faults(source, source.relative_to(src).parts[0])
+        for fault in faults(source, rank)
     ]
     for fault in found:
         print(fault, file=sys.stderr)

@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
   try {
     auto inherited = sandbox::Inheritance::capture();
     inherited.arguments = {argv + std::min(argc, 1), argv + argc};
+    inherited.variables = argv + argc + 1;
     return cli::dispatch({{inherited.arguments.begin(), inherited.arguments.end()}, inherited});
   } catch (const cli::HelpShown&) {
     return 0;

@@ -6,7 +6,6 @@
 #include <csignal>
 
 #include "plan/launch_spec.h"
-#include "sandbox/landlock_only/spec.h"
 #include "sys/environment.h"
 #include "sys/files.h"
 
@@ -18,7 +17,7 @@ bool is_inside() {
 }
 
 std::string ask_supervisor(const char* usual_path, std::string_view request) {
-  const std::string socket = sandbox::inside_path(usual_path);
+  const std::string socket = plan::inside_path(usual_path);
   std::signal(SIGPIPE, SIG_IGN);
   const sys::Fd fd = sys::own(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket");
   sockaddr_un address{.sun_family = AF_UNIX};

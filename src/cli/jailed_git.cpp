@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "supervisor/supervisor.h"
+#include "supervisor/run.h"
 #include "sys/error.h"
 #include "sys/path.h"
 
@@ -42,15 +42,14 @@ int jailed_git(const Call& call) {
   };
   request.argv.insert(request.argv.end(), call.words.begin() + 2, call.words.end());
   try {
-    plan::Plan plan(request);
-    supervisor::exit_like(supervisor::run(plan, call.inherited));
+    supervisor::exit_like(supervisor::run(request, call.inherited));
   } catch (const sys::Error&) {
     // Only for a user who has chosen the weaker level before.
     if (!sys::resolve(host::scratch_folder(host::User::current())).exists()) throw;
   }
   request.options.push_back(policy::option_item("isolation", "jail", "landlock"));
-  plan::Plan plan(std::move(request));
-  supervisor::exit_like(supervisor::run(plan, call.inherited));
+
+  supervisor::exit_like(supervisor::run(request, call.inherited));
 }
 
 }  // namespace jail::cli

@@ -4,8 +4,7 @@
 #include "cli/attach.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
-#include "supervisor/report.h"
-#include "supervisor/supervisor.h"
+#include "supervisor/run.h"
 #include "sys/exit_code.h"
 #include "terminal/messages.h"
 
@@ -22,33 +21,8 @@ Examples:
 More in jail(1) and jail-profile(5).
 )";
 
-supervisor::Outcome run_and_report(plan::Plan& plan, const sandbox::Inheritance& inherited,
-                                   supervisor::Launch launch) {
-  if (plan.request.report.empty()) return supervisor::run(plan, inherited, std::move(launch));
-  const supervisor::Report report(plan);
-  supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
-  try {
-    outcome = supervisor::run(plan, inherited, std::move(launch));
-  } catch (const std::exception& error) {
-    terminal::print_notice(error);
-  }
-  report.write(outcome);
-  return outcome;
-}
-
-[[noreturn]] void supervise(plan::Plan& plan, const sandbox::Inheritance& inherited,
-                            supervisor::Launch launch) {
-  supervisor::Listing listing(plan, launch.detachment != nullptr);
-  launch.listing = &listing;
-  const supervisor::Outcome outcome = run_and_report(plan, inherited, std::move(launch));
-  listing.conclude(outcome.status);
-  supervisor::exit_like(outcome);
-}
-
 [[noreturn]] void run_here(plan::Request request, const sandbox::Inheritance& inherited) {
-  supervisor::Launch launch{.jail = std::make_unique<sandbox::Jail>(inherited)};
-  plan::Plan plan(std::move(request));
-  supervise(plan, inherited, std::move(launch));
+  supervisor::exit_like(supervisor::run(std::move(request), inherited));
 }
 
 }  // namespace
@@ -57,18 +31,19 @@ int run_detached(plan::Request request, const sandbox::Inheritance& inherited, b
   // The command gets a terminal although its caller may have none.
   const std::string term = sys::value_of(sys::current_environment(), "TERM");
   if (term.empty() || term == "dumb") ::setenv("TERM", "xterm-256color", 1);
-  plan::Plan plan(std::move(request));
+
   supervisor::Detachment detachment(attach);
   if (!detachment.is_caller())
-    supervise(plan, supervisor::Detachment::inheritance(inherited), {.detachment = &detachment});
-
+    supervisor::exit_like(supervisor::run(std::move(request),
+                                          supervisor::Detachment::inheritance(inherited),
+                                          {.detachment = &detachment}));
   const std::string id = detachment.await_start();
   if (attach) return view_from_start(id, detachment.take_viewer());
   print(id + "\n");
-  if (plan.request.verbosity != plan::Verbosity::quiet && ::isatty(STDERR_FILENO) != 0) {
+  if (request.verbosity != plan::Verbosity::quiet && ::isatty(STDERR_FILENO) != 0) {
     terminal::print_notice(
         terminal::Tone::notice, "running in the background",
-        {"to see it: jail attach " + (plan.request.name.empty() ? id : plan.request.name)});
+        {"to see it: jail attach " + (request.name.empty() ? id : request.name)});
   }
   return 0;
 }

@@ -1,5 +1,7 @@
 #include "cli/run_options.h"
 
+#include "feature_table.h"
+#include "policy/key_table.h"
 #include "supervisor/session/record.h"
 #include "sys/error.h"
 #include "sys/path.h"
@@ -23,6 +25,38 @@ policy::Item variable_item(const std::string& text) {
   return item;
 }
 
+constexpr policy::Option kCoreOptions[] = {
+    {"--allow", "HOST[:PORT]", "network.allow", "Let the command reach a host"},
+    {"--deny", "HOST", "network.deny", "Refuse a host, whatever allows it"},
+    {"--offline", nullptr, "network.offline", "Refuse every host"},
+    {"--publish", "[HOSTPORT:]PORT", "network.publish",
+     "Open a port inside on the host's loopback"},
+    {"--host-port", "PORT", "network.host_ports", "Open a port of the host's loopback inside"},
+    {"--read", "PATH", "filesystem.read", "Show a file or folder, read-only"},
+    {"--write", "PATH", "filesystem.write", "Show a file or folder, writable"},
+    {"--hide", "PATTERN", "filesystem.hide", "Make matching files unreadable"},
+    {"--unhide", "PATTERN", "filesystem.unhide", "Lift a hide"},
+    {"--read-only", nullptr, "filesystem.project", "The project cannot be written", "read"},
+    {"--ephemeral", nullptr, "home.ephemeral", "Throw the private home away at exit"},
+    {"--clipboard", nullptr, "terminal.clipboard", "Let the command use the clipboard (OSC 52)"},
+    {"--isolation", "full|landlock", "isolation", "landlock is weaker, and needs no namespaces"},
+};
+
+/// `option` is a row of a static table.
+void add_option(Parser& parser, const policy::Option& option, std::vector<policy::Item>& items) {
+  if (option.value == nullptr) {
+    return parser.flag(option.name, option.help, [&] {
+      const bool boolean = option.text == "true" || option.text == "false";
+      items.push_back(policy::option_item(option.key, option.name, std::string(option.text),
+                                          boolean ? Type::boolean : Type::string));
+    });
+  }
+  parser.option(option.name, option.value, option.help, [&](const std::string& text) {
+    const bool is_path = std::string_view(option.value) == "PATH";
+    items.push_back(policy::option_item(option.key, option.name, is_path ? from_here(text) : text));
+  });
+}
+
 }  // namespace
 
 void add_project_option(Parser& parser, std::string& project) {
@@ -42,57 +76,24 @@ host::Project require_project(const host::User& user, const std::string& chosen)
   return std::move(*project);
 }
 
+bool is_path_word(std::string_view word) {
+  const size_t slash = word.find('/');
+  const bool is_url = slash != std::string::npos && slash > 0 && word.substr(slash - 1, 3) == "://";
+  return !is_url && (slash != std::string::npos || word.starts_with('.') || word.starts_with('~'));
+}
+
 void add_run_options(Parser& parser, plan::Request& request) {
   auto& items = request.options;
-  const auto option = [&](const char* name, const char* value, const char* key, const char* help) {
-    parser.option(name, value, help, [&items, name, key](const std::string& text) {
-      items.push_back(policy::option_item(key, name, text));
-    });
-  };
-  const auto path_option = [&](const char* name, const char* key, const char* help) {
-    parser.option(name, "PATH", help, [&items, name, key](const std::string& text) {
-      items.push_back(policy::option_item(key, name, from_here(text)));
-    });
-  };
-  const auto flag = [&](const char* name, const char* key, const char* help,
-                        std::string_view text = "true") {
-    parser.flag(name, help, [&items, name, key, text] {
-      const bool boolean = text == "true" || text == "false";
-      items.push_back(policy::option_item(key, name, std::string(text),
-                                          boolean ? Type::boolean : Type::string));
-    });
-  };
-
   parser.option("-p,--profile", "NAME|FILE", "Add a profile",
                 [&](const std::string& word) { request.profiles.push_back(word); });
   add_project_option(parser, request.project);
-  option("--allow", "HOST[:PORT]", "network.allow", "Let the command reach a host");
-  option("--deny", "HOST", "network.deny", "Refuse a host, whatever allows it");
-  flag("--offline", "network.offline", "Refuse every host");
-  flag("--ask", "network.ask", "Ask about other hosts; the default on a terminal");
-  flag("--no-ask", "network.ask", "Refuse them without asking", "false");
-  option("--publish", "[HOSTPORT:]PORT", "network.publish",
-         "Open a port inside on the host's loopback");
-  option("--host-port", "PORT", "network.host_ports", "Open a port of the host's loopback inside");
-  path_option("--read", "filesystem.read", "Show a file or folder, read-only");
-  path_option("--write", "filesystem.write", "Show a file or folder, writable");
-  option("--hide", "PATTERN", "filesystem.hide", "Make matching files unreadable");
-  option("--unhide", "PATTERN", "filesystem.unhide", "Lift a hide");
-  flag("--read-only", "filesystem.project", "The project cannot be written", "read");
-  flag("--draft", "filesystem.project", "Work on a copy-on-write draft of the project", "draft");
-  flag("--snapshot", "filesystem.snapshot", "Record the project first, for jail undo");
-  flag("--no-snapshot", "filesystem.snapshot", "Do not record it", "false");
-  flag("--ephemeral", "home.ephemeral", "Throw the private home away at exit");
+  for (const policy::Option& option : kCoreOptions) add_option(parser, option, items);
   parser.option("--env", "NAME[=VALUE]", "Pass or set a variable",
                 [&](const std::string& text) { items.push_back(variable_item(text)); });
-  flag("--clipboard", "terminal.clipboard", "Let the command use the clipboard (OSC 52)");
-  option("--timeout", "DUR", "limits.timeout", "End the command after this long, such as 20m");
-  option("--idle-timeout", "DUR", "limits.idle_timeout", "End it when it is silent for this long");
-  option("--memory", "SIZE", "limits.memory", "Limit the memory of all its processes, such as 4G");
-  option("--processes", "N", "limits.processes", "Limit its processes and threads");
-  option("--cpus", "N", "limits.cpus", "Limit the CPUs that it uses");
-  option("--isolation", "full|landlock", "isolation",
-         "landlock is weaker, and needs no namespaces");
+  for (const Feature* feature : features()) {
+    if (feature->options == nullptr) continue;
+    for (const policy::Option& option : feature->options()) add_option(parser, option, items);
+  }
   parser.option("--report", "FILE", "Write a JSON summary at exit", [&](const std::string& file) {
     if (file.empty()) throw sys::Error("--report: the path is empty", "name a file");
     request.report = file;

@@ -8,6 +8,9 @@ namespace jail::cli {
 /// The options that describe a run. `request` must outlive the parser.
 void add_run_options(Parser& parser, plan::Request& request);
 
+/// True for a word that names a path, rather than a host or a URL.
+bool is_path_word(std::string_view word);
+
 /// -C, for every subcommand that acts on a project.
 void add_project_option(Parser& parser, std::string& project);
 

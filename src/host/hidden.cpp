@@ -61,7 +61,7 @@ void find_private(int dir, const sys::Entry& entry, const std::string& folder,
 }  // namespace
 
 HideRules::HideRules(const policy::Filesystem& rules, const HostPaths& host_paths)
-    : paths_(host_paths),
+    : project_(host_paths.project()),
       hide_(tie_all(rules.hide, host_paths)),
       unhide_(tie_all(rules.unhide, host_paths)) {}
 
@@ -100,7 +100,7 @@ void HideRules::search(const policy::Sourced<policy::PathPattern>& rule, const s
       // Hiding a link means hiding what it leads to, short of the whole project.
       const sys::Resolved target = sys::resolve(path);
       const bool lifted = is_lifted(path, target.is_directory());
-      if (!lifted && !sys::is_within(paths_.project(), target.real)) add(target, origin, found);
+      if (!lifted && !sys::is_within(project_, target.real)) add(target, origin, found);
     } else if (entry.type == DT_DIR && pattern.may_match_beneath(path) &&
                (entry.name != ".git" || !pattern.is_unbounded())) {
       search(rule, path, found);

@@ -10,6 +10,7 @@ namespace jail::host {
 /// filesystem.hide and filesystem.unhide, tied to this host's folders.
 class HideRules {
  public:
+  HideRules() = default;
   HideRules(const policy::Filesystem& rules, const HostPaths& paths);
 
   /// The rule that hides the host's `path`, or null.
@@ -26,7 +27,7 @@ class HideRules {
   void add(const sys::Resolved& path, const policy::Origin& origin,
            policy::List<sys::Resolved>& found) const;
 
-  const HostPaths& paths_;
+  std::string project_;
   policy::Patterns hide_;
   policy::Patterns unhide_;
 };

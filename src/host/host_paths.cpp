@@ -8,32 +8,39 @@
 namespace jail::host {
 
 HostPaths::HostPaths(const User& user, const std::optional<Project>& project,
-                     const policy::Policy& policy)
-    : user_(user), policy_(policy), project_(project ? project->root.real : "") {
+                     const policy::Rules& rules)
+    : user_(std::make_shared<User>(user)), project_(project ? project->root.real : "") {
   // A project that is read-only now may have been writable in the last run.
-  writable_ = {project_, sys::resolve(user.state).real};
-  if (project && project->repository) writable_.push_back(project->repository->common_dir);
-  for (const auto& path : policy.filesystem.write) writable_.push_back(resolve(path.value).real);
+  always_writable_ = {project_, sys::resolve(user.state).real};
+  if (project && project->repository) always_writable_.push_back(project->repository->common_dir);
+  follow(rules);
+}
+
+void HostPaths::follow(const policy::Rules& rules) {
+  variables_ = rules.env.set;
+  relocated_ = rules.home.relocated;
+  writable_ = always_writable_;
+  for (const auto& path : rules.filesystem.write) writable_.push_back(resolve(path.value).real);
 }
 
 std::string HostPaths::variable(const std::string& name) const {
-  std::string value = sys::value_of(user_.environment, name);
-  for (const auto& entry : policy_.env.set) {
+  std::string value = sys::value_of(user_->environment, name);
+  for (const auto& entry : variables_) {
     if (entry.value.name == name) value = entry.value.value;
   }
   return value;
 }
 
 sys::Resolved HostPaths::resolve(const std::string& written) const {
-  const std::string path = user_.expand(written, project_);
+  const std::string path = user_->expand(written, project_);
   return path.empty() ? sys::Resolved{.error = ENOENT} : sys::resolve(path);
 }
 
 sys::Resolved HostPaths::host_copy(const std::string& written) const {
   const policy::Relocation* best = nullptr;
-  for (const auto& [move, origin] : policy_.home.relocated) {
+  for (const auto& [move, origin] : relocated_) {
     const bool applies =
-        sys::is_within(written, move.inside) && !user_.expand(move.host, "").empty();
+        sys::is_within(written, move.inside) && !user_->expand(move.host, "").empty();
     if (applies && (best == nullptr || move.inside.size() >= best->inside.size())) best = &move;
   }
   return resolve(best == nullptr ? written : sys::rebase(written, best->inside, best->host));

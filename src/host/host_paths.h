@@ -1,20 +1,24 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "host/project.h"
 #include "host/user.h"
-#include "policy/policy.h"
+#include "policy/rules.h"
 
 namespace jail::host {
 
 /// Turns a policy's paths into the host's, and knows where a jailed command could have written.
 class HostPaths {
  public:
-  HostPaths(const User& user, const std::optional<Project>& project, const policy::Policy& policy);
+  HostPaths(const User& user, const std::optional<Project>& project, const policy::Rules& rules);
 
-  const User& user() const { return user_; }
+  /// Takes the variables, relocations and writable folders of `rules` in place of the earlier ones.
+  void follow(const policy::Rules& rules);
+
+  const User& user() const { return *user_; }
   /// The project's root, or "".
   const std::string& project() const { return project_; }
 
@@ -34,9 +38,11 @@ class HostPaths {
   const sys::Link* planted_link(const sys::Resolved& path) const;
 
  private:
-  const User& user_;
-  const policy::Policy& policy_;
+  std::shared_ptr<const User> user_;
   std::string project_;
+  policy::List<policy::Variable> variables_;
+  policy::List<policy::Relocation> relocated_;
+  sys::Strings always_writable_;
   sys::Strings writable_;
 };
 

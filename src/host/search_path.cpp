@@ -63,8 +63,8 @@ sys::Strings path_entries(const User& user) {
   return entries;
 }
 
-void hide_path(policy::Policy& policy, const std::string& path, const policy::Origin& origin) {
-  policy.filesystem.hide.push_back(
+void hide_path(policy::Rules& rules, const std::string& path, const policy::Origin& origin) {
+  rules.filesystem.hide.push_back(
       {policy::has_wildcard(path) ? policy::literal_pattern(path) : path, origin});
 }
 

@@ -22,6 +22,6 @@ bool is_shared(const std::string& folder, const HostPaths& paths);
 sys::Strings path_entries(const User& user);
 
 /// Hides exactly this file or folder.
-void hide_path(policy::Policy& policy, const std::string& path, const policy::Origin& origin);
+void hide_path(policy::Rules& rules, const std::string& path, const policy::Origin& origin);
 
 }  // namespace jail::host

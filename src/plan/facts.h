@@ -9,7 +9,6 @@
 #include "host/account.h"
 #include "host/grant.h"
 #include "policy/origin.h"
-#include "sys/environment.h"
 #include "sys/resolve.h"
 #include "sys/text.h"
 
@@ -39,12 +38,11 @@ struct Layer {
 
 /// What a policy comes to on this host. With it, making the plan needs no look at the disk.
 struct Facts {
-  host::Account account;
   host::Ids host_ids;  ///< Whose files the command's are: the account's, unless root uses another's
                        ///< project.
-  sys::Resolved home;
+
   std::string home_store;  ///< The private home's place on the host; empty if ephemeral.
-  std::optional<sys::Resolved> project;
+
   std::string directory;  ///< Where the command starts.
   std::vector<host::Grant> grants;
   policy::List<sys::Resolved> hidden;     ///< Unreadable, wherever a grant would show them.
@@ -55,13 +53,9 @@ struct Facts {
 
   std::string program;    ///< The file to run; a bare name if it has to be looked up inside.
   int program_error = 0;  ///< The errno that running it is known to give.
-  sys::Strings argv;
-  sys::Environment environment;
-  std::string session;
 
-  // Only at the level `landlock`.
-  std::string scratch;           ///< The run's own folder on the host.
-  bool overrides_owner = false;  ///< Root stays root in another user's project.
+  /// Root stays root in another user's project, as the back end cannot map it to the owner.
+  bool overrides_owner = false;
 };
 
 }  // namespace jail::plan

@@ -1,11 +1,13 @@
 #include "plan/launch_spec.h"
 
+#include <cstdlib>
 #include <map>
 
 #include "plan/mounts.h"
+#include "plan/plan.h"
 #include "policy/pattern.h"
-#include "sandbox/landlock_only/spec.h"
 #include "sys/format.h"
+#include "sys/path.h"
 
 namespace jail::plan {
 namespace {
@@ -13,11 +15,10 @@ namespace {
 constexpr const char* kHostname = "jail";
 
 /// The jail's own name databases. The host's may need LDAP, or be links to places that are absent.
-std::vector<Mount> etc_files(const Facts& facts) {
-  const host::Account& me = facts.account;
-  std::string passwd =
-      sys::format("{}:x:{}:{}:{}:{}:{}\n", me.name, me.ids.uid, me.ids.gid, me.full_name,
-                  sys::value_of(facts.environment, "HOME"), me.shell);
+std::vector<Mount> etc_files(const host::User& user) {
+  const host::Account& me = user.account;
+  std::string passwd = sys::format("{}:x:{}:{}:{}:{}:{}\n", me.name, me.ids.uid, me.ids.gid,
+                                   me.full_name, sys::value_of(user.environment, "HOME"), me.shell);
   std::string group = sys::format("{}:x:{}:\n", me.group, me.ids.gid);
   if (me.ids.uid != 0) passwd += "root:x:0:0:root:/root:/usr/sbin/nologin\n";
   if (me.ids.gid != 0) group += "root:x:0:\n";
@@ -36,16 +37,16 @@ std::vector<Mount> etc_files(const Facts& facts) {
   };
 }
 
-sys::Environment own_variables(const Facts& facts) {
+sys::Environment own_variables(const Plan& plan) {
   const std::string proxy = sys::format("http://127.0.0.1:{}", policy::kProxyPort);
   const std::string direct = sys::format("localhost,127.0.0.1,::1,0.0.0.0,{}", kHostname);
   return {
-      {"HOME", sys::value_of(facts.environment, "HOME")},
-      {"USER", facts.account.name},
-      {"LOGNAME", facts.account.name},
-      {"PWD", facts.directory},
-      {"XDG_RUNTIME_DIR", runtime_directory(facts.account.ids.uid)},
-      {"JAIL_SESSION", facts.session},
+      {"HOME", sys::value_of(plan.user.environment, "HOME")},
+      {"USER", plan.user.account.name},
+      {"LOGNAME", plan.user.account.name},
+      {"PWD", plan.facts.directory},
+      {"XDG_RUNTIME_DIR", runtime_directory(plan.user.account.ids.uid)},
+      {"JAIL_SESSION", plan.session},
       {"HTTP_PROXY", proxy},
       {"http_proxy", proxy},
       {"HTTPS_PROXY", proxy},
@@ -57,20 +58,28 @@ sys::Environment own_variables(const Facts& facts) {
   };
 }
 
-policy::List<policy::Variable> environment_of(const policy::Policy& policy, const Facts& facts) {
+policy::List<policy::Variable> environment_of(const Plan& plan) {
   std::map<std::string, policy::Sourced<std::string>> chosen;
-  for (const auto* names : {&policy.env.pass, &policy.env.paths}) {
+  for (const auto* names : {&plan.total.env.pass, &plan.total.env.paths}) {
     for (const auto& pattern : *names) {
-      for (const auto& [name, value] : facts.environment) {
+      for (const auto& [name, value] : plan.user.environment) {
         if (policy::matches_name(pattern.value, name)) chosen[name] = {value, pattern.origin};
       }
     }
   }
   // After the passed ones, so that no wildcard brings in the host's proxy and its password.
-  for (const auto& [name, value] : own_variables(facts)) chosen[name] = {value, {"jail"}};
-  for (const auto& [variable, origin] : policy.env.set) {
+  for (const auto& [name, value] : own_variables(plan)) chosen[name] = {value, {"jail"}};
+  for (const auto& [variable, origin] : plan.total.env.set) {
     chosen[variable.name] = {variable.value, origin};
   }
+  for (const auto& name : plan.total.withheld_variables) {
+    const auto entry = chosen.find(name);
+    if (entry != chosen.end() && entry->second.value == sys::value_of(plan.user.environment, name))
+      chosen.erase(entry);
+  }
+  // So that `jail why` and `jail host-run` can be typed inside.
+  if (chosen.contains("PATH") && !plan.request.bare)
+    chosen["PATH"].value += ":" + sys::parent_of(kOwnBinary);
   policy::List<policy::Variable> result;
   for (const auto& [name, entry] : chosen) result.push_back({{name, entry.value}, entry.origin});
   return result;
@@ -78,31 +87,35 @@ policy::List<policy::Variable> environment_of(const policy::Policy& policy, cons
 
 }  // namespace
 
-LaunchSpec make_spec(const policy::Policy& policy, const Facts& facts) {
+std::string inside_path(std::string_view path) {
+  const char* folder = std::getenv(kRunFolderVariable);
+  return folder == nullptr ? std::string(path) : sys::rebase(path, kRunFolder, folder);
+}
+
+LaunchSpec make_spec(const Plan& plan) {
+  const sys::Strings& argv = plan.request.argv;
   LaunchSpec spec{
-      .ids = facts.account.ids,
-      .host_ids = facts.host_ids,
+      .ids = plan.user.account.ids,
+      .host_ids = plan.facts.host_ids,
       .hostname = kHostname,
-      .environment = environment_of(policy, facts),
-      .directory = facts.directory,
-      .program = facts.program,
-      .program_error = facts.program_error,
-      .argv = {facts.argv.front()},
-      .isolation = policy.isolation.value,
+      .notified_calls = plan.total.notified_calls,
+      .environment = environment_of(plan),
+      .directory = plan.facts.directory,
+      .program = plan.facts.program,
+      .program_error = plan.facts.program_error,
+      .argv = {argv.front()},
   };
-  for (const auto& argument : policy.args) spec.argv.push_back(argument.value);
-  spec.argv.insert(spec.argv.end(), facts.argv.begin() + 1, facts.argv.end());
-  if (!policy.syscalls.allow.empty() || !policy.syscalls.deny.empty()) {
-    spec.syscalls = policy::syscall_rules(policy.syscalls);
-  }
-  // An overlay cannot rename every folder by itself.
-  if (!facts.layers.empty() && facts.layers.front().is_overlay)
-    spec.notified_calls = {"rename", "renameat", "renameat2"};
-  std::vector<Mount> files = etc_files(facts);
-  for (const auto& [file, origin] : policy.provided)
+  for (const auto& argument : plan.policy.args) spec.argv.push_back(argument.value);
+  spec.argv.insert(spec.argv.end(), argv.begin() + 1, argv.end());
+  if (const policy::Syscalls& calls = plan.total.syscalls;
+      !calls.allow.empty() || !calls.deny.empty())
+    spec.syscalls = policy::syscall_rules(calls);
+
+  std::vector<Mount> files = etc_files(plan.user);
+  for (const auto& [file, origin] : plan.total.files)
     files.push_back({Mount::Kind::file, file.path, file.content, false, origin});
-  plan_mounts(policy, facts, std::move(files), spec);
-  if (spec.is_landlock()) sandbox::plan_without_mounts(policy, facts, spec);
+  plan_mounts(plan, std::move(files), spec);
+  plan.backend->adapt(plan, spec);
   return spec;
 }
 

@@ -15,6 +15,14 @@ constexpr const char* kRunFolder = "/run/jail";
 /// Inside, jail itself.
 constexpr const char* kOwnBinary = "/run/jail/bin/jail";
 
+/// Without mounts, this variable names the folder that stands for kRunFolder.
+constexpr const char* kRunFolderVariable = "JAIL_RUN_FOLDER";
+/// Without mounts, a link to the private home, for files that cannot say $HOME.
+constexpr const char* kHomeLink = "/run/jail/home";
+
+/// From inside any jail: where a path in kRunFolder is.
+std::string inside_path(std::string_view path);
+
 /// One step in building the jail's root.
 struct Mount {
   enum class Kind {
@@ -68,21 +76,21 @@ struct LaunchSpec {
   int program_error = 0;
   sys::Strings argv;
 
-  policy::Isolation isolation = policy::Isolation::full;
   std::string run_folder = kRunFolder;
-  // Only at the level `landlock`; see isolation.h.
-  std::string scratch;  ///< As in Facts, like the next.
-  bool overrides_owner = false;
+  // Only for a back end without mounts.
+  std::string scratch;           ///< The run's own folder on the host.
+  bool overrides_owner = false;  ///< As in Facts.
   std::string home;              ///< The private home's path.
   sys::Strings calls_asked_for;  ///< By syscalls.allow.
   /// What a built-in default would hide, or make read-only, if there were mounts.
   policy::List<std::string> not_hidden;
   policy::List<std::string> not_protected;
-
-  bool is_landlock() const { return isolation == policy::Isolation::landlock; }
 };
 
-LaunchSpec make_spec(const policy::Policy& policy, const Facts& facts);
+struct Plan;
+
+/// `plan` has all but its own `spec`.
+LaunchSpec make_spec(const Plan& plan);
 
 /// The mount that `path` inside the jail lies in, or null if it lies in the empty root.
 const Mount* enclosing(const std::vector<Mount>& mounts, std::string_view path);

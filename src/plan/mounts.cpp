@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/plan.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -18,14 +19,14 @@ const std::string& target_of(const host::Grant& grant) {
 
 class MountPlanner {
  public:
-  MountPlanner(const policy::Policy& policy, const Facts& facts, LaunchSpec& spec)
-      : policy_(policy), facts_(facts), spec_(spec), mounts_(spec.mounts) {}
+  MountPlanner(const Plan& plan, LaunchSpec& spec)
+      : plan_(plan), facts_(plan.facts), spec_(spec), mounts_(spec.mounts) {}
 
   void build(std::vector<Mount> files) {
     add_skeleton();
     add_home();
     add_grants();
-    if (facts_.project) close_parent(sys::parent_of(facts_.project->real));
+    if (plan_.project) close_parent(sys::parent_of(plan_.paths.project()));
     for (const auto& entry : facts_.private_copies) add_private_copy(entry);
     for (const auto& path : facts_.read_only) protect(path);
     for (auto& file : files) mounts_.push_back(std::move(file));
@@ -54,17 +55,17 @@ class MountPlanner {
 
   void add_home() {
     const policy::Origin origin =
-        policy_.home.ephemeral.value ? policy_.home.ephemeral.origin : own();
-    mounts_.push_back({Kind::home, facts_.home.real, facts_.home_store, true, origin});
-    keep_links(facts_.home);
+        plan_.policy.ephemeral_home.value ? plan_.policy.ephemeral_home.origin : own();
+    mounts_.push_back({Kind::home, plan_.user.home.real, facts_.home_store, true, origin});
+    keep_links(plan_.user.home);
   }
 
   void add_grants() {
     std::vector<host::Grant> grants;
-    if (facts_.project) {
-      const auto& [mode, origin] = policy_.filesystem.project;
+    if (plan_.project) {
+      const auto& [mode, origin] = plan_.policy.project_mode;
       grants.push_back(
-          {*facts_.project,
+          {plan_.project->root,
            mode == policy::ProjectMode::read ? host::Access::read : host::Access::write,
            origin.source.empty() ? policy::Origin{"the project"} : origin});
     }
@@ -88,7 +89,7 @@ class MountPlanner {
     if (const Mount* outer = enclosing(mounts_, target); outer != nullptr && outer->shows_host()) {
       // Grants add up, but only the project's own setting says whether it can be written.
       const bool at_project =
-          !layer.root.empty() || (facts_.project && target == facts_.project->real);
+          !layer.root.empty() || (plan_.project && target == plan_.paths.project());
       if (at_project ? outer->target == target : (outer->writable || !writable)) return;
       if (outer->writable != writable) pin_above(grant.path.real, *outer);
     }
@@ -209,11 +210,11 @@ class MountPlanner {
     for (auto& mount : mounts_) {
       const Mount* outer = enclosing(mounts_, sys::parent_of(mount.target));
       mount.make_target = outer == nullptr || !outer->shows_host();
-      mount.size = policy_.limits.tmp.value;
+      mount.size = plan_.total.tmpfs_size;
     }
   }
 
-  const policy::Policy& policy_;
+  const Plan& plan_;
   const Facts& facts_;
   LaunchSpec& spec_;
   std::vector<Mount>& mounts_;
@@ -233,9 +234,8 @@ const Mount* enclosing(const std::vector<Mount>& mounts, std::string_view path) 
   return deepest;
 }
 
-void plan_mounts(const policy::Policy& policy, const Facts& facts, std::vector<Mount> files,
-                 LaunchSpec& spec) {
-  MountPlanner(policy, facts, spec).build(std::move(files));
+void plan_mounts(const Plan& plan, std::vector<Mount> files, LaunchSpec& spec) {
+  MountPlanner(plan, spec).build(std::move(files));
 }
 
 }  // namespace jail::plan

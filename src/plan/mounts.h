@@ -7,7 +7,6 @@ namespace jail::plan {
 std::string runtime_directory(uid_t uid);
 
 /// Fills in the plan's mounts, pins and private parent. `files` go over whatever else is there.
-void plan_mounts(const policy::Policy& policy, const Facts& facts, std::vector<Mount> files,
-                 LaunchSpec& spec);
+void plan_mounts(const Plan& plan, std::vector<Mount> files, LaunchSpec& spec);
 
 }  // namespace jail::plan

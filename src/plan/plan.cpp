@@ -1,164 +1,88 @@
 #include "plan/plan.h"
 
-#include <fcntl.h>
-
-#include "features/agent_settings/follow.h"
-#include "features/approvals/image_paste.h"
-#include "features/briefing/feature.h"
-#include "features/changes/guard/ledger.h"
-#include "features/explain/access_trace.h"
-#include "features/git_settings/feature.h"
-#include "features/toolchains/feature.h"
-#include "host/org_files.h"
-#include "host/saved_grants.h"
-#include "host/state.h"
+#include "feature_table.h"
 #include "plan/probe_host.h"
-#include "policy/layers.h"
+#include "plan/read_policy.h"
+#include "plan/run_state.h"
 #include "policy/org/ceiling.h"
-#include "sandbox/landlock.h"
-#include "sandbox/landlock_only/run.h"
-#include "supervisor/parts.h"
-#include "sys/files.h"
-#include "sys/format.h"
-#include "sys/path.h"
+#include "sys/append.h"
+#include "sys/hash.h"
 
 namespace jail::plan {
 namespace {
 
-Request with_command(Request request, const host::User& user) {
-  if (request.argv.empty()) {
-    const std::string shell = sys::value_of(user.environment, "SHELL");
-    request.argv = {shell.empty() ? user.account.shell : shell};
-  }
-  return request;
-}
+void add_late(Plan& plan, Additions additions) {
+  Contribution contribution;
+  contribution.files = std::move(additions.files);
+  contribution.default_variables = std::move(additions.default_variables);
+  contribution.notified_calls = std::move(additions.notified_calls);
+  add_within_ceiling(plan, std::move(contribution));
 
-/// Merges `layers` under the org policy.
-policy::Policy merge_under_org(policy::Layers layers, const host::User& user,
-                               const std::string& project, policy::Org org) {
-  layers.org = std::move(org);
-  layers.org_catalog = {{sys::join_path(host::kSystemConfig, "profiles")}, user.home.real};
-  if (layers.org.ceiling) {
-    layers.locate = [user, project](const std::string& written) {
-      const std::string path = user.expand(written, project);
-      return path.empty() ? "" : sys::normalize(sys::resolve(path).real);
-    };
-  }
-  policy::Policy policy = policy::merge(layers, catalog_of(user));
-  for (size_t i = layers.org.files.size(); i < policy.org_files.size(); ++i)
-    host::require_roots_own(policy.org_files[i]);
-  if (policy.ceiling) {
-    if (!project.empty()) policy.ceiling->check_project(project);
-    policy.offers_secrets = policy.ceiling->admits_every("filesystem.unhide");
-  }
-  return policy;
-}
-
-policy::Policy merge_layers(const Request& request, const host::User& user,
-                            const std::optional<host::Project>& project) {
-  const policy::Catalog catalog = catalog_of(user);
-  if (request.bare) return policy::merge({.options = request.options}, policy::Catalog({}, ""));
-  policy::Layers layers{.command = sys::name_of(request.argv.front()),
-                        .user = policy::read_profile(user.config + "/config.toml"),
-                        .project = project ? project_profile(*project) : std::nullopt,
-                        .options = request.options};
-  if (project && !request.for_service) {
-    const auto saved = host::saved_grants(user, project->root.real);
-    layers.options.insert(layers.options.begin(), saved.begin(), saved.end());
-  }
-  if (layers.project && !request.for_service) {
-    layers.project_trusted = host::is_trusted(user, project->root.real, layers.project->text);
-  }
-  // A run that is still going may have loosened the file.
-  if (auto text =
-          project ? changes::guard::baseline_profile(user, project->root.real) : std::nullopt) {
-    if (!layers.project || layers.project->text != *text)
-      layers.project_before = {".jail.toml", project->root.real + "/.jail.toml", std::move(*text)};
-  }
-  for (const auto& word : request.profiles) {
-    layers.added.push_back(catalog.open({word, {"--profile"}}, host::current_directory()));
-  }
-  return merge_under_org(std::move(layers), user, project ? project->root.real : "",
-                         host::read_org_policy());
-}
-
-/// Completes the policy with what the user has set up on the host.
-const policy::Policy& follow_host(policy::Policy& policy, const host::HostPaths& paths,
-                                  const sys::Strings& argv) {
-  toolchains::follow_toolchains(policy, paths);
-  agent_settings::follow_settings(policy, paths, argv);
-  // Before the parts, so that none prepares for a dropped host, and after them, as they add hosts.
-  if (policy.ceiling) policy.ceiling->bound_hosts(policy);
-  for (const auto prepare : {sandbox::prepare_landlock, credentials::prepare_broker,
-                             ssh::prepare_ssh, ssh::prepare_ssh_client, limits::prepare_limits,
-                             login::prepare_login, approvals::prepare_image_paste})
-    prepare(policy, paths);
-  if (policy.ceiling) policy.ceiling->bound_hosts(policy);
-  return policy;
+  Facts& facts = plan.facts;
+  std::erase_if(facts.grants, [&](const host::Grant& grant) {
+    return sys::contains(additions.withdrawn, grant.shown_at);
+  });
+  sys::append(facts.grants, additions.grants);
+  sys::append(facts.read_only, additions.read_only);
+  sys::append(facts.private_copies, additions.private_copies);
+  sys::append(facts.layers, additions.layers);
+  if (!additions.home_store.empty()) facts.home_store = std::move(additions.home_store);
 }
 
 }  // namespace
 
-policy::Catalog catalog_of(const host::User& user) {
-  return policy::Catalog(
-      {user.config + "/profiles", sys::join_path(host::kSystemConfig, "profiles")}, user.home.real);
+void add_within_ceiling(PartialPlan& plan, Contribution contribution) {
+  plan.total.add(std::move(contribution));
+  if (plan.policy.ceiling) plan.policy.ceiling->enforce(plan.total, plan.dropped);
+  plan.paths.follow(plan.total);
 }
 
-std::optional<policy::Profile> project_profile(const host::Project& project) {
-  const std::string file = project.root.real + "/.jail.toml";
-  if (!sys::stat_at(AT_FDCWD, file)) return {};
-  auto text = sys::read_file_at(AT_FDCWD, file);
-  if (!text) {
-    throw sys::Error(sys::format("{} is not a plain, readable file", file),
-                     "replace it with one, or remove it");
+PartialPlan begin_plan(Request request) {
+  host::User user = host::User::current();
+  if (request.argv.empty()) {
+    const std::string shell = sys::value_of(user.environment, "SHELL");
+    request.argv = {shell.empty() ? user.account.shell : shell};
   }
-  return policy::Profile{".jail.toml", file, std::move(*text)};
+  auto project = host::find_project(user, request.project);
+  policy::Policy policy = read_policy(request, user, project);
+  const Backend& backend = backend_for(policy.isolation.value);
+  backend.check(policy);
+  host::HostPaths paths(user, project, {});
+  PartialPlan plan{.user = std::move(user),
+                   .request = std::move(request),
+                   .project = std::move(project),
+                   .policy = std::move(policy),
+                   .backend = &backend,
+                   .session = sys::random_hex(6),
+                   .paths = std::move(paths)};
+  add_within_ceiling(plan, {plan.policy.rules});
+  return plan;
 }
 
-void check_against_ceiling(const policy::Profile& profile, const host::User& user,
-                           const host::Project& project) {
-  merge_under_org({.project = profile, .project_trusted = true}, user, project.root.real,
-                  host::read_org_policy());
-}
-
-void check_org_policy(const std::string& file, const host::User& user) {
-  const auto text = sys::read_file(file);
-  if (!text) throw sys::Error("there is no policy file " + file, "correct the path");
-  policy::Org org;
-  org.read(*text, file);
-  merge_under_org({}, user, "", std::move(org));
-}
-
-Plan::Plan(Request typed)
-    : user(host::User::current()),
-      request(with_command(std::move(typed), user)),
-      project(host::find_project(user, request.project)),
-      policy(merge_layers(request, user, project)),
-      paths(user, project, policy),
-      hide(follow_host(policy, paths, request.argv).filesystem, paths) {
-  if (project && !request.bare) secrets = {policy, *project, user, hide};
-}
-
-void Plan::gather_facts() {
-  facts = probe_host({policy, project, paths, hide, secrets.hidden(), request.argv,
-                      sandbox::landlock_abi() >= sandbox::kAbiGuardsSockets});
-  if (policy.is_landlock()) sandbox::fit_facts_to_landlock(*this);
-}
-
-void Plan::make_spec() {
-  if (!request.bare) git_settings::configure_inside(policy, facts, paths, project);
-  briefing::add_briefing(*this);
-  spec = plan::make_spec(policy, facts);
-  services::withhold_service_variables(*this);
-  if (request.bare) return;
-  for (auto& [variable, origin] : spec.environment) {
-    if (variable.name == "PATH") variable.value += ":" + spec.run_folder + "/bin";
+std::shared_ptr<const Plan> make_plan(PartialPlan partial, const RunStates& states,
+                                      Contribution extra) {
+  // After each one, so that no feature prepares for a host that the ceiling drops.
+  for (size_t row = 0; row < features().size(); ++row) {
+    if (features()[row]->contribute == nullptr) continue;
+    Contribution contribution = features()[row]->contribute(partial);
+    if (states[row]) states[row]->confirm(partial, contribution);
+    add_within_ceiling(partial, std::move(contribution));
   }
-  sys::Strings& calls = spec.notified_calls;
-  if (policy.audit.is_on() && policy.audit.programs.value)
-    calls.insert(calls.end(), {"execve", "execveat"});
-  if (request.trace != nullptr)
-    std::ranges::copy(explain::AccessTrace::calls(), std::back_inserter(calls));
+  add_within_ceiling(partial, std::move(extra));
+
+  const auto plan = std::make_shared<Plan>(Plan{std::move(partial)});
+  plan->hide = {plan->total.filesystem, plan->paths};
+  plan->facts = probe_host(*plan);
+  for (size_t row = 0; row < features().size(); ++row) {
+    if (states[row]) add_late(*plan, states[row]->prepare(plan));
+    if (features()[row]->complete != nullptr) add_late(*plan, features()[row]->complete(*plan));
+  }
+  plan->spec = make_spec(*plan);
+  return plan;
+}
+
+std::shared_ptr<const Plan> make_plan(PartialPlan partial) {
+  return make_plan(std::move(partial), RunStates(features().size()), {});
 }
 
 }  // namespace jail::plan

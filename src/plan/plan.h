@@ -1,69 +1,67 @@
+// The plan of a run: everything that the command gets, worked out for this host. It is made once
+// and then only read, so `jail run`, `jail explain` and `jail why` see the same thing. The
+// supervisor makes it, from trusted input and from files that an earlier command may have written.
 #pragma once
 
+#include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "features/secret_files/search.h"
 #include "host/hidden.h"
 #include "host/host_paths.h"
+#include "plan/backend.h"
+#include "plan/contribution.h"
+#include "plan/facts.h"
 #include "plan/launch_spec.h"
-#include "policy/catalog.h"
-
-namespace jail::explain {
-class AccessTrace;
-}
+#include "plan/request.h"
+#include "policy/policy.h"
 
 namespace jail::plan {
 
-enum class Verbosity { quiet, normal, verbose };
-
-/// What the user typed.
-struct Request {
-  sys::Strings profiles;
-  std::string project;
-  std::vector<policy::Item> options;
-  sys::Strings argv;  ///< Empty for the user's shell.
-  Verbosity verbosity = Verbosity::normal;
-  std::string report;  ///< The file for --report, or "".
-  std::string name;    ///< --name, or "".
-  /// For jail's own git: only `base` and the options, no secrets hidden, nothing guarded.
-  bool bare = false;
-  /// For a service in a jail of its own: nothing that was granted to the project counts.
-  bool for_service = false;
-  explain::AccessTrace* trace =
-      nullptr;  ///< For `jail learn`: where to note what the command tries.
-};
-
-/// A request, worked out in steps to a plan. `run` and `explain` share it, and it changes nothing.
-struct Plan {
-  /// Merges the policy. Each step throws sys::Error for a wrong option, profile or path.
-  explicit Plan(Request typed);
-  Plan(const Plan&) = delete;
-  Plan& operator=(const Plan&) = delete;
-
-  void gather_facts();
-  void make_spec();
-
+/// A plan before the host has been probed. A feature's `contribute` sees this much.
+struct PartialPlan {
   host::User user;
   Request request;
   std::optional<host::Project> project;
   policy::Policy policy;
+  const Backend* backend;
+  std::string session;  ///< The run's id.
+
+  /// The sum of the policy's rules and the features' contributions, within the ceiling.
+  Contribution total;
+  /// The hosts and ports that the ceiling took out of that sum.
+  policy::List<std::string> dropped;
   host::HostPaths paths;
+
+  /// A feature's keys, as the profiles set them.
+  template <class Section>
+  const Section& settings() const {
+    return policy.sections.get<Section>();
+  }
+  /// What a feature stored in Contribution::findings.
+  template <class Findings>
+  const Findings& found() const {
+    return total.findings.get<Findings>();
+  }
+  bool is_quiet() const { return request.verbosity == Verbosity::quiet; }
+};
+
+struct Plan : PartialPlan {
   host::HideRules hide;
-  secret_files::Secrets secrets;
   Facts facts;
   LaunchSpec spec;
 };
 
-policy::Catalog catalog_of(const host::User& user);
+/// Reads and merges the profiles. Like the next, it throws sys::Error for a wrong option, profile
+/// or path, and changes nothing of the user's.
+PartialPlan begin_plan(Request request);
+/// Adds each feature's contribution, probes the host, and works out the LaunchSpec.
+std::shared_ptr<const Plan> make_plan(PartialPlan partial);
+inline std::shared_ptr<const Plan> make_plan(Request request) {
+  return make_plan(begin_plan(std::move(request)));
+}
 
-/// The project's .jail.toml, if it has one. A link is refused: it could point at any file.
-std::optional<policy::Profile> project_profile(const host::Project& project);
-/// Throws if the org policy would refuse that file once it is trusted.
-void check_against_ceiling(const policy::Profile& profile, const host::User& user,
-                           const host::Project& project);
-/// Throws if `file` would not do as the org policy.
-void check_org_policy(const std::string& file, const host::User& user);
+/// The only way for anything to get into `plan.total`, at the start or in a running session. It
+/// cuts the new sum to the org's ceiling.
+void add_within_ceiling(PartialPlan& plan, Contribution contribution);
 
 }  // namespace jail::plan

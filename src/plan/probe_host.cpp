@@ -4,15 +4,14 @@
 
 #include <algorithm>
 
-#include "features/toolchains/feature.h"
 #include "git/grants.h"
 #include "host/program.h"
 #include "host/state.h"
 #include "plan/launch_spec.h"
+#include "sys/append.h"
 #include "sys/faults.h"
 #include "sys/files.h"
 #include "sys/format.h"
-#include "sys/hash.h"
 #include "sys/path.h"
 
 namespace jail::plan {
@@ -28,8 +27,7 @@ bool can_create(const std::string& path) {
 
 class HostProbe {
  public:
-  explicit HostProbe(const ProbeInput& input)
-      : in_(input), paths_(input.paths), user_(input.paths.user()) {}
+  explicit HostProbe(const Plan& plan) : plan_(plan), paths_(plan.paths), user_(plan.user) {}
 
   Facts run() {
     identify();
@@ -42,47 +40,47 @@ class HostProbe {
 
  private:
   void identify() {
-    facts_.account = user_.account;
     facts_.host_ids = user_.account.ids;
-    facts_.environment = user_.environment;
-    facts_.home = user_.home;
+
     facts_.directory = user_.environment.at("HOME");
-    facts_.session = sys::random_hex(6);
-    if (in_.project) {
-      facts_.project = in_.project->root;
-      facts_.directory = in_.project->directory;
-      facts_.grants = git::repository_grants(*in_.project, in_.policy.filesystem.project.value);
+
+    if (plan_.project) {
+      facts_.directory = plan_.project->directory;
+      facts_.grants = git::repository_grants(*plan_.project, plan_.policy.project_mode.value);
       // Without capabilities root could not write another user's project, so it acts as the owner.
-      const auto root = sys::stat_at(AT_FDCWD, in_.project->root.real);
+      const auto root = sys::stat_at(AT_FDCWD, plan_.project->root.real);
       if (user_.account.ids.uid == 0 && root && root->st_uid != 0) {
         // Without mounts the owner could not get to the private home, so root keeps two of them.
-        facts_.overrides_owner = in_.policy.is_landlock();
+        facts_.overrides_owner = !plan_.backend->can().own_ids;
         if (!facts_.overrides_owner) facts_.host_ids = {root->st_uid, root->st_gid};
       }
     }
-    if (in_.policy.home.ephemeral.value) return;
-    std::string name = in_.policy.agent.empty() ? "default" : in_.policy.agent;
+    if (plan_.policy.ephemeral_home.value) return;
+    std::string name = plan_.policy.agent.empty() ? "default" : plan_.policy.agent;
     if (facts_.host_ids.uid != user_.account.ids.uid)
       name += sys::format("@{}", facts_.host_ids.uid);
-    if (in_.policy.is_landlock()) name += "@landlock";  // It holds links in place of mount points.
-    facts_.home_store = sys::format(
-        "{}/homes/{}/home", project_state(user_, in_.project ? in_.project->identity() : ""), name);
+    // It holds links in place of mount points.
+    if (!plan_.backend->can().mounts) name += sys::format("@{}", plan_.backend->name());
+    facts_.home_store =
+        sys::format("{}/homes/{}/home",
+                    project_state(user_, plan_.project ? plan_.project->identity() : ""), name);
   }
 
   void grant_policy_paths() {
-    const policy::Filesystem& files = in_.policy.filesystem;
+    const policy::Filesystem& files = plan_.total.filesystem;
     for (const auto& path : files.write) grant_required(path, Access::write);
     for (const auto& path : files.read) grant_required(path, Access::read);
     for (const auto& path : files.sockets) grant_required(path, Access::socket);
     for (const auto& [path, origin] : files.read_if_present) {
       grant_if_present({paths_.resolve(path), Access::read, origin});
     }
-    for (const auto& [name, origin] : in_.policy.env.paths) {
+    for (const auto& [name, origin] : plan_.total.env.paths) {
+      if (sys::contains(plan_.total.withheld_variables, name)) continue;
       for (const auto& path : sys::split(paths_.variable(name), ':')) {
         if (path.starts_with('/')) grant_if_present({sys::resolve(path), Access::read, origin});
       }
     }
-    for (const auto& [path, origin] : in_.policy.home.show) {
+    for (const auto& [path, origin] : plan_.total.home.show) {
       const std::string inside = sys::normalize(user_.expand(path, ""));
       grant_if_present({paths_.host_copy(path), Access::read, origin, inside});
     }
@@ -126,17 +124,14 @@ class HostProbe {
   }
 
   void grant_command() {
-    facts_.argv = in_.argv;
-    facts_.program = host::find_program(user_, in_.argv.front(), facts_.directory);
+    facts_.program = host::find_program(user_, plan_.request.argv.front(), facts_.directory);
     // One that cannot run gets no grant, and inside it would seem to be missing.
     const std::string& program = facts_.program;
     if (program.starts_with('/') && ::access(program.c_str(), X_OK) != 0 && errno == EACCES) {
       facts_.program_error = EACCES;
     }
-    for (const auto& grants :
-         {host::program_grants(paths_, facts_.program), toolchains::toolchain_grants(in_.policy)}) {
-      facts_.grants.insert(facts_.grants.end(), grants.begin(), grants.end());
-    }
+    sys::append(facts_.grants, host::program_grants(paths_, facts_.program));
+    sys::append(facts_.grants, plan_.total.grants);
   }
 
   /// What decides the next run, and the host's copies of settings where the project holds them.
@@ -156,21 +151,21 @@ class HostProbe {
       }
       protect(path, {"jail's configuration"});
     }
-    for (const auto& file : in_.policy.profile_files)
+    for (const auto& file : plan_.policy.profile_files)
       protect(sys::resolve(file), {"a profile in use"});
 
     const auto protect_copy = [&](const std::string& written, const policy::Origin& origin) {
       const sys::Resolved copy = paths_.host_copy(written);
       if (sys::is_within(copy.real, paths_.project())) protect(copy, origin);
     };
-    const policy::Home& home = in_.policy.home;
+    const policy::Home& home = plan_.total.home;
     for (const auto& [path, origin] : home.show) protect_copy(path, origin);
     for (const auto& [path, origin] : home.seed) protect_copy(path, origin);
     for (const auto& [seed, origin] : home.json) protect_copy(seed.path, origin);
   }
 
   void hide() {
-    if (const auto* rule = in_.hide.reason(paths_.project(), true)) {
+    if (const auto* rule = plan_.hide.reason(paths_.project(), true)) {
       rule->fail("this hides the whole project", "hide paths inside it, or unhide it");
     }
     const std::string state = sys::resolve(user_.state).real;
@@ -179,13 +174,13 @@ class HostProbe {
     }
     std::erase_if(facts_.grants, [&](const host::Grant& grant) {
       return sys::is_within(grant.path.real, state) ||
-             in_.hide.reason(grant.path.real, grant.path.is_directory()) != nullptr;
+             plan_.hide.reason(grant.path.real, grant.path.is_directory()) != nullptr;
     });
 
     sys::Strings visible = {paths_.project()};
     for (const auto& grant : facts_.grants) visible.push_back(grant.path.real);
-    facts_.hidden = in_.hide.search(visible);
-    for (const auto& [path, origin] : in_.secrets)
+    facts_.hidden = plan_.hide.search(visible);
+    for (const auto& [path, origin] : plan_.total.hidden_files)
       facts_.hidden.push_back({sys::resolve(path), origin});
     facts_.hidden.push_back(
         {{state, Kind::directory, sys::resolve(user_.state).links}, {"jail's state"}});
@@ -202,7 +197,7 @@ class HostProbe {
           hide_unless_granted(path, "private to root");
       }
     }
-    if (!in_.kernel_guards_sockets && !in_.policy.is_landlock()) {
+    if (plan_.backend->exposes_sockets()) {
       for (auto& socket : host::host_sockets())
         hide_unless_granted(socket, "a socket of the host's");
     }
@@ -220,7 +215,7 @@ class HostProbe {
     }
   }
 
-  const ProbeInput& in_;
+  const Plan& plan_;
   const host::HostPaths& paths_;
   const host::User& user_;
   Facts facts_;
@@ -228,6 +223,6 @@ class HostProbe {
 
 }  // namespace
 
-Facts probe_host(const ProbeInput& input) { return HostProbe(input).run(); }
+Facts probe_host(const Plan& plan) { return HostProbe(plan).run(); }
 
 }  // namespace jail::plan

@@ -1,5 +1,6 @@
 #include "plan/saved_request.h"
 
+#include "host/user.h"
 #include "policy/keys.h"
 
 namespace jail::plan {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/request.h"
 
 namespace jail::plan {
 

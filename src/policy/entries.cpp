@@ -1,5 +1,8 @@
 #include "policy/entries.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include "policy/pattern.h"
 #include "policy/syscalls.h"
 #include "sys/error.h"
@@ -109,16 +112,6 @@ std::string project_pattern(const Value& value) {
   return path_pattern(value);
 }
 
-JsonSeed json_seed(const Value& value) {
-  value.expect_keys({"path", "keep", "drop", "defaults", "set"});
-  JsonSeed seed{.path = home_path(value.require("path"))};
-  if (const Value* keep = value.find("keep")) seed.keep = keep->strings();
-  if (const Value* drop = value.find("drop")) seed.drop = drop->strings();
-  if (const Value* defaults = value.find("defaults")) seed.defaults.items = defaults->table();
-  if (const Value* set = value.find("set")) seed.set.items = set->table();
-  return seed;
-}
-
 Relocation relocation(const Value& value) {
   check_home_path(value.key, value.key_origin);
   return {value.key, path(value)};
@@ -165,6 +158,42 @@ std::string variable_pattern(const Value& value) {
 Variable variable(const Value& value) {
   check_name(value.key, value.origin);
   return {value.key, value.type == Value::Type::boolean ? value.text : value.scalar()};
+}
+
+std::string name_in(const Value& entry) {
+  const Value& name = entry.require("name");
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  if (name.string().empty() || name.text.size() > 64 || name.text[0] == '-' ||
+      !std::ranges::all_of(name.text, allowed)) {
+    name.origin.fail(sys::format("\"{}\" cannot be a name here", name.text),
+                     "use letters, digits, dashes and underscores");
+  }
+  return name.text;
+}
+
+const std::string& without_nul(const Value& value) {
+  if (value.text.find('\0') != std::string::npos) value.origin.fail("this holds a NUL character");
+  return value.text;
+}
+
+sys::Strings command_in(const Value& entry) {
+  const Value& command = entry.require("command");
+  if (command.type != Value::Type::list || command.items.empty() ||
+      command.items.front().string().empty()) {
+    command.origin.fail("a command is a list of words, and no shell reads it",
+                        R"(for example: command = ["npm", "run", "dev"])");
+  }
+  for (const Value& word : command.items) without_nul(word);
+  return command.strings();
+}
+
+size_t choice(const Value& value, const sys::Strings& choices) {
+  const auto found = std::ranges::find(choices, value.string());
+  if (found == choices.end()) {
+    value.origin.fail(sys::format("{} cannot be \"{}\"", value.key, value.text),
+                      "write one of: " + sys::join(choices, ", "));
+  }
+  return found - choices.begin();
 }
 
 std::string allowed_syscall(const Value& value) {

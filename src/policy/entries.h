@@ -15,7 +15,7 @@ std::string path(const Value& value);
 std::string home_path(const Value& value);
 std::string path_pattern(const Value& value);
 std::string project_pattern(const Value& value);
-JsonSeed json_seed(const Value& value);
+
 Relocation relocation(const Value& value);
 
 HostPattern host_pattern(const Value& value);
@@ -27,6 +27,13 @@ std::string variable_name(const Value& value);
 std::string variable_pattern(const Value& value);
 Variable variable(const Value& value);
 
+/// The members `name` and `command` of a table that describes a program to run.
+std::string name_in(const Value& entry);
+sys::Strings command_in(const Value& entry);
+/// The text of any scalar.
+const std::string& without_nul(const Value& value);
+/// The position of the value among `choices`.
+size_t choice(const Value& value, const sys::Strings& choices);
 std::string allowed_syscall(const Value& value);
 std::string denied_syscall(const Value& value);
 

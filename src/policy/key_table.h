@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 
@@ -10,19 +11,65 @@ namespace jail::policy {
 
 enum class Shape { scalar, list, map };
 
+/// How the org policy's ceiling treats a key.
+struct Bound {
+  /// When an entry of the ceiling admits a value.
+  enum class Match {
+    equal,
+    host,       ///< It covers the host and its ports.
+    path,       ///< The path lies beneath it.
+    name,       ///< It matches the variable's name.
+    pattern,    ///< It covers the gitignore pattern.
+    published,  ///< It has the same port on the host.
+  };
+
+  Match match = Match::equal;
+  /// A built-in profile keeps its entries although the ceiling does not name them. Its hosts are
+  /// still cut to the ceiling's.
+  bool kept_if_built_in = false;
+  /// No value gives more than a run without profiles has, so a user may choose any unless the
+  /// ceiling has fixed one.
+  bool is_choice = false;
+  std::string_view wider = {};  ///< A key whose grants include this one's.
+  /// For hosts: the ports that an entry without a port stands for. None means every port.
+  std::array<uint16_t, 2> ports{};
+  /// For hosts: one that the ceiling names under this key may also be in network.allow.
+  bool opens_ports = false;
+};
+
+constexpr Bound kChecked{};
+constexpr Bound kKept{.kept_if_built_in = true};
+constexpr Bound kChoice{.is_choice = true};
+constexpr Bound kKeptChoice{.kept_if_built_in = true, .is_choice = true};
+constexpr Bound kKeptPath{.match = Bound::Match::path, .kept_if_built_in = true};
+constexpr Bound kKeptName{.match = Bound::Match::name, .kept_if_built_in = true};
+constexpr Bound kKeptPattern{.match = Bound::Match::pattern, .kept_if_built_in = true};
+
 struct Key {
   std::string_view path;
   Shape shape;
   /// True if this value can only take something away, so that an untrusted project may set it.
   bool (*tightens)(const Value&);
+  Bound bound;
   /// Checks one value, or one entry of a list or map, and merges it.
   void (*merge)(const Value&, Policy&);
   /// For a key whose value tightens only if it is below the one so far: true if it is.
   bool (*lowers)(const Value&, const Policy&) = nullptr;
+  /// For a list of tables: the member that holds variables, whose values are never printed.
+  std::string_view secret_member = {};
+};
+
+/// An option of `jail` that sets a key.
+struct Option {
+  const char* name;
+  const char* value;  ///< What --help calls its value. Null for a flag.
+  const char* key;
+  const char* help;
+  std::string_view text = "true";  ///< What a flag sets the key to.
 };
 
 std::span<const Key> core_keys();
-/// The rows of all those tables.
+/// Those, and the features'.
 const std::vector<Key>& all_keys();
 const Key* find_key(std::string_view dotted);
 /// True for a table, such as "network", that has keys beneath it.
@@ -41,41 +88,16 @@ void add(List<T>& list, const Value& value, Parse parse) {
   list.push_back({parse(value), value.origin});
 }
 
+/// A later entry replaces an earlier one of its name.
+template <class T>
+void add_named(List<T>& list, T entry, const Origin& origin) {
+  std::erase_if(list, [&](const auto& earlier) { return earlier.value.name == entry.name; });
+  list.push_back({std::move(entry), origin});
+}
+
 template <class T, class Parse>
 void put(Sourced<T>& slot, const Value& value, Parse parse) {
   slot = {parse(value), value.origin};
 }
 
 }  // namespace jail::policy
-
-namespace jail::toolchains {
-std::span<const policy::Key> toolchain_keys();
-}
-
-namespace jail::credentials {
-std::span<const policy::Key> broker_keys();
-}
-
-namespace jail::ssh {
-std::span<const policy::Key> ssh_keys();
-}
-
-namespace jail::limits {
-std::span<const policy::Key> limits_keys();
-}
-
-namespace jail::login {
-std::span<const policy::Key> login_keys();
-}
-
-namespace jail::services {
-std::span<const policy::Key> session_keys();
-}
-
-namespace jail::changes {
-std::span<const policy::Key> snapshot_keys();
-}
-
-namespace jail::audit {
-std::span<const policy::Key> audit_keys();
-}

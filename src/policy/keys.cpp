@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "feature_table.h"
 #include "policy/entries.h"
 #include "policy/key_table.h"
 #include "sys/error.h"
@@ -13,12 +14,10 @@ using In = const Value&;
 
 const std::vector<Key>& all_keys() {
   static const std::vector<Key> keys = [] {
-    std::vector<Key> rows;
-    for (const auto table :
-         {core_keys(), toolchains::toolchain_keys(), credentials::broker_keys(), ssh::ssh_keys(),
-          limits::limits_keys(), login::login_keys(), services::session_keys(),
-          changes::snapshot_keys(), audit::audit_keys()})
-      rows.insert(rows.end(), table.begin(), table.end());
+    std::vector<Key> rows(core_keys().begin(), core_keys().end());
+    for (const Feature* feature : features()) {
+      if (feature->keys != nullptr) std::ranges::copy(feature->keys(), std::back_inserter(rows));
+    }
     return rows;
   }();
   return keys;
@@ -88,7 +87,7 @@ std::string Item::without_values() const {
   if (key == "env.set") return key + "." + value.key;
   Item bare = *this;
   for (Value& member : bare.value.items) {
-    if (key != "service" || member.key != "env") continue;
+    if (member.key.empty() || member.key != find_key(key)->secret_member) continue;
     for (Value& variable : member.items) variable.text = "...";
   }
   return bare.str();

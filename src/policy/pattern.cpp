@@ -68,6 +68,10 @@ std::string literal_pattern(std::string_view text) {
   return pattern;
 }
 
+std::string rooted_pattern(const std::string& path, const std::string& root) {
+  return "/" + literal_pattern(sys::relative_to(path, root));
+}
+
 void check_pattern(const std::string& text) {
   const auto refuse = [&](std::string_view problem, const std::string& fix) {
     throw sys::Error(sys::format("the pattern {} {}", text, problem), fix);

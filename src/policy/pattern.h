@@ -14,6 +14,9 @@ bool has_wildcard(std::string_view text);
 /// Escapes `text` so that, as a pattern, it matches only itself.
 std::string literal_pattern(std::string_view text);
 
+/// The gitignore pattern that matches only `path`, which lies beneath `root`.
+std::string rooted_pattern(const std::string& path, const std::string& root);
+
 /// Throws sys::Error for a path pattern that jail cannot honour.
 void check_pattern(const std::string& text);
 

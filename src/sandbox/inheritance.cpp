@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "sys/files.h"
 #include "sys/format.h"
@@ -23,6 +24,12 @@ Inheritance Inheritance::capture() {
   ::pthread_sigmask(SIG_SETMASK, nullptr, &result.blocked);
   result.ignores_children = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   return result;
+}
+
+void Inheritance::wipe_arguments_and_variables() const {
+  for (char* word : arguments) ::explicit_bzero(word, std::strlen(word));
+  for (char** entry = variables; entry != nullptr && *entry != nullptr; ++entry)
+    ::explicit_bzero(*entry, std::strlen(*entry));
 }
 
 bool Inheritance::has_terminal() const {

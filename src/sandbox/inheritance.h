@@ -14,10 +14,15 @@ struct Inheritance {
   std::array<Stream, 3> streams{};
   sigset_t blocked{};
   bool ignores_children = false;
-  std::span<char*> arguments;  ///< jail's own, where the kernel put them.
+  /// jail's own arguments and variables, where the kernel put them.
+  std::span<char*> arguments;
+  char** variables = nullptr;
 
   /// Call first thing. Also fills closed standard descriptors, so that no file takes their place.
   static Inheritance capture();
+
+  /// For a process that stays beside the command: either may hold a secret.
+  void wipe_arguments_and_variables() const;
 
   bool has_terminal() const;
   /// Throws if a standard descriptor would be a way out of the jail.

@@ -7,6 +7,7 @@
 #include "plan/launch_spec.h"
 #include "sandbox/channel.h"
 #include "sandbox/inheritance.h"
+#include "sandbox/landlock.h"
 
 namespace jail::sandbox {
 
@@ -32,20 +33,17 @@ struct SocketKind {
   bool operator==(const SocketKind&) const = default;
 };
 
-/// What every run needs. Init sends these unasked, so that the supervisor can set the network up
-/// while the root is being built.
-constexpr std::array<SocketKind, 4> kFirstSockets = {{
-    {AF_NETLINK, SOCK_RAW, 0},
-    {AF_INET, SOCK_DGRAM, 0},
-    {AF_INET, SOCK_STREAM, 0},
-    {AF_INET, SOCK_STREAM, 0},
-}};
+/// Makes a socket, and sends it or the errno to the supervisor.
+void send_socket(const Channel& sockets, const SocketKind& kind);
+void hand_over(const Channel& control, Handle handle, const sys::Fd& fd);
+plan::LaunchSpec spec_in(const Message& message);
+/// `echo > /dev/stdout` opens the file anew, so Landlock has to know it, with the access it has.
+void allow_redirected_files(const Inheritance& inherited, Landlock& landlock);
 
-/// The life of the jail's pid 1: builds the jail, confines itself, runs the command and reaps.
-[[noreturn]] void run_init(const Inheritance& inherited, const Channel& control,
-                           const Channel& sockets);
-/// The same for the level `landlock`, where the keeper has done what comes first.
-[[noreturn]] void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
-                                         const Channel& control, const Channel& sockets);
+/// The last step of every back end's init, once it is confined: installs the seccomp filters,
+/// serves the supervisor until the command has ended, and returns its wait status.
+int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd terminal,
+          const Channel& control, const Channel& sockets,
+          sys::Fd (*install_listener)(const plan::LaunchSpec&));
 
 }  // namespace jail::sandbox

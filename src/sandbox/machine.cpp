@@ -5,8 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "plan/launch_spec.h"
 #include "policy/network.h"
-#include "sandbox/landlock_only/spec.h"
 #include "sys/environment.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -66,7 +66,7 @@ Machine Machine::read() {
   Machine machine{
       .binary = sys::read_link(AT_FDCWD, "/proc/self/exe"),
       .container = container_around(environment),
-      .in_jail = exists(inside_path(policy::kProxySocket)),
+      .in_jail = exists(plan::inside_path(policy::kProxySocket)),
       .is_root = ::geteuid() == 0,
       .is_wsl = sys::lower(first_line("/proc/sys/kernel/osrelease")).find("microsoft") !=
                 std::string::npos,

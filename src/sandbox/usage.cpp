@@ -48,9 +48,9 @@ uint64_t number_after(std::string_view text, std::string_view label) {
   return to_number(line_after(text, label));
 }
 
-Usage::Usage(int root, const plan::LaunchSpec& spec, pid_t init)
-    : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(spec.is_landlock() ? init : 0) {
-  if (spec.is_landlock()) return;  // Its folders are on disk.
+Usage::Usage(int root, const plan::LaunchSpec& spec, pid_t top)
+    : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(top) {
+  if (top != 0) return;  // Its folders are on disk.
   for (const auto& mount : spec.mounts) {
     const bool in_memory =
         mount.kind == Kind::tmpfs || (mount.kind == Kind::home && mount.source.empty());

@@ -24,8 +24,9 @@ struct Member {
 /// A jail's processes and in-memory folders, seen from outside through the jail's own /proc.
 class Usage {
  public:
-  /// `root` is the jail's root. Call before the command starts, while paths are as planned.
-  Usage(int root, const plan::LaunchSpec& spec, pid_t init);
+  /// `root` is the jail's root. `top` is 0 if the jail has a /proc of its own, or else init's pid.
+  /// Call before the command starts, while paths are as planned.
+  Usage(int root, const plan::LaunchSpec& spec, pid_t top);
 
   /// All but init. A page that several of them share counts in full for each.
   std::vector<Member> members() const;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "features/toolchains/feature.h"
 #include "policy/org/ceiling.h"
 #include "sandbox/landlock.h"
-#include "sandbox/landlock_only/run.h"
+#include "supervisor/socket_warning.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -19,14 +18,14 @@ constexpr size_t kMaxListed = 12;
 void describe(const plan::Plan& plan) {
   const plan::Facts& facts = plan.facts;
   sys::Strings hosts;
-  for (const auto& host : plan.policy.network.allow) hosts.push_back(host.value.str());
+  for (const auto& host : plan.total.network.allow) hosts.push_back(host.value.str());
   terminal::print_notice(
-      Tone::notice, sys::format("session {}", facts.session),
+      Tone::notice, sys::format("session {}", plan.session),
       {"profiles: " + sys::join(plan.policy.profiles, ", "),
-       "project: " + (facts.project ? plan.user.show(facts.project->real) : "none"),
+       "project: " + (plan.project ? plan.user.show(plan.paths.project()) : "none"),
        "home: " + (facts.home_store.empty() ? "ephemeral" : plan.user.show(facts.home_store)),
        "hosts: " +
-           (plan.policy.network.offline.value || hosts.empty() ? "none" : sys::join(hosts, ", ")),
+           (plan.total.network.offline.value || hosts.empty() ? "none" : sys::join(hosts, ", ")),
        sys::format("Landlock ABI: {}", sandbox::landlock_abi())});
 }
 
@@ -38,7 +37,7 @@ std::string line_for(const net::Refusal& refusal) {
 }  // namespace
 
 void announce(const plan::Plan& plan) {
-  if (plan.policy.is_landlock()) sandbox::announce_landlock(plan);
+  plan.backend->announce(plan);
   if (plan.request.verbosity == plan::Verbosity::quiet) return;
   if (!plan.project) {
     terminal::print_notice(
@@ -54,8 +53,10 @@ void announce(const plan::Plan& plan) {
                     ignored.size() > 1 ? sys::format(" and {} more", ignored.size() - 1) : ""),
         {"review and accept it with: jail trust"});
   }
-  for (const auto& warning : toolchains::grant_warnings(plan.facts))
-    terminal::print_notice(Tone::notice, warning);
+  for (const auto& grant : plan.facts.grants) {
+    const std::string warning = grant.access == host::Access::socket ? socket_warning(grant) : "";
+    if (!warning.empty()) terminal::print_notice(Tone::notice, warning);
+  }
   if (plan.request.verbosity == plan::Verbosity::verbose) describe(plan);
 }
 

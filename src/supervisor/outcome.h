@@ -1,10 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "net/egress.h"
 #include "sys/text.h"
+
+namespace jail::plan {
+struct Plan;
+}
 
 namespace jail::supervisor {
 
@@ -20,6 +25,8 @@ struct Outcome {
   std::string log_head;     ///< The hash of the audit log's last record, or "".
   std::string limit_hit;    ///< The key in [limits], or "".
   size_t left_running = 0;  ///< The processes that had to be ended with the command.
+
+  std::shared_ptr<const plan::Plan> plan;  ///< As it was at the end, with any live grants.
 
   /// The number that a shell would show.
   int exit_code() const;

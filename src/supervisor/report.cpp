@@ -47,9 +47,19 @@ bool is_stream(const sys::Resolved& file) {
                      [](const sys::Link& link) { return sys::is_within(link.path, "/proc"); });
 }
 
+/// Opens the folder that is at `path` now, undoing whatever the command did to keep jail out.
+sys::Fd reclaim_folder(const std::string& path, const host::HostPaths& paths) {
+  if (!paths.is_writable(path)) return sys::open_directory(path);
+  sys::Fd folder = sys::make_directories_at(reclaim_folder(sys::parent_of(path), paths).get(),
+                                            sys::name_of(path), 0777);
+  if (const mode_t mode = sys::stat_of(folder.get()).st_mode; (mode & S_IRWXU) != S_IRWXU)
+    ::chmod(sys::proc_path(folder.get()).c_str(), (mode & ALLPERMS) | S_IRWXU);
+  return folder;
+}
+
 }  // namespace
 
-Report::Report(const plan::Plan& plan) : plan_(plan) {
+Report::Report(const plan::PartialPlan& plan) : session_(plan.session) {
   const std::string typed = sys::join_path(host::current_directory(), plan.request.report);
   const sys::Resolved file = locate(typed, plan.paths);
   path_ = file.real;
@@ -67,23 +77,13 @@ Report::Report(const plan::Plan& plan) : plan_(plan) {
   }
 }
 
-/// Opens the folder that is at `path` now, undoing whatever the command did to keep jail out.
-sys::Fd Report::reclaim_folder(const std::string& path) const {
-  if (!plan_.paths.is_writable(path)) return sys::open_directory(path);
-  sys::Fd folder = sys::make_directories_at(reclaim_folder(sys::parent_of(path)).get(),
-                                            sys::name_of(path), 0777);
-  if (const mode_t mode = sys::stat_of(folder.get()).st_mode; (mode & S_IRWXU) != S_IRWXU)
-    ::chmod(sys::proc_path(folder.get()).c_str(), (mode & ALLPERMS) | S_IRWXU);
-  return folder;
-}
-
-void Report::write(const Outcome& outcome) const {
+void Report::write(const Outcome& outcome, const host::HostPaths& paths) const {
   Json hosts = Json::array();
   for (const auto& refusal : outcome.refusals) hosts.push_back(refusal.target);
   const auto elapsed = std::chrono::steady_clock::now() - started_;
   const Json document = {
       {"version", kFormatVersion},
-      {"session", plan_.facts.session},
+      {"session", session_},
       {"exit_code", outcome.exit_code()},
       {"signal", WIFSIGNALED(outcome.status) ? Json(WTERMSIG(outcome.status)) : Json()},
       {"duration_ms", std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count()},
@@ -95,7 +95,7 @@ void Report::write(const Outcome& outcome) const {
   const std::string text = document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
   if (stream_) return sys::write_all(stream_.get(), text, "the report");
 
-  const sys::Fd folder = reclaim_folder(sys::parent_of(path_));
+  const sys::Fd folder = reclaim_folder(sys::parent_of(path_), paths);
   const std::string name = sys::name_of(path_);
   // Removed first, so that a failure to write leaves no report rather than the command's.
   if (::unlinkat(folder.get(), name.c_str(), 0) != 0) sys::clear_name(folder.get(), name);

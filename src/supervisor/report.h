@@ -14,14 +14,12 @@ namespace jail::supervisor {
 class Report {
  public:
   /// Throws if the file could not be written. Removes that of an earlier run.
-  explicit Report(const plan::Plan& plan);
+  explicit Report(const plan::PartialPlan& plan);
 
-  void write(const Outcome& outcome) const;
+  void write(const Outcome& outcome, const host::HostPaths& paths) const;
 
  private:
-  sys::Fd reclaim_folder(const std::string& path) const;
-
-  const plan::Plan& plan_;
+  std::string session_;
   std::string path_;  ///< Free of links.
   sys::Fd stream_;    ///< Set if the path leads to a pipe, a device or an open descriptor.
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();

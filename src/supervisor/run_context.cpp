@@ -30,18 +30,6 @@ sys::Fd RunContext::listen(const std::string& name) const {
   return socket;
 }
 
-/// Init's /proc entry is closed even to the supervisor, but the run folder leads up to its root.
-sys::Fd RunContext::open_root() const {
-  if (plan.spec.is_landlock()) return sys::open_directory("/");
-  std::string up = ".";
-  for (size_t depth = sys::split(plan::kRunFolder, '/').size(); depth > 0; --depth) up += "/..";
-  return sys::own(::openat(run_folder, up.c_str(), O_PATH | O_CLOEXEC), "open the jail");
-}
-
-void RunContext::record(const audit::Fields& event) const {
-  if (!audit.record(event)) throw sys::Error("the audit log cannot be written");
-}
-
 void RunContext::print_notice(std::string_view text, const sys::Strings& details) const {
   if (plan.request.verbosity == plan::Verbosity::quiet) return;
   if (job.relay() == nullptr && job.line() != nullptr)

@@ -1,50 +1,78 @@
+// What a feature can use of a running jail, and how the supervisor calls the feature back. All of
+// it runs in the supervisor, on its event loop.
 #pragma once
 
+#include <chrono>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "features/audit/log.h"
 #include "net/egress.h"
-#include "plan/plan.h"
+#include "plan/run_state.h"
 #include "sandbox/jail.h"
-#include "sandbox/seccomp_notify.h"
+#include "supervisor/host_watch.h"
 #include "supervisor/job_control.h"
 #include "supervisor/outcome.h"
+#include "terminal/messages.h"
 
 namespace jail::supervisor {
 
-/// A jail that is built, and whose command has not started. All of it outlives every Part.
+class Session;
+
+/// What a feature does beside the command. It is destroyed before anything in the RunContext.
+class RunningFeature {
+ public:
+  virtual ~RunningFeature() = default;
+
+  /// The command starts once each feature in turn has called `ready`.
+  virtual void when_ready(sys::Callback ready) { ready(); }
+  /// For `jail pause`, `jail resume` and `jail stop`.
+  virtual void set_paused(bool /*paused*/) {}
+  virtual void stop(std::chrono::milliseconds /*grace*/) {}
+  /// Every process in the jail is gone, and the terminal is not yet the user's again.
+  virtual void on_jail_ended() {}
+  /// Now it is, so the feature can report.
+  virtual void finish(Outcome& /*outcome*/) {}
+};
+
+/// A jail that is built, and whose command has not started yet.
 struct RunContext {
+  /// The plan that the run started with. For what a live grant can change (hosts, ports, and the
+  /// paths that the command can read or write), use `current_plan`.
   const plan::Plan& plan;
+  /// A live grant replaces it, so hold a copy of the pointer across a co_await.
+  std::shared_ptr<const plan::Plan>& current_plan;
+
   sys::Loop& loop;
   sandbox::Jail& jail;
   net::Egress& egress;
   JobControl& job;
-  audit::Log& audit;
   sandbox::SeccompListener& calls;
-  int run_folder;  ///< policy::kRunFolder, where the command can connect to sockets.
+  HostWatch& host_watch;
+  int run_folder;  ///< plan::kRunFolder, where the command can connect to sockets.
   int home;        ///< The private home, without the mounts in it.
+
+  const plan::RunStates& states;
+  const std::vector<std::unique_ptr<RunningFeature>>& running;
+  Session* session = nullptr;  ///< Set before any feature starts.
+
+  /// The RunState or the RunningFeature of this type, or null if the run has none.
+  template <class T>
+  T* find() const {
+    const auto among = [](const auto& list) -> T* {
+      for (const auto& entry : list) {
+        if (T* found = dynamic_cast<T*>(entry.get())) return found;
+      }
+      return nullptr;
+    };
+    return std::is_base_of_v<plan::RunState, T> ? among(states) : among(running);
+  }
 
   /// Puts a file that the command can read into the run folder.
   void publish(const std::string& name, std::string_view content, mode_t mode = 0644) const;
   /// A listening Unix socket in the run folder, for the command to connect to.
   sys::Fd listen(const std::string& name) const;
-  /// The root of the jail. Call it before the command starts, which could move the way there.
-  sys::Fd open_root() const;
-  /// Adds to the audit log. Throws if that is required and has failed.
-  void record(const audit::Fields& event) const;
   /// Tells the user something while the command runs, unless jail is to be quiet.
   void print_notice(std::string_view text, const sys::Strings& details = {}) const;
-};
-
-/// Something that the supervisor does beside the command, in the runs that need it.
-class RunningFeature {
- public:
-  virtual ~RunningFeature() = default;
-
-  /// Called when every process in the jail is gone and the terminal is the user's again.
-  virtual void finish(Outcome& /*outcome*/) {}
 };
 
 }  // namespace jail::supervisor

@@ -5,18 +5,14 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "features/changes/protection.h"
-#include "features/home/lost_writes.h"
-#include "features/home/seed.h"
+#include "feature_table.h"
 #include "host/state.h"
 #include "net/egress.h"
 #include "sandbox/jail.h"
-#include "sandbox/landlock_only/run.h"
 #include "supervisor/home_lease.h"
 #include "supervisor/job_control.h"
 #include "supervisor/mount_points.h"
 #include "supervisor/notices.h"
-#include "supervisor/parts.h"
 #include "supervisor/session/session.h"
 #include "sys/exit_code.h"
 #include "sys/files.h"
@@ -33,7 +29,7 @@ using sandbox::Handle;
 sys::Fd prepare_host(const plan::Plan& plan, int home_lease) {
   const plan::Facts& facts = plan.facts;
   for (const auto& folder : facts.to_create) sys::make_directories(folder);
-  if (facts.host_ids != facts.account.ids)
+  if (facts.host_ids != plan.user.account.ids)
     sandbox::Inheritance::give_pipes_to(facts.host_ids.uid, facts.host_ids.gid);
   if (facts.home_store.empty()) return {};
   sys::Fd home = host::open_state(plan.user, facts.home_store);
@@ -56,94 +52,121 @@ void raise_descriptor_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-std::unique_ptr<sandbox::Jail> building(std::unique_ptr<sandbox::Jail> jail,
-                                        const plan::LaunchSpec& spec) {
-  jail->build(spec);
+std::unique_ptr<sandbox::Jail> begin_building(sandbox::Launcher& launcher, const plan::Plan& plan) {
+  std::unique_ptr<sandbox::Jail> jail = launcher.jail_of(*plan.backend);
+  jail->prepare(plan);
+  jail->build(plan.spec);
   return jail;
 }
 
-/// One run, from the plan to the last message.
+using FeatureList = std::vector<std::unique_ptr<RunningFeature>>;
+
+/// Empties the list while the session and the context still exist. It goes in reverse, since each
+/// feature may use those that were started before it.
+struct RunningFeatures {
+  ~RunningFeatures() {
+    for (auto feature = list.rbegin(); feature != list.rend(); ++feature) feature->reset();
+  }
+  void add(std::unique_ptr<RunningFeature> feature) {
+    if (feature) list.push_back(std::move(feature));
+  }
+
+  FeatureList& list;
+};
+
 class Supervisor {
  public:
-  Supervisor(plan::Plan& plan, const sandbox::Inheritance& inherited, Launch& launch)
+  Supervisor(const plan::Plan& plan, const Launch& launch)
       : plan_(plan),
-        inherited_(inherited),
         launch_(launch),
+        detachment_(launch.options.detachment),
         home_lease_(lease_home(plan.user, plan.facts.home_store)),
         home_(prepare_host(plan, home_lease_.get())),
-        landlock_(plan.spec.is_landlock() ? std::make_unique<sandbox::LandlockRun>(plan) : nullptr),
         signals_(relayed_signals()),
-        owned_jail_(building(std::move(launch.jail), plan.spec)),
+        owned_jail_(begin_building(launch.launcher, plan)),
         jail_(*owned_jail_),
         control_socket_(launch.listing != nullptr ? launch.listing->open() : sys::Fd()),
-        egress_(loop_, plan.policy.network,
-                landlock_ ? net::SocketSource() : std::bind_front(&sandbox::Jail::socket, &jail_)),
+        egress_(loop_, plan.total.network,
+                plan.backend->can().own_network ? std::bind_front(&sandbox::Jail::socket, &jail_)
+                                                : net::SocketSource()),
         control_watch_(loop_, jail_.control().fd()) {}
 
-  Outcome run(changes::Protection& protection, audit::Log& audit) {
-    // It holds secrets from here on, which a core file or a debugger must not get.
+  Outcome run(std::shared_ptr<const plan::Plan>& current, const plan::RunStates& states) {
+    // It holds secrets, which a core file or a debugger must not get.
     sys::check(::prctl(PR_SET_DUMPABLE, 0), "close jail's memory");
     raise_descriptor_limit();
-    audit.begin();  // While init is building.
-    jail_.await_ready();
-    seed_home();
-    if (landlock_) landlock_->populate(home_.get());
-    const home::LostWrites lost_writes(plan_, jail_.take(Handle::private_parent));
-    JobControl::Terminal terminal{jail_.take(Handle::terminal), plan_.policy.clipboard.value};
-    if (launch_.detachment != nullptr) terminal.detached = launch_.detachment->size();
-    job_.emplace(loop_, jail_.control(), signals_, inherited_, std::move(terminal));
-    const sys::Fd run_folder = jail_.take(Handle::run_folder);
-    sandbox::SeccompListener calls(jail_.take(Handle::seccomp_listener),
-                                   landlock_ ? landlock_->decider(loop_, egress_) : nullptr);
-    const RunContext context{
-        plan_, loop_, jail_, egress_, *job_, audit, calls, run_folder.get(), home_.get()};
-    egress_.serve_proxy(context.listen(sys::name_of(policy::kProxySocket)));
-    Session session(context, plan_, launch_, std::move(control_socket_));
-    session_ = &session;
-    std::vector<std::unique_ptr<RunningFeature>> parts;
-    if (auto part = audit.start(context)) parts.push_back(std::move(part));
-    parts.push_back(protection.start(context));
-    for (const auto start : {explain::start_learning, explain::start_why, credentials::start_broker,
-                             ssh::start_ssh, login::start_login, limits::start_limits}) {
-      if (auto part = start(context)) parts.push_back(std::move(part));
+    for (const auto& state : states) {
+      if (state) state->on_launch();
     }
-    if (launch_.start_part) parts.push_back(launch_.start_part(context));
-    inherited_.release_streams();
-    session.start([this] { start_command(); });
+    jail_.await_ready();
+
+    if (!home_) home_ = jail_.take(Handle::ephemeral_home);
+    JobControl::Terminal terminal{jail_.take(Handle::terminal), plan_.policy.clipboard.value};
+    if (detachment_ != nullptr) terminal.detached = detachment_->size();
+    JobControl& job =
+        job_.emplace(loop_, jail_.control(), signals_, launch_.inherited, std::move(terminal));
+    const sys::Fd run_folder = jail_.take(Handle::run_folder);
+    HostWatch host_watch(loop_, jail_);
+    sandbox::SeccompListener calls(jail_.take(Handle::seccomp_listener),
+                                   jail_.decider(loop_, egress_));
+
+    FeatureList features;
+    RunContext context{plan_,      current,          loop_,       jail_,  egress_, job, calls,
+                       host_watch, run_folder.get(), home_.get(), states, features};
+    egress_.serve_proxy(context.listen(sys::name_of(policy::kProxySocket)));
+    Session session(context, launch_.listing, detachment_, std::move(control_socket_));
+    session_ = context.session = &session;
+    RunningFeatures running{features};
+    return serve(context, running);
+  }
+
+ private:
+  Outcome serve(const RunContext& context, RunningFeatures& running) {
+    for (const Feature* feature : features()) {
+      if (feature->start != nullptr) running.add(feature->start(context));
+    }
+    if (launch_.options.start) running.add(launch_.options.start(context));
+    jail_.populate(home_.get());
+    // The user often edits a file while the job is suspended.
+    context.job.before_resume([&] { context.host_watch.check(); });
+    context.host_watch.check();
+    launch_.inherited.release_streams();
+    start_when_ready(running.list);
     control_watch_.when_readable([this] { read_control(); });
     loop_.run();
 
     jail_.end();
     ::futimens(home_lease_.get(), nullptr);  // For `jail clean`, it was in use until now.
-    session.stop_serving();
-    job_->finish(status_);
-    session.finish();
-    if (witness_ && !failure_) leave_caller();
-    if (failure_) terminal::print_notice(*failure_);
-    Outcome outcome{.status = status_,
-                    .from_keyboard = job_->was_typed(status_),
-                    .refusals = within_ceiling(plan_, egress_.refusals()),
-                    .left_running = left_running_};
-    if (plan_.request.verbosity != plan::Verbosity::quiet) {
-      report_refusals(plan_, outcome.refusals);
-      if (job_->line() != nullptr) report_clipboard(job_->line()->dropped_clipboard_requests());
-      lost_writes.report();
-    }
-    for (const auto& part : parts) part->finish(outcome);
+    session_->stop_serving();
+    for (const auto& feature : running.list) feature->on_jail_ended();
+    context.job.finish(status_);
+    session_->finish();
+    Outcome outcome = conclude(context.job);
+    for (const auto& feature : running.list) feature->finish(outcome);
     return outcome;
   }
 
- private:
-  void seed_home() {
-    const std::string& store = plan_.facts.home_store;
-    if (store.empty()) home_ = jail_.take(Handle::ephemeral_home);
-    const sys::Fd stamps = store.empty() ? sys::Fd() : sys::open_directory(sys::parent_of(store));
-    home::seed_home(plan_.policy.home, plan_.paths, plan_.hide, home_.get(), stamps.get(),
-                    plan_.facts.host_ids);
+  void start_when_ready(std::span<const std::unique_ptr<RunningFeature>> waiting) {
+    if (waiting.empty()) return start_command();
+    waiting.front()->when_ready([this, waiting] { start_when_ready(waiting.subspan(1)); });
+  }
+
+  Outcome conclude(JobControl& job) {
+    if (witness_ && !failure_) leave_caller();
+    if (failure_) terminal::print_notice(*failure_);
+    Outcome outcome{.status = status_,
+                    .from_keyboard = job.was_typed(status_),
+                    .refusals = within_ceiling(plan_, egress_.refusals()),
+                    .left_running = left_running_};
+    if (plan_.is_quiet()) return outcome;
+    report_refusals(plan_, outcome.refusals);
+    if (job.line() != nullptr) report_clipboard(job.line()->dropped_clipboard_requests());
+    return outcome;
   }
 
   void start_command() {
-    if (launch_.detachment == nullptr) return job_->start();
+    session_->mark_running();
+    if (detachment_ == nullptr) return job_->start();
     auto [ours, theirs] = sandbox::Channel::pair();
     job_->start(theirs.fd());
     witness_.emplace(std::move(ours));
@@ -155,8 +178,8 @@ class Supervisor {
   }
 
   void leave_caller() const {
-    if (!launch_.detachment->has_left())
-      launch_.detachment->leave(plan_.facts.session, launch_.listing->create(kMessagesSuffix));
+    if (!detachment_->has_left())
+      detachment_->leave(plan_.session, launch_.listing->create(kMessagesSuffix));
   }
 
   void read_control() {
@@ -180,14 +203,12 @@ class Supervisor {
     control_watch_.when_readable([this] { read_control(); });
   }
 
-  plan::Plan& plan_;
-  const sandbox::Inheritance& inherited_;
+  const plan::Plan& plan_;
   const Launch& launch_;
+  Detachment* detachment_;
   sys::Fd home_lease_;
   sys::Fd home_;
-  std::unique_ptr<sandbox::LandlockRun> landlock_;  // Null at full isolation.
   sys::SignalReader signals_;
-  // Before the loop: a keeper's fork must not copy its threads or descriptors.
   std::unique_ptr<sandbox::Jail> owned_jail_;
   sandbox::Jail& jail_;
   sys::Fd control_socket_;
@@ -206,25 +227,10 @@ class Supervisor {
 
 }  // namespace
 
-Outcome run(plan::Plan& plan, const sandbox::Inheritance& inherited, Launch launch) {
-  if (!launch.jail) launch.jail = std::make_unique<sandbox::Jail>(inherited);
-  changes::Protection protection(plan);
-  plan.make_spec();
-
-  announce(plan);
-  audit::Log audit(plan);
-  Outcome outcome = Supervisor(plan, inherited, launch).run(protection, audit);
-  protection.finish(outcome);
-  audit.finish(outcome);
-  return outcome;
-}
-
-Outcome run(plan::Plan& plan, const sandbox::Inheritance& inherited) {
-  if (plan.request.bare) return run(plan, inherited, {});
-  Listing listing(plan, false);
-  Outcome outcome = run(plan, inherited, {&listing});
-  listing.conclude(outcome.status);
-  return outcome;
+Outcome supervise(std::shared_ptr<const plan::Plan>& plan, const plan::RunStates& states,
+                  const Launch& launch) {
+  const std::shared_ptr<const plan::Plan> at_start = plan;
+  return Supervisor(*at_start, launch).run(plan, states);
 }
 
 }  // namespace jail::supervisor

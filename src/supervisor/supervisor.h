@@ -1,26 +1,21 @@
+// The supervisor's event loop: it has the jail built, starts the features and the command, and
+// serves them until the command ends. It runs on the host, with the user's rights.
 #pragma once
 
-#include "plan/plan.h"
-#include "sandbox/jail.h"
-#include "supervisor/outcome.h"
-#include "supervisor/run_context.h"
-#include "supervisor/session/detachment.h"
+#include "supervisor/run.h"
 #include "supervisor/session/listing.h"
 
 namespace jail::supervisor {
 
-/// How a run stands to the world outside it.
 struct Launch {
-  Listing* listing = nullptr;  ///< Null for a run that is no session. The caller concludes it.
-  Detachment* detachment = nullptr;
-  std::function<std::unique_ptr<RunningFeature>(const RunContext&)>
-      start_part;                       ///< One more, if it is set.
-  std::unique_ptr<sandbox::Jail> jail;  ///< One that was made before the Setup, to save time.
+  const sandbox::Inheritance& inherited;
+  sandbox::Launcher& launcher;
+  const RunOptions& options;
+  Listing* listing;  ///< Null for a run that is no session.
 };
 
-/// Builds the jail, runs the command in it and reports. Throws sys::Error if the jail cannot start.
-Outcome run(plan::Plan& plan, const sandbox::Inheritance& inherited, Launch launch);
-/// The same, as a session in the foreground unless the request is bare.
-Outcome run(plan::Plan& plan, const sandbox::Inheritance& inherited);
+/// Returns when the jail and its mounts are gone. Each live grant replaces `plan`.
+Outcome supervise(std::shared_ptr<const plan::Plan>& plan, const plan::RunStates& states,
+                  const Launch& launch);
 
 }  // namespace jail::supervisor

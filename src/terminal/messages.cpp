@@ -68,4 +68,10 @@ std::optional<bool> ask(std::string_view question) {
   return answer == "y" || answer == "yes";
 }
 
+std::string abridged_list(const sys::Strings& names) {
+  if (names.size() <= kMaxNamed) return sys::join(names, ", ");
+  return sys::format("{} and {} more", sys::join({names.begin(), names.begin() + kMaxNamed}, ", "),
+                     names.size() - kMaxNamed);
+}
+
 }  // namespace jail::terminal

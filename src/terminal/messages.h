@@ -18,6 +18,10 @@ void print_notice(Tone tone, std::string_view text, const sys::Strings& details 
 /// The failure and, for a sys::Error, its fix.
 void print_notice(const std::exception& error);
 
+constexpr size_t kMaxNamed = 10;
+/// "a, b, c", or the first kMaxNamed "and N more".
+std::string abridged_list(const sys::Strings& names);
+
 /// Asks on the terminal, where only "y" and "yes" mean yes. Empty if there is no terminal, or no
 /// answer within a minute.
 std::optional<bool> ask(std::string_view question);

@@ -33,10 +33,11 @@ plan::LaunchSpec plan_with(std::vector<Mount> mounts) {
 /// What /a/note holds in a jail that has these mounts.
 std::string note_in(std::vector<Mount> mounts) {
   const sandbox::Inheritance inherited;
-  sandbox::Jail jail(inherited);
-  jail.build(plan_with(std::move(mounts)));
-  jail.await_ready();
-  return sys::read_file_at(jail.take(sandbox::Handle::root).get(), "a/note").value_or("missing");
+  const plan::LaunchSpec spec = plan_with(std::move(mounts));
+  const auto jail = plan::backend_for(policy::Isolation::full).make_jail(inherited);
+  jail->build(spec);
+  jail->await_ready();
+  return sys::read_file_at(jail->root(), "a/note").value_or("missing");
 }
 
 }  // namespace

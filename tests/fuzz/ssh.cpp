@@ -129,7 +129,7 @@ const Target kKnownHosts("known_hosts", known_hosts,
 bool ssh_config(std::string_view input) {
   if (has(sys::lower(input), "include")) return false;  // It would read this machine's files.
   static const host::User user{.state = "/nonexistent"};
-  static const policy::Policy nothing;
+  static const policy::Rules nothing;
   static const host::HostPaths places(user, std::nullopt, nothing);
   static const ssh::HostFiles files{places, {nothing.filesystem, places}};
   const ssh::Config config(files, path_with(input));

@@ -9,7 +9,7 @@ namespace {
 limits::Limits with(const std::string& key, const std::string& text) {
   policy::Policy policy;
   policy::apply(policy::option_item("limits." + key, "--" + key, text), policy);
-  return policy.limits;
+  return policy.sections.get<limits::Limits>();
 }
 
 }  // namespace

@@ -4,8 +4,7 @@
 #include "cli/run_options.h"
 #include "cli/target.h"
 #include "features/approvals/commands.h"
-#include "features/explain/why.h"
-#include "host/saved_grants.h"
+#include "features/approvals/saved_grants.h"
 #include "policy/entries.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -26,7 +25,7 @@ struct Wish {
 };
 
 policy::Item item_for(const std::string& word, std::string& kind) {
-  if (kind == "host" && explain::is_path_word(word)) kind = "read";
+  if (kind == "host" && cli::is_path_word(word)) kind = "read";
   if (kind == "host") {
     policy::Item item = policy::option_item("network.allow", "jail allow", word);
     item.value.text = policy::host_pattern(item.value).str();
@@ -55,8 +54,7 @@ Wish parse_wish(const cli::Call& call) {
 
 /// Throws what a run with that grant would.
 void try_out(const std::string& project, const policy::Item& item) {
-  plan::Plan plan({.project = project, .options = {item}, .argv = {"true"}});
-  plan.gather_facts();
+  plan::make_plan(plan::Request{.project = project, .options = {item}, .argv = {"true"}});
 }
 
 std::string latest_live(const host::User& user, const std::string& project) {
@@ -90,7 +88,7 @@ int allow_command(const cli::Call& call) {
                               : around     ? around->root.real
                                            : "";
   if (wish.revoke) {
-    if (host::forget_grant(user, project, wish.item)) return 0;
+    if (forget_grant(user, project, wish.item)) return 0;
     throw sys::Error(sys::format("{} is not saved for this project", wish.item.value.text),
                      "see: jail explain");
   }
@@ -103,7 +101,7 @@ int allow_command(const cli::Call& call) {
     return 0;
   }
   try_out(project, wish.item);
-  host::save_grant(user, project, wish.item);
+  save_grant(user, project, wish.item);
   try {
     if (!id.empty()) grant(cli::Target(wish.session.value_or(id), ""), wish);
   } catch (const sys::Error& error) {

@@ -1,27 +1,25 @@
+// Live grants: each makes a new plan, is logged, and is then carried out in the running jail. They
+// come from the user, by way of the control socket or a question. Each throws sys::Error if it is
+// refused.
 #pragma once
 
-#include <memory>
+#include <string>
 
-#include "policy/keys.h"
-#include "supervisor/run_context.h"
-
-namespace jail::supervisor {
-class Session;
-}
+#include "supervisor/session/call.h"
 
 namespace jail::approvals {
 
-/// Lets a running session reach hosts. `by` is "allow" or "ask". Throws if the org policy, a
-/// `deny` or `offline` stands against it.
-void grant_hosts(supervisor::Session& session, const std::string& pattern, const char* by);
+/// `by` is "allow" or "ask". The org policy, a `deny` and `offline` all stand against it.
+void grant_hosts(const supervisor::RunContext& context, const std::string& pattern, const char* by);
+/// Mounts an absolute path of the host's.
+void grant_path(const supervisor::RunContext& context, const std::string& path, bool writable);
+void publish_port(const supervisor::RunContext& context, policy::PublishedPort port);
+void unpublish_port(const supervisor::RunContext& context, uint16_t host_port);
 
-/// Mounts an absolute path of the host's in a running jail. Throws if it cannot be granted.
-void grant_path(supervisor::Session& session, const std::string& path, bool writable);
+/// Throws if the audit log is required and has failed.
+void record_grant(const supervisor::RunContext& context, const char* kind,
+                  const std::string& subject, const char* by, const char* scope);
 
-/// Asks before a connection to an unlisted host is refused. Null if this run does not ask.
-std::unique_ptr<supervisor::RunningFeature> start_asking(supervisor::Session& session);
-
-/// Serves `jail host-run`. Null if the policy has no host commands.
-std::unique_ptr<supervisor::RunningFeature> start_host_commands(supervisor::Session& session);
+std::span<const supervisor::Method> methods();
 
 }  // namespace jail::approvals

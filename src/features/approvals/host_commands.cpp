@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include "features/approvals/grants.h"
+#include "features/approvals/host_run_protocol.h"
 #include "features/approvals/image_paste.h"
-#include "features/approvals/image_paste_name.h"
+#include "features/approvals/settings.h"
+#include "features/audit/log.h"
 #include "host/exec.h"
 #include "host/program.h"
-#include "supervisor/session/session.h"
+#include "net/listener.h"
+#include "supervisor/child_process.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -65,10 +67,11 @@ sys::Task<> read_name(net::Socket& client) {
 
 class HostCommands : public supervisor::RunningFeature {
  public:
-  explicit HostCommands(supervisor::Session& session)
-      : session_(session),
-        loop_(session.context.loop),
-        listener_(loop_, session.context.listen(sys::name_of(kSocket)), [this](sys::Fd client) {
+  HostCommands(const supervisor::RunContext& context, Questions* questions)
+      : context_(context),
+        questions_(questions),
+        loop_(context.loop),
+        listener_(loop_, context.listen(sys::name_of(kSocket)), [this](sys::Fd client) {
           if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(client)));
         }) {}
 
@@ -80,7 +83,7 @@ class HostCommands : public supervisor::RunningFeature {
     if (!reading.done() || reading.failed()) co_return;
     std::string last;
     try {
-      const services::HostCommand& command = named(client.input());
+      const HostCommand& command = named(client.input());
       const std::string program = program_of(command);
       co_await approve(command);
       const int status = co_await run(program, command, client);
@@ -91,9 +94,9 @@ class HostCommands : public supervisor::RunningFeature {
     co_await client.write(last);
   }
 
-  const services::HostCommand& named(const std::string& name) const {
+  const HostCommand& named(const std::string& name) const {
     sys::Strings names;
-    for (const auto& [command, origin] : session_.plan.policy.sessions.host_commands) {
+    for (const auto& [command, origin] : context_.plan.found<Approvals>().host_commands) {
       if (command.name == name) return command;
       names.push_back(command.name);
     }
@@ -101,32 +104,39 @@ class HostCommands : public supervisor::RunningFeature {
                                  name.substr(0, kMaxNameSize), sys::join(names, ", ")));
   }
 
-  std::string program_of(const services::HostCommand& command) const {
-    const plan::Plan& plan = session_.plan;
+  std::string program_of(const HostCommand& command) const {
+    const plan::Plan& plan = *context_.current_plan;
     std::string program = host::find_program(plan.user, command.command.front(), "/");
     if (host::is_out_of_reach(program, plan.user, plan.paths)) return program;
-    session_.record_host_command(command, false);
+    record(command, false);
     throw sys::Error(sys::format("{} is missing on the host, or lies where a jail could change it",
                                  command.command.front()));
   }
 
-  sys::Task<> approve(const services::HostCommand& command) {
+  sys::Task<> approve(const HostCommand& command) {
     bool allowed = !command.ask;
-    Questions* questions = session_.questions();
-    if (command.ask && questions != nullptr && !barred_.contains(command.name)) {
-      auto asking = questions->ask(question_for(command));
+
+    if (command.ask && questions_ != nullptr && !barred_.contains(command.name)) {
+      auto asking = questions_->ask(question_for(command));
       const std::optional<size_t> choice = co_await asking;
       allowed = choice == 0U;
       if (choice == 2U) barred_.insert(command.name);
     }
-    session_.record_host_command(command, allowed);
+    record(command, allowed);
     if (allowed) co_return;
     throw sys::Error(
         sys::format("{} needs the user's approval, and {}", command.name,
-                    questions != nullptr ? "did not get it" : "this run does not ask"));
+                    questions_ != nullptr ? "did not get it" : "this run does not ask"));
   }
 
-  static terminal::Question question_for(const services::HostCommand& command) {
+  void record(const HostCommand& command, bool allowed) const {
+    audit::record(context_, audit::Event("host_command")
+                                .text("name", command.name)
+                                .list("argv", audit::redacted(context_, command.command))
+                                .flag("allowed", allowed));
+  }
+
+  static terminal::Question question_for(const HostCommand& command) {
     sys::Strings words;
     for (const auto& word : command.command) words.push_back(sys::shell_quote(word));
     return {sys::format("run {} outside the jail?", command.name),
@@ -135,8 +145,7 @@ class HostCommands : public supervisor::RunningFeature {
   }
 
   /// It runs to its end even if the client goes, but not beyond the session's.
-  sys::Task<int> run(const std::string& program, const services::HostCommand& command,
-                     net::Socket& client) {
+  sys::Task<int> run(const std::string& program, const HostCommand& command, net::Socket& client) {
     const Outlet out;
     const Outlet errors;
     bool unchecked = command.name == kImagePaste;
@@ -157,17 +166,18 @@ class HostCommands : public supervisor::RunningFeature {
     co_return process.wait();
   }
 
-  sys::Spawn start_of(const std::string& program, const services::HostCommand& command,
-                      const Outlet& out, const Outlet& errors) const {
+  sys::Spawn start_of(const std::string& program, const HostCommand& command, const Outlet& out,
+                      const Outlet& errors) const {
     // Not in the project, where many programs would find settings that the jail has written.
     return {program,
             command.command,
             {-1, out.theirs.get(), errors.theirs.get()},
             "/",
-            host::safe_environment(session_.plan.paths)};
+            host::safe_environment(context_.current_plan->paths)};
   }
 
-  supervisor::Session& session_;
+  const supervisor::RunContext& context_;
+  Questions* questions_;
   sys::Loop& loop_;
   std::set<std::string> barred_;
   sys::TaskGroup clients_;
@@ -176,9 +186,10 @@ class HostCommands : public supervisor::RunningFeature {
 
 }  // namespace
 
-std::unique_ptr<supervisor::RunningFeature> start_host_commands(supervisor::Session& session) {
-  if (session.plan.policy.sessions.host_commands.empty()) return nullptr;
-  return std::make_unique<HostCommands>(session);
+std::unique_ptr<supervisor::RunningFeature> start_host_commands(
+    const supervisor::RunContext& context, Questions* questions) {
+  if (context.plan.found<Approvals>().host_commands.empty()) return nullptr;
+  return std::make_unique<HostCommands>(context, questions);
 }
 
 }  // namespace jail::approvals

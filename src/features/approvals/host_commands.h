@@ -1,16 +1,14 @@
+// Serves `jail host-run`: runs a command that a profile lists, outside the jail, when it is asked
+// for from inside. The supervisor reads only a name from the jail.
 #pragma once
 
-#include <string>
+#include "features/approvals/questions.h"
+#include "supervisor/run_context.h"
 
-/// What `jail host-run` and the supervisor say to each other. The request is a name, up to the end
-/// of the stream. The reply is a run of pieces: a letter, four bytes of length, and that many.
-namespace jail::approvals::protocol {
+namespace jail::approvals {
 
-constexpr const char* kSocket = "/run/jail/host.sock";
+/// Null if the policy has no host commands. `questions` is null if this run does not ask.
+std::unique_ptr<supervisor::RunningFeature> start_host_commands(
+    const supervisor::RunContext& context, Questions* questions);
 
-constexpr char kOutput = 'o';
-constexpr char kErrors = 'e';
-constexpr char kRefusal = 'r';  ///< Why it was not run.
-constexpr char kStatus = 's';   ///< Its exit code, in digits.
-
-}  // namespace jail::approvals::protocol
+}  // namespace jail::approvals

@@ -5,8 +5,7 @@
 
 #include "cli/parser.h"
 #include "features/approvals/commands.h"
-#include "features/approvals/host_commands.h"
-#include "sandbox/landlock_only/spec.h"
+#include "features/approvals/host_run_protocol.h"
 #include "supervisor/session/listing.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -32,7 +31,7 @@ int host_run_command(const cli::Call& call) {
                      "From inside a jail: asks for a host command of the profile.");
   const sys::Strings words = parser.parse(call.words, 1);
   if (words.empty()) throw sys::Error("name a host command", "usage: jail host-run NAME");
-  const sys::Fd folder(::open(sys::parent_of(sandbox::inside_path(kSocket)).c_str(), O_PATH));
+  const sys::Fd folder(::open(sys::parent_of(plan::inside_path(kSocket)).c_str(), O_PATH));
   const sys::Fd socket = sys::own(::socket(AF_UNIX, SOCK_STREAM, 0), "make a socket");
   if (!supervisor::reach_socket(socket.get(), folder.get(), sys::name_of(kSocket), false)) {
     throw sys::Error(folder ? "this jail has no host commands" : "this works only inside a jail",

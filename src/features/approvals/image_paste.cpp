@@ -1,8 +1,6 @@
 #include "features/approvals/image_paste.h"
 
-#include "features/approvals/image_paste_name.h"
 #include "plan/launch_spec.h"
-#include "supervisor/parts.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -19,17 +17,17 @@ esac
 
 }  // namespace
 
-void prepare_image_paste(policy::Policy& policy, const host::HostPaths& paths) {
-  for (auto& [command, origin] : policy.sessions.host_commands) {
+void prepare_image_paste(policy::List<HostCommand>& commands, const host::HostPaths& paths,
+                         plan::Contribution& out) {
+  for (auto& [command, origin] : commands) {
     if (command.name != kImagePaste) continue;
     command.command = {"xclip", "-selection", "clipboard", "-target", "image/png", "-out"};
     if (!sys::value_of(paths.user().environment, "WAYLAND_DISPLAY").empty())
       command.command = {"wl-paste", "--type", "image/png"};
-    const std::string folder = sys::parent_of(plan::kOwnBinary);
+
     const std::string script = sys::format(kShim, plan::kOwnBinary, kImagePaste);
-    for (const char* name : {"/xclip", "/wl-paste"})
-      policy.provided.push_back({{folder + name, script}, origin});
-    supervisor::put_own_programs_first(policy, paths, origin);
+    for (const char* name : {"xclip", "wl-paste"})
+      out.add_shim(name, script, paths.variable("PATH"), origin);
   }
 }
 

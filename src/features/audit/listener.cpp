@@ -27,9 +27,9 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
       : log_(log), context_(context), plan_(context.plan) {
     set_loop(&context.loop);
     context.egress.observe(this);
-    if (plan_.policy.audit.files.value && plan_.project) watch_files();
+    if (log_.settings().files.value && plan_.project) watch_files();
     calls_ = context.calls.subscribe([this](const Notification& call) { return see(call); });
-    if (context.calls.is_live() && plan_.policy.audit.programs.value) return;
+    if (context.calls.is_live() && log_.settings().programs.value) return;
     log_.record(Event("unwatched").text("kind", "exec"));
     record_command();
   }
@@ -54,27 +54,28 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
     Event event("connect");
     event.text("host", target.host.text());
     // A refused lookup has no port.
-    context_.record(event.number("port", target.port).flag("allowed", allowed).text("rule", rule));
+    audit::record(context_,
+                  event.number("port", target.port).flag("allowed", allowed).text("rule", rule));
   }
 
   void request(const policy::Endpoint& target, const std::string& method, const std::string& path,
                bool allowed, const std::string& rule) override {
-    context_.record(Event("request")
-                        .text("host", target.host.text())
-                        .number("port", target.port)
-                        .text("method", method)
-                        .text("path", log_.redactor_.clean(path))
-                        .flag("allowed", allowed)
-                        .text("rule", rule));
+    audit::record(context_, Event("request")
+                                .text("host", target.host.text())
+                                .number("port", target.port)
+                                .text("method", method)
+                                .text("path", log_.redactor_.clean(path))
+                                .flag("allowed", allowed)
+                                .text("rule", rule));
   }
 
   void placeholder(const policy::Endpoint& target, const std::string& credential,
                    const std::string& reason) override {
-    context_.record(Event("placeholder")
-                        .text("host", target.host.text())
-                        .number("port", target.port)
-                        .text("credential", credential)
-                        .text("reason", reason));
+    audit::record(context_, Event("placeholder")
+                                .text("host", target.host.text())
+                                .number("port", target.port)
+                                .text("credential", credential)
+                                .text("reason", reason));
   }
 
   bool record_command() {
@@ -88,7 +89,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
   /// On the listener's thread.
   int see(const Notification& call) {
     const bool is_exec = call.number() == SYS_execve || call.number() == SYS_execveat;
-    return !is_exec || !plan_.policy.audit.programs.value || record_exec(call) ? 0 : EIO;
+    return !is_exec || !log_.settings().programs.value || record_exec(call) ? 0 : EIO;
   }
 
   /// Every other process in the jail has the command's filter on top of init's.
@@ -130,14 +131,14 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
 
   void watch_files() try {
     sys::Strings skipped = {".git"};
-    for (const auto& name : plan_.policy.filesystem.search_skip) skipped.push_back(name.value);
+    for (const auto& name : plan_.total.filesystem.search_skip) skipped.push_back(name.value);
     files_.emplace(plan_.paths.project(), skipped, [this](auto& path, const char* change) {
       log_.record(Event("file").text("path", path).text("change", change));
     });
     files_ready_.emplace(context_.loop, files_->fd());
     read_files();
   } catch (const sys::Error& error) {
-    if (plan_.policy.audit.required.value) throw;
+    if (log_.settings().required.value) throw;
     context_.print_notice("changes to files are not logged", {error.what()});
     log_.record(Event("unwatched").text("kind", "file"));
   }

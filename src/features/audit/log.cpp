@@ -4,7 +4,7 @@
 
 #include "features/audit/store.h"
 #include "host/state.h"
-#include "supervisor/explanation.h"
+#include "plan/explanation.h"
 #include "supervisor/outcome.h"
 #include "sys/exit_code.h"
 #include "sys/format.h"
@@ -31,32 +31,29 @@ Redactor redactor_for(const plan::Plan& plan) {
   for (const auto& [name, value] : plan.user.environment) {
     if (names_a_secret(name) && !value.starts_with('/')) redactor.add(name, value);
   }
-  for (const auto& [credential, origin] : plan.policy.broker.credentials) {
-    for (const auto& source : credential.from) {
-      if (source.command.empty()) redactor.add(credential.env, source.found);
-    }
-  }
+  for (const auto& secret : plan.total.secrets) redactor.add(secret.name, secret.value);
   return redactor;
 }
 
 Fields start_record(const plan::Plan& plan, const Redactor& redactor) {
   Fields policy;
   policy.list("profiles", plan.policy.profiles);
-  for (const auto& section : supervisor::explain(plan)) {
+  const plan::Explanation explanation(plan);
+  for (const auto& section : explanation.sections()) {
     std::vector<Fields> rows(section.rows.size());
     for (size_t i = 0; i < rows.size(); ++i) {
-      const supervisor::Explained& row = section.rows[i];
-      const bool may_quote = std::string_view(section.key) != "files";
+      const plan::Row& row = section.rows[i];
+      const bool may_quote = section.heading.key != "files";
       rows[i]
-          .text(section.kind_key, row.kind)
-          .text(section.subject_key, may_quote ? redactor.clean(row.subject) : row.subject)
+          .text(section.heading.kind_key, row.kind)
+          .text(section.heading.subject_key, may_quote ? redactor.clean(row.subject) : row.subject)
           .text("origin", row.origin);
     }
-    if (!rows.empty()) policy.objects(section.key, rows);
+    if (!rows.empty()) policy.objects(section.heading.key, rows);
   }
   Event start("start");
   start.number("version", kFormatVersion)
-      .text("session", plan.facts.session)
+      .text("session", plan.session)
       .text("user", plan.user.account.name)
       .text("project", plan.paths.project())
       .list("argv", redactor.clean(plan.spec.argv))
@@ -73,26 +70,31 @@ Log::~Log() {
 }
 
 void Log::open() {
-  const Audit& rules = plan_.policy.audit;
-  redactor_ = redactor_for(plan_);
-  folder_ = log_folder(sys::resolve(plan_.user.state).real);
-  const sys::Fd folder = host::open_state(plan_.user, folder_);
+  const Audit& rules = settings();
+  redactor_ = redactor_for(*plan_);
+  folder_ = log_folder(sys::resolve(plan_->user.state).real);
+  const sys::Fd folder = host::open_state(plan_->user, folder_);
   // A service's log must not pass for the project's latest.
-  const std::string project = plan_.request.for_service ? "service" : plan_.paths.project();
-  writer_.emplace(create_log(folder.get(), project, plan_.facts.session),
+  const std::string project = plan_->request.side_jail ? "service" : plan_->paths.project();
+  writer_.emplace(create_log(folder.get(), project, plan_->session),
                   rules.max_megabytes.value << 20);
   try {
-    if (!rules.syslog.value.empty())
-      writer_->copy_to_syslog(rules.syslog.value, plan_.facts.session);
+    if (!rules.syslog.value.empty()) writer_->copy_to_syslog(rules.syslog.value, plan_->session);
   } catch (const sys::Error& error) {
     if (rules.required.value) throw;
     terminal::print_notice(error);
   }
-  writer_->record(start_record(plan_, redactor_));
+  writer_->record(start_record(*plan_, redactor_));
 }
 
-void Log::begin() {
-  if (!plan_.policy.audit.is_on() || plan_.request.bare) return;
+plan::Additions Log::prepare(const std::shared_ptr<const plan::Plan>& plan) {
+  plan_ = plan;
+  return {};
+}
+
+void Log::on_launch() {
+  started_ = std::chrono::steady_clock::now();
+  if (!settings().is_on() || plan_->request.bare) return;
   try {
     open();
   } catch (const sys::Error& error) {
@@ -104,7 +106,7 @@ void Log::begin() {
 void Log::report_failure() {
   const std::lock_guard lock(mutex_);
   if (failure_.empty() || std::exchange(failure_reported_, true)) return;
-  const auto& [required, origin] = plan_.policy.audit.required;
+  const auto& [required, origin] = settings().required;
   if (required) {
     throw sys::Error(sys::format("the run was stopped, as {} requires the audit log: {}",
                                  origin.str(), failure_),
@@ -123,7 +125,7 @@ bool Log::record(const Fields& event) {
     failure_ = error.what();
     if (loop_ != nullptr) loop_->post([this] { report_failure(); });
   }
-  return failure_.empty() || !plan_.policy.audit.required.value;
+  return failure_.empty() || !settings().required.value;
 }
 
 void Log::finish(supervisor::Outcome& outcome) {
@@ -153,7 +155,15 @@ void Log::finish(supervisor::Outcome& outcome) {
     terminal::print_notice(error);
     outcome.status = W_EXITCODE(kCannotStart, 0);
   }
-  prune_logs(folder_, plan_.policy.audit.keep_days.value);
+  prune_logs(folder_, settings().keep_days.value);
+}
+
+void record(const supervisor::RunContext& context, const Fields& event) {
+  if (!context.find<Log>()->record(event)) throw sys::Error("the audit log cannot be written");
+}
+
+sys::Strings redacted(const supervisor::RunContext& context, const sys::Strings& argv) {
+  return context.find<Log>()->redactor().clean(argv);
 }
 
 }  // namespace jail::audit

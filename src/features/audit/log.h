@@ -1,55 +1,45 @@
+// The audit log of one run, which the supervisor writes. Much of what goes into it is chosen by the
+// command. docs/audit.md describes its records.
 #pragma once
 
 #include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 
 #include "features/audit/redactor.h"
+#include "features/audit/settings.h"
 #include "features/audit/writer.h"
-
-namespace jail::sys {
-class Loop;
-}
-
-namespace jail::plan {
-struct Plan;
-}
-namespace jail::supervisor {
-class RunningFeature;
-struct Outcome;
-struct RunContext;
-}  // namespace jail::supervisor
+#include "supervisor/run_context.h"
 
 namespace jail::audit {
 
-/// The audit log of one run. docs/audit.md describes its records.
-class Log {
+class Log : public plan::RunState {
  public:
-  explicit Log(const plan::Plan& plan) : plan_(plan) {}
   /// Closes the log of a run that has failed.
-  ~Log();
+  ~Log() override;
 
+  plan::Additions prepare(const std::shared_ptr<const plan::Plan>& plan) override;
   /// Opens the log with the resolved policy. Throws if it is required and cannot be written.
-  void begin();
+  void on_launch() override;
   /// Listens for programs, connections and files, before any process starts. Null without a log.
   std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context);
+  /// Writes the last records, and puts the head of the chain into `outcome`.
+  void finish(supervisor::Outcome& outcome) override;
+
   /// From any thread. False if the log is required and has failed: the run is then about to end,
   /// and what the event describes must not happen.
   bool record(const Fields& event);
-  /// For whatever may hold a secret, such as a command line, before it goes into an event.
   const Redactor& redactor() const { return redactor_; }
-  /// Writes the last records, and puts the head of the chain into `outcome`.
-  void finish(supervisor::Outcome& outcome);
 
  private:
   class Listener;
 
+  const Audit& settings() const { return plan_->settings<Audit>(); }
   void open();
   void report_failure();
 
-  const plan::Plan& plan_;
+  std::shared_ptr<const plan::Plan> plan_;
   Redactor redactor_;
   std::string folder_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
@@ -59,5 +49,10 @@ class Log {
   std::string failure_;
   bool failure_reported_ = false;
 };
+
+/// For other features. Throws if the log is required and has failed.
+void record(const supervisor::RunContext& context, const Fields& event);
+/// A command line as it may go into an event: without any secret.
+sys::Strings redacted(const supervisor::RunContext& context, const sys::Strings& argv);
 
 }  // namespace jail::audit

@@ -5,9 +5,9 @@
 #include "cli/inside.h"
 #include "cli/output.h"
 #include "cli/run_options.h"
-#include "cli/service_log.h"
 #include "features/audit/commands.h"
 #include "features/audit/html.h"
+#include "features/audit/service_log.h"
 #include "features/audit/store.h"
 #include "supervisor/session/record.h"
 #include "sys/files.h"
@@ -189,8 +189,8 @@ int log_command(const cli::Call& call) {
   if (!options.service.empty()) {
     if (options.json || std::ranges::count(modes, true) > (options.follow ? 1 : 0))
       throw sys::Error("--service shows plain text", "give it alone, or with --follow");
-    return cli::show_service_log(words.empty() ? "" : words.front(), options.project,
-                                 options.service, options.follow);
+    return show_service_log(words.empty() ? "" : words.front(), options.project, options.service,
+                            options.follow);
   }
   if (options.list) return list(options);
 

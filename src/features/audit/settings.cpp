@@ -1,6 +1,7 @@
+#include "features/audit/settings.h"
+
 #include <charconv>
 
-#include "policy/key_table.h"
 #include "sys/format.h"
 
 namespace jail::audit {
@@ -33,18 +34,25 @@ std::string syslog_socket(In value) {
 // The last three reach beyond the project's own runs, so no value of theirs counts as tighter.
 // clang-format off
 constexpr policy::Key kKeys[] = {
-  {"audit.enabled",       policy::Shape::scalar, policy::if_true, [](In v, policy::Policy& p) { policy::put(p.audit.enabled, v, policy::flag); }},
-  {"audit.required",      policy::Shape::scalar, policy::if_true, [](In v, policy::Policy& p) { policy::put(p.audit.required, v, policy::flag); }},
-  {"audit.programs",      policy::Shape::scalar, policy::if_true, [](In v, policy::Policy& p) { policy::put(p.audit.programs, v, policy::flag); }},
-  {"audit.files",         policy::Shape::scalar, policy::if_true, [](In v, policy::Policy& p) { policy::put(p.audit.files, v, policy::flag); }},
-  {"audit.syslog",        policy::Shape::scalar, policy::never,   [](In v, policy::Policy& p) { policy::put(p.audit.syslog, v, syslog_socket); }},
-  {"audit.keep_days",     policy::Shape::scalar, policy::never,   [](In v, policy::Policy& p) { policy::put(p.audit.keep_days, v, count); }},
-  {"audit.max_megabytes", policy::Shape::scalar, policy::never,   [](In v, policy::Policy& p) { policy::put(p.audit.max_megabytes, v, count); }},
+    {"audit.enabled", policy::Shape::scalar, policy::if_true, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().enabled, v, policy::flag); }},
+    {"audit.required", policy::Shape::scalar, policy::if_true, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().required, v, policy::flag); }},
+    {"audit.programs", policy::Shape::scalar, policy::if_true, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().programs, v, policy::flag); }},
+    {"audit.files", policy::Shape::scalar, policy::if_true, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().files, v, policy::flag); }},
+    {"audit.syslog", policy::Shape::scalar, policy::never, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().syslog, v, syslog_socket); }},
+    {"audit.keep_days", policy::Shape::scalar, policy::never, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().keep_days, v, count); }},
+    {"audit.max_megabytes", policy::Shape::scalar, policy::never, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().max_megabytes, v, count); }},
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const policy::Key> audit_keys() { return kKeys; }
+std::span<const policy::Key> keys() { return kKeys; }
 
 }  // namespace jail::audit

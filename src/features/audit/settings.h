@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "policy/key_table.h"
 #include "policy/origin.h"
 
 namespace jail::audit {
@@ -19,5 +20,7 @@ struct Audit {
 
   bool is_on() const { return enabled.value || required.value; }
 };
+
+std::span<const policy::Key> keys();
 
 }  // namespace jail::audit

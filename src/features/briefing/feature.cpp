@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "features/briefing/settings.h"
+#include "plan/plan.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -37,15 +39,16 @@ sys::Strings each(const policy::List<T>& list, Show show) {
 }
 
 const char* project_mode(const policy::Policy& policy) {
-  if (policy.filesystem.project.value == policy::ProjectMode::read) return "read-only";
-  return policy.filesystem.project.value == policy::ProjectMode::draft
+  if (policy.project_mode.value == policy::ProjectMode::read) return "read-only";
+  return policy.project_mode.value == policy::ProjectMode::draft
              ? "writable, as a draft that the user reviews afterwards"
              : "writable";
 }
 
 std::string briefing_text(const plan::Plan& plan) {
   const policy::Policy& policy = plan.policy;
-  const policy::Network& network = policy.network;
+  const policy::Network& network = plan.total.network;
+  const bool has_mounts = plan.backend->can().mounts;
   const auto shown = [&](const std::string& path) { return plan.user.show(path); };
   sys::Strings hosts = each(network.allow, [](auto& host) { return host.str(); });
   for (const auto& port : network.host_ports)
@@ -69,23 +72,24 @@ std::string briefing_text(const plan::Plan& plan) {
       "it names the rule, and the command with which they can allow it.\n",
       plan.project ? listed({shown(plan.paths.project())}, "") + ", " + project_mode(policy)
                    : "none",
-      listed(each(policy.filesystem.read, shown), "nothing else"),
-      listed(each(policy.filesystem.write, shown), "nothing else"),
-      policy.is_landlock()
+      listed(each(plan.total.filesystem.read, shown), "nothing else"),
+      listed(each(plan.total.filesystem.write, shown), "nothing else"),
+      !has_mounts
           ? "$HOME and $TMPDIR are private. Use $TMPDIR in place of /tmp, which is closed. Paths "
             "of the user's may be seen to exist, but cannot be opened."
           : "The home folder and /tmp are private: the user's own files are not in them.",
-      policy.is_landlock() && policy.filesystem.project.value == policy::ProjectMode::write
+      !has_mounts && policy.project_mode.value == policy::ProjectMode::write
           ? "nothing"
-          : listed(each(plan.secrets.hidden(), shown), "no secrets were found"),
+          : listed(each(plan.total.hidden_files, shown), "no secrets were found"),
       listed(hosts, "none"), plan::kOwnBinary);
 }
 
-/// Takes the host's file at `target` out of the grants, and returns what it holds.
-std::optional<std::string> take_users_own(const std::string& target, plan::Facts& facts) {
+/// Withdraws the grant that shows the user's own file at `target`, and returns what that file
+/// holds. `grants` are those that still stand.
+std::optional<std::string> take_users_own(const std::string& target,
+                                          std::vector<host::Grant>& grants, plan::Additions& out) {
   std::optional<std::string> text;
-  std::vector<host::Grant> grants;
-  for (auto& grant : facts.grants) {
+  for (auto& grant : std::exchange(grants, {})) {
     if (grant.shown_at == target) {
       text = sys::read_file_at(AT_FDCWD, grant.path.real).value_or("");
     } else if (grant.shown_at == sys::parent_of(target)) {
@@ -94,23 +98,28 @@ std::optional<std::string> take_users_own(const std::string& target, plan::Facts
         if ((type != DT_REG && type != DT_DIR) || name == sys::name_of(target)) continue;
         grants.push_back({sys::resolve(sys::join_path(grant.path.real, name)), grant.access,
                           grant.origin, sys::join_path(grant.shown_at, name)});
+        out.grants.push_back(grants.back());
       }
     } else {
       grants.push_back(std::move(grant));
+      continue;
     }
+    out.withdrawn.push_back(grant.shown_at);
+    std::erase_if(out.grants,
+                  [&](const host::Grant& added) { return added.shown_at == grant.shown_at; });
   }
-  facts.grants = std::move(grants);
   return text;
 }
 
-}  // namespace
-
-void add_briefing(plan::Plan& plan) {
-  policy::Policy& policy = plan.policy;
-  if (policy.briefing.files.empty() || !policy.briefing.enabled.value) return;
+/// The files are mounted over the private home, so nothing of the user's or the project's changes.
+plan::Additions complete(const plan::Plan& plan) {
+  const Briefing& settings = plan.settings<Briefing>();
+  if (settings.files.empty() || !settings.enabled.value) return {};
+  plan::Additions out;
+  std::vector<host::Grant> grants = plan.facts.grants;
   const std::string text = briefing_text(plan);
   std::map<std::string, policy::List<std::string>> by_profile;
-  for (const auto& file : policy.briefing.files) by_profile[file.origin.source].push_back(file);
+  for (const auto& file : settings.files) by_profile[file.origin.source].push_back(file);
   std::map<std::string, policy::Sourced<std::string>> files;
   const auto inside = [&](const std::string& path) {
     return sys::normalize(plan.user.expand(path, ""));
@@ -119,7 +128,7 @@ void add_briefing(plan::Plan& plan) {
   for (const auto& [profile, choices] : by_profile) {
     std::string first = text;
     for (const auto& [path, origin] : choices) {
-      const auto own = take_users_own(inside(path), plan.facts);
+      const auto own = take_users_own(inside(path), grants, out);
       if (own) first = (files[inside(path)] = {*own + "\n\n" + text, origin}).value;
     }
     files.insert({inside(choices.front().value), {first, choices.front().origin}});
@@ -129,11 +138,18 @@ void add_briefing(plan::Plan& plan) {
     const auto is_around = [&path = path](const host::Grant& grant) {
       return sys::is_within(path, grant.shown_at.empty() ? grant.path.real : grant.shown_at);
     };
-    if (sys::is_within(path, plan.paths.project()) ||
-        std::ranges::any_of(plan.facts.grants, is_around))
+    if (sys::is_within(path, plan.paths.project()) || std::ranges::any_of(grants, is_around))
       continue;
-    policy.provided.push_back({{path, content.value}, content.origin});
+    out.files.push_back({{path, content.value}, content.origin});
   }
+  return out;
 }
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .complete = complete,
+};
 
 }  // namespace jail::briefing

@@ -1,11 +1,10 @@
+// Tells an agent what its jail allows, in the file that it reads its user's instructions from.
 #pragma once
 
-#include "plan/plan.h"
+#include "feature_table.h"
 
 namespace jail::briefing {
 
-/// Tells an agent what its jail allows, in the file that it reads its user's instructions from.
-/// That file is mounted over the private home, so nothing of the user's or the project's changes.
-void add_briefing(plan::Plan& plan);
+extern const Feature kFeature;
 
 }  // namespace jail::briefing

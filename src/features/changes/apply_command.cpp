@@ -20,7 +20,7 @@ void report_too_large(const Work& work, const sys::Strings& names) {
   if (names.empty()) return;
   terminal::print_notice(
       terminal::Tone::notice,
-      "guarded, too large to confirm, and not applied: " + abridged_list(names),
+      "guarded, too large to confirm, and not applied: " + terminal::abridged_list(names),
       {sys::format("see: jail changes {0} --patch -- PATH    accept: jail apply {0} -- PATH",
                    work.word())});
 }
@@ -129,7 +129,8 @@ bool apply_draft(const Selection& selection, const Work& work, Choices choices) 
   }
   if (!withheld.empty()) {
     terminal::print_notice(
-        terminal::Tone::notice, "guarded, and still in the draft: " + abridged_list(withheld),
+        terminal::Tone::notice,
+        "guarded, and still in the draft: " + terminal::abridged_list(withheld),
         {sys::format("accept: jail apply {0} -- PATH    drop: jail discard {0}", work.word())});
   }
   return is_whole;

@@ -13,6 +13,7 @@
 #include "features/changes/draft/marks.h"
 #include "features/changes/draft/retention.h"
 #include "features/changes/progress_bar.h"
+#include "features/changes/settings.h"
 #include "features/changes/undo_point.h"
 #include "sandbox/namespaces/overlay.h"
 #include "sys/files.h"
@@ -90,14 +91,14 @@ void label_draft(draft::Draft& draft, const plan::Plan& plan) {
   state.launch = launch_of(plan);
   // Whatever any of its runs guarded stays flagged.
   for (auto& pattern :
-       std::exchange(state.guarding, guard::Guarding::of(plan.policy.filesystem)).guard) {
+       std::exchange(state.guarding, guard::Guarding::of(plan.total.filesystem)).guard) {
     if (!sys::contains(state.guarding.guard, pattern))
       state.guarding.guard.push_back(std::move(pattern));
   }
 }
 
-Drafting::Drafting(plan::Plan& plan)
-    : plan_(plan), name_(plan.request.name.empty() ? plan.facts.session : plan.request.name) {
+Drafting::Drafting(const plan::Plan& plan, plan::Additions& additions)
+    : plan_(plan), name_(plan.request.name.empty() ? plan.session : plan.request.name) {
   const draft::Archive archive(plan.user, *plan.project);
   draft::Draft draft(archive, name_);
   draft::State& state = draft.state();
@@ -120,8 +121,10 @@ Drafting::Drafting(plan::Plan& plan)
   label_draft(draft, plan);
   draft.save();
   for (size_t index = 0; index < state.roots.size(); ++index)
-    plan.facts.layers.push_back({state.roots[index], draft.layer(index), !state.is_copy});
-  if (state.has_home && !plan.facts.home_store.empty()) plan.facts.home_store = draft.home();
+    additions.layers.push_back({state.roots[index], draft.layer(index), !state.is_copy});
+  if (state.has_home && !plan.facts.home_store.empty()) additions.home_store = draft.home();
+  // An overlay cannot rename every folder by itself.
+  if (!state.is_copy) additions.notified_calls = {"rename", "renameat", "renameat2"};
 }
 
 std::unique_ptr<supervisor::RunningFeature> Drafting::start(const supervisor::RunContext& context,
@@ -149,7 +152,7 @@ void Drafting::finish(supervisor::Outcome& outcome) try {
            sys::format("to go on: jail --draft --name {} …", name_)});
     }
   }
-  draft::prune_if_due(archive, plan_.policy.snapshots, 0);
+  draft::prune_if_due(archive, plan_.settings<Snapshots>(), 0);
 } catch (const std::exception& error) {
   terminal::print_notice(
       Tone::error,

@@ -8,8 +8,7 @@ namespace jail::changes {
 /// One run on a draft: a new one, or the one that has the session's name.
 class Drafting {
  public:
-  /// After the facts are gathered, to which it adds.
-  explicit Drafting(plan::Plan& plan);
+  Drafting(const plan::Plan& plan, plan::Additions& additions);
 
   /// Completes the renames of folders that the overlay would refuse. `root` is the jail's.
   static std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context,

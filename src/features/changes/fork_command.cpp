@@ -10,6 +10,7 @@
 #include "features/changes/source.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo_point.h"
+#include "features/secret_files/settings.h"
 #include "policy/catalog.h"
 #include "policy/keys.h"
 #include "sys/files.h"
@@ -47,8 +48,10 @@ plan::Request request_for(const Source& source, plan::Request typed) {
 
 /// A snapshot has the host's secrets as they were, and only those of today get covered.
 void drop_secrets(const plan::Plan& plan, undo::Changes& view) {
-  const host::PatternSet secrets(plan.policy.filesystem.secrets, plan.paths.project());
-  const host::PatternSet keys(plan.policy.filesystem.key_files, plan.paths.project());
+  const host::PatternSet secrets(plan.settings<secret_files::SecretPatterns>().secrets,
+                                 plan.paths.project());
+  const host::PatternSet keys(plan.settings<secret_files::SecretPatterns>().key_files,
+                              plan.paths.project());
   std::erase_if(view, [&](const undo::Change& change) {
     const auto& [path, before, after, raced] = change;
     if (!before.same_as(after)) return false;
@@ -76,8 +79,8 @@ plan::Request make_fork(const std::string& word, const plan::Request& typed) {
   require_free(selection, typed.name);
   const Source source(selection, word);
   plan::Request request = request_for(source, typed);
-  plan::Plan plan(request);
-  plan.gather_facts();
+  const auto planned = plan::make_plan(request);
+  const plan::Plan& plan = *planned;
   undo::Changes view = view_of(selection, source.picked());
   drop_secrets(plan, view);
 

@@ -18,7 +18,7 @@ sys::Strings describe(const host::User& user, const std::string& project,
   for (const auto& change : changes) {
     const sys::Strings keys = guard::keys_of(change, ledger.store());
     std::string name = show_path(user, project, change.path) +
-                       (keys.empty() ? "" : " (" + abridged_list(keys) + ")");
+                       (keys.empty() ? "" : " (" + terminal::abridged_list(keys) + ")");
     if (!sys::contains(names, name)) names.push_back(std::move(name));
   }
   return names;
@@ -31,10 +31,10 @@ std::vector<guard::Change> offer_back(const host::User& user, const std::string&
   std::vector<guard::Change> rest;
   for (const auto& change : settlement.held) (change.reverted ? reverted : rest).push_back(change);
   // Only what the question names may be accepted by its answer.
-  if (reverted.empty() || reverted.size() > kMaxNamed ||
+  if (reverted.empty() || reverted.size() > terminal::kMaxNamed ||
       !terminal::confirm(sys::format(
           "{} changed during the run, and the host runs such files by itself. Keep the changes?",
-          abridged_list(describe(user, project, reverted))))) {
+          terminal::abridged_list(describe(user, project, reverted))))) {
     return settlement.held;
   }
   const guard::Ledger ledger(user, project);
@@ -45,19 +45,14 @@ std::vector<guard::Change> offer_back(const host::User& user, const std::string&
 
 }  // namespace
 
-std::string abridged_list(const sys::Strings& names) {
-  if (names.size() <= kMaxNamed) return sys::join(names, ", ");
-  return sys::format("{} and {} more", sys::join({names.begin(), names.begin() + kMaxNamed}, ", "),
-                     names.size() - kMaxNamed);
-}
-
 std::string show_path(const host::User& user, const std::string& project, const std::string& path) {
   return sys::is_within(path, project) ? sys::relative_to(path, project) : user.show(path);
 }
 
 void report_committed(const sys::Strings& names) {
   if (names.empty()) return;
-  terminal::print_notice(Tone::notice, "new commits change guarded paths: " + abridged_list(names),
+  terminal::print_notice(Tone::notice,
+                         "new commits change guarded paths: " + terminal::abridged_list(names),
                          {"review them before you check out, merge or pop them outside the jail"});
 }
 
@@ -81,23 +76,23 @@ sys::Strings report_settlement(const host::User& user, const std::string& projec
         Tone::notice,
         sys::format("held for review{}: {}",
                     occasion.after_crash ? ", from a run that was killed" : "",
-                    abridged_list(describe(user, project, held))),
+                    terminal::abridged_list(describe(user, project, held))),
         {"see: jail changes --patch    accept: jail apply    drop: jail discard"});
   }
   sys::Strings whole = settlement.unknown_before;
   std::erase_if(whole, [&](const std::string& path) { return !sys::contains(paths, path); });
   if (!whole.empty()) {
-    terminal::print_notice(
-        Tone::notice,
-        "held whole, as jail had not seen the old content: " + abridged_list(shown(whole)),
-        {"jail discard would delete your part too; read them, apply, and edit"});
+    terminal::print_notice(Tone::notice,
+                           "held whole, as jail had not seen the old content: " +
+                               terminal::abridged_list(shown(whole)),
+                           {"jail discard would delete your part too; read them, apply, and edit"});
   }
   report_committed(shown(settlement.committed));
   if (!settlement.replaced.empty() && !occasion.quiet) {
     terminal::print_notice(
         Tone::notice,
         "replaced on the host during the run, and open to the command for a moment: " +
-            abridged_list(shown(settlement.replaced)));
+            terminal::abridged_list(shown(settlement.replaced)));
   }
   return shown(paths);
 }

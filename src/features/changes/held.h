@@ -6,11 +6,6 @@
 
 namespace jail::changes {
 
-constexpr size_t kMaxNamed = 10;
-
-/// "a, b, c", or the first few "and N more".
-std::string abridged_list(const sys::Strings& names);
-
 /// `path` from the project's root if it lies there, else from "~".
 std::string show_path(const host::User& user, const std::string& project, const std::string& path);
 

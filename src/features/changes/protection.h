@@ -1,40 +1,36 @@
+// Looks after the project through one run, in the supervisor: it guards the files that the host
+// runs by itself, and has the project recorded for undo or put beneath a draft.
 #pragma once
 
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "features/changes/drafting.h"
 #include "features/changes/guard/guard.h"
 #include "features/changes/undo_point.h"
-#include "sandbox/namespaces/mask_mounts.h"
 #include "supervisor/run_context.h"
 
 namespace jail::changes {
 
-/// Looks after the host's files through one run: hides the project's secrets, guards what the host
-/// runs by itself, and keeps both up while the host goes on changing files. It also has the project
-/// recorded, or put beneath a draft.
-class Protection {
+class Protection : public plan::RunState {
  public:
-  /// Before the plan is made, to which it adds. May ask the user.
-  explicit Protection(plan::Plan& plan);
-  ~Protection();
+  /// Settles what killed runs have left in the project. May ask the user.
+  explicit Protection(const plan::PartialPlan& plan);
+  ~Protection() override;
 
+  plan::Additions prepare(const std::shared_ptr<const plan::Plan>& plan) override;
   std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context);
-  /// Once every process in the jail is gone. Reports, and may ask the user.
-  void finish(supervisor::Outcome& outcome);
+  /// Reports, and may ask the user.
+  void finish(supervisor::Outcome& outcome) override;
 
  private:
-  class Watcher;
-
   void settle_guard(supervisor::Outcome& outcome);
 
-  const plan::Plan& plan_;
+  std::shared_ptr<const plan::Plan> plan_;
   std::optional<guard::Guard> guard_;
   std::optional<UndoPoint> undo_point_;
   std::optional<Drafting> drafting_;
-  /// The last hold on the jail's mounts, which take a while to go.
-  sandbox::MaskMounts::Handles mounts_;
   std::set<std::string> renewed_;
   std::set<std::string> went_missing_;
 };

@@ -14,7 +14,8 @@ bool report_gaps(const Selection& selection, const undo::Rewrite& plan, const st
                                 const sys::Strings& details = {}) {
     sys::Strings names;
     for (const auto& path : paths) names.push_back(selection.show(path));
-    if (!names.empty()) terminal::print_notice(tone, text + abridged_list(names), details);
+    if (!names.empty())
+      terminal::print_notice(tone, text + terminal::abridged_list(names), details);
   };
   print_notice(Tone::error, "conflict: changed on the host since, and left alone: ", plan.conflicts,
                {sys::format("to replace them: jail {} --force", verb)});

@@ -171,7 +171,7 @@ sys::Strings Selection::waiting_besides(const std::vector<Work>& picked) const {
 void Selection::mention_waiting(const std::vector<Work>& picked) const {
   if (const sys::Strings words = waiting_besides(picked); !words.empty())
     terminal::print_notice(terminal::Tone::notice,
-                           "also waiting for review: " + abridged_list(words));
+                           "also waiting for review: " + terminal::abridged_list(words));
 }
 
 }  // namespace jail::changes

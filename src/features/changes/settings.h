@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "policy/key_table.h"
 #include "policy/origin.h"
 
 namespace jail::changes {
@@ -16,5 +17,7 @@ struct Snapshots {
   policy::Sourced<uint64_t> max_size{uint64_t{5} << 30};
   policy::Sourced<uint64_t> max_age_ms{uint64_t{14} * 24 * 3600 * 1000};
 };
+
+std::span<const policy::Key> keys();
 
 }  // namespace jail::changes

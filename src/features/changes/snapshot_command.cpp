@@ -23,7 +23,7 @@ int snapshot_command(const cli::Call& call) {
   const std::vector<Work>& picked = source.picked();
   if (!picked.empty() && picked[0].kind == Kind::baseline)
     throw sys::Error(words[0] + " is a snapshot already");
-  const plan::Plan plan(source.restore_request().request);
+  const plan::PartialPlan plan = plan::begin_plan(source.restore_request().request);
   draft::NamedSnapshot baseline{label_of(plan), source.launch(), scan_rules_of(plan)};
   baseline.label.name = words[1];
   baseline.rules.skip.clear();  // A fork should find its dependencies installed.

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "features/changes/draft/named_snapshot.h"
+#include "plan/plan.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -58,9 +59,7 @@ plan::RestoredRequest Source::restore_request() const {
 
 std::string Source::home() const {
   if (!own_home_.empty()) return own_home_;
-  plan::Plan plan(restore_request().request);
-  plan.gather_facts();
-  return plan.facts.home_store;
+  return plan::make_plan(restore_request().request)->facts.home_store;
 }
 
 void require_free(const Selection& selection, const std::string& name) {

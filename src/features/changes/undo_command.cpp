@@ -57,10 +57,10 @@ void withhold_unreviewed(const Selection& selection, const undo::Guarding& guard
     return true;
   });
   if (!names.empty())
-    terminal::print_notice(
-        terminal::Tone::notice,
-        "guarded, and not restored, as another run may have written them: " + abridged_list(names),
-        {"see: jail changes --patch    restore: jail undo -- PATH"});
+    terminal::print_notice(terminal::Tone::notice,
+                           "guarded, and not restored, as another run may have written them: " +
+                               terminal::abridged_list(names),
+                           {"see: jail changes --patch    restore: jail undo -- PATH"});
 }
 
 /// What is taken back of an apply is the draft's to give again.

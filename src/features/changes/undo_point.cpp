@@ -6,8 +6,10 @@
 #include "features/changes/guard/guard.h"
 #include "features/changes/held.h"
 #include "features/changes/progress_bar.h"
+#include "features/changes/settings.h"
 #include "features/changes/undo/git_rules.h"
 #include "plan/saved_request.h"
+#include "policy/amounts.h"
 #include "sys/format.h"
 #include "sys/path.h"
 #include "terminal/messages.h"
@@ -17,16 +19,15 @@ namespace jail::changes {
 using terminal::Tone;
 
 bool UndoPoint::is_wanted(const plan::Plan& plan) {
-  const auto& [wanted, origin] = plan.policy.snapshots.wanted;
-  return guard::is_needed(plan.policy, plan.facts) &&
-         (origin.source.empty() ? !plan.policy.agent.empty() : wanted);
+  const auto& [wanted, origin] = plan.settings<Snapshots>().wanted;
+  return guard::is_needed(plan) && (origin.source.empty() ? !plan.policy.agent.empty() : wanted);
 }
 
 UndoPoint::UndoPoint(const plan::Plan& plan) : plan_(plan) {
   try {
     ProgressBar bar("recording the project", plan.request.verbosity == plan::Verbosity::quiet);
     recording_.emplace(undo::Archive(plan.user, *plan.project), label_of(plan), launch_of(plan),
-                       scan_rules_of(plan), undo::Guarding::of(plan.policy.filesystem),
+                       scan_rules_of(plan), undo::Guarding::of(plan.total.filesystem),
                        bar.progress());
   } catch (const sys::Error& error) {
     throw sys::Error(
@@ -44,23 +45,23 @@ void UndoPoint::finish(supervisor::Outcome& outcome) try {
   const std::string summary = summarize(*plan_.project, changes, outcome);
   if (!changes.empty() && !quiet)
     terminal::print_notice(Tone::notice, summary + " (see: jail changes; revert: jail undo)");
-  draft::prune_if_due(archive, plan_.policy.snapshots, recording_->bytes_read());
+  draft::prune_if_due(archive, plan_.settings<Snapshots>(), recording_->bytes_read());
 } catch (const std::exception& error) {
   terminal::print_notice(Tone::error, sys::format("cannot tell what has changed: {}", error.what()),
                          {"the snapshot is kept; try: jail changes"});
 }
 
-undo::Label label_of(const plan::Plan& plan) {
-  return {plan.facts.session, plan.request.name,
-          sys::name_of(plan.request.argv.front()).substr(0, 255), undo::clock_now()};
+undo::Label label_of(const plan::PartialPlan& plan) {
+  return {plan.session, plan.request.name, sys::name_of(plan.request.argv.front()).substr(0, 255),
+          undo::clock_now()};
 }
 
-undo::Launch launch_of(const plan::Plan& plan) {
+undo::Launch launch_of(const plan::PartialPlan& plan) {
   return {plan::save_request(plan.request), plan.request.argv};
 }
 
-undo::ScanRules scan_rules_of(const plan::Plan& plan) {
-  const Snapshots& settings = plan.policy.snapshots;
+undo::ScanRules scan_rules_of(const plan::PartialPlan& plan) {
+  const Snapshots& settings = plan.settings<Snapshots>();
   undo::ScanRules rules{.skip = policy::without_origins(settings.skip),
                         .budget = settings.budget.value == 0 ? UINT64_MAX : settings.budget.value,
                         .state = sys::resolve(plan.user.state).real};
@@ -92,13 +93,14 @@ std::string summarize(const host::Project& project, const undo::Changes& changes
   return sys::join(parts, ", ");
 }
 
-void report_left_out(const plan::Plan& plan, const sys::Strings& paths) {
+void report_left_out(const plan::PartialPlan& plan, const sys::Strings& paths) {
   if (paths.empty() || plan.request.verbosity == plan::Verbosity::quiet) return;
   sys::Strings names;
   for (const auto& path : paths) names.push_back(show_path(plan.user, plan.paths.project(), path));
-  terminal::print_notice(Tone::notice, "left out of the snapshot: " + abridged_list(names),
+  terminal::print_notice(Tone::notice,
+                         "left out of the snapshot: " + terminal::abridged_list(names),
                          {sys::format("unreadable, or beyond snapshots.budget = \"{}\"",
-                                      policy::show_size(plan.policy.snapshots.budget.value))});
+                                      policy::show_size(plan.settings<Snapshots>().budget.value))});
 }
 
 void recover_records(const host::User& user, const host::Project& project) {

@@ -20,14 +20,14 @@ class UndoPoint {
   std::optional<undo::Recording> recording_;
 };
 
-undo::Label label_of(const plan::Plan& plan);
-undo::Launch launch_of(const plan::Plan& plan);
-undo::ScanRules scan_rules_of(const plan::Plan& plan);
+undo::Label label_of(const plan::PartialPlan& plan);
+undo::Launch launch_of(const plan::PartialPlan& plan);
+undo::ScanRules scan_rules_of(const plan::PartialPlan& plan);
 
 /// "2 files changed, 1 added, and git's records"; also fills Outcome::changed_files.
 std::string summarize(const host::Project& project, const undo::Changes& changes,
                       supervisor::Outcome& outcome);
-void report_left_out(const plan::Plan& plan, const sys::Strings& paths);
+void report_left_out(const plan::PartialPlan& plan, const sys::Strings& paths);
 
 /// Finishes what was cut short in this project: a recording, an undo or an apply.
 void recover_records(const host::User& user, const host::Project& project);

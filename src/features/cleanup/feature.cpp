@@ -1,8 +1,10 @@
+#include "features/cleanup/feature.h"
+
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/target.h"
-#include "features/cleanup/commands.h"
 #include "features/cleanup/unused_state.h"
 #include "policy/amounts.h"
 #include "sys/format.h"
@@ -20,8 +22,6 @@ std::string list(const std::vector<UnusedState>& unused_state) {
   }
   return cli::table(rows);
 }
-
-}  // namespace
 
 int clean_command(const cli::Call& call) {
   std::optional<std::chrono::milliseconds> age = std::chrono::days(30);
@@ -76,5 +76,18 @@ int clean_command(const cli::Call& call) {
   }
   return status;
 }
+
+std::span<const cli::Subcommand> subcommands() {
+  static constexpr cli::Subcommand kTable[] = {
+      {"clean", clean_command, "Remove old sessions, homes, logs and undo records"},
+  };
+  return kTable;
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .subcommands = subcommands,
+};
 
 }  // namespace jail::cleanup

@@ -63,7 +63,7 @@ void BrokeredLogin::write_inside() {
     return;
   }
   const policy::Home file{.made = {{{login_.file, after}, {login_.file}}}};
-  home::seed_home(file, plan.paths, plan.hide, context_.home, -1, plan.facts.host_ids);
+  home::seed_home(file, plan, context_.home, -1);
 }
 
 void BrokeredLogin::conceal(const LoginToken& token, const std::string& value) {

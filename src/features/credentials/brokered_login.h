@@ -6,6 +6,7 @@
 #include "features/credentials/login_file.h"
 #include "features/credentials/proxy/oauth.h"
 #include "features/credentials/proxy/vault.h"
+#include "features/credentials/settings.h"
 #include "supervisor/run_context.h"
 
 namespace jail::credentials {

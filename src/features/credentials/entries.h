@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/policy.h"
+#include "features/credentials/settings.h"
 
 /// Readers for the entries of credential, oauth and network.rule. Each throws sys::Error with the
 /// value's place and a fix.

@@ -13,7 +13,6 @@ namespace jail::credentials {
 namespace {
 
 using host::HostPaths;
-using policy::Policy;
 
 // Each takes the place of the system's authorities in some family of clients.
 constexpr std::array kBundleVariables = {
@@ -22,52 +21,49 @@ constexpr std::array kBundleVariables = {
 
 }  // namespace
 
-void set_variable(Policy& policy, const std::string& name, std::string value,
-                  const policy::Origin& origin) {
-  std::erase_if(policy.env.set, [&](const auto& entry) { return entry.value.name == name; });
-  policy.env.set.push_back({{name, std::move(value)}, origin});
-}
-
-sys::Environment variables_inside(const Policy& policy, const HostPaths& paths) {
+sys::Environment variables_inside(const plan::PartialPlan& plan, const Broker& broker) {
+  const policy::Env& env = plan.total.env;
   sys::Environment inside;
-  for (const auto& [name, value] : paths.user().environment) {
+  for (const auto& [name, value] : plan.user.environment) {
     const auto lets_in = [&name = name](auto& entry) {
       return policy::matches_name(entry.value, name);
     };
-    if (std::ranges::any_of(policy.env.pass, lets_in) ||
-        std::ranges::any_of(policy.env.paths, lets_in)) {
+    if (std::ranges::any_of(env.pass, lets_in) || std::ranges::any_of(env.paths, lets_in) ||
+        std::ranges::any_of(broker.expose, lets_in)) {
       inside[name] = value;
     }
   }
-  for (const auto& entry : policy.env.set) inside[entry.value.name] = entry.value.value;
+  for (const auto& entry : env.set) inside[entry.value.name] = entry.value.value;
   return inside;
 }
 
-void prepare_trust(Policy& policy, const HostPaths& paths) {
+void prepare_trust(Broker& broker, const HostPaths& paths, const sys::Environment& inside,
+                   plan::Contribution& out) {
   const policy::Origin origin{"jail"};
   const auto note = [&](const std::string& name) {
     for (const auto& path : sys::split(paths.variable(name), ':')) {
       const std::string file = sys::join_path(host::current_directory(), path);
-      if (!sys::contains(policy.broker.ca_files, file)) policy.broker.ca_files.push_back(file);
+      if (!sys::contains(broker.ca_files, file)) broker.ca_files.push_back(file);
     }
   };
   const auto redirect = [&](const std::string& name, const char* file) {
     note(name);
-    set_variable(policy, name, sys::join_path(plan::kRunFolder, file), origin);
+    out.env.set.push_back({{name, sys::join_path(plan::kRunFolder, file)}, origin});
   };
   note("SSL_CERT_DIR");
   redirect("NODE_EXTRA_CA_CERTS", kAddedAuthorities);
   sys::Strings names(kBundleVariables.begin(), kBundleVariables.end());
-  for (const auto& [name, unused] : policy.broker.ca_variables) {
+  for (const auto& [name, unused] : broker.ca_variables) {
     if (!sys::contains(names, name)) names.push_back(name);
   }
   for (const auto& name : names) redirect(name, kAllAuthorities);
-  set_variable(policy, "SYSTEM_WGETRC", sys::join_path(plan::kRunFolder, kWgetSettings), origin);
+  out.env.set.push_back(
+      {{"SYSTEM_WGETRC", sys::join_path(plan::kRunFolder, kWgetSettings)}, origin});
 
-  const std::string options = sys::value_of(variables_inside(policy, paths), "JAVA_TOOL_OPTIONS");
+  const std::string options = sys::value_of(inside, "JAVA_TOOL_OPTIONS");
   const std::string store = sys::format("{} -Djavax.net.ssl.trustStore={}/{}", options,
                                         plan::kRunFolder, kJavaAuthorities);
-  set_variable(policy, "JAVA_TOOL_OPTIONS", std::string(sys::trim(store)), origin);
+  out.env.set.push_back({{"JAVA_TOOL_OPTIONS", std::string(sys::trim(store))}, origin});
 }
 
 }  // namespace jail::credentials

@@ -1,3 +1,5 @@
+#include "features/credentials/feature.h"
+
 #include "features/credentials/proxy/broker.h"
 
 #include <algorithm>
@@ -5,7 +7,6 @@
 #include "features/credentials/brokered_login.h"
 #include "features/credentials/placeholders.h"
 #include "features/credentials/source.h"
-#include "supervisor/parts.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 constexpr size_t kMaxListed = 12;
 
-std::string describe(const Usage& usage) {
+std::string scopes_text(const Usage& usage) {
   sys::Strings scopes;
   for (const auto& scope : usage.scopes()) scopes.push_back(scope.str());
   return scopes.empty() ? "no host" : sys::join(scopes, "; ");
@@ -58,18 +59,18 @@ Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& en
 class RunningBroker final : public supervisor::RunningFeature {
  public:
   explicit RunningBroker(const supervisor::RunContext& context) : context_(context) {
-    const policy::Policy& policy = context.plan.policy;
+    const Broker& settings = context.plan.found<Broker>();
     SecretReader reader(context.plan.paths);
-    for (const auto& entry : policy.broker.credentials) {
+    for (const auto& entry : settings.credentials) {
       vault_->add(read_secret(context.plan, entry, reader));
     }
     std::vector<TokenEndpoint> endpoints;
-    for (const auto& [login, origin] : policy.broker.logins) {
+    for (const auto& [login, origin] : settings.logins) {
       logins_.push_back(std::make_shared<BrokeredLogin>(context, login, *vault_));
       endpoints.push_back({login.endpoint, logins_.back()});
     }
-    auto broker = std::make_shared<RequestBroker>(policy.network, vault_, std::move(endpoints),
-                                                  policy.broker.ca_files);
+    auto broker = std::make_shared<RequestBroker>(context.plan.total.network, vault_,
+                                                  std::move(endpoints), settings.ca_files);
     const std::string added = broker->authority().certificate() + broker->trust().extra();
     const std::string all = added + broker->trust().system();
     context.publish(kAddedAuthorities, added);
@@ -100,20 +101,18 @@ class RunningBroker final : public supervisor::RunningFeature {
   std::vector<std::shared_ptr<BrokeredLogin>> logins_;
 };
 
-}  // namespace
-
-supervisor::Explanation explain_broker(const plan::Plan& plan) {
-  const policy::Policy& policy = plan.policy;
-  supervisor::Explanation rows;
-  for (const auto& [credential, origin] : policy.broker.credentials) {
+plan::Rows rows_of(const plan::Plan& plan) {
+  const Broker& settings = plan.found<Broker>();
+  plan::Rows rows;
+  for (const auto& [credential, origin] : settings.credentials) {
     const auto source =
         std::ranges::find_if(credential.from, [](auto& one) { return !one.found.empty(); });
     rows.push_back({"credential",
-                    sys::format("{}, from {}, for {}", credential.env,
-                                credentials::describe(*source), describe(credential.usage)),
+                    sys::format("{}, from {}, for {}", credential.env, describe(*source),
+                                scopes_text(credential.usage)),
                     origin.str()});
   }
-  for (const auto& [login, origin] : policy.broker.logins) {
+  for (const auto& [login, origin] : settings.logins) {
     const LoginFile file(login, plan.paths, can_use_host_login(plan, login));
     const std::string source = file.exists() ? "from " + plan.user.show(file.path()) : "none yet";
     rows.push_back({"login",
@@ -121,28 +120,40 @@ supervisor::Explanation explain_broker(const plan::Plan& plan) {
                     origin.str()});
     for (const auto& token : login.tokens) {
       if (token.usage.scopes().empty()) continue;
-      rows.push_back({"login",
-                      sys::format("{}'s {}, for {}", login.name, token.key, describe(token.usage)),
-                      origin.str()});
+      rows.push_back(
+          {"login", sys::format("{}'s {}, for {}", login.name, token.key, scopes_text(token.usage)),
+           origin.str()});
     }
   }
-  for (const auto& [name, origin] : policy.broker.expose)
+  for (const auto& [name, origin] : settings.expose)
     rows.push_back({"exposed", name, origin.str()});
-  for (const auto& [rule, origin] : policy.network.rules)
+  for (const auto& [rule, origin] : plan.total.network.rules)
     rows.push_back({"rule", rule.str(), origin.str()});
   return rows;
 }
 
-std::unique_ptr<supervisor::RunningFeature> start_broker(const supervisor::RunContext& context) {
-  if (!needs_broker(context.plan.policy)) return nullptr;
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  if (!needs_broker(context.plan.found<Broker>(), context.plan.total.network)) return nullptr;
   auto part = std::make_unique<RunningBroker>(context);
   if (context.plan.request.verbosity == plan::Verbosity::verbose) {
     sys::Strings lines;
-    for (const auto& row : explain_broker(context.plan))
-      lines.push_back(row.kind + ": " + row.subject);
+    for (const auto& row : rows_of(context.plan)) lines.push_back(row.kind + ": " + row.subject);
     context.print_notice("these stay with the broker", lines);
   }
   return part;
 }
+
+void explain(const plan::Plan& plan, plan::Explanation& explanation) {
+  explanation.under({"credentials", "Credentials and requests"}) = rows_of(plan);
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .contribute = contribute,
+    .explain = explain,
+    .start = start,
+};
 
 }  // namespace jail::credentials

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "features/credentials/settings.h"
 #include "host/host_paths.h"
-#include "policy/policy.h"
 
 namespace jail::credentials {
 

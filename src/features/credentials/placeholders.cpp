@@ -3,17 +3,18 @@
 #include <algorithm>
 
 #include "features/credentials/environment.h"
+#include "features/credentials/gateways.h"
 #include "features/credentials/login_file.h"
 #include "features/credentials/source.h"
-#include "supervisor/parts.h"
+#include "host/search_path.h"
 #include "sys/codec.h"
+#include "sys/error.h"
 #include "sys/format.h"
 
 namespace jail::credentials {
 namespace {
 
 using host::HostPaths;
-using policy::Policy;
 
 /// An entry takes the sources of the one before it for that variable, unless it has its own. The
 /// last that shapes the placeholder does so for all.
@@ -49,39 +50,42 @@ bool find(Credential& credential, const policy::Origin& origin, const HostPaths&
               "provide it outside the jail, or give the entry optional = true");
 }
 
-void hide_sources(Policy& policy, const Credential& credential, const policy::Origin& origin,
-                  const HostPaths& paths) {
+void hide_file(const sys::Resolved& file, const policy::Origin& origin, plan::Contribution& out) {
+  if (file.kind == sys::Resolved::Kind::file) host::hide_path(out, file.real, origin);
+}
+
+void hide_sources(const plan::PartialPlan& plan, const Credential& credential,
+                  const policy::Origin& origin, plan::Contribution& out) {
   for (const auto& source : credential.from) {
     // Hiding a settings file would also stop its other keys from being seeded.
     const auto seeds = [&](const auto& seed) { return seed.value.path == source.file; };
-    if (source.file.empty() || std::ranges::any_of(policy.home.json, seeds)) continue;
-    hide_file(policy, paths.host_copy(source.file), origin);
+    if (source.file.empty() || std::ranges::any_of(plan.total.home.json, seeds)) continue;
+    hide_file(plan.paths.host_copy(source.file), origin, out);
   }
 }
 
-void replace_in_settings(Policy& policy, const Credential& credential, const std::string& secret) {
-  auto& replaced = policy.home.replaced;
+void add_secret(const Credential& credential, const std::string& secret, plan::Contribution& out) {
   const std::string& placeholder = credential.placeholder;
-  // Whole secrets go first, or replacing an end would leave the rest.
-  replaced.insert(replaced.begin(), {secret, placeholder});
+  const bool is_long = secret.size() >= kMinMaskedSize;
+  out.secrets.push_back({credential.env, secret, is_long ? placeholder : ""});
   const size_t tail = credential.remembered_tail;
   if (tail == 0 || tail > std::min(secret.size(), placeholder.size())) return;
-  replaced.push_back(
-      {secret.substr(secret.size() - tail), placeholder.substr(placeholder.size() - tail)});
+  out.secrets.push_back({credential.env, secret.substr(secret.size() - tail),
+                         placeholder.substr(placeholder.size() - tail)});
 }
 
 /// Puts the placeholder wherever the secret would otherwise get in, under any name.
-void replace_secret(Policy& policy, const Credential& credential, const policy::Origin& origin,
-                    sys::Environment& inside) {
+void replace_secret(const Credential& credential, const policy::Origin& origin,
+                    sys::Environment& inside, plan::Contribution& out) {
   const auto put = [&](const std::string& name, const std::string& value) {
-    set_variable(policy, name, inside[name] = value, origin);
+    out.env.set.push_back({{name, inside[name] = value}, origin});
   };
   for (const auto& source : credential.from) {
     if (inside.contains(source.env)) put(source.env, credential.placeholder);
     if (!source.command.empty()) continue;
     for (const auto& secret : sys::split(source.found, '\n')) {
+      add_secret(credential, secret, out);
       if (secret.size() < kMinMaskedSize) continue;
-      replace_in_settings(policy, credential, secret);
       for (const auto& [name, value] : inside) {
         if (value.find(secret) == std::string::npos) continue;
         put(name, sys::replace_all(value, secret, credential.placeholder));
@@ -94,71 +98,79 @@ void replace_secret(Policy& policy, const Credential& credential, const policy::
   if (inside.contains("AWS_SESSION_TOKEN")) put("AWS_SESSION_TOKEN", credential.placeholder);
 }
 
-void tell_git(Policy& policy, const Credential& credential, const policy::Origin& origin) {
+void tell_git(const Credential& credential, const policy::Origin& origin, plan::Contribution& out) {
   if (credential.git_user.empty()) return;
   const std::string helper = sys::format("!f() {{ echo username={}; echo password={}; }}; f",
                                          credential.git_user, credential.placeholder);
   for (const auto& host : credential.usage.scope.hosts) {
     const std::string name = sys::format("credential.https://{}.helper", host.str());
     // An empty value drops the user's own helpers, which could not work inside.
-    policy.git_config.push_back({{name, ""}, origin});
-    policy.git_config.push_back({{name, helper}, origin});
+    out.git_config.push_back({{name, ""}, origin});
+    out.git_config.push_back({{name, helper}, origin});
   }
 }
 
-void prepare_credentials(Policy& policy, const HostPaths& paths) {
-  auto& credentials = policy.broker.credentials;
-  for (const auto& exposed : policy.broker.expose) {
+/// Leaves in `broker` the credentials that are not exposed and that the host has.
+void find_credentials(const plan::PartialPlan& plan, Broker& broker, plan::Contribution& out) {
+  auto& credentials = broker.credentials;
+  for (const auto& exposed : broker.expose) {
     std::erase_if(credentials, [&](const auto& entry) { return entry.value.env == exposed.value; });
-    policy.env.pass.push_back(exposed);
+    out.env.pass.push_back(exposed);
   }
   complete_entries(credentials);
   policy::List<Credential> present;
   for (auto& [credential, origin] : credentials) {
-    hide_sources(policy, credential, origin, paths);
-    if (find(credential, origin, paths)) present.push_back({credential, origin});
+    hide_sources(plan, credential, origin, out);
+    if (find(credential, origin, plan.paths)) present.push_back({credential, origin});
   }
   credentials = std::move(present);
-  if (credentials.empty()) return;
-  sys::Environment inside = variables_inside(policy, paths);
-  for (const auto& [credential, origin] : credentials) {
-    replace_secret(policy, credential, origin, inside);
-    tell_git(policy, credential, origin);
-  }
 }
 
-void prepare_logins(Policy& policy, const HostPaths& paths) {
+/// Leaves in `broker` the last login of each name.
+void choose_logins(Broker& broker, const HostPaths& paths, plan::Contribution& out) {
   policy::List<OauthLogin> logins;
-  for (auto& entry : policy.broker.logins) {
+  for (auto& entry : broker.logins) {
     const auto& [login, origin] = entry;
-    if (!login.file.empty()) hide_file(policy, paths.host_copy(login.file), origin);
+    if (!login.file.empty()) hide_file(paths.host_copy(login.file), origin, out);
     std::erase_if(logins,
                   [&](const auto& earlier) { return earlier.value.name == entry.value.name; });
     logins.push_back(std::move(entry));
   }
-  policy.broker.logins = std::move(logins);
+  broker.logins = std::move(logins);
 }
 
 /// A stored login gives way only to a variable that the user has set.
-void set_login_variables(Policy& policy, const HostPaths& paths) {
-  for (const auto& [login, origin] : policy.broker.logins) {
+void set_login_variables(const Broker& broker, const HostPaths& paths, plan::Contribution& out) {
+  for (const auto& [login, origin] : broker.logins) {
     for (const auto& token : login.tokens) {
       if (token.env.empty() || !sys::value_of(paths.user().environment, token.env).empty())
         continue;
       const LoginFile file(login, paths, false);
       const std::string value = file.tokens()[token.key];
-      if (!value.empty()) set_variable(policy, token.env, file.placeholder(token, value), origin);
+      if (!value.empty())
+        out.env.set.push_back({{token.env, file.placeholder(token, value)}, origin});
     }
   }
 }
 
 }  // namespace
 
-void prepare_broker(Policy& policy, const HostPaths& paths) {
-  prepare_credentials(policy, paths);
-  prepare_logins(policy, paths);
-  set_login_variables(policy, paths);
-  if (needs_broker(policy)) prepare_trust(policy, paths);
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  plan::Contribution out;
+  Broker& broker = out.findings.edit<Broker>() = plan.settings<Broker>();
+  follow_gateways(broker, plan.paths, plan.request.argv);
+  find_credentials(plan, broker, out);
+  choose_logins(broker, plan.paths, out);
+  if (!needs_broker(broker, plan.total.network)) return out;
+
+  sys::Environment inside = variables_inside(plan, broker);
+  for (const auto& [credential, origin] : broker.credentials) {
+    replace_secret(credential, origin, inside, out);
+    tell_git(credential, origin, out);
+  }
+  set_login_variables(broker, plan.paths, out);
+  prepare_trust(broker, plan.paths, inside, out);
+  return out;
 }
 
 }  // namespace jail::credentials

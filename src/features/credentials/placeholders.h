@@ -1,6 +1,7 @@
 #pragma once
 
-#include "policy/policy.h"
+#include "features/credentials/settings.h"
+#include "plan/plan.h"
 
 /// What the two halves of the broker's part agree on: the one before the clone and the one after.
 namespace jail::credentials {
@@ -13,9 +14,12 @@ constexpr const char* kWgetSettings = "wgetrc";
 
 constexpr const char* kAwsKeyId = "AKIAJAILPLACEHOLDER0";
 
-inline bool needs_broker(const policy::Policy& policy) {
-  return !policy.broker.credentials.empty() || !policy.broker.logins.empty() ||
-         !policy.network.rules.empty();
+/// Reads the secrets that can be had without running anything, and puts placeholders wherever they
+/// would get into the jail. Its findings are the Broker, as it is on this host.
+plan::Contribution contribute(const plan::PartialPlan& plan);
+
+inline bool needs_broker(const Broker& broker, const policy::Network& network) {
+  return !broker.credentials.empty() || !broker.logins.empty() || !network.rules.empty();
 }
 
 }  // namespace jail::credentials

@@ -2,7 +2,6 @@
 
 #include "features/credentials/entries.h"
 #include "policy/entries.h"
-#include "policy/key_table.h"
 #include "sys/error.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -12,20 +11,35 @@ namespace {
 
 using In = const policy::Value&;
 
+void add_credential(In value, policy::Policy& policy) {
+  Broker& broker = policy.sections.edit<Broker>();
+  broker.credentials.push_back({credential(value, broker), value.origin});
+}
+
+void add_login(In value, policy::Policy& policy) {
+  Broker& broker = policy.sections.edit<Broker>();
+  broker.logins.push_back({oauth_login(value, broker), value.origin});
+}
+
 // Rules add up, so one more can widen what a host takes.
 // clang-format off
 constexpr policy::Key kKeys[] = {
-  {"credential",           policy::Shape::list, policy::never, [](In v, policy::Policy& p) { p.broker.credentials.push_back({credential(v, p.broker), v.origin}); }},
-  {"oauth",                policy::Shape::list, policy::never, [](In v, policy::Policy& p) { p.broker.logins.push_back({oauth_login(v, p.broker), v.origin}); }},
-  {"network.rule",         policy::Shape::list, policy::never, [](In v, policy::Policy& p) { policy::add(p.network.rules, v, request_rule); }},
-  {"network.ca_variables", policy::Shape::list, policy::never, [](In v, policy::Policy& p) { policy::add(p.broker.ca_variables, v, policy::variable_name); }},
-  {"env.expose",           policy::Shape::list, policy::never, [](In v, policy::Policy& p) { policy::add(p.broker.expose, v, policy::variable_name); }},
+    {"credential", policy::Shape::list, policy::never, policy::kKept,
+     add_credential},
+    {"oauth", policy::Shape::list, policy::never, policy::kKept,
+     add_login},
+    {"network.rule", policy::Shape::list, policy::never, policy::kKept,
+     [](In v, policy::Policy& p) { add(p.rules.network.rules, v, request_rule); }},
+    {"network.ca_variables", policy::Shape::list, policy::never, policy::kKept,
+     [](In v, policy::Policy& p) { add(p.sections.edit<Broker>().ca_variables, v, policy::variable_name); }},
+    {"env.expose", policy::Shape::list, policy::never, policy::kKeptName,
+     [](In v, policy::Policy& p) { add(p.sections.edit<Broker>().expose, v, policy::variable_name); }},
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const policy::Key> broker_keys() { return kKeys; }
+std::span<const policy::Key> keys() { return kKeys; }
 
 std::vector<policy::Scope> Usage::scopes() const {
   std::vector<policy::Scope> all;

@@ -4,12 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "policy/key_table.h"
 #include "policy/origin.h"
 #include "policy/request.h"
-
-namespace jail::policy {
-struct Setting;
-}
 
 namespace jail::credentials {
 
@@ -73,7 +70,8 @@ struct OauthLogin {
   std::string lock_beside;   ///< The program makes the folder PATH.lock while it refreshes.
 };
 
-/// The credentials that stay outside.
+/// The credentials that stay outside. The policy has them as the profiles describe them. Among the
+/// plan's findings they are completed from this host, and only there are the sources' `found` set.
 struct Broker {
   policy::List<Credential> credentials;
   policy::List<OauthLogin> logins;
@@ -84,5 +82,7 @@ struct Broker {
 
 /// The part of every placeholder for `name` that tells it from any other text.
 std::string placeholder_mark(const std::string& name);
+
+std::span<const policy::Key> keys();
 
 }  // namespace jail::credentials

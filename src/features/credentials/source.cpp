@@ -84,8 +84,4 @@ std::string describe(const SecretSource& source) {
   return source.key.empty() ? source.file : sys::format("{} in {}", source.key, source.file);
 }
 
-void hide_file(policy::Policy& policy, const sys::Resolved& file, const policy::Origin& origin) {
-  if (file.kind == sys::Resolved::Kind::file) host::hide_path(policy, file.real, origin);
-}
-
 }  // namespace jail::credentials

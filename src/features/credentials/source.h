@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "features/credentials/settings.h"
 #include "host/host_paths.h"
-#include "policy/policy.h"
 
 /// Reading secrets on the host. No error from here quotes one.
 namespace jail::credentials {
@@ -28,8 +28,5 @@ class SecretReader {
 
 /// For people: "$NAME", the file or the command.
 std::string describe(const SecretSource& source);
-
-/// Keeps a file that holds a secret out of every grant.
-void hide_file(policy::Policy& policy, const sys::Resolved& file, const policy::Origin& origin);
 
 }  // namespace jail::credentials

@@ -1,11 +1,13 @@
+#include "features/doctor/feature.h"
+
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/parser.h"
-#include "features/doctor/commands.h"
 #include "sandbox/checks.h"
 #include "sandbox/diagnosis.h"
-#include "supervisor/supervisor.h"
+#include "supervisor/run.h"
 #include "sys/format.h"
 
 namespace jail::doctor {
@@ -14,21 +16,19 @@ namespace {
 /// Runs a shell as any command would be run, with the user's configuration but in no project.
 std::string try_jail(const char* isolation) {
   for (int fd = 0; fd < 3; ++fd) sandbox::replace_with_null(fd);
-  plan::Plan plan({
+  plan::Request request({
       .project = "/",
       .options = {policy::option_item("home.ephemeral", "doctor", "true",
                                       policy::Value::Type::boolean),
                   policy::option_item("isolation", "doctor", isolation)},
       .argv = {"/bin/sh", "-c", ":"},
   });
-  const int code = supervisor::run(plan, sandbox::Inheritance::capture()).exit_code();
+  const int code = supervisor::run(std::move(request), sandbox::Inheritance::capture()).exit_code();
   if (code != 0)
     throw sys::Error(sys::format("/bin/sh ended with status {}", code),
                      "see its error with: jail /bin/sh -c :");
   return "ran a command with every layer on";
 }
-
-}  // namespace
 
 int doctor_command(const cli::Call& call) {
   bool json = false;
@@ -79,5 +79,18 @@ int doctor_command(const cli::Call& call) {
   }
   return starts ? 0 : 1;
 }
+
+std::span<const cli::Subcommand> subcommands() {
+  static constexpr cli::Subcommand kTable[] = {
+      {"doctor", doctor_command, "Check that this machine can run a jail"},
+  };
+  return kTable;
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .subcommands = subcommands,
+};
 
 }  // namespace jail::doctor

@@ -7,7 +7,6 @@
 
 #include <climits>
 
-#include "supervisor/parts.h"
 #include "sys/path.h"
 
 namespace jail::explain {
@@ -68,15 +67,14 @@ struct Learning : supervisor::RunningFeature {
 
 }  // namespace
 
-std::unique_ptr<supervisor::RunningFeature> start_learning(const supervisor::RunContext& context) {
-  AccessTrace* trace = context.plan.request.trace;
-  if (trace == nullptr) return nullptr;
+std::unique_ptr<supervisor::RunningFeature> start_tracing(const supervisor::RunContext& context,
+                                                          AccessTrace& trace) {
   if (!context.calls.is_live())
     context.print_notice(
         "only hosts can be learned here, as another program already watches system calls");
   auto part = std::make_unique<Learning>();
-  part->subscription = context.calls.subscribe([trace](const sandbox::Notification& call) {
-    trace->see(call);
+  part->subscription = context.calls.subscribe([&trace](const sandbox::Notification& call) {
+    trace.see(call);
     return 0;
   });
   return part;

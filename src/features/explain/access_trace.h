@@ -4,11 +4,8 @@
 #include <set>
 #include <string>
 
+#include "supervisor/run_context.h"
 #include "sys/text.h"
-
-namespace jail::sandbox {
-class Notification;
-}
 
 namespace jail::explain {
 
@@ -34,5 +31,9 @@ class AccessTrace {
  private:
   void see_connect(const sandbox::Notification& call);
 };
+
+/// Feeds `trace` for as long as the result lives.
+std::unique_ptr<supervisor::RunningFeature> start_tracing(const supervisor::RunContext& context,
+                                                          AccessTrace& trace);
 
 }  // namespace jail::explain

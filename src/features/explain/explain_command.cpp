@@ -3,8 +3,7 @@
 #include "cli/output.h"
 #include "cli/run_options.h"
 #include "features/explain/commands.h"
-#include "sandbox/landlock_only/spec.h"
-#include "supervisor/explanation.h"
+#include "plan/explanation.h"
 #include "sys/format.h"
 
 namespace jail::explain {
@@ -20,14 +19,15 @@ void print_as_json(const plan::Plan& plan) {
       {"project", or_null(plan.paths.project())},
       {"directory", plan.spec.directory},
       {"home", or_null(plan.facts.home_store)},
-      {"isolation_level", sandbox::name_of(plan.spec.isolation)},
-      {"clashing_ports", plan.policy.network.clashing_ports()},
+      {"isolation_level", plan.backend->name()},
+      {"clashing_ports", plan.total.network.clashing_ports()},
   };
-  for (const auto& section : supervisor::explain(plan)) {
-    cli::Json& list = document[section.key] = cli::Json::array();
+  const plan::Explanation explanation(plan);
+  for (const auto& section : explanation.sections()) {
+    cli::Json& list = document[std::string(section.heading.key)] = cli::Json::array();
     for (const auto& row : section.rows) {
-      list.push_back({{section.kind_key, row.kind},
-                      {section.subject_key, row.subject},
+      list.push_back({{section.heading.kind_key, row.kind},
+                      {section.heading.subject_key, row.subject},
                       {"origin", row.origin}});
     }
   }
@@ -47,7 +47,8 @@ void print_as_text(const plan::Plan& plan) {
                     {"home", store.empty() ? "private, thrown away at exit"
                                            : "private, kept in " + user.show(store)},
                 });
-  for (const auto& section : supervisor::explain(plan)) {
+  const plan::Explanation explanation(plan);
+  for (const auto& section : explanation.sections()) {
     std::vector<sys::Strings> rows;
     for (const auto& row : section.rows) {
       // A list that stands on one line of a profile stays on one line.
@@ -58,14 +59,13 @@ void print_as_text(const plan::Plan& plan) {
       if (continues) rows.back()[1] += " " + row.subject;
       if (!continues) rows.push_back({row.kind, user.show(row.subject), user.show(row.origin)});
     }
-    if (rows.empty() && section.key == std::string_view("network"))
-      rows.push_back({"no host is allowed"});
-    if (!rows.empty()) text += sys::format("\n{}\n{}", section.title, cli::table(rows));
+    if (rows.empty() && section.heading.key == "network") rows.push_back({"no host is allowed"});
+    if (!rows.empty()) text += sys::format("\n{}\n{}", section.heading.title, cli::table(rows));
   }
   sys::Strings ports;
-  for (const uint16_t port : plan.policy.network.clashing_ports())
+  for (const uint16_t port : plan.total.network.clashing_ports())
     ports.push_back(std::to_string(port));
-  if (!ports.empty() && !plan.spec.is_landlock()) {
+  if (!ports.empty() && plan.backend->can().own_network) {
     text += sys::format(
         "\njail listens inside on port {} for these hosts, so a server there may have to bind "
         "127.0.0.1.\n",
@@ -90,9 +90,8 @@ int explain_command(const cli::Call& call) {
     request.argv.pop_back();
     json = true;
   }
-  plan::Plan plan(std::move(request));
-  plan.gather_facts();
-  plan.make_spec();
+  const auto planned = plan::make_plan(std::move(request));
+  const plan::Plan& plan = *planned;
   json ? print_as_json(plan) : print_as_text(plan);
   return 0;
 }

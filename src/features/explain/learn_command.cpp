@@ -3,10 +3,9 @@
 #include "cli/output.h"
 #include "cli/run_options.h"
 
-#include "features/changes/held.h"
 #include "features/explain/commands.h"
 #include "features/explain/learned_profile.h"
-#include "supervisor/supervisor.h"
+#include "supervisor/run.h"
 #include "sys/format.h"
 #include "sys/path.h"
 #include "terminal/messages.h"
@@ -15,7 +14,7 @@ namespace jail::explain {
 namespace {
 
 /// Learning in rounds, with the same file for -p and -o, adds to it.
-void keep_earlier_entries(const plan::Plan& plan, const std::string& file,
+void keep_earlier_entries(const plan::PartialPlan& plan, const std::string& file,
                           LearnedProfile& learned) {
   const std::string real = sys::resolve(sys::join_path(host::current_directory(), file)).real;
   for (const auto& used : plan.policy.profile_files) {
@@ -29,7 +28,7 @@ void summarize(const LearnedProfile& learned, const std::string& file, bool fail
   using terminal::Tone;
   if (!learned.flagged().empty())
     terminal::print_notice(Tone::error, "the command tried to reach credentials or hidden files: " +
-                                            changes::abridged_list(learned.flagged()));
+                                            terminal::abridged_list(learned.flagged()));
   if (learned.proposed() == 0)
     return terminal::print_notice(Tone::notice, "there is nothing to add to a profile");
   const std::string path = sys::shell_quote(policy::is_profile_path(file) ? file : "./" + file);
@@ -64,17 +63,19 @@ int learn_command(const cli::Call& call) {
   request.options.push_back(
       policy::option_item("network.ask", "jail learn", "false", policy::Value::Type::boolean));
   AccessTrace trace;
-  request.trace = &trace;
-  plan::Plan plan(std::move(request));
-  LearnedProfile learned(plan);
-  keep_earlier_entries(plan, file, learned);
+  LearnedProfile learned(request.argv.front());
   const cli::OutputFile output(file);
-
-  const supervisor::Outcome outcome = supervisor::run(plan, call.inherited);
+  supervisor::RunOptions options;
+  options.check = [&](const plan::PartialPlan& plan) { keep_earlier_entries(plan, file, learned); };
+  options.contribution.notified_calls = AccessTrace::calls();
+  options.start = [&](const supervisor::RunContext& context) {
+    return start_tracing(context, trace);
+  };
+  const supervisor::Outcome outcome =
+      supervisor::run(std::move(request), call.inherited, std::move(options));
   learned.learn(trace, outcome);
   output.write(learned.profile().str(), 0644);
-  if (plan.request.verbosity != plan::Verbosity::quiet)
-    summarize(learned, file, outcome.status != 0);
+  if (!outcome.plan->is_quiet()) summarize(learned, file, outcome.status != 0);
   supervisor::exit_like(outcome);
 }
 

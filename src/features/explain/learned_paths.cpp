@@ -51,7 +51,7 @@ bool is_stub(const plan::Plan& plan, const std::string& path) {
 }  // namespace
 
 bool LearnedProfile::is_too_wide(const std::string& folder, bool to_write) const {
-  const std::string& home = plan_.user.home.real;
+  const std::string& home = plan_->user.home.real;
   const auto is_secret = [&](const sys::Entry& entry) {
     return is_credential_store(sys::join_path(folder, entry.name), home);
   };
@@ -62,27 +62,27 @@ bool LearnedProfile::is_too_wide(const std::string& folder, bool to_write) const
   // The host runs what lies in the home's dot-folders and on PATH.
   const auto is_run_by_host = [&] {
     return is_in_dot_folder(folder, home) ||
-           std::ranges::any_of(host::path_entries(plan_.user), is_near);
+           std::ranges::any_of(host::path_entries(plan_->user), is_near);
   };
-  return sys::parent_of(folder) == "/" || sys::is_within(plan_.paths.project(), folder) ||
+  return sys::parent_of(folder) == "/" || sys::is_within(plan_->paths.project(), folder) ||
          holds_credential_store(folder, home) ||
-         sys::is_within(sys::resolve(plan_.user.state).real, folder) ||
+         sys::is_within(sys::resolve(plan_->user.state).real, folder) ||
          (to_write && is_run_by_host()) ||
          std::ranges::any_of(sys::list_directory(AT_FDCWD, folder), is_secret);
 }
 
 void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& wanted,
                               Lacks& lacks) {
-  const Answer answer = why_path(plan_, path_as_seen(plan_, path), wanted.written);
+  const Answer answer = why_path(*plan_, path_as_seen(*plan_, path), wanted.written);
   if (answer.allowed || answer.access == "guarded" || answer.access == "copy") return;
   const bool is_jails_own = answer.access == "private" || answer.access == "none";
   // A link in a granted folder hides from is_missing() that its target is absent.
   const sys::Resolved host = sys::resolve(path);
-  const bool by_link = path_as_seen(plan_, path) != path;
-  const bool is_denied = plan_.spec.is_landlock() && answer.access == "none";
-  if (is_jails_own && !is_denied && !wanted.missing && !by_link && !is_stub(plan_, path)) return;
+  const bool by_link = path_as_seen(*plan_, path) != path;
+  const bool is_denied = !plan_->backend->can().mounts && answer.access == "none";
+  if (is_jails_own && !is_denied && !wanted.missing && !by_link && !is_stub(*plan_, path)) return;
 
-  const std::string& home = plan_.user.home.real;
+  const std::string& home = plan_->user.home.real;
   const bool is_store = is_credential_store(path, home) || is_credential_store(host.real, home);
   if (answer.access == "hidden" || (is_store && is_jails_own)) {
     if (host.exists() && (wanted.opened || is_jails_own)) flag(path);
@@ -93,11 +93,11 @@ void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& 
   const std::string place =
       host.exists() || !wanted.written ? host.real : sys::parent_of(host.real);
   if (::access(place.c_str(), wanted.written ? W_OK : R_OK) != 0) return;
-  if (const sys::Link* link = plan_.paths.planted_link(host))
-    return decline(place, "reached by " + plan_.user.show(link->path) +
+  if (const sys::Link* link = plan_->paths.planted_link(host))
+    return decline(place, "reached by " + plan_->user.show(link->path) +
                               ", a link that the command could have made");
   if (answer.access == "read" &&
-      (answer.rule.starts_with("built-in ") || sys::is_within(place, plan_.paths.project())))
+      (answer.rule.starts_with("built-in ") || sys::is_within(place, plan_->paths.project())))
     return decline(place, "read-only by " + answer.rule);
   if (host.kind == sys::Resolved::Kind::other) return decline(place, "a device or a pipe");
   const auto is_dotted = [&](const sys::Link& link) { return is_in_dot_folder(link.path, home); };
@@ -137,10 +137,10 @@ void LearnedProfile::learn_paths(const AccessTrace& trace) {
   Lacks lacks;
   for (const auto& [path, wanted] : trace.paths) {
     if (is_kernels(path)) continue;
-    const plan::Mount* around = plan::enclosing(plan_.spec.mounts, path);
+    const plan::Mount* around = plan::enclosing(plan_->spec.mounts, path);
     const bool is_private =
         around != nullptr && around->writable && !around->shows_host() && !around->is_mask();
-    const bool is_store = is_credential_store(path, plan_.user.home.real);
+    const bool is_store = is_credential_store(path, plan_->user.home.real);
     if (is_private && !is_store && !wanted.orphan && is_self_made(trace, path)) continue;
     // A folder that was only looked at on the way to something in it.
     const auto next = trace.paths.lower_bound(path + "/");
@@ -150,7 +150,7 @@ void LearnedProfile::learn_paths(const AccessTrace& trace) {
   for (const auto& [path, to_write] : condense(std::move(lacks))) {
     const bool is_folder = sys::resolve(path).is_directory();
     propose(policy::option_item(to_write ? "filesystem.write" : "filesystem.read", "",
-                                plan_.user.show(path)),
+                                plan_->user.show(path)),
             is_folder ? "a folder, with all that is in it" : "");
   }
 }

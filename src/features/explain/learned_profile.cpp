@@ -18,10 +18,8 @@ policy::Item port_item(const std::string& port) {
 
 }  // namespace
 
-LearnedProfile::LearnedProfile(const plan::Plan& plan)
-    : plan_(plan),
-      text_({sys::format("What {} wanted and lacked, as noted by jail learn.",
-                         plan.request.argv.front()),
+LearnedProfile::LearnedProfile(const std::string& command)
+    : text_({sys::format("What {} wanted and lacked, as noted by jail learn.", command),
              "The command chose these itself: remove each line that you do not mean to grant."}) {}
 
 void LearnedProfile::keep(const policy::Profile& profile) {
@@ -38,7 +36,7 @@ void LearnedProfile::keep(const policy::Profile& profile) {
 }
 
 void LearnedProfile::propose(const policy::Item& item, const std::string& comment) try {
-  if (const std::string line = policy::ceiling_against(plan_.policy, item); !line.empty())
+  if (const std::string line = policy::ceiling_against(plan_->policy, item); !line.empty())
     return decline(item.value.text, sys::format("beyond your organisation's policy ({})", line));
   if (proposed_ >= kMaxLines) return decline(item.value.text, "the profile is long enough");
   const size_t before = text_.size();
@@ -49,7 +47,7 @@ void LearnedProfile::propose(const policy::Item& item, const std::string& commen
 }
 
 void LearnedProfile::flag(const std::string& path) {
-  const std::string shown = plan_.user.show(path);
+  const std::string shown = plan_->user.show(path);
   if (flagged_.size() >= kMaxLines || sys::contains(flagged_, shown)) return;
   flagged_.push_back(shown);
   text_.note(
@@ -59,11 +57,11 @@ void LearnedProfile::flag(const std::string& path) {
 
 void LearnedProfile::decline(const std::string& subject, const std::string& why) {
   if (++declined_ <= kMaxLines)
-    text_.note("Wanted, but not proposed:", plan_.user.show(subject) + ": " + why);
+    text_.note("Wanted, but not proposed:", plan_->user.show(subject) + ": " + why);
 }
 
 void LearnedProfile::learn_network(const AccessTrace& trace, const supervisor::Outcome& outcome) {
-  const policy::Network& network = plan_.policy.network;
+  const policy::Network& network = plan_->total.network;
   for (const auto& refusal : outcome.refusals) {
     const auto grant = supervisor::grant_to_lift(refusal);
     const auto target = policy::parse_authority(refusal.target, 443);
@@ -86,14 +84,15 @@ void LearnedProfile::learn_network(const AccessTrace& trace, const supervisor::O
       propose(port_item(std::to_string(port)), "a server on the host's loopback");
   }
   for (const auto& socket : trace.sockets) {
-    const std::string seen = path_as_seen(plan_, socket);
+    const std::string seen = path_as_seen(*plan_, socket);
     if (sys::resolve(socket).kind == sys::Resolved::Kind::socket &&
-        !why_path(plan_, seen, false).allowed)
+        !why_path(*plan_, seen, false).allowed)
       decline(socket, "a socket of the host's is often a way out; see filesystem.sockets");
   }
 }
 
 void LearnedProfile::learn(const AccessTrace& trace, const supervisor::Outcome& outcome) {
+  plan_ = outcome.plan;
   learn_paths(trace);
   learn_network(trace, outcome);
   if (trace.overflowed) decline("more paths", "there were too many to note");

@@ -2,6 +2,7 @@
 
 #include "features/explain/access_trace.h"
 #include "plan/plan.h"
+#include "policy/catalog.h"
 #include "policy/profile_text.h"
 #include "supervisor/outcome.h"
 
@@ -10,7 +11,7 @@ namespace jail::explain {
 /// What a run lacked, as a profile for review. The command has chosen all that is in it.
 class LearnedProfile {
  public:
-  explicit LearnedProfile(const plan::Plan& plan);
+  explicit LearnedProfile(const std::string& command);
 
   /// Keeps what `profile` grants already. Throws if it holds more than a lesson could.
   void keep(const policy::Profile& profile);
@@ -35,7 +36,7 @@ class LearnedProfile {
   void flag(const std::string& path);
   void decline(const std::string& subject, const std::string& why);
 
-  const plan::Plan& plan_;
+  std::shared_ptr<const plan::Plan> plan_;  ///< Of the run that is being learned from.
   policy::ProfileText text_;
   size_t proposed_ = 0;
   size_t declined_ = 0;

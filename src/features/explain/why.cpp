@@ -3,7 +3,6 @@
 #include "features/audit/event.h"
 #include "net/listener.h"
 #include "policy/org/ceiling.h"
-#include "supervisor/parts.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -41,9 +40,10 @@ class WhyServer : public supervisor::RunningFeature {
   std::string reply(const sys::Strings& request) const try {
     if (request.size() < 2) throw sys::Error("the question is incomplete");
     const std::string& word = request[0];
-    const Answer answer = word.starts_with('/')
-                              ? why_path(context_.plan, sys::normalize(word), request[1] == "write")
-                              : why_host(context_.plan, context_.egress.rules(), word, request[1]);
+    const Answer answer =
+        word.starts_with('/')
+            ? why_path(*context_.current_plan, sys::normalize(word), request[1] == "write")
+            : why_host(*context_.current_plan, word, request[1]);
     return (answer.allowed ? "0" : "1") + (request.size() > 2 ? answer.json() : answer.text());
   } catch (const sys::Error& error) {
     return sys::format("2{}\n{}", sys::printable(error.what()), error.fix());
@@ -70,12 +70,6 @@ std::string Answer::json() const {
   if (!access.empty()) fields.text("access", access);
   return "{" + fields.text("reason", reason).text("rule", rule).list("advice", advice).json() +
          "}\n";
-}
-
-bool is_path_word(std::string_view word) {
-  const size_t slash = word.find('/');
-  const bool is_url = slash != std::string::npos && slash > 0 && word.substr(slash - 1, 3) == "://";
-  return !is_url && (slash != std::string::npos || word.starts_with('.') || word.starts_with('~'));
 }
 
 void advise(const plan::Plan& plan, const policy::Item& item, const std::string& option,

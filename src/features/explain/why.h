@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/plan.h"
+#include "supervisor/run_context.h"
 
 namespace jail::explain {
 
@@ -25,9 +25,6 @@ struct Answer {
   std::string json() const;
 };
 
-/// True for a word that names a path, rather than a host or a URL.
-bool is_path_word(std::string_view word);
-
 /// `path` is absolute, and as the jail would see it. The disk is not looked at, so the answer tells
 /// a command nothing of the host's files.
 Answer why_path(const plan::Plan& plan, const std::string& path, bool writing);
@@ -35,11 +32,13 @@ Answer why_path(const plan::Plan& plan, const std::string& path, bool writing);
 std::string path_as_seen(const plan::Plan& plan, const std::string& path);
 
 /// `word` is HOST[:PORT] or a URL. Nothing is looked up. Throws sys::Error if it is neither.
-Answer why_host(const plan::Plan& plan, const policy::Network& network, const std::string& word,
-                const std::string& method);
+Answer why_host(const plan::Plan& plan, const std::string& word, const std::string& method);
 
 /// How to get `item`: with `option` in the next run, or with `jail allow LIVE` in a running one.
 void advise(const plan::Plan& plan, const policy::Item& item, const std::string& option,
             const std::string& live, Answer& answer);
+
+/// Answers `jail why` from inside the jail.
+std::unique_ptr<supervisor::RunningFeature> start_why(const supervisor::RunContext& context);
 
 }  // namespace jail::explain

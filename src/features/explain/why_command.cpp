@@ -3,7 +3,6 @@
 #include "cli/inside.h"
 #include "cli/run_options.h"
 #include "features/explain/commands.h"
-#include "sandbox/landlock_only/spec.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -24,7 +23,7 @@ std::string absolute(const std::string& word) {
 }
 
 int ask_inside(const Question& question) {
-  const bool is_path = is_path_word(question.word);
+  const bool is_path = cli::is_path_word(question.word);
   sys::Strings request = {question.word, question.method};
   if (is_path)
     request = {sys::resolve(absolute(question.word)).real, question.writing ? "write" : "read"};
@@ -38,13 +37,12 @@ int ask_inside(const Question& question) {
 }
 
 int ask_outside(const Question& question, plan::Request request) {
-  plan::Plan plan(std::move(request));
-  plan.gather_facts();
-  plan.make_spec();
+  const auto planned = plan::make_plan(std::move(request));
+  const plan::Plan& plan = *planned;
   const Answer answer =
-      is_path_word(question.word)
+      cli::is_path_word(question.word)
           ? why_path(plan, path_as_seen(plan, absolute(question.word)), question.writing)
-          : why_host(plan, plan.policy.network, question.word, question.method);
+          : why_host(plan, question.word, question.method);
   cli::print(question.json ? answer.json() : answer.text());
   return answer.allowed ? 0 : 1;
 }
@@ -73,7 +71,7 @@ int why_command(const cli::Call& call) {
   if (words.empty() || words.front().empty() || words.front().size() > PATH_MAX)
     throw sys::Error("jail why needs one path, host or URL", "for example: jail why pypi.org");
   question.word = words.front();
-  if (::access(sandbox::inside_path(kWhySocket).c_str(), F_OK) != 0)
+  if (::access(plan::inside_path(kWhySocket).c_str(), F_OK) != 0)
     return ask_outside(question, std::move(request));
   if (!request.options.empty() || !request.profiles.empty() || !request.project.empty())
     throw sys::Error("inside a jail, the answer is about that jail",

@@ -44,7 +44,7 @@ void explain_unlisted(const plan::Plan& plan, const policy::Network& network,
   const std::string port = std::to_string(target.port);
   if (host == "localhost" || host == "127.0.0.1" || host == "::1") {
     answer.reason =
-        plan.spec.is_landlock()
+        !plan.backend->can().own_network
             ? "on loopback, the command reaches only its own servers"
             : "the jail has a loopback of its own, and this port of the host's is not in it";
     return advise(plan, policy::option_item("network.host_ports", "", port), "--host-port " + port,
@@ -77,8 +77,8 @@ void apply_rules(const plan::Plan& plan, const policy::Network& network, const E
 
 }  // namespace
 
-Answer why_host(const plan::Plan& plan, const policy::Network& network, const std::string& word,
-                const std::string& method) {
+Answer why_host(const plan::Plan& plan, const std::string& word, const std::string& method) {
+  const policy::Network& network = plan.total.network;
   const size_t scheme = word.find("://");
   const bool is_web =
       sys::contains({"http", "https", "ws", "wss"}, sys::lower(word.substr(0, scheme)));

@@ -68,7 +68,7 @@ class PathJudge {
     }
     const std::string option = (write ? "--write " : "--read ") + typed();
     advise(plan_, policy::option_item(write ? "filesystem.write" : "filesystem.read", "", path_),
-           option, plan_.spec.is_landlock() ? "" : option, answer_);
+           option, !plan_.backend->can().mounts ? "" : option, answer_);
   }
 
   void hidden(const Origin& rule) {
@@ -85,12 +85,12 @@ class PathJudge {
   void absent(const Mount* own) {
     if (own == nullptr || !own->writable) {
       set_answer("none", false,
-                 plan_.spec.is_landlock() ? "nothing grants it"
-                                          : "it is not in the jail, as nothing grants it",
+                 !plan_.backend->can().mounts ? "nothing grants it"
+                                              : "it is not in the jail, as nothing grants it",
                  {});
-      if (plan_.spec.is_landlock() && sys::is_within(path_, "/tmp"))
+      if (!plan_.backend->can().mounts && sys::is_within(path_, "/tmp"))
         answer_.advice.emplace_back("temporary files go in $TMPDIR");
-    } else if (plan_.spec.is_landlock()) {
+    } else if (!plan_.backend->can().mounts) {
       return set_answer("private", true, "it is in a folder of the jail's own", {});
     } else if (const Origin* seed = seed_rule()) {
       return set_answer("copy", !writing_, "the private home has a copy; the host's is not changed",
@@ -118,10 +118,10 @@ class PathJudge {
     const auto covers = [&](const std::string& written) {
       return sys::is_within(path_, plan_.user.expand(written, ""));
     };
-    for (const auto& [written, origin] : plan_.policy.home.seed) {
+    for (const auto& [written, origin] : plan_.total.home.seed) {
       if (covers(written)) return &origin;
     }
-    for (const auto& [seed, origin] : plan_.policy.home.json) {
+    for (const auto& [seed, origin] : plan_.total.home.json) {
       if (covers(seed.path)) return &origin;
     }
     return nullptr;
@@ -138,8 +138,9 @@ class PathJudge {
   }
 
   std::optional<Origin> guard_rule(const Mount& mount) const {
-    const policy::Filesystem& rules = plan_.policy.filesystem;
-    if (!plan_.project || (rules.project.value == policy::ProjectMode::read && !mount.writable))
+    const policy::Filesystem& rules = plan_.total.filesystem;
+    if (!plan_.project ||
+        (plan_.policy.project_mode.value == policy::ProjectMode::read && !mount.writable))
       return {};
     if (const auto& repository = plan_.project->repository) {
       for (const char* name : {"/hooks", "/config"}) {
@@ -174,7 +175,7 @@ Answer why_path(const plan::Plan& plan, const std::string& path, bool writing) {
 std::string path_as_seen(const plan::Plan& plan, const std::string& path) {
   const auto& mounts = plan.spec.mounts;
   const sys::Resolved resolved = sys::resolve(path);
-  if (plan.spec.is_landlock()) return sys::normalize(resolved.real);
+  if (!plan.backend->can().mounts) return sys::normalize(resolved.real);
   for (const auto& link : resolved.links) {
     const Mount* around = plan::enclosing(mounts, link.path);
     const auto is_remade = [&](const Mount& m) {

@@ -4,7 +4,7 @@
 
 #include "git/keys.h"
 #include "git/user_config.h"
-#include "plan/launch_spec.h"
+#include "plan/plan.h"
 #include "policy/pattern.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -12,12 +12,12 @@
 namespace jail::git_settings {
 namespace {
 
-std::string ignore_lines(const plan::Facts& facts) {
+std::string ignore_lines(const plan::Plan& plan) {
   std::string lines;
-  for (const auto& [path, origin] : facts.hidden) {
-    if (!facts.project || !sys::is_within(path.real, facts.project->real)) continue;
+  for (const auto& [path, origin] : plan.facts.hidden) {
+    if (!plan.project || !sys::is_within(path.real, plan.paths.project())) continue;
     std::string pattern = policy::literal_pattern(
-        sys::relative_to(path.real, host::work_tree_of(path.real, facts.project->real)));
+        sys::relative_to(path.real, host::work_tree_of(path.real, plan.paths.project())));
     for (char& c : pattern) c = c == '\n' || c == ' ' ? '?' : c;
     lines += "/" + pattern + "\n";
   }
@@ -37,8 +37,8 @@ std::string public_key(const std::string& setting, const host::HostPaths& paths)
 
 class Provider {
  public:
-  Provider(policy::Policy& policy, const host::HostPaths& paths, const git::ConfigReader& host)
-      : policy_(policy), paths_(paths), host_(host) {}
+  Provider(plan::Additions& out, const host::HostPaths& paths, const git::ConfigReader& host)
+      : out_(out), paths_(paths), host_(host) {}
 
   /// Brings in the file that `key` names on the host, with `more` appended.
   void copy(const std::string& key, const std::string& name, const std::string& more = "") {
@@ -62,60 +62,68 @@ class Provider {
     if (config_.empty()) return;
     const std::string file =
         provide("config", git::print_entry("include.path", "/etc/gitconfig") + config_);
-    policy_.env.set.insert(policy_.env.set.begin(), {{"GIT_CONFIG_SYSTEM", file}, {"git"}});
+    out_.default_variables.push_back({{"GIT_CONFIG_SYSTEM", file}, {"git"}});
   }
 
  private:
   std::string provide(const std::string& name, std::string text) {
     std::string path = sys::join_path(plan::kRunFolder, "git/" + name);
-    policy_.provided.push_back({{path, std::move(text)}, {"git"}});
+    out_.files.push_back({{path, std::move(text)}, {"git"}});
     return path;
   }
 
-  policy::Policy& policy_;
+  plan::Additions& out_;
   const host::HostPaths& paths_;
   const git::ConfigReader& host_;
   std::string config_;
 };
 
-}  // namespace
-
-void configure_inside(policy::Policy& policy, plan::Facts& facts, const host::HostPaths& paths,
-                      const std::optional<host::Project>& project) {
-  const auto repository = project ? project->repository : std::nullopt;
+plan::Additions complete(const plan::Plan& plan) {
+  if (plan.request.bare) return {};
+  plan::Additions out;
+  const host::HostPaths& paths = plan.paths;
+  const auto repository = plan.project ? plan.project->repository : std::nullopt;
   git::ConfigReader host(paths.user(), repository, false);
   host.read_user_files();
-  Provider provider(policy, paths, host);
+  Provider provider(out, paths, host);
   for (const auto& entry : host.entries()) {
     const auto value = git::is_preference(entry.key)
                            ? git::without_credentials(entry.key, entry.value)
                            : std::nullopt;
     if (value) provider.set(entry.key, *value);
   }
-  provider.copy("core.excludesfile", "ignore", ignore_lines(facts));
+  provider.copy("core.excludesfile", "ignore", ignore_lines(plan));
   provider.copy("core.attributesfile", "attributes");
-  for (const auto& [setting, origin] : policy.git_config) {
+  for (const auto& [setting, origin] : plan.total.git_config) {
     provider.set(setting.name, setting.value);
   }
+  if (plan.facts.overrides_owner) provider.set("safe.directory", paths.project());
   const std::string key = host.value("user.signingkey");
-  if (!policy.git_config.empty() && host.value("gpg.format") == "ssh" && !key.empty()) {
+  if (!plan.total.git_config.empty() && host.value("gpg.format") == "ssh" && !key.empty()) {
     if (const std::string line = public_key(key, paths); !line.empty())
       provider.set("user.signingkey", "key::" + line);
   }
   provider.finish();
-  if (repository && policy.filesystem.project.value == policy::ProjectMode::read) {
+  if (repository && plan.policy.project_mode.value == policy::ProjectMode::read) {
     // Where it can be written, the guard gives the command a copy without them.
     const std::string file = repository->common_dir + "/config";
     const std::string text = sys::read_file_at(AT_FDCWD, file).value_or("");
     if (std::string safe = git::config_without_credentials(text); safe != text)
-      policy.provided.push_back({{file, std::move(safe)}, {"git"}});
+      out.files.push_back({{file, std::move(safe)}, {"git"}});
   }
 
   const sys::Resolved hooks = paths.resolve(host.value("core.hookspath"));
   if (hooks.is_directory() && !paths.is_writable(hooks.real) &&
       paths.planted_link(hooks) == nullptr && !sys::is_within(paths.user().home.real, hooks.real)) {
-    facts.grants.push_back({hooks, host::Access::read, {"git's core.hooksPath"}});
+    out.grants.push_back({hooks, host::Access::read, {"git's core.hooksPath"}});
   }
+  return out;
 }
+
+}  // namespace
+
+const Feature kFeature{
+    .complete = complete,
+};
 
 }  // namespace jail::git_settings

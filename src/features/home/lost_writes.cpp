@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 
-#include "features/changes/held.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -15,10 +14,10 @@ LostWrites::LostWrites(const plan::Plan& plan, sys::Fd parent)
 sys::Strings LostWrites::list() const {
   sys::Strings names;
   if (!parent_) return names;
-  const bool in_home = sys::is_within(plan_.spec.private_parent, plan_.facts.home.real);
+  const bool in_home = sys::is_within(plan_.spec.private_parent, plan_.user.home.real);
   for (const auto& entry : sys::list_directory(parent_.get())) {
     const std::string path = sys::join_path(plan_.spec.private_parent, entry.name);
-    if (entry.name.starts_with('.') || sys::is_within(plan_.facts.home.real, path)) continue;
+    if (entry.name.starts_with('.') || sys::is_within(plan_.user.home.real, path)) continue;
     // In /tmp, files and folders for the owner alone are what programs make for themselves.
     const auto info = sys::stat_at(parent_.get(), entry.name);
     if (in_home || (entry.type == DT_DIR && info && (info->st_mode & 077) != 0))
@@ -27,7 +26,8 @@ sys::Strings LostWrites::list() const {
   return names;
 }
 
-void LostWrites::report() const {
+void LostWrites::finish(supervisor::Outcome& /*outcome*/) {
+  if (plan_.is_quiet()) return;
   const std::string& parent = plan_.spec.private_parent;
   sys::Strings made;
   for (const auto& name : list()) {
@@ -36,13 +36,13 @@ void LostWrites::report() const {
   }
   if (made.empty()) return;
   const plan::Facts& facts = plan_.facts;
-  const bool kept = !facts.home_store.empty() && sys::is_within(parent, facts.home.real);
+  const bool kept = !facts.home_store.empty() && sys::is_within(parent, plan_.user.home.real);
   terminal::print_notice(
       terminal::Tone::notice,
       sys::format("made beside the project, and so not on the host: {}",
-                  changes::abridged_list(made)),
+                  terminal::abridged_list(made)),
       {kept ? "it is kept in " +
-                  plan_.user.show(sys::rebase(parent, facts.home.real, facts.home_store))
+                  plan_.user.show(sys::rebase(parent, plan_.user.home.real, facts.home_store))
             : "it is gone with the jail; grant a folder for such work with --write"});
 }
 

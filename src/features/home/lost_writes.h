@@ -2,19 +2,19 @@
 
 #include <string>
 
-#include "plan/plan.h"
+#include "supervisor/run_context.h"
 #include "sys/fd.h"
 
 namespace jail::home {
 
 /// Notices what the command makes beside the project, where the project's parent is the private
 /// home or /tmp. The user would look for such work in vain.
-class LostWrites {
+class LostWrites : public supervisor::RunningFeature {
  public:
   /// `parent` is LaunchSpec::private_parent as the command sees it, or empty.
   LostWrites(const plan::Plan& plan, sys::Fd parent);
 
-  void report() const;
+  void finish(supervisor::Outcome& outcome) override;
 
  private:
   sys::Strings list() const;

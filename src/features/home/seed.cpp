@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/fsuid.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "features/home/seed_filter.h"
@@ -145,13 +146,18 @@ class Seeder {
 
 }  // namespace
 
-void seed_home(const policy::Home& rules, const host::HostPaths& paths, const host::HideRules& hide,
-               int home, int stamps, host::Ids owner) {
+void seed_home(const policy::Home& rules, const plan::Plan& plan, int home, int stamps) {
   if (rules.seed.empty() && rules.json.empty() && rules.made.empty()) return;
   const sys::Fd lock = stamps < 0 ? sys::Fd() : host::lock_directory(stamps);
   const host::Json before =
       object_or_empty(host::parse_loose_json(sys::read_file_at(stamps, kStampFile).value_or("")));
-  Seeder seeder(rules.replaced, paths, hide, home, before, owner);
+  Replacements replaced;
+  for (const auto& secret : plan.total.secrets) {
+    if (!secret.placeholder.empty()) replaced.push_back({secret.value, secret.placeholder});
+  }
+  // Longest first, or replacing the end of a secret would leave the rest.
+  std::ranges::stable_sort(replaced, std::greater(), [](auto& entry) { return entry.name.size(); });
+  Seeder seeder(replaced, plan.paths, plan.hide, home, before, plan.facts.host_ids);
   const auto attempt = [](const policy::Origin& origin, const auto& step) {
     try {
       step();

@@ -6,7 +6,7 @@
 /// What of the host's settings may go into the private home.
 namespace jail::home {
 
-/// As policy::Home::replaced.
+/// Each name is a secret, which becomes its value. Never to be printed.
 using Replacements = std::vector<policy::Variable>;
 
 std::string without_secrets(std::string text, const Replacements& replaced);

@@ -1,9 +1,11 @@
+#include "features/limits/feature.h"
+
 #include <fcntl.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 
 #include "features/limits/limit_monitor.h"
-#include "supervisor/parts.h"
+#include "supervisor/run_context.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -31,11 +33,11 @@ class RunningLimits : public supervisor::RunningFeature {
  public:
   explicit RunningLimits(const supervisor::RunContext& context)
       : context_(context),
-        limits_(context.plan.policy.limits),
-        request_{limits_, memory_method(limits_), process_method(limits_, context.plan.spec),
+        limits_(context.plan.found<Limits>()),
+        request_{limits_, memory_method(limits_), process_method(limits_, context.plan),
                  context.job.relay() == nullptr || ::isatty(STDOUT_FILENO) == 0 ||
                      ::isatty(STDERR_FILENO) == 0},
-        usage_(context.open_root().get(), context.plan.spec, context.jail.pid()),
+        usage_(context.jail.usage(context.plan.spec)),
         terminal_timer_(context.loop) {
     const pid_t init = context.jail.pid();
     const LimitMethod cpus = cpu_method(limits_);
@@ -46,7 +48,7 @@ class RunningLimits : public supervisor::RunningFeature {
       request_.processes = LimitMethod::watching;
     if (request_.memory == LimitMethod::cgroup || request_.processes == LimitMethod::cgroup ||
         cpus == LimitMethod::cgroup) {
-      cgroup_.emplace(limits_, "jail-" + context.plan.facts.session);
+      cgroup_.emplace(limits_, "jail-" + context.plan.session);
     }
 
     monitor_.emplace(request_, usage_, cgroup_, init);
@@ -150,14 +152,16 @@ void bound_folders(Limits& limits) {
     limits.tmp = limits.memory;
 }
 
-}  // namespace
-
-void prepare_limits(policy::Policy& policy, const host::HostPaths& /*places*/) {
-  Limits& limits = policy.limits;
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  plan::Contribution out;
+  Limits& limits = out.findings.edit<Limits>() = plan.settings<Limits>();
+  if (limits.tmp.value != 0 && !limits.tmp.origin.source.empty() && !plan.backend->can().mounts)
+    plan.backend->refuse(limits.tmp.origin, "limit the size of temporary files");
   bound_folders(limits);
-  if (!limits_resources(limits)) return;
+  out.tmpfs_size = limits.tmp.value;
+  if (!limits_resources(limits)) return out;
   limits.delegation = find_delegation();
-  if (cpu_method(limits) != LimitMethod::affinity) return;
+  if (cpu_method(limits) != LimitMethod::affinity) return out;
   if (limits.cpus.value < policy::kOneCpu) {
     limits.cpus.origin.fail(
         "less than one CPU takes a cgroup with the cpu controller, and none "
@@ -166,12 +170,13 @@ void prepare_limits(policy::Policy& policy, const host::HostPaths& /*places*/) {
   }
   limits.cpus.value -= limits.cpus.value % policy::kOneCpu;
   // Any process may widen its own affinity.
-  policy.syscalls.deny.push_back({"sched_setaffinity", limits.cpus.origin});
+  out.syscalls.deny.push_back({"sched_setaffinity", limits.cpus.origin});
+  return out;
 }
 
-supervisor::Explanation explain_limits(const plan::Plan& plan) {
-  const Limits& limits = plan.policy.limits;
-  supervisor::Explanation rows;
+void explain(const plan::Plan& plan, plan::Explanation& explanation) {
+  const Limits& limits = plan.found<Limits>();
+  plan::Rows& rows = explanation.under({"limits", "Limits", "limit"});
   const auto add = [&](const char* key, const policy::Sourced<uint64_t>& limit, auto show,
                        const std::string& rest) {
     if (limit.value == 0) return;
@@ -184,18 +189,38 @@ supervisor::Explanation explain_limits(const plan::Plan& plan) {
   add("memory", limits.memory, policy::show_size, by(memory_method(limits)));
   add(
       "processes", limits.processes, [](uint64_t count) { return std::to_string(count); },
-      by(process_method(limits, plan.spec)));
+      by(process_method(limits, plan)));
   add("cpus", limits.cpus, policy::show_cpus, by(cpu_method(limits)));
-  if (!plan.spec.is_landlock())
+  if (plan.backend->can().mounts)
     add("tmp", limits.tmp, policy::show_size, " for each folder in memory");
-  return rows;
 }
 
-std::unique_ptr<supervisor::RunningFeature> start_limits(const supervisor::RunContext& context) {
-  const Limits& limits = context.plan.policy.limits;
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  const Limits& limits = context.plan.found<Limits>();
   const bool any = limits_resources(limits) || limits.timeout.value != 0 ||
                    limits.idle_timeout.value != 0 || !limits.tmp.origin.source.empty();
   return any ? std::make_unique<RunningLimits>(context) : nullptr;
 }
+
+std::span<const policy::Option> options() {
+  static constexpr policy::Option kTable[] = {
+      {"--timeout", "DUR", "limits.timeout", "End the command after this long, such as 20m"},
+      {"--idle-timeout", "DUR", "limits.idle_timeout", "End it when it is silent for this long"},
+      {"--memory", "SIZE", "limits.memory", "Limit the memory of all its processes, such as 4G"},
+      {"--processes", "N", "limits.processes", "Limit its processes and threads"},
+      {"--cpus", "N", "limits.cpus", "Limit the CPUs that it uses"},
+  };
+  return kTable;
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .options = options,
+    .contribute = contribute,
+    .explain = explain,
+    .start = start,
+};
 
 }  // namespace jail::limits

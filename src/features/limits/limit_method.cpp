@@ -50,12 +50,12 @@ LimitMethod memory_method(const Limits& limits) {
   return has_controller(limits, "memory") ? LimitMethod::cgroup : LimitMethod::watching;
 }
 
-LimitMethod process_method(const Limits& limits, const plan::LaunchSpec& spec) {
+LimitMethod process_method(const Limits& limits, const plan::Plan& plan) {
   if (limits.processes.value == 0) return LimitMethod::none;
   if (has_controller(limits, "pids")) return LimitMethod::cgroup;
   // Without namespaces, the next two would count or limit the host's processes.
-  if (spec.is_landlock()) return LimitMethod::watching;
-  if (spec.host_ids.uid != 0) return LimitMethod::rlimit;
+  if (!plan.backend->can().own_ids) return LimitMethod::watching;
+  if (plan.spec.host_ids.uid != 0) return LimitMethod::rlimit;
   return has_pid_max_per_namespace() ? LimitMethod::pid_max : LimitMethod::watching;
 }
 

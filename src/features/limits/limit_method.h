@@ -3,7 +3,7 @@
 #include <sys/types.h>
 
 #include "features/limits/settings.h"
-#include "plan/launch_spec.h"
+#include "plan/plan.h"
 
 /// The ways to hold a limit, and those of them that need neither a cgroup nor a watcher.
 namespace jail::limits {
@@ -12,7 +12,7 @@ enum class LimitMethod { none, cgroup, rlimit, pid_max, affinity, watching };
 
 /// `none` if there is no such limit.
 LimitMethod memory_method(const Limits& limits);
-LimitMethod process_method(const Limits& limits, const plan::LaunchSpec& spec);
+LimitMethod process_method(const Limits& limits, const plan::Plan& plan);
 LimitMethod cpu_method(const Limits& limits);
 
 // Each of these acts on init before it has started the command, which inherits the effect.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "sandbox/jail.h"
+
 namespace jail::limits {
 namespace {
 
@@ -91,7 +93,7 @@ LimitWatch::Delay LimitWatch::end_command(Clock::time_point now) {
     asked_to_end_ = now;
   }
   // Init ends whatever this misses, once the command is gone.
-  if (now >= *asked_to_end_ + kGrace) usage_.signal_all(SIGKILL);
+  if (now >= *asked_to_end_ + sandbox::kGrace) usage_.signal_all(SIGKILL);
   return kLatest;
 }
 

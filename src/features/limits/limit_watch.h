@@ -27,9 +27,6 @@ struct WatchRequest {
   bool output_unseen;  ///< Some output bypasses jail, so a write has to be told from /proc.
 };
 
-/// How long the command has between SIGTERM and SIGKILL.
-constexpr std::chrono::seconds kGrace{5};
-
 /// How often to look for signs of life.
 std::chrono::milliseconds idle_step(const Limits& limits);
 

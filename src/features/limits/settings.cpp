@@ -1,19 +1,20 @@
 #include "features/limits/settings.h"
 
-#include "policy/key_table.h"
-
 namespace jail::limits {
 namespace {
 
 template <policy::Sourced<uint64_t> Limits::*slot, uint64_t (*amount)(const policy::Value&)>
 constexpr policy::Key limit(std::string_view path) {
-  return {path, policy::Shape::scalar, policy::never,
+  return {path,
+          policy::Shape::scalar,
+          policy::never,
+          policy::kChoice,
           [](const policy::Value& value, policy::Policy& policy) {
-            policy.limits.*slot = {amount(value), value.origin};
+            policy.sections.edit<Limits>().*slot = {amount(value), value.origin};
           },
           [](const policy::Value& value, const policy::Policy& policy) {
             const uint64_t wanted = amount(value);
-            const uint64_t present = (policy.limits.*slot).value;
+            const uint64_t present = (policy.sections.get<Limits>().*slot).value;
             return present == 0 || (wanted != 0 && wanted <= present);
           }};
 }
@@ -29,6 +30,6 @@ constexpr policy::Key kKeys[] = {
 
 }  // namespace
 
-std::span<const policy::Key> limits_keys() { return kKeys; }
+std::span<const policy::Key> keys() { return kKeys; }
 
 }  // namespace jail::limits

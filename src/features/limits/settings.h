@@ -4,6 +4,7 @@
 #include <string>
 
 #include "policy/amounts.h"
+#include "policy/key_table.h"
 #include "policy/origin.h"
 #include "policy/value.h"
 #include "sys/text.h"
@@ -27,8 +28,10 @@ struct Limits {
   policy::Sourced<uint64_t> cpus;              ///< In thousandths.
   policy::Sourced<uint64_t> tmp{kDefaultTmp};  ///< Bytes, for each folder that is kept in memory.
 
-  /// What this host offers. It is looked up once, so that every step agrees on the means.
+  /// What this host offers. It is set only among the plan's findings.
   Delegation delegation;
 };
+
+std::span<const policy::Key> keys();
 
 }  // namespace jail::limits

@@ -1,11 +1,14 @@
+#include "features/login/feature.h"
+
 #include <algorithm>
 #include <deque>
 
 #include "features/login/browser.h"
 #include "features/login/callback_port.h"
+#include "features/login/commands.h"
+#include "features/login/settings.h"
 #include "net/listener.h"
-#include "sandbox/landlock_only/listener_owner.h"
-#include "supervisor/parts.h"
+#include "supervisor/run_context.h"
 #include "sys/format.h"
 #include "sys/path.h"
 #include "sys/task.h"
@@ -84,9 +87,8 @@ class BrowserLogin : public supervisor::RunningFeature {
   }
 
   sys::Task<> log_in(std::string request) {
-    const policy::Policy& policy = context_.plan.policy;
     const LoginUrl url = LoginUrl::parse(request);
-    policy.login.check(url.site, policy.network);
+    Login{context_.plan.total.hosts_of(kHostsKey)}.check(url.site, context_.plan.total.network);
     if (!logins_.admit()) {
       throw sys::Error(sys::format("there have been {} logins within a minute", kMaxPerMinute),
                        "wait a minute, and log in again");
@@ -98,9 +100,10 @@ class BrowserLogin : public supervisor::RunningFeature {
 
   /// What the user has published, before a login or during it, outlasts that login.
   bool is_published(uint16_t port) const {
-    return std::ranges::any_of(context_.plan.policy.network.publish, [port](const auto& published) {
-      return published.value.host_port == port && published.value.jail_port == port;
-    });
+    return std::ranges::any_of(
+        context_.current_plan->total.network.publish, [port](const auto& published) {
+          return published.value.host_port == port && published.value.jail_port == port;
+        });
   }
 
   sys::Task<> forward(uint16_t port) {
@@ -125,7 +128,7 @@ class BrowserLogin : public supervisor::RunningFeature {
     const std::string forwarded =
         port == 0 ? "" : sys::format("port {} is forwarded until the login ends", port);
     try {
-      open_in_browser(context_.plan.paths, url.text);
+      open_in_browser(context_.current_plan->paths, url.text);
       context_.print_notice(sys::format("opening {} in your browser", url.site.host.text()),
                             {forwarded});
     } catch (const sys::Error& error) {
@@ -146,12 +149,10 @@ class BrowserLogin : public supervisor::RunningFeature {
   }
 
   bool is_served(uint16_t port) const {
-    const pid_t init = context_.jail.pid();
-    return has_listener(init, port) &&
-           (!context_.plan.spec.is_landlock() || sandbox::is_port_within(init, port));
+    return has_listener(context_.jail.pid(), port) && context_.jail.owns_listener(port);
   }
 
-  supervisor::RunContext context_;
+  const supervisor::RunContext& context_;
   CallbackPort callback_;
   Pace logins_;
   Pace refusals_;
@@ -159,37 +160,51 @@ class BrowserLogin : public supervisor::RunningFeature {
   net::Listener listener_;
 };
 
-}  // namespace
-
-void prepare_login(policy::Policy& policy, const host::HostPaths& paths) {
-  if (policy.login.hosts.empty()) return;
-  const policy::Origin origin = policy.login.hosts.front().origin;
-  policy.provided.push_back(
-      {{kOpener, sys::format("#!/bin/sh\nexec {} __open-url \"$@\"\n", plan::kOwnBinary)}, origin});
-  supervisor::put_own_programs_first(policy, paths, origin);
-  // First, so that a BROWSER that the user has set for the jail wins.
-  policy.env.set.insert(policy.env.set.begin(), {{"BROWSER", kOpener}, origin});
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  const auto& hosts = plan.total.hosts_of(kHostsKey);
+  if (hosts.empty()) return {};
+  plan::Contribution out;
+  out.add_shim(sys::name_of(kOpener),
+               sys::format("#!/bin/sh\nexec {} __open-url \"$@\"\n", plan::kOwnBinary),
+               plan.paths.variable("PATH"), hosts.front().origin);
+  out.default_variables.push_back({{"BROWSER", kOpener}, hosts.front().origin});
+  return out;
 }
 
-supervisor::Explanation explain_login(const plan::Plan& plan) {
-  const policy::Network& network = plan.policy.network;
-  supervisor::Explanation rows;
-  for (const auto& [pattern, origin] : plan.policy.login.hosts) {
+void explain(const plan::Plan& plan, plan::Explanation& explanation) {
+  const policy::Network& network = plan.total.network;
+  plan::Rows& rows = explanation.under({"login", "Browser login", "kind", "host"});
+  for (const auto& [pattern, origin] : plan.total.hosts_of(kHostsKey)) {
     const policy::Origin* against = network.offline.value ? &network.offline.origin : nullptr;
     if (const auto host = pattern.exact_host()) {
       const policy::Verdict verdict = network.decide({*host, pattern.port().value_or(443)});
       if (!verdict.allowed()) against = verdict.origin;
     }
-    rows.push_back(against != nullptr
-                       ? supervisor::Explained{"refuse", pattern.str(), against->str()}
-                       : supervisor::Explained{"open", pattern.str(), origin.str()});
+    rows.push_back(against != nullptr ? plan::Row{"refuse", pattern.str(), against->str()}
+                                      : plan::Row{"open", pattern.str(), origin.str()});
   }
-  return rows;
 }
 
-std::unique_ptr<supervisor::RunningFeature> start_login(const supervisor::RunContext& context) {
-  if (context.plan.policy.login.hosts.empty()) return nullptr;
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  if (context.plan.total.hosts_of(kHostsKey).empty()) return nullptr;
   return std::make_unique<BrowserLogin>(context);
 }
+
+std::span<const cli::Subcommand> subcommands() {
+  static constexpr cli::Subcommand kTable[] = {
+      {"__open-url", open_url_command, nullptr},
+  };
+  return kTable;
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .contribute = contribute,
+    .explain = explain,
+    .start = start,
+    .subcommands = subcommands,
+};
 
 }  // namespace jail::login

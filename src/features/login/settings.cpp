@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "policy/entries.h"
-#include "policy/key_table.h"
 #include "sys/error.h"
 #include "sys/format.h"
 
@@ -133,11 +132,13 @@ void Login::check(const policy::Endpoint& site, const policy::Network& network) 
   }
 }
 
-std::span<const policy::Key> login_keys() {
+std::span<const policy::Key> keys() {
+  static constexpr policy::Bound kPages{
+      .match = policy::Bound::Match::host, .kept_if_built_in = true, .ports = {kHttpsPort}};
   static constexpr policy::Key kKeys[] = {
-      {"login.hosts", policy::Shape::list, policy::never,
+      {kHostsKey, policy::Shape::list, policy::never, kPages,
        [](const policy::Value& v, policy::Policy& p) {
-         policy::add(p.login.hosts, v, policy::host_pattern);
+         add(p.rules.hosts[kHostsKey], v, policy::host_pattern);
        }},
   };
   return kKeys;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "policy/host.h"
+#include "policy/key_table.h"
 #include "policy/network.h"
 #include "policy/origin.h"
 
@@ -27,6 +28,8 @@ struct LoginUrl {
   std::optional<uint16_t> callback_port;  ///< Where redirect_uri points, if to loopback.
 };
 
+constexpr const char* kHostsKey = "login.hosts";
+
 /// The [login] table.
 struct Login {
   policy::List<policy::HostPattern> hosts;  ///< Without a port: 443.
@@ -34,5 +37,7 @@ struct Login {
   /// Throws sys::Error unless pages of `site` may be opened. `offline` and `deny` beat `hosts`.
   void check(const policy::Endpoint& site, const policy::Network& network) const;
 };
+
+std::span<const policy::Key> keys();
 
 }  // namespace jail::login

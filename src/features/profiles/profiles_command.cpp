@@ -4,7 +4,7 @@
 #include "cli/parser.h"
 #include "features/profiles/commands.h"
 #include "features/profiles/import.h"
-#include "plan/plan.h"
+#include "plan/read_policy.h"
 #include "policy/layers.h"
 #include "sys/exit_code.h"
 #include "sys/files.h"

@@ -3,6 +3,7 @@
 #include "cli/run_options.h"
 #include "features/profiles/commands.h"
 #include "host/state.h"
+#include "plan/read_policy.h"
 #include "policy/layers.h"
 #include "sys/format.h"
 #include "terminal/messages.h"

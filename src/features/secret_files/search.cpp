@@ -7,9 +7,11 @@
 #include <map>
 #include <utility>
 
+#include "features/secret_files/settings.h"
 #include "git/index.h"
 #include "host/state.h"
 #include "host/walk.h"
+#include "policy/org/ceiling.h"
 #include "sys/path.h"
 
 namespace jail::secret_files {
@@ -37,10 +39,10 @@ bool is_tracked(const git::IndexEntry* entry, const std::string& path, bool was_
   return content && git::object_id("blob", *content, entry->id.size()) == entry->id;
 }
 
-std::map<std::string, policy::Origin> find_candidates(const policy::Policy& policy,
-                                                      const std::string& root,
+std::map<std::string, policy::Origin> find_candidates(const plan::PartialPlan& plan,
                                                       const sys::Strings& known) {
-  const policy::Filesystem& rules = policy.filesystem;
+  const SecretPatterns& rules = plan.settings<SecretPatterns>();
+  const std::string& root = plan.paths.project();
   const host::PatternSet secrets(rules.secrets, root);
   const host::PatternSet keys(rules.key_files, root);
   const host::PatternSet exempt(rules.not_secrets, root);
@@ -58,7 +60,8 @@ std::map<std::string, policy::Origin> find_candidates(const policy::Policy& poli
       found.emplace(path, rule->origin);
     }
   };
-  host::Reach reach = host::reach_at_start(rules.search_skip, !policy.agent.empty());
+  host::Reach reach =
+      host::reach_at_start(plan.total.filesystem.search_skip, !plan.policy.agent.empty());
   reach.probe = secrets.literal_names();
   host::walk(root, reach, [&](const host::Folder& folder) {
     for (const auto& entry : folder.entries) {
@@ -69,20 +72,26 @@ std::map<std::string, policy::Origin> find_candidates(const policy::Policy& poli
   return found;
 }
 
+/// Whether the user may be asked to show an agent the project's secrets.
+bool may_offer(const plan::PartialPlan& plan) {
+  const auto& ceiling = plan.policy.ceiling;
+  return plan.backend->can().mounts && (!ceiling || ceiling->admits_every("filesystem.unhide"));
+}
+
 }  // namespace
 
-Secrets::Secrets(const policy::Policy& policy, const host::Project& project, const host::User& user,
-                 const host::HideRules& hide)
-    : state_(host::project_state(user, project.root.real)),
-      agent_(policy.offers_secrets ? policy.agent : ""),
+Secrets::Secrets(const plan::PartialPlan& plan)
+    : state_(host::project_state(plan.user, plan.paths.project())),
+      agent_(may_offer(plan) ? plan.policy.agent : ""),
       known_(read_list(sys::join_path(state_, kKnownFile)).value_or(sys::Strings())) {
   const auto shown =
       agent_.empty() ? std::nullopt : read_list(sys::join_path(state_, shown_file(agent_)));
   decided_ = shown.has_value();
-  const auto candidates = find_candidates(policy, project.root.real, known_);
+  const auto candidates = find_candidates(plan, known_);
+  const host::HideRules hide({.unhide = plan.total.filesystem.unhide}, plan.paths);
   sys::Strings paths;
   for (const auto& candidate : candidates) paths.push_back(candidate.first);
-  const auto tracked = git::tracked_at(project.root.real, paths);
+  const auto tracked = git::tracked_at(plan.paths.project(), paths);
 
   for (const auto& [path, origin] : candidates) {
     const auto entry = tracked.find(path);

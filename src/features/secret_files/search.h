@@ -3,9 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "host/hidden.h"
-#include "host/project.h"
-#include "policy/policy.h"
+#include "plan/plan.h"
 
 namespace jail::secret_files {
 
@@ -14,8 +12,7 @@ class Secrets {
  public:
   Secrets() = default;
   /// Searches the project. Changes nothing.
-  Secrets(const policy::Policy& policy, const host::Project& project, const host::User& user,
-          const host::HideRules& hide);
+  explicit Secrets(const plan::PartialPlan& plan);
 
   /// Each with the pattern that names it. One that is a link is given as the link.
   const policy::List<std::string>& hidden() const { return hidden_; }

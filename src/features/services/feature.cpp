@@ -1,30 +1,60 @@
-#include "supervisor/parts.h"
-#include "sys/format.h"
+#include "features/services/feature.h"
+
+#include "cli/commands.h"
+#include "features/services/service_jail.h"
+#include "features/services/services.h"
+#include "sys/append.h"
 
 namespace jail::services {
+namespace {
 
-void withhold_service_variables(plan::Plan& plan) {
-  for (const auto& [service, origin] : plan.policy.sessions.services) {
-    std::erase_if(plan.spec.environment, [&, &claimed = service.pass](const auto& entry) {
-      const auto& [name, value] = entry.value;
-      return sys::contains(claimed, name) && value == sys::value_of(plan.user.environment, name);
-    });
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  plan::Contribution out;
+  if (plan.request.side_jail) return out;
+  for (const auto& [service, origin] :
+       out.findings.edit<ServiceList>() = plan.settings<ServiceList>()) {
+    if (service.has_own_jail() && !plan.backend->can().side_jails) {
+      plan.backend->refuse(origin,
+                           sys::format("give the service {} a jail of its own", service.name),
+                           "leave out its env, pass, profile and project");
+    }
+    sys::append(out.withheld_variables, service.pass);
+  }
+  return out;
+}
+
+void explain(const plan::Plan& plan, plan::Explanation& explanation) {
+  plan::Rows& rows = explanation.under(plan::kBeside);
+  for (const auto& [service, origin] : plan.found<ServiceList>()) {
+    sys::Strings words;
+    for (const auto& word : service.command) words.push_back(sys::shell_quote(word));
+    rows.push_back({"service",
+                    sys::format("{}: {}{}", service.name, sys::join(words, " "),
+                                service.has_own_jail() ? " (in a jail of its own)" : ""),
+                    origin.str()});
   }
 }
 
-supervisor::Explanation explain_beside(const plan::Plan& plan) {
-  supervisor::Explanation rows;
-  const auto add = [&](const char* kind, const auto& entry, const std::string& remark) {
-    sys::Strings words;
-    for (const auto& word : entry.value.command) words.push_back(sys::shell_quote(word));
-    rows.push_back({kind, sys::format("{}: {}{}", entry.value.name, sys::join(words, " "), remark),
-                    entry.origin.str()});
-  };
-  for (const auto& service : plan.policy.sessions.services)
-    add("service", service, service.value.has_own_jail() ? " (in a jail of its own)" : "");
-  for (const auto& command : plan.policy.sessions.host_commands)
-    add("host_command", command, command.value.ask ? " (asks first)" : "");
-  return rows;
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  return context.plan.found<ServiceList>().empty() ? nullptr : std::make_unique<Services>(context);
 }
+
+std::span<const cli::Subcommand> subcommands() {
+  static constexpr cli::Subcommand kTable[] = {
+      {kServiceSubcommand, [](const cli::Call& call) -> int { serve_service(call.inherited); },
+       nullptr},
+  };
+  return kTable;
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .contribute = contribute,
+    .explain = explain,
+    .start = start,
+    .subcommands = subcommands,
+};
 
 }  // namespace jail::services

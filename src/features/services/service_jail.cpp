@@ -7,7 +7,7 @@
 #include "net/dial.h"
 #include "sandbox/enter.h"
 #include "supervisor/notices.h"
-#include "supervisor/supervisor.h"
+#include "supervisor/run.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -30,7 +30,7 @@ class PortForwarder : public supervisor::RunningFeature {
         watch_(context.loop, session.fd()),
         inside_(std::bind_front(&sandbox::Jail::socket, &context.jail)),
         port_(port) {
-    session.send(Type::exec_request, 0, context.plan.facts.session);
+    session.send(Type::exec_request, 0, context.plan.session);
     listen();
     if (!listener) return;
     listener_.emplace(context.loop, std::move(listener), [this](sys::Fd client) {
@@ -85,7 +85,7 @@ plan::Request receive_request(const sandbox::Channel& session) {
                                                         policy::Value::Type::boolean)},
                         .argv = receive_list(session),
                         .verbosity = plan::Verbosity::quiet,
-                        .for_service = true};
+                        .side_jail = true};
   if (!profile.empty()) request.profiles = {profile};
   if (!project.empty() && !access.empty()) {
     sys::check(::chdir(project.c_str()), "enter", project);
@@ -115,19 +115,17 @@ void serve_service(const sandbox::Inheritance& inherited) {
   const sandbox::Channel session(
       sys::own(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), "take the channel"));
   sandbox::replace_with_null(STDIN_FILENO);
-  plan::Plan plan(receive_request(session));
-  const sys::Strings withheld = receive_list(session);
+  plan::Request request = receive_request(session);
+  supervisor::RunOptions options;
+  options.contribution.withheld_variables = receive_list(session);
   sandbox::Message listener = session.expect(Type::descriptor);
-  // The user's and the project's settings apply here too, but these are the session's.
-  plan.policy.sessions = {};
-  for (const auto& name : withheld) plan.user.environment.erase(name);
-  if (!listener.text.empty()) plan.policy.audit.syslog.value = listener.text;
-  plan.policy.network.publish.clear();
-  const auto start_forwarder = [&](const supervisor::RunContext& context) {
+  if (!listener.text.empty())
+    request.options.push_back(policy::option_item("audit.syslog", "the session", listener.text));
+  options.start = [&](const supervisor::RunContext& context) {
     return std::make_unique<PortForwarder>(context, session, std::move(listener.fd),
                                            static_cast<uint16_t>(listener.number));
   };
-  supervisor::exit_like(supervisor::run(plan, inherited, {.start_part = start_forwarder}));
+  supervisor::exit_like(supervisor::run(std::move(request), inherited, std::move(options)));
 }
 
 }  // namespace jail::services

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "features/services/settings.h"
 #include "sandbox/channel.h"
 #include "supervisor/run_context.h"
 

@@ -2,12 +2,15 @@
 
 #include <sys/wait.h>
 
-#include "features/limits/limit_watch.h"
+#include "features/audit/log.h"
+#include "features/audit/service_log.h"
 #include "features/services/service_jail.h"
 #include "features/services/service_log.h"
 #include "net/dial.h"
+#include "policy/amounts.h"
 #include "sandbox/enter.h"
 #include "supervisor/child_process.h"
+#include "supervisor/session/session.h"
 #include "sys/exit_code.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -30,10 +33,10 @@ constexpr std::chrono::seconds kTimeToSettle{30};
 /// `session` is the one whose log holds what the service does.
 void record_start(const supervisor::RunContext& context, const Service& service,
                   const std::string& session) {
-  context.record(audit::Event("service")
-                     .text("name", service.name)
-                     .list("argv", context.audit.redactor().clean(service.command))
-                     .text("session", session));
+  audit::record(context, audit::Event("service")
+                             .text("name", service.name)
+                             .list("argv", audit::redacted(context, service.command))
+                             .text("session", session));
 }
 
 }  // namespace
@@ -77,23 +80,22 @@ sys::Task<> await_port(const supervisor::RunContext& context, uint16_t port) {
   }
 }
 
-Services::Services(const supervisor::RunContext& context, supervisor::Listing* listing)
-    : context_(context) {
-  for (const auto& entry : context.plan.policy.sessions.services) {
-    if (listing == nullptr) {
+Services::Services(const supervisor::RunContext& context) : context_(context) {
+  for (const auto& entry : context.plan.found<ServiceList>()) {
+    if (!context.session->is_listed()) {
       entry.origin.fail("a service needs a place for its log",
                         "set XDG_STATE_HOME to a folder that you can write");
     }
-    services_.emplace_back(context, entry,
-                           listing->create(supervisor::kServiceSuffix + entry.value.name));
+    services_.emplace_back(
+        context, entry,
+        context.session->listing().create(audit::kServiceSuffix + entry.value.name));
   }
 }
 
 Services::~Services() = default;
 
-void Services::start(sys::Callback ready) {
-  if (services_.empty()) return ready();
-  context_.jail.control().send(Type::linger, milliseconds(limits::kGrace).count());
+void Services::when_ready(sys::Callback ready) {
+  context_.jail.control().send(Type::linger, milliseconds(sandbox::kGrace).count());
   for (Instance& service : services_) tasks_.spawn(keep_running(service));
   tasks_.spawn(await_all(std::move(ready)));
 }
@@ -128,15 +130,15 @@ void Services::launch(Instance& service) {
   auto [ours, theirs] = sandbox::Channel::pair();
   const int output = service.log.input();
   if (service.spec.has_own_jail()) {
-    check_program(context_.plan, service.source);
+    check_program(*context_.current_plan, service.source);
     service.supervisor.emplace(sys::Spawn{supervisor::ChildProcess::kSelf,
                                           {"jail", kServiceSubcommand},
                                           {theirs.fd(), output, output},
                                           "/",
-                                          environment_for(context_.plan, service.spec)});
-    send_service(ours, context_.plan, service.spec, service.listener.get());
+                                          environment_for(*context_.current_plan, service.spec)});
+    send_service(ours, *context_.current_plan, service.spec, service.listener.get());
   } else {
-    record_start(context_, service.spec, context_.plan.facts.session);
+    record_start(context_, service.spec, context_.plan.session);
     context_.jail.control().send(Type::enter, 0, {}, theirs.fd());
     sandbox::send_exec_request(ours, {.argv = service.spec.command,
                                       .directory = context_.plan.paths.project(),
@@ -219,9 +221,9 @@ void Services::stop(milliseconds grace) {
   }
 }
 
-void Services::finish() {
-  stop(limits::kGrace);
-  const auto deadline = std::chrono::steady_clock::now() + limits::kGrace + kTimeToSettle;
+void Services::on_jail_ended() {
+  stop(sandbox::kGrace);
+  const auto deadline = std::chrono::steady_clock::now() + sandbox::kGrace + kTimeToSettle;
   for (Instance& service : services_) {
     // Its last words must not fill the pipe.
     while (service.supervisor && !service.supervisor->has_ended() &&

@@ -2,28 +2,27 @@
 
 #include <list>
 
+#include "features/services/settings.h"
 #include "supervisor/run_context.h"
-#include "supervisor/session/listing.h"
 #include "sys/task.h"
 
 namespace jail::services {
 
 /// Keeps the policy's services running. A plain one is a guest in the command's jail; one that is
 /// apart has a jail of its own, under a supervisor of its own.
-class Services {
+class Services : public supervisor::RunningFeature {
  public:
-  /// `listing` may be null only if there are none.
-  Services(const supervisor::RunContext& context, supervisor::Listing* listing);
-  ~Services();
+  explicit Services(const supervisor::RunContext& context);
+  ~Services() override;
 
   /// Calls `ready` when each that has a port listens on it. If one never does, the loop ends with
   /// a sys::Error.
-  void start(sys::Callback ready);
-  void set_paused(bool paused);
+  void when_ready(sys::Callback ready) override;
+  void set_paused(bool paused) override;
   /// No more restarts. Asks those that are apart to end.
-  void stop(std::chrono::milliseconds grace);
+  void stop(std::chrono::milliseconds grace) override;
   /// Waits until those are gone.
-  void finish();
+  void on_jail_ended() override;
 
   struct Report {
     std::string name;

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "policy/key_table.h"
 #include "policy/origin.h"
 #include "policy/value.h"
 
@@ -30,20 +31,8 @@ struct Service {
   bool sees_project() const { return !has_own_jail() || project == "read" || project == "write"; }
 };
 
-/// A command outside the jail that may be asked for from inside.
-struct HostCommand {
-  std::string name;
-  sys::Strings command;
-  bool ask = true;
-};
+using ServiceList = policy::List<Service>;
 
-/// What runs beside the command. A later entry replaces an earlier one of its name.
-struct Sessions {
-  policy::List<Service> services;
-  policy::List<HostCommand> host_commands;
-  /// Whether to ask about unlisted hosts. Unless it is set, that depends on the terminal.
-  policy::Sourced<bool> ask;
-  policy::Sourced<uint64_t> ask_timeout{60'000};  ///< In milliseconds; 0 for none.
-};
+std::span<const policy::Key> keys();
 
 }  // namespace jail::services

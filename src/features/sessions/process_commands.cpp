@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/target.h"
-#include "features/limits/limit_watch.h"
 #include "features/sessions/commands.h"
 #include "policy/entries.h"
 #include "policy/keys.h"
+#include "sandbox/jail.h"
 #include "sys/format.h"
 
 namespace jail::sessions {
@@ -74,7 +74,7 @@ int resume_command(const cli::Call& call) {
 }
 
 int stop_command(const cli::Call& call) {
-  std::optional<milliseconds> given = limits::kGrace;
+  std::optional<milliseconds> given = sandbox::kGrace;
   cli::Parser parser(
       "stop [SESSION] [--grace DUR]",
       "Sends SIGTERM to every process of a session, and SIGKILL to those that stay.");

@@ -1,7 +1,10 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "features/limits/limit_watch.h"
+#include "features/approvals/running.h"
+#include "features/audit/log.h"
+#include "features/services/services.h"
+#include "features/sessions/methods.h"
 #include "features/sessions/text_pattern.h"
 #include "sandbox/enter.h"
 #include "supervisor/session/call.h"
@@ -20,6 +23,17 @@ const char* name_of(State state) {
   return kNames[static_cast<size_t>(state)];
 }
 
+uint64_t memory_of(const sandbox::Jail& jail) {
+  // No in-memory folders: the command may have moved them by now.
+  const sandbox::Usage usage = jail.usage({});
+  uint64_t total = 0;
+  for (auto& member : usage.members()) {
+    usage.refine(member);
+    total += member.private_bytes + member.shared_bytes;
+  }
+  return total;
+}
+
 void status(supervisor::Call& call) {
   supervisor::Session& session = call.session;
   session.listing().keep();  // Whoever has seen it may want to wait for it.
@@ -27,8 +41,8 @@ void status(supervisor::Call& call) {
   result["version"] = supervisor::kControlVersion;
   result["state"] = name_of(session.state());
   result["pid"] = ::getpid();
-  result["memory"] = session.memory();
-  result["questions"] = session.questions() != nullptr ? session.questions()->waiting() : 0;
+  result["memory"] = memory_of(session.context.jail);
+  result["questions"] = session.context.find<approvals::RunningApprovals>()->waiting_questions();
   result["terminal"] = nullptr;
   if (session.has_display()) {
     const winsize size = session.display().line().size();
@@ -36,13 +50,15 @@ void status(supervisor::Call& call) {
         {"rows", size.ws_row}, {"columns", size.ws_col}, {"viewers", session.display().viewers()}};
   }
   result["ports"] = result["refusals"] = result["services"] = supervisor::Json::array();
-  for (const auto& [port, origin] : session.plan.policy.network.publish)
+  for (const auto& [port, origin] : session.context.current_plan->total.network.publish)
     result["ports"].push_back({{"host_port", port.host_port}, {"port", port.jail_port}});
   for (const auto& refusal : session.context.egress.refusals()) {
     result["refusals"].push_back(
         {{"target", refusal.target}, {"reason", refusal.reason}, {"count", refusal.count}});
   }
-  for (const auto& service : session.services().report()) {
+  const auto* running = session.context.find<services::Services>();
+  if (running == nullptr) return;
+  for (const auto& service : running->report()) {
     result["services"].push_back(
         {{"name", service.name}, {"state", service.state}, {"restarts", service.restarts}});
   }
@@ -57,7 +73,7 @@ void pause(supervisor::Call& call) { call.rest.emplace(call.session.set_paused(t
 void resume(supervisor::Call& call) { call.rest.emplace(call.session.set_paused(false)); }
 
 void stop(supervisor::Call& call) {
-  const std::chrono::milliseconds usual = limits::kGrace;
+  const std::chrono::milliseconds usual = sandbox::kGrace;
   call.session.stop(
       std::chrono::milliseconds(call.number("grace_ms", 0, INT32_MAX, usual.count())));
 }
@@ -124,6 +140,14 @@ void wait(supervisor::Call& call) {
   call.rest.emplace(within(call, limit, unless_abandoned(call, std::move(task))));
 }
 
+void record_entry(const supervisor::RunContext& context, sys::Strings argv) {
+  for (const auto& [variable, origin] : context.plan.spec.environment) {
+    if (argv.empty() && variable.name == "SHELL") argv = {variable.value};
+  }
+  if (argv.empty()) argv = {"/bin/sh"};
+  audit::record(context, audit::Event("enter").list("argv", audit::redacted(context, argv)));
+}
+
 void enter(supervisor::Call& call) {
   supervisor::Session& session = call.session;
   if (call.number("protocol", 0, INT32_MAX) != sandbox::kEnterProtocol) {
@@ -133,14 +157,15 @@ void enter(supervisor::Call& call) {
   if (session.state() == State::paused)
     throw sys::Error("the session is paused", "jail resume " + session.listing().record().label());
   if (session.state() == State::stopping) throw sys::Error("the session is stopping");
-  session.record_entry(call.list("argv"));
+  record_entry(session.context, call.list("argv"));
   const auto [callers, leaders] = sandbox::Channel::pair();
   call.descriptor = sys::own(::fcntl(callers.fd(), F_DUPFD_CLOEXEC, 3), "enter the jail");
   session.context.jail.control().send(sandbox::Message::Type::enter, 0, {}, leaders.fd());
   session.context.job.note_visit();
-  const host::Ids ids = session.plan.spec.host_ids;
-  call.result = {
-      {"clipboard", session.plan.policy.clipboard.value}, {"uid", ids.uid}, {"gid", ids.gid}};
+  const host::Ids ids = session.context.plan.spec.host_ids;
+  call.result = {{"clipboard", session.context.plan.policy.clipboard.value},
+                 {"uid", ids.uid},
+                 {"gid", ids.gid}};
 }
 
 constexpr supervisor::Method kMethods[] = {

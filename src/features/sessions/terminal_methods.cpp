@@ -1,3 +1,4 @@
+#include "features/sessions/methods.h"
 #include "supervisor/session/call.h"
 #include "terminal/keys.h"
 

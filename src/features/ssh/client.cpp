@@ -1,3 +1,5 @@
+#include "features/ssh/client.h"
+
 #include <fcntl.h>
 
 #include <algorithm>
@@ -7,8 +9,7 @@
 #include "features/ssh/client_known_hosts.h"
 #include "features/ssh/host_names.h"
 #include "host/program.h"
-#include "sandbox/landlock_only/spec.h"
-#include "supervisor/parts.h"
+#include "plan/plan.h"
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -110,41 +111,39 @@ std::string if_public(const std::string& real_path, const std::string& content) 
 
 /// Without mounts the system's configuration stays as it is, and ssh would look for the user's in
 /// the real home. So stand-ins on PATH name one that holds it all.
-void provide_wrappers(policy::Policy& policy, const host::HostPaths& paths,
+void provide_wrappers(plan::Contribution& out, const host::HostPaths& paths,
                       const std::string& selected, const policy::Origin& origin) {
-  const std::string own = sys::format("{}/.ssh", sandbox::kHomeLink);
+  const std::string own = sys::format("{}/.ssh", plan::kHomeLink);
   std::string config =
       sys::format("Include {0}/config\n{1}Host *\n  UserKnownHostsFile {0}/known_hosts {2}\n", own,
                   selected, kKnownHosts);
   for (const char* key : {"id_rsa", "id_ecdsa", "id_ed25519"})
     config += sys::format("  IdentityFile {}/{}\n", own, key);
   for (const char* file : kSystemConfigs) config += sys::format("  Include {}\n", file);
-  policy.provided.push_back({{kWholeConfig, config}, origin});
+  out.files.push_back({{kWholeConfig, config}, origin});
 
-  const std::string folder = sys::parent_of(plan::kOwnBinary);
   for (const char* name : {"ssh", "scp", "sftp"}) {
     const std::string program = host::find_program(paths.user(), name, "/");
     if (!program.starts_with('/')) continue;
-    policy.provided.push_back(
-        {{sys::join_path(folder, name), sys::format("#!/bin/sh\nexec {} -F {} \"$@\"\n",
-                                                    sys::shell_quote(program), kWholeConfig)},
-         origin});
+    out.add_shim(
+        name,
+        sys::format("#!/bin/sh\nexec {} -F {} \"$@\"\n", sys::shell_quote(program), kWholeConfig),
+        paths.variable("PATH"), origin);
   }
-  supervisor::put_own_programs_first(policy, paths, origin);
 }
 
-void provide_system_config(policy::Policy& policy, const HostFiles& files, const std::string& front,
-                           const policy::Origin& origin) {
+void provide_system_config(plan::Contribution& out, const HostFiles& files,
+                           const std::string& front, const policy::Origin& origin) {
   for (const char* file : kSystemConfigs) {
     const sys::Resolved path = sys::resolve(file);
     if (!path.exists()) continue;
     const std::string original = if_public(path.real, files.read(path));
-    policy.provided.push_back({{path.real, front + original}, origin});
+    out.files.push_back({{path.real, front + original}, origin});
     // Inside, root's files seem to be nobody's, and ssh refuses to include those. Copies are the
     // user's own.
     const Config system(files, file);
     for (const auto& [included, content] : system.included()) {
-      policy.provided.push_back({{included, if_public(included, content)}, origin});
+      out.files.push_back({{included, if_public(included, content)}, origin});
     }
     return;
   }
@@ -152,26 +151,32 @@ void provide_system_config(policy::Policy& policy, const HostFiles& files, const
 
 }  // namespace
 
-void prepare_ssh_client(policy::Policy& policy, const host::HostPaths& paths) {
-  const policy::Network& network = policy.network;
+plan::Contribution configure_client(const plan::PartialPlan& plan) {
+  const host::HostPaths& paths = plan.paths;
+  const policy::Network& network = plan.total.network;
   auto allowed = network.allow;
   std::erase_if(allowed,
                 [](const auto& entry) { return !may_be_ssh(entry.value.port().value_or(443)); });
-  if (allowed.empty() || network.offline.value) return;
+  if (allowed.empty() || network.offline.value) return {};
+  plan::Contribution out;
   const policy::Origin& origin = allowed.front().origin;
 
-  const HostFiles files{paths, {policy.filesystem, paths}};
+  const HostFiles files{paths, {plan.total.filesystem, paths}};
   Selection selection(network, files);
   for (const auto& entry : allowed)
     selection.add_allowed(entry.value, entry.value.port().value_or(0));
   const std::string known = files.read(paths.resolve("~/.ssh/known_hosts"));
-  policy.provided.push_back(
+  out.files.push_back(
       {{kKnownHosts, select_known_hosts(known, network, selection.known_names())}, origin});
-  if (policy.is_landlock()) return provide_wrappers(policy, paths, selection.config(), origin);
+  if (!plan.backend->can().mounts) {
+    provide_wrappers(out, paths, selection.config(), origin);
+    return out;
+  }
   // ssh adds a key that the user accepts to the first of these files.
   const std::string front = sys::format("{}Host *\n  UserKnownHostsFile ~/.ssh/known_hosts {}\n",
                                         selection.config(), kKnownHosts);
-  provide_system_config(policy, files, front, origin);
+  provide_system_config(out, files, front, origin);
+  return out;
 }
 
 }  // namespace jail::ssh

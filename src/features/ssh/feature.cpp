@@ -1,5 +1,9 @@
+#include "features/ssh/feature.h"
+
 #include "features/ssh/agent.h"
-#include "supervisor/parts.h"
+#include "features/ssh/client.h"
+#include "features/ssh/settings.h"
+#include "supervisor/run_context.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -80,7 +84,7 @@ std::string find_host_agent(const plan::Plan& plan) {
 }
 
 Rules rules_of(const plan::Plan& plan) {
-  const Ssh& ssh = plan.policy.ssh;
+  const Ssh& ssh = plan.settings<Ssh>();
   const KnownHostsFiles files(plan.paths);
   Rules rules{.sign_commits = ssh.sign_commits.value};
   for (const auto& host : ssh.hosts) rules.hosts.push_back(files.require(host));
@@ -107,24 +111,25 @@ class RunningAgent : public supervisor::RunningFeature {
   Agent agent_;
 };
 
-}  // namespace
-
-void prepare_ssh(policy::Policy& policy, const host::HostPaths& /*places*/) {
-  const Ssh& ssh = policy.ssh;
+void add_agent(const Ssh& ssh, plan::Contribution& out) {
   if (!ssh.wants_agent()) return;
-  policy.env.set.push_back({{"SSH_AUTH_SOCK", sys::join_path(plan::kRunFolder, kSocketName)},
-                            ssh.hosts.empty() ? ssh.sign_commits.origin : ssh.hosts[0].origin});
-  for (const auto& [host, origin] : ssh.hosts)
-    policy.network.allow.push_back({policy::HostPattern(host), origin});
+  out.env.set.push_back({{"SSH_AUTH_SOCK", sys::join_path(plan::kRunFolder, kSocketName)},
+                         ssh.hosts.empty() ? ssh.sign_commits.origin : ssh.hosts[0].origin});
   if (!ssh.sign_commits.value) return;
   for (const auto& [name, value] : kSigningSettings)
-    policy.git_config.push_back({{name, value}, ssh.sign_commits.origin});
+    out.git_config.push_back({{name, value}, ssh.sign_commits.origin});
 }
 
-supervisor::Explanation explain_ssh(const plan::Plan& plan) {
-  const Ssh& ssh = plan.policy.ssh;
-  if (!ssh.wants_agent()) return {};
-  supervisor::Explanation rows;
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  plan::Contribution out = configure_client(plan);
+  add_agent(plan.settings<Ssh>(), out);
+  return out;
+}
+
+void explain(const plan::Plan& plan, plan::Explanation& explanation) {
+  plan::Rows& rows = explanation.under({"ssh", "ssh agent"});
+  const Ssh& ssh = plan.settings<Ssh>();
+  if (!ssh.wants_agent()) return;
   try {
     rows.push_back({"agent", find_host_agent(plan), "SSH_AUTH_SOCK"});
   } catch (const sys::Error& error) {
@@ -137,11 +142,20 @@ supervisor::Explanation explain_ssh(const plan::Plan& plan) {
   }
   if (ssh.sign_commits.value)
     rows.push_back({"sign", "git commits and tags", ssh.sign_commits.origin.str()});
-  return rows;
 }
 
-std::unique_ptr<supervisor::RunningFeature> start_ssh(const supervisor::RunContext& context) {
-  return context.plan.policy.ssh.wants_agent() ? std::make_unique<RunningAgent>(context) : nullptr;
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  return context.plan.settings<Ssh>().wants_agent() ? std::make_unique<RunningAgent>(context)
+                                                    : nullptr;
 }
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .contribute = contribute,
+    .explain = explain,
+    .start = start,
+};
 
 }  // namespace jail::ssh

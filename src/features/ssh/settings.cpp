@@ -1,7 +1,6 @@
 #include "features/ssh/settings.h"
 
 #include "policy/entries.h"
-#include "policy/key_table.h"
 #include "sys/format.h"
 
 namespace jail::ssh {
@@ -23,15 +22,27 @@ policy::Endpoint ssh_host(In value) {
   return {*host, pattern.port().value_or(kSshPort)};
 }
 
+void add_host(In value, policy::Policy& policy) {
+  const policy::Endpoint host = ssh_host(value);
+  policy.sections.edit<Ssh>().hosts.push_back({host, value.origin});
+  policy.rules.network.allow.push_back({policy::HostPattern(host), value.origin});
+  policy.rules.hosts[kHostsKey].push_back({policy::HostPattern(host), value.origin});
+}
+
+constexpr policy::Bound kSshHosts{
+    .match = policy::Bound::Match::host, .ports = {kSshPort}, .opens_ports = true};
+
 // clang-format off
 constexpr policy::Key kKeys[] = {
-  {"ssh.hosts",        policy::Shape::list,   policy::never,    [](In v, policy::Policy& p) { policy::add(p.ssh.hosts, v, ssh_host); }},
-  {"ssh.sign_commits", policy::Shape::scalar, policy::if_false, [](In v, policy::Policy& p) { policy::put(p.ssh.sign_commits, v, policy::flag); }},
+    {"ssh.hosts", policy::Shape::list, policy::never, kSshHosts,
+     add_host},
+    {"ssh.sign_commits", policy::Shape::scalar, policy::if_false, policy::kChecked,
+     [](In v, policy::Policy& p) { put(p.sections.edit<Ssh>().sign_commits, v, policy::flag); }},
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const policy::Key> ssh_keys() { return kKeys; }
+std::span<const policy::Key> keys() { return kKeys; }
 
 }  // namespace jail::ssh

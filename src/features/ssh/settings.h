@@ -3,11 +3,13 @@
 #include <cstdint>
 
 #include "policy/host.h"
+#include "policy/key_table.h"
 #include "policy/origin.h"
 
 namespace jail::ssh {
 
 constexpr uint16_t kSshPort = 22;
+constexpr const char* kHostsKey = "ssh.hosts";
 
 /// The [ssh] table.
 struct Ssh {
@@ -16,5 +18,7 @@ struct Ssh {
 
   bool wants_agent() const { return !hosts.empty() || sign_commits.value; }
 };
+
+std::span<const policy::Key> keys();
 
 }  // namespace jail::ssh

@@ -1,11 +1,11 @@
 #include "features/toolchains/devices.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/sysmacros.h>
 
 #include "host/hidden.h"
 #include "host/search_path.h"
+#include "sys/append.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -21,24 +21,6 @@ constexpr const char* kGpuNodes[] = {"dri/renderD*", "nvidia[0-9]*",     "nvidia
 constexpr const char* kGpuDrivers[] = {"module/nvidia*", "module/amdgpu",
                                        "bus/pci/drivers/nvidia/*:*", "class/drm/renderD*",
                                        "class/kfd/kfd"};
-
-constexpr const char* kContainers = "start a container that has all of the host's files";
-constexpr const char* kPrograms = "run any program on the host";
-
-constexpr std::pair<const char*, const char*> kPowerfulSockets[] = {
-    {"*/docker*.sock", kContainers},
-    {"*/podman*.sock", kContainers},
-    {"*/containerd*.sock*", kContainers},
-    {"*/crio.sock", kContainers},
-    {"*/buildkitd.sock", kContainers},
-    {"*/lxd/unix.socket", kContainers},
-    {"*/incus/unix.socket", kContainers},
-    {"*/libvirt/*-sock", "start a virtual machine that has the host's disks"},
-    {"*/bus", kPrograms},
-    {"*/system_bus_socket", "use the host's system services as you"},
-    {"*/systemd/private", kPrograms},
-    {"*/tmux-*/*", kPrograms},
-};
 
 void add_sysfs(const std::string& path, const policy::Origin& origin,
                std::vector<host::Grant>& grants) {
@@ -73,36 +55,20 @@ void add_gpu(const policy::Origin& origin, std::vector<host::Grant>& grants) {
 
 }  // namespace
 
-std::vector<host::Grant> device_grants(const policy::List<Device>& devices) {
+void add_devices(const policy::List<Device>& devices, plan::Contribution& out) {
   std::vector<host::Grant> grants;
   if (!devices.empty()) add_gpu(devices.front().origin, grants);
-  return grants;
-}
-
-void hide_device_registers(policy::Policy& policy) {
+  sys::append(out.grants, grants);
   if (::geteuid() != 0) return;
   sys::Strings hidden;
-  for (const auto& grant : device_grants(policy.toolchains.devices)) {
+  for (const auto& grant : grants) {
     if (!grant.path.is_directory()) continue;
     for (const auto& path : host::private_to_root(grant.path.real)) {
       if (sys::contains(hidden, path.real)) continue;
       hidden.push_back(path.real);
-      host::hide_path(policy, path.real, {"private to root"});
+      host::hide_path(out, path.real, {"private to root"});
     }
   }
-}
-
-std::string socket_warning(const host::Grant& grant) {
-  sys::Strings names = {grant.path.real};
-  for (const auto& link : grant.path.links) names.push_back(link.path);
-  for (const auto& [pattern, power] : kPowerfulSockets) {
-    for (const auto& name : names) {
-      if (::fnmatch(pattern, name.c_str(), 0) != 0) continue;
-      return sys::format("{} is a way out of the jail: through it the command can {} (see {})",
-                         name, power, grant.origin.str());
-    }
-  }
-  return "";
 }
 
 }  // namespace jail::toolchains

@@ -3,35 +3,25 @@
 #include "features/toolchains/devices.h"
 #include "features/toolchains/finder.h"
 #include "features/toolchains/registries.h"
+#include "features/toolchains/settings.h"
+#include "plan/plan.h"
 
 namespace jail::toolchains {
+namespace {
 
-void follow_toolchains(policy::Policy& policy, const host::HostPaths& paths) {
-  find_toolchains(policy, paths);
-  follow_registries(policy, paths);
-  hide_device_registers(policy);
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  plan::Contribution out;
+  add_devices(plan.settings<Toolchains>().devices, out);
+  find_toolchains(plan, out);
+  follow_registries(plan, out);
+  return out;
 }
 
-std::vector<host::Grant> toolchain_grants(const policy::Policy& policy) {
-  std::vector<host::Grant> grants = device_grants(policy.toolchains.devices);
-  for (const auto& [path, origin] : policy.toolchains.found) {
-    grants.push_back({path, host::Access::read, origin});
-  }
-  for (const auto& [path, origin] : policy.toolchains.blanked) {
-    grants.push_back({sys::resolve("/dev/null"), host::Access::device, origin, path});
-  }
-  return grants;
-}
+}  // namespace
 
-sys::Strings grant_warnings(const plan::Facts& facts) {
-  sys::Strings warnings;
-  for (const auto& grant : facts.grants) {
-    if (grant.access != host::Access::socket) continue;
-    if (auto warning = socket_warning(grant); !warning.empty()) {
-      warnings.push_back(std::move(warning));
-    }
-  }
-  return warnings;
-}
+const Feature kFeature{
+    .keys = keys,
+    .contribute = contribute,
+};
 
 }  // namespace jail::toolchains

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "features/toolchains/settings.h"
 #include "host/program.h"
 #include "host/search_path.h"
 #include "policy/pattern.h"
@@ -26,9 +27,9 @@ struct Installation {
 
 class Finder {
  public:
-  Finder(policy::Policy& policy, const host::HostPaths& paths)
-      : policy_(policy), rules_(policy.toolchains), paths_(paths) {
-    for (const auto& path : policy.filesystem.read_if_present) {
+  Finder(const plan::PartialPlan& plan, plan::Contribution& out)
+      : out_(out), rules_(plan.settings<Toolchains>()), paths_(plan.paths) {
+    for (const auto& path : plan.total.filesystem.read_if_present) {
       if (path.value.starts_with('/')) system_.push_back(path.value);
     }
   }
@@ -43,8 +44,6 @@ class Finder {
     }
     for (const auto& entry : entries_) use_those_holding(entry.real);
     for (const auto& entry : entries_) show_entry(entry);
-    // In front, so that a profile's own env.set wins.
-    policy_.env.set.insert(policy_.env.set.begin(), variables_.begin(), variables_.end());
   }
 
  private:
@@ -110,14 +109,15 @@ class Finder {
 
     for (const auto& pattern : rule.hide) {
       for (const auto& path : host::matching_paths(root.real, pattern))
-        host::hide_path(policy_, path, origin);
+        host::hide_path(out_, path, origin);
     }
     for (const auto& pattern : rule.show) show_parts(installation, pattern);
     for (const auto& pattern : rule.blank) {
       for (const auto& path : host::matching_paths(root.real, pattern)) {
         const sys::Resolved file = sys::resolve(path);
         if (file.kind == sys::Resolved::Kind::file && is_visible(file.real)) {
-          rules_.blanked.push_back({file.real, origin});
+          out_.grants.push_back(
+              {sys::resolve("/dev/null"), host::Access::device, origin, file.real});
         }
       }
     }
@@ -141,22 +141,23 @@ class Finder {
   void add_environment(const Installation& installation) {
     const auto& [rule, origin] = *installation.layout;
     if (paths_.variable(rule.variable).starts_with('/')) {
-      policy_.env.pass.push_back({rule.variable, origin});
+      out_.env.pass.push_back({rule.variable, origin});
     } else if (!rule.variable.empty()) {
-      variables_.push_back({{rule.variable, installation.root.real}, origin});
+      out_.default_variables.push_back({{rule.variable, installation.root.real}, origin});
     }
-    for (const auto& name : rule.pass) policy_.env.pass.push_back({name, origin});
-    for (const auto& [name, value] : rule.set) variables_.push_back({{name, value}, origin});
+    for (const auto& name : rule.pass) out_.env.pass.push_back({name, origin});
+    for (const auto& [name, value] : rule.set)
+      out_.default_variables.push_back({{name, value}, origin});
     for (const auto& file : rule.seed) {
-      if (paths_.host_copy(file).exists()) policy_.home.seed.push_back({file, origin});
+      if (paths_.host_copy(file).exists()) out_.home.seed.push_back({file, origin});
     }
   }
 
   bool is_visible(const std::string& path) const {
     const auto holds = [&](const std::string& folder) { return sys::is_within(path, folder); };
     return std::any_of(system_.begin(), system_.end(), holds) ||
-           std::any_of(rules_.found.begin(), rules_.found.end(),
-                       [&](const auto& shown) { return holds(shown.value.real); });
+           std::any_of(shown_.begin(), shown_.end(),
+                       [&](const auto& shown) { return holds(shown.real); });
   }
 
   void show(const sys::Resolved& path, const policy::Origin& origin) {
@@ -164,7 +165,8 @@ class Finder {
     // What is visible already may still need the links that lead to it.
     if (!plain || (is_visible(path.real) && path.links.empty())) return;
     if (!host::is_shared(path.real, paths_) && !paths_.is_tainted(path)) {
-      rules_.found.push_back({path, origin});
+      shown_.push_back(path);
+      out_.grants.push_back({path, host::Access::read, origin});
     }
   }
 
@@ -212,20 +214,20 @@ class Finder {
     if (target.links.size() > 1 || !is_visible(link)) show(target, on_path_);
   }
 
-  policy::Policy& policy_;
-  Toolchains& rules_;
+  plan::Contribution& out_;
+  const Toolchains& rules_;
   const host::HostPaths& paths_;
   const policy::Origin on_path_{"$PATH"};
   sys::Strings system_;  ///< Folders that the policy shows anyway.
   std::vector<sys::Resolved> entries_;
   std::vector<Installation> installations_;
-  policy::List<policy::Variable> variables_;
+  std::vector<sys::Resolved> shown_;
 };
 
 }  // namespace
 
-void find_toolchains(policy::Policy& policy, const host::HostPaths& paths) {
-  Finder(policy, paths).run();
+void find_toolchains(const plan::PartialPlan& plan, plan::Contribution& out) {
+  Finder(plan, out).run();
 }
 
 }  // namespace jail::toolchains

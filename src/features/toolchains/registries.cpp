@@ -46,22 +46,22 @@ void overlay(Value& table, const Value& later) {
 
 class Follower {
  public:
-  Follower(const policy::Sourced<ToolConfig>& rule, policy::Policy& policy,
-           const host::HostPaths& paths)
-      : rule_(rule.value), origin_(rule.origin), policy_(policy), paths_(paths) {}
+  Follower(const policy::Sourced<ToolConfig>& rule, const plan::PartialPlan& plan,
+           plan::Contribution& out)
+      : rule_(rule.value), origin_(rule.origin), plan_(plan), out_(out), paths_(plan.paths) {}
 
   void run() {
     Value config = rule_.defaults;
     bool on_host = false;
     for (const auto& written : rule_.from) on_host = read(written, config) || on_host;
-    if (rule_.ask && config.find(rule_.ask->key) == nullptr && !policy_.network.offline.value) {
+    if (rule_.ask && config.find(rule_.ask->key) == nullptr && !plan_.total.network.offline.value) {
       ask(*rule_.ask, config);
     }
     allow_registries(config, {});
     for (const auto& name : rule_.env) follow_variable(name);
     // A mirror that the host has dropped must go from the private home too.
     if (on_host || !config.items.empty() || !rule_.urls.empty()) {
-      policy_.home.made.push_back({{rule_.path, print_config(rule_.format, config)}, origin_});
+      out_.home.made.push_back({{rule_.path, print_config(rule_.format, config)}, origin_});
     }
   }
 
@@ -76,12 +76,13 @@ class Follower {
   }
 
   void ask(Question question, Value& config) {
-    Value answer = text_value(question.key, ask_tool(question, policy_, paths_));
+    Value answer =
+        text_value(question.key, ask_tool(question, plan_.settings<Toolchains>(), paths_));
     answer.origin = {sys::join(question.command, " ")};
     if (answer.text.empty()) return;
     const sys::Strings& more = question.for_default;
     question.command.insert(question.command.end(), more.begin(), more.end());
-    if (!more.empty() && ask_tool(question, policy_, paths_) == answer.text) {
+    if (!more.empty() && ask_tool(question, plan_.settings<Toolchains>(), paths_) == answer.text) {
       // Once written down, a default would override the settings of other tools that read the file.
       allow_all(answer.text, answer.origin);
     } else {
@@ -121,22 +122,28 @@ class Follower {
       const size_t end = std::min(text.find_first_of(kSeparators, at), text.size());
       const std::string url = text.substr(at, end - at);
       const bool is_url = url.starts_with("http://") || url.starts_with("https://");
-      if (is_url) host::allow_url(policy_.network, {url, origin});
+      if (is_url) host::allow_url(out_.network, {url, origin});
       at = is_url ? end : at + 1;
     }
   }
 
   void follow_variable(const std::string& name) {
-    const std::string value = without_credentials(paths_.variable(name), rule_.token_after);
+    std::string value = paths_.variable(name);
+    if (value.empty()) {  // A toolchain's layout may have set it.
+      for (const auto& entry : out_.default_variables) {
+        if (entry.value.name == name) value = entry.value.value;
+      }
+    }
+    value = without_credentials(value, rule_.token_after);
     if (value.empty()) return;
     allow_all(value, {"$" + name});
-    // In front, so that a profile's own env.set wins.
-    policy_.env.set.insert(policy_.env.set.begin(), {{name, value}, origin_});
+    out_.default_variables.push_back({{name, value}, origin_});
   }
 
   const ToolConfig& rule_;
   const policy::Origin& origin_;
-  policy::Policy& policy_;
+  const plan::PartialPlan& plan_;
+  plan::Contribution& out_;
   const host::HostPaths& paths_;
 };
 
@@ -169,8 +176,8 @@ std::string without_credentials(std::string_view text, std::string_view token_af
   return result + std::string(text);
 }
 
-void follow_registries(policy::Policy& policy, const host::HostPaths& paths) {
-  for (const auto& rule : policy.toolchains.configs) Follower(rule, policy, paths).run();
+void follow_registries(const plan::PartialPlan& plan, plan::Contribution& out) {
+  for (const auto& rule : plan.settings<Toolchains>().configs) Follower(rule, plan, out).run();
 }
 
 }  // namespace jail::toolchains

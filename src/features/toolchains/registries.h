@@ -4,13 +4,14 @@
 #include <string_view>
 
 #include "host/host_paths.h"
+#include "plan/plan.h"
 #include "policy/policy.h"
 
 namespace jail::toolchains {
 
 /// For each toolchains.config: allows the registries that the user's tool is configured for, and
 /// gives the tool inside that configuration without its credentials.
-void follow_registries(policy::Policy& policy, const host::HostPaths& paths);
+void follow_registries(const plan::PartialPlan& plan, plan::Contribution& out);
 
 /// `text` with the user, password and query taken out of each URL in it, and also `token_after`
 /// with the path segment that follows it.

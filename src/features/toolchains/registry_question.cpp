@@ -29,13 +29,13 @@ constexpr time_t kAnswerLasts = 86400;
 constexpr time_t kSilenceLasts = 60;
 
 /// What a version manager's shim needs. Nothing that loads code, as NODE_OPTIONS does.
-sys::Environment quiet_environment(const policy::Policy& policy, const host::HostPaths& paths) {
+sys::Environment quiet_environment(const Toolchains& settings, const host::HostPaths& paths) {
   const sys::Environment& host = paths.user().environment;
   sys::Strings path = host::path_entries(paths.user());
   std::erase_if(path, [&](const auto& entry) { return paths.is_tainted(sys::resolve(entry)); });
   sys::Environment chosen = {{"PATH", sys::join(path, ":")}, {"COREPACK_ENABLE_NETWORK", "0"}};
   sys::Strings names = {"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"};
-  for (const auto& layout : policy.toolchains.layouts) names.push_back(layout.value.variable);
+  for (const auto& layout : settings.layouts) names.push_back(layout.value.variable);
   for (const auto& name : names) {
     const std::string value = sys::value_of(host, name);
     if (value.starts_with('/') && !paths.is_tainted(sys::resolve(value))) chosen[name] = value;
@@ -107,10 +107,10 @@ std::string stamp_of(const std::string& path) {
 
 }  // namespace
 
-std::string ask_tool(const Question& question, const policy::Policy& policy,
+std::string ask_tool(const Question& question, const Toolchains& settings,
                      const host::HostPaths& paths) {
   host::User asker = paths.user();
-  asker.environment = quiet_environment(policy, paths);
+  asker.environment = quiet_environment(settings, paths);
   sys::Strings argv = question.command;
   argv[0] = host::find_program(asker, argv[0], "/");
   if (!host::is_out_of_reach(argv[0], asker, paths)) return "";

@@ -1,7 +1,6 @@
 #include "features/toolchains/settings.h"
 
 #include "policy/entries.h"
-#include "policy/key_table.h"
 #include "sys/format.h"
 
 namespace jail::toolchains {
@@ -111,16 +110,21 @@ Device device(In value) {
 // Ignoring a PATH entry also drops what its layout hides, so that is no tightening either.
 // clang-format off
 constexpr policy::Key kKeys[] = {
-  {"filesystem.devices", policy::Shape::list, policy::never,  [](In v, policy::Policy& p) { policy::add(p.toolchains.devices, v, device); }},
-  {"toolchains.layout",  policy::Shape::list, policy::never,  [](In v, policy::Policy& p) { policy::add(p.toolchains.layouts, v, layout); }},
-  {"toolchains.prefix",  policy::Shape::list, policy::never,  [](In v, policy::Policy& p) { policy::add(p.toolchains.prefix, v, part); }},
-  {"toolchains.ignore",  policy::Shape::list, policy::never,  [](In v, policy::Policy& p) { policy::add(p.toolchains.ignore, v, host_path); }},
-  {"toolchains.config",  policy::Shape::list, policy::never,  [](In v, policy::Policy& p) { policy::add(p.toolchains.configs, v, tool_config); }},
+    {"filesystem.devices", policy::Shape::list, policy::never, policy::kChecked,
+     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().devices, v, device); }},
+    {"toolchains.layout", policy::Shape::list, policy::never, policy::kKept,
+     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().layouts, v, layout); }},
+    {"toolchains.prefix", policy::Shape::list, policy::never, policy::kKept,
+     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().prefix, v, part); }},
+    {"toolchains.ignore", policy::Shape::list, policy::never, policy::kKept,
+     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().ignore, v, host_path); }},
+    {"toolchains.config", policy::Shape::list, policy::never, policy::kKept,
+     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().configs, v, tool_config); }},
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const policy::Key> toolchain_keys() { return kKeys; }
+std::span<const policy::Key> keys() { return kKeys; }
 
 }  // namespace jail::toolchains

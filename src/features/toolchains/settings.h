@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "policy/key_table.h"
 #include "policy/origin.h"
 #include "policy/value.h"
 #include "sys/resolve.h"
@@ -59,10 +60,8 @@ struct Toolchains {
   policy::List<std::string> ignore;  ///< Patterns for PATH entries that show nothing.
   policy::List<ToolConfig> configs;
   policy::List<Device> devices;
-
-  // What the layouts and PATH come to on this host. No key sets these.
-  policy::List<sys::Resolved> found;
-  policy::List<std::string> blanked;
 };
+
+std::span<const policy::Key> keys();
 
 }  // namespace jail::toolchains

@@ -16,45 +16,14 @@ using Ports = std::vector<uint16_t>;
 
 constexpr uint16_t kAnyPort = 0;
 
-enum class Kind { other, host, path, name, pattern, published };
+using Match = Bound::Match;
 
-struct Row {
-  std::string_view key;
-  Kind kind;
-  std::string_view wider = {};  ///< A key whose grants include this one's.
-};
-
-constexpr Row kRows[] = {
-    {"network.allow", Kind::host},
-    {"network.allow_private", Kind::host},
-    {"network.quiet", Kind::host},
-    {"login.hosts", Kind::host},
-    {"ssh.hosts", Kind::host},
-    {"network.publish", Kind::published},
-    {"filesystem.write", Kind::path},
-    {"filesystem.read", Kind::path, "filesystem.write"},
-    {"filesystem.read_if_present", Kind::path, "filesystem.read"},
-    {"filesystem.sockets", Kind::path},
-    {"home.seed", Kind::path},
-    {"home.show", Kind::path},
-    {"filesystem.unhide", Kind::pattern},
-    {"filesystem.unguard", Kind::pattern},
-    {"filesystem.not_secrets", Kind::pattern},
-    {"env.pass", Kind::name},
-    {"env.paths", Kind::name},
-    {"env.expose", Kind::name},
-};
-
-Row row_of(std::string_view key) {
-  const Row* row = std::ranges::find(kRows, key, &Row::key);
-  return row == std::end(kRows) ? Row{key, Kind::other} : *row;
-}
+const Bound& bound_of(std::string_view key) { return find_key(key)->bound; }
 
 Ports ports_of(std::string_view key, const HostPattern& pattern) {
   if (const auto port = pattern.port()) return {*port};
-  if (key == "network.allow") return {80, 443};
-  if (key == "login.hosts") return {443};
-  return {key == "ssh.hosts" ? ssh::kSshPort : kAnyPort};
+  const auto& [first, second] = bound_of(key).ports;
+  return second == kAnyPort ? Ports{first} : Ports{first, second};
 }
 
 bool has_port(const Ports& ports, uint16_t port) {
@@ -125,15 +94,15 @@ bool covers(const Item& bound, const Item& wanted, const Locate& locate) {
   if (find_key(wanted.key)->shape == Shape::map)
     return matches_name(outer.key, inner.key) && (is_true(outer) || is_same(outer, inner));
   if (admits_all(bound)) return true;
-  switch (row_of(wanted.key).kind) {
-    case Kind::path: {
+  switch (bound_of(wanted.key).match) {
+    case Match::path: {
       const std::string place = locate(inner.string());
       return place.empty() || sys::is_within(place, locate(outer.text));
     }
-    case Kind::name:
-    case Kind::pattern:
+    case Match::name:
+    case Match::pattern:
       return covers_pattern(outer.text, inner.string());
-    case Kind::published:
+    case Match::published:
       return published_port(outer).host_port == published_port(inner).host_port;
     default:
       return outer.type == Type::table ? covers_table(outer, inner) : is_same(outer, inner);
@@ -149,14 +118,14 @@ bool admits_all(const Item& bound) {
 
 void check_bound(const Item& bound) {
   const Shape shape = find_key(bound.key)->shape;
-  const Kind kind = row_of(bound.key).kind;
+  const Match match = bound_of(bound.key).match;
   if (shape != Shape::scalar && (is_true(bound.value) || bound.value.type == Type::table) &&
-      (kind == Kind::other || admits_all(bound))) {
+      (match == Match::equal || admits_all(bound))) {
     return;
   }
-  if (kind == Kind::host) {
+  if (match == Match::host) {
     host_pattern(bound.value);
-  } else if (kind == Kind::name) {
+  } else if (match == Match::name) {
     variable_pattern(bound.value);
   } else {
     Policy unused;
@@ -166,7 +135,7 @@ void check_bound(const Item& bound) {
 
 std::vector<Item> bounds_for(const std::string& key, std::span<const Item> bounds) {
   std::vector<Item> chosen;
-  for (std::string_view name = key; !name.empty(); name = row_of(name).wider) {
+  for (std::string_view name = key; !name.empty(); name = bound_of(name).wider) {
     for (const auto& bound : bounds) {
       if (bound.key == name) chosen.push_back(bound);
     }
@@ -175,7 +144,7 @@ std::vector<Item> bounds_for(const std::string& key, std::span<const Item> bound
 }
 
 bool is_within(const Item& wanted, std::span<const Item> bounds, const Locate& locate) {
-  if (row_of(wanted.key).kind == Kind::host)
+  if (bound_of(wanted.key).match == Match::host)
     return admits_host(wanted.key, host_pattern(wanted.value), bounds);
   return std::ranges::any_of(bounds, [&](auto& bound) { return covers(bound, wanted, locate); });
 }

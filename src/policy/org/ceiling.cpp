@@ -4,6 +4,7 @@
 
 #include "policy/entries.h"
 #include "policy/key_table.h"
+#include "sys/append.h"
 #include "sys/error.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -12,36 +13,6 @@ namespace jail::policy {
 namespace {
 
 constexpr size_t kMaxQuoted = 8;
-
-/// No value of these gives more than a run without profiles has, so a user may choose any unless
-/// the policy has fixed one.
-constexpr std::string_view kChoices[] = {
-    "filesystem.project", "filesystem.snapshot", "home.ephemeral", "network.ask", "limits.",
-    "snapshots.",         "briefing.enabled"};
-
-/// What a built-in profile keeps: its files and its variables.
-constexpr std::string_view kKeptBuiltIn[] = {"command.",
-                                             "filesystem.",
-                                             "home.",
-                                             "env.",
-                                             "toolchains.",
-                                             "credential",
-                                             "oauth",
-                                             "briefing.",
-                                             "snapshots.",
-                                             "network.rule",
-                                             "network.quiet",
-                                             "network.base_urls",
-                                             "network.ca_variables"};
-constexpr std::string_view kNotFiles[] = {"filesystem.sockets", "filesystem.devices"};
-constexpr std::string_view kHostLists[] = {"network.allow", "network.allow_private",
-                                           "network.host_ports", "network.publish", "login.hosts"};
-
-bool is_among(std::span<const std::string_view> keys, std::string_view key) {
-  return std::ranges::any_of(keys, [&](std::string_view listed) {
-    return listed.ends_with('.') ? key.starts_with(listed) : key == listed;
-  });
-}
 
 bool is_scalar(const Item& item) { return find_key(item.key)->shape == Shape::scalar; }
 
@@ -76,7 +47,7 @@ Ceiling::Ceiling(const Org& org, const std::vector<Item>& own, Policy floor, Loc
 
 bool Ceiling::admits_scalar(const Item& item) const {
   const auto bounds = bounds_of(item.key);
-  return bounds.empty() ? is_among(kChoices, item.key)
+  return bounds.empty() ? find_key(item.key)->bound.is_choice
                         : bounds.front().value.text == item.value.text;
 }
 
@@ -101,8 +72,7 @@ void Ceiling::check(const Item& item) const {
 }
 
 bool Ceiling::keeps_built_in(const Item& item) const {
-  if (is_among(kHostLists, item.key)) return true;
-  if (!is_among(kKeptBuiltIn, item.key) || is_among(kNotFiles, item.key)) {
+  if (!find_key(item.key)->bound.kept_if_built_in) {
     check(item);
     return true;
   }
@@ -114,20 +84,20 @@ bool Ceiling::admits_every(const std::string& key) const {
 }
 
 void Ceiling::bound_list(List<HostPattern>& hosts, const std::string& key,
-                         const std::vector<Item>& bounds, Policy& policy) const {
+                         const std::vector<Item>& bounds, List<std::string>& dropped) const {
   List<HostPattern> kept;
   for (const auto& [host, origin] : hosts) {
     const auto parts = hosts_within(key, host, bounds);
     for (const auto& part : parts) kept.push_back({part, origin});
     if (parts.size() != 1 || parts.front().str() != host.str())
-      policy.dropped.push_back({sys::format("{} = \"{}\"", key, host.str()), origin});
+      dropped.push_back({sys::format("{} = \"{}\"", key, host.str()), origin});
   }
   hosts = std::move(kept);
 }
 
 /// Rules add up, so a built-in one would widen the policy's own wherever their hosts meet.
 void Ceiling::bound_rules(List<Scope>& rules) const {
-  const List<Scope>& own = floor_.network.rules;
+  const List<Scope>& own = floor_.rules.network.rules;
   for (auto& entry : rules) {
     const std::string& source = entry.origin.source;
     const auto is_beside = [&](const auto& rule) { return rule.origin.source == source; };
@@ -147,30 +117,37 @@ void Ceiling::bound_rules(List<Scope>& rules) const {
   });
 }
 
-void Ceiling::bound_hosts(Policy& policy) const {
-  const auto with_hosts = [&](const char* key) {
-    std::vector<Item> bounds = bounds_of("network.allow");
-    for (auto& bound : bounds_of(key)) bounds.push_back(std::move(bound));
-    return bounds;
-  };
-  // ssh.hosts opens its hosts' ports. `ssh.hosts = true` must not open every host to all else.
-  std::vector<Item> reachable = bounds_of("network.allow");
-  for (const auto& [host, origin] : policy.ssh.hosts) {
-    const Item item = option_item("ssh.hosts", "", host.str());
-    std::vector<Item> named = bounds_of("ssh.hosts");
+/// The bounds of network.allow, and the hosts that the ceiling names under a key that opens ports.
+std::vector<Item> Ceiling::reachable(const Rules& rules) const {
+  std::vector<Item> bounds = bounds_of("network.allow");
+  for (const auto& [key, hosts] : rules.hosts) {
+    if (!find_key(key)->bound.opens_ports) continue;
+    // `KEY = true` admits any host for that key's purpose, and must not open it to all else.
+    std::vector<Item> named = bounds_of(key);
     std::erase_if(named, admits_all);
-    if (is_within(item, named, locate_)) reachable.push_back(item);
+    for (const auto& host : hosts) {
+      const Item item = option_item(key, "", host.value.str());
+      if (is_within(item, named, locate_)) bounds.push_back(item);
+    }
   }
-  Network& network = policy.network;
-  bound_list(network.allow, "network.allow", reachable, policy);
+  return bounds;
+}
+
+void Ceiling::enforce(Rules& rules, List<std::string>& dropped) const {
+  Network& network = rules.network;
+  bound_list(network.allow, "network.allow", reachable(rules), dropped);
   bound_list(network.allow_private, "network.allow_private", bounds_of("network.allow_private"),
-             policy);
-  bound_list(policy.login.hosts, "login.hosts", with_hosts("login.hosts"), policy);
+             dropped);
+  for (auto& [key, hosts] : rules.hosts) {
+    std::vector<Item> bounds = bounds_of("network.allow");
+    sys::append(bounds, bounds_of(key));
+    bound_list(hosts, key, bounds, dropped);
+  }
   bound_rules(network.rules);
   const auto drops = [&](const char* key, uint16_t port, const Origin& origin) {
     const Item item = option_item(key, "", std::to_string(port));
     if (!objection(item)) return false;
-    policy.dropped.push_back({item.str(), origin});
+    dropped.push_back({item.str(), origin});
     return true;
   };
   std::erase_if(network.host_ports,

@@ -29,14 +29,15 @@ class Ceiling {
   /// The line that stands against `item`, or nothing if it is admitted.
   std::optional<Origin> objection(const Item& item) const;
   /// For an item of a built-in profile: false if it is to be left out. Throws if it is of a kind
-  /// that not even those keep. Their hosts and rules are left to bound_hosts().
+  /// that not even those keep. Their hosts and rules are left to enforce().
   bool keeps_built_in(const Item& item) const;
   /// True for a line in a file of the policy, or of a profile that it applies.
   bool is_own(const Origin& origin) const { return sys::contains(floor_.org_files, origin.source); }
   /// True if the ceiling says `key = true`.
   bool admits_every(const std::string& key) const;
-  /// Drops every host and port beyond the ceiling, whatever has added it.
-  void bound_hosts(Policy& policy) const;
+  /// Drops every host and port beyond the ceiling, whatever has added it, and lists those in
+  /// `dropped`.
+  void enforce(Rules& rules, List<std::string>& dropped) const;
   /// Throws unless the folder may be a project.
   void check_project(const std::string& root) const;
 
@@ -44,7 +45,8 @@ class Ceiling {
   std::vector<Item> bounds_of(const std::string& key) const { return bounds_for(key, bounds_); }
   bool admits_scalar(const Item& item) const;
   void bound_list(List<HostPattern>& hosts, const std::string& key, const std::vector<Item>& bounds,
-                  Policy& policy) const;
+                  List<std::string>& dropped) const;
+  std::vector<Item> reachable(const Rules& rules) const;
   void bound_rules(List<Scope>& rules) const;
 
   Origin origin_;

@@ -1,11 +1,11 @@
-// What the level `landlock` adds to a policy and its facts, and what it says of itself.
+#include "sandbox/landlock_only/backend.h"
+
 #include <fcntl.h>
 
-#include "features/changes/held.h"
 #include "git/keys.h"
 #include "host/state.h"
 #include "sandbox/landlock.h"
-#include "sandbox/landlock_only/run.h"
+#include "sandbox/landlock_only/jail.h"
 #include "sandbox/landlock_only/spec.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -30,23 +30,8 @@ policy::List<std::string> readable_secrets(const plan::Plan& plan) {
   return paths;
 }
 
-}  // namespace
-
-void prepare_landlock(policy::Policy& policy, const host::HostPaths& host_paths) {
-  if (!policy.is_landlock()) return;
-  check_for_landlock(policy);
-  policy.offers_secrets = false;
-  // What cannot be made read-only is put back at exit.
-  for (const auto& file : policy.profile_files) {
-    const sys::Resolved path = sys::resolve(file);
-    if (!host_paths.project().empty() && sys::is_within(path.real, host_paths.project())) {
-      policy.filesystem.guard.push_back(
-          {literal_guard(path.real, host_paths.project()), {"a profile in use"}});
-    }
-  }
-}
-
-void fit_facts_to_landlock(plan::Plan& plan) {
+/// The folder that this run gets on the host. Throws if the state folder will not do for it.
+std::string scratch_of(const plan::Plan& plan) {
   const std::string folder = host::scratch_folder(plan.user);
   // It goes into scripts, PATH and the addresses of Unix sockets.
   constexpr size_t kMaxLength = 72;
@@ -55,21 +40,7 @@ void fit_facts_to_landlock(plan::Plan& plan) {
     throw sys::Error(sys::format("--isolation landlock cannot keep its sockets in {}", folder),
                      "set XDG_STATE_HOME to a short path without spaces or quotes");
   }
-  plan.facts.scratch = sys::join_path(folder, plan.facts.session);
-  if (plan.facts.overrides_owner)
-    plan.policy.git_config.push_back({{"safe.directory", plan.paths.project()}, {"jail"}});
-}
-
-supervisor::Explanation explain_isolation(const plan::Plan& plan) {
-  const auto& [level, origin] = plan.policy.isolation;
-  if (!plan.policy.is_landlock()) return {};
-  supervisor::Explanation rows = {
-      {name_of(level), sys::format("weaker than full; ABI {}", landlock_abi()), origin.str()}};
-  for (const auto& [path, rule] : readable_secrets(plan))
-    rows.push_back({"not hidden", path, rule.str()});
-  for (const auto& [path, rule] : plan.spec.not_protected)
-    rows.push_back({"not read-only", path, rule.str()});
-  return rows;
+  return sys::join_path(folder, plan.session);
 }
 
 void announce_landlock(const plan::Plan& plan) {
@@ -83,7 +54,7 @@ void announce_landlock(const plan::Plan& plan) {
       const bool inside = plan.project && sys::is_within(path, plan.paths.project());
       names.push_back(inside ? sys::relative_to(path, plan.paths.project()) : plan.user.show(path));
     }
-    if (!names.empty()) details.push_back(what + changes::abridged_list(names));
+    if (!names.empty()) details.push_back(what + terminal::abridged_list(names));
   };
   add("the command can read these secrets: ", readable_secrets(plan));
   add("the command can change: ", plan.spec.not_protected);
@@ -95,6 +66,53 @@ void announce_landlock(const plan::Plan& plan) {
                   abi,
                   abi < kAbiScopesSignals ? ", and lets the command signal your processes" : ""),
       details);
+}
+
+class LandlockOnlyBackend final : public plan::Backend {
+ public:
+  const char* name() const override { return "landlock"; }
+  plan::Capabilities can() const override { return {}; }
+  bool exposes_sockets() const override { return false; }  // The supervisor makes each connection.
+
+  void check(const policy::Policy& policy) const override {
+    for (const auto& [port, origin] : policy.rules.network.publish) {
+      if (port.host_port == port.jail_port) continue;
+      refuse(origin, "publish a port under another number, as its ports are the host's",
+             sys::format("have the server listen on {}", port.host_port));
+    }
+    for (const auto& [call, origin] : policy.rules.syscalls.allow) {
+      if (call.starts_with("io_uring"))
+        refuse(origin, "allow io_uring, which connects without a system call");
+    }
+  }
+
+  void adapt(const plan::Plan& plan, plan::LaunchSpec& spec) const override {
+    spec.scratch = scratch_of(plan);
+    remove_mounts(plan, spec);
+  }
+
+  plan::Rows explain(const plan::Plan& plan) const override {
+    plan::Rows rows = {{name(), sys::format("weaker than full; ABI {}", landlock_abi()),
+                        plan.policy.isolation.origin.str()}};
+    for (const auto& [path, rule] : readable_secrets(plan))
+      rows.push_back({"not hidden", path, rule.str()});
+    for (const auto& [path, rule] : plan.spec.not_protected)
+      rows.push_back({"not read-only", path, rule.str()});
+    return rows;
+  }
+
+  void announce(const plan::Plan& plan) const override { announce_landlock(plan); }
+
+  std::unique_ptr<Jail> make_jail(const Inheritance& inherited) const override {
+    return std::make_unique<LandlockOnlyJail>(inherited);
+  }
+};
+
+}  // namespace
+
+const plan::Backend& landlock_only_backend() {
+  static const LandlockOnlyBackend backend;
+  return backend;
 }
 
 }  // namespace jail::sandbox

@@ -3,11 +3,11 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include <algorithm>
-#include <cstring>
+#include <fcntl.h>
 
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
+#include "sandbox/landlock_only/init.h"
 #include "sandbox/process_tree.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -51,28 +51,40 @@ int await_end(pid_t init) {
 
 }  // namespace
 
-void run_reaper(pid_t supervisor, const plan::LaunchSpec& spec, const Inheritance& inherited,
-                Channel control, Channel sockets) try {
+void run_reaper(const Inheritance& own) try {
+  Channel control{sys::Fd(kReaperControl)};
+  Channel sockets{sys::Fd(kReaperSockets)};
+  plan::LaunchSpec spec;
+  Inheritance inherited;
   sigset_t all;
   ::sigfillset(&all);
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
   bool scoped = false;
-  pid_t init = 0;
   try {
     close_all_but({0, 1, 2, control.fd(), sockets.fd()});
     sys::check(::setsid(), "leave the caller's session");
-    for (char* word : inherited.arguments) std::fill_n(word, std::strlen(word), '\0');
+    own.wipe_arguments_and_variables();
+    ::prctl(PR_SET_NAME, "jail");
+    for (const int fd : {control.fd(), sockets.fd()})
+      sys::check(::fcntl(fd, F_SETFD, FD_CLOEXEC), "take the channels");
     sys::check(::prctl(PR_SET_DUMPABLE, 0), "close init's memory");
     sys::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the jail's orphans");
     sys::check(::prctl(PR_SET_PDEATHSIG, kOrphaned), "tie the jail to the supervisor");
+    const Message order = control.expect(Message::Type::spec);
+    const pid_t supervisor = order.number;
     if (::getppid() != supervisor) ::_exit(1);
+    spec = spec_in(order);
+    order.text.copy(reinterpret_cast<char*>(&inherited), sizeof inherited);
     forbid_new_privileges();
     scoped = scope_signals() && ::kill(supervisor, 0) != 0 && errno == EPERM;
-    init = sys::check(::fork(), "start init");
   } catch (const std::exception& error) {
     control.send_failure(error);
     ::_exit(1);
   }
+  const pid_t init = ::fork();
+  if (init < 0)
+    control.send_failure(sys::Error("cannot start init: " + sys::describe_errno(errno), {}, errno));
+  if (init < 0) ::_exit(1);
   if (init == 0) {
     // As for a pid 1, no signal that can be handled ends it. The command gets the caller's mask.
     control.send(Message::Type::born, ::getpid());

@@ -1,13 +1,19 @@
+// The reaper does a pid namespace's work where there is none. It is jail's binary, started anew by
+// the supervisor, and is init's parent, outside init's confinement. When init or the supervisor
+// dies, or on SIGTERM, it kills every process beneath it and exits.
 #pragma once
 
-#include "sandbox/init.h"
+#include "sandbox/inheritance.h"
 
 namespace jail::sandbox {
 
-/// Does a pid namespace's work at the level `landlock`. The keeper is init's parent, outside init's
-/// confinement. When init or the supervisor dies, or on SIGTERM, it kills every process beneath it
-/// and exits. The first message on `control` is init's `born`, or `failed`.
-[[noreturn]] void run_reaper(pid_t supervisor, const plan::LaunchSpec& spec,
-                             const Inheritance& inherited, Channel control, Channel sockets);
+constexpr const char* kReaperSubcommand = "__reaper";
+/// The descriptors under which it finds init's two channels.
+constexpr int kReaperControl = 3;
+constexpr int kReaperSockets = 4;
+
+/// The first message that it sends is init's `born`, or `failed`. `own` is the reaper's own
+/// inheritance; the command's comes with the LaunchSpec.
+[[noreturn]] void run_reaper(const Inheritance& own);
 
 }  // namespace jail::sandbox

@@ -24,20 +24,20 @@ bool is_default(const policy::Origin& origin) {
   return origin.source.starts_with("built-in ") || origin.source == "jail's binary";
 }
 
-class Unmounter {
+class MountRemover {
  public:
-  Unmounter(const policy::Policy& policy, const plan::Facts& facts, plan::LaunchSpec& spec)
-      : policy_(policy), facts_(facts), spec_(spec), mounted_(std::exchange(spec.mounts, {})) {}
+  MountRemover(const plan::Plan& plan, plan::LaunchSpec& spec)
+      : plan_(plan), facts_(plan.facts), spec_(spec), mounted_(std::exchange(spec.mounts, {})) {}
 
   void run() {
-    spec_.scratch = facts_.scratch;
-    spec_.run_folder = facts_.scratch + "/run";
-    spec_.home = facts_.home_store.empty() ? facts_.scratch + "/home" : facts_.home_store;
+    spec_.run_folder = spec_.scratch + "/run";
+    spec_.home = facts_.home_store.empty() ? spec_.scratch + "/home" : facts_.home_store;
     spec_.overrides_owner = facts_.overrides_owner;
     spec_.pinned.clear();
     spec_.private_parent.clear();
-    if (!facts_.project) spec_.directory = spec_.home;
-    for (const auto& [call, origin] : policy_.syscalls.allow) spec_.calls_asked_for.push_back(call);
+    if (!plan_.project) spec_.directory = spec_.home;
+    for (const auto& [call, origin] : plan_.total.syscalls.allow)
+      spec_.calls_asked_for.push_back(call);
 
     for (const auto& mount : mounted_) move(mount);
     add_own_folders();
@@ -59,9 +59,9 @@ class Unmounter {
     if (!mount.make_target) return "";
     if (sys::is_within(mount.target, plan::kRunFolder))
       return sys::rebase(mount.target, plan::kRunFolder, spec_.run_folder);
-    if (mount.target == facts_.home.real || !sys::is_within(mount.target, facts_.home.real))
+    if (mount.target == plan_.user.home.real || !sys::is_within(mount.target, plan_.user.home.real))
       return "";
-    return sys::rebase(mount.target, facts_.home.real, spec_.home);
+    return sys::rebase(mount.target, plan_.user.home.real, spec_.home);
   }
 
   /// So that ~/NAME leads to what it would with a mount.
@@ -100,7 +100,7 @@ class Unmounter {
     add(Kind::bind, "/proc", "/proc", false, own);
     add(Kind::device, "/dev/ptmx", "/dev/ptmx", true, own);
     add(Kind::bind, spec_.run_folder, spec_.run_folder, false, own);
-    add(Kind::link, with_run_folder(kHomeLink, spec_.run_folder), spec_.home, false, own);
+    add(Kind::link, with_run_folder(plan::kHomeLink, spec_.run_folder), spec_.home, false, own);
     for (const char* name : {"/tmp", "/xdg"})
       add(Kind::tmpfs, spec_.scratch + name, "0700", true, own);
   }
@@ -125,7 +125,7 @@ class Unmounter {
     } else if (is_default(mount.origin)) {
       (hides ? spec_.not_hidden : spec_.not_protected).push_back({path, mount.origin});
     } else if (hides || !is_guarded_profile(path)) {
-      refuse_at_landlock(
+      plan_.backend->refuse(
           mount.origin,
           sys::format("{} {}, as it lies in {}, which can be written",
                       hides ? "hide" : "keep the command from writing", path, outer->source),
@@ -137,15 +137,15 @@ class Unmounter {
   void check_links(const policy::Sourced<sys::Resolved>& entry) const {
     for (const auto& link : entry.value.links) {
       if (is_default(entry.origin) || writable_around(link.path) == nullptr) continue;
-      refuse_at_landlock(entry.origin, "keep the command from replacing the link " + link.path,
-                         "name the file that it leads to");
+      plan_.backend->refuse(entry.origin, "keep the command from replacing the link " + link.path,
+                            "name the file that it leads to");
     }
   }
 
   bool is_guarded_profile(const std::string& path) const {
-    return facts_.project && sys::is_within(path, facts_.project->real) &&
-           std::ranges::any_of(policy_.filesystem.guard, [&](const auto& rule) {
-             return rule.value == literal_guard(path, facts_.project->real);
+    return plan_.project && sys::is_within(path, plan_.paths.project()) &&
+           std::ranges::any_of(plan_.total.filesystem.guard, [&](const auto& rule) {
+             return rule.value == policy::rooted_pattern(path, plan_.paths.project());
            });
   }
 
@@ -155,7 +155,7 @@ class Unmounter {
         {"PWD", spec_.directory},
         {"TMPDIR", spec_.scratch + "/tmp"},
         {"XDG_RUNTIME_DIR", spec_.scratch + "/xdg"},
-        {kRunFolderVariable, spec_.run_folder},
+        {plan::kRunFolderVariable, spec_.run_folder},
         // There is no UDP, so glibc has to reach jail's resolver by TCP, and without the host's
         // search list.
         {"RES_OPTIONS", "use-vc"},
@@ -166,7 +166,7 @@ class Unmounter {
       all[variable.name] = {with_run_folder(variable.value, spec_.run_folder), origin};
     for (const auto& [name, value] : own) {
       const auto sets_it = [&name = name](const auto& entry) { return entry.value.name == name; };
-      if (name == kRunFolderVariable || std::ranges::none_of(policy_.env.set, sets_it))
+      if (name == plan::kRunFolderVariable || std::ranges::none_of(plan_.total.env.set, sets_it))
         all[name] = {value, {"jail"}};
     }
     spec_.environment.clear();
@@ -174,7 +174,7 @@ class Unmounter {
       spec_.environment.push_back({{name, entry.value}, entry.origin});
   }
 
-  const policy::Policy& policy_;
+  const plan::Plan& plan_;
   const plan::Facts& facts_;
   plan::LaunchSpec& spec_;
   const std::vector<plan::Mount> mounted_;
@@ -182,49 +182,8 @@ class Unmounter {
 
 }  // namespace
 
-const char* name_of(policy::Isolation isolation) {
-  return isolation == policy::Isolation::full ? "full" : "landlock";
-}
-
-std::string literal_guard(const std::string& path, const std::string& project) {
-  return "/" + policy::literal_pattern(sys::relative_to(path, project));
-}
-
-std::string inside_path(std::string_view path) {
-  const char* folder = std::getenv(kRunFolderVariable);
-  return folder == nullptr ? std::string(path) : sys::rebase(path, plan::kRunFolder, folder);
-}
-
-void refuse_at_landlock(const policy::Origin& origin, std::string_view what,
-                        std::string_view instead) {
-  origin.fail(sys::format("--isolation landlock cannot {}", what),
-              sys::format("{}, or use full isolation", instead));
-}
-
-void check_for_landlock(const policy::Policy& policy) {
-  if (const auto& [mode, origin] = policy.filesystem.project; mode == policy::ProjectMode::draft)
-    refuse_at_landlock(origin, "make a draft", "use --snapshot and jail undo");
-  for (const auto& [port, origin] : policy.network.publish) {
-    if (port.host_port == port.jail_port) continue;
-    refuse_at_landlock(origin, "publish a port under another number, as its ports are the host's",
-                       sys::format("have the server listen on {}", port.host_port));
-  }
-  for (const auto& [service, origin] : policy.sessions.services) {
-    if (service.has_own_jail())
-      refuse_at_landlock(origin, sys::format("give the service {} a jail of its own", service.name),
-                         "leave out its env, pass, profile and project");
-  }
-  if (const auto& [size, origin] = policy.limits.tmp; size != 0 && !origin.source.empty())
-    refuse_at_landlock(origin, "limit the size of temporary files");
-  for (const auto& [call, origin] : policy.syscalls.allow) {
-    if (call.starts_with("io_uring"))
-      refuse_at_landlock(origin, "allow io_uring, which connects without a system call");
-  }
-}
-
-void plan_without_mounts(const policy::Policy& policy, const plan::Facts& facts,
-                         plan::LaunchSpec& spec) {
-  Unmounter(policy, facts, spec).run();
+void remove_mounts(const plan::Plan& plan, plan::LaunchSpec& spec) {
+  MountRemover(plan, spec).run();
   // The program was looked up on the host, where jail's stand-in for it is not on PATH.
   const std::string shim = sys::format("{}/bin/{}", spec.run_folder, spec.argv.front());
   const plan::Mount* found = plan::enclosing(spec.mounts, shim);

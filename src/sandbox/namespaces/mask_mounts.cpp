@@ -76,12 +76,12 @@ sys::Strings MaskMounts::folders() const {
   return {folders.begin(), folders.end()};
 }
 
-MaskMounts::Found MaskMounts::renew() const {
-  Found found;
+LostMasks MaskMounts::renew() const {
+  LostMasks found;
   std::vector<const plan::Mount*> bare;
   for (const plan::Mount& mount : spec_.mounts) {
     if (!mount.is_mask()) continue;
-    const sys::Fd target = sys::try_open(root(), mount.target.substr(1), kHandle);
+    const sys::Fd target = sys::try_open(handles_.root, mount.target.substr(1), kHandle);
     if (target && is_mount_root(target.get())) continue;
     (target ? found.renewed : found.missing).push_back(mount.target);
     if (target) bare.push_back(&mount);
@@ -89,11 +89,11 @@ MaskMounts::Found MaskMounts::renew() const {
   if (bare.empty()) return found;
   // Init has given its privileges up, and only a process with one thread can join namespaces.
   const Check result = try_in_child("", [&] {
-    sys::check(::setns(handles_.user_namespace.get(), CLONE_NEWUSER), "join the jail");
-    sys::check(::setns(handles_.mount_namespace.get(), CLONE_NEWNS), "join the jail");
+    sys::check(::setns(handles_.user_namespace, CLONE_NEWUSER), "join the jail");
+    sys::check(::setns(handles_.mount_namespace, CLONE_NEWNS), "join the jail");
     for (const plan::Mount* mount : bare) {
       try {
-        mount_mask(*mount, root(), handles_.staging_dir.get());
+        mount_mask(*mount, handles_.root, handles_.staging_dir);
       } catch (const sys::Error& error) {
         if (error.code() != ENOENT) throw;  // It was replaced once more, which calls this again.
       }

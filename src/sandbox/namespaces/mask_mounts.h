@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "plan/launch_spec.h"
+#include "sandbox/jail.h"
 #include "sys/fd.h"
 
 namespace jail::sandbox {
@@ -20,26 +21,19 @@ void mount_mask(const plan::Mount& mount, int root, int staging_dir);
 /// and git do, the kernel drops the mount inside.
 class MaskMounts {
  public:
+  /// Descriptors that the Jail owns.
   struct Handles {
-    sys::Fd user_namespace;
-    sys::Fd mount_namespace;
-    sys::Fd root;
-    sys::Fd staging_dir;
+    int user_namespace;
+    int mount_namespace;
+    int root;
+    int staging_dir;
   };
-  MaskMounts(const plan::LaunchSpec& spec, Handles handles)
-      : spec_(spec), handles_(std::move(handles)) {}
+  MaskMounts(const plan::LaunchSpec& spec, Handles handles) : spec_(spec), handles_(handles) {}
 
   /// The folders that hold covered files, as paths inside.
   sys::Strings folders() const;
-  int root() const { return handles_.root.get(); }
-  Handles take_handles() { return std::move(handles_); }
-
-  struct Found {
-    sys::Strings renewed;
-    sys::Strings missing;
-  };
   /// Covers again whatever has lost its cover. Throws if it cannot.
-  Found renew() const;
+  LostMasks renew() const;
 
  private:
   const plan::LaunchSpec& spec_;

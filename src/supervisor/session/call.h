@@ -48,11 +48,3 @@ Json describe_status(int status);
 Json describe_record(const Record& record);
 
 }  // namespace jail::supervisor
-
-namespace jail::sessions {
-std::span<const supervisor::Method> process_methods();
-std::span<const supervisor::Method> terminal_methods();
-}  // namespace jail::sessions
-namespace jail::approvals {
-std::span<const supervisor::Method> grant_methods();
-}

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include "feature_table.h"
 #include "supervisor/session/call.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -20,8 +21,9 @@ uint64_t network_of(int socket) {
 void begin(const std::string& name, Call& call) {
   if (!call.params.is_object())
     throw RpcError(RpcError::wrong_parameters, "parameters are given by name");
-  for (const auto table :
-       {sessions::process_methods(), sessions::terminal_methods(), approvals::grant_methods()}) {
+  for (const Feature* feature : features()) {
+    if (feature->methods == nullptr) continue;
+    const std::span<const Method> table = feature->methods();
     const auto method = std::ranges::find(table, name, &Method::name);
     if (method == table.end()) continue;
     for (const auto& parameter : call.params.items()) {

@@ -60,7 +60,7 @@ std::string Detachment::await_start() {
 }
 
 sandbox::Inheritance Detachment::inheritance(const sandbox::Inheritance& callers) {
-  sandbox::Inheritance inherited{.arguments = callers.arguments};
+  sandbox::Inheritance inherited{.arguments = callers.arguments, .variables = callers.variables};
   inherited.streams.fill(sandbox::Inheritance::Stream::terminal);
   return inherited;
 }

@@ -20,8 +20,9 @@ bool reach_socket(int socket, int folder, const std::string& name, bool bind) {
   return (bind ? ::bind : ::connect)(socket, generic, sizeof address) == 0;
 }
 
-Listing::Listing(const plan::Plan& plan, bool detached)
-    : plan_(plan),
+Listing::Listing(const plan::PartialPlan& plan, bool detached)
+    : user_(plan.user),
+      id_(plan.session),
       record_{.name = plan.request.name,
               .project = plan.paths.project(),
               .argv = plan.request.argv,
@@ -44,7 +45,7 @@ sys::Fd Listing::listen() const {
   ::fchmod(socket.get(), 0600);  // The file gets the socket's mode.
   if (!reach_socket(socket.get(), folder_.get(), record_.id + kSocketSuffix, true) ||
       ::listen(socket.get(), SOMAXCONN) != 0) {
-    sys::throw_errno("make the control socket in", Registry::path_of(plan_.user));
+    sys::throw_errno("make the control socket in", Registry::path_of(user_));
   }
   return socket;
 }
@@ -60,11 +61,11 @@ void Listing::write_record() {
 
 sys::Fd Listing::open() try {
   if (!folder_) return {};
-  record_.id = plan_.facts.session;
+  record_.id = id_;
   record_.started = Record::now();
   const std::string& name = record_.name;
   const sys::Fd lock = name.empty() ? sys::Fd() : host::lock_directory(folder_.get());
-  if (const auto holder = name.empty() ? std::nullopt : Registry(plan_.user).by_name(name);
+  if (const auto holder = name.empty() ? std::nullopt : Registry(user_).by_name(name);
       holder && holder->state == Record::State::live) {
     throw sys::Error(
         sys::format("a session called {} is running", name),

@@ -13,12 +13,12 @@ namespace jail::supervisor {
 /// status, and it goes without one where the state folder cannot be written.
 class Listing {
  public:
-  Listing(const plan::Plan& plan, bool detached);
+  Listing(const plan::PartialPlan& plan, bool detached);
   ~Listing();
   Listing(const Listing&) = delete;
   Listing& operator=(const Listing&) = delete;
 
-  /// Once the run has its id. Returns the control socket, or nothing if the run goes unlisted.
+  /// Returns the control socket, or nothing if the run goes unlisted.
   /// Throws if the name is taken.
   sys::Fd open();
   const Record& record() const { return record_; }
@@ -38,7 +38,8 @@ class Listing {
   sys::Fd listen() const;
   void write_record();
 
-  const plan::Plan& plan_;
+  host::User user_;
+  std::string id_;
   Record record_;
   sys::Fd folder_;
   sys::Fd file_;

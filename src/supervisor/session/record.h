@@ -42,7 +42,6 @@ constexpr const char* kSocketSuffix = ".sock";
 constexpr const char* kMessagesSuffix = ".messages";
 constexpr const char* kScreenSuffix = ".screen";
 constexpr const char* kScrollbackSuffix = ".scrollback";
-constexpr const char* kServiceSuffix = ".service.";
 
 /// One session's record, kept open: it can be read even after the session has removed it.
 struct Found : Record {

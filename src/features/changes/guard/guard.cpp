@@ -84,17 +84,18 @@ sys::Strings tracked_and_hidden(const plan::Facts& facts, const std::string& pro
 
 }  // namespace
 
-Guard::Guard(const host::User& user, const host::Project& project, const policy::Policy& policy,
-             plan::Facts& facts)
-    : user_(user),
-      rules_(Rules::of(project, Guarding::of(policy.filesystem), !policy.agent.empty())),
-      run_{facts.session, sys::name_of(facts.argv.front())} {
-  const Ledger ledger(user, rules_.project);
+Guard::Guard(const plan::Plan& plan, plan::Additions& additions)
+    : user_(plan.user),
+      rules_(Rules::of(*plan.project, Guarding::of(plan.total.filesystem),
+                       !plan.policy.agent.empty())),
+      run_{plan.session, sys::name_of(plan.request.argv.front())} {
+  const plan::Facts& facts = plan.facts;
+  const Ledger ledger(user_, rules_.project);
   auto baseline = ledger.baseline();
   const bool changed = !baseline || add_patterns(*baseline, ledger, rules_);
   if (!baseline) baseline = take_baseline(ledger, rules_);
-  const bool writes_project = policy.filesystem.project.value == policy::ProjectMode::write;
-  const bool blocks = !policy.is_landlock();
+  const bool writes_project = plan.policy.project_mode.value == policy::ProjectMode::write;
+  const bool blocks = plan.backend->can().mounts;
   if (!blocks) expect_changes(*baseline);
   const sys::Strings to_skip =
       writes_project && blocks ? tracked_and_hidden(facts, rules_.project) : sys::Strings();
@@ -104,7 +105,7 @@ Guard::Guard(const host::User& user, const host::Project& project, const policy:
   live_ = ledger.open_run(run_.session);
   try {
     git::skip_work_tree(rules_.project, to_skip, true);
-    block(ledger, *baseline, writes_project, blocks, facts);
+    block(ledger, *baseline, writes_project, blocks, facts, additions);
     ledger.save(run_);
   } catch (const sys::Error&) {
     settle(ledger, {run_.session}, {});
@@ -114,7 +115,7 @@ Guard::Guard(const host::User& user, const host::Project& project, const policy:
 }
 
 void Guard::block(const Ledger& ledger, const Baseline& baseline, bool writes_project,
-                  bool has_mounts, plan::Facts& facts) {
+                  bool has_mounts, const plan::Facts& facts, plan::Additions& additions) {
   for (const auto& [path, guarded] : baseline.inventory.guarded) {
     const auto writes_it = [this, &top = path](const host::Grant& grant) {
       return grant.access == host::Access::write &&
@@ -130,19 +131,19 @@ void Guard::block(const Ledger& ledger, const Baseline& baseline, bool writes_pr
     if (!info || !(guarded.is_directory ? S_ISDIR(info->st_mode) : S_ISREG(info->st_mode)))
       continue;
     if (guarded.is_directory) {
-      shadow_folder(ledger, baseline, path, facts);
+      shadow_folder(ledger, baseline, path, facts, additions);
     } else if (guarded.role == Role::config) {
-      shadow_config(ledger, path, facts);
+      shadow_config(ledger, path, additions);
     } else {
-      facts.read_only.push_back({{path, sys::Resolved::Kind::file}, origin()});
+      additions.read_only.push_back({{path, sys::Resolved::Kind::file}, origin()});
     }
   }
 }
 
 void Guard::shadow_folder(const Ledger& ledger, const Baseline& baseline, const std::string& path,
-                          plan::Facts& facts) {
+                          const plan::Facts& facts, plan::Additions& additions) {
   Shadow shadow{path, sys::format("{}/{}", ledger.run_folder(run_.session), run_.shadows.size())};
-  facts.private_copies.push_back({plan::PrivateCopy::Kind::folder, path, shadow.copy});
+  additions.private_copies.push_back({plan::PrivateCopy::Kind::folder, path, shadow.copy});
   const host::PatternSet unguard = patterns_of(baseline.rules.unguard, rules_.project);
   ledger.editor().copy_tree(path, shadow.copy, [&](const std::string& inner, bool is_directory) {
     if (is_sample(inner) || is_hidden(facts, inner)) return Editor::Copy::nothing;
@@ -150,7 +151,7 @@ void Guard::shadow_folder(const Ledger& ledger, const Baseline& baseline, const 
     if (!sealed && !unguard.covers(inner, is_directory)) return Editor::Copy::whole;
     if (!sys::contains(shadow.shown_through, inner) && sys::resolve(inner).links.empty()) {
       shadow.shown_through.push_back(inner);
-      facts.private_copies.push_back(
+      additions.private_copies.push_back(
           {sealed ? plan::PrivateCopy::Kind::host_read : plan::PrivateCopy::Kind::host_write, inner,
            inner});
     }
@@ -165,17 +166,18 @@ void Guard::shadow_folder(const Ledger& ledger, const Baseline& baseline, const 
 
 /// git replaces its configuration by a rename, which a mount refuses. But it follows a link first
 /// and then works beside the target, so a link to the command's own copy is mounted over the file.
-void Guard::shadow_config(const Ledger& ledger, const std::string& path, plan::Facts& facts) {
+void Guard::shadow_config(const Ledger& ledger, const std::string& path,
+                          plan::Additions& additions) {
   const std::string folder = ledger.run_folder(run_.session) + "/git";
   const std::string name = std::to_string(run_.shadows.size());
   const Content given = ledger.store().save(
       git::config_without_credentials(sys::read_file_at(AT_FDCWD, path).value_or("")));
   if (!sys::stat_at(AT_FDCWD, folder)) {
-    facts.grants.push_back(
+    additions.grants.push_back(
         {{folder, sys::Resolved::Kind::directory}, host::Access::write, origin(), kConfigsInside});
   }
   ledger.editor().put(ledger.store(), sys::join_path(folder, name), given);
-  facts.private_copies.push_back(
+  additions.private_copies.push_back(
       {plan::PrivateCopy::Kind::link, path, sys::join_path(kConfigsInside, name)});
   run_.shadows.push_back(
       {path, sys::join_path(folder, name), Role::config, {{path, {Role::config, given}}}});
@@ -233,13 +235,14 @@ Settlement Guard::finish(const std::set<std::string>& covered_again) {
   return settle(Ledger(user_, rules_.project), run_, covered_again);
 }
 
-bool is_needed(const policy::Policy& policy, const plan::Facts& facts) {
-  if (!facts.project) return false;
+bool is_needed(const plan::Plan& plan) {
+  const plan::Facts& facts = plan.facts;
+  if (!plan.project) return false;
   const auto writes_project = [&](const host::Grant& grant) {
-    return grant.access == host::Access::write && grant.path.real != facts.project->real &&
-           sys::is_within(grant.path.real, facts.project->real);
+    return grant.access == host::Access::write && grant.path.real != plan.paths.project() &&
+           sys::is_within(grant.path.real, plan.paths.project());
   };
-  return policy.filesystem.project.value == policy::ProjectMode::write ||
+  return plan.policy.project_mode.value == policy::ProjectMode::write ||
          std::any_of(facts.grants.begin(), facts.grants.end(), writes_project);
 }
 

@@ -6,17 +6,15 @@
 
 #include "features/changes/guard/settle.h"
 #include "host/project.h"
-#include "plan/facts.h"
-#include "policy/policy.h"
+#include "plan/plan.h"
 
 namespace jail::changes::guard {
 
 /// Keeps what the host runs by itself from being planted in one run. docs/guards.md has the rules.
 class Guard {
  public:
-  /// Takes or joins the baseline, makes the command's copies, and adds their mounts to `facts`.
-  Guard(const host::User& user, const host::Project& project, const policy::Policy& policy,
-        plan::Facts& facts);
+  /// Takes or joins the baseline, makes the command's copies, and adds their mounts to `additions`.
+  Guard(const plan::Plan& plan, plan::Additions& additions);
 
   /// The folders in which a change calls for check().
   sys::Strings watched_folders() const;
@@ -26,10 +24,10 @@ class Guard {
 
  private:
   void block(const Ledger& ledger, const Baseline& baseline, bool writes_project, bool has_mounts,
-             plan::Facts& facts);
+             const plan::Facts& facts, plan::Additions& additions);
   void shadow_folder(const Ledger& ledger, const Baseline& baseline, const std::string& path,
-                     plan::Facts& facts);
-  void shadow_config(const Ledger& ledger, const std::string& path, plan::Facts& facts);
+                     const plan::Facts& facts, plan::Additions& additions);
+  void shadow_config(const Ledger& ledger, const std::string& path, plan::Additions& additions);
   std::string stamp() const;
 
   const host::User& user_;
@@ -41,7 +39,7 @@ class Guard {
 };
 
 /// True if the command can write somewhere in the project or its repository.
-bool is_needed(const policy::Policy& policy, const plan::Facts& facts);
+bool is_needed(const plan::Plan& plan);
 
 /// True if a guarded run is going on in the project, or was killed. Takes no lock.
 bool has_runs(const host::User& user, const std::string& project);

@@ -1,0 +1,74 @@
+#include "features/approvals/feature.h"
+
+#include "features/approvals/commands.h"
+#include "features/approvals/grants.h"
+#include "features/approvals/image_paste.h"
+#include "features/approvals/running.h"
+#include "features/approvals/saved_grants.h"
+#include "policy/layers.h"
+
+namespace jail::approvals {
+namespace {
+
+std::span<const policy::Option> options() {
+  static constexpr policy::Option kTable[] = {
+      {"--ask", nullptr, "network.ask", "Ask about other hosts; the default on a terminal"},
+      {"--no-ask", nullptr, "network.ask", "Refuse them without asking", "false"},
+  };
+  return kTable;
+}
+
+void add_layers(const host::User& user, const host::Project& project, const plan::Request& request,
+                policy::Layers& layers) {
+  if (request.side_jail) return;
+  const auto saved = saved_grants(user, project.root.real);
+  layers.options.insert(layers.options.begin(), saved.begin(), saved.end());
+}
+
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  plan::Contribution out;
+  if (plan.request.side_jail) return out;
+  Approvals& approvals = out.findings.edit<Approvals>() = plan.settings<Approvals>();
+  prepare_image_paste(approvals.host_commands, plan.paths, out);
+  return out;
+}
+
+void explain(const plan::Plan& plan, plan::Explanation& explanation) {
+  plan::Rows& rows = explanation.under(plan::kBeside);
+  for (const auto& [command, origin] : plan.found<Approvals>().host_commands) {
+    sys::Strings words;
+    for (const auto& word : command.command) words.push_back(sys::shell_quote(word));
+    rows.push_back({"host_command",
+                    sys::format("{}: {}{}", command.name, sys::join(words, " "),
+                                command.ask ? " (asks first)" : ""),
+                    origin.str()});
+  }
+}
+
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  return std::make_unique<RunningApprovals>(context);
+}
+
+std::span<const cli::Subcommand> subcommands() {
+  static constexpr cli::Subcommand kTable[] = {
+      {"allow", allow_command, "Grant a host or a path to a running session"},
+      {"host-run", host_run_command,
+       "From inside: ask for a command of the profile's to run outside"},
+  };
+  return kTable;
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .options = options,
+    .add_layers = add_layers,
+    .contribute = contribute,
+    .explain = explain,
+    .start = start,
+    .methods = methods,
+    .subcommands = subcommands,
+};
+
+}  // namespace jail::approvals

@@ -1,0 +1,25 @@
+// The questions of one session, and the two things that ask them. It lives in the supervisor.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "features/approvals/questions.h"
+#include "supervisor/run_context.h"
+
+namespace jail::approvals {
+
+class RunningApprovals : public supervisor::RunningFeature {
+ public:
+  explicit RunningApprovals(const supervisor::RunContext& context);
+
+  size_t waiting_questions() const { return questions_ ? questions_->waiting() : 0; }
+  void on_jail_ended() override;
+
+ private:
+  std::optional<Questions> questions_;  ///< Empty if this run does not ask.
+  std::unique_ptr<supervisor::RunningFeature> asker_;
+  std::unique_ptr<supervisor::RunningFeature> host_commands_;
+};
+
+}  // namespace jail::approvals

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "host/user.h"
+#include "policy/keys.h"
+
+/// What `jail allow --save` and the answer "always" have granted in a project. They are a profile
+/// in the state folder, out of the command's reach.
+namespace jail::approvals {
+
+std::vector<policy::Item> saved_grants(const host::User& user, const std::string& project);
+
+/// `item` is one entry of a list. Throws if `project` is empty.
+void save_grant(const host::User& user, const std::string& project, const policy::Item& item);
+/// False if it was not saved.
+bool forget_grant(const host::User& user, const std::string& project, const policy::Item& item);
+
+}  // namespace jail::approvals

@@ -1,0 +1,54 @@
+#include "features/audit/feature.h"
+
+#include "features/audit/commands.h"
+#include "features/audit/log.h"
+
+namespace jail::audit {
+namespace {
+
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  plan::Contribution out;
+  const Audit& audit = plan.settings<Audit>();
+  if (audit.is_on() && audit.programs.value && !plan.request.bare)
+    out.notified_calls = {"execve", "execveat"};
+  return out;
+}
+
+void explain(const plan::Plan& plan, plan::Explanation& explanation) {
+  const Audit& audit = plan.settings<Audit>();
+  plan::Rows& rows = explanation.under({"audit", "Audit log"});
+  if (!audit.is_on()) rows.push_back({"off", "", audit.enabled.origin.str()});
+  if (audit.required.value) rows.push_back({"required", "", audit.required.origin.str()});
+  if (!audit.programs.value) rows.push_back({"without", "programs", audit.programs.origin.str()});
+  if (audit.files.value) rows.push_back({"with", "files", audit.files.origin.str()});
+  if (!audit.syslog.value.empty())
+    rows.push_back({"syslog", audit.syslog.value, audit.syslog.origin.str()});
+}
+
+std::unique_ptr<plan::RunState> open(const plan::PartialPlan& /*plan*/) {
+  return std::make_unique<Log>();
+}
+
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  return context.find<Log>()->start(context);
+}
+
+std::span<const cli::Subcommand> subcommands() {
+  static constexpr cli::Subcommand kTable[] = {
+      {"log", log_command, "Show or verify a session's audit log"},
+  };
+  return kTable;
+}
+
+}  // namespace
+
+const Feature kFeature{
+    .keys = keys,
+    .open = open,
+    .contribute = contribute,
+    .explain = explain,
+    .start = start,
+    .subcommands = subcommands,
+};
+
+}  // namespace jail::audit

@@ -1,0 +1,15 @@
+// The [briefing] table.
+#pragma once
+
+#include "policy/key_table.h"
+
+namespace jail::briefing {
+
+struct Briefing {
+  policy::Sourced<bool> enabled{true};
+  policy::Paths files;  ///< Where an agent looks for its user's instructions.
+};
+
+std::span<const policy::Key> keys();
+
+}  // namespace jail::briefing

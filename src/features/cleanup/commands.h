@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/commands.h"
-
-namespace jail::cleanup {
-
-int clean_command(const cli::Call& call);
-
-}  // namespace jail::cleanup

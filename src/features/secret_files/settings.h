@@ -1,0 +1,17 @@
+// The keys that say which of the project's files count as secrets.
+#pragma once
+
+#include "policy/key_table.h"
+
+namespace jail::secret_files {
+
+/// Gitignore patterns, from the project's root.
+struct SecretPatterns {
+  policy::List<std::string> secrets;      ///< Hidden if untracked.
+  policy::List<std::string> key_files;    ///< The same, if they hold a private key.
+  policy::List<std::string> not_secrets;  ///< Exceptions to those two.
+};
+
+std::span<const policy::Key> keys();
+
+}  // namespace jail::secret_files

@@ -1,0 +1,54 @@
+// The table of features. The core calls them in this order, and a feature may include only those
+// in the rows above its own, which scripts/check_layers.py checks.
+#include "feature_table.h"
+#include "features/agent_settings/feature.h"
+#include "features/approvals/feature.h"
+#include "features/audit/feature.h"
+#include "features/briefing/feature.h"
+#include "features/changes/feature.h"
+#include "features/cleanup/feature.h"
+#include "features/credentials/feature.h"
+#include "features/doctor/feature.h"
+#include "features/explain/feature.h"
+#include "features/git_settings/feature.h"
+#include "features/home/feature.h"
+#include "features/limits/feature.h"
+#include "features/login/feature.h"
+#include "features/profiles/feature.h"
+#include "features/secret_files/feature.h"
+#include "features/services/feature.h"
+#include "features/sessions/feature.h"
+#include "features/ssh/feature.h"
+#include "features/toolchains/feature.h"
+
+namespace jail {
+
+std::span<const Feature* const> features() {
+  // clang-format off
+  static constexpr const Feature* kTable[] = {
+      &toolchains::kFeature,
+      &agent_settings::kFeature,
+      &home::kFeature,
+      &audit::kFeature,
+      &credentials::kFeature,
+      &ssh::kFeature,
+      
+      &login::kFeature,
+      &limits::kFeature,
+      &approvals::kFeature,
+      &secret_files::kFeature,
+      &services::kFeature,
+      &sessions::kFeature,
+      &changes::kFeature,
+      &git_settings::kFeature,
+      &briefing::kFeature,
+      &explain::kFeature,
+      &profiles::kFeature,
+      &cleanup::kFeature,
+      &doctor::kFeature,
+  };
+  // clang-format on
+  return kTable;
+}
+
+}  // namespace jail

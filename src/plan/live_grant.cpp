@@ -1,0 +1,115 @@
+#include "plan/live_grant.h"
+
+#include "plan/probe_host.h"
+#include "policy/org/ceiling.h"
+#include "sys/append.h"
+#include "sys/error.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::plan {
+namespace {
+
+using Kind = Mount::Kind;
+
+/// What the session would have had, had it started with all that `wider` grants.
+LaunchSpec spec_at_start(Plan wider) {
+  Facts facts = probe_host(wider);
+  facts.private_copies = wider.facts.private_copies;
+  sys::append(facts.read_only, wider.facts.read_only);
+  wider.facts = std::move(facts);
+  return make_spec(wider);
+}
+
+/// True if the project is read-only or a draft, and `path` overlaps it or its repository.
+bool spares_project(const Plan& plan, const std::string& path) {
+  if (!plan.project || plan.policy.project_mode.value == policy::ProjectMode::write) return false;
+  const auto overlaps = [&](const std::string& folder) {
+    return sys::is_within(path, folder) || sys::is_within(folder, path);
+  };
+  const auto& repository = plan.project->repository;
+  return overlaps(plan.project->root.real) || (repository && overlaps(repository->common_dir));
+}
+
+bool gives(const Mount* mount, bool writable) {
+  return mount != nullptr && mount->shows_host() && (mount->writable || !writable);
+}
+
+/// Why one more mount at `path` would not do what a start with that grant does; or null.
+const char* obstacle(const LaunchSpec& now, const LaunchSpec& then, const std::string& path) {
+  const Mount* outer = enclosing(now.mounts, path);
+  if (outer != nullptr && outer->shows_host()) return "it is mounted read-only";
+  for (const LaunchSpec* spec : {&now, &then}) {
+    for (const auto& mount : spec->mounts) {
+      if (sys::is_within(mount.target, path) && (spec == &now || mount.target != path))
+        return "it holds paths that are hidden, protected or granted by themselves";
+    }
+  }
+  for (const auto& pinned : then.pinned) {
+    if (sys::is_within(pinned, path)) return "it holds the way to a protected path";
+  }
+  if (outer == nullptr || !outer->writable ||
+      (outer->kind != Kind::home && outer->kind != Kind::tmpfs))
+    return "the kernel's rules for that part of the tree were fixed at the start";
+  return nullptr;
+}
+
+std::optional<Mount> mount_for(const Plan& plan, const Plan& wider, const std::string& path,
+                               bool writable) {
+  const std::string restart = sys::format("start it again with --{} {}",
+                                          writable ? "write" : "read", sys::shell_quote(path));
+  if (!plan.backend->can().mounts) {
+    throw sys::Error(sys::format("with --isolation {}, no path can be added to a running jail",
+                                 plan.backend->name()),
+                     restart);
+  }
+  const std::string real = sys::resolve(path).real;
+  if (writable && spares_project(plan, real)) {
+    throw sys::Error(
+        sys::format("{} cannot be written: this session leaves the project as it is", path),
+        "start it again without --read-only or --draft");
+  }
+  const LaunchSpec then = spec_at_start(wider);
+  const Mount* wanted = enclosing(then.mounts, real);
+  if (!gives(wanted, writable)) {
+    throw sys::Error(sys::format("{} is hidden or protected, which no grant changes", path),
+                     "see: jail why " + sys::shell_quote(path));
+  }
+  if (gives(enclosing(plan.spec.mounts, real), writable)) return {};
+  const char* reason = wanted->target == real ? obstacle(plan.spec, then, real) : "it has moved";
+  if (reason != nullptr)
+    throw sys::Error(sys::format("{} cannot be added to a running jail: {}", path, reason),
+                     restart);
+  return *wanted;
+}
+
+void erase_published(Plan& plan, uint16_t host_port) {
+  std::erase_if(plan.total.network.publish,
+                [&](const auto& known) { return known.value.host_port == host_port; });
+}
+
+}  // namespace
+
+Widened with_grant(const Plan& plan, const policy::Item& item) {
+  policy::check_grant(plan.policy, item);
+  policy::Policy grant;
+  policy::apply(item, grant);
+  const auto wider = std::make_shared<Plan>(plan);
+  for (const auto& port : grant.rules.network.publish)
+    erase_published(*wider, port.value.host_port);
+  add_within_ceiling(*wider, {grant.rules});
+
+  const policy::Filesystem& paths = grant.rules.filesystem;
+  if (paths.read.empty() && paths.write.empty()) return {wider};
+  auto mount = mount_for(plan, *wider, item.value.text, !paths.write.empty());
+  if (mount) wider->spec.mounts.push_back(*mount);
+  return {wider, std::move(mount)};
+}
+
+std::shared_ptr<const Plan> without_published(const Plan& plan, uint16_t host_port) {
+  const auto narrower = std::make_shared<Plan>(plan);
+  erase_published(*narrower, host_port);
+  return narrower;
+}
+
+}  // namespace jail::plan

@@ -1,0 +1,89 @@
+#include "plan/read_policy.h"
+
+#include <fcntl.h>
+
+#include "feature_table.h"
+#include "host/org_files.h"
+#include "host/state.h"
+#include "policy/layers.h"
+#include "policy/org/ceiling.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::plan {
+namespace {
+
+/// Merges `layers` under the org policy.
+policy::Policy merge_under_org(policy::Layers layers, const host::User& user,
+                               const std::string& project, policy::Org org) {
+  layers.org = std::move(org);
+  layers.org_catalog = {{sys::join_path(host::kSystemConfig, "profiles")}, user.home.real};
+  if (layers.org.ceiling) {
+    layers.locate = [user, project](const std::string& written) {
+      const std::string path = user.expand(written, project);
+      return path.empty() ? "" : sys::normalize(sys::resolve(path).real);
+    };
+  }
+  policy::Policy policy = policy::merge(layers, catalog_of(user));
+  for (size_t i = layers.org.files.size(); i < policy.org_files.size(); ++i)
+    host::require_roots_own(policy.org_files[i]);
+  if (policy.ceiling && !project.empty()) policy.ceiling->check_project(project);
+  return policy;
+}
+
+}  // namespace
+
+policy::Policy read_policy(const Request& request, const host::User& user,
+                           const std::optional<host::Project>& project) {
+  if (request.bare) return policy::merge({.options = request.options}, policy::Catalog({}, ""));
+  policy::Layers layers{.command = sys::name_of(request.argv.front()),
+                        .user = policy::read_profile(user.config + "/config.toml"),
+                        .project = project ? project_profile(*project) : std::nullopt,
+                        .options = request.options};
+  if (layers.project && !request.side_jail)
+    layers.project_trusted = host::is_trusted(user, project->root.real, layers.project->text);
+  for (const Feature* feature : features()) {
+    if (project && feature->add_layers != nullptr)
+      feature->add_layers(user, *project, request, layers);
+  }
+  const policy::Catalog catalog = catalog_of(user);
+  for (const auto& word : request.profiles)
+    layers.added.push_back(catalog.open({word, {"--profile"}}, host::current_directory()));
+  policy::Policy policy = merge_under_org(
+      std::move(layers), user, project ? project->root.real : "", host::read_org_policy());
+  if (request.side_jail) policy.rules.network.publish.clear();
+  return policy;
+}
+
+policy::Catalog catalog_of(const host::User& user) {
+  return policy::Catalog(
+      {user.config + "/profiles", sys::join_path(host::kSystemConfig, "profiles")}, user.home.real);
+}
+
+std::optional<policy::Profile> project_profile(const host::Project& project) {
+  const std::string file = project.root.real + "/.jail.toml";
+  if (!sys::stat_at(AT_FDCWD, file)) return {};
+  auto text = sys::read_file_at(AT_FDCWD, file);
+  if (!text) {
+    throw sys::Error(sys::format("{} is not a plain, readable file", file),
+                     "replace it with one, or remove it");
+  }
+  return policy::Profile{".jail.toml", file, std::move(*text)};
+}
+
+void check_against_ceiling(const policy::Profile& profile, const host::User& user,
+                           const host::Project& project) {
+  merge_under_org({.project = profile, .project_trusted = true}, user, project.root.real,
+                  host::read_org_policy());
+}
+
+void check_org_policy(const std::string& file, const host::User& user) {
+  const auto text = sys::read_file(file);
+  if (!text) throw sys::Error("there is no policy file " + file, "correct the path");
+  policy::Org org;
+  org.read(*text, file);
+  merge_under_org({}, user, "", std::move(org));
+}
+
+}  // namespace jail::plan

@@ -1,0 +1,29 @@
+// Finds the profiles that apply to a request and merges them. A project's .jail.toml is untrusted
+// input until the user has accepted it.
+#pragma once
+
+#include <optional>
+
+#include "host/project.h"
+#include "host/user.h"
+#include "plan/request.h"
+#include "policy/catalog.h"
+#include "policy/policy.h"
+
+namespace jail::plan {
+
+/// Throws sys::Error for a wrong option or profile, and for one that is beyond the org's ceiling.
+policy::Policy read_policy(const Request& request, const host::User& user,
+                           const std::optional<host::Project>& project);
+
+policy::Catalog catalog_of(const host::User& user);
+
+/// The project's .jail.toml, if it has one. A link is refused: it could point at any file.
+std::optional<policy::Profile> project_profile(const host::Project& project);
+/// Throws if the org policy would refuse that file once it is trusted.
+void check_against_ceiling(const policy::Profile& profile, const host::User& user,
+                           const host::Project& project);
+/// Throws if `file` would not do as the org policy.
+void check_org_policy(const std::string& file, const host::User& user);
+
+}  // namespace jail::plan

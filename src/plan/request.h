@@ -1,0 +1,30 @@
+// What the user asked for on the command line. It is trusted.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/keys.h"
+#include "sys/text.h"
+
+namespace jail::plan {
+
+enum class Verbosity { quiet, normal, verbose };
+
+/// What the user typed.
+struct Request {
+  sys::Strings profiles;
+  std::string project;
+  std::vector<policy::Item> options;
+  sys::Strings argv;  ///< Empty for the user's shell.
+  Verbosity verbosity = Verbosity::normal;
+  std::string report;  ///< The file for --report, or "".
+  std::string name;    ///< --name, or "".
+  /// For jail's own git: only `base` and the options, no secrets hidden, nothing guarded.
+  bool bare = false;
+  /// For a jail beside a session's own. Nothing that was granted to the project counts, and it
+  /// leaves the services, the questions and the published ports to that session.
+  bool side_jail = false;
+};
+
+}  // namespace jail::plan

@@ -1,0 +1,27 @@
+// The table of back ends.
+#include "sandbox/jail.h"
+#include "sandbox/landlock_only/backend.h"
+#include "sandbox/namespaces/backend.h"
+
+namespace jail {
+
+const plan::Backend& plan::backend_for(policy::Isolation isolation) {
+  switch (isolation) {
+    case policy::Isolation::landlock:
+      return sandbox::landlock_only_backend();
+    case policy::Isolation::full:
+      break;
+  }
+  return sandbox::namespace_backend();
+}
+
+sandbox::Launcher::Launcher(const Inheritance& inherited)
+    : inherited_(inherited), early_(namespace_backend().make_jail(inherited)) {}
+
+std::unique_ptr<sandbox::Jail> sandbox::Launcher::jail_of(const plan::Backend& backend) {
+  if (&backend == &namespace_backend()) return std::move(early_);
+  early_.reset();
+  return backend.make_jail(inherited_);
+}
+
+}  // namespace jail

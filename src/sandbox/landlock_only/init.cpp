@@ -1,0 +1,46 @@
+#include "sandbox/landlock_only/init.h"
+
+#include <sys/prctl.h>
+
+#include "sandbox/job.h"
+#include "sandbox/landlock_only/rules.h"
+#include "sys/files.h"
+
+namespace jail::sandbox {
+namespace {
+
+sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& inherited,
+                             const Channel& control) {
+  sys::check(::setsid(), "leave the reaper's session");
+  sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to the reaper");
+  sys::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the jail's orphans");
+  Landlock landlock(true);
+  allow_redirected_files(inherited, landlock);
+  allow_grants(spec, landlock);
+  hand_over(control, Handle::ephemeral_home, sys::open_directory(spec.home));
+  hand_over(control, Handle::run_folder, sys::open_directory(spec.run_folder));
+  sys::Fd terminal = open_terminal(inherited, control);
+  if (terminal) landlock.allow(terminal.get(), Landlock::Use::device);
+
+  drop_capabilities(spec);
+  landlock.enforce();
+  sys::check(::chdir(spec.directory.c_str()), "enter", spec.directory);
+  return terminal;
+}
+
+}  // namespace
+
+void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
+                            const Channel& control, const Channel& sockets) try {
+  sys::Fd terminal = set_up_landlock_only(spec, inherited, control);
+  const int status =
+      serve(spec, inherited, std::move(terminal), control, sockets, install_landlock_only_filter);
+  // Without a pid namespace, ending the rest is left to the reaper.
+  control.send(Message::Type::exited, status, "0");
+  ::_exit(0);
+} catch (const std::exception& error) {
+  control.send_failure(error);
+  ::_exit(1);
+}
+
+}  // namespace jail::sandbox

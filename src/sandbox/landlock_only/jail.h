@@ -1,0 +1,37 @@
+// The supervisor's side of a jail without namespaces. In place of mounts it makes folders and links
+// on the host, and in place of a network namespace it makes the command's sockets.
+#pragma once
+
+#include "sandbox/jail.h"
+
+namespace jail::sandbox {
+
+class LandlockOnlyJail final : public Jail {
+ public:
+  explicit LandlockOnlyJail(const Inheritance& inherited) : Jail(false), inherited_(inherited) {}
+  ~LandlockOnlyJail() override;
+
+  /// Makes the run's own folders, which go with this object.
+  void prepare(const plan::Plan& plan) override;
+  void build(const plan::LaunchSpec& spec) override;
+  sys::Fd socket(int domain, int type, int protocol) override;
+  SeccompListener::Decider decider(sys::Loop& loop, net::Egress& egress) const override;
+  void populate(int home) const override;
+
+  int root() const override { return root_.get(); }
+  Usage usage(const plan::LaunchSpec& spec) const override { return {root(), spec, pid_}; }
+  bool owns_listener(uint16_t port) const override;
+  void end() override;
+
+ private:
+  void start_reaper();
+
+  const Inheritance& inherited_;
+  const plan::LaunchSpec* spec_ = nullptr;
+  pid_t reaper_ = 0;
+  sys::Fd root_;
+  sys::Fd all_;      ///< The folder that holds each run's own.
+  sys::Fd scratch_;  ///< This run's. It is locked, so that other runs know that it is in use.
+};
+
+}  // namespace jail::sandbox

@@ -1,0 +1,143 @@
+#include "sandbox/namespaces/backend.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "sandbox/identity.h"
+#include "sandbox/jail.h"
+#include "sandbox/namespaces/init.h"
+#include "sandbox/namespaces/live_mount.h"
+#include "sandbox/namespaces/mask_mounts.h"
+#include "sandbox/spec_file.h"
+#include "sys/process.h"
+
+namespace jail::sandbox {
+namespace {
+
+// The network namespace is the slowest to make, so init makes that one itself.
+constexpr long kNamespaces =
+    CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
+
+class NamespaceJail final : public Jail {
+ public:
+  /// Clones init. A failure is kept for build(), as the profiles may choose another back end.
+  explicit NamespaceJail(const Inheritance& inherited);
+  ~NamespaceJail() override { end(); }
+
+  void build(const plan::LaunchSpec& spec) override;
+  sys::Fd socket(int domain, int type, int protocol) override;
+  void end() override;
+
+  int root() const override { return handle(Handle::root).get(); }
+  Usage usage(const plan::LaunchSpec& spec) const override { return {root(), spec, 0}; }
+  sys::Strings masked_folders() const override { return masks().folders(); }
+  LostMasks renew_masks() const override { return masks().renew(); }
+  void add_mount(const plan::Mount& mount) override {
+    add_live_mount(mount, spec_->ids, handle(Handle::user_namespace).get(),
+                   handle(Handle::mount_namespace).get());
+  }
+
+ private:
+  sys::Fd receive_socket();
+  MaskMounts masks() const {
+    return {*spec_,
+            {handle(Handle::user_namespace).get(), handle(Handle::mount_namespace).get(), root(),
+             handle(Handle::staging_dir).get()}};
+  }
+
+  const Inheritance& inherited_;
+  const plan::LaunchSpec* spec_ = nullptr;
+  std::optional<sys::Error> clone_failure_;
+  /// The sockets that init sent unasked.
+  std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> stock_;
+};
+
+NamespaceJail::NamespaceJail(const Inheritance& inherited) : Jail(true), inherited_(inherited) {
+  const auto [control, sockets] = open_channels();
+  try {
+    pid_ = static_cast<pid_t>(
+        sys::check(::syscall(SYS_clone, kNamespaces | SIGCHLD, 0, 0, 0, 0), "make namespaces"));
+    if (pid_ == 0) run_init(inherited, control, sockets);
+  } catch (const sys::Error& error) {
+    clone_failure_ = error;
+  }
+}
+
+void NamespaceJail::build(const plan::LaunchSpec& spec) try {
+  spec_ = &spec;
+  inherited_.check();
+  if (clone_failure_) throw *clone_failure_;
+  try {
+    map_ids(pid_, spec);
+  } catch (...) {
+    end();
+    // Init may have failed first, which takes its files in /proc away.
+    if (const auto message = control_.has_input() ? control_.receive() : std::nullopt)
+      throw failure_in(*message);
+    throw;
+  }
+  if (control_.send(Message::Type::spec, 0, {}, write_spec(spec).get())) return;
+  end();
+  throw_failure();
+} catch (const sys::Error& error) {
+  throw with_advice(error);
+}
+
+sys::Fd NamespaceJail::receive_socket() {
+  auto message = sockets_.receive();
+  if (!message) {
+    if (running_) throw sys::Error("the jail has ended", {}, ESRCH);
+    throw_failure();
+  }
+  // The kernel drops a descriptor that this process has no room for.
+  errno = message->number != 0 ? message->number : EMFILE;
+  if (!message->fd) sys::throw_errno("make a socket in the jail");
+  return std::move(message->fd);
+}
+
+sys::Fd NamespaceJail::socket(int domain, int type, int protocol) {
+  if (!stock_) {
+    stock_.emplace();
+    for (const auto& kind : kFirstSockets) stock_->emplace_back(kind, receive_socket());
+  }
+  const SocketKind wanted{domain, type & ~(SOCK_CLOEXEC | SOCK_NONBLOCK), protocol};
+  for (auto& [kind, fd] : *stock_) {
+    if (kind != wanted || !fd) continue;
+    if ((type & SOCK_NONBLOCK) != 0) ::fcntl(fd.get(), F_SETFL, O_NONBLOCK);
+    return std::move(fd);
+  }
+  const SocketKind request{domain, type, protocol};
+  sockets_.send(Message::Type::want_socket, 0,
+                {reinterpret_cast<const char*>(&request), sizeof request});
+  return receive_socket();
+}
+
+void NamespaceJail::end() {
+  if (pid_ == 0) return;
+  // The kernel kills a pid namespace with its init, and lets init be reaped only when it is empty.
+  ::kill(pid_, SIGKILL);
+  sys::wait_for(pid_);
+  pid_ = 0;
+}
+
+class NamespaceBackend final : public plan::Backend {
+ public:
+  const char* name() const override { return "full"; }
+  plan::Capabilities can() const override {
+    return {.mounts = true, .own_network = true, .own_ids = true, .side_jails = true};
+  }
+  bool exposes_sockets() const override { return landlock_abi() < kAbiGuardsSockets; }
+  std::unique_ptr<Jail> make_jail(const Inheritance& inherited) const override {
+    return std::make_unique<NamespaceJail>(inherited);
+  }
+};
+
+}  // namespace
+
+const plan::Backend& namespace_backend() {
+  static const NamespaceBackend backend;
+  return backend;
+}
+
+}  // namespace jail::sandbox

@@ -1,0 +1,98 @@
+#include "sandbox/namespaces/init.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include "sandbox/identity.h"
+#include "sandbox/job.h"
+#include "sandbox/namespaces/root.h"
+#include "sandbox/seccomp_notify.h"
+#include "sys/files.h"
+
+namespace jail::sandbox {
+namespace {
+
+/// Where the supervisor puts its sockets, the only ones from outside that need no grant.
+sys::Fd open_run_folder(Landlock& landlock) {
+  sys::make_directories(plan::kRunFolder, 0755);
+  sys::Fd folder = sys::open_directory(plan::kRunFolder);
+  landlock.allow(folder.get(), Landlock::Use::connect);
+  return folder;
+}
+
+sys::Fd open_namespace(const char* path) {
+  return sys::own(::open(path, O_RDONLY | O_CLOEXEC), "open", path);
+}
+
+/// Lets servers inside use any port, as root could outside. They go without if /proc/sys is closed.
+void open_low_ports() {
+  const sys::Fd setting(
+      ::open("/proc/sys/net/ipv4/ip_unprivileged_port_start", O_WRONLY | O_CLOEXEC));
+  if (setting) std::ignore = ::write(setting.get(), "0", 1);
+}
+
+/// Builds and enters the root, and returns the Landlock rules that repeat it.
+Landlock enter_root(const plan::LaunchSpec& spec, const Channel& control) {
+  Landlock landlock;
+  Root root(landlock);
+  root.build(spec);
+  root.enter();
+  hand_over(control, Handle::ephemeral_home, root.take_bare_home());
+  hand_over(control, Handle::staging_dir, root.take_staging_dir());
+  return landlock;
+}
+
+/// From the clone to a confined process, in the order that the kernel requires.
+sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const Channel& control,
+               const Channel& sockets) {
+  close_all_but({0, 1, 2, control.fd(), sockets.fd()});
+  sys::check(::setsid(), "leave the caller's session");
+  // Anyone can read /proc/1/cmdline, and jail's options may hold a secret.
+  inherited.wipe_arguments_and_variables();
+  // The slowest namespace to make, so it is made while the supervisor reads the profiles.
+  sys::check(::unshare(CLONE_NEWNET), "make a network namespace");
+  for (const auto& kind : kFirstSockets) send_socket(sockets, kind);
+  spec = spec_in(control.expect(Message::Type::spec));
+  assume_ids(spec);
+
+  // Both are reset by a change of ids. If the supervisor has died already, the next expect() fails.
+  sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to the supervisor");
+  sys::check(::prctl(PR_SET_DUMPABLE, 0), "close init's memory");
+  sys::check(::sethostname(spec.hostname.data(), spec.hostname.size()), "set the host name");
+  open_low_ports();
+
+  Landlock landlock = enter_root(spec, control);
+  allow_redirected_files(inherited, landlock);
+  hand_over(control, Handle::root, sys::open_directory("/"));
+  hand_over(control, Handle::user_namespace, open_namespace("/proc/self/ns/user"));
+  hand_over(control, Handle::mount_namespace, open_namespace("/proc/self/ns/mnt"));
+  if (!spec.private_parent.empty()) {
+    hand_over(control, Handle::private_parent, sys::open_directory(spec.private_parent));
+  }
+  hand_over(control, Handle::run_folder, open_run_folder(landlock));
+  sys::Fd terminal = open_terminal(inherited, control);
+
+  drop_privileges();
+  landlock.enforce();
+  sys::check(::chdir(spec.directory.c_str()), "enter", spec.directory);
+  return terminal;
+}
+
+sys::Fd notify_supervisor(const plan::LaunchSpec& spec) { return notify_on(spec.notified_calls); }
+
+}  // namespace
+
+void run_init(const Inheritance& inherited, const Channel& control, const Channel& sockets) try {
+  plan::LaunchSpec spec;
+  sys::Fd terminal = set_up(spec, inherited, control, sockets);
+  const int status =
+      serve(spec, inherited, std::move(terminal), control, sockets, notify_supervisor);
+  control.send(Message::Type::exited, status, std::to_string(Job::end_all()));
+  ::_exit(0);
+} catch (const std::exception& error) {
+  control.send_failure(error);
+  ::_exit(1);
+}
+
+}  // namespace jail::sandbox

@@ -1,0 +1,28 @@
+#include "supervisor/host_watch.h"
+
+#include <fcntl.h>
+
+#include "sys/append.h"
+#include "sys/format.h"
+
+namespace jail::supervisor {
+
+HostWatch::HostWatch(sys::Loop& loop, const sandbox::Jail& jail)
+    : jail_(jail), masked_folders_(jail.masked_folders()), watch_(loop, [this] { check(); }) {}
+
+void HostWatch::subscribe(const sys::Strings& folders, Observer observer) {
+  sys::append(host_folders_, folders);
+  observers_.push_back(std::move(observer));
+}
+
+void HostWatch::check() try {
+  for (const auto& folder : masked_folders_) watch_.add(jail_.root(), folder.substr(1), false);
+  for (const auto& folder : host_folders_) watch_.add(AT_FDCWD, folder, true);
+  const sandbox::LostMasks lost = jail_.renew_masks();
+  for (const auto& observer : observers_) observer(lost);
+} catch (const sys::Error& error) {
+  throw sys::Error(sys::format(
+      "the command was ended, as the host's files could not be kept safe: {}", error.what()));
+}
+
+}  // namespace jail::supervisor

@@ -1,0 +1,33 @@
+// Follows the user's own changes to the host's files during a run. An editor or git replaces a file
+// by renaming another over it, and the kernel then drops the mount that masks it, so the supervisor
+// mounts that again.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "sandbox/jail.h"
+#include "sys/folder_watch.h"
+
+namespace jail::supervisor {
+
+class HostWatch {
+ public:
+  using Observer = std::function<void(const sandbox::LostMasks&)>;
+
+  HostWatch(sys::Loop& loop, const sandbox::Jail& jail);
+
+  /// Also watches these folders of the host's, for writes too, and calls `observer` at each check.
+  void subscribe(const sys::Strings& folders, Observer observer);
+  /// Throws sys::Error if a mask cannot be renewed or an observer fails. That ends the run.
+  void check();
+
+ private:
+  const sandbox::Jail& jail_;
+  sys::Strings masked_folders_;
+  sys::Strings host_folders_;
+  std::vector<Observer> observers_;
+  sys::FolderWatch watch_;
+};
+
+}  // namespace jail::supervisor

@@ -1,0 +1,61 @@
+#include "supervisor/run.h"
+
+#include <sys/wait.h>
+
+#include "feature_table.h"
+#include "supervisor/notices.h"
+#include "supervisor/report.h"
+#include "supervisor/supervisor.h"
+#include "sys/exit_code.h"
+
+namespace jail::supervisor {
+namespace {
+
+/// `current` is set as soon as there is a plan, so that the caller has it after a failure too.
+Outcome plan_and_supervise(plan::PartialPlan partial, Launch launch,
+                           std::shared_ptr<const plan::Plan>& current) {
+  plan::RunStates states;
+  for (const Feature* feature : features())
+    states.push_back(feature->open != nullptr ? feature->open(partial) : nullptr);
+  current = plan::make_plan(std::move(partial), states, launch.options.contribution);
+  announce(*current);
+  Outcome outcome = supervise(current, states, launch);
+  for (auto state = states.rbegin(); state != states.rend(); ++state) {
+    if (*state) (*state)->finish(outcome);
+  }
+  outcome.plan = current;
+  return outcome;
+}
+
+Outcome run_and_report(plan::PartialPlan partial, Launch launch) {
+  std::shared_ptr<const plan::Plan> current;
+  if (partial.request.report.empty())
+    return plan_and_supervise(std::move(partial), launch, current);
+  const Report report(partial);
+  const host::HostPaths at_first = partial.paths;
+  Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
+  try {
+    outcome = plan_and_supervise(std::move(partial), launch, current);
+  } catch (const std::exception& error) {
+    terminal::print_notice(error);
+  }
+  report.write(outcome, current ? current->paths : at_first);
+  return outcome;
+}
+
+}  // namespace
+
+Outcome run(plan::Request request, const sandbox::Inheritance& inherited, RunOptions options) {
+  sandbox::Launcher launcher(inherited);
+  plan::PartialPlan partial = plan::begin_plan(std::move(request));
+  if (options.check) options.check(partial);
+  std::optional<Listing> listing;
+  if (!partial.request.bare && !partial.request.side_jail)
+    listing.emplace(partial, options.detachment != nullptr);
+  Outcome outcome = run_and_report(std::move(partial),
+                                   {inherited, launcher, options, listing ? &*listing : nullptr});
+  if (listing) listing->conclude(outcome.status);
+  return outcome;
+}
+
+}  // namespace jail::supervisor

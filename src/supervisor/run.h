@@ -1,0 +1,27 @@
+// One run, from the user's request to its outcome. The process that calls this is the supervisor.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "supervisor/run_context.h"
+#include "supervisor/session/detachment.h"
+
+namespace jail::supervisor {
+
+/// Optional inputs of run().
+struct RunOptions {
+  Detachment* detachment = nullptr;  ///< Set if the run goes on in the background.
+  /// Called once the profiles are merged and before anything is changed. It may throw.
+  std::function<void(const plan::PartialPlan&)> check;
+  /// What the caller adds to the run, like one more feature.
+  plan::Contribution contribution;
+  std::function<std::unique_ptr<RunningFeature>(const RunContext&)> start;
+};
+
+/// Makes the plan, builds the jail, runs the command in it and reports. Throws sys::Error if the
+/// jail cannot start. The process must have one thread, and must not have made a plan before,
+/// because init begins as a copy of it.
+Outcome run(plan::Request request, const sandbox::Inheritance& inherited, RunOptions options = {});
+
+}  // namespace jail::supervisor
