@@ -120,7 +120,8 @@ const Target kSniff("sniff", sniff,
 /// What a command gives to connect(2) or bind(2) under --isolation landlock.
 bool socket_address(std::string_view input) {
   sandbox::RawAddress raw;
-  raw.size = input.copy(reinterpret_cast<char*>(&raw.storage), sizeof raw.storage);
+  raw.size =
+      static_cast<socklen_t>(input.copy(reinterpret_cast<char*>(&raw.storage), sizeof raw.storage));
   HOLDS(has(input, raw.name()));
   const auto address = raw.tcp();
   if (!address) return false;

@@ -1,5 +1,8 @@
 // Tries one action and prints "ok" or the errno's name, so that a test can ask the same question
 // inside a jail and outside. Usage: jail-probe ACTION [ARGUMENT]
+// Before glibc 2.36, <sys/mount.h> must come before <linux/fs.h>, which io_uring.h includes.
+#include <sys/mount.h>
+
 #include <fcntl.h>
 #include <linux/bpf.h>
 #include <linux/io_uring.h>
@@ -7,7 +10,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
 #include <sys/personality.h>
 #include <sys/ptrace.h>
 #include <sys/shm.h>
@@ -21,6 +23,7 @@
 #include <array>
 #include <csignal>
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <map>

@@ -142,14 +142,14 @@ TEST_CASE("a large message must be sealed, and within the receiver's limit", "[i
   const SampleChannel theirs(other.release(), 1000);
   for (const size_t size : {size_t{2000}, size_t{1} << 20}) {
     REQUIRE(ours.send(WithFiles{std::string(size, 'x')}));
-    CHECK_THROWS_WITH(theirs.receive(), Catch::Contains("too large"));
+    CHECK_THROWS_WITH(theirs.receive(), test::has("too large"));
   }
   const sys::Fd file(::memfd_create("test", MFD_ALLOW_SEALING));
   sys::write_all(file.get(), encode(Sample()).bytes, "a memfd");
   send_memfd(ours.fd(), file);
-  CHECK_THROWS_WITH(theirs.receive(), Catch::Contains("not sealed"));
+  CHECK_THROWS_WITH(theirs.receive(), test::has("not sealed"));
   send_memfd(ours.fd(), sys::make_pipe().read);
-  CHECK_THROWS_WITH(theirs.receive(), Catch::Contains("not sealed"));
+  CHECK_THROWS_WITH(theirs.receive(), test::has("not sealed"));
   REQUIRE(::fcntl(file.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) == 0);
   send_memfd(ours.fd(), file);
   CHECK(theirs.expect<Nothing>());
@@ -158,13 +158,13 @@ TEST_CASE("a large message must be sealed, and within the receiver's limit", "[i
 TEST_CASE("a blocking channel reports a silent peer, a wrong turn and the end", "[ipc]") {
   auto [ours, theirs] = SampleChannel::pair();
   CHECK(!ours.has_input());
-  CHECK_THROWS_WITH(ours.receive(1ms), Catch::Contains("in time"));
+  CHECK_THROWS_WITH(ours.receive(1ms), test::has("in time"));
   REQUIRE(ours.send(Nothing{}));  // Left unread, which makes the close a reset.
   REQUIRE(theirs.send(Nothing{}));
   REQUIRE(theirs.send(everything()));
   theirs = {};
   CHECK(ours.has_input());
-  CHECK_THROWS_WITH(ours.expect<Everything>(), Catch::Contains("out of turn"));
+  CHECK_THROWS_WITH(ours.expect<Everything>(), test::has("out of turn"));
   CHECK(ours.expect<Everything>());
   CHECK(!ours.receive());
   CHECK(!ours.send(Nothing{}));
@@ -209,12 +209,12 @@ TEST_CASE("a peer that is stuck or sends nonsense closes an asynchronous channel
     for (int i = 0; i < 10'000; ++i) channel.send(everything());
     CHECK(channel.backlog() == 0);
     loop.run();
-    CHECK_THAT(ending, Catch::Contains("stopped reading"));
+    CHECK_THAT(ending, test::has("stopped reading"));
   }
   SECTION("nonsense") {
     REQUIRE(::send(theirs.fd(), "p\x09", 2, 0) == 2);
     loop.run();
-    CHECK_THAT(ending, Catch::Contains("malformed"));
+    CHECK_THAT(ending, test::has("malformed"));
   }
 }
 

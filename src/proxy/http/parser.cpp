@@ -3,6 +3,7 @@
 // Some of Beast's assertions depend on the input. They must end a connection, not the supervisor.
 #define BOOST_ENABLE_ASSERT_HANDLER
 #include <boost/beast/http/basic_parser.hpp>
+#include <boost/version.hpp>
 #include <charconv>
 #include <limits>
 
@@ -80,6 +81,11 @@ class BeastEngine final : public HttpParser::Engine, http::basic_parser<IsReques
       trailers_.append(name).append(": ").append(value).append("\r\n");
     }
   }
+#if BOOST_VERSION >= 109000  // Earlier versions pass trailers to on_field_impl.
+  void on_trailer_field_impl(http::field field, Text name, Text value, Code& code) override {
+    on_field_impl(field, name, value, code);
+  }
+#endif
   size_t on_chunk_body_impl(uint64_t /*remain*/, Text body, Code& /*code*/) override {
     if (!framed) {
       output_->append(body);
