@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(jail VERSION 0.1.0 DESCRIPTION "A sandbox for agent CLIs" LANGUAGES CXX)
 
 option(JAIL_TESTS "Build the tests" OFF)
+option(JAIL_SHARED_LIBRARIES "Link every library dynamically, as distributions prefer" OFF)
 option(JAIL_SANITIZE "Build for the tests under ASan and UBSan; never for use" OFF)
 option(JAIL_FUZZ "Build only the fuzz targets, with Clang" OFF)
 option(JAIL_WERROR "Treat compiler warnings as errors" OFF)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A minimal Debian 12 in a folder, for the slow checks. Source it after common.sh.
+# A minimal Debian in a folder, for the slow checks. Source it after common.sh.
 
 own_certificates=/usr/local/share/ca-certificates
 
@@ -11,28 +11,29 @@ begin_as_root() {
   trap 'rm -rf --one-file-system "$work"' EXIT
 }
 
-# Prints the mirror that this machine takes Debian 12 from. Elsewhere debootstrap has its default.
+# Prints the mirror that this machine takes Debian from. Elsewhere debootstrap has its default.
 mirror() {
   # shellcheck disable=SC2016  # These are apt's variables.
-  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Release: bookworm' | sed -n 1p
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
 }
 
-# usage: make_root FOLDER
+# usage: make_root FOLDER [RELEASE]        The default is bookworm, which is Debian 12.
 make_root() {
-  local image=${build:?}/debian-12.tar from
+  local release=${2:-bookworm} from
+  local image=${build:?}/debian-$release.tar
   mkdir -p "$1" "$build"
   if [[ ! -f $image ]]; then
     install_packages debootstrap
-    say "making a bare Debian 12, which is kept in $image"
+    say "making a bare Debian $release, which is kept in $image"
     from=$(mirror)
-    quietly unshare --mount debootstrap --variant=minbase bookworm "$1" ${from:+"$from"}
+    quietly unshare --mount debootstrap --variant=minbase "$release" "$1" ${from:+"$from"}
     rm -f "$1"/var/cache/apt/archives/*.deb
     tar --create --file "$image.new" --directory "$1" . && mv "$image.new" "$image"
   else
     tar --extract --file "$image" --directory "$1"
   fi
   cp --dereference /etc/resolv.conf /etc/hosts "$1/etc"
-  apt-config dump Acquire::http::Proxy >"$1/etc/apt/apt.conf.d/90proxy"
+  apt-config dump Acquire::{http::Proxy,Check-Date,Check-Valid-Until} >"$1/etc/apt/apt.conf.d/90host"
   # A company's network may open TLS with a certificate of its own.
   [[ ! -d $own_certificates ]] || cp --recursive --parents "$own_certificates" "$1"
 }
@@ -49,4 +50,14 @@ in_root() {
       ${http_proxy:+"http_proxy=$http_proxy"} CXXFLAGS="${CXXFLAGS-}" \
       ${NODE_EXTRA_CA_CERTS:+NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt} \
       bash -euc "$2"' - "$1" "$2" </dev/null
+}
+
+# usage: clone_into FOLDER        The clone of HEAD is /opt/jail there.
+clone_into() { quietly git -c safe.directory='*' clone "file://${root:?}" "$1/opt/jail"; }
+
+# usage: test_in_root FOLDER        Runs every test in that clone, with this machine's micromamba.
+test_in_root() {
+  have micromamba || die "the tests need micromamba on PATH"
+  install "$(command -v micromamba)" "$1/usr/bin"
+  in_root "$1" 'cd /opt/jail && JAIL_WERROR=ON scripts/test'
 }

@@ -48,9 +48,8 @@ add_custom_command(OUTPUT default_filter.cpp DEPENDS jail-make-filter
   COMMAND jail-make-filter > default_filter.cpp)
 
 add_executable(jail main.cpp)
-target_link_libraries(jail jail_lib)
-target_link_options(jail PRIVATE ${jail_hardened_link} -static-libstdc++ -static-libgcc
-  LINKER:--gc-sections,--as-needed)
+target_link_libraries(jail jail_lib deps::cxx_runtime)
+target_link_options(jail PRIVATE ${jail_hardened_link} LINKER:--gc-sections,--as-needed)
 # Packed relocations spare every start half a megabyte of reading.
 set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:-z,pack-relative-relocs,--fatal-warnings)
 check_cxx_source_compiles("#include <features.h>\nstatic_assert(__GLIBC_PREREQ(2, 36), \"\");
