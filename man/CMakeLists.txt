@@ -1,5 +1,7 @@
 find_program(SCDOC scdoc)
-if(NOT SCDOC)
+if(NOT SCDOC AND JAIL_TESTS)
+  message(FATAL_ERROR "scdoc is missing, so the man pages cannot be checked. Run scripts/setup.")
+elseif(NOT SCDOC)
   message(WARNING "scdoc is missing, so the man pages will not be built or installed.")
   return()
 endif()

@@ -6,14 +6,10 @@
 namespace jail::test {
 namespace {
 
-/// Leaves the manager in ~/.local/bin and takes the tests' own tools off PATH. False if it is
-/// absent.
-bool install(Scene& s, const std::string& name) {
-  const std::string program = conda_tool(name);
-  if (program.empty()) return false;
-  s.link("~/.local/bin/" + name, program);
+/// Leaves the manager in ~/.local/bin and takes the tests' own tools off PATH.
+void install(Scene& s, const std::string& name) {
+  s.link("~/.local/bin/" + name, conda_tool(name));
   s.env["PATH"] = s.path("~/.local/bin") + ":/usr/bin:/bin";
-  return true;
 }
 
 void adopt_environment(Scene& s, const std::string& script) {
@@ -26,7 +22,7 @@ void adopt_environment(Scene& s, const std::string& script) {
 
 TEST_CASE("mise's shims choose the global and the project's version") {
   Scene s;
-  if (!install(s, "mise")) return;
+  install(s, "mise");
   s.env["MISE_OFFLINE"] = "1";
   for (const std::string version : {"20.0.0", "22.0.0"}) {
     s.write("~/.local/share/mise/installs/node/" + version + "/bin/node",
@@ -46,7 +42,7 @@ TEST_CASE("mise's shims choose the global and the project's version") {
 
 TEST_CASE("fnm's link for the shell works, and `fnm use` changes only the jail's") {
   Scene s;
-  if (!install(s, "fnm")) return;
+  install(s, "fnm");
   for (const std::string version : {"v20.0.0", "v22.0.0"}) {
     s.write("~/.local/share/fnm/node-versions/" + version + "/installation/bin/node",
             "#!/bin/sh\necho " + version, 0755);
@@ -59,7 +55,7 @@ TEST_CASE("fnm's link for the shell works, and `fnm use` changes only the jail's
 
 TEST_CASE("uv's tools run, and uv installs from its configured index into a private cache") {
   Scene s;
-  if (!install(s, "uv")) return;
+  install(s, "uv");
   const Mirror mirror(s);
   s.write("~/.config/uv/uv.toml", sys::format("[[index]]\nurl = '{}/simple'\ndefault = true\n",
                                               mirror.url_with_password()));
@@ -76,7 +72,7 @@ TEST_CASE("uv's tools run, and uv installs from its configured index into a priv
 
 TEST_CASE("pnpm's global programs run, and its store is private and outside the project") {
   Scene s;
-  if (conda_tool("pnpm").empty()) return;
+  conda_tool("pnpm");
   const Mirror mirror(s);
   s.write("~/.npmrc", sys::format("registry={}/npm/\nupdate-notifier=false\n", mirror.url()));
   s.env["PNPM_HOME"] = s.path("~/.local/share/pnpm");
@@ -96,7 +92,7 @@ TEST_CASE("pnpm's global programs run, and its store is private and outside the 
 
 TEST_CASE("Yarn installs from the registry that it names itself") {
   const Scene s;
-  if (conda_tool("yarn").empty()) return;
+  conda_tool("yarn");
   const Mirror mirror(s);
   s.write("~/.yarnrc", sys::format("registry \"{}/npm/\"\n", mirror.url_with_password()));
   s.write("package.json", "{}");

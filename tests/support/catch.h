@@ -11,6 +11,11 @@
 #define JAIL_CATCH_CONTAINS Catch::Matchers::Contains
 #endif
 
+// A test that cannot run must fail, so these ways to pass without running are taken away.
+#undef SKIP
+#undef SUCCEED
+#undef WARN
+
 #include <string>
 
 namespace jail::test {

@@ -43,13 +43,10 @@ void check_hidden(const Scene& scene, const std::string& name, const Strings& op
 }
 
 std::string conda_tool(const std::string& name) {
-  const std::string tools = sys::join_path(kBuildDir, "tools");
-  std::string program = sys::format("{}/bin/{}", tools, name);
-  if (::access(program.c_str(), X_OK) == 0) return program;
-  INFO(name << " is missing; run scripts/test");
-  REQUIRE(::access((tools + "/conda-meta").c_str(), F_OK) != 0);
-  WARN("NOT RUN with the real " << name << ": scripts/test needs micromamba to install it");
-  return "";
+  std::string program = sys::format("{}/tools/bin/{}", kBuildDir, name);
+  INFO(name << " is missing; put micromamba on PATH and run scripts/test, which installs it");
+  REQUIRE(::access(program.c_str(), X_OK) == 0);
+  return program;
 }
 
 }  // namespace jail::test

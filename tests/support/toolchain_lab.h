@@ -34,8 +34,7 @@ std::string install_echo(const Scene& scene, const std::string& name);
 /// Checks that `name` can be read without jail, and cannot by `jail OPTIONS... sh`.
 void check_hidden(const Scene& scene, const std::string& name, const Strings& options = {});
 
-/// The path of a program from scripts/packages/toolchains.conda. On a machine without micromamba
-/// there is none: then this warns, and returns "".
+/// The path of a program from scripts/packages/toolchains.conda. The test fails if it is missing.
 std::string conda_tool(const std::string& name);
 
 }  // namespace jail::test
