@@ -10,7 +10,7 @@ namespace jail::git {
 namespace {
 
 constexpr size_t kMaxCommits = 20000;  // About two seconds' worth.
-constexpr std::string_view kSubmoduleMode = "160000";
+constexpr std::string_view kSubmoduleModeText = "160000";
 
 /// The values of one kind of header line in a commit or tag.
 sys::Strings headers(const std::string& object, std::string_view name) {
@@ -101,7 +101,7 @@ std::set<std::string> History::pinned_at(const std::string& path) {
   std::set<std::string> commits;
   for (size_t i = 0; i < kMaxAsked && (i < trees_.size() || load_next_commit()); ++i) {
     const sys::Strings entry = sys::split(entry_in(trees_[i], path), ' ');
-    if (entry.size() == 2 && entry[0] == kSubmoduleMode) commits.insert(entry[1]);
+    if (entry.size() == 2 && entry[0] == kSubmoduleModeText) commits.insert(entry[1]);
   }
   return commits;
 }
@@ -127,8 +127,8 @@ std::optional<std::vector<History::Change>> History::new_changes() const {
   for (size_t i = 0; i + 1 < fields.size(); ++i) {
     const sys::Strings words = sys::split(sys::trim(fields[i]), ' ');
     if (words.size() >= 5 && words[0].starts_with(':'))
-      changes.push_back(
-          {fields[++i], words[words.size() - 2], words[words.size() / 2 - 1] == kSubmoduleMode});
+      changes.push_back({fields[++i], words[words.size() - 2],
+                         words[words.size() / 2 - 1] == kSubmoduleModeText});
   }
   return changes;
 }

@@ -9,7 +9,7 @@ namespace {
 constexpr int kLoopbackIndex = 1;  // The same in every network namespace.
 
 template <class T>
-std::string bytes_of(const T& value) {
+std::string netlink_bytes(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
@@ -17,7 +17,7 @@ std::string bytes_of(const T& value) {
 
 void Loopback::bring_up() {
   const ifinfomsg link{.ifi_index = kLoopbackIndex, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
-  request(RTM_NEWLINK, 0, bytes_of(link), "bring up");
+  request(RTM_NEWLINK, 0, netlink_bytes(link), "bring up");
 }
 
 void Loopback::add(const Address& address, unsigned prefix_bits) {
@@ -28,7 +28,8 @@ void Loopback::add(const Address& address, unsigned prefix_bits) {
   const rtattr local{.rta_len = static_cast<uint16_t>(RTA_LENGTH(address.bytes().size())),
                      .rta_type = IFA_LOCAL};
   request(RTM_NEWADDR, NLM_F_CREATE | NLM_F_REPLACE,
-          bytes_of(header) + bytes_of(local) + std::string(address.bytes()), "add an address to");
+          netlink_bytes(header) + netlink_bytes(local) + std::string(address.bytes()),
+          "add an address to");
 }
 
 void Loopback::request(uint16_t type, uint16_t flags, const std::string& body,
@@ -38,7 +39,7 @@ void Loopback::request(uint16_t type, uint16_t flags, const std::string& body,
   const nlmsghdr header{.nlmsg_len = static_cast<uint32_t>(NLMSG_LENGTH(body.size())),
                         .nlmsg_type = type,
                         .nlmsg_flags = static_cast<uint16_t>(flags | NLM_F_REQUEST | NLM_F_ACK)};
-  const std::string message = bytes_of(header) + body;
+  const std::string message = netlink_bytes(header) + body;
   sys::check(send(netlink_.get(), message.data(), message.size(), 0), action, kObject);
 
   // The kernel has answered by the time send returns.

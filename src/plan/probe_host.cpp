@@ -18,7 +18,7 @@ namespace jail::plan {
 namespace {
 
 using host::Access;
-using Kind = sys::Resolved::Kind;
+using FileKind = sys::Resolved::Kind;
 
 bool can_create(const std::string& path) {
   const std::string parent = sys::parent_of(path);
@@ -103,10 +103,10 @@ class HostProbe {
       origin.fail(sys::format("{} cannot be granted", path.real),
                   "name the folders that are needed");
     }
-    if (path.kind == Kind::other) {
+    if (path.kind == FileKind::other) {
       origin.fail(sys::format("{} is a device or a pipe", text), "grant files and folders only");
     }
-    if ((path.kind == Kind::socket) != (access == Access::socket)) {
+    if ((path.kind == FileKind::socket) != (access == Access::socket)) {
       origin.fail(sys::format("{} is {}a socket", text, access == Access::socket ? "not " : ""),
                   "sockets, and only sockets, go in filesystem.sockets");
     }
@@ -115,7 +115,7 @@ class HostProbe {
 
   void grant_if_present(host::Grant grant) {
     const sys::Resolved& path = grant.path;
-    const bool plain = path.kind == Kind::file || path.kind == Kind::directory;
+    const bool plain = path.kind == FileKind::file || path.kind == FileKind::directory;
     // A variable or a link that happens to name the whole home must not give it away.
     const bool too_wide = path.real == "/" || path.real == user_.home.real;
     if (plain && !too_wide && paths_.planted_link(path) == nullptr) {
@@ -147,7 +147,7 @@ class HostProbe {
       if (!path.exists() && paths_.is_writable(path.real) && can_create(path.real)) {
         // Or the command could make it, and so write its own next policy.
         facts_.to_create.push_back(path.real);
-        path.kind = Kind::directory;
+        path.kind = FileKind::directory;
       }
       protect(path, {"jail's configuration"});
     }
@@ -183,7 +183,7 @@ class HostProbe {
     for (const auto& [path, origin] : plan_.total.hidden_files)
       facts_.hidden.push_back({sys::resolve(path), origin});
     facts_.hidden.push_back(
-        {{state, Kind::directory, sys::resolve(user_.state).links}, {"jail's state"}});
+        {{state, FileKind::directory, sys::resolve(user_.state).links}, {"jail's state"}});
     const auto writes_state = [&](const host::Grant& grant) {
       return grant.access == Access::write && sys::is_within(state, grant.path.real);
     };
@@ -208,7 +208,7 @@ class HostProbe {
       return sys::is_within(grant.path.real, path.real);
     };
     const bool in_project =
-        path.kind != Kind::socket && sys::is_within(path.real, paths_.project());
+        path.kind != FileKind::socket && sys::is_within(path.real, paths_.project());
     if (!in_project && !sys::is_within(paths_.project(), path.real) &&
         std::none_of(facts_.grants.begin(), facts_.grants.end(), names_it)) {
       facts_.hidden.push_back({path, {reason}});

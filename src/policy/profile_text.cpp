@@ -9,7 +9,7 @@
 namespace jail::policy {
 namespace {
 
-std::string spell(const Value& value) {
+std::string toml_literal(const Value& value) {
   if (value.type != Value::Type::string) return value.text;
   std::string text = "\"";
   for (const char c : value.text)
@@ -51,8 +51,8 @@ std::string ProfileText::key_text(const std::string& key) const {
   for (const auto& [item, comment] : entries_) {
     if (item.key != key) continue;
     const std::string end = comment.empty() ? "\n" : "  " + comment_line(comment);
-    if (!adds_up(item)) return sys::format("{} = {}{}", name, spell(item.value), end);
-    lines += sys::format("  {},{}", spell(item.value), end);
+    if (!adds_up(item)) return sys::format("{} = {}{}", name, toml_literal(item.value), end);
+    lines += sys::format("  {},{}", toml_literal(item.value), end);
   }
   return lines.empty() ? "" : sys::format("{} = [\n{}]\n", name, lines);
 }

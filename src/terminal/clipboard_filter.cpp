@@ -8,9 +8,9 @@ namespace jail::terminal {
 namespace {
 
 constexpr unsigned char kBell = 0x07;
-constexpr unsigned char kCancel = 0x18;
-constexpr unsigned char kSubstitute = 0x1a;
-constexpr unsigned char kEscape = 0x1b;
+constexpr unsigned char kCancelByte = 0x18;
+constexpr unsigned char kSubstituteByte = 0x1a;
+constexpr unsigned char kEscapeByte = 0x1b;
 constexpr unsigned char kDelete = 0x7f;
 constexpr unsigned char kC1Lead = 0xc2;  // Starts the UTF-8 form of the next two.
 constexpr unsigned char kC1End = 0x9c;
@@ -19,11 +19,11 @@ constexpr unsigned char kC1Command = 0x9d;
 constexpr size_t kMaxHeld = 64;
 constexpr std::string_view kClipboardCommands[] = {"52;", "5522;", "1337;Copy"};
 
-bool cancels(unsigned char byte) { return byte == kCancel || byte == kSubstitute; }
+bool cancels(unsigned char byte) { return byte == kCancelByte || byte == kSubstituteByte; }
 
 /// Terminals skip these within a sequence, so they must not disguise one.
 bool is_skipped(unsigned char byte) {
-  return (byte < 0x20 && byte != kEscape && !cancels(byte)) || byte == kDelete;
+  return (byte < 0x20 && byte != kEscapeByte && !cancels(byte)) || byte == kDelete;
 }
 
 int continuations_after(unsigned char lead) {
@@ -41,19 +41,19 @@ size_t harmless_prefix(std::string_view text) {
     if (uint64_t word = 0; left >= sizeof word) {
       // Eight at a time. Only an ESC becomes zero here, and so borrows.
       std::memcpy(&word, at, sizeof word);
-      const uint64_t special = (word | ((word ^ kEach * kEscape) - kEach)) & kEach * 0x80;
+      const uint64_t special = (word | ((word ^ kEach * kEscapeByte) - kEach)) & kEach * 0x80;
       if (special == 0) {
         at += sizeof word;
         continue;
       }
     }
-    while (at != text.end() && *at != kEscape && static_cast<unsigned char>(*at) < 0x80) ++at;
+    while (at != text.end() && *at != kEscapeByte && static_cast<unsigned char>(*at) < 0x80) ++at;
     if (at == text.end()) break;
     const unsigned char lead = *at;
-    const int due = lead == kEscape ? 1 : continuations_after(lead);
+    const int due = lead == kEscapeByte ? 1 : continuations_after(lead);
     if (due == 0 || lead == kC1Lead || due >= text.end() - at) break;
     const auto follows = [lead](unsigned char byte) {
-      return lead == kEscape ? byte == '[' : (byte & 0xc0) == 0x80;
+      return lead == kEscapeByte ? byte == '[' : (byte & 0xc0) == 0x80;
     };
     if (!std::all_of(at + 1, at + 1 + due, follows)) break;
     at += 1 + due;
@@ -117,12 +117,12 @@ void ClipboardFilter::step_text(unsigned char byte, std::string& out) {
   const bool within_character = continuations_ > 0 && (byte & 0xc0) == 0x80;
   const bool cuts_character = continuations_ > 0 && !within_character;
   continuations_ = within_character ? continuations_ - 1 : continuations_after(byte);
-  if (byte == kEscape || byte == kC1Lead || (byte == kC1Command && !within_character)) {
+  if (byte == kEscapeByte || byte == kC1Lead || (byte == kC1Command && !within_character)) {
     held_ = static_cast<char>(byte);
     command_.clear();
     left_open_ = left_open_ || cuts_character;
     state_ =
-        byte == kEscape ? State::escape : (byte == kC1Lead ? State::lead_byte : State::command);
+        byte == kEscapeByte ? State::escape : (byte == kC1Lead ? State::lead_byte : State::command);
   } else {
     out += static_cast<char>(byte);
     left_open_ = false;
@@ -150,15 +150,15 @@ void ClipboardFilter::step_command(unsigned char byte, std::string& out) {
 }
 
 void ClipboardFilter::step_dropping(unsigned char byte, std::string& out) {
-  if (state_ == State::dropping_escape && byte != '\\' && byte != kEscape) {
+  if (state_ == State::dropping_escape && byte != '\\' && byte != kEscapeByte) {
     // Any other sequence ends this one too, and is itself to be shown.
-    held_ = static_cast<char>(kEscape);
+    held_ = static_cast<char>(kEscapeByte);
     state_ = State::escape;
     return step(byte, out);
   }
   const bool ends = byte == kBell || cancels(byte) || byte == kC1End ||
                     (state_ == State::dropping_escape && byte == '\\');
-  state_ = ends ? State::text : (byte == kEscape ? State::dropping_escape : State::dropping);
+  state_ = ends ? State::text : (byte == kEscapeByte ? State::dropping_escape : State::dropping);
 }
 
 void ClipboardFilter::release(std::string& out) {
@@ -169,7 +169,7 @@ void ClipboardFilter::release(std::string& out) {
 
 void ClipboardFilter::drop(std::string& out) {
   // Otherwise the bytes before and after the gap could join into a sequence of their own.
-  if (left_open_) out += static_cast<char>(kCancel);
+  if (left_open_) out += static_cast<char>(kCancelByte);
   left_open_ = false;
   continuations_ = 0;
   held_.clear();

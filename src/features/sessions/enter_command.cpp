@@ -17,7 +17,7 @@ namespace {
 
 using Type = sandbox::Message::Type;
 
-constexpr const char* kUsage = "enter SESSION [-- COMMAND [ARG...]]";
+constexpr const char* kEnterUsage = "enter SESSION [-- COMMAND [ARG...]]";
 
 /// The start of the command line, for the session's log.
 sys::Strings summary_of(const sys::Strings& argv) {
@@ -88,7 +88,8 @@ supervisor::Outcome accompany(const sandbox::Channel& leader, const sandbox::Inh
 }  // namespace
 
 int enter_command(const cli::Call& call) {
-  cli::Parser parser(kUsage, "Runs your shell, or a command, in the jail of a running session.");
+  cli::Parser parser(kEnterUsage,
+                     "Runs your shell, or a command, in the jail of a running session.");
   sys::Strings words = parser.parse_leading(call.words);
   const bool unnamed = words.empty() || call.words.front() == "--";
   const cli::Target target(unnamed ? std::nullopt : std::optional(words.front()), "");

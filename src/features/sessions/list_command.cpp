@@ -7,15 +7,15 @@
 namespace jail::sessions {
 namespace {
 
-using State = supervisor::Record::State;
+using RecordState = supervisor::Record::State;
 
 constexpr std::chrono::seconds kTimeout{5};
 constexpr size_t kMaxCommandSize = 40;
 
 cli::Json describe(const supervisor::Registry& registry, const supervisor::Record& record) {
   cli::Json entry = supervisor::describe_record(record);
-  entry["state"] = record.state == State::dead ? "dead" : "ended";
-  if (record.state != State::live) return entry;
+  entry["state"] = record.state == RecordState::dead ? "dead" : "ended";
+  if (record.state != RecordState::live) return entry;
   try {
     entry = supervisor::Client(registry, record).call("status", {}, kTimeout);
   } catch (const sys::Error& error) {
@@ -80,7 +80,7 @@ int sessions_command(const cli::Call& call) {
   std::vector<sys::Strings> rows = {
       {"ID", "NAME", "STATE", "AGE", "MEMORY", "PORTS", "REFUSALS", "PROJECT", "COMMAND"}};
   for (const auto& record : registry.list()) {
-    if (record.state == State::ended && !all) continue;
+    if (record.state == RecordState::ended && !all) continue;
     cli::Json entry = describe(registry, record);
     listed.push_back(entry);
     rows.push_back(row_of(user, record, entry));

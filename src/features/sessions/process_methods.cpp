@@ -168,7 +168,7 @@ void enter(supervisor::Call& call) {
                  {"gid", ids.gid}};
 }
 
-constexpr supervisor::Method kMethods[] = {
+constexpr supervisor::Method kProcessMethods[] = {
     {"status", "", status},
     {"signal", "signal group", signal},
     {"pause", "", pause},
@@ -180,6 +180,6 @@ constexpr supervisor::Method kMethods[] = {
 
 }  // namespace
 
-std::span<const supervisor::Method> process_methods() { return kMethods; }
+std::span<const supervisor::Method> process_methods() { return kProcessMethods; }
 
 }  // namespace jail::sessions

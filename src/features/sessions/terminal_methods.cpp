@@ -82,7 +82,7 @@ void attach(supervisor::Call& call) {
   };
 }
 
-constexpr supervisor::Method kMethods[] = {
+constexpr supervisor::Method kTerminalMethods[] = {
     {"send", "text paste keys", send},
     {"capture", "scrollback styled joined", capture},
     {"resize", "rows columns viewer", resize},
@@ -91,6 +91,6 @@ constexpr supervisor::Method kMethods[] = {
 
 }  // namespace
 
-std::span<const supervisor::Method> terminal_methods() { return kMethods; }
+std::span<const supervisor::Method> terminal_methods() { return kTerminalMethods; }
 
 }  // namespace jail::sessions

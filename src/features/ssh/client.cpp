@@ -20,7 +20,7 @@
 namespace jail::ssh {
 namespace {
 
-constexpr const char* kKnownHosts = "/run/jail/ssh/known_hosts";
+constexpr const char* kKnownHostsInside = "/run/jail/ssh/known_hosts";
 constexpr const char* kWholeConfig = "/run/jail/ssh/config";
 constexpr std::array kSystemConfigs{"/etc/ssh/ssh_config", "/usr/etc/ssh/ssh_config"};
 
@@ -116,7 +116,7 @@ void provide_wrappers(plan::Contribution& out, const host::HostPaths& paths,
   const std::string own = sys::format("{}/.ssh", plan::kHomeLink);
   std::string config =
       sys::format("Include {0}/config\n{1}Host *\n  UserKnownHostsFile {0}/known_hosts {2}\n", own,
-                  selected, kKnownHosts);
+                  selected, kKnownHostsInside);
   for (const char* key : {"id_rsa", "id_ecdsa", "id_ed25519"})
     config += sys::format("  IdentityFile {}/{}\n", own, key);
   for (const char* file : kSystemConfigs) config += sys::format("  Include {}\n", file);
@@ -167,14 +167,14 @@ plan::Contribution configure_client(const plan::PartialPlan& plan) {
     selection.add_allowed(entry.value, entry.value.port().value_or(0));
   const std::string known = files.read(paths.resolve("~/.ssh/known_hosts"));
   out.files.push_back(
-      {{kKnownHosts, select_known_hosts(known, network, selection.known_names())}, origin});
+      {{kKnownHostsInside, select_known_hosts(known, network, selection.known_names())}, origin});
   if (!plan.backend->can().mounts) {
     provide_wrappers(out, paths, selection.config(), origin);
     return out;
   }
   // ssh adds a key that the user accepts to the first of these files.
   const std::string front = sys::format("{}Host *\n  UserKnownHostsFile ~/.ssh/known_hosts {}\n",
-                                        selection.config(), kKnownHosts);
+                                        selection.config(), kKnownHostsInside);
   provide_system_config(out, files, front, origin);
   return out;
 }

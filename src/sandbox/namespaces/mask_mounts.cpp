@@ -15,7 +15,7 @@ namespace jail::sandbox {
 namespace {
 
 using Kind = plan::Mount::Kind;
-constexpr int kHandle = O_PATH | O_NOFOLLOW;
+constexpr int kPathOnly = O_PATH | O_NOFOLLOW;
 
 /// Covers that show the same share a file.
 std::string name_for(const plan::Mount& mount) {
@@ -23,7 +23,7 @@ std::string name_for(const plan::Mount& mount) {
 }
 
 sys::Fd clone_read_only(int dir, const std::string& name) {
-  return sys::clone_tree(sys::open_at(dir, name, kHandle).get(), sys::kReadOnly, name);
+  return sys::clone_tree(sys::open_at(dir, name, kPathOnly).get(), sys::kReadOnly, name);
 }
 
 bool is_mount_root(int fd) {
@@ -55,7 +55,7 @@ void prepare_mask(const plan::Mount& mount, int staging_dir) {
 }
 
 void mount_mask(const plan::Mount& mount, int root, int staging_dir) {
-  const sys::Fd target = sys::try_open(root, mount.target.substr(1), kHandle);
+  const sys::Fd target = sys::try_open(root, mount.target.substr(1), kPathOnly);
   if (!target) {
     if (errno == ENOENT) return;
     sys::throw_errno("cover", mount.target);
@@ -81,7 +81,7 @@ LostMasks MaskMounts::renew() const {
   std::vector<const plan::Mount*> bare;
   for (const plan::Mount& mount : spec_.mounts) {
     if (!mount.is_mask()) continue;
-    const sys::Fd target = sys::try_open(handles_.root, mount.target.substr(1), kHandle);
+    const sys::Fd target = sys::try_open(handles_.root, mount.target.substr(1), kPathOnly);
     if (target && is_mount_root(target.get())) continue;
     (target ? found.renewed : found.missing).push_back(mount.target);
     if (target) bare.push_back(&mount);

@@ -8,9 +8,9 @@
 namespace jail::supervisor {
 namespace {
 
-using Type = Frame::Type;
+using FrameType = Frame::Type;
 
-constexpr size_t kMaxFrameSize = 16384;
+constexpr size_t kFrameBatchSize = 16384;
 constexpr size_t kMaxBacklogSize = size_t{256} << 10;
 constexpr int kMaxStarts = 8;
 constexpr timeval kTimeout{10, 0};
@@ -19,35 +19,35 @@ constexpr timeval kTimeout{10, 0};
 
 void ScreenClient::feed(std::string_view bytes, bool exact) {
   has_output_ = true;
-  if (backlog_.empty() || backlog_.back().header.type != Type::output ||
-      backlog_.back().bytes.size() >= kMaxFrameSize) {
-    backlog_.push_back({{Type::output}});
+  if (backlog_.empty() || backlog_.back().header.type != FrameType::output ||
+      backlog_.back().bytes.size() >= kFrameBatchSize) {
+    backlog_.push_back({{FrameType::output}});
   }
   backlog_.back().bytes += bytes;
   backlog_bytes_ += bytes.size();
-  if (backlog_bytes_ <= (process_ ? kMaxFrameSize : kMaxBacklogSize)) return;
+  if (backlog_bytes_ <= (process_ ? kFrameBatchSize : kMaxBacklogSize)) return;
   exact || process_ ? void(hand_over()) : drop_oldest();
 }
 
 void ScreenClient::drop_oldest() {
   for (; backlog_bytes_ > kMaxBacklogSize; backlog_.pop_front()) {
     const auto& [header, bytes] = backlog_.front();
-    backlog_bytes_ -= header.type == Type::resize ? sizeof(Frame) : bytes.size();
-    if (header.type == Type::resize)
+    backlog_bytes_ -= header.type == FrameType::resize ? sizeof(Frame) : bytes.size();
+    if (header.type == FrameType::resize)
       first_size_ = {static_cast<int>(header.first), static_cast<int>(header.second)};
   }
 }
 
 std::string ScreenClient::feed_and_answer(std::string_view bytes) {
   has_output_ = true;
-  backlog_.push_back({{Type::output_to_answer}, std::string(bytes)});
-  return request({Type::answers});
+  backlog_.push_back({{FrameType::output_to_answer}, std::string(bytes)});
+  return request({FrameType::answers});
 }
 
 void ScreenClient::resize(terminal::Size size) {
   if (std::exchange(size_, size) == size) return;
-  backlog_.push_back(
-      {{Type::resize, 0, static_cast<uint64_t>(size.rows), static_cast<uint64_t>(size.columns)}});
+  backlog_.push_back({{FrameType::resize, 0, static_cast<uint64_t>(size.rows),
+                       static_cast<uint64_t>(size.columns)}});
   backlog_bytes_ += sizeof(Frame);
 }
 
@@ -60,7 +60,7 @@ bool ScreenClient::start() try {
     ::setsockopt(socket_.get(), SOL_SOCKET, direction, &kTimeout, sizeof kTimeout);
   process_.emplace(
       sys::Spawn{ChildProcess::kSelf, {"jail", kScreenSubcommand}, {theirs.get(), -1, -1}});
-  backlog_.push_front({{Type::resize, 0, static_cast<uint64_t>(first_size_.rows),
+  backlog_.push_front({{FrameType::resize, 0, static_cast<uint64_t>(first_size_.rows),
                         static_cast<uint64_t>(first_size_.columns)}});
   return true;
 } catch (const sys::Error&) {
@@ -87,20 +87,20 @@ std::string ScreenClient::request(Frame::Header header) {
 }
 
 uint64_t ScreenClient::scrolled() {
-  return has_output_ ? std::strtoull(request({Type::scrolled}).c_str(), nullptr, 10) : 0;
+  return has_output_ ? std::strtoull(request({FrameType::scrolled}).c_str(), nullptr, 10) : 0;
 }
 
 std::string ScreenClient::text(const terminal::Excerpt& excerpt) {
   if (!has_output_) return {};
   const uint64_t manner = (excerpt.styled ? 1 : 0) + (excerpt.joined ? 2 : 0);
-  return request({Type::text, 0, excerpt.since, manner});
+  return request({FrameType::text, 0, excerpt.since, manner});
 }
 
 std::string ScreenClient::paint(terminal::Screen::Layer layer, int rows) {
   // The process is trusted no more than the command whose output it has read.
   std::string painted;
   terminal::ClipboardFilter().feed(
-      request({Type::paint, 0, static_cast<uint64_t>(layer), static_cast<uint64_t>(rows)}),
+      request({FrameType::paint, 0, static_cast<uint64_t>(layer), static_cast<uint64_t>(rows)}),
       painted);
   return painted;
 }

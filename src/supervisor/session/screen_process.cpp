@@ -14,7 +14,7 @@
 namespace jail::supervisor {
 namespace {
 
-using Type = Frame::Type;
+using FrameType = Frame::Type;
 
 constexpr size_t kMaxFrameSize = size_t{64} << 20;
 constexpr rlim_t kMaxMemory = rlim_t{512} << 20;
@@ -71,15 +71,16 @@ int serve_screen() {
   std::string answers;
   for (Frame frame; frame.receive(STDIN_FILENO);) {
     const auto [type, size, first, second] = frame.header;
-    if (type == Type::output) screen.feed(frame.bytes);
-    if (type == Type::output_to_answer) answers += screen.feed(frame.bytes);
-    if (type == Type::resize) screen.resize({static_cast<int>(first), static_cast<int>(second)});
-    if (type < Type::answers) continue;
-    if (type == Type::answers) frame.bytes = std::exchange(answers, {});
-    if (type == Type::scrolled) frame.bytes = std::to_string(screen.scrolled());
-    if (type == Type::text)
+    if (type == FrameType::output) screen.feed(frame.bytes);
+    if (type == FrameType::output_to_answer) answers += screen.feed(frame.bytes);
+    if (type == FrameType::resize)
+      screen.resize({static_cast<int>(first), static_cast<int>(second)});
+    if (type < FrameType::answers) continue;
+    if (type == FrameType::answers) frame.bytes = std::exchange(answers, {});
+    if (type == FrameType::scrolled) frame.bytes = std::to_string(screen.scrolled());
+    if (type == FrameType::text)
       frame.bytes = screen.text({first, (second & 1) != 0, (second & 2) != 0});
-    if (type == Type::paint) {
+    if (type == FrameType::paint) {
       frame.bytes =
           screen.paint(static_cast<terminal::Screen::Layer>(first), static_cast<int>(second));
     }
