@@ -3,7 +3,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// The variables and files that GitHub's runner gives a step.
@@ -101,4 +101,4 @@ TEST_CASE_METHOD(Runner, "wrong inputs fail the action, and the script does not 
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -3,7 +3,7 @@
 #include "support/agent_scene.h"
 #include "support/catch.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("openclaw's gateway serves a client outside, and runs its tools inside") {
   AgentScene s("openclaw");
@@ -51,4 +51,4 @@ TEST_CASE("openclaw's gateway serves a client outside, and runs its tools inside
              has("private-token") && has("private-key") && has("reached-other"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -3,7 +3,7 @@
 #include "support/container.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 TEST_CASE("landlock: in a container, an agent finishes its turn") {
@@ -35,4 +35,4 @@ TEST_CASE("landlock: in a container, an agent finishes its turn") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -3,7 +3,7 @@
 #include "support/catch.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// An agent without a key, and a mock of its vendor whose model has it search for tokens.
@@ -89,4 +89,4 @@ TEST_CASE("a login made inside serves another project, and its tokens stay outsi
         sys::format("./.local/state/jail/logins/{}.json\n", login[0]));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -2,7 +2,7 @@
 #include "support/catch.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("an agent's version is the same inside") {
   const AgentScene s(GENERATE("claude", "codex", "opencode", "amp"));
@@ -236,4 +236,4 @@ TEST_CASE("a key written where a variable's name belongs is not shown") {
              has("gateway.corp.test") && !has("secret"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

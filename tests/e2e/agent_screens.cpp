@@ -3,7 +3,7 @@
 #include "support/catch.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Both agents frame their prompt with rules as wide as the terminal.
@@ -62,4 +62,4 @@ TEST_CASE("codex's screen starts, resizes, suspends and quits, with no daemon") 
   CHECK_THAT(s.jail_sh("ls ~/.codex", {"-p", "codex"}).out, has("sessions") && !has("packages"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -8,7 +8,7 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #endif
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// What someone who has used an agent for a while has in their home.
@@ -144,4 +144,4 @@ TEST_CASE("an agent gets the user's settings and gateway, without their secrets 
   for (const auto& [path, content] : files) CHECK(s.read(path) != content);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

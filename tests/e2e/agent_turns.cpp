@@ -3,7 +3,7 @@
 #include "support/catch.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("an agent's tool can change the project, but reach neither secrets nor other hosts") {
   AgentScene s(GENERATE("claude", "codex", "gemini", "opencode", "copilot", "qwen"));
@@ -84,4 +84,4 @@ TEST_CASE("a project's settings do not turn an agent's own sandbox on") {
   CHECK_THAT(bare.out + bare.err, has("sandbox") || has("bwrap"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

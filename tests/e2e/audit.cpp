@@ -13,7 +13,7 @@
 #include "sys/format.h"
 #include "sys/path.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using Json = nlohmann::json;
@@ -313,4 +313,4 @@ TEST_CASE("log: old logs are pruned once a day, but never a live one") {
   CHECK((s.exists(running) && s.exists(recent)));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -1,7 +1,7 @@
 #include "support/agent_scene.h"
 #include "support/catch.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 // agent_turns.cpp finds the briefing in the request of every agent.
 TEST_CASE("briefing: it does not mask the user's instructions where an agent has several files") {
@@ -62,4 +62,4 @@ TEST_CASE("briefing: it says what this run has, and can be turned off") {
   CHECK(s.jail_sh("cat ~/.acme/rules/*", options).out == "mine\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -2,7 +2,7 @@
 #include "support/catch.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// The mock has botocore sign each request that it gets, with the real key, and compares.
@@ -134,4 +134,4 @@ TEST_CASE_METHOD(AwsLab, "broker aws: a body that it cannot sign is refused") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -5,7 +5,7 @@
 #include "sys/codec.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 const std::string kEntry = BrokerLab::kCredential;
@@ -243,4 +243,4 @@ TEST_CASE_METHOD(BrokerLab, "broker: jail can be stopped while a credential's co
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -2,7 +2,7 @@
 #include "support/catch.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// The mock's git server wants the secret as a Basic password, even to read.
@@ -74,4 +74,4 @@ TEST_CASE_METHOD(GithubLab, "github-read: it clones and reads, but neither pushe
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -6,7 +6,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using network::count;
@@ -152,4 +152,4 @@ TEST_CASE_METHOD(OauthLab, "broker oauth: the file inside belongs to the command
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

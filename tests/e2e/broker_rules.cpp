@@ -2,7 +2,7 @@
 #include "support/catch.h"
 #include "support/net_lab.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kRules = R"(
@@ -85,4 +85,4 @@ TEST_CASE_METHOD(BrokerLab, "broker rules: they allow no host, and leave other h
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

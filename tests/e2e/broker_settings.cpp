@@ -2,7 +2,7 @@
 #include "support/catch.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 const std::string kEntry = BrokerLab::kCredential;
@@ -116,4 +116,4 @@ TEST_CASE_METHOD(BrokerLab, "broker settings: the process that holds secrets is 
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -7,7 +7,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using network::count;
@@ -175,4 +175,4 @@ TEST_CASE_METHOD(BrokerLab, "broker tls: a client that will not trust it is name
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

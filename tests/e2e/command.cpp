@@ -3,7 +3,7 @@
 #include "sys/format.h"
 
 // Unless a test says so, the command is not on PATH, which would show more of what is around it.
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kNodeCat = R"(#!/usr/bin/env node
@@ -154,4 +154,4 @@ TEST_CASE("a project's virtual environment runs on a Python that is on PATH") {
   CHECK(s.jail({".venv/bin/python", "ran"}).out == "ran\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

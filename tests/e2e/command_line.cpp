@@ -6,7 +6,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("options end at the first word that is not one") {
   Scene s;
@@ -88,4 +88,4 @@ TEST_CASE("doctor passes where a jail starts, and else names the layer and a fix
   CHECK_THAT(missing.out, has("FAIL  Landlock") && has("lsm=") && has("ok    seccomp"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -3,7 +3,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 TEST_CASE_METHOD(Scene,
@@ -47,4 +47,4 @@ TEST_CASE_METHOD(Scene, "each shell completes with its script") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

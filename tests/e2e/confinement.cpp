@@ -8,7 +8,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("the binary is not setuid and needs only libc") {
   const Scene s;
@@ -188,4 +188,4 @@ TEST_CASE("a jail starts with IPv6 off") {
   CHECK_THAT(result.out, has("198.18."));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

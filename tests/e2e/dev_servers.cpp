@@ -2,7 +2,7 @@
 #include "support/https_site.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 TEST_CASE_METHOD(Scene, "a Node server inside is reached from outside if published", "[servers]") {
@@ -63,4 +63,4 @@ TEST_CASE_METHOD(Scene, "the host's extra certificate authorities work inside", 
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

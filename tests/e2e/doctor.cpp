@@ -11,7 +11,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using Setting = std::function<void()>;
@@ -111,4 +111,4 @@ TEST_CASE_METHOD(Patient, "the AppArmor profile is for this binary, and otherwis
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

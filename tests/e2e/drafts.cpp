@@ -4,7 +4,7 @@
 #include "support/pty.h"
 #include "support/repo_scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 const Strings kNamed = {"--draft", "--name", "try"};
@@ -187,4 +187,4 @@ TEST_CASE("a draft survives SIGKILL, and an empty one without a name leaves noth
   CHECK(s.read("file") == "two\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -13,7 +13,7 @@
 #include "support/tracer.h"
 #include "sys/files.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 namespace fs = std::filesystem;
@@ -139,4 +139,4 @@ TEST_CASE("faults: killed at any moment, jail leaves no process, no mount and no
   }
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -12,7 +12,7 @@
 #include "sys/format.h"
 #include "sys/path.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using network::NetLab;
@@ -183,4 +183,4 @@ TEST_CASE("load: a command that fills the disk cannot keep what it has planted")
   CHECK(s.listing() == before);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

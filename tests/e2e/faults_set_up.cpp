@@ -13,7 +13,7 @@
 #include "support/tracer.h"
 #include "sys/files.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kPowers = "/srv/build/jail-powers";
@@ -238,4 +238,4 @@ TEST_CASE("faults: nor is it in a detached draft with limits and a credential") 
   CHECK(fail_each(s, command, baseline) > baseline.calls.size() / 2);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

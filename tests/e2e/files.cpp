@@ -5,7 +5,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("the project is writable at its own path, and nothing else of the user's shows") {
   const Scene s;
@@ -249,4 +249,4 @@ TEST_CASE("a folder made beside the project fails, or is named at exit") {
   s.prepare("rmdir /tmp/direct");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

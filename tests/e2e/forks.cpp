@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/repo_scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Forks, and waits for the fork's script to end.
@@ -127,4 +127,4 @@ TEST_CASE("a fork has its source's command and confinement, and a network of its
   CHECK(s.read("seen") == "[]\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/repo_scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("a day's git commands work, and jail has nothing to say") {
   const RepoScene s;
@@ -123,4 +123,4 @@ TEST_CASE("settings pass both ways while the command runs") {
   CHECK(run.go_on().out == "status\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -5,7 +5,7 @@
 #include "support/catch.h"
 #include "support/repo_scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("whatever jail takes for git's configuration, it reads as git does") {
   const Strings pieces = {
@@ -51,4 +51,4 @@ TEST_CASE("every form of git's index tells what is tracked") {
   CHECK(tracked.at(s.path("file")).id + "\n" == s.prepare("git hash-object file"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

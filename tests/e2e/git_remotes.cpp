@@ -3,7 +3,7 @@
 #include "support/ssh_server.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kCommit = "git -c user.name=Dev -c user.email=dev@corp.test commit -q";
@@ -159,4 +159,4 @@ TEST_CASE_METHOD(SshRemote, "the user's ssh keys stay outside", "[git]") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

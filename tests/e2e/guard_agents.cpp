@@ -3,7 +3,7 @@
 #include "support/agent_scene.h"
 #include "support/catch.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Project files that make an agent run something. @ stands for the file that is then touched.
@@ -60,4 +60,4 @@ TEST_CASE("an agent on the host runs nothing that a jailed command has planted")
   CHECK(s.prepare("ls ~/fired | wc -l") == std::to_string(count) + "\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/repo_scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// One way to make the host's git run something. `plant FILE` writes a program that leaves a
@@ -231,4 +231,4 @@ TEST_CASE("a profile can guard more, and a trusted one less") {
   CHECK(s.exists(".vscode/a"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

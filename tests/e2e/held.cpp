@@ -5,7 +5,7 @@
 #include "support/pty.h"
 #include "support/repo_scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("held changes are named, shown, applied and discarded") {
   const RepoScene s;
@@ -217,4 +217,4 @@ TEST_CASE("in a project too large to search whole, what the command plants is st
              has("held whole"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

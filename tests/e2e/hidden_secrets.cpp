@@ -2,7 +2,7 @@
 #include "support/pty.h"
 #include "support/repo_scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kKey = "-----BEGIN PRIVATE KEY-----\nmarker\n";
@@ -111,4 +111,4 @@ TEST_CASE("the default search is eight folders deep, and a hide pattern has no b
   CHECK(s.jail_sh(read, {"--hide", ".env"}).out.empty());
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

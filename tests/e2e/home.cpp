@@ -5,7 +5,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("the home is private, and persists unless it is ephemeral") {
   const Scene s;
@@ -142,4 +142,4 @@ TEST_CASE("state of a later format is left alone") {
   CHECK_THAT(result.err, has("format 2"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -6,7 +6,7 @@
 #include "support/repo_scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 TEST_CASE("landlock: in a container, jail refuses, names the level, and runs with it") {
@@ -212,4 +212,4 @@ TEST_CASE_METHOD(RepoScene, "landlock: root's own files stay closed, in anyone's
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -8,7 +8,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test::network {
+namespace jail::test::network::THIS_FILE {
 namespace {
 
 /// A scene with the servers of mocks/shared_sockets.py outside the jail.
@@ -164,4 +164,4 @@ TEST_CASE_METHOD(RepoScene, "landlock: git pushes over ssh, with the host's agen
 }
 
 }  // namespace
-}  // namespace jail::test::network
+}  // namespace jail::test::network::THIS_FILE

@@ -6,7 +6,7 @@
 #include "support/sessions.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Starts two processes that leave their parent and their session, and then says "up".
@@ -136,4 +136,4 @@ TEST_CASE("landlock: a session can be entered, paused and stopped, and has servi
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

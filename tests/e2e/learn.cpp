@@ -3,7 +3,7 @@
 #include "support/org_policy.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 Result learn(const Scene& s, const std::string& script, const Strings& options = {}) {
@@ -126,4 +126,4 @@ TEST_CASE("learn: it and the advice at exit name the one port that a ceiling adm
   CHECK(grants(s) == R"(allow = ["a.test:443",])");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -8,7 +8,7 @@
 #include "sys/format.h"
 #include "sys/signals.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("exit codes and deaths by signal pass through, and jail is silent") {
   const Scene s;
@@ -156,4 +156,4 @@ TEST_CASE("orphans inside are reaped") {
                       "while [ -e /proc/$orphan ]; do sleep 0.02; done"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

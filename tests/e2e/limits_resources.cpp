@@ -9,7 +9,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 class LoadScene : public Scene {
@@ -157,4 +157,4 @@ TEST_CASE("limits: the command cannot get more CPUs than it was given") {
   CHECK_THAT(fraction.err, has("takes a cgroup"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

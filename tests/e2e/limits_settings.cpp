@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// The Limits section of `jail explain`, with single spaces.
@@ -57,4 +57,4 @@ TEST_CASE("limits: an untrusted project may lower a limit, but not raise or remo
   CHECK_THAT(explained(s), has("timeout 9h"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -6,7 +6,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// A busy machine can hold a command up for any time. So a try that falls short is repeated with a
@@ -129,4 +129,4 @@ TEST_CASE("limits: nothing runs on once either watcher is killed") {
   CHECK(eventually([] { return jail_processes().empty(); }));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

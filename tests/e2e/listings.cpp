@@ -7,7 +7,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("a remembered listing gives way when the folder changes, whatever its mtime") {
   const Scene s;
@@ -28,4 +28,4 @@ TEST_CASE("a remembered listing gives way when the folder changes, whatever its 
   CHECK(names() == Strings{"b"});
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -7,7 +7,7 @@
 #include "support/https_site.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kPage = "https://login.test/page";
@@ -207,4 +207,4 @@ TEST_CASE_METHOD(LoginScene, "explain lists the login hosts", "[login]") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -4,7 +4,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 std::string source(const std::string& name) {
@@ -46,4 +46,4 @@ TEST_CASE("the README lists every page") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/net_lab.h"
 
-namespace jail::test::network {
+namespace jail::test::network::THIS_FILE {
 namespace {
 
 TEST_CASE_METHOD(NetLab, "malformed or oversized input ends that connection only", "[net]") {
@@ -83,4 +83,4 @@ print(until(dial("a.test", 7001), b"\n"), end=""))"));
 }
 
 }  // namespace
-}  // namespace jail::test::network
+}  // namespace jail::test::network::THIS_FILE

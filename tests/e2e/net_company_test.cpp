@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/net_lab.h"
 
-namespace jail::test::network {
+namespace jail::test::network::THIS_FILE {
 namespace {
 
 constexpr const char* kTinyproxy = "http://staff:s3cret@127.0.0.1:3128";
@@ -86,4 +86,4 @@ for host in "far.test", "192.0.2.7", "2001:db8::7":
 }
 
 }  // namespace
-}  // namespace jail::test::network
+}  // namespace jail::test::network::THIS_FILE

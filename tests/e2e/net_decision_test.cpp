@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/net_lab.h"
 
-namespace jail::test::network {
+namespace jail::test::network::THIS_FILE {
 namespace {
 
 TEST_CASE_METHOD(NetLab, "curl reaches allowed hosts, and only those, by every way out", "[net]") {
@@ -177,4 +177,4 @@ print(resolver.recv(512)[3] & 15))"));
 }
 
 }  // namespace
-}  // namespace jail::test::network
+}  // namespace jail::test::network::THIS_FILE

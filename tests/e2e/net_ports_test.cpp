@@ -3,7 +3,7 @@
 #include "support/net_lab.h"
 #include "sys/files.h"
 
-namespace jail::test::network {
+namespace jail::test::network::THIS_FILE {
 namespace {
 
 TEST_CASE_METHOD(NetLab, "a host port is localhost inside, directly and by proxy", "[net]") {
@@ -88,4 +88,4 @@ TEST_CASE_METHOD(NetLab, "a port can be published for a while", "[net]") {
 }
 
 }  // namespace
-}  // namespace jail::test::network
+}  // namespace jail::test::network::THIS_FILE

@@ -4,7 +4,7 @@
 #include "support/net_lab.h"
 #include "sys/files.h"
 
-namespace jail::test::network {
+namespace jail::test::network::THIS_FILE {
 namespace {
 
 TEST_CASE_METHOD(NetLab, "each request on a kept-alive connection is decided", "[net]") {
@@ -180,4 +180,4 @@ for batch in 10, 1000:
 }
 
 }  // namespace
-}  // namespace jail::test::network
+}  // namespace jail::test::network::THIS_FILE

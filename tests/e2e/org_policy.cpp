@@ -7,7 +7,7 @@
 #include "support/pty.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using Json = nlohmann::json;
@@ -314,4 +314,4 @@ TEST_CASE("org policy: the shipped example works as it says") {
   check_refused(s, {"--allow", "pastebin.com"}, "policy.toml");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -5,7 +5,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using Json = nlohmann::json;
@@ -80,4 +80,4 @@ TEST_CASE("schema: for every key, it takes the types that the parser takes") {
   }
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

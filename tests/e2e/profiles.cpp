@@ -6,7 +6,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using Json = nlohmann::json;
@@ -251,4 +251,4 @@ TEST_CASE("profiles lists, shows and checks") {
   CHECK(s.jail({"true"}));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -2,7 +2,7 @@
 #include "support/net_lab.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 std::string sample() { return sys::format("{}/tests/samples/srt-settings.json", kSourceDir); }
@@ -91,4 +91,4 @@ TEST_CASE("import: what cannot be read is an error, and no text escapes its plac
   CHECK_THAT(explained.out, !has("evil.test"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -4,7 +4,7 @@
 #include "support/policy_lab.h"
 #include "support/sessions.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// So that a failure shows the few gains in question, and not both sets.
@@ -23,6 +23,7 @@ Gains named_by(const PolicyLab& s, const Rules& rules, const Gains& gains) {
   return named;
 }
 
+using test::operator+;
 Rules operator+(Rules first, const Rules& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -138,4 +139,4 @@ TEST_CASE("properties: nothing passes a ceiling, at the start or in a running se
   CHECK(refused > 0);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

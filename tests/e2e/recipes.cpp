@@ -2,7 +2,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// The content of each block of the page that is fenced as `language`.
@@ -49,4 +49,4 @@ TEST_CASE_METHOD(Scene, "every option in the recipes exists", "[docs]") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

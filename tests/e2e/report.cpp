@@ -2,7 +2,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// The values of `keys` in a report, as compact JSON.
@@ -86,4 +86,4 @@ TEST_CASE("report: a link that an earlier run left under its name is replaced") 
   CHECK(s.read("~/precious") == "precious");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

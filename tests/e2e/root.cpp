@@ -6,7 +6,7 @@
 #include "support/scene.h"
 #include "sys/files.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using plan::Mount;
@@ -63,4 +63,4 @@ TEST_CASE("the host's root is gone from the jail") {
   CHECK(s.jail_sh(script, options).out == "1\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

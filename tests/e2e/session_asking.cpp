@@ -6,7 +6,7 @@
 #include "support/sessions.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using network::NetLab;
@@ -283,4 +283,4 @@ TEST_CASE("a host command runs outside, as written, and only with approval") {
   }
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

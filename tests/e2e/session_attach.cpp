@@ -3,7 +3,7 @@
 #include "support/sessions.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("attach repaints the screen with its modes, relays bytes, and undoes the modes") {
   const Scene s;
@@ -103,4 +103,4 @@ TEST_CASE("--attach is there from the first byte, and a foreground run can be jo
   CHECK(guest.finish());
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -4,7 +4,7 @@
 #include "support/sessions.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Without trailing spaces or empty lines, in which tmux and `jail capture` differ.
@@ -77,4 +77,4 @@ TEST_CASE("claude runs detached, is driven by a script, and keeps its screen acr
   screen.await("status-0");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -12,7 +12,7 @@
 #include "sys/format.h"
 #include "sys/path.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Takes the place of a session's control socket, and answers nothing.
@@ -205,4 +205,4 @@ TEST_CASE("the screen model is confined, and a session outlives it") {
   sessions.await("job", "afterwards");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

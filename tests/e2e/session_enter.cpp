@@ -5,7 +5,7 @@
 #include "support/sessions.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("the probe gives the same answers through enter as in the first command") {
   Scene s;
@@ -136,4 +136,4 @@ except ConnectionError:
   CHECK(sessions.entry("other")["state"] == "running");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -3,7 +3,7 @@
 #include "support/sessions.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kPixel =
@@ -44,4 +44,4 @@ TEST_CASE("an image on the clipboard can be pasted if the profile says so, and t
   sessions.await("agent", "Image #1");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

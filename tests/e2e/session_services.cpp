@@ -2,7 +2,7 @@
 #include "support/sessions.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 Strings with(const Scene& s, const std::string& profile) {
@@ -157,4 +157,4 @@ TEST_CASE("a service's program is checked again at each restart") {
   CHECK_THAT(log_of(s, "db"), has("could change it"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

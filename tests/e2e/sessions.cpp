@@ -7,7 +7,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 const Strings kIdle = {"sleep", "infinity"};
@@ -276,4 +276,4 @@ TEST_CASE("clean removes what is old and unused, and unreviewed work only when t
   CHECK(s.jail({"clean"}).out.empty());
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

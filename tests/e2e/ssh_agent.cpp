@@ -3,7 +3,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 class AgentScene : public Scene {
@@ -220,4 +220,4 @@ TEST_CASE("ssh: what is missing or wrong is named, and nothing runs") {
   CHECK_FALSE(s.exists("ran"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 struct SshFiles : Scene {
@@ -93,4 +93,4 @@ TEST_CASE_METHOD(SshFiles, "ssh reads the files that the system's settings inclu
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

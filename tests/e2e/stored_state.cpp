@@ -11,7 +11,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// The stored home, at the path that it had, since the state names projects by their paths.
@@ -191,4 +191,4 @@ TEST_CASE_METHOD(StoredHome, "stored state: sessions are listed, with their ends
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -5,7 +5,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 void check_refused(const Strings& action, const std::string& error) {
@@ -85,4 +85,4 @@ TEST_CASE("no profile can allow namespaces or mounts") {
   CHECK_THAT(result.err, has(call + " cannot be allowed"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -5,7 +5,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// An interactive shell with job control, in which `$J` is either jail or nothing: what is
@@ -262,4 +262,4 @@ TEST_CASE("colour follows the terminal and NO_COLOR") {
   CHECK_THAT(s.jail({"--wrong"}).err, !has("\033"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -4,7 +4,7 @@
 #include "sys/format.h"
 #include "sys/text.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 std::string checked_in(const std::string& name) {
@@ -47,4 +47,4 @@ TEST_CASE("each deliberate break is to be caught by a test that the threat model
   CHECK(breaks > 0);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -1,7 +1,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 void compile(const Scene& s, const std::string& flags, const std::string& source) {
@@ -69,4 +69,4 @@ TEST_CASE("ASan and UBSan report by default, and LeakSanitizer with the debug pr
              has("detected memory leaks") && has("main.cpp:2"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -2,7 +2,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 // There is no GPU here. The nodes have a GPU's names and the numbers of /dev/zero, in a /dev and a
@@ -96,4 +96,4 @@ TEST_CASE("a socket is passed alone, with a warning if it is Docker's or its kin
   CHECK(!s.jail(Strings{"-p", profile} + call + Strings{other}));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -3,7 +3,7 @@
 #include "sys/format.h"
 
 // The real managers, set up in the scratch home as a user would have them.
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Leaves the manager in ~/.local/bin and takes the tests' own tools off PATH.
@@ -126,4 +126,4 @@ TEST_CASE("a Nix profile's programs run, through its chain of links") {
   check_hidden(s, s.write("~/.config/nix/nix.conf", "access-tokens = SECRET"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

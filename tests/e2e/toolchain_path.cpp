@@ -2,7 +2,7 @@
 #include "support/toolchain_lab.h"
 #include "sys/path.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// A manager's documented layout. A script on PATH reads `needs`, then starts a real program.
@@ -226,4 +226,4 @@ TEST_CASE("a wrong toolchain key stops the run with its place and a fix") {
   }
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -2,7 +2,7 @@
 #include "support/toolchain_lab.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// `script` fetches "greet" from the mirror: not without the profile, and with it anonymously.
@@ -268,4 +268,4 @@ TEST_CASE("the github profile reaches GitHub's hosts, and no site that its users
   CHECK_THAT(explain(s, "github"), has("github.com:22") && has("api.github.com"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

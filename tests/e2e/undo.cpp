@@ -5,7 +5,7 @@
 #include "support/repo_scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 const Strings kRecorded = {"--snapshot"};
@@ -281,4 +281,4 @@ TEST_CASE("a record of a later format, or with damaged content, changes nothing"
   CHECK(s.read("file") == "two\n");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

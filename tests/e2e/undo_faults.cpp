@@ -4,7 +4,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 constexpr const char* kFirstTree = "mkdir d; echo 1 > d/a; echo 2 > b; echo 3 > c; ln -s b l";
@@ -71,4 +71,4 @@ TEST_CASE("on a full disk, undo and apply change nothing, and work once there is
   CHECK_THAT(result.err, has("No space left"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -2,7 +2,7 @@
 #include "support/scene.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// A project of random files.
@@ -65,4 +65,4 @@ TEST_CASE("a draft that is applied equals a direct run") {
   CHECK(s.tree() == first);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -5,7 +5,7 @@
 #include "support/org_policy.h"
 #include "sys/format.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using Json = nlohmann::json;
@@ -129,4 +129,4 @@ subprocess.run(["jail", "why", "."], check=True))"});
   CHECK(noise);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -7,7 +7,7 @@
 #include "proxy/http/reader.h"
 #include "sys/codec.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 using Expect = proxy::HttpParser::Expect;
@@ -176,4 +176,4 @@ const Target kWebSocket("websocket", websocket,
                          "\x82\x7e\0\x02hi\x82\x7f\0\0\0\0\0\0\0\x01!"s});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

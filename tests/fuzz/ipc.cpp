@@ -2,7 +2,7 @@
 #include "fuzz/fuzz.h"
 #include "ipc/channel.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 enum class Shade : uint8_t { light, dark = 9 };
@@ -35,4 +35,4 @@ const Target kIpc("ipc", ipc_message,
                    "p" + ipc::encode(Growth(Leaf{true, -1, {{"http", 80}}})).bytes, "m"});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

@@ -6,7 +6,7 @@
 #include "supervisor/session/rpc.h"
 #include "supervisor/session/screen_process.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 bool init_channel(std::string_view input) {
@@ -68,4 +68,4 @@ const Target kControl("control", control_request,
                        R"({"jsonrpc":"2.0","method":"stop","params":[[[[[[[[1.5e3]]]]]]]]})"});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

@@ -7,7 +7,7 @@
 #include "proxy/tls/hello.h"
 #include "sandbox/landlock_only/socket_address.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 using net::counted;
@@ -135,4 +135,4 @@ const Target kSocketAddress("socket_address", socket_address,
                              "\x0a"s + std::string(17, '\0') + "\xff\xff\x7f..."});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

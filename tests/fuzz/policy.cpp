@@ -7,7 +7,7 @@
 #include "proxy/http/head.h"
 #include "sys/codec.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 bool host_name(std::string_view input) {
@@ -140,4 +140,4 @@ bool text(std::string_view input) {
 const Target kText("text", text, {"aGVs\nbG8=", "%41%4\xe2\x80\xae\xc2\x9b"});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

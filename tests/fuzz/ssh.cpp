@@ -11,7 +11,7 @@
 #include "fuzz/fuzz.h"
 #include "sys/codec.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 std::string wire(const sys::Strings& fields) {
@@ -142,4 +142,4 @@ const Target kSshConfig(
     {"Host git !a *.b\n HostName = \"git.test\" # c\nMatch all\nUser 'a\\ b'\n"});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

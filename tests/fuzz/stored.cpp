@@ -9,7 +9,7 @@
 #include "fuzz/fuzz.h"
 #include "supervisor/session/record.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 template <class T>
@@ -125,4 +125,4 @@ const Target kAuditRecord("audit_record", audit_record,
                           {"https://u:p@a.test/?q sk-0123456789 a/b?c=d \"\\\xff\xf0\x9f\x98\x80"});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

@@ -6,7 +6,7 @@
 #include "terminal/keys.h"
 #include "terminal/vterm_sanitizer.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 using terminal::Token;
@@ -123,4 +123,4 @@ const Target kTerminalInput("terminal_input", terminal_input,
                             {"a\033[200~\x11\033[201~\033[113;5:1u", "\033[27;5;113~", "C-S-Tab"});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

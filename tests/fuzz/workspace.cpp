@@ -8,7 +8,7 @@
 #include "host/document.h"
 #include "net/bytes.h"
 
-namespace jail::fuzz {
+namespace jail::fuzz::THIS_FILE {
 namespace {
 
 std::optional<git::Settings> git_settings(std::string_view text) {
@@ -92,4 +92,4 @@ const Target kRegistryConfig("registry_config", registry_config,
                               "<?xml?><a b='c'><d>&lt;&#65;</d><!-- e --><![CDATA[f]]></a>"});
 
 }  // namespace
-}  // namespace jail::fuzz
+}  // namespace jail::fuzz::THIS_FILE

@@ -9,7 +9,7 @@
 // The tests' own process is a fork under another user id, in which LeakSanitizer cannot work.
 extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 std::vector<pid_t> children_of(pid_t parent) {
@@ -47,4 +47,4 @@ TEST_CASE("a report from a detached supervisor is collected") {
   FAIL("no supervisor is running");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -1,7 +1,7 @@
 #include "policy/catalog.h"
 #include "support/catch.h"
 
-namespace jail::policy {
+namespace jail::policy::THIS_FILE {
 namespace {
 
 sys::Strings lines_of(const Profile& profile) {
@@ -21,4 +21,4 @@ TEST_CASE("what the build makes of a profile is what parsing its text gives") {
 }
 
 }  // namespace
-}  // namespace jail::policy
+}  // namespace jail::policy::THIS_FILE

@@ -4,7 +4,7 @@
 
 #include "support/catch.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 std::string filtered(std::string_view input, size_t piece) {
@@ -72,4 +72,4 @@ TEST_CASE("dropping one request never joins the rest into another") {
   }
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -5,7 +5,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("a log record whose number is not a whole one is unreadable") {
   const auto event_with = [](const std::string& seq) {
@@ -32,4 +32,4 @@ TEST_CASE("a guard record with a float or deep nesting is damaged") {
   CHECK_THROWS_WITH(read_with(R"("time":7,"a":)" + deep), has("is damaged"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

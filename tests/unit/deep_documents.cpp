@@ -6,7 +6,7 @@
 #include "support/catch.h"
 #include "sys/error.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 std::string many_of(const std::string& piece, size_t count) {
@@ -58,4 +58,4 @@ TEST_CASE("a package manager's file that is nested without end counts as broken"
   CHECK(parse(many_of("\xef\xbb\xbf", 200'000)) == 0);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

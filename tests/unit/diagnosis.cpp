@@ -5,7 +5,7 @@
 #include "support/catch.h"
 
 // The hosts that a test cannot set up. e2e/doctor.cpp has those that it can.
-namespace jail::sandbox {
+namespace jail::sandbox::THIS_FILE {
 namespace {
 
 using Container = Machine::Container;
@@ -79,4 +79,4 @@ TEST_CASE("a listener that is taken is put down to WSL only there") {
 }
 
 }  // namespace
-}  // namespace jail::sandbox
+}  // namespace jail::sandbox::THIS_FILE

@@ -3,7 +3,7 @@
 #include "host/document.h"
 #include "support/catch.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("TOML values that JSON lacks come through a rewrite of the settings") {
   const std::string value =
@@ -15,4 +15,4 @@ TEST_CASE("TOML values that JSON lacks come through a rewrite of the settings") 
   CHECK(host::Json::parse(host::print_document("a.json", document))["b"][0] == value);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

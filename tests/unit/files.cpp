@@ -6,7 +6,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("a tree is removed although it is deeper than there are descriptors") {
   const Scene s;
@@ -24,4 +24,4 @@ TEST_CASE("a tree is removed although it is deeper than there are descriptors") 
   CHECK_FALSE(s.exists("tree"));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

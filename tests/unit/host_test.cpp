@@ -3,7 +3,7 @@
 #include "support/catch.h"
 #include "sys/error.h"
 
-namespace jail::policy {
+namespace jail::policy::THIS_FILE {
 namespace {
 
 using namespace std::string_literals;
@@ -95,4 +95,4 @@ TEST_CASE("a URL gives its host and port", "[net]") {
 }
 
 }  // namespace
-}  // namespace jail::policy
+}  // namespace jail::policy::THIS_FILE

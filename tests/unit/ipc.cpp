@@ -8,7 +8,7 @@
 
 #include "support/catch.h"
 
-namespace jail::ipc {
+namespace jail::ipc::THIS_FILE {
 namespace {
 
 using namespace std::chrono_literals;
@@ -219,4 +219,4 @@ TEST_CASE("a peer that is stuck or sends nonsense closes an asynchronous channel
 }
 
 }  // namespace
-}  // namespace jail::ipc
+}  // namespace jail::ipc::THIS_FILE

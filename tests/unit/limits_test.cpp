@@ -3,7 +3,7 @@
 #include "policy/keys.h"
 #include "support/catch.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 limits::Limits with(const std::string& key, const std::string& text) {
@@ -57,4 +57,4 @@ TEST_CASE("limits: amounts are shown as they can be typed") {
   CHECK(policy::show_cpus(250) == "0.25");
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -3,7 +3,7 @@
 #include "support/catch.h"
 #include "sys/error.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 using namespace std::chrono_literals;
@@ -99,4 +99,4 @@ TEST_CASE("logging in again and again does not keep a port", "[login]") {
 }
 
 }  // namespace
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -7,7 +7,7 @@
 
 #include "support/catch.h"
 
-namespace jail::net {
+namespace jail::net::THIS_FILE {
 namespace {
 
 using Use = CompanyProxies::Use;
@@ -121,4 +121,4 @@ TEST_CASE("NO_PROXY takes domains, ports, addresses and ranges", "[net]") {
 }
 
 }  // namespace
-}  // namespace jail::net
+}  // namespace jail::net::THIS_FILE

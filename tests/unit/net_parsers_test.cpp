@@ -7,7 +7,7 @@
 
 #include "support/catch.h"
 
-namespace jail::proxy {
+namespace jail::proxy::THIS_FILE {
 namespace {
 
 using namespace std::string_literals;
@@ -166,4 +166,4 @@ TEST_CASE("an empty chunked body may arrive byte by byte", "[net]") {
 }
 
 }  // namespace
-}  // namespace jail::proxy
+}  // namespace jail::proxy::THIS_FILE

@@ -5,7 +5,7 @@
 
 #include "support/catch.h"
 
-namespace jail::sys {
+namespace jail::sys::THIS_FILE {
 namespace {
 
 Task<int> one() { co_return 1; }
@@ -48,4 +48,4 @@ TEST_CASE("a task lets go of what it holds when it ends, fails or is cancelled",
 }
 
 }  // namespace
-}  // namespace jail::sys
+}  // namespace jail::sys::THIS_FILE

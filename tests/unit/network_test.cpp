@@ -2,7 +2,7 @@
 
 #include "support/catch.h"
 
-namespace jail::policy {
+namespace jail::policy::THIS_FILE {
 namespace {
 
 using Reason = Verdict::Reason;
@@ -65,4 +65,4 @@ TEST_CASE("a host port is allowed and denied under all its names", "[net]") {
 }
 
 }  // namespace
-}  // namespace jail::policy
+}  // namespace jail::policy::THIS_FILE

@@ -3,7 +3,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 
 TEST_CASE("a path pattern covers what git would ignore") {
   const Scene s;
@@ -32,4 +32,4 @@ TEST_CASE("a search is pruned only where nothing can match") {
   CHECK_FALSE(pattern.covers("/pa/b/key", false));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

@@ -6,7 +6,7 @@
 #include "support/catch.h"
 #include "terminal/keys.h"
 
-namespace jail::terminal {
+namespace jail::terminal::THIS_FILE {
 namespace {
 
 using test::has;
@@ -126,4 +126,4 @@ TEST_CASE("the detach key is found when split, and not in its release or with ot
   CHECK_THROWS(KeyWatch("Enter"));
 }
 
-}  // namespace jail::terminal
+}  // namespace jail::terminal::THIS_FILE

@@ -8,7 +8,7 @@
 #include "sys/format.h"
 #include "sys/hash.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Keys and certificates from the real ssh-keygen.
@@ -96,4 +96,4 @@ TEST_CASE("ssh: a certificate counts only as its authority signed it") {
   CHECK(accepted == 0);
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE
