@@ -3,8 +3,7 @@ project(jail VERSION 0.1.0 DESCRIPTION "A sandbox for agent CLIs" LANGUAGES CXX)
 
 option(JAIL_TESTS "Build the tests" OFF)
 option(JAIL_SHARED_LIBRARIES "Link every library dynamically, as distributions prefer" OFF)
-option(JAIL_SANITIZE "Build for the tests under ASan and UBSan; never for use" OFF)
-option(JAIL_FUZZ "Build only the fuzz targets, with Clang" OFF)
+option(JAIL_SANITIZE "Build with Clang's ASan and UBSan, for tests and fuzzing; never for use" OFF)
 option(JAIL_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,14 +31,6 @@ endif()
 include(cmake/hardening.cmake)
 add_compile_options(-ffunction-sections -fdata-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
-# Nearly every file includes these, so they are compiled once.
-set(jail_common_headers <algorithm> <array> <chrono> <coroutine> <functional> <map> <memory>
-    <optional> <set> <span> <string> <vector> <fmt/core.h>)
-
-if(JAIL_FUZZ)
-  add_subdirectory(tests/fuzz)
-  return()
-endif()
 add_subdirectory(src)
 add_subdirectory(man)
 add_subdirectory(packaging)
@@ -49,5 +40,7 @@ endif()
 if(JAIL_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(JAIL_TESTS OR JAIL_SANITIZE)
   add_subdirectory(tests/fuzz)
 endif()

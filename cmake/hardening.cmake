@@ -14,4 +14,4 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=${jail_fort
 
 add_compile_options(-fPIE -fstack-protector-strong -fstack-clash-protection)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-set(jail_hardened_link -pie LINKER:-z,relro,-z,now,-z,noexecstack)
+set(jail_hardened_link $<$<NOT:$<BOOL:${JAIL_SANITIZE}>>:-pie> LINKER:-z,relro,-z,now,-z,noexecstack)

@@ -102,4 +102,11 @@ configure() {
   quietly cmake -S "$root" -B "$build" "${fresh[@]}" "$@"
 }
 
+# usage: configure_sanitized OPTIMISATION CMAKE_OPTION...
+configure_sanitized() {
+  install_lists "$root"/scripts/packages/{build,sanitize}.txt
+  configure -DJAIL_SANITIZE=ON -DJAIL_UNITY=ON -DCMAKE_BUILD_TYPE=Sanitize \
+    -DCMAKE_CXX_COMPILER=clang++ "-DCMAKE_CXX_FLAGS_SANITIZE=$1" "${@:2}"
+}
+
 compile() { cmake --build "$build" --parallel "$(nproc)" "$@"; }

@@ -1,5 +1,5 @@
-# Each folder is compiled as one unit, and all go into one library. scripts/check_layers.py holds
-# which folder may include which.
+# Each top folder and each feature is compiled as one unit, so a file-private name must be unique
+# within it. All go into one library. scripts/check_layers.py holds which may include which.
 add_library(jail_base INTERFACE)
 target_include_directories(jail_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(jail_base INTERFACE deps::boost deps::cap deps::cli11 deps::dtl deps::fmt
@@ -17,12 +17,14 @@ foreach(source IN LISTS sources)
     add_library(${target} OBJECT)
     target_link_libraries(${target} PRIVATE jail_base)
     target_sources(jail_lib PRIVATE $<TARGET_OBJECTS:${target}>)
-    jail_unity(${target})
     list(APPEND folders ${target})
   endif()
   target_sources(${target} PRIVATE ${source})
 endforeach()
 set_property(GLOBAL PROPERTY jail_folders ${folders})
+foreach(target IN LISTS folders)
+  jail_unity(${target} 0)
+endforeach()
 
 target_precompile_headers(jail_sys PRIVATE ${jail_common_headers})
 list(REMOVE_ITEM folders jail_sys)

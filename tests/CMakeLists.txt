@@ -13,15 +13,15 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB unit CONFIGURE_DEPENDS unit/*.cpp)
 file(GLOB e2e CONFIGURE_DEPENDS e2e/*.cpp)
 set(JAIL_TEST_FILES ".*" CACHE STRING "Build only the test files whose names match this")
-list(FILTER unit INCLUDE REGEX "/(${JAIL_TEST_FILES})\\.cpp$")
-list(FILTER e2e INCLUDE REGEX "/(${JAIL_TEST_FILES})\\.cpp$")
 if(JAIL_SANITIZE)
-  list(APPEND e2e sanitize/reporting.cpp)
+  list(APPEND e2e ${CMAKE_CURRENT_SOURCE_DIR}/sanitize/reporting.cpp)
   # These stop jail at its system calls, among which the sanitizers' own would be.
   list(FILTER e2e EXCLUDE REGEX "/faults_(kill|set_up)\\.cpp$")
   # For cases that measure what the sanitizers change, such as jail's memory.
   set(left_out "~[unsanitized]")
 endif()
+list(FILTER unit INCLUDE REGEX "/(${JAIL_TEST_FILES})\\.cpp$")
+list(FILTER e2e INCLUDE REGEX "/(${JAIL_TEST_FILES})\\.cpp$")
 add_executable(jail-tests ${support} ${unit} ${e2e})
 add_dependencies(jail-tests jail jail-probe jail-powers jail-shim)
 target_include_directories(jail-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -29,10 +29,9 @@ target_link_libraries(jail-tests jail_lib Catch2::Catch2 Threads::Threads)
 # Optimising Catch2's macros would triple the build time.
 target_compile_options(jail-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_precompile_headers(jail-tests PRIVATE ${jail_common_headers} <filesystem>
-  <nlohmann/json.hpp> [["support/catch.h"]])
-set_property(SOURCE support/main.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
-set_property(SOURCE support/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
-jail_unity(jail-tests)
+  [["support/catch.h"]])
+# Each file of tests is in a namespace THIS_FILE of its own, so their private names cannot collide.
+jail_unity(jail-tests 48)
 set_property(SOURCE support/world.cpp PROPERTY COMPILE_DEFINITIONS
   JAIL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JAIL_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
