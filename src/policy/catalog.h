@@ -1,3 +1,5 @@
+// Finds profiles by name or path, on disk or compiled in. The supervisor runs this while it loads
+// profiles, which may come from an untrusted project.
 #pragma once
 
 #include <optional>
@@ -10,7 +12,8 @@
 namespace jail::policy {
 
 struct BuiltIn {
-  /// A Value, followed by its `items` members. It has no pointer, which each start would relocate.
+  /// A Value, followed by its `items` members. It holds no pointer, because the loader would have
+  /// to relocate each one at every start.
   struct Node {
     Value::Type type;
     unsigned key_size;
@@ -58,8 +61,9 @@ class Catalog {
   Catalog(sys::Strings folders, std::string home)
       : folders_(std::move(folders)), home_(std::move(home)) {}
 
-  /// A profile by name or by path, as `-p` and `extends` take it. A path counts from `base`.
-  /// `from` is the profile that asks; under its own name it gets the one that it shadows.
+  /// A profile by name or by path, as `-p` and `extends` take it. A path is relative to `base`.
+  /// `from` is the profile that extends it. If that names itself, the search continues in the next
+  /// folder.
   Profile open(const Sourced<std::string>& wanted, const std::string& base,
                const Profile* from = nullptr) const;
   Profile built_in(const std::string& name) const;

@@ -1,10 +1,12 @@
+// Parsers for the values of profile keys. Each throws sys::Error with the value's file and line,
+// and a fix. The supervisor runs this while it loads profiles, which may come from an untrusted
+// project.
 #pragma once
 
 #include <string>
 
 #include "policy/policy.h"
 
-/// Readers for the values of profile keys. Each throws sys::Error with the value's place and a fix.
 namespace jail::policy {
 
 void check_schema(const Value& value);
@@ -30,7 +32,7 @@ Variable variable(const Value& value);
 /// The members `name` and `command` of a table that describes a program to run.
 std::string name_in(const Value& entry);
 sys::Strings command_in(const Value& entry);
-/// The text of any scalar.
+/// The text of a scalar of any type. Throws if it contains a NUL character.
 const std::string& without_nul(const Value& value);
 /// The position of the value among `choices`.
 size_t choice(const Value& value, const sys::Strings& choices);

@@ -1,3 +1,6 @@
+// Network hosts (domain names and IP addresses), ports, and the patterns that match them. The
+// supervisor and the proxy use this. The strict parsers take untrusted text from the command; the
+// forgiving ones take what a person typed.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,7 @@
+// The rows that define profile keys. A key exists because it has a row in core_keys.cpp or in a
+// feature's settings.cpp. The parser, the trust check, the org ceiling, the JSON Schema and
+// jail-profile(5) all read these rows. The supervisor runs their functions on values that may come
+// from an untrusted project.
 #pragma once
 
 #include <array>
@@ -6,7 +10,6 @@
 
 #include "policy/policy.h"
 
-/// The tables of profile keys. A key exists because it has a row in one of them.
 namespace jail::policy {
 
 enum class Shape { scalar, list, map };
@@ -16,11 +19,11 @@ struct Bound {
   /// When an entry of the ceiling admits a value.
   enum class Match {
     equal,
-    host,       ///< It covers the host and its ports.
+    host,       ///< It covers the network host and its ports.
     path,       ///< The path lies beneath it.
     name,       ///< It matches the variable's name.
     pattern,    ///< It covers the gitignore pattern.
-    published,  ///< It has the same port on the host.
+    published,  ///< It has the same port on the user's machine.
   };
 
   Match match = Match::equal;
@@ -53,7 +56,7 @@ struct Key {
   Bound bound;
   /// Checks one value, or one entry of a list or map, and merges it.
   void (*merge)(const Value&, Policy&);
-  /// For a key whose value tightens only if it is below the one so far: true if it is.
+  /// For a key such as a limit: true if the value is no looser than the one merged so far.
   bool (*lowers)(const Value&, const Policy&) = nullptr;
   /// For a list of tables: the member that holds variables, whose values are never printed.
   std::string_view secret_member = {};
@@ -69,7 +72,7 @@ struct Option {
 };
 
 std::span<const Key> core_keys();
-/// Those, and the features'.
+/// The core's keys, followed by those of each feature.
 const std::vector<Key>& all_keys();
 const Key* find_key(std::string_view dotted);
 /// True for a table, such as "network", that has keys beneath it.

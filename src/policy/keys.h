@@ -1,3 +1,5 @@
+// Splits a profile into items, one for each value, and merges items into a Policy. The supervisor
+// runs this while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include <string>
@@ -26,7 +28,7 @@ sys::Strings known_keys();
 /// Splits a profile into items. Throws on an unknown key or a value of the wrong shape.
 std::vector<Item> items_of(const Value& profile);
 
-/// The item that an option stands for.
+/// The item that a command-line option is equivalent to.
 Item option_item(std::string key, std::string option, std::string text,
                  Value::Type type = Value::Type::string);
 

@@ -1,3 +1,6 @@
+// Merges the built-in profiles, the org policy, the user's and the project's profiles, and the
+// options into one Policy. The supervisor runs this. The project's profile is untrusted until `jail
+// trust` has accepted it, and until then only its restrictions apply.
 #pragma once
 
 #include <optional>
@@ -17,12 +20,12 @@ struct Layers {
   std::optional<Profile> user;
   std::optional<Profile> project;
   bool project_trusted = false;
-  std::optional<Profile> project_before;  ///< An earlier form of it, which still tightens.
+  std::optional<Profile> project_before;  ///< An earlier version, whose restrictions still apply.
   std::vector<Profile> added;
   std::vector<Item> options;
 
   Org org;
-  std::optional<Catalog> org_catalog;  ///< Where the org's profiles are: no folder of the user's.
+  std::optional<Catalog> org_catalog;  ///< Finds the org's profiles. It skips the user's folder.
   Locate locate;
 };
 

@@ -1,3 +1,6 @@
+// The merged [network] table, and the decision whether a connection or an HTTP request is allowed.
+// The supervisor and the proxy use this. The rules are trusted; the targets and requests come from
+// the command and are not.
 #pragma once
 
 #include <cstdint>
@@ -11,14 +14,14 @@
 namespace jail::policy {
 
 /// Where the proxy and the resolver listen inside every jail. The port is above the kernel's
-/// ephemeral range and is no well-known service's, so it takes nothing from the command.
+/// ephemeral range and is no well-known service's, so the command is unlikely to need it.
 constexpr const char* kProxySocket = "/run/jail/proxy.sock";
 constexpr uint16_t kProxyPort = 61080;
 constexpr const char* kResolverAddress = "127.0.0.1";
 constexpr uint16_t kResolverPort = 53;
 
 struct PublishedPort {
-  uint16_t host_port;
+  uint16_t host_port;  ///< On the loopback interface of the user's machine.
   uint16_t jail_port;
 };
 
@@ -38,9 +41,9 @@ struct Network {
   List<HostPattern> deny;           ///< Without a port: every port, as in the next two.
   List<HostPattern> allow_private;  ///< May resolve to private addresses; grants nothing else.
   List<HostPattern> quiet;          ///< Refusals of these are left out of the summary at exit.
-  List<uint16_t> host_ports;
+  List<uint16_t> host_ports;  ///< Loopback ports of the user's machine that the command may reach.
   List<PublishedPort> publish;
-  List<Scope> rules;  ///< A host that has any takes only the requests that match one.
+  List<Scope> rules;  ///< A host with rules accepts only the requests that match one.
 
   /// `offline` beats `deny`, which beats `allow` and `host_ports`.
   Verdict decide(const Endpoint& target) const;

@@ -1,3 +1,5 @@
+// Records the file and line, or the option, that each setting came from, for errors and `jail
+// explain`. Any process may use this. It parses no input.
 #pragma once
 
 #include <string>

@@ -1,3 +1,6 @@
+// Shell patterns for names and gitignore patterns for paths. The supervisor runs this. Patterns may
+// come from an untrusted project, and the command may have chosen the paths that they are matched
+// against.
 #pragma once
 
 #include <string>
@@ -20,11 +23,11 @@ std::string rooted_pattern(const std::string& path, const std::string& root);
 /// Throws sys::Error for a path pattern that jail cannot honour.
 void check_pattern(const std::string& text);
 
-/// A gitignore pattern, tied to the folder that it counts from.
+/// A gitignore pattern, with the folder that it is relative to.
 class PathPattern {
  public:
-  /// `root` is absolute and free of links. In `pattern`, as in gitignore, a slash at the end asks
-  /// for a directory, any other slash ties it to `root`, and ** spans directories.
+  /// `root` is absolute and contains no symlinks. In `pattern`, as in gitignore, a slash at the end
+  /// asks for a directory, any other slash ties it to `root`, and ** spans directories.
   PathPattern(std::string root, std::string_view pattern);
 
   const std::string& root() const { return root_; }

@@ -1,5 +1,6 @@
-// What the profiles and options say, merged. Once merged it is only read. It names where secrets
-// are, and holds none: nothing has been looked up on the host yet.
+// The merged result of all profiles and options. The supervisor builds it once and then only reads
+// it. Its values have been checked, so they are trusted. It says where secrets are but holds none,
+// because nothing has been looked up on the user's machine yet.
 #pragma once
 
 #include <memory>
@@ -18,7 +19,7 @@ enum class Isolation { full, landlock };
 /// A place where the user may have configured something for the command.
 struct Setting {
   std::string env;       ///< A variable that holds the value, or with `key` a JSON document.
-  std::string file;      ///< A JSON or TOML file on the host.
+  std::string file;      ///< A JSON or TOML file on the user's machine.
   std::string argument;  ///< NAME, for a word NAME=VALUE on the command line; may hold "*".
   std::string key;       ///< Dots nest, and "*" is any one name.
 };
@@ -33,7 +34,7 @@ struct Policy {
   Sourced<ProjectMode> project_mode;
   Sourced<bool> ephemeral_home;
   Sourced<bool> clipboard;
-  /// Only the profiles' own. What a run gets is Plan::total.
+  /// The rules from profiles and options only. Plan::total adds the features' contributions.
   Rules rules;
   /// The values of the features' keys, each feature's in a struct of its own.
   sys::TypedMap sections;

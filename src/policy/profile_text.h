@@ -1,3 +1,5 @@
+// Writes a profile as TOML text. The `jail` subcommands that propose a profile run this. Values and
+// comments are untrusted, so they are escaped.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Normalises the method and path of an HTTP request, and matches them against rules. The proxy runs
+// this on untrusted requests from the command; the supervisor builds the rules.
 #pragma once
 
 #include <optional>
@@ -10,18 +12,18 @@
 
 namespace jail::policy {
 
-/// The method and target of an HTTP request, in the form that is both judged and sent on.
+/// The method and target of an HTTP request, in the form that is both checked and forwarded.
 struct Request {
   /// Resolves "." and "..". Empty if servers would disagree on where the path leads.
   static std::optional<Request> parse(std::string method, std::string_view target);
 
-  sys::Strings methods;  ///< The request line's, then any that a header puts in its place.
+  sys::Strings methods;  ///< From the request line, then from method-override headers.
   std::string path;
   std::string query;  ///< With its question mark.
 
   // Servers split a path in two ways, so a pattern has to hold for both.
-  sys::Strings strict;   ///< At slashes, then decoded.
-  sys::Strings lenient;  ///< Decoded twice, then at slashes and backslashes, less ";parameters".
+  sys::Strings strict;   ///< Split at slashes, then percent-decoded.
+  sys::Strings lenient;  ///< Decoded twice, split at / and \, and without ";parameters".
 };
 
 /// A set of requests: what a rule lets through, or where a credential is used.
@@ -32,7 +34,7 @@ struct Scope {
   sys::Strings except;              ///< Paths that are left out, whatever their case.
   sys::Strings headers;             ///< Those that may carry the credential, in lower case.
   sys::Strings aws_services;        ///< "SERVICE" or "SERVICE:ACTION", for a key that signs.
-  std::vector<HostPattern> spared;  ///< Taken out of `hosts`, as the org has rules for them.
+  std::vector<HostPattern> spared;  ///< Excluded from `hosts`: the org has its own rules for them.
 
   bool covers(const Endpoint& target) const;
   bool matches(const Endpoint& target, const Request& request) const;

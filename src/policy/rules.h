@@ -1,5 +1,6 @@
-// The part of a policy that adds up: lists of what a run gets and is refused. Profiles give one set
-// of rules, each feature may contribute another, and the plan holds their sum.
+// The part of a policy that adds up: lists of what a run is granted and refused. Profiles give one
+// set of rules, each feature may contribute another, and the plan holds their sum. The supervisor
+// builds them from values that have already been checked.
 #pragma once
 
 #include <map>
@@ -28,22 +29,22 @@ struct Filesystem {
   List<std::string> search_skip;  ///< Names of folders that searches pass over.
 };
 
-/// A JSON settings file that is made in the private home from the host's copy.
+/// A JSON settings file that is made in the private home from the user's own copy.
 struct JsonSeed {
   std::string path;
-  std::optional<sys::Strings> keep;  ///< The only keys taken from the host's copy. Dots nest.
+  std::optional<sys::Strings> keep;  ///< The only keys taken from the user's own copy. Dots nest.
   sys::Strings drop;                 ///< Keys never taken from it.
   Value defaults;                    ///< For keys that the file lacks.
   Value set;                         ///< Enforced at every start.
 };
 
-/// Where the host keeps something that has its usual place inside.
+/// A path that is at its default location inside the jail, but elsewhere on the user's machine.
 struct Relocation {
   std::string inside;
   std::string host;
 };
 
-/// A file whose content jail has worked out.
+/// A file whose content jail generates.
 struct MadeFile {
   std::string path;
   std::string content;
@@ -80,8 +81,8 @@ struct Rules {
   Network network;
   Env env;
   Syscalls syscalls;
-  /// The hosts that features' own keys list, by key. They are kept here so that the ceiling bounds
-  /// them along with the network's.
+  /// The network hosts that features' own keys list, by key. They are kept here so that the ceiling
+  /// bounds them along with the network's.
   std::map<std::string, List<HostPattern>, std::less<>> hosts;
 
   void add(const Rules& later);

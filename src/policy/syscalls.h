@@ -1,3 +1,6 @@
+// The default allowlist of system calls, and how profiles adjust it. The supervisor and the build
+// step that compiles the default seccomp filter run this. Names from profiles are checked against
+// the known calls.
 #pragma once
 
 #include <optional>

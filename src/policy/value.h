@@ -1,3 +1,5 @@
+// A parsed TOML value with its file and line. The supervisor runs this while it loads profiles,
+// which may come from an untrusted project.
 #pragma once
 
 #include <string>
@@ -10,7 +12,7 @@
 namespace jail::policy {
 
 /// A TOML value that knows where it was written. Options become Values too, so that every layer
-/// goes through the same checks. Each accessor throws if the type is another.
+/// goes through the same checks. Each accessor throws if the type does not match.
 struct Value {
   enum class Type { string, number, boolean, date, list, table };
 
@@ -40,11 +42,11 @@ struct Value {
 [[noreturn]] void reject_key(const Origin& where, const std::string& key,
                              const sys::Strings& known);
 
-/// Of a dotted key or a table's header.
+/// The most parts that a dotted key or a table header may have.
 constexpr size_t kMaxKeyParts = 16;
 
-/// Of TOML and JSON documents, which are copied and printed by recursion. Less than toml++ takes as
-/// inline values, so that whatever is read can be printed and read again.
+/// The deepest nesting of TOML and JSON documents, which are copied and printed recursively. It is
+/// below toml++'s limit for inline values, so that whatever is read can be printed and read again.
 constexpr int kMaxNestingDepth = 200;
 
 /// Parses a TOML document. Throws sys::Error with line and column.

@@ -1,4 +1,5 @@
-// The keys that say where an agent's own settings name hosts and variables.
+// The profile keys that say where an agent's own settings name URLs and environment variables. The
+// supervisor runs this while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include "policy/key_table.h"

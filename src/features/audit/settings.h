@@ -1,3 +1,5 @@
+// The profile keys of the audit log. The supervisor runs this while it loads profiles, which may
+// come from an untrusted project.
 #pragma once
 
 #include <cstdint>

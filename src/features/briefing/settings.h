@@ -1,4 +1,5 @@
-// The [briefing] table.
+// The profile keys of the briefing, which tells an agent what its jail allows. The supervisor runs
+// this while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include "policy/key_table.h"

@@ -1,3 +1,5 @@
+// The profile keys for guarded paths and for the snapshots that `jail undo` uses. The supervisor
+// runs this while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +12,7 @@ namespace jail::changes {
 
 /// filesystem.snapshot and the [snapshots] table. 0 means no limit.
 struct Snapshots {
-  policy::Sourced<bool> wanted;  ///< If no layer says, agents get one.
+  policy::Sourced<bool> wanted;  ///< If no layer sets it, it is on for agents.
   policy::List<std::string> skip;
   policy::List<std::string> include;
   policy::Sourced<uint64_t> budget{uint64_t{2} << 30};

@@ -1,9 +1,10 @@
+// Parsers for the entries of [[credential]], [[oauth]] and [[network.rule]]. Each throws sys::Error
+// with the value's file and line, and a fix. The supervisor runs this while it loads profiles,
+// which may come from an untrusted project.
 #pragma once
 
 #include "features/credentials/settings.h"
 
-/// Readers for the entries of credential, oauth and network.rule. Each throws sys::Error with the
-/// value's place and a fix.
 namespace jail::credentials {
 
 policy::Scope request_rule(const policy::Value& value);

@@ -1,3 +1,5 @@
+// The profile keys for credentials, OAuth logins and HTTP request rules. The supervisor runs this
+// while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include <optional>
@@ -13,7 +15,7 @@ namespace jail::credentials {
 /// A secret that is shorter than this is not looked for in text, which it would match by chance.
 constexpr size_t kMinMaskedSize = 8;
 
-/// Where the host has a secret. One of `env`, `file` and `command` is set.
+/// Where a secret is on the user's machine. One of `env`, `file` and `command` is set.
 struct SecretSource {
   std::string env;
   std::string file;
@@ -25,9 +27,9 @@ struct SecretSource {
 /// Where a secret may be sent.
 struct Usage {
   policy::Scope scope;
-  std::vector<policy::Setting> base_urls;  ///< The gateways that these name take it too,
-  sys::Strings gateway_paths;              ///< on these paths, if not on the scope's.
-  policy::List<std::string> gateways;      ///< What `base_urls` come to on this host.
+  std::vector<policy::Setting> base_urls;  ///< Settings that name gateways, which also get it.
+  sys::Strings gateway_paths;              ///< If set, replaces the scope's paths for gateways.
+  policy::List<std::string> gateways;      ///< The URLs that were found in `base_urls`.
 
   /// `scope`, and one for each gateway.
   std::vector<policy::Scope> scopes() const;
@@ -36,15 +38,15 @@ struct Usage {
 /// One [[credential]]. Entries for one variable share a placeholder, and nothing else.
 struct Credential {
   std::string env;
-  std::vector<policy::Setting>
-      named_by;                    ///< In place of `env`: settings that hold variables' names.
-  std::vector<SecretSource> from;  ///< The first that has a value counts.
+  /// In place of `env`: settings whose values are the names of variables.
+  std::vector<policy::Setting> named_by;
+  std::vector<SecretSource> from;  ///< The first one that has a value is used.
   Usage usage;
-  std::string placeholder;  ///< Empty for the usual one.
+  std::string placeholder;  ///< Empty for the generated one.
   std::string prefix;
   std::string git_user;
   bool optional = false;
-  size_t remembered_tail = 0;  ///< The client keeps this much of a key's end in its settings.
+  size_t remembered_tail = 0;  ///< How many final characters of a key the client stores.
 
   bool signs() const { return !usage.scope.aws_services.empty(); }
 };
@@ -65,22 +67,23 @@ struct OauthLogin {
   std::vector<LoginToken> tokens;
   policy::Scope endpoint;    ///< Where tokens are issued and refreshed.
   sys::Strings keep;         ///< The keys, beside the tokens, that the jail may see.
-  std::string expires_at;    ///< The key for the access token's end, in Unix milliseconds.
+  std::string expires_at;    ///< The key for the access token's expiry, in Unix milliseconds.
   std::string refreshed_at;  ///< The key for the last refresh, as in RFC 3339.
   std::string lock_beside;   ///< The program makes the folder PATH.lock while it refreshes.
 };
 
-/// The credentials that stay outside. The policy has them as the profiles describe them. Among the
-/// plan's findings they are completed from this host, and only there are the sources' `found` set.
+/// The credentials that stay outside. The policy has them as the profiles describe them. The copy
+/// in the plan's findings is completed from the user's machine, and only it has SecretSource::found
+/// set.
 struct Broker {
   policy::List<Credential> credentials;
   policy::List<OauthLogin> logins;
   policy::List<std::string> expose;
   policy::List<std::string> ca_variables;
-  sys::Strings ca_files;  ///< What those variables name on the host.
+  sys::Strings ca_files;  ///< The files that those variables name on the user's machine.
 };
 
-/// The part of every placeholder for `name` that tells it from any other text.
+/// The part of every placeholder for `name` that distinguishes it from any other text.
 std::string placeholder_mark(const std::string& name);
 
 std::span<const policy::Key> keys();

@@ -1,4 +1,5 @@
-// The keys that say what is copied into the private home.
+// The profile keys that say what is copied into the private home. The supervisor runs this while it
+// loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include "policy/key_table.h"

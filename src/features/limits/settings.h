@@ -1,3 +1,5 @@
+// The profile keys that limit time, memory, processes and CPUs. The supervisor runs this while it
+// loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +30,7 @@ struct Limits {
   policy::Sourced<uint64_t> cpus;              ///< In thousandths.
   policy::Sourced<uint64_t> tmp{kDefaultTmp};  ///< Bytes, for each folder that is kept in memory.
 
-  /// What this host offers. It is set only among the plan's findings.
+  /// The cgroup that the user's machine delegates. It is set only in the plan's findings.
   Delegation delegation;
 };
 

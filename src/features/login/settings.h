@@ -1,3 +1,5 @@
+// The profile key login.hosts, and the checks on a URL that the command wants opened in the user's
+// browser. The supervisor runs this. The URL comes from the command and is untrusted.
 #pragma once
 
 #include <cstddef>
@@ -12,19 +14,19 @@
 
 namespace jail::login {
 
-/// Inside, where a URL is sent to be opened. The request is the URL, up to the end of the stream.
-/// The answer is kLoginAccepted, or else the reason for refusing.
+/// The socket inside the jail that takes URLs to open. The request is the URL, up to the end of the
+/// stream. The answer is kLoginAccepted, or else the reason for refusing.
 constexpr const char* kLoginSocket = "/run/jail/login.sock";
 constexpr std::string_view kLoginAccepted = "ok";
 constexpr size_t kMaxLoginUrlSize = 8192;
 
-/// An https URL from inside the jail, which every browser reads as jail does.
+/// An https URL from inside the jail, restricted to syntax that jail and all browsers parse alike.
 struct LoginUrl {
   /// Throws sys::Error with the reason.
   static LoginUrl parse(std::string_view text);
 
   policy::Endpoint site;
-  std::string text;  ///< Spelt anew from its parts. Only this goes to the browser.
+  std::string text;  ///< Rebuilt from its parsed parts. Only this goes to the browser.
   std::optional<uint16_t> callback_port;  ///< Where redirect_uri points, if to loopback.
 };
 

@@ -1,4 +1,5 @@
-// The keys that say which of the project's files count as secrets.
+// The profile keys that say which of the project's files count as secrets. The supervisor runs this
+// while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include "policy/key_table.h"

@@ -1,3 +1,5 @@
+// The profile key [[service]], for processes that run beside the command. The supervisor runs this
+// while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include <cstdint>
@@ -19,9 +21,9 @@ struct Service {
   Restart restart = Restart::on_failure;
   uint16_t port = 0;                ///< It is ready once it listens here.
   uint64_t ready_timeout = 30'000;  ///< In milliseconds; 0 for none.
-  // Each of the rest puts it in a jail of its own.
+  // Setting any of the following gives the service a jail of its own.
   sys::Strings env;     ///< NAME=VALUE. Never to be printed.
-  sys::Strings pass;    ///< Variables of the host's, which the command then does not get.
+  sys::Strings pass;    ///< The user's variables to pass. The command then does not get them.
   std::string profile;  ///< A name.
   std::string project;  ///< "none", "read" or "write".
 

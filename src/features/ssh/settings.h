@@ -1,3 +1,5 @@
+// The profile keys that say what the user's ssh agent may sign for the command. The supervisor runs
+// this while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include <cstdint>

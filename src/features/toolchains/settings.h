@@ -1,3 +1,5 @@
+// The profile keys that make the user's compilers, runtimes and devices available in the jail. The
+// supervisor runs this while it loads profiles, which may come from an untrusted project.
 #pragma once
 
 #include <optional>
@@ -13,15 +15,15 @@
 
 namespace jail::toolchains {
 
-/// How one version manager or runtime lays its files out. It counts only if PATH leads to it.
+/// How one version manager or runtime lays its files out. It applies only if PATH leads to it.
 struct Layout {
   std::string home;       ///< Its usual folder.
   std::string variable;   ///< Names another folder; set inside to the one that was found.
-  std::string marker;     ///< A path that tells the folder, wherever it is.
+  std::string marker;     ///< A path within the folder that identifies it, wherever it is.
   sys::Strings commands;  ///< Programs that use the folder without living in it.
   sys::Strings show;      ///< Patterns for the parts to show; "!NAME" leaves one out.
   sys::Strings hide;      ///< Patterns for credential files.
-  sys::Strings blank;     ///< The same, for a tool that cannot start with an unreadable one.
+  sys::Strings blank;     ///< The same, but shown empty, for tools that must read them.
   sys::Strings follow;    ///< Programs in it that link to another installation.
   sys::Strings seed;
   sys::Strings pass;
@@ -42,11 +44,11 @@ struct Question {
 struct ToolConfig {
   std::string path;  ///< Its place in the private home.
   ConfigFormat format = ConfigFormat::ini;
-  sys::Strings from;        ///< The host's files. Later ones win.
+  sys::Strings from;        ///< The user's files. Later ones win.
   sys::Strings urls;        ///< Keys that name registries. Dots nest.
   sys::Strings keep;        ///< Other keys to copy.
   sys::Strings env;         ///< Variables that name registries.
-  std::string token_after;  ///< In a URL's path, what announces a token.
+  std::string token_after;  ///< The text in a URL's path that precedes a token.
   policy::Value defaults;
   std::optional<Question> ask;
 };

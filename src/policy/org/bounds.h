@@ -1,3 +1,7 @@
+// Decides whether a value asks for no more than an entry of the org policy's ceiling (a bound)
+// allows. Unless the key's row chooses another comparison, the two must be equal. The supervisor
+// runs this. The org policy is trusted, because only root can write it; the values that are checked
+// against it are not.
 #pragma once
 
 #include <functional>
@@ -7,11 +11,9 @@
 
 #include "policy/keys.h"
 
-/// When a value asks for no more than an entry of the ceiling. For a key that this file does not
-/// know, that is only when the two are the same.
 namespace jail::policy {
 
-/// Where a path, as a profile writes it, leads on this host; "" if nowhere.
+/// Resolves a path from a profile on the user's machine. Returns "" if it cannot be resolved.
 using Locate = std::function<std::string(const std::string&)>;
 
 /// Throws sys::Error if the entry is no valid bound for its key.
@@ -25,7 +27,7 @@ bool is_within(const Item& wanted, std::span<const Item> bounds, const Locate& l
 /// The parts of `wanted`, a value of `key`, that `bounds` admit.
 std::vector<HostPattern> hosts_within(const std::string& key, const HostPattern& wanted,
                                       std::span<const Item> bounds);
-/// True if every host of `inner` is one of `outer`, whatever their ports.
+/// True if `outer` matches every network host that `inner` matches, whatever their ports.
 bool covers_hosts(const HostPattern& outer, const HostPattern& inner);
 
 }  // namespace jail::policy

@@ -1,3 +1,6 @@
+// Enforces the org policy's ceiling: the most that any profile, option or live grant may allow. The
+// supervisor runs this. The org policy is trusted, because only root can write it; the values that
+// are checked against it are not.
 #pragma once
 
 #include <string>
@@ -8,28 +11,28 @@
 
 namespace jail::policy {
 
-/// Throws sys::Error, with the org policy's file and line, if `item` would pass the ceiling. Every
+/// Throws sys::Error, with the org policy's file and line, if `item` exceeds the ceiling. Every
 /// grant to a running session has to come through here.
 void check_grant(const Policy& policy, const Item& item);
-/// The line of the org policy that stands against `item`, or "".
+/// The line of the org policy that forbids `item`, or "".
 std::string ceiling_against(const Policy& policy, const Item& item);
 /// The entry of network.allow to ask for, in order to reach `target`. A name alone stands for ports
 /// 80 and 443, of which a ceiling may admit only one.
 std::string entry_to_reach(const Policy& policy, const Endpoint& target);
 
-/// What no layer, option, prompt or live grant passes. It refuses whatever it does not name, so a
-/// key that is added to jail later is closed without a line here.
+/// The limit for every layer, option, prompt and live grant. It refuses whatever it does not name,
+/// so a key that is added to jail later is closed by default.
 class Ceiling {
  public:
-  /// `own` holds the items of the policy's own profiles, and `floor` what they and `base` come to.
+  /// `own` holds the items of the org policy's profiles, and `floor` is their merge with `base`.
   Ceiling(const Org& org, const std::vector<Item>& own, Policy floor, Locate locate);
 
   /// Throws unless `item` is within the ceiling.
   void check(const Item& item) const;
-  /// The line that stands against `item`, or nothing if it is admitted.
+  /// The line that forbids `item`, or nothing if it is admitted.
   std::optional<Origin> objection(const Item& item) const;
-  /// For an item of a built-in profile: false if it is to be left out. Throws if it is of a kind
-  /// that not even those keep. Their hosts and rules are left to enforce().
+  /// For an item of a built-in profile: false if it is to be left out. Throws if it exceeds the
+  /// ceiling and its key has no exemption for built-in profiles. enforce() handles hosts and rules.
   bool keeps_built_in(const Item& item) const;
   /// True for a line in a file of the policy, or of a profile that it applies.
   bool is_own(const Origin& origin) const { return sys::contains(floor_.org_files, origin.source); }

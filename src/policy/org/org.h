@@ -1,3 +1,5 @@
+// Parses the org policy's files. The supervisor runs this. The files are trusted, because only root
+// can write them.
 #pragma once
 
 #include <optional>
