@@ -11,7 +11,7 @@ namespace {
 
 struct Unit {
   std::string_view names;  ///< The first is the one that jail prints.
-  uint64_t worth;
+  uint64_t factor;
 };
 
 constexpr uint64_t kSecond = 1000;
@@ -34,9 +34,9 @@ struct Measure {
   const char* noun;
   const char* examples;
   std::span<const Unit> units;
-  uint64_t bare;  ///< The worth of a number without a unit.
-  uint64_t least;
-  uint64_t most;
+  uint64_t unitless;  ///< The factor of a number without a unit.
+  uint64_t min;
+  uint64_t max;
   std::string (*show)(uint64_t);
   bool in_parts = false;  ///< As in "1h30m".
   bool whole = false;
@@ -59,9 +59,9 @@ std::string_view take_run(std::string_view& text, std::string_view characters) {
   return run;
 }
 
-uint64_t worth_of(std::string_view name, const Measure& measure) {
+uint64_t factor_of(std::string_view name, const Measure& measure) {
   for (const Unit& unit : measure.units) {
-    if (sys::contains(sys::split(sys::lower(unit.names), ' '), name)) return unit.worth;
+    if (sys::contains(sys::split(sys::lower(unit.names), ' '), name)) return unit.factor;
   }
   return 0;
 }
@@ -73,11 +73,11 @@ std::optional<double> parse(std::string_view text, const Measure& measure) {
     const std::string_view unit = take_run(text, "abcdefghijklmnopqrstuvwxyz");
     double number = 0;
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-    const bool bare = unit.empty() && first && text.empty();
-    const uint64_t worth = bare ? measure.bare : worth_of(unit, measure);
-    if (error != std::errc() || end != digits.end() || worth == 0) return {};
+    const bool unitless = unit.empty() && first && text.empty();
+    const uint64_t factor = unitless ? measure.unitless : factor_of(unit, measure);
+    if (error != std::errc() || end != digits.end() || factor == 0) return {};
     if ((!first && !measure.in_parts) || (measure.whole && number != std::floor(number))) return {};
-    total += number * static_cast<double>(worth);
+    total += number * static_cast<double>(factor);
   }
   return std::floor(total + 0.5);  // For std::round, every start would have to load libm.
 }
@@ -91,10 +91,10 @@ uint64_t amount(const Value& value, const Measure& measure) {
   };
   const double number = parse(typed, measure).value_or(-1);
   if (number < 0) refuse(sys::format("not a {}", measure.noun));
-  if (number < static_cast<double>(measure.least))
-    refuse("below the least limit, " + measure.show(measure.least));
-  if (number > static_cast<double>(measure.most))
-    refuse("above the greatest limit, " + measure.show(measure.most));
+  if (number < static_cast<double>(measure.min))
+    refuse("below the least limit, " + measure.show(measure.min));
+  if (number > static_cast<double>(measure.max))
+    refuse("above the greatest limit, " + measure.show(measure.max));
   return static_cast<uint64_t>(number);
 }
 
@@ -110,17 +110,17 @@ uint64_t milliseconds_in(const Value& value) { return amount(value, kDuration); 
 std::string show_duration(uint64_t milliseconds) {
   std::string text;
   for (const Unit& unit : kTimes) {
-    if (milliseconds >= unit.worth)
-      text += sys::format("{}{}", milliseconds / unit.worth, symbol(unit));
-    milliseconds %= unit.worth;
+    if (milliseconds >= unit.factor)
+      text += sys::format("{}{}", milliseconds / unit.factor, symbol(unit));
+    milliseconds %= unit.factor;
   }
   return text;
 }
 
 std::string show_size(uint64_t bytes) {
   const Unit* unit = std::find_if(std::begin(kSizes), std::end(kSizes) - 1,
-                                  [&](const Unit& each) { return each.worth <= bytes; });
-  return sys::format("{:.4g}{}", static_cast<double>(bytes) / static_cast<double>(unit->worth),
+                                  [&](const Unit& each) { return each.factor <= bytes; });
+  return sys::format("{:.4g}{}", static_cast<double>(bytes) / static_cast<double>(unit->factor),
                      symbol(*unit));
 }
 

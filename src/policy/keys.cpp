@@ -65,12 +65,12 @@ void collect(In table, const std::string& prefix, std::vector<Item>& items) {
   }
 }
 
-std::string spell(In value) {
+std::string to_toml(In value) {
   if (value.type == Value::Type::string) return sys::format("\"{}\"", value.text);
   if (value.type != Value::Type::list && value.type != Value::Type::table) return value.text;
   sys::Strings parts;
   for (const auto& item : value.items) {
-    parts.push_back(item.key.empty() ? spell(item) : item.key + " = " + spell(item));
+    parts.push_back(item.key.empty() ? to_toml(item) : item.key + " = " + to_toml(item));
   }
   const std::string inner = sys::join(parts, ", ");
   return value.type == Value::Type::list ? "[" + inner + "]" : "{ " + inner + " }";
@@ -80,7 +80,7 @@ std::string spell(In value) {
 
 std::string Item::str() const {
   const bool named = find_key(key)->shape == Shape::map;
-  return sys::format("{} = {}", named ? key + "." + value.key : key, spell(value));
+  return sys::format("{} = {}", named ? key + "." + value.key : key, to_toml(value));
 }
 
 std::string Item::without_values() const {

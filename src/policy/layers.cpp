@@ -11,7 +11,7 @@ namespace {
 enum class Trust {
   full,
   tighten_only,
-  review,  ///< Sets aside all that could widen any run, whatever its command and other layers.
+  review,  ///< Ignores every item that could widen a run, for any command and other layers.
 };
 constexpr size_t kMaxExtendsDepth = 32;
 
@@ -22,22 +22,22 @@ class Merger {
 
   void add(const Profile& profile, Trust trust = Trust::full) {
     const std::vector<Item> items = profile.items();
-    chain_.push_back(profile.source());
+    extends_chain_.push_back(profile.source());
     for (const auto& item : items) {
       if (item.key == "extends") extend(profile, {item.value.string(), item.value.origin}, trust);
     }
-    chain_.pop_back();
+    extends_chain_.pop_back();
 
     const sys::Strings names = values_of(items, "command.names");
     const bool args_apply =
         names.empty() || sys::contains(names, command_) || trust == Trust::review;
-    const bool has_its_lists = sys::contains(before_org_, profile.source());
+    const bool lists_already_merged = sys::contains(applied_before_org_, profile.source());
     for (const auto& item : items) {
-      if (has_its_lists && adds_up(item)) continue;
+      if (lists_already_merged && adds_up(item)) continue;
       if (item.key != "command.args" || args_apply) add(item, trust);
     }
     // The project's own file is a guarded path, so that a checkout can change it.
-    if (!profile.file.empty() && !(in_project_ && chain_.empty()))
+    if (!profile.file.empty() && !(in_project_ && extends_chain_.empty()))
       policy_.profile_files.push_back(profile.file);
     if (!sys::contains(policy_.profiles, profile.name)) policy_.profiles.push_back(profile.name);
     if (trust != Trust::full) return;
@@ -74,14 +74,14 @@ class Merger {
   std::vector<Item> add_org(const Org& org, const Catalog& system) {
     const Catalog* usual = std::exchange(catalog_, &system);
     const auto files_before = static_cast<ptrdiff_t>(policy_.profile_files.size());
-    own_.emplace();
+    org_items_.emplace();
     // The command's profile may have brought one in already, with parents from the user's folder.
-    before_org_ = std::exchange(applied_, {});
+    applied_before_org_ = std::exchange(applied_, {});
     for (const auto& name : org.profiles)
       add_again(system.open(name, sys::parent_of(name.origin.source)));
     catalog_ = usual;
-    applied_.insert(applied_.end(), before_org_.begin(), before_org_.end());
-    before_org_.clear();
+    applied_.insert(applied_.end(), applied_before_org_.begin(), applied_before_org_.end());
+    applied_before_org_.clear();
     policy_.org_files = org.files;
     policy_.org_files.insert(policy_.org_files.end(), policy_.profile_files.begin() + files_before,
                              policy_.profile_files.end());
@@ -89,7 +89,7 @@ class Merger {
       const bool is_value = !admits_all(bound) && bound.value.type != Value::Type::table;
       if (is_value && only_tightens(bound, policy_)) apply(bound, policy_);
     }
-    return std::exchange(own_, std::nullopt).value_or(std::vector<Item>());
+    return std::exchange(org_items_, std::nullopt).value_or(std::vector<Item>());
   }
 
   void set_ceiling(std::shared_ptr<const Ceiling> ceiling) { policy_.ceiling = std::move(ceiling); }
@@ -112,8 +112,8 @@ class Merger {
  private:
   /// False for an item that the ceiling drops. Throws for one that it refuses.
   bool admit(const Item& item) {
-    if (own_) own_->push_back(item);
-    if (own_ || !policy_.ceiling) return true;
+    if (org_items_) org_items_->push_back(item);
+    if (org_items_ || !policy_.ceiling) return true;
     const bool org_is_to_come = policy_.org_files.empty();
     if (org_is_to_come && policy_.ceiling->is_own(item.value.origin)) return true;
     if (item.value.origin.source.starts_with("built-in "))
@@ -128,7 +128,8 @@ class Merger {
                          "extend a profile by name, or move the file's content here");
     }
     const Profile parent = catalog_->open(wanted, sys::parent_of(from.file), &from);
-    if (sys::contains(chain_, parent.source()) || chain_.size() > kMaxExtendsDepth ||
+    if (sys::contains(extends_chain_, parent.source()) ||
+        extends_chain_.size() > kMaxExtendsDepth ||
         (!parent.file.empty() && parent.text == from.text)) {
       wanted.origin.fail(sys::format("{} extends itself, by way of {}", parent.name, from.name),
                          "remove one of the extends");
@@ -140,11 +141,12 @@ class Merger {
   std::string command_;
   Policy policy_;
   std::optional<Policy> if_trusted_;  ///< With the ignored items, as one may refer to another.
-  sys::Strings chain_;
+  sys::Strings extends_chain_;
   sys::Strings applied_;
-  sys::Strings before_org_;  ///< While the org's profiles are being added: what `applied_` held.
+  sys::Strings
+      applied_before_org_;  ///< While the org's profiles are being added: what `applied_` held.
   bool in_project_ = false;
-  std::optional<std::vector<Item>> own_;  ///< Set while the org's profiles are being added.
+  std::optional<std::vector<Item>> org_items_;  ///< Set while the org's profiles are being added.
 };
 
 std::shared_ptr<const Ceiling> make_ceiling(const Layers& layers, const Catalog& system) {

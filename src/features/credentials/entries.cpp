@@ -14,7 +14,7 @@ using In = const policy::Value&;
 
 constexpr size_t kMinPlaceholderSize = 16;
 
-/// An empty list would read as "none" and mean "all".
+/// Refuses an empty list: a reader would take it for "none", but it would mean "all".
 template <class Parse>
 auto list_of(In table, std::string_view name, Parse parse) {
   std::vector<decltype(parse(table))> result;
@@ -67,17 +67,17 @@ std::string url_path(In value) {
 
 /// Leaves `list` as it is if the table lacks the key.
 template <class T, class Parse>
-void read_over(std::vector<T>& list, In table, std::string_view name, Parse parse) {
+void override_list(std::vector<T>& list, In table, std::string_view name, Parse parse) {
   if (table.find(name) != nullptr) list = list_of(table, name, parse);
 }
 
 void read_scope(policy::Scope& scope, In value) {
-  read_over(scope.hosts, value, "hosts", policy::host_pattern);
-  read_over(scope.methods, value, "methods", method);
-  read_over(scope.paths, value, "paths", url_path);
-  read_over(scope.except, value, "except", url_path);
-  read_over(scope.headers, value, "headers", header);
-  read_over(scope.aws_services, value, "aws_services", plain);
+  override_list(scope.hosts, value, "hosts", policy::host_pattern);
+  override_list(scope.methods, value, "methods", method);
+  override_list(scope.paths, value, "paths", url_path);
+  override_list(scope.except, value, "except", url_path);
+  override_list(scope.headers, value, "headers", header);
+  override_list(scope.aws_services, value, "aws_services", plain);
 }
 
 sys::Strings with_usage_keys(sys::Strings keys) {
@@ -97,11 +97,11 @@ Usage usage_like(In name, const Broker& earlier) {
 Usage usage(In value, const Broker& earlier) {
   const policy::Value* like = value.find("like");
   Usage result = like != nullptr ? usage_like(*like, earlier) : Usage();
-  // A gateway stands in for the hosts of the entry that names it.
+  // Inherited gateways are alternatives to the inherited hosts, so new hosts drop them.
   if (value.find("hosts") != nullptr) result.base_urls.clear();
   read_scope(result.scope, value);
-  read_over(result.base_urls, value, "base_urls", policy::setting);
-  read_over(result.gateway_paths, value, "gateway_paths", url_path);
+  override_list(result.base_urls, value, "base_urls", policy::setting);
+  override_list(result.gateway_paths, value, "gateway_paths", url_path);
   if (std::ranges::any_of(result.scope.hosts, &policy::HostPattern::is_any)) {
     value.require("hosts").origin.fail("a secret that goes to every host is no secret",
                                        "name the hosts that issued it");
@@ -110,7 +110,7 @@ Usage usage(In value, const Broker& earlier) {
 }
 
 size_t tail_size(In value) {
-  constexpr size_t kMaxLength = 24;  // What placeholders differ in.
+  constexpr size_t kMaxLength = 24;  // The length of the hash that ends a placeholder.
   for (size_t size = kMinMaskedSize; size <= kMaxLength; ++size) {
     if (value.type == policy::Value::Type::number && value.text == std::to_string(size))
       return size;

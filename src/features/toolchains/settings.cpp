@@ -9,12 +9,12 @@ namespace {
 using In = const policy::Value&;
 using Reader = std::string (*)(In);
 
-std::string one(In table, std::string_view key, Reader read) {
+std::string string_member(In table, std::string_view key, Reader read) {
   const policy::Value* member = table.find(key);
   return member == nullptr ? "" : read(*member);
 }
 
-sys::Strings many(In table, std::string_view key, Reader read) {
+sys::Strings list_member(In table, std::string_view key, Reader read) {
   sys::Strings entries;
   if (const policy::Value* member = table.find(key)) {
     for (const auto& entry : member->list()) entries.push_back(read(entry));
@@ -22,7 +22,7 @@ sys::Strings many(In table, std::string_view key, Reader read) {
   return entries;
 }
 
-/// A path that does not count from the project, where the command could write it.
+/// A path that is not relative to the project, where the command could write it.
 std::string host_path(In value) {
   if (policy::path(value).find_first_of("/~$") != 0) {
     value.origin.fail(sys::format("{} is a relative path", value.text),
@@ -31,7 +31,7 @@ std::string host_path(In value) {
   return value.text;
 }
 
-std::string part(In value) {
+std::string relative_path(In value) {
   const std::string& name = value.string();
   if (name.empty() || name.starts_with('/') || name.starts_with('~') ||
       name.find("..") != std::string::npos) {
@@ -45,16 +45,16 @@ Layout layout(In value) {
   static const sys::Strings known = {"home",  "variable", "marker", "commands", "show", "hide",
                                      "blank", "follow",   "seed",   "pass",     "set"};
   value.expect_keys(known);
-  Layout result{.home = one(value, "home", host_path),
-                .variable = one(value, "variable", policy::variable_name),
-                .marker = one(value, "marker", part),
-                .commands = many(value, "commands", policy::command_name),
-                .show = many(value, "show", part),
-                .hide = many(value, "hide", part),
-                .blank = many(value, "blank", part),
-                .follow = many(value, "follow", part),
-                .seed = many(value, "seed", policy::home_path),
-                .pass = many(value, "pass", policy::variable_pattern)};
+  Layout result{.home = string_member(value, "home", host_path),
+                .variable = string_member(value, "variable", policy::variable_name),
+                .marker = string_member(value, "marker", relative_path),
+                .commands = list_member(value, "commands", policy::command_name),
+                .show = list_member(value, "show", relative_path),
+                .hide = list_member(value, "hide", relative_path),
+                .blank = list_member(value, "blank", relative_path),
+                .follow = list_member(value, "follow", relative_path),
+                .seed = list_member(value, "seed", policy::home_path),
+                .pass = list_member(value, "pass", policy::variable_pattern)};
   if (const policy::Value* set = value.find("set")) {
     for (const auto& entry : set->table())
       result.set.emplace_back(entry.key, policy::variable(entry).value);
@@ -81,7 +81,8 @@ Question question(In value) {
   if (command.list().empty()) command.origin.fail("the command is empty", "name a program");
   policy::command_name(command.items.front());
   return {value.require("key").string(), command.strings(),
-          many(value, "for_default", policy::text), many(value, "watch", policy::text)};
+          list_member(value, "for_default", policy::text),
+          list_member(value, "watch", policy::text)};
 }
 
 ToolConfig tool_config(In value) {
@@ -89,11 +90,11 @@ ToolConfig tool_config(In value) {
       {"path", "format", "from", "urls", "keep", "env", "token_after", "defaults", "ask"});
   ToolConfig result{.path = policy::home_path(value.require("path")),
                     .format = config_format(value.require("format")),
-                    .from = many(value, "from", host_path),
-                    .urls = many(value, "urls", policy::text),
-                    .keep = many(value, "keep", policy::text),
-                    .env = many(value, "env", policy::variable_name),
-                    .token_after = one(value, "token_after", policy::text)};
+                    .from = list_member(value, "from", host_path),
+                    .urls = list_member(value, "urls", policy::text),
+                    .keep = list_member(value, "keep", policy::text),
+                    .env = list_member(value, "env", policy::variable_name),
+                    .token_after = string_member(value, "token_after", policy::text)};
   if (value.find("from") == nullptr) result.from = {result.path};
   if (const policy::Value* defaults = value.find("defaults"))
     result.defaults.items = defaults->table();
@@ -115,7 +116,7 @@ constexpr policy::Key kKeys[] = {
     {"toolchains.layout", policy::Shape::list, policy::never, policy::kKept,
      [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().layouts, v, layout); }},
     {"toolchains.prefix", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().prefix, v, part); }},
+     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().prefix, v, relative_path); }},
     {"toolchains.ignore", policy::Shape::list, policy::never, policy::kKept,
      [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().ignore, v, host_path); }},
     {"toolchains.config", policy::Shape::list, policy::never, policy::kKept,

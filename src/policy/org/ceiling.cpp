@@ -30,14 +30,14 @@ std::string summary_of(const std::vector<Item>& bounds) {
 
 }  // namespace
 
-Ceiling::Ceiling(const Org& org, const std::vector<Item>& own, Policy floor, Locate locate)
+Ceiling::Ceiling(const Org& org, const std::vector<Item>& own, Policy baseline, Locate locate)
     : origin_(org.ceiling.value_or(Origin())),
       projects_(org.projects),
       bounds_(org.bounds),
-      floor_(std::move(floor)),
+      baseline_(std::move(baseline)),
       locate_(std::move(locate)) {
   for (const auto& bound : org.bounds) {
-    if (is_scalar(bound)) apply(bound, floor_);
+    if (is_scalar(bound)) apply(bound, baseline_);
   }
   // What every run has is no grant. Of several values for a scalar, the first in bounds_ counts.
   for (auto item = own.rbegin(); item != own.rend(); ++item) {
@@ -54,7 +54,7 @@ bool Ceiling::admits_scalar(const Item& item) const {
 std::optional<Origin> Ceiling::objection(const Item& item) const {
   // A mistake is reported as one. A table may refer to others, so only the merge can check it.
   if (Policy unused; item.value.type != Value::Type::table) apply(item, unused);
-  if (only_tightens(item, floor_)) return {};
+  if (only_tightens(item, baseline_)) return {};
   const auto bounds = bounds_of(item.key);
   if (is_scalar(item) ? admits_scalar(item) : is_within(item, bounds, locate_)) return {};
   return bounds.empty() ? origin_ : bounds.front().value.origin;
@@ -83,8 +83,9 @@ bool Ceiling::admits_every(const std::string& key) const {
   return std::ranges::any_of(bounds_of(key), admits_all);
 }
 
-void Ceiling::bound_list(List<HostPattern>& hosts, const std::string& key,
-                         const std::vector<Item>& bounds, List<std::string>& dropped) const {
+void Ceiling::cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& key,
+                                  const std::vector<Item>& bounds,
+                                  List<std::string>& dropped) const {
   List<HostPattern> kept;
   for (const auto& [host, origin] : hosts) {
     const auto parts = hosts_within(key, host, bounds);
@@ -96,12 +97,12 @@ void Ceiling::bound_list(List<HostPattern>& hosts, const std::string& key,
 }
 
 /// Rules add up, so a built-in one would widen the policy's own wherever their hosts meet.
-void Ceiling::bound_rules(List<Scope>& rules) const {
-  const List<Scope>& own = floor_.rules.network.rules;
+void Ceiling::restrict_built_in_rules(List<Scope>& rules) const {
+  const List<Scope>& own = baseline_.rules.network.rules;
   for (auto& entry : rules) {
     const std::string& source = entry.origin.source;
-    const auto is_beside = [&](const auto& rule) { return rule.origin.source == source; };
-    if (!source.starts_with("built-in ") || std::ranges::any_of(own, is_beside)) continue;
+    const auto has_same_source = [&](const auto& rule) { return rule.origin.source == source; };
+    if (!source.starts_with("built-in ") || std::ranges::any_of(own, has_same_source)) continue;
     const HostPattern& host = entry.value.hosts.front();
     entry.value.spared.clear();
     for (const auto& rule : own) {
@@ -118,7 +119,7 @@ void Ceiling::bound_rules(List<Scope>& rules) const {
 }
 
 /// The bounds of network.allow, and the hosts that the ceiling names under a key that opens ports.
-std::vector<Item> Ceiling::reachable(const Rules& rules) const {
+std::vector<Item> Ceiling::bounds_of_allowed_hosts(const Rules& rules) const {
   std::vector<Item> bounds = bounds_of("network.allow");
   for (const auto& [key, hosts] : rules.hosts) {
     if (!find_key(key)->bound.opens_ports) continue;
@@ -135,15 +136,15 @@ std::vector<Item> Ceiling::reachable(const Rules& rules) const {
 
 void Ceiling::enforce(Rules& rules, List<std::string>& dropped) const {
   Network& network = rules.network;
-  bound_list(network.allow, "network.allow", reachable(rules), dropped);
-  bound_list(network.allow_private, "network.allow_private", bounds_of("network.allow_private"),
-             dropped);
+  cut_hosts_to_bounds(network.allow, "network.allow", bounds_of_allowed_hosts(rules), dropped);
+  cut_hosts_to_bounds(network.allow_private, "network.allow_private",
+                      bounds_of("network.allow_private"), dropped);
   for (auto& [key, hosts] : rules.hosts) {
     std::vector<Item> bounds = bounds_of("network.allow");
     sys::append(bounds, bounds_of(key));
-    bound_list(hosts, key, bounds, dropped);
+    cut_hosts_to_bounds(hosts, key, bounds, dropped);
   }
-  bound_rules(network.rules);
+  restrict_built_in_rules(network.rules);
   const auto drops = [&](const char* key, uint16_t port, const Origin& origin) {
     const Item item = option_item(key, "", std::to_string(port));
     if (!objection(item)) return false;

@@ -24,8 +24,8 @@ std::string entry_to_reach(const Policy& policy, const Endpoint& target);
 /// so a key that is added to jail later is closed by default.
 class Ceiling {
  public:
-  /// `own` holds the items of the org policy's profiles, and `floor` is their merge with `base`.
-  Ceiling(const Org& org, const std::vector<Item>& own, Policy floor, Locate locate);
+  /// `own` holds the items of the org policy's profiles, and `baseline` is their merge with `base`.
+  Ceiling(const Org& org, const std::vector<Item>& own, Policy baseline, Locate locate);
 
   /// Throws unless `item` is within the ceiling.
   void check(const Item& item) const;
@@ -35,7 +35,9 @@ class Ceiling {
   /// ceiling and its key has no exemption for built-in profiles. enforce() handles hosts and rules.
   bool keeps_built_in(const Item& item) const;
   /// True for a line in a file of the policy, or of a profile that it applies.
-  bool is_own(const Origin& origin) const { return sys::contains(floor_.org_files, origin.source); }
+  bool is_own(const Origin& origin) const {
+    return sys::contains(baseline_.org_files, origin.source);
+  }
   /// True if the ceiling says `key = true`.
   bool admits_every(const std::string& key) const;
   /// Drops every host and port beyond the ceiling, whatever has added it, and lists those in
@@ -47,15 +49,15 @@ class Ceiling {
  private:
   std::vector<Item> bounds_of(const std::string& key) const { return bounds_for(key, bounds_); }
   bool admits_scalar(const Item& item) const;
-  void bound_list(List<HostPattern>& hosts, const std::string& key, const std::vector<Item>& bounds,
-                  List<std::string>& dropped) const;
-  std::vector<Item> reachable(const Rules& rules) const;
-  void bound_rules(List<Scope>& rules) const;
+  void cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& key,
+                           const std::vector<Item>& bounds, List<std::string>& dropped) const;
+  std::vector<Item> bounds_of_allowed_hosts(const Rules& rules) const;
+  void restrict_built_in_rules(List<Scope>& rules) const;
 
   Origin origin_;
   std::optional<List<std::string>> projects_;
   std::vector<Item> bounds_;
-  Policy floor_;
+  Policy baseline_;
   Locate locate_;
 };
 
