@@ -1,3 +1,13 @@
+# The list of keys in jail-profile.5.scd and docs/profile.schema.json are generated but committed, so
+# that a cross build has nothing to run. This target rewrites them, and tests fail if they are stale.
+add_executable(jail-make-key-docs EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/policy/key_docs_main.cpp)
+target_link_libraries(jail-make-key-docs jail_lib)
+add_custom_target(key-docs VERBATIM COMMAND jail-make-key-docs
+  ${PROJECT_SOURCE_DIR}/docs/profile.schema.json ${CMAKE_CURRENT_SOURCE_DIR}/jail-profile.5.scd)
+if(JAIL_TESTS)
+  set_target_properties(jail-make-key-docs PROPERTIES EXCLUDE_FROM_ALL OFF)
+endif()
+
 find_program(SCDOC scdoc)
 if(NOT SCDOC AND JAIL_TESTS)
   message(FATAL_ERROR "scdoc is missing, so the man pages cannot be checked. Run scripts/setup.")

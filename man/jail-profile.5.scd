@@ -81,8 +81,11 @@ the next one in that order, so your claude.toml can add to the built-in one.
 # VALUES
 
 _path_
-	Absolute, or starting with ~/ or a $VARIABLE. Any other counts from the
-	project's root.
+	Absolute, or starting with ~/ or a $VARIABLE. Any other path is relative to
+	the project's root.
+
+_home-path_
+	A path in the home folder. It starts with ~/.
 
 _pattern_
 	As in *gitignore*(5), from the project's root. It cannot be negated with !.
@@ -92,331 +95,555 @@ _host_
 	address; each with an optional :_PORT_. An address is allowed only where it is
 	listed. Case, a trailing dot and https:// make no difference.
 
+_duration_, _size_, _number_
+	A duration is written like "90s", "20m" or "1h30m". A size is written like
+	"512M" or "4G", in powers of 1024. The value "none" lifts any of the *limits*.
+
 _setting_
 	A table that says where you may have configured something: *env*, a variable;
-	*file*, a JSON or TOML file on the host; or *argument*, the _NAME_ of a word
+	*file*, a JSON or TOML file on your machine; or *argument*, the _NAME_ of a word
 	_NAME_=_VALUE_ on the command line. With *key*, the value is found within that
-	document: dots nest, and \* is any one name.
+	document: dots separate nested names, and \* matches any one name.
 
 # KEYS
 
 A key such as *network.allow* is *allow* in the table *network*.
 
-## The profile
+Each entry says which values an untrusted .jail.toml may set. Where it says
+nothing, the key is ignored there until *jail trust* has accepted the file.
+
+; The list of keys is generated from the key tables. Do not edit it here.
+## Top-level keys
 
 *schema* = 1
-	The version of this format.
+	The version of the profile format. An untrusted project may set it.
 
 *description* = _text_
-	Shown by *jail profiles list*.
+	A summary of the profile, which *jail profiles list* shows. An untrusted project may set it.
 
 *extends* = [_name_ or _file_, ...]
-	Profiles that are applied before this one. A file counts from this profile's
-	folder. A .jail.toml can extend only by name.
+	Profiles that are applied before this one. A file's path is relative to this profile's folder. A .jail.toml can extend profiles only by name. An untrusted project may set it.
 
 *isolation* = "full" | "landlock"
-	The level of isolation; see *ISOLATION* in *jail*(1). An untrusted project
-	cannot choose "landlock", and a ceiling admits it only by naming it.
+	The level of isolation; see ISOLATION in jail(1). "landlock" is weaker, and needs no namespaces. An org ceiling admits "landlock" only by naming it. An untrusted project may set it to "full".
+
+## [command]
 
 *command.names* = [_name_, ...]
-	The profile is chosen for these commands, and the private home is named after
-	it. In a .jail.toml it only limits *command.args*.
+	The profile is chosen for these commands, and the private home is named after the profile. In a .jail.toml, this key only limits which commands get *command.args*. An untrusted project may set it.
 
 *command.args* = [_text_, ...]
-	Put in front of your arguments; with *command.names*, only for those commands.
+	Arguments that are put in front of your own. If the profile has *command.names*, only those commands get them.
 
-## Files
+## [filesystem]
 
 *filesystem.project* = "write" | "read" | "draft"
-	How the project is opened. The default is "write". A draft is copy-on-write.
+	How the command can access the project. A draft is a copy-on-write view of it. The default is "write". An untrusted project may set it to "read", or make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
 
-*filesystem.snapshot* = true | false
-	Record the project first, for *jail undo*. It is on for agents.
-
-*filesystem.read*, *filesystem.write* = [_path_, ...]
-	Files and folders to show, read-only or writable. Each must exist.
+*filesystem.read* = [_path_, ...]
+	Files and folders that the command can read. Each must exist.
 
 *filesystem.read_if_present* = [_path_, ...]
-	As *filesystem.read*, but one that is missing is passed over.
+	Like *filesystem.read*, but a path that does not exist is skipped.
+
+*filesystem.write* = [_path_, ...]
+	Files and folders that the command can read and write. Each must exist.
 
 *filesystem.hide* = [_pattern_ or _path_, ...]
-	Make these unreadable. A leading / counts both from the project's root and as
-	an absolute path.
+	Files and folders that the command cannot read. An entry that starts with / matches both from the project's root and as an absolute path. An untrusted project may set it.
 
 *filesystem.unhide* = [_pattern_ or _path_, ...]
-	Lift a hide, or show a secret that is hidden by default.
+	Exceptions to *filesystem.hide*, and to the secrets that are hidden by default.
+
+*filesystem.sockets* = [_path_, ...]
+	Unix sockets on your machine that the command can connect to, listed one by one. Jail warns about Docker's socket, and about others that let the command act outside the jail.
+
+*filesystem.search_skip* = [_name_, ...]
+	Names of folders, such as node_modules, that are not searched for secrets and guarded paths.
+
+*filesystem.devices* = ["gpu", ...]
+	Kinds of device that the command can use. "gpu" passes the compute and render nodes of the GPU.
 
 *filesystem.secrets* = [_pattern_, ...]
-	Hidden where git does not track them. *base* lists .env files and ssh keys.
+	Files that are hidden unless git tracks them. The profile *base* lists .env files and ssh keys. An untrusted project may set it.
 
 *filesystem.key_files* = [_pattern_, ...]
-	The same, but only if the file holds a private key.
+	Like *filesystem.secrets*, but a file is hidden only if it holds a private key. An untrusted project may set it.
 
 *filesystem.not_secrets* = [_pattern_, ...]
-	Exceptions to those two, such as .env.example.
+	Exceptions to *filesystem.secrets* and *filesystem.key_files*, such as .env.example.
 
 *filesystem.guard* = [_pattern_, ...]
-	Readable, but changes are held for *jail changes* and *jail apply*. *base*
-	lists the settings of editors, shells and agents. Git's hooks and
-	configuration are always guarded.
+	Files that the command can read, but whose changes are held for *jail changes* and *jail apply*. The profile *base* lists the settings of editors, shells and agents. Git's hooks and configuration are always guarded. An untrusted project may set it.
 
 *filesystem.unguard* = [_pattern_, ...]
 	Exceptions to *filesystem.guard*.
 
-*filesystem.search_skip* = [_name_, ...]
-	Folders, such as node_modules, that are not searched for secrets and guarded
-	paths.
+*filesystem.snapshot* = true | false
+	Record the project before the run, for *jail undo*. It is on by default for agents. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
 
-*filesystem.sockets* = [_path_, ...]
-	Unix sockets of the host, one by one. Jail warns about Docker's and others
-	through which the command can act on the host.
-
-*filesystem.devices* = ["gpu"]
-	Pass the GPU's compute and render nodes.
-
-## Snapshots
-
-*snapshots.skip* = [_name_, ...]
-	Folders that are not recorded, unless git tracks files in them.
-
-*snapshots.include* = [_name_, ...]
-	Names to take off that list.
-
-*snapshots.budget* = _size_
-	The most that one snapshot covers. The largest files are left out. The default
-	is "2G".
-
-*snapshots.max_age* = _duration_, *snapshots.max_size* = _size_
-	How much is kept for *jail undo*, for each project. The defaults are "14d" and
-	"5G".
-
-## The private home
-
-Each path here starts with ~/.
+## [home]
 
 *home.ephemeral* = true | false
-	Throw the private home away at exit.
+	Delete the private home when the run ends. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
 
-*home.seed* = [_path_, ...]
-	Copied from your home. Changes inside do not reach the host.
+*home.show* = [_home-path_, ...]
+	Files and folders of your home that appear read-only in the private home, if they exist.
 
-*home.show* = [_path_, ...]
-	Shown from your home, read-only, if they exist.
+*home.relocated* = { _home-path_ = _path_, ... }
+	Maps a default location in the private home to where your machine keeps those files, as in "~/.acme" = "$ACME_HOME". An entry applies only if its variable is set.
 
-*home.relocated* = { _path_ = _path_, ... }
-	Where the host keeps something that has its usual place inside, as in
-	"~/.acme" = "$ACME_HOME". It counts only if the variable is set.
+*home.seed* = [_home-path_, ...]
+	Files and folders that are copied from your home into the private home. Changes to the copies do not reach your own files.
 
 \[[*home.json*]]
-	A JSON or .toml settings file that is merged from the host's copy at each
-	start. *path* names it. *keep* lists the only keys to take, and *drop* keys
-	never to take: dots nest, each name is a shell pattern, $PROJECT is the
-	project's path, and ! makes an exception. *defaults* is a table for keys that
-	the file lacks, and *set* one that is enforced.
+	A JSON or .toml settings file in the private home, into which parts of your own copy are merged at each start.
 
-## Network
+	*path* = _home-path_ (required)
+		The file.
 
-*network.allow* = [_host_, ...]
-	Hosts that may be reached. Without a port: 80 and 443.
+	*keep* = [_text_, ...]
+		The only keys to take from your copy. Dots separate nested names, each name is a shell pattern, $PROJECT is the project's path, and a leading ! makes an exception.
 
-*network.deny* = [_host_, ...]
-	Hosts that may not. Without a port: every port.
+	*drop* = [_text_, ...]
+		Keys that are never taken from your copy, written as in *keep*.
+
+	*defaults* = _table_
+		Values for keys that the file lacks.
+
+	*set* = _table_
+		Values that are enforced at each start.
+
+## [network]
 
 *network.offline* = true | false
-	Nothing leaves, not even to a host port. A later false does not undo it.
+	Refuse every connection out of the jail, even to *network.host_ports*. A later false does not undo it. An untrusted project may set it.
+
+*network.allow* = [_host_, ...]
+	Hosts that the command may connect to. An entry without a port allows ports 80 and 443.
+
+*network.deny* = [_host_, ...]
+	Hosts that are refused, even if another entry allows them. An entry without a port denies every port. An untrusted project may set it.
 
 *network.allow_private* = [_host_, ...]
-	These names may resolve to private or loopback addresses. It allows nothing
-	by itself.
-
-*network.ask* = true | false
-	Whether to ask about a host that no profile names. By default jail asks on a
-	terminal, unless CI is set.
-
-*network.ask_timeout* = _duration_
-	How long a question waits for a viewer, and then for its answer. The default is
-	"60s".
+	Names that may resolve to private or loopback addresses. This key allows no connection by itself.
 
 *network.quiet* = [_host_, ...]
-	Refusals of these are left out of the summary at exit.
+	Hosts whose refused connections are left out of the summary at exit.
 
 *network.publish* = [_port_ or "_hostport_:_port_", ...]
-	Ports inside that appear on the host's loopback.
+	Ports inside the jail that appear on the loopback interface of your machine. "HOSTPORT:PORT" publishes PORT under another number.
 
 *network.host_ports* = [_port_, ...]
-	Ports on the host's loopback that appear on localhost inside.
+	Loopback ports of your machine that appear on localhost inside the jail.
 
 *network.base_urls* = [_setting_, ...]
-	Places where you may have named a gateway or a local model. A URL found there
-	is allowed, also on a private address.
-
-*network.ca_variables* = [_name_, ...]
-	Further variables that name a file of certificate authorities.
+	Settings in which you may have named a gateway or a local model. A URL that is found there is allowed, even on a private address.
 
 \[[*network.rule*]]
-	A *host* that has rules takes only the requests that match one: by *methods*
-	and *paths*, less those in *except*. In a path, \* stays within a segment and
-	\*\* is any number of them. A host without a port means every port. A rule
-	allows no host.
+	A rule for HTTP requests. A host that has rules accepts only the requests that match one of them. A rule does not allow its host; *network.allow* does that.
 
-## Logins and credentials
+	*host* = _host_ (required)
+		The host that the rule is for. Without a port, it covers every port.
 
-\[[*credential*]]
-	The command gets a placeholder in the variable *env*. The proxy swaps it for the
-	secret in request headers, over verified TLS, towards *hosts* only.
+	*methods* = [_name_, ...]
+		The HTTP methods that match. By default, all do.
 
-	*from* is { *env* }, { *file* }, { *file*, *key* }, { *command* } or a list of
-	these; the default is your variable of that name. With *optional* = true it may
-	be missing. *named_by* lists settings that hold variables' names, in place of
-	*env*.
+	*paths* = [_text_, ...]
+		Patterns for the URL paths that match. By default, all do. In a pattern, \* matches within one segment, and \*\* matches any number of segments.
 
-	*methods*, *paths*, *except* and *headers* narrow where it is used. *base_urls*
-	names settings whose gateways take it too, on *gateway_paths*. *like* copies
-	those from an earlier entry.
+	*except* = [_text_, ...]
+		Patterns for URL paths that do not match, even if *paths* covers them.
 
-	*prefix* and *placeholder* shape the placeholder, and *remembered_tail* is how
-	much of a key's end the client keeps in its settings. *git_user* makes git use
-	it. *aws_services* makes it an AWS key that signs for those services.
+*network.ca_variables* = [_name_, ...]
+	Further environment variables that name a file of certificate authorities.
 
-\[[*oauth*]]
-	A login, called *name*, that a program keeps in the JSON file *file*. The copy
-	inside has placeholders, and jail renews the real one at *token_url*. Each
-	*token* has its *key* in the file, its *field* at the endpoint, and optionally
-	*prefix*, *env* and a credential's keys for where it is used. *keep* lists other
-	keys to copy. *expires_at*, *refreshed_at* and *lock_beside* describe the
-	program's bookkeeping.
+*network.ask* = true | false
+	Whether jail asks you about a network host that no profile names. By default it asks on a terminal, unless the variable CI is set. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
 
-*login.hosts* = [_host_, ...]
-	The command may have https pages of these hosts opened in your browser. The
-	login's callback port is forwarded while it lasts.
+*network.ask_timeout* = _duration_
+	How long a question waits for someone to view the session, and then for the answer. The default is "60s". An untrusted project may set it.
 
-*ssh.hosts* = [_host_, ...]
-	Your ssh agent logs in to these hosts, and to no others. Each is allowed, by
-	default on port 22, and must be in your known_hosts. No wildcards.
-
-*ssh.sign_commits* = true | false
-	Your ssh agent signs for git, and git inside signs every commit.
-
-## Environment
+## [env]
 
 *env.pass* = [_name_, ...]
-	Your variables to pass. A name may hold \* and ?.
+	Your environment variables that the command gets. A name may contain the wildcards \* and ?.
 
 *env.set* = { _name_ = _value_, ... }
-	Variables to set.
-
-*env.expose* = [_name_, ...]
-	Credentials whose real value is let in.
+	Environment variables to set for the command.
 
 *env.paths* = [_name_, ...]
-	Variables to pass along with the files that they name, read-only.
+	Environment variables that the command gets, along with read-only access to the files that they name.
 
 *env.pass_named* = [_setting_, ...]
-	Settings whose values are the names of variables to pass.
+	Settings whose values are the names of environment variables to pass.
 
-## Limits
+*env.expose* = [_name_, ...]
+	Credentials whose real value the command gets, in place of a placeholder.
 
-A duration is such as "90s", "20m" or "1h30m", and a size such as "512M" or "4G",
-in powers of 1024. "none" lifts a limit. An untrusted .jail.toml can add or lower
-one.
+## [syscalls]
 
-*limits.timeout*, *limits.idle_timeout* = _duration_
-	End the command after this long, or when it has been silent for this long.
+*syscalls.allow* = [_name_, ...]
+	System calls to add to the default allowlist. Calls that make mounts or enter namespaces cannot be allowed.
 
-*limits.memory* = _size_
-	The memory of all processes, and of the folders that are in memory.
+*syscalls.deny* = [_name_, ...]
+	System calls to remove from the allowlist. This key wins over *syscalls.allow*. You cannot deny execve. An untrusted project may set it.
 
-*limits.processes* = _number_
-	Processes and threads at one time.
+## [terminal]
 
-*limits.cpus* = _number_
-	CPUs in use at one time. A fraction needs a delegated cgroup.
+*terminal.clipboard* = true | false
+	Let the command read and set the clipboard (OSC 52). An untrusted project may set it to false.
 
-*limits.tmp* = _size_
-	Each of /tmp, /var/tmp, /dev/shm, /run and an ephemeral home. The default is
-	"4G".
+*terminal.paste_images* = true | false
+	Let the command read a PNG image from the clipboard, and nothing else. An untrusted project may set it to false.
 
-## Services and host commands
+## [toolchains]
 
-\[[*service*]]
-	A process, called *name*, that is kept running beside the command. *command* is
-	a list of words. *restart* is "no", "on-failure" (the default) or "always". With
-	a *port*, the command starts once the service listens there, within
-	*ready_timeout* ("30s"). Any of *env* (a table), *pass* (names of the host's
-	variables), *profile* (a name) and *project* ("none", "read" or "write") gives
-	the service a jail of its own, without the project unless *project* says so.
+\[[*toolchains.layout*]]
+	How a version manager lays out its files. A layout applies when PATH leads into its folder. It needs *home*, *variable* or *marker*. See toolchains.md among the installed pages.
 
-\[[*host_command*]]
-	A *command* that *jail host-run* may ask for by its *name*, from inside. It runs
-	outside, with exactly these words and no shell. *approve* is "ask" (the default)
-	or "always".
+	*home* = _path_
+		The default location of the toolchain's folder.
 
-## The audit log
+	*variable* = _name_
+		An environment variable that can name another location. It is also set inside the jail.
+
+	*marker* = _text_
+		A relative path that the folder must contain. Used alone, it finds the folder above any PATH entry.
+
+	*commands* = [_name_, ...]
+		The layout also applies if one of these commands is on PATH.
+
+	*show* = [_text_, ...]
+		Shell patterns for the parts of the folder to show. "." is the whole folder, and "!NAME" leaves a match out.
+
+	*hide* = [_text_, ...]
+		Shell patterns for files in the folder that the command cannot read.
+
+	*blank* = [_text_, ...]
+		Shell patterns for files in the folder that appear empty.
+
+	*follow* = [_text_, ...]
+		Programs in the folder that are symlinks to another installation.
+
+	*seed* = [_home-path_, ...]
+		Added to *home.seed* while the layout applies.
+
+	*pass* = [_name_, ...]
+		Added to *env.pass* while the layout applies.
+
+	*set* = { _name_ = _value_, ... }
+		Added to *env.set* while the layout applies.
+
+*toolchains.prefix* = [_name_, ...]
+	Folders, such as "lib", that are shown beside a bin folder on PATH that has no known layout.
+
+*toolchains.ignore* = [_path_, ...]
+	Shell patterns for PATH entries that jail does not show. "/\*" matches every entry. The layout of an ignored entry no longer hides any files, which is why a .jail.toml needs trust for this key.
+
+\[[*toolchains.config*]]
+	A package manager's configuration, which is copied into the private home without its credentials. The registries that it names are allowed. See toolchains.md among the installed pages.
+
+	*path* = _home-path_ (required)
+		Where the copy is put in the private home.
+
+	*format* = "ini" | "toml" | "yaml" | "xml" (required)
+		The format of the files.
+
+	*from* = [_path_, ...]
+		The files on your machine to read. Later files win. The default is *path*.
+
+	*urls* = [_text_, ...]
+		Keys whose values name registries. Dots separate nested names, and each name is a shell pattern.
+
+	*keep* = [_text_, ...]
+		Other keys to copy.
+
+	*env* = [_name_, ...]
+		Environment variables that name registries.
+
+	*token_after* = _text_
+		Text in a URL's path that precedes a token. It is dropped, along with the segment after it.
+
+	*defaults* = _table_
+		Values for keys that your files lack.
+
+	*ask* = _table_
+		How to ask the package manager itself for its registry.
+
+		*key* = _text_ (required)
+			The command is run only if no file sets this key.
+
+		*command* = [_text_, ...] (required)
+			The program and arguments that print the registry's URL.
+
+		*for_default* = [_text_, ...]
+			Further arguments with which the program prints its built-in URL. That URL is allowed, but is not written to the copy.
+
+		*watch* = [_text_, ...]
+			Files that would change the answer, relative to the program's folder.
+
+## [audit]
 
 *audit.enabled* = true | false
-	Write the audit log. The default is true.
+	Write the audit log. The default is true. An untrusted project may set it to true.
 
 *audit.required* = true | false
-	If the log cannot be written, do not start the run, or end it.
+	If the log cannot be written, refuse to start the run, or end it. An untrusted project may set it to true.
 
 *audit.programs* = true | false
-	Record each program that starts. The default is true.
+	Record each program that starts. The default is true. An untrusted project may set it to true.
 
 *audit.files* = true | false
-	Record changes in the project as they happen.
+	Record changes in the project as they happen. An untrusted project may set it to true.
 
 *audit.syslog* = true | false | _path_
-	Send each record to syslog too: to /dev/log, or to that socket.
+	Also send each record to syslog: to /dev/log if true, or to the socket at this path.
 
 *audit.keep_days* = _number_
 	Remove logs after this many days. The default is 30.
 
 *audit.max_megabytes* = _number_
-	The space for each kind of event in one log. More are only counted. The default
-	is 32.
+	The space that each kind of event may take in one log. Further events are only counted. The default is 32.
 
-## The briefing
+## [[credential]]
+
+\[[*credential*]]
+	A secret that stays outside the jail. The command gets a placeholder in an environment variable. The proxy replaces it with the secret in request headers, over verified TLS, and only in requests to *hosts*.
+
+	*env* = _name_
+		The environment variable in which the command gets the placeholder.
+
+	*named_by* = [_setting_, ...]
+		In place of *env*: settings whose values are the names of such variables.
+
+	*from* = _table_ | [_table_, ...]
+		Where jail reads the secret. Each source has one of *env*, *file* and *command*, and the first source that has a value is used. The default is your own variable of the same name.
+
+		*env* = _name_
+			An environment variable of yours that holds the secret.
+
+		*file* = _path_
+			A file on your machine that holds the secret.
+
+		*key* = _text_
+			Where the secret is within *file*, if that is a JSON or TOML document.
+
+		*command* = [_text_, ...]
+			A program and its arguments. It runs on your machine and prints the secret.
+
+	*optional* = true | false
+		If true, the run starts even if the secret is missing.
+
+	*placeholder* = _text_
+		The whole placeholder, for a client that checks its format.
+
+	*prefix* = _text_
+		The start of the placeholder, for a client that checks its format.
+
+	*git_user* = _name_
+		Makes git send the secret as the password of this user.
+
+	*aws_services* = [_name_, ...]
+		Makes the secret an AWS key that signs requests for these services.
+
+	*remembered_tail* = _number_
+		How many characters from the end of the key the client stores in its settings.
+
+	*hosts* = [_host_, ...]
+		The hosts that the secret may be sent to. An entry without a port covers every port.
+
+	*methods* = [_name_, ...]
+		Send the secret only with these HTTP methods.
+
+	*paths* = [_text_, ...]
+		Send the secret only to these URL paths, written as in *network.rule*.
+
+	*except* = [_text_, ...]
+		Never send the secret to these URL paths.
+
+	*headers* = [_name_, ...]
+		Send the secret only in these request headers.
+
+	*base_urls* = [_setting_, ...]
+		Settings that may name a gateway. The secret may be sent to that gateway too.
+
+	*gateway_paths* = [_text_, ...]
+		The URL paths on a gateway that get the secret, in place of *paths*.
+
+	*like* = _name_
+		Copy the keys from *hosts* to *gateway_paths* from the earlier credential for this variable.
+
+## [[oauth]]
+
+\[[*oauth*]]
+	An OAuth login that a program keeps in a JSON file. The copy inside the jail has placeholders, and jail renews the real tokens.
+
+	*name* = _name_ (required)
+		The name of the login.
+
+	*file* = _home-path_
+		The JSON file in which the program keeps the login.
+
+	*token* = [_table_, ...] (required)
+		The secrets in the file, and where each may be sent.
+
+		*key* = _text_ (required)
+			The token's key in the file.
+
+		*field* = _name_
+			The token's field at the token endpoint.
+
+		*prefix* = _text_
+			The start of the placeholder, for a client that checks its format.
+
+		*env* = _name_
+			An environment variable that also gets the placeholder.
+
+		*hosts* = [_host_, ...]
+			The hosts that the secret may be sent to. An entry without a port covers every port.
+
+		*methods* = [_name_, ...]
+			Send the secret only with these HTTP methods.
+
+		*paths* = [_text_, ...]
+			Send the secret only to these URL paths, written as in *network.rule*.
+
+		*except* = [_text_, ...]
+			Never send the secret to these URL paths.
+
+		*headers* = [_name_, ...]
+			Send the secret only in these request headers.
+
+		*base_urls* = [_setting_, ...]
+			Settings that may name a gateway. The secret may be sent to that gateway too.
+
+		*gateway_paths* = [_text_, ...]
+			The URL paths on a gateway that get the secret, in place of *paths*.
+
+		*like* = _name_
+			Copy the keys from *hosts* to *gateway_paths* from the earlier credential for this variable.
+
+	*token_url* = _text_ (required)
+		The URL of the endpoint at which jail renews the tokens.
+
+	*keep* = [_text_, ...]
+		Other keys of the file to copy into the jail.
+
+	*expires_at* = _text_
+		The key in the file that holds when the access token expires, in Unix milliseconds.
+
+	*refreshed_at* = _text_
+		The key in the file that holds the time of the last renewal, as in RFC 3339.
+
+	*lock_beside* = _home-path_
+		While the program renews the tokens, it holds a lock folder at this path with .lock appended.
+
+## [ssh]
+
+*ssh.hosts* = [_host_, ...]
+	Your ssh agent logs in to these hosts, and to no others. Connections to each are allowed, by default on port 22. Each must be in your known_hosts, and cannot have a wildcard.
+
+*ssh.sign_commits* = true | false
+	Your ssh agent makes signatures for git, and git inside the jail signs every commit. An untrusted project may set it to false.
+
+## [login]
+
+*login.hosts* = [_host_, ...]
+	The command may have https pages of these hosts opened in your browser. The login's callback port is forwarded into the jail while the login lasts.
+
+## [limits]
+
+*limits.timeout* = _duration_
+	End the command after this long. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+
+*limits.idle_timeout* = _duration_
+	End the command when it has been silent for this long. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+
+*limits.memory* = _size_
+	The most memory that all processes and the in-memory folders may use together. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+
+*limits.processes* = _number_
+	The most processes and threads that may exist at one time. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+
+*limits.cpus* = _number_
+	The most CPUs that may be in use at one time. A fraction, such as 1.5, needs a delegated cgroup. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+
+*limits.tmp* = _size_
+	The size of each in-memory folder: /tmp, /var/tmp, /dev/shm, /run and an ephemeral home. The default is "4G". An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+
+## [[host_command]]
+
+\[[*host_command*]]
+	A command that *jail host-run* can request from inside the jail. It runs outside, on your machine.
+
+	*name* = _name_ (required)
+		Its name, of up to 64 letters, digits, dashes and underscores. A later entry replaces an earlier one of the same name.
+
+	*command* = [_text_, ...] (required)
+		The program and its arguments. It runs with exactly these words, and without a shell.
+
+	*approve* = "ask" | "always"
+		Whether jail asks you before it runs the command. The default is "ask".
+
+## [[service]]
+
+\[[*service*]]
+	A process that is kept running beside the command. Setting *env*, *pass*, *profile* or *project* gives the service a jail of its own.
+
+	*name* = _name_ (required)
+		Its name, of up to 64 letters, digits, dashes and underscores. A later entry replaces an earlier one of the same name.
+
+	*command* = [_text_, ...] (required)
+		The program and its arguments.
+
+	*restart* = "no" | "on-failure" | "always"
+		When the service is started again after it exits. The default is "on-failure".
+
+	*port* = _port_
+		The command starts only once the service listens on this port.
+
+	*ready_timeout* = _duration_
+		How long to wait for the service to listen on *port*. The default is "30s".
+
+	*env* = { _name_ = _value_, ... }
+		Environment variables to set for the service.
+
+	*pass* = [_name_, ...]
+		Your environment variables that the service gets.
+
+	*profile* = _name_
+		A profile for the service's own jail.
+
+	*project* = "none" | "read" | "write"
+		How the service's own jail can access the project. By default it cannot.
+
+## [snapshots]
+
+*snapshots.skip* = [_name_, ...]
+	Names of folders that are not recorded, unless git tracks files in them.
+
+*snapshots.include* = [_name_, ...]
+	Names to remove from *snapshots.skip*. An untrusted project may set it.
+
+*snapshots.budget* = _size_
+	The most data that one snapshot covers. Beyond it, the largest files are left out. The default is "2G". It stays open under an org ceiling that does not name it.
+
+*snapshots.max_size* = _size_
+	How much space the records for *jail undo* may take for each project. Beyond it, older records are removed. The default is "5G". It stays open under an org ceiling that does not name it.
+
+*snapshots.max_age* = _duration_
+	How long the records for *jail undo* are kept. The default is "14d". It stays open under an org ceiling that does not name it.
+
+## [briefing]
 
 *briefing.enabled* = true | false
-	Tell the agent what the jail allows. The default is true.
+	Tell the agent what the jail allows. The default is true. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
 
-*briefing.files* = [_path_, ...]
-	Files in the home from which the agent reads its user's instructions. The
-	briefing is added to those that *home.show* brings in, or else becomes the first.
+*briefing.files* = [_home-path_, ...]
+	Files from which the agent reads its user's instructions. The briefing is added to those that *home.show* brings in. If there are none, it is written to the first file in this list.
 
-## System calls and the terminal
-
-*syscalls.allow*, *syscalls.deny* = [_name_, ...]
-	Adjust the allowlist of system calls. A deny wins. Calls that make mounts or
-	enter namespaces cannot be allowed, and execve cannot be denied.
-
-*terminal.clipboard* = true | false
-	Let the command read and set the clipboard (OSC 52).
-
-*terminal.paste_images* = true | false
-	Let the command read a PNG image from the clipboard, and nothing else.
-
-## Toolchains
-
-toolchains.md, among the installed pages, describes the two tables in full.
-
-*toolchains.ignore* = [_path_, ...]
-	Shell patterns for PATH entries that show nothing. "/\*" is every entry. Their
-	layouts hide nothing either, so a .jail.toml needs trust for it.
-
-*toolchains.prefix* = [_name_, ...]
-	What is shown beside a bin folder on PATH, such as "lib".
-
-\[[*toolchains.layout*]]
-	How a version manager lays its files out. It is found by *home*, *variable*,
-	*marker* or *commands*. *show*, *hide*, *blank* and *follow* name its parts,
-	and *seed*, *pass* and *set* add to the home and the environment.
-
-\[[*toolchains.config*]]
-	A package manager's configuration, at *path* and in *format*, which is copied
-	without credentials *from* the host's files. The registries named by the keys
-	in *urls*, by the variables in *env* or by the program in *ask* are allowed.
-	*keep*, *defaults* and *token_after* shape the copy.
+; End of the generated list.
 
 # ORG POLICY
 
@@ -429,9 +656,8 @@ write it.
 
 \[*ceiling*]
 	Has the key paths of a profile, and bounds what any layer can grant. A key
-	that it does not name is closed, but whatever only tightens is allowed, as are
-	*filesystem.project*, *filesystem.snapshot*, *home.ephemeral*, *network.ask*,
-	*briefing.enabled*, and the amounts in *limits* and *snapshots*. For a
+	that it does not name is closed, unless its entry under *KEYS* says that it
+	stays open. A value that only tightens is always allowed. For a
 	list or a table, true admits every value. *projects* lists the folders in
 	which a project may lie. An entry that only tightens is in force in every
 	run. Hosts of built-in profiles that lie beyond the ceiling are dropped.

@@ -1,3 +1,4 @@
+// The profile keys that belong to no feature.
 #include "policy/entries.h"
 #include "policy/key_table.h"
 #include "sys/format.h"
@@ -37,71 +38,289 @@ constexpr Bound path_within(std::string_view wider) {
   return {.match = Bound::Match::path, .kept_if_built_in = true, .wider = wider};
 }
 
-// The first four shape the layers themselves, so layers.cpp gives them their effect.
-// clang-format off
+constexpr std::string_view kIsolationWords[] = {"full", "landlock"};
+constexpr ValueType kIsolationType{.choices = kIsolationWords};
+
+constexpr std::string_view kProjectModeWords[] = {"write", "read", "draft"};
+constexpr ValueType kProjectModeType{.choices = kProjectModeWords};
+
+constexpr ValueType kSchemaVersion{.syntax = "1", .schema = R"({"const": 1})"};
+constexpr ValueType kProfileReference = types::string_called("_name_ or _file_");
+constexpr ValueType kPatternOrPath = types::string_called("_pattern_ or _path_");
+constexpr ValueType kPublishedPortType{.syntax = R"(_port_ or "_hostport_:_port_")",
+                                       .schema = types::kPort.schema};
+constexpr ValueType kRelocations{
+    .shape = Shape::map, .syntax = "{ _home-path_ = _path_, ... }", .entry = &types::kPath};
+
+// The first four keys describe the profile itself. Their rows only check them, and layers.cpp and
+// catalog.cpp act on them.
 constexpr Key kKeys[] = {
-    {"schema", Shape::scalar, always, kChecked,
-     [](In v, Policy&) { check_schema(v); }},
-    {"description", Shape::scalar, always, kChecked,
-     [](In v, Policy&) { text(v); }},
-    {"extends", Shape::list, always, kChecked,
-     [](In v, Policy&) { text(v); }},
-    {"command.names", Shape::list, always, kKept,
-     [](In v, Policy&) { command_name(v); }},
-    {"isolation", Shape::scalar, if_full, kChecked,
-     [](In v, Policy& p) { put(p.isolation, v, isolation_level); }},
-    {"command.args", Shape::list, never, kKept,
-     [](In v, Policy& p) { add(p.args, v, text); }},
-    {"filesystem.project", Shape::scalar, if_read, kKeptChoice,
-     [](In v, Policy& p) { put(p.project_mode, v, project_mode); }, if_draft_of_writable},
-    {"filesystem.read", Shape::list, never, path_within("filesystem.write"),
-     [](In v, Policy& p) { add(p.rules.filesystem.read, v, path); }},
-    {"filesystem.read_if_present", Shape::list, never, path_within("filesystem.read"),
-     [](In v, Policy& p) { add(p.rules.filesystem.read_if_present, v, path); }},
-    {"filesystem.write", Shape::list, never, kKeptPath,
-     [](In v, Policy& p) { add(p.rules.filesystem.write, v, path); }},
-    {"filesystem.hide", Shape::list, always, kKept,
-     [](In v, Policy& p) { add(p.rules.filesystem.hide, v, path_pattern); }},
-    {"filesystem.unhide", Shape::list, never, kKeptPattern,
-     [](In v, Policy& p) { add(p.rules.filesystem.unhide, v, path_pattern); }},
-    {"filesystem.sockets", Shape::list, never, {.match = Bound::Match::path},
-     [](In v, Policy& p) { add(p.rules.filesystem.sockets, v, path); }},
-    {"filesystem.search_skip", Shape::list, never, kKept,
-     [](In v, Policy& p) { add(p.rules.filesystem.search_skip, v, text); }},
-    {"home.ephemeral", Shape::scalar, if_true, kKeptChoice,
-     [](In v, Policy& p) { put(p.ephemeral_home, v, flag); }},
-    {"home.show", Shape::list, never, kKeptPath,
-     [](In v, Policy& p) { add(p.rules.home.show, v, home_path); }},
-    {"home.relocated", Shape::map, never, kKept,
-     [](In v, Policy& p) { add(p.rules.home.relocated, v, relocation); }},
-    {"network.offline", Shape::scalar, always, kChecked,
-     go_offline},
-    {"network.allow", Shape::list, never, kWebHosts,
-     [](In v, Policy& p) { add(p.rules.network.allow, v, host_pattern); }},
-    {"network.deny", Shape::list, always, kChecked,
-     [](In v, Policy& p) { add(p.rules.network.deny, v, host_pattern); }},
-    {"network.allow_private", Shape::list, never, kHosts,
-     [](In v, Policy& p) { add(p.rules.network.allow_private, v, host_pattern); }},
-    {"network.quiet", Shape::list, never, kHosts,
-     [](In v, Policy& p) { add(p.rules.network.quiet, v, host_pattern); }},
-    {"network.publish", Shape::list, never, kPublishedPorts,
-     [](In v, Policy& p) { add(p.rules.network.publish, v, published_port); }},
-    {"network.host_ports", Shape::list, never, kKept,
-     [](In v, Policy& p) { add(p.rules.network.host_ports, v, port); }},
-    {"env.pass", Shape::list, never, kKeptName,
-     [](In v, Policy& p) { add(p.rules.env.pass, v, variable_pattern); }},
-    {"env.set", Shape::map, never, kKept,
-     [](In v, Policy& p) { add(p.rules.env.set, v, variable); }},
-    {"env.paths", Shape::list, never, kKeptName,
-     [](In v, Policy& p) { add(p.rules.env.paths, v, variable_name); }},
-    {"syscalls.allow", Shape::list, never, kChecked,
-     [](In v, Policy& p) { add(p.rules.syscalls.allow, v, allowed_syscall); }},
-    {"syscalls.deny", Shape::list, always, kChecked,
-     [](In v, Policy& p) { add(p.rules.syscalls.deny, v, denied_syscall); }},
-    {"terminal.clipboard", Shape::scalar, if_false, kChecked,
-     [](In v, Policy& p) { put(p.clipboard, v, flag); }},
+    {
+        .path = "schema",
+        .type = &kSchemaVersion,
+        .description = "The version of the profile format.",
+        .tightens = always,
+        .bound = kChecked,
+        .merge = [](In v, Policy&) { check_schema(v); },
+    },
+    {
+        .path = "description",
+        .type = &types::kText,
+        .description = "A summary of the profile, which `jail profiles list` shows.",
+        .tightens = always,
+        .bound = kChecked,
+        .merge = [](In v, Policy&) { text(v); },
+    },
+    {
+        .path = "extends",
+        .type = &types::kListOf<kProfileReference>,
+        .description = "Profiles that are applied before this one. A file's path is relative to "
+                       "this profile's folder. A .jail.toml can extend profiles only by name.",
+        .tightens = always,
+        .bound = kChecked,
+        .merge = [](In v, Policy&) { text(v); },
+    },
+    {
+        .path = "command.names",
+        .type = &types::kListOf<types::kName>,
+        .description =
+            "The profile is chosen for these commands, and the private home is named after the "
+            "profile. In a .jail.toml, this key only limits which commands get `command.args`.",
+        .tightens = always,
+        .bound = kKept,
+        .merge = [](In v, Policy&) { command_name(v); },
+    },
+    {
+        .path = "isolation",
+        .type = &kIsolationType,
+        .description =
+            "The level of isolation; see ISOLATION in jail(1). \"landlock\" is weaker, and needs "
+            "no namespaces. An org ceiling admits \"landlock\" only by naming it.",
+        .tightens = if_full,
+        .bound = kChecked,
+        .merge = [](In v, Policy& p) { put(p.isolation, v, isolation_level); },
+    },
+    {
+        .path = "command.args",
+        .type = &types::kListOf<types::kText>,
+        .description = "Arguments that are put in front of your own. If the profile has "
+                       "`command.names`, only those commands get them.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = [](In v, Policy& p) { add(p.args, v, text); },
+    },
+    {
+        .path = "filesystem.project",
+        .type = &kProjectModeType,
+        .description = "How the command can access the project. A draft is a copy-on-write view of "
+                       "it. The default is \"write\".",
+        .tightens = if_read,
+        .bound = kKeptChoice,
+        .merge = [](In v, Policy& p) { put(p.project_mode, v, project_mode); },
+        .lowers = if_draft_of_writable,
+    },
+    {
+        .path = "filesystem.read",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Files and folders that the command can read. Each must exist.",
+        .tightens = never,
+        .bound = path_within("filesystem.write"),
+        .merge = [](In v, Policy& p) { add(p.rules.filesystem.read, v, path); },
+    },
+    {
+        .path = "filesystem.read_if_present",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Like `filesystem.read`, but a path that does not exist is skipped.",
+        .tightens = never,
+        .bound = path_within("filesystem.read"),
+        .merge = [](In v, Policy& p) { add(p.rules.filesystem.read_if_present, v, path); },
+    },
+    {
+        .path = "filesystem.write",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Files and folders that the command can read and write. Each must exist.",
+        .tightens = never,
+        .bound = kKeptPath,
+        .merge = [](In v, Policy& p) { add(p.rules.filesystem.write, v, path); },
+    },
+    {
+        .path = "filesystem.hide",
+        .type = &types::kListOf<kPatternOrPath>,
+        .description = "Files and folders that the command cannot read. An entry that starts with "
+                       "/ matches both from the project's root and as an absolute path.",
+        .tightens = always,
+        .bound = kKept,
+        .merge = [](In v, Policy& p) { add(p.rules.filesystem.hide, v, path_pattern); },
+    },
+    {
+        .path = "filesystem.unhide",
+        .type = &types::kListOf<kPatternOrPath>,
+        .description =
+            "Exceptions to `filesystem.hide`, and to the secrets that are hidden by default.",
+        .tightens = never,
+        .bound = kKeptPattern,
+        .merge = [](In v, Policy& p) { add(p.rules.filesystem.unhide, v, path_pattern); },
+    },
+    {
+        .path = "filesystem.sockets",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Unix sockets on your machine that the command can connect to, listed one "
+                       "by one. Jail warns about Docker's socket, and about others that let the "
+                       "command act outside the jail.",
+        .tightens = never,
+        .bound = {.match = Bound::Match::path},
+        .merge = [](In v, Policy& p) { add(p.rules.filesystem.sockets, v, path); },
+    },
+    {
+        .path = "filesystem.search_skip",
+        .type = &types::kListOf<types::kName>,
+        .description = "Names of folders, such as node_modules, that are not searched for secrets "
+                       "and guarded paths.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = [](In v, Policy& p) { add(p.rules.filesystem.search_skip, v, text); },
+    },
+    {
+        .path = "home.ephemeral",
+        .type = &types::kBoolean,
+        .description = "Delete the private home when the run ends.",
+        .tightens = if_true,
+        .bound = kKeptChoice,
+        .merge = [](In v, Policy& p) { put(p.ephemeral_home, v, flag); },
+    },
+    {
+        .path = "home.show",
+        .type = &types::kListOf<types::kHomePath>,
+        .description = "Files and folders of your home that appear read-only in the private home, "
+                       "if they exist.",
+        .tightens = never,
+        .bound = kKeptPath,
+        .merge = [](In v, Policy& p) { add(p.rules.home.show, v, home_path); },
+    },
+    {
+        .path = "home.relocated",
+        .type = &kRelocations,
+        .description =
+            "Maps a default location in the private home to where your machine keeps those files, "
+            "as in \"~/.acme\" = \"$ACME_HOME\". An entry applies only if its variable is set.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = [](In v, Policy& p) { add(p.rules.home.relocated, v, relocation); },
+    },
+    {
+        .path = "network.offline",
+        .type = &types::kBoolean,
+        .description = "Refuse every connection out of the jail, even to `network.host_ports`. A "
+                       "later false does not undo it.",
+        .tightens = always,
+        .bound = kChecked,
+        .merge = go_offline,
+    },
+    {
+        .path = "network.allow",
+        .type = &types::kListOf<types::kHost>,
+        .description = "Hosts that the command may connect to. An entry without a port allows "
+                       "ports 80 and 443.",
+        .tightens = never,
+        .bound = kWebHosts,
+        .merge = [](In v, Policy& p) { add(p.rules.network.allow, v, host_pattern); },
+    },
+    {
+        .path = "network.deny",
+        .type = &types::kListOf<types::kHost>,
+        .description = "Hosts that are refused, even if another entry allows them. An entry "
+                       "without a port denies every port.",
+        .tightens = always,
+        .bound = kChecked,
+        .merge = [](In v, Policy& p) { add(p.rules.network.deny, v, host_pattern); },
+    },
+    {
+        .path = "network.allow_private",
+        .type = &types::kListOf<types::kHost>,
+        .description = "Names that may resolve to private or loopback addresses. This key allows "
+                       "no connection by itself.",
+        .tightens = never,
+        .bound = kHosts,
+        .merge = [](In v, Policy& p) { add(p.rules.network.allow_private, v, host_pattern); },
+    },
+    {
+        .path = "network.quiet",
+        .type = &types::kListOf<types::kHost>,
+        .description = "Hosts whose refused connections are left out of the summary at exit.",
+        .tightens = never,
+        .bound = kHosts,
+        .merge = [](In v, Policy& p) { add(p.rules.network.quiet, v, host_pattern); },
+    },
+    {
+        .path = "network.publish",
+        .type = &types::kListOf<kPublishedPortType>,
+        .description = "Ports inside the jail that appear on the loopback interface of your "
+                       "machine. \"HOSTPORT:PORT\" publishes PORT under another number.",
+        .tightens = never,
+        .bound = kPublishedPorts,
+        .merge = [](In v, Policy& p) { add(p.rules.network.publish, v, published_port); },
+    },
+    {
+        .path = "network.host_ports",
+        .type = &types::kListOf<types::kPort>,
+        .description = "Loopback ports of your machine that appear on localhost inside the jail.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = [](In v, Policy& p) { add(p.rules.network.host_ports, v, port); },
+    },
+    {
+        .path = "env.pass",
+        .type = &types::kListOf<types::kName>,
+        .description = "Your environment variables that the command gets. A name may contain the "
+                       "wildcards * and ?.",
+        .tightens = never,
+        .bound = kKeptName,
+        .merge = [](In v, Policy& p) { add(p.rules.env.pass, v, variable_pattern); },
+    },
+    {
+        .path = "env.set",
+        .type = &types::kVariables,
+        .description = "Environment variables to set for the command.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = [](In v, Policy& p) { add(p.rules.env.set, v, variable); },
+    },
+    {
+        .path = "env.paths",
+        .type = &types::kListOf<types::kName>,
+        .description = "Environment variables that the command gets, along with read-only access "
+                       "to the files that they name.",
+        .tightens = never,
+        .bound = kKeptName,
+        .merge = [](In v, Policy& p) { add(p.rules.env.paths, v, variable_name); },
+    },
+    {
+        .path = "syscalls.allow",
+        .type = &types::kListOf<types::kName>,
+        .description = "System calls to add to the default allowlist. Calls that make mounts or "
+                       "enter namespaces cannot be allowed.",
+        .tightens = never,
+        .bound = kChecked,
+        .merge = [](In v, Policy& p) { add(p.rules.syscalls.allow, v, allowed_syscall); },
+    },
+    {
+        .path = "syscalls.deny",
+        .type = &types::kListOf<types::kName>,
+        .description = "System calls to remove from the allowlist. This key wins over "
+                       "`syscalls.allow`. You cannot deny execve.",
+        .tightens = always,
+        .bound = kChecked,
+        .merge = [](In v, Policy& p) { add(p.rules.syscalls.deny, v, denied_syscall); },
+    },
+    {
+        .path = "terminal.clipboard",
+        .type = &types::kBoolean,
+        .description = "Let the command read and set the clipboard (OSC 52).",
+        .tightens = if_false,
+        .bound = kChecked,
+        .merge = [](In v, Policy& p) { put(p.clipboard, v, flag); },
+    },
 };
-// clang-format on
 
 }  // namespace
 

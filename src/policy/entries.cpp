@@ -58,7 +58,31 @@ const std::string& syscall_name(const Value& value) {
   return name;
 }
 
+constexpr Member kSettingMembers[] = {
+    {.name = "env",
+     .type = &types::kName,
+     .description = "An environment variable that holds the value."},
+    {.name = "file",
+     .type = &types::kPath,
+     .description = "A JSON or TOML file on your machine. It needs `key`."},
+    {.name = "argument",
+     .type = &types::kName,
+     .description = "The NAME of a word NAME=VALUE on the command line."},
+    {.name = "key",
+     .type = &types::kText,
+     .description = "Where the value is within that document. Dots separate nested names, and * "
+                    "matches any one name."},
+};
+
 }  // namespace
+
+constexpr ValueType types::kSetting{.syntax = "_setting_", .members = kSettingMembers};
+
+void expect_members(const Value& table, std::span<const Member> members) {
+  sys::Strings names;
+  for (const Member& member : members) names.emplace_back(member.name);
+  table.expect_keys(names);
+}
 
 void check_schema(const Value& value) {
   if (value.scalar() != "1") {
@@ -129,7 +153,7 @@ PublishedPort published_port(const Value& value) {
 }
 
 Setting setting(const Value& value) {
-  value.expect_keys({"env", "file", "argument", "key"});
+  expect_members(value, kSettingMembers);
   Setting result;
   if (const Value* env = value.find("env")) result.env = variable_name(*env);
   if (const Value* argument = value.find("argument")) result.argument = argument->string();
@@ -187,11 +211,12 @@ sys::Strings command_in(const Value& entry) {
   return command.strings();
 }
 
-size_t choice(const Value& value, const sys::Strings& choices) {
+size_t choice(const Value& value, std::span<const std::string_view> choices) {
   const auto found = std::ranges::find(choices, value.string());
   if (found == choices.end()) {
-    value.origin.fail(sys::format("{} cannot be \"{}\"", value.key, value.text),
-                      "write one of: " + sys::join(choices, ", "));
+    value.origin.fail(
+        sys::format("{} cannot be \"{}\"", value.key, value.text),
+        "write one of: " + sys::join(sys::Strings(choices.begin(), choices.end()), ", "));
   }
   return found - choices.begin();
 }

@@ -3,9 +3,12 @@
 // project.
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "policy/policy.h"
+#include "policy/value_type.h"
 
 namespace jail::policy {
 
@@ -35,7 +38,9 @@ sys::Strings command_in(const Value& entry);
 /// The text of a scalar of any type. Throws if it contains a NUL character.
 const std::string& without_nul(const Value& value);
 /// The position of the value among `choices`.
-size_t choice(const Value& value, const sys::Strings& choices);
+size_t choice(const Value& value, std::span<const std::string_view> choices);
+/// Throws if the table has a key that is not among `members`.
+void expect_members(const Value& table, std::span<const Member> members);
 std::string allowed_syscall(const Value& value);
 std::string denied_syscall(const Value& value);
 

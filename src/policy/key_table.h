@@ -9,10 +9,9 @@
 #include <string_view>
 
 #include "policy/policy.h"
+#include "policy/value_type.h"
 
 namespace jail::policy {
-
-enum class Shape { scalar, list, map };
 
 /// How the org policy's ceiling treats a key.
 struct Bound {
@@ -50,7 +49,10 @@ constexpr Bound kKeptPattern{.match = Bound::Match::pattern, .kept_if_built_in =
 
 struct Key {
   std::string_view path;
-  Shape shape;
+  const ValueType* type;
+  /// Plain sentences for the man page and for editors, with the names of keys in `backticks`. After
+  /// a change to a row, regenerate both: cmake --build build --target key-docs
+  std::string_view description;
   /// True if this value can only take something away, so that an untrusted project may set it.
   bool (*tightens)(const Value&);
   Bound bound;

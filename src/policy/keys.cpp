@@ -55,10 +55,10 @@ void collect(In table, const std::string& prefix, std::vector<Item>& items) {
     if (key == nullptr) {
       if (!is_section(dotted)) reject_key(member.key_origin, dotted, known_keys());
       collect(member, dotted + ".", items);
-    } else if (key->shape == Shape::scalar) {
+    } else if (key->type->shape == Shape::scalar) {
       items.push_back({dotted, member});
     } else {
-      for (const auto& entry : key->shape == Shape::list ? member.list() : member.table()) {
+      for (const auto& entry : key->type->shape == Shape::list ? member.list() : member.table()) {
         items.push_back({dotted, entry});
       }
     }
@@ -79,7 +79,7 @@ std::string to_toml(In value) {
 }  // namespace
 
 std::string Item::str() const {
-  const bool named = find_key(key)->shape == Shape::map;
+  const bool named = find_key(key)->type->shape == Shape::map;
   return sys::format("{} = {}", named ? key + "." + value.key : key, to_toml(value));
 }
 
@@ -110,7 +110,7 @@ bool only_tightens(const Item& item, const Policy& policy) {
   return key->tightens(item.value) || (key->lowers != nullptr && key->lowers(item.value, policy));
 }
 
-bool adds_up(const Item& item) { return find_key(item.key)->shape == Shape::list; }
+bool adds_up(const Item& item) { return find_key(item.key)->type->shape == Shape::list; }
 
 void apply(const Item& item, Policy& policy) { find_key(item.key)->merge(item.value, policy); }
 

@@ -1,3 +1,4 @@
+#include "policy/key_docs.h"
 #include "policy/keys.h"
 #include "support/catch.h"
 #include "support/scene.h"
@@ -18,6 +19,30 @@ TEST_CASE("jail-profile(5) has every key") {
     const bool is_table = manual.find("*" + key + ".") != std::string::npos;
     CHECK((is_table || manual.find("*" + key + "*") != std::string::npos));
   }
+}
+
+TEST_CASE("jail-profile(5) has the list of keys that the key tables give") {
+  const std::string manual = source("man/jail-profile.5.scd");
+  const bool is_current = manual == policy::with_key_list(manual);
+  INFO("regenerate it with: cmake --build build --target key-docs");
+  CHECK(is_current);
+}
+
+TEST_CASE("jail-profile(5) says which values an untrusted project may set") {
+  const std::string manual = source("man/jail-profile.5.scd");
+  const auto entry = [&](const std::string& key) {
+    const size_t start = manual.find("\n*" + key + "* = ");
+    REQUIRE(start != std::string::npos);
+    return manual.substr(start, manual.find("\n\n", start) - start);
+  };
+  const auto says = [&](const std::string& key, const std::string& text) {
+    return entry(key).find(text) != std::string::npos;
+  };
+  CHECK(says("network.deny", "An untrusted project may set it."));
+  CHECK(says("terminal.clipboard", "An untrusted project may set it to false."));
+  CHECK(says("isolation", "An untrusted project may set it to \"full\"."));
+  CHECK(says("limits.memory", "An untrusted project may make it stricter"));
+  CHECK_FALSE(says("network.allow", "untrusted"));
 }
 
 TEST_CASE_METHOD(Scene, "jail(1) has every subcommand with its options") {

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "policy/key_docs.h"
+#include "policy/key_table.h"
 #include "policy/keys.h"
 #include "support/catch.h"
 #include "support/scene.h"
@@ -28,6 +30,28 @@ for name in sys.argv[2:]:
 }
 
 }  // namespace
+
+TEST_CASE("schema: the committed copy is what the key tables give") {
+  const Scene s;
+  const bool is_current = s.read(schema_file()) == policy::profile_schema();
+  INFO("regenerate it with: cmake --build build --target key-docs");
+  CHECK(is_current);
+}
+
+TEST_CASE("schema: the parser takes every word that a key offers") {
+  size_t words = 0;
+  for (const policy::Key& key : policy::all_keys()) {
+    const policy::ValueType& type = key.type->entry != nullptr ? *key.type->entry : *key.type;
+    for (const std::string_view word : type.choices) {
+      const auto item = policy::option_item(std::string(key.path), "test", std::string(word));
+      CAPTURE(item.str());
+      policy::Policy policy;
+      CHECK_NOTHROW(policy::apply(item, policy));
+      ++words;
+    }
+  }
+  CHECK(words > 0);
+}
 
 TEST_CASE("schema: it has the parser's keys, and no others") {
   const Scene s;

@@ -6,13 +6,34 @@
 namespace jail::approvals {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 
+constexpr std::string_view kApproveWords[] = {"ask", "always"};
+constexpr policy::ValueType kApproveType{.choices = kApproveWords};
+
+constexpr policy::Member kHostCommandMembers[] = {
+    {.name = "name",
+     .type = &types::kName,
+     .required = true,
+     .description = "Its name, of up to 64 letters, digits, dashes and underscores. A later entry "
+                    "replaces an earlier one of the same name."},
+    {.name = "command",
+     .type = &types::kNonEmptyListOf<types::kText>,
+     .required = true,
+     .description =
+         "The program and its arguments. It runs with exactly these words, and without a shell."},
+    {.name = "approve",
+     .type = &kApproveType,
+     .description = "Whether jail asks you before it runs the command. The default is \"ask\"."},
+};
+constexpr policy::ValueType kHostCommandType{.members = kHostCommandMembers};
+
 HostCommand host_command(In entry) {
-  entry.expect_keys({"name", "command", "approve"});
+  expect_members(entry, kHostCommandMembers);
   const policy::Value* approve = entry.find("approve");
   return {name_in(entry), command_in(entry),
-          approve == nullptr || choice(*approve, {"ask", "always"}) == 0};
+          approve == nullptr || choice(*approve, kApproveWords) == 0};
 }
 
 void paste_images(In value, policy::Policy& policy) {
@@ -21,18 +42,50 @@ void paste_images(In value, policy::Policy& policy) {
   if (!value.boolean()) commands.pop_back();
 }
 
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"host_command", policy::Shape::list, policy::never, policy::kChecked,
-     [](In v, policy::Policy& p) { add_named(p.sections.edit<Approvals>().host_commands, host_command(v), v.origin); }},
-    {"network.ask", policy::Shape::scalar, policy::if_false, policy::kChoice,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Approvals>().ask, v, policy::flag); }},
-    {"network.ask_timeout", policy::Shape::scalar, policy::always, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Approvals>().ask_timeout, v, policy::milliseconds_in); }},
-    {"terminal.paste_images", policy::Shape::scalar, policy::if_false, policy::kChecked,
-     paste_images},
+    {
+        .path = "host_command",
+        .type = &types::kListOf<kHostCommandType>,
+        .description = "A command that `jail host-run` can request from inside the jail. It runs "
+                       "outside, on your machine.",
+        .tightens = policy::never,
+        .bound = policy::kChecked,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add_named(p.sections.edit<Approvals>().host_commands, host_command(v), v.origin);
+            },
+    },
+    {
+        .path = "network.ask",
+        .type = &types::kBoolean,
+        .description = "Whether jail asks you about a network host that no profile names. By "
+                       "default it asks on a terminal, unless the variable CI is set.",
+        .tightens = policy::if_false,
+        .bound = policy::kChoice,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Approvals>().ask, v, policy::flag); },
+    },
+    {
+        .path = "network.ask_timeout",
+        .type = &types::kDuration,
+        .description = "How long a question waits for someone to view the session, and then for "
+                       "the answer. The default is \"60s\".",
+        .tightens = policy::always,
+        .bound = policy::kChecked,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Approvals>().ask_timeout, v, policy::milliseconds_in);
+            },
+    },
+    {
+        .path = "terminal.paste_images",
+        .type = &types::kBoolean,
+        .description = "Let the command read a PNG image from the clipboard, and nothing else.",
+        .tightens = policy::if_false,
+        .bound = policy::kChecked,
+        .merge = paste_images,
+    },
 };
-// clang-format on
 
 }  // namespace
 

@@ -7,7 +7,13 @@
 namespace jail::audit {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
+
+constexpr policy::ValueType kCountType{
+    .syntax = "_number_", .schema = R"({"type": "integer", "minimum": 1, "maximum": 1000000})"};
+constexpr policy::ValueType kSyslogType{.syntax = "true | false | _path_",
+                                        .schema = R"({"type": ["boolean", "string"]})"};
 
 uint64_t count(In value) {
   constexpr uint64_t kMax = 1'000'000;
@@ -31,25 +37,74 @@ std::string syslog_socket(In value) {
   return value.text;
 }
 
-// The last three reach beyond the project's own runs, so no value of theirs counts as tighter.
-// clang-format off
+// The last three keys affect more than the project's own runs, so an untrusted project may not set
+// them.
 constexpr policy::Key kKeys[] = {
-    {"audit.enabled", policy::Shape::scalar, policy::if_true, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().enabled, v, policy::flag); }},
-    {"audit.required", policy::Shape::scalar, policy::if_true, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().required, v, policy::flag); }},
-    {"audit.programs", policy::Shape::scalar, policy::if_true, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().programs, v, policy::flag); }},
-    {"audit.files", policy::Shape::scalar, policy::if_true, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().files, v, policy::flag); }},
-    {"audit.syslog", policy::Shape::scalar, policy::never, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().syslog, v, syslog_socket); }},
-    {"audit.keep_days", policy::Shape::scalar, policy::never, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().keep_days, v, count); }},
-    {"audit.max_megabytes", policy::Shape::scalar, policy::never, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().max_megabytes, v, count); }},
+    {
+        .path = "audit.enabled",
+        .type = &types::kBoolean,
+        .description = "Write the audit log. The default is true.",
+        .tightens = policy::if_true,
+        .bound = policy::kChecked,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Audit>().enabled, v, policy::flag); },
+    },
+    {
+        .path = "audit.required",
+        .type = &types::kBoolean,
+        .description = "If the log cannot be written, refuse to start the run, or end it.",
+        .tightens = policy::if_true,
+        .bound = policy::kChecked,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Audit>().required, v, policy::flag); },
+    },
+    {
+        .path = "audit.programs",
+        .type = &types::kBoolean,
+        .description = "Record each program that starts. The default is true.",
+        .tightens = policy::if_true,
+        .bound = policy::kChecked,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Audit>().programs, v, policy::flag); },
+    },
+    {
+        .path = "audit.files",
+        .type = &types::kBoolean,
+        .description = "Record changes in the project as they happen.",
+        .tightens = policy::if_true,
+        .bound = policy::kChecked,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Audit>().files, v, policy::flag); },
+    },
+    {
+        .path = "audit.syslog",
+        .type = &kSyslogType,
+        .description =
+            "Also send each record to syslog: to /dev/log if true, or to the socket at this path.",
+        .tightens = policy::never,
+        .bound = policy::kChecked,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Audit>().syslog, v, syslog_socket); },
+    },
+    {
+        .path = "audit.keep_days",
+        .type = &kCountType,
+        .description = "Remove logs after this many days. The default is 30.",
+        .tightens = policy::never,
+        .bound = policy::kChecked,
+        .merge = [](In v, policy::Policy& p) { put(p.sections.edit<Audit>().keep_days, v, count); },
+    },
+    {
+        .path = "audit.max_megabytes",
+        .type = &kCountType,
+        .description = "The space that each kind of event may take in one log. Further events are "
+                       "only counted. The default is 32.",
+        .tightens = policy::never,
+        .bound = policy::kChecked,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Audit>().max_megabytes, v, count); },
+    },
 };
-// clang-format on
 
 }  // namespace
 

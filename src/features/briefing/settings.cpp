@@ -5,16 +5,35 @@
 namespace jail::briefing {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"briefing.enabled", policy::Shape::scalar, policy::if_true, policy::kKeptChoice,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Briefing>().enabled, v, policy::flag); }},
-    {"briefing.files", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Briefing>().files, v, policy::home_path); }},
+    {
+        .path = "briefing.enabled",
+        .type = &types::kBoolean,
+        .description = "Tell the agent what the jail allows. The default is true.",
+        .tightens = policy::if_true,
+        .bound = policy::kKeptChoice,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Briefing>().enabled, v, policy::flag);
+            },
+    },
+    {
+        .path = "briefing.files",
+        .type = &types::kListOf<types::kHomePath>,
+        .description = "Files from which the agent reads its user's instructions. The briefing is "
+                       "added to those that `home.show` brings in. If there are none, it is "
+                       "written to the first file in this list.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Briefing>().files, v, policy::home_path);
+            },
+    },
 };
-// clang-format on
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 namespace jail::changes {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 
 std::string skipped_name(In value) {
@@ -18,26 +19,100 @@ std::string skipped_name(In value) {
   return name;
 }
 
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"filesystem.guard", policy::Shape::list, policy::always, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.rules.filesystem.guard, v, policy::project_pattern); }},
-    {"filesystem.unguard", policy::Shape::list, policy::never, policy::kKeptPattern,
-     [](In v, policy::Policy& p) { add(p.rules.filesystem.unguard, v, policy::project_pattern); }},
-    {"filesystem.snapshot", policy::Shape::scalar, policy::if_true, policy::kKeptChoice,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Snapshots>().wanted, v, policy::flag); }},
-    {"snapshots.skip", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Snapshots>().skip, v, skipped_name); }},
-    {"snapshots.include", policy::Shape::list, policy::always, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Snapshots>().include, v, skipped_name); }},
-    {"snapshots.budget", policy::Shape::scalar, policy::never, policy::kKeptChoice,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Snapshots>().budget, v, policy::bytes_in); }},
-    {"snapshots.max_size", policy::Shape::scalar, policy::never, policy::kKeptChoice,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Snapshots>().max_size, v, policy::bytes_in); }},
-    {"snapshots.max_age", policy::Shape::scalar, policy::never, policy::kKeptChoice,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Snapshots>().max_age_ms, v, policy::milliseconds_in); }},
+    {
+        .path = "filesystem.guard",
+        .type = &types::kListOf<types::kPattern>,
+        .description =
+            "Files that the command can read, but whose changes are held for `jail changes` and "
+            "`jail apply`. The profile `base` lists the settings of editors, shells and agents. "
+            "Git's hooks and configuration are always guarded.",
+        .tightens = policy::always,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.rules.filesystem.guard, v, policy::project_pattern);
+            },
+    },
+    {
+        .path = "filesystem.unguard",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Exceptions to `filesystem.guard`.",
+        .tightens = policy::never,
+        .bound = policy::kKeptPattern,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.rules.filesystem.unguard, v, policy::project_pattern);
+            },
+    },
+    {
+        .path = "filesystem.snapshot",
+        .type = &types::kBoolean,
+        .description =
+            "Record the project before the run, for `jail undo`. It is on by default for agents.",
+        .tightens = policy::if_true,
+        .bound = policy::kKeptChoice,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Snapshots>().wanted, v, policy::flag);
+            },
+    },
+    {
+        .path = "snapshots.skip",
+        .type = &types::kListOf<types::kName>,
+        .description = "Names of folders that are not recorded, unless git tracks files in them.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = [](In v,
+                    policy::Policy& p) { add(p.sections.edit<Snapshots>().skip, v, skipped_name); },
+    },
+    {
+        .path = "snapshots.include",
+        .type = &types::kListOf<types::kName>,
+        .description = "Names to remove from `snapshots.skip`.",
+        .tightens = policy::always,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Snapshots>().include, v, skipped_name);
+            },
+    },
+    {
+        .path = "snapshots.budget",
+        .type = &types::kSize,
+        .description = "The most data that one snapshot covers. Beyond it, the largest files are "
+                       "left out. The default is \"2G\".",
+        .tightens = policy::never,
+        .bound = policy::kKeptChoice,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Snapshots>().budget, v, policy::bytes_in);
+            },
+    },
+    {
+        .path = "snapshots.max_size",
+        .type = &types::kSize,
+        .description = "How much space the records for `jail undo` may take for each project. "
+                       "Beyond it, older records are removed. The default is \"5G\".",
+        .tightens = policy::never,
+        .bound = policy::kKeptChoice,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Snapshots>().max_size, v, policy::bytes_in);
+            },
+    },
+    {
+        .path = "snapshots.max_age",
+        .type = &types::kDuration,
+        .description = "How long the records for `jail undo` are kept. The default is \"14d\".",
+        .tightens = policy::never,
+        .bound = policy::kKeptChoice,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Snapshots>().max_age_ms, v, policy::milliseconds_in);
+            },
+    },
 };
-// clang-format on
 
 }  // namespace
 

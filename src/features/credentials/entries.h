@@ -7,6 +7,11 @@
 
 namespace jail::credentials {
 
+/// The type of one entry of each. The parsers below accept exactly these members.
+extern const policy::ValueType kRuleType;
+extern const policy::ValueType kCredentialType;
+extern const policy::ValueType kOauthType;
+
 policy::Scope request_rule(const policy::Value& value);
 /// `earlier` has the entries that `like` may name.
 Credential credential(const policy::Value& value, const Broker& earlier);

@@ -9,6 +9,7 @@
 namespace jail::credentials {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 
 void add_credential(In value, policy::Policy& policy) {
@@ -21,21 +22,61 @@ void add_login(In value, policy::Policy& policy) {
   broker.logins.push_back({oauth_login(value, broker), value.origin});
 }
 
-// Rules add up, so one more can widen what a host takes.
-// clang-format off
+// An untrusted project may not add a network.rule, because rules add up: one more can widen what a
+// host accepts.
 constexpr policy::Key kKeys[] = {
-    {"credential", policy::Shape::list, policy::never, policy::kKept,
-     add_credential},
-    {"oauth", policy::Shape::list, policy::never, policy::kKept,
-     add_login},
-    {"network.rule", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.rules.network.rules, v, request_rule); }},
-    {"network.ca_variables", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Broker>().ca_variables, v, policy::variable_name); }},
-    {"env.expose", policy::Shape::list, policy::never, policy::kKeptName,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Broker>().expose, v, policy::variable_name); }},
+    {
+        .path = "credential",
+        .type = &types::kListOf<kCredentialType>,
+        .description = "A secret that stays outside the jail. The command gets a placeholder in an "
+                       "environment variable. The proxy replaces it with the secret in request "
+                       "headers, over verified TLS, and only in requests to `hosts`.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = add_credential,
+    },
+    {
+        .path = "oauth",
+        .type = &types::kListOf<kOauthType>,
+        .description = "An OAuth login that a program keeps in a JSON file. The copy inside the "
+                       "jail has placeholders, and jail renews the real tokens.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = add_login,
+    },
+    {
+        .path = "network.rule",
+        .type = &types::kListOf<kRuleType>,
+        .description =
+            "A rule for HTTP requests. A host that has rules accepts only the requests that match "
+            "one of them. A rule does not allow its host; `network.allow` does that.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = [](In v, policy::Policy& p) { add(p.rules.network.rules, v, request_rule); },
+    },
+    {
+        .path = "network.ca_variables",
+        .type = &types::kListOf<types::kName>,
+        .description = "Further environment variables that name a file of certificate authorities.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Broker>().ca_variables, v, policy::variable_name);
+            },
+    },
+    {
+        .path = "env.expose",
+        .type = &types::kListOf<types::kName>,
+        .description = "Credentials whose real value the command gets, in place of a placeholder.",
+        .tightens = policy::never,
+        .bound = policy::kKeptName,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Broker>().expose, v, policy::variable_name);
+            },
+    },
 };
-// clang-format on
 
 }  // namespace
 

@@ -5,10 +5,30 @@
 namespace jail::home {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 
+constexpr policy::Member kJsonSeedMembers[] = {
+    {.name = "path", .type = &types::kHomePath, .required = true, .description = "The file."},
+    {.name = "keep",
+     .type = &types::kListOf<types::kText>,
+     .description =
+         "The only keys to take from your copy. Dots separate nested names, each name is a shell "
+         "pattern, $PROJECT is the project's path, and a leading ! makes an exception."},
+    {.name = "drop",
+     .type = &types::kListOf<types::kText>,
+     .description = "Keys that are never taken from your copy, written as in `keep`."},
+    {.name = "defaults",
+     .type = &types::kAnyTable,
+     .description = "Values for keys that the file lacks."},
+    {.name = "set",
+     .type = &types::kAnyTable,
+     .description = "Values that are enforced at each start."},
+};
+constexpr policy::ValueType kJsonSeedType{.members = kJsonSeedMembers};
+
 policy::JsonSeed json_seed(In value) {
-  value.expect_keys({"path", "keep", "drop", "defaults", "set"});
+  expect_members(value, kJsonSeedMembers);
   policy::JsonSeed seed{.path = policy::home_path(value.require("path"))};
   if (const policy::Value* keep = value.find("keep")) seed.keep = keep->strings();
   if (const policy::Value* drop = value.find("drop")) seed.drop = drop->strings();
@@ -18,14 +38,26 @@ policy::JsonSeed json_seed(In value) {
   return seed;
 }
 
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"home.seed", policy::Shape::list, policy::never, policy::kKeptPath,
-     [](In v, policy::Policy& p) { add(p.rules.home.seed, v, policy::home_path); }},
-    {"home.json", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.rules.home.json, v, json_seed); }},
+    {
+        .path = "home.seed",
+        .type = &types::kListOf<types::kHomePath>,
+        .description = "Files and folders that are copied from your home into the private home. "
+                       "Changes to the copies do not reach your own files.",
+        .tightens = policy::never,
+        .bound = policy::kKeptPath,
+        .merge = [](In v, policy::Policy& p) { add(p.rules.home.seed, v, policy::home_path); },
+    },
+    {
+        .path = "home.json",
+        .type = &types::kListOf<kJsonSeedType>,
+        .description = "A JSON or .toml settings file in the private home, into which parts of "
+                       "your own copy are merged at each start.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = [](In v, policy::Policy& p) { add(p.rules.home.json, v, json_seed); },
+    },
 };
-// clang-format on
 
 }  // namespace
 

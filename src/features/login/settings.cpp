@@ -15,7 +15,7 @@ constexpr uint16_t kHttpsPort = 443;
 constexpr uint16_t kMinCallbackPort = 1024;
 constexpr size_t kNone = std::string_view::npos;
 
-/// RFC 3986's alphabet. Browsers mend anything else, each in its own way.
+/// RFC 3986's alphabet. Browsers repair other characters, each in its own way.
 bool is_url_character(char c) {
   return c > ' ' && c < 0x7f && std::string_view("\"<>\\^`{|}").find(c) == kNone;
 }
@@ -136,10 +136,19 @@ std::span<const policy::Key> keys() {
   static constexpr policy::Bound kPages{
       .match = policy::Bound::Match::host, .kept_if_built_in = true, .ports = {kHttpsPort}};
   static constexpr policy::Key kKeys[] = {
-      {kHostsKey, policy::Shape::list, policy::never, kPages,
-       [](const policy::Value& v, policy::Policy& p) {
-         add(p.rules.hosts[kHostsKey], v, policy::host_pattern);
-       }},
+      {
+          .path = kHostsKey,
+          .type = &policy::types::kListOf<policy::types::kHost>,
+          .description =
+              "The command may have https pages of these hosts opened in your browser. The login's "
+              "callback port is forwarded into the jail while the login lasts.",
+          .tightens = policy::never,
+          .bound = kPages,
+          .merge =
+              [](const policy::Value& v, policy::Policy& p) {
+                add(p.rules.hosts[kHostsKey], v, policy::host_pattern);
+              },
+      },
   };
   return kKeys;
 }

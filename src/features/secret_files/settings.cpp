@@ -5,18 +5,47 @@
 namespace jail::secret_files {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"filesystem.secrets", policy::Shape::list, policy::always, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<SecretPatterns>().secrets, v, policy::project_pattern); }},
-    {"filesystem.key_files", policy::Shape::list, policy::always, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<SecretPatterns>().key_files, v, policy::project_pattern); }},
-    {"filesystem.not_secrets", policy::Shape::list, policy::never, policy::kKeptPattern,
-     [](In v, policy::Policy& p) { add(p.sections.edit<SecretPatterns>().not_secrets, v, policy::project_pattern); }},
+    {
+        .path = "filesystem.secrets",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Files that are hidden unless git tracks them. The profile `base` lists "
+                       ".env files and ssh keys.",
+        .tightens = policy::always,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().secrets, v, policy::project_pattern);
+            },
+    },
+    {
+        .path = "filesystem.key_files",
+        .type = &types::kListOf<types::kPattern>,
+        .description =
+            "Like `filesystem.secrets`, but a file is hidden only if it holds a private key.",
+        .tightens = policy::always,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().key_files, v, policy::project_pattern);
+            },
+    },
+    {
+        .path = "filesystem.not_secrets",
+        .type = &types::kListOf<types::kPattern>,
+        .description =
+            "Exceptions to `filesystem.secrets` and `filesystem.key_files`, such as .env.example.",
+        .tightens = policy::never,
+        .bound = policy::kKeptPattern,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().not_secrets, v, policy::project_pattern);
+            },
+    },
 };
-// clang-format on
 
 }  // namespace
 

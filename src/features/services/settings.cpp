@@ -10,7 +10,51 @@
 namespace jail::services {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
+
+// In the order of Service::Restart.
+constexpr std::string_view kRestartWords[] = {"no", "on-failure", "always"};
+constexpr policy::ValueType kRestartType{.choices = kRestartWords};
+
+constexpr std::string_view kProjectAccessWords[] = {"none", "read", "write"};
+constexpr policy::ValueType kProjectAccessType{.choices = kProjectAccessWords};
+
+constexpr policy::Member kServiceMembers[] = {
+    {.name = "name",
+     .type = &types::kName,
+     .required = true,
+     .description = "Its name, of up to 64 letters, digits, dashes and underscores. A later entry "
+                    "replaces an earlier one of the same name."},
+    {.name = "command",
+     .type = &types::kNonEmptyListOf<types::kText>,
+     .required = true,
+     .description = "The program and its arguments."},
+    {.name = "restart",
+     .type = &kRestartType,
+     .description =
+         "When the service is started again after it exits. The default is \"on-failure\"."},
+    {.name = "port",
+     .type = &types::kPort,
+     .description = "The command starts only once the service listens on this port."},
+    {.name = "ready_timeout",
+     .type = &types::kDuration,
+     .description =
+         "How long to wait for the service to listen on `port`. The default is \"30s\"."},
+    {.name = "env",
+     .type = &types::kVariables,
+     .description = "Environment variables to set for the service."},
+    {.name = "pass",
+     .type = &types::kListOf<types::kName>,
+     .description = "Your environment variables that the service gets."},
+    {.name = "profile",
+     .type = &types::kName,
+     .description = "A profile for the service's own jail."},
+    {.name = "project",
+     .type = &kProjectAccessType,
+     .description = "How the service's own jail can access the project. By default it cannot."},
+};
+constexpr policy::ValueType kServiceType{.members = kServiceMembers};
 
 void read_own_jail(In entry, Service& service) {
   if (const policy::Value* env = entry.find("env")) {
@@ -24,7 +68,7 @@ void read_own_jail(In entry, Service& service) {
     for (In name : pass->list()) service.pass.push_back(policy::variable_name(name));
   }
   if (const policy::Value* project = entry.find("project")) {
-    choice(*project, {"none", "read", "write"});
+    choice(*project, kProjectAccessWords);
     service.project = project->text;
   }
   if (const policy::Value* profile = entry.find("profile")) {
@@ -36,11 +80,10 @@ void read_own_jail(In entry, Service& service) {
 }
 
 Service service(In entry) {
-  entry.expect_keys(
-      {"name", "command", "restart", "port", "ready_timeout", "env", "pass", "profile", "project"});
+  expect_members(entry, kServiceMembers);
   Service service{name_in(entry), command_in(entry)};
   if (const policy::Value* restart = entry.find("restart"))
-    service.restart = Service::Restart(choice(*restart, {"no", "on-failure", "always"}));
+    service.restart = Service::Restart(choice(*restart, kRestartWords));
   if (const policy::Value* number = entry.find("port")) service.port = policy::port(*number);
   if (const policy::Value* limit = entry.find("ready_timeout")) {
     entry.require("port");
@@ -50,12 +93,21 @@ Service service(In entry) {
   return service;
 }
 
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"service", policy::Shape::list, policy::never, policy::kChecked,
-     [](In v, policy::Policy& p) { add_named(p.sections.edit<ServiceList>(), service(v), v.origin); }, nullptr, "env"},
+    {
+        .path = "service",
+        .type = &types::kListOf<kServiceType>,
+        .description = "A process that is kept running beside the command. Setting `env`, `pass`, "
+                       "`profile` or `project` gives the service a jail of its own.",
+        .tightens = policy::never,
+        .bound = policy::kChecked,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add_named(p.sections.edit<ServiceList>(), service(v), v.origin);
+            },
+        .secret_member = "env",
+    },
 };
-// clang-format on
 
 }  // namespace
 

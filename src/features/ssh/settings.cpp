@@ -6,6 +6,7 @@
 namespace jail::ssh {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 
 policy::Endpoint ssh_host(In value) {
@@ -32,14 +33,30 @@ void add_host(In value, policy::Policy& policy) {
 constexpr policy::Bound kSshHosts{
     .match = policy::Bound::Match::host, .ports = {kSshPort}, .opens_ports = true};
 
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"ssh.hosts", policy::Shape::list, policy::never, kSshHosts,
-     add_host},
-    {"ssh.sign_commits", policy::Shape::scalar, policy::if_false, policy::kChecked,
-     [](In v, policy::Policy& p) { put(p.sections.edit<Ssh>().sign_commits, v, policy::flag); }},
+    {
+        .path = "ssh.hosts",
+        .type = &types::kListOf<types::kHost>,
+        .description = "Your ssh agent logs in to these hosts, and to no others. Connections to "
+                       "each are allowed, by default on port 22. Each must be in your known_hosts, "
+                       "and cannot have a wildcard.",
+        .tightens = policy::never,
+        .bound = kSshHosts,
+        .merge = add_host,
+    },
+    {
+        .path = "ssh.sign_commits",
+        .type = &types::kBoolean,
+        .description =
+            "Your ssh agent makes signatures for git, and git inside the jail signs every commit.",
+        .tightens = policy::if_false,
+        .bound = policy::kChecked,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Ssh>().sign_commits, v, policy::flag);
+            },
+    },
 };
-// clang-format on
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 namespace jail::toolchains {
 namespace {
 
+namespace types = policy::types;
 using In = const policy::Value&;
 using Reader = std::string (*)(In);
 
@@ -41,10 +42,48 @@ std::string relative_path(In value) {
   return name;
 }
 
+constexpr policy::Member kLayoutMembers[] = {
+    {.name = "home",
+     .type = &types::kPath,
+     .description = "The default location of the toolchain's folder."},
+    {.name = "variable",
+     .type = &types::kName,
+     .description =
+         "An environment variable that can name another location. It is also set inside the jail."},
+    {.name = "marker",
+     .type = &types::kText,
+     .description = "A relative path that the folder must contain. Used alone, it finds the folder "
+                    "above any PATH entry."},
+    {.name = "commands",
+     .type = &types::kListOf<types::kName>,
+     .description = "The layout also applies if one of these commands is on PATH."},
+    {.name = "show",
+     .type = &types::kListOf<types::kText>,
+     .description = "Shell patterns for the parts of the folder to show. \".\" is the whole "
+                    "folder, and \"!NAME\" leaves a match out."},
+    {.name = "hide",
+     .type = &types::kListOf<types::kText>,
+     .description = "Shell patterns for files in the folder that the command cannot read."},
+    {.name = "blank",
+     .type = &types::kListOf<types::kText>,
+     .description = "Shell patterns for files in the folder that appear empty."},
+    {.name = "follow",
+     .type = &types::kListOf<types::kText>,
+     .description = "Programs in the folder that are symlinks to another installation."},
+    {.name = "seed",
+     .type = &types::kListOf<types::kHomePath>,
+     .description = "Added to `home.seed` while the layout applies."},
+    {.name = "pass",
+     .type = &types::kListOf<types::kName>,
+     .description = "Added to `env.pass` while the layout applies."},
+    {.name = "set",
+     .type = &types::kVariables,
+     .description = "Added to `env.set` while the layout applies."},
+};
+constexpr policy::ValueType kLayoutType{.members = kLayoutMembers};
+
 Layout layout(In value) {
-  static const sys::Strings known = {"home",  "variable", "marker", "commands", "show", "hide",
-                                     "blank", "follow",   "seed",   "pass",     "set"};
-  value.expect_keys(known);
+  expect_members(value, kLayoutMembers);
   Layout result{.home = string_member(value, "home", host_path),
                 .variable = string_member(value, "variable", policy::variable_name),
                 .marker = string_member(value, "marker", relative_path),
@@ -75,8 +114,27 @@ ConfigFormat config_format(In value) {
                     R"(write "ini", "toml", "yaml" or "xml")");
 }
 
+constexpr policy::Member kQuestionMembers[] = {
+    {.name = "key",
+     .type = &types::kText,
+     .required = true,
+     .description = "The command is run only if no file sets this key."},
+    {.name = "command",
+     .type = &types::kNonEmptyListOf<types::kText>,
+     .required = true,
+     .description = "The program and arguments that print the registry's URL."},
+    {.name = "for_default",
+     .type = &types::kListOf<types::kText>,
+     .description = "Further arguments with which the program prints its built-in URL. That URL is "
+                    "allowed, but is not written to the copy."},
+    {.name = "watch",
+     .type = &types::kListOf<types::kText>,
+     .description = "Files that would change the answer, relative to the program's folder."},
+};
+constexpr policy::ValueType kQuestionType{.members = kQuestionMembers};
+
 Question question(In value) {
-  value.expect_keys({"key", "command", "for_default", "watch"});
+  expect_members(value, kQuestionMembers);
   const policy::Value& command = value.require("command");
   if (command.list().empty()) command.origin.fail("the command is empty", "name a program");
   policy::command_name(command.items.front());
@@ -85,9 +143,44 @@ Question question(In value) {
           list_member(value, "watch", policy::text)};
 }
 
+constexpr std::string_view kConfigFormatWords[] = {"ini", "toml", "yaml", "xml"};
+constexpr policy::ValueType kConfigFormatType{.choices = kConfigFormatWords};
+
+constexpr policy::Member kToolConfigMembers[] = {
+    {.name = "path",
+     .type = &types::kHomePath,
+     .required = true,
+     .description = "Where the copy is put in the private home."},
+    {.name = "format",
+     .type = &kConfigFormatType,
+     .required = true,
+     .description = "The format of the files."},
+    {.name = "from",
+     .type = &types::kListOf<types::kPath>,
+     .description = "The files on your machine to read. Later files win. The default is `path`."},
+    {.name = "urls",
+     .type = &types::kListOf<types::kText>,
+     .description = "Keys whose values name registries. Dots separate nested names, and each name "
+                    "is a shell pattern."},
+    {.name = "keep", .type = &types::kListOf<types::kText>, .description = "Other keys to copy."},
+    {.name = "env",
+     .type = &types::kListOf<types::kName>,
+     .description = "Environment variables that name registries."},
+    {.name = "token_after",
+     .type = &types::kText,
+     .description = "Text in a URL's path that precedes a token. It is dropped, along with the "
+                    "segment after it."},
+    {.name = "defaults",
+     .type = &types::kAnyTable,
+     .description = "Values for keys that your files lack."},
+    {.name = "ask",
+     .type = &kQuestionType,
+     .description = "How to ask the package manager itself for its registry."},
+};
+constexpr policy::ValueType kToolConfigType{.members = kToolConfigMembers};
+
 ToolConfig tool_config(In value) {
-  value.expect_keys(
-      {"path", "format", "from", "urls", "keep", "env", "token_after", "defaults", "ask"});
+  expect_members(value, kToolConfigMembers);
   ToolConfig result{.path = policy::home_path(value.require("path")),
                     .format = config_format(value.require("format")),
                     .from = list_member(value, "from", host_path),
@@ -102,27 +195,74 @@ ToolConfig tool_config(In value) {
   return result;
 }
 
+constexpr std::string_view kDeviceWords[] = {"gpu"};
+constexpr policy::ValueType kDeviceType{.choices = kDeviceWords};
+
 Device device(In value) {
   if (value.string() == "gpu") return Device::gpu;
   value.origin.fail(sys::format("\"{}\" is not a kind of device that jail can pass", value.text),
                     R"(the only kind is "gpu")");
 }
 
-// Ignoring a PATH entry also drops what its layout hides, so that is no tightening either.
-// clang-format off
 constexpr policy::Key kKeys[] = {
-    {"filesystem.devices", policy::Shape::list, policy::never, policy::kChecked,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().devices, v, device); }},
-    {"toolchains.layout", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().layouts, v, layout); }},
-    {"toolchains.prefix", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().prefix, v, relative_path); }},
-    {"toolchains.ignore", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().ignore, v, host_path); }},
-    {"toolchains.config", policy::Shape::list, policy::never, policy::kKept,
-     [](In v, policy::Policy& p) { add(p.sections.edit<Toolchains>().configs, v, tool_config); }},
+    {
+        .path = "filesystem.devices",
+        .type = &types::kListOf<kDeviceType>,
+        .description = "Kinds of device that the command can use. \"gpu\" passes the compute and "
+                       "render nodes of the GPU.",
+        .tightens = policy::never,
+        .bound = policy::kChecked,
+        .merge = [](In v,
+                    policy::Policy& p) { add(p.sections.edit<Toolchains>().devices, v, device); },
+    },
+    {
+        .path = "toolchains.layout",
+        .type = &types::kListOf<kLayoutType>,
+        .description = "How a version manager lays out its files. A layout applies when PATH leads "
+                       "into its folder. It needs `home`, `variable` or `marker`. See "
+                       "toolchains.md among the installed pages.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = [](In v,
+                    policy::Policy& p) { add(p.sections.edit<Toolchains>().layouts, v, layout); },
+    },
+    {
+        .path = "toolchains.prefix",
+        .type = &types::kListOf<types::kName>,
+        .description = "Folders, such as \"lib\", that are shown beside a bin folder on PATH that "
+                       "has no known layout.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Toolchains>().prefix, v, relative_path);
+            },
+    },
+    {
+        .path = "toolchains.ignore",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Shell patterns for PATH entries that jail does not show. \"/*\" matches "
+                       "every entry. The layout of an ignored entry no longer hides any files, "
+                       "which is why a .jail.toml needs trust for this key.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = [](In v,
+                    policy::Policy& p) { add(p.sections.edit<Toolchains>().ignore, v, host_path); },
+    },
+    {
+        .path = "toolchains.config",
+        .type = &types::kListOf<kToolConfigType>,
+        .description = "A package manager's configuration, which is copied into the private home "
+                       "without its credentials. The registries that it names are allowed. See "
+                       "toolchains.md among the installed pages.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Toolchains>().configs, v, tool_config);
+            },
+    },
 };
-// clang-format on
 
 }  // namespace
 

@@ -91,7 +91,7 @@ bool covers_table(const Value& outer, const Value& inner) {
 bool covers(const Item& bound, const Item& wanted, const Locate& locate) {
   const Value& outer = bound.value;
   const Value& inner = wanted.value;
-  if (find_key(wanted.key)->shape == Shape::map)
+  if (find_key(wanted.key)->type->shape == Shape::map)
     return matches_name(outer.key, inner.key) && (is_true(outer) || is_same(outer, inner));
   if (admits_all(bound)) return true;
   switch (bound_of(wanted.key).match) {
@@ -112,12 +112,12 @@ bool covers(const Item& bound, const Item& wanted, const Locate& locate) {
 }  // namespace
 
 bool admits_all(const Item& bound) {
-  return find_key(bound.key)->shape != Shape::scalar && is_true(bound.value) &&
+  return find_key(bound.key)->type->shape != Shape::scalar && is_true(bound.value) &&
          bound.value.key == "*";
 }
 
 void check_bound(const Item& bound) {
-  const Shape shape = find_key(bound.key)->shape;
+  const Shape shape = find_key(bound.key)->type->shape;
   const Match match = bound_of(bound.key).match;
   if (shape != Shape::scalar && (is_true(bound.value) || bound.value.type == Type::table) &&
       (match == Match::equal || admits_all(bound))) {

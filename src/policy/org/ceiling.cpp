@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kMaxQuoted = 8;
 
-bool is_scalar(const Item& item) { return find_key(item.key)->shape == Shape::scalar; }
+bool is_scalar(const Item& item) { return find_key(item.key)->type->shape == Shape::scalar; }
 
 std::string summary_of(const std::vector<Item>& bounds) {
   sys::Strings values;

@@ -16,18 +16,18 @@ void add_bound(Org& org, const std::string& key, Value value) {
 
 void read_key(const Value& member, const Key& key, Org& org) {
   const std::string dotted(key.path);
-  if (key.shape == Shape::scalar) {
+  if (key.type->shape == Shape::scalar) {
     std::erase_if(org.bounds, [&](const Item& earlier) { return earlier.key == dotted; });
     return add_bound(org, dotted, member);
   }
   if (member.type == Type::boolean) {
     if (member.boolean()) add_bound(org, dotted, {Type::boolean, "true", {}, "*", member.origin});
-  } else if (key.shape == Shape::map && member.type == Type::list) {
+  } else if (key.type->shape == Shape::map && member.type == Type::list) {
     for (const auto& name : member.list())
       add_bound(org, dotted, {Type::boolean, "true", {}, name.string(), name.origin});
   } else {
-    for (const auto& entry : key.shape == Shape::list ? member.list() : member.table()) {
-      if (key.shape == Shape::list && entry.type == Type::boolean) entry.string();
+    for (const auto& entry : key.type->shape == Shape::list ? member.list() : member.table()) {
+      if (key.type->shape == Shape::list && entry.type == Type::boolean) entry.string();
       add_bound(org, dotted, entry);
     }
   }
