@@ -44,13 +44,35 @@ struct Measure {
 
 std::string show_count(uint64_t count) { return std::to_string(count); }
 
-// clang-format off
-constexpr Measure kDuration{"duration", "90s, 20m or 1h30m", kTimes, kSecond, 1, 3650 * kDay, show_duration, true};
-constexpr Measure kSize{"size", "512M or 4G", kSizes, 1, kMega, kMega << 30, show_size};
+constexpr Measure kDuration{.noun = "duration",
+                            .examples = "90s, 20m or 1h30m",
+                            .units = kTimes,
+                            .unitless = kSecond,
+                            .min = 1,
+                            .max = 3650 * kDay,
+                            .show = show_duration,
+                            .in_parts = true};
+constexpr Measure kSize{.noun = "size",
+                        .examples = "512M or 4G",
+                        .units = kSizes,
+                        .unitless = 1,
+                        .min = kMega,
+                        .max = kMega << 30,
+                        .show = show_size};
 // The kernel has 2^22 process ids, and its smallest CPU quota is a hundredth of its usual period.
-constexpr Measure kProcesses{"whole number", "512", {}, 1, 1, 4'000'000, show_count, false, true};
-constexpr Measure kCpus{"number of CPUs", "2 or 1.5", {}, kOneCpu, 10, 8192 * kOneCpu, show_cpus};
-// clang-format on
+constexpr Measure kProcesses{.noun = "whole number",
+                             .examples = "512",
+                             .unitless = 1,
+                             .min = 1,
+                             .max = 4'000'000,
+                             .show = show_count,
+                             .whole = true};
+constexpr Measure kCpus{.noun = "number of CPUs",
+                        .examples = "2 or 1.5",
+                        .unitless = kOneCpu,
+                        .min = 10,
+                        .max = 8192 * kOneCpu,
+                        .show = show_cpus};
 
 /// Removes the leading run of `characters`, and any spaces after it, and returns the run.
 std::string_view take_run(std::string_view& text, std::string_view characters) {

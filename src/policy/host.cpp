@@ -90,7 +90,7 @@ std::optional<uint16_t> typed_port(std::string_view typed, const Authority& auth
   return port;
 }
 
-/// What a person typed, cut up as a URL. Every part but the authority may be missing.
+/// What a person typed, split into the parts of a URL. Every part but the authority may be missing.
 struct Url {
   explicit Url(std::string_view text) {
     if (const size_t end = text.find("://"); end != kNone) {
@@ -117,7 +117,7 @@ struct Url {
   bool has_user = false;
 };
 
-// Dropping any of these parts in silence would grant more than, or other than, what was meant.
+// These parts are refused, because ignoring one would allow something that the user did not mean.
 void require_only_host(std::string_view typed, const Url& url) {
   const Authority parts = split_port(url.authority);
   const bool ssh = url.scheme == "ssh" || (url.scheme.empty() && url.has_user);

@@ -14,7 +14,7 @@ bool covers(const HostPattern& pattern, const Endpoint& target) {
   return pattern.matches(target.host) && pattern.port().value_or(target.port) == target.port;
 }
 
-// Whoever denies "*" means addresses too.
+// In a deny list, "*" also matches IP addresses.
 bool denies(const HostPattern& pattern, const Endpoint& target) {
   return pattern.is_any() ? pattern.port().value_or(target.port) == target.port
                           : covers(pattern, target);
@@ -50,7 +50,8 @@ Verdict Network::decide(const Endpoint& target) const {
   const Origin* host_port = find_host_port(*this, target);
   for (const auto& pattern : deny) {
     if (denies(pattern.value, target)) return {Reason::denied, &pattern.origin};
-    // A host port is one thing under three names, so denying one name denies it.
+    // localhost, 127.0.0.1 and ::1 reach the same port of the user's machine, so denying one of
+    // them denies all.
     const auto host = pattern.value.exact_host();
     if (host_port != nullptr && host && is_host_port({*host, target.port}) &&
         covers(pattern.value, {*host, target.port})) {

@@ -16,8 +16,8 @@ using Parts = std::span<const std::string>;
 constexpr std::string_view kAnyDepth = "**";
 constexpr std::string_view kSpecial = "*?[\\";
 
-/// Which prefixes of `pattern` can match all of `names`. A table rather than backtracking, as a
-/// project's own file may supply the pattern.
+/// Which prefixes of `pattern` can match all of `names`. It uses dynamic programming, because an
+/// untrusted project could supply a pattern that makes backtracking take exponential time.
 std::vector<bool> reachable(Parts pattern, Parts names) {
   std::vector<bool> at(pattern.size() + 1);
   const auto skip_empty_spans = [&] {

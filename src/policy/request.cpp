@@ -26,7 +26,8 @@ std::string without_dot_segments(std::string_view path) {
   return result;
 }
 
-/// "**" is any number of segments. Only the last one met is ever retried, which bounds the work.
+/// "**" is any number of segments. Backtracking returns only to the latest one, which bounds the
+/// work.
 bool matches_path(const std::string& pattern, const sys::Strings& segments) {
   const sys::Strings parts = sys::split(pattern, '/');
   size_t part = 0;
@@ -80,7 +81,7 @@ std::optional<Request> Request::parse(std::string method, std::string_view targe
 }
 
 bool Scope::covers(const Endpoint& target) const {
-  // A host port is one thing under three names.
+  // localhost, 127.0.0.1 and ::1 reach the same port of the user's machine.
   const auto is_local = [](const Host& host) {
     return host.text() == "localhost" || host.text() == "127.0.0.1" || host.text() == "::1";
   };

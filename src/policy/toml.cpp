@@ -89,7 +89,7 @@ Value convert(const toml::node& node, const std::string& source, int depth = 0) 
   return value;
 }
 
-/// Names the usual causes, which toml++'s own words leave the reader to guess.
+/// Suggests a fix for common mistakes, which toml++'s own messages do not explain.
 std::string advice(std::string_view text, unsigned line_number) {
   for (; line_number > 1 && text.find('\n') != std::string_view::npos; --line_number) {
     text.remove_prefix(text.find('\n') + 1);
@@ -112,8 +112,8 @@ size_t end_of_string(std::string_view text, size_t start) {
   return closing == three ? std::min(text.find_first_not_of(quote, at), text.size()) - 1 : at;
 }
 
-/// toml++ bounds nested values but not dotted keys, and walks the tables that both make by
-/// recursion.
+/// toml++ limits the depth of nested values but not of dotted keys, so a very long key would
+/// overflow the stack when it walks the tables recursively.
 void check_key_lengths(std::string_view text, const std::string& source) {
   size_t dots = 0;
   for (size_t at = 0; at < text.size(); ++at) {
