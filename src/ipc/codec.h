@@ -68,9 +68,9 @@ struct Received {
 namespace detail {
 
 template <class T, template <class...> class Template>
-constexpr bool kIs = false;
+inline constexpr bool kIs = false;
 template <template <class...> class Template, class... Arguments>
-constexpr bool kIs<Template<Arguments...>, Template> = true;
+inline constexpr bool kIs<Template<Arguments...>, Template> = true;
 
 template <class T>
 concept HasWire = requires(const T& value) {
