@@ -25,6 +25,9 @@ struct PartialPlan;
 struct Plan;
 struct Request;
 }  // namespace plan
+namespace proxy {
+struct ExtensionHook;
+}
 namespace supervisor {
 class RunningFeature;
 struct Method;
@@ -56,6 +59,9 @@ struct Feature {
 
   /// Starts what it does beside the command. Returns null if this run has no use for that.
   std::unique_ptr<supervisor::RunningFeature> (*start)(const supervisor::RunContext&) = nullptr;
+  /// Its part in the confined proxy process, where bytes from the command or the network are
+  /// parsed.
+  const proxy::ExtensionHook* proxy_extension = nullptr;
   /// Its methods on the control socket.
   std::span<const supervisor::Method> (*methods)() = nullptr;
   std::span<const cli::Subcommand> (*subcommands)() = nullptr;

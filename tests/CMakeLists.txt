@@ -4,6 +4,13 @@ find_package(Threads REQUIRED)
 add_executable(jail-probe probe/probe.cpp)
 add_executable(jail-powers probe/powers.cpp)
 
+# jail with a proxy process that has been taken over; see probe/impostor.cpp.
+add_executable(jail-impostor probe/impostor.cpp ../src/main.cpp)
+target_link_libraries(jail-impostor jail_lib)
+target_link_options(jail-impostor PRIVATE LINKER:--wrap=main)
+target_compile_options(jail-impostor PRIVATE -O0 -U_FORTIFY_SOURCE)
+set_target_properties(jail-impostor PROPERTIES EXCLUDE_FROM_ALL ON)
+
 # Stands in for kernels that this machine is not; see probe/shim.cpp.
 add_library(jail-shim MODULE probe/shim.cpp)
 set_target_properties(jail-shim PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -17,6 +24,8 @@ if(JAIL_SANITIZE)
   list(APPEND e2e ${CMAKE_CURRENT_SOURCE_DIR}/sanitize/reporting.cpp)
   # These stop jail at its system calls, among which the sanitizers' own would be.
   list(FILTER e2e EXCLUDE REGEX "/faults_(kill|set_up)\\.cpp$")
+  # The impostor has the proxy's filter as it is, which forbids the sanitizers' calls.
+  list(FILTER e2e EXCLUDE REGEX "/proxy_impostor\\.cpp$")
   # For cases that measure what the sanitizers change, such as jail's memory.
   set(left_out "~[unsanitized]")
 endif()
@@ -24,6 +33,9 @@ list(FILTER unit INCLUDE REGEX "/(${JAIL_TEST_FILES})\\.cpp$")
 list(FILTER e2e INCLUDE REGEX "/(${JAIL_TEST_FILES})\\.cpp$")
 add_executable(jail-tests ${support} ${unit} ${e2e})
 add_dependencies(jail-tests jail jail-probe jail-powers jail-shim)
+if(e2e MATCHES "proxy_impostor")
+  add_dependencies(jail-tests jail-impostor)
+endif()
 target_include_directories(jail-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(jail-tests jail_lib Catch2::Catch2 Threads::Threads)
 # Optimising Catch2's macros would triple the build time.

@@ -5,7 +5,10 @@
 #include "cli/run_options.h"
 #include "feature_table.h"
 #include "git/jailed_git.h"
+#include "net/egress.h"
+#include "proxy/server.h"
 #include "sandbox/landlock_only/reaper.h"
+#include "sandbox/proxy_confinement.h"
 #include "supervisor/session/screen_process.h"
 
 namespace jail::cli {
@@ -21,6 +24,11 @@ size_t first_word(const sys::Strings& words) {
   return parser.count_options(words);
 }
 
+int serve_proxy(const Call& /*call*/) {
+  proxy::serve(sys::Fd(STDIN_FILENO), sandbox::confine_proxy);
+  ::_exit(0);  // Exit handlers may make calls that its filter forbids.
+}
+
 }  // namespace
 
 std::vector<Subcommand> subcommands() {
@@ -32,6 +40,7 @@ std::vector<Subcommand> subcommands() {
       {git::kGitSubcommand, jailed_git, nullptr},
       {supervisor::kScreenSubcommand, [](const Call&) { return supervisor::serve_screen(); },
        nullptr},
+      {net::kProxySubcommand, serve_proxy, nullptr},
       {sandbox::kReaperSubcommand,
        [](const Call& call) -> int { sandbox::run_reaper(call.inherited); }, nullptr},
   };

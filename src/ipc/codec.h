@@ -4,7 +4,8 @@
 //
 // A message is built from bool, integers, scoped enums with values below 64, durations,
 // std::string, std::vector, std::map, std::pair, std::optional, std::variant, sys::Fd, plain
-// structs of these, and classes for which Wire is specialized.
+// structs of these, and classes for which Wire is specialized. Give a struct only fields that
+// have a default constructor: Boost.PFR takes minutes to count the fields of any other.
 #pragma once
 
 #include <chrono>

@@ -4,8 +4,6 @@
 #include <charconv>
 
 #include "net/address.h"
-#include "proxy/http/reader.h"
-#include "proxy/socks.h"
 #include "sys/codec.h"
 #include "sys/format.h"
 
@@ -86,25 +84,8 @@ sys::Error CompanyProxy::objection(unsigned status) const {
       sys::format("outside the jail, set {}=http://USER:PASSWORD@HOST:PORT", variable));
 }
 
-sys::Task<> CompanyProxy::open_tunnel(Stream& stream, policy::Endpoint target) const {
-  if (socks) co_return co_await proxy::socks::ask_for_tunnel(stream, target, user, password);
-  proxy::HttpHead request{.method = "CONNECT", .target = target.str()};
-  request.set("Host", request.target);
-  if (const std::string value = authorization(); !value.empty()) {
-    request.set("Proxy-Authorization", value);
-  }
-  const std::string text = request.str();
-  co_await stream.write(text);
-
-  proxy::HttpReader response(stream, proxy::HttpParser::Expect::response_without_body);
-  bool answered = false;
-  try {
-    answered = co_await response.read_head();
-  } catch (const sys::Error&) {
-    throw sys::Error("its answer is not HTTP");
-  }
-  if (!answered) throw sys::Error("it closed the connection");
-  if (response.head().status / 100 != 2) throw objection(response.head().status);
+std::string CompanyProxy::describe(const sys::Error& error) const {
+  return sys::format("the proxy in {} failed: {}; {}", variable, error.what(), error.fix());
 }
 
 CompanyProxies CompanyProxies::read(const Environment& environment) {
@@ -128,6 +109,14 @@ const CompanyProxy* CompanyProxies::choose(const policy::Endpoint& target, Use u
   if (!proxy || target.host.is_loopback()) return nullptr;
   const auto is_excepted = [&](const std::string& entry) { return excepts(entry, target); };
   return std::ranges::any_of(exceptions_, is_excepted) ? nullptr : &*proxy;
+}
+
+Failure unreachable(const policy::Endpoint& target, const sys::Error& cause,
+                    const CompanyProxy* proxy) {
+  const std::string route = proxy != nullptr ? " through the proxy in " + proxy->variable : "";
+  return {Failure::Kind::upstream,
+          sys::format("cannot reach {}{}: {}", target.str(), route, cause.what()), cause.fix(),
+          cause.code()};
 }
 
 }  // namespace jail::net

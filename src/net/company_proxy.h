@@ -4,9 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "net/stream.h"
+#include "net/failure.h"
 #include "policy/host.h"
 #include "sys/error.h"
+#include "sys/fd.h"
 #include "sys/text.h"
 
 namespace jail::net {
@@ -22,10 +23,11 @@ struct CompanyProxy {
 
   /// The value for Proxy-Authorization; empty without credentials.
   std::string authorization() const;
-  /// Asks the proxy, which is at the other end of `stream`, for a tunnel. Throws sys::Error.
-  sys::Task<> open_tunnel(Stream& stream, policy::Endpoint target) const;
   /// Says what an HTTP status from the proxy means.
   sys::Error objection(unsigned status) const;
+  /// The refusal to list for an error that has a fix. Few clients show why a tunnel failed, and a
+  /// wrong setting is the user's to mend.
+  std::string describe(const sys::Error& error) const;
 };
 
 /// HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY. The lower-case spelling of each wins.
@@ -44,5 +46,18 @@ class CompanyProxies {
   std::optional<CompanyProxy> tunnel_;
   sys::Strings exceptions_;
 };
+
+/// A socket that the supervisor has connected for a target.
+struct Upstream {
+  sys::Fd socket;
+  /// Set if the socket ends at this proxy, not at the target.
+  std::optional<CompanyProxy> company;
+  /// That proxy has to be asked for a tunnel. Otherwise it takes whole HTTP requests.
+  bool needs_tunnel = false;
+};
+
+/// "cannot reach TARGET: CAUSE", naming the company proxy if the cause lies with it.
+Failure unreachable(const policy::Endpoint& target, const sys::Error& cause,
+                    const CompanyProxy* proxy = nullptr);
 
 }  // namespace jail::net

@@ -1,26 +1,13 @@
 #include "net/context.h"
 
-#include "features/credentials/proxy/broker.h"
 #include "net/bounds.h"
 
 namespace jail::net {
-namespace {
-
-sys::Task<> run(sys::Loop& loop, sys::Fd fd, std::shared_ptr<const Context::Service> service) {
-  Socket client(loop, std::move(fd));
-  co_await (*service)(client);
-}
-
-}  // namespace
-
-bool Context::inspects(const policy::Endpoint& target) const {
-  return broker && broker->inspects(target);
-}
 
 Listener::Handler Context::handler_for(Service service) {
-  return [this, shared = std::make_shared<const Service>(std::move(service))](sys::Fd client) {
+  return [this, start = std::move(service)](sys::Fd client) {
     if (connections_.size() >= kMaxConnections) return gate.refuse_crowd();
-    connections_.spawn(run(loop, std::move(client), shared));
+    connections_.spawn(start(std::move(client)));
   };
 }
 

@@ -2,19 +2,17 @@
 
 #include "net/gate.h"
 #include "net/listener.h"
+#include "net/proxy_monitor.h"
 #include "net/relay.h"
 #include "net/virtual_listeners.h"
-
-namespace jail::credentials {
-class RequestBroker;
-}
 
 namespace jail::net {
 
 /// What all the connections of one jail share.
 class Context {
  public:
-  using Service = std::function<sys::Task<>(Socket& client)>;
+  /// The task may outlive the Service, so it must not refer to that.
+  using Service = std::function<sys::Task<>(sys::Fd client)>;
 
   Context(sys::Loop& events, const policy::Network& rules, SocketSource jail_sockets,
           CompanyProxies proxies)
@@ -24,17 +22,14 @@ class Context {
   std::unique_ptr<Listener> serve(sys::Fd socket, Service service);
   /// The same, at an address in the jail. Throws sys::Error with the errno.
   Opening serve_inside(const Address& address, uint16_t port, Service service);
-  /// Whether requests to `target` go through the broker.
-  bool inspects(const policy::Endpoint& target) const;
 
   sys::Loop& loop;
-  const SocketSource inside;  ///< Empty if the jail has no network namespace, and so has `doors`.
+  const SocketSource inside;  ///< Empty if the jail has no network namespace, and so has the next.
   VirtualListeners virtual_listeners;
   const SocketSource outside = host_socket;
   Gate gate;
-  Relay relay;
-  std::shared_ptr<credentials::RequestBroker>
-      broker;  ///< Null in a run that has no credential and no rule.
+  Relay relay;  ///< For ports, whose bytes nothing parses.
+  ProxyMonitor proxy{loop, gate};
 
  private:
   Listener::Handler handler_for(Service service);

@@ -19,28 +19,29 @@ void keep_alive(int fd) {
 
 [[noreturn]] void fail(int code) { throw sys::Error(sys::describe_errno(code), {}, code); }
 
-sys::Task<SocketPtr> dial_one(sys::Loop& loop, const SocketSource& source, Address address,
-                              uint16_t port) {
+sys::Task<sys::Fd> dial_one(sys::Loop& loop, const SocketSource& source, Address address,
+                            uint16_t port) {
   sys::Fd fd = source(address.family(), SOCK_STREAM | SOCK_NONBLOCK, 0);
   if (is_spare_descriptor(fd.get())) fail(EMFILE);
   set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY);
   keep_alive(fd.get());
   const SocketAddress remote(address, port);
   if (connect(fd.get(), remote.get(), remote.size()) != 0 && errno != EINPROGRESS) fail(errno);
-  auto socket = std::make_unique<Socket>(loop, std::move(fd));
   // Asking again gives the outcome. On loopback it is already there, which saves a turn.
-  while (connect(socket->fd(), remote.get(), remote.size()) != 0 && errno != EISCONN) {
+  while (connect(fd.get(), remote.get(), remote.size()) != 0 && errno != EISCONN) {
     if (errno != EALREADY) fail(errno);
-    co_await socket->writable();
+    sys::Watch watch(loop, fd.get());
+    sys::Ready writable(watch, &sys::Watch::when_writable);
+    co_await writable;
   }
-  co_return socket;
+  co_return fd;
 }
 
 }  // namespace
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the list is long, and lookups cap that.
-sys::Task<SocketPtr> dial(sys::Loop& loop, const SocketSource& source,
-                          std::span<const Address> addresses, uint16_t port) {
+sys::Task<sys::Fd> dial(sys::Loop& loop, const SocketSource& source,
+                        std::span<const Address> addresses, uint16_t port) {
   auto first = dial_one(loop, source, addresses.front(), port);
   if (addresses.size() == 1) co_return co_await first;
   co_await sys::run_for(loop, kHeadStart, first);
@@ -57,7 +58,8 @@ sys::Task<SocketPtr> dial(sys::Loop& loop, const SocketSource& source,
 
 sys::Task<SocketPtr> dial_loopback(sys::Loop& loop, const SocketSource& source, uint16_t port) {
   const std::array addresses{Address::loopback4(), Address::loopback6()};
-  co_return co_await dial(loop, source, addresses, port);
+  sys::Fd socket = co_await dial(loop, source, addresses, port);
+  co_return std::make_unique<Socket>(loop, std::move(socket));
 }
 
 }  // namespace jail::net

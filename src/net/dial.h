@@ -9,8 +9,8 @@ namespace jail::net {
 
 /// Connects to the first of `addresses` that answers. The next is tried as soon as one fails or is
 /// slow, and the slow one stays in the race. Throws sys::Error with the errno.
-sys::Task<SocketPtr> dial(sys::Loop& loop, const SocketSource& source,
-                          std::span<const Address> addresses, uint16_t port);
+sys::Task<sys::Fd> dial(sys::Loop& loop, const SocketSource& source,
+                        std::span<const Address> addresses, uint16_t port);
 
 /// Connects to `port` on 127.0.0.1, or else on ::1.
 sys::Task<SocketPtr> dial_loopback(sys::Loop& loop, const SocketSource& source, uint16_t port);

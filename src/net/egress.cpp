@@ -4,10 +4,8 @@
 
 #include <cstdlib>
 
-#include "features/credentials/proxy/broker.h"
+#include "net/fake_ips.h"
 #include "net/ports.h"
-#include "proxy/dns/resolver.h"
-#include "proxy/proxy_client.h"
 #include "sys/format.h"
 
 namespace jail::net {
@@ -21,11 +19,17 @@ Loopback raised_loopback(const SocketSource& inside) {
 
 /// On loopback no certificate tells the user's gateway from a server in the jail.
 void check_not_trusted(const Context& context, uint16_t host_port) {
-  if (!context.broker || !context.broker->has_secrets({Address::loopback4().host(), host_port}))
-    return;
+  if (!context.proxy.has_secrets_for({Address::loopback4().host(), host_port})) return;
   throw sys::Error(
       sys::format("cannot publish on the host's port {}: a credential is sent there", host_port),
       "choose another host port");
+}
+
+sys::Fd bind_name_server(const SocketSource& inside) {
+  sys::Fd socket = inside(AF_INET, SOCK_DGRAM, 0);
+  const SocketAddress local(Address::loopback4(), policy::kResolverPort);
+  sys::check(bind(socket.get(), local.get(), local.size()), "open the jail's resolver");
+  return socket;
 }
 
 }  // namespace
@@ -33,23 +37,34 @@ void check_not_trusted(const Context& context, uint16_t host_port) {
 struct Egress::State {
   State(sys::Loop& loop, const policy::Network& rules, SocketSource inside)
       : context(loop, rules, std::move(inside), CompanyProxies::read(secure_getenv)),
-        loopback(raised_loopback(context.inside)),
-        resolver(context, fake_ips) {}
+        loopback(raised_loopback(context.inside)) {}
+
+  /// Has the proxy serve a TCP port of the jail's loopback.
+  void serve_in_proxy(protocol::Role role, uint16_t port) {
+    if (context.inside) {
+      context.proxy.process().share(role, listen_on(context.inside, Address::loopback4(), port));
+    } else {
+      const auto service = std::bind_front(&ProxyMonitor::pass_client, &context.proxy, role);
+      virtual_ports.push_back(context.serve_inside(Address::loopback4(), port, service));
+    }
+  }
 
   Context context;
   Loopback loopback;
   FakeIps fake_ips{context};
-  proxy::Resolver resolver;
   Ports ports{context};
-  std::vector<Opening> proxies;
+  std::vector<Opening> virtual_ports;
 };
 
 Egress::Egress(sys::Loop& loop, const policy::Network& rules, SocketSource inside)
     : state_(std::make_unique<State>(loop, rules, std::move(inside))) {
   Context& context = state_->context;
-  state_->proxies.push_back(
-      context.serve_inside(Address::loopback4(), policy::kProxyPort,
-                           std::bind_front(proxy::serve_proxy_client, std::ref(context))));
+  context.proxy.answer_lookups_with(std::bind_front(&FakeIps::look_up, &state_->fake_ips));
+  state_->serve_in_proxy(protocol::Role::dns_stream, policy::kResolverPort);
+  if (context.inside) {
+    context.proxy.process().share(protocol::Role::dns_datagrams, bind_name_server(context.inside));
+  }
+  state_->serve_in_proxy(protocol::Role::proxy, policy::kProxyPort);
   for (const auto& port : rules.host_ports) state_->ports.open_host_port(port.value);
   FakeIps::start(state_->loopback);
   state_->fake_ips.follow_rules(state_->loopback);
@@ -58,10 +73,29 @@ Egress::Egress(sys::Loop& loop, const policy::Network& rules, SocketSource insid
 
 Egress::~Egress() = default;
 
-void Egress::use_broker(std::shared_ptr<credentials::RequestBroker> broker) {
-  state_->context.broker = std::move(broker);
-  for (const auto& port : rules().publish) check_not_trusted(state_->context, port.value.host_port);
+void Egress::notify_with(ProxyProcess::Notifier notifier) {
+  state_->context.proxy.process().notify_with(std::move(notifier));
 }
+
+void Egress::inspect_tls_with(TlsAuthority authority, TrustedRoots roots) {
+  state_->context.proxy.inspect_tls_with(std::move(authority), std::move(roots));
+}
+
+Opening Egress::add_service(const std::string& feature, ProxyService& service) {
+  ProxyMonitor& monitor = state_->context.proxy;
+  monitor.add_service(feature, service);
+  Opening added(&monitor, [feature](ProxyMonitor* owner) { owner->remove_service(feature); });
+  for (const auto& port : rules().publish) check_not_trusted(state_->context, port.value.host_port);
+  return added;
+}
+
+Opening Egress::serve_feature(const std::string& feature, sys::Fd listener) {
+  Context& context = state_->context;
+  return context.serve(std::move(listener), std::bind_front(&ProxyMonitor::pass_feature_client,
+                                                            &context.proxy, feature));
+}
+
+Observer* Egress::observer() const { return state_->context.gate.observer(); }
 
 void Egress::observe(Observer* observer) { state_->context.gate.observe(observer); }
 
@@ -75,10 +109,7 @@ void Egress::allow(policy::Sourced<policy::HostPattern> hosts) {
 const policy::Network& Egress::rules() const { return state_->context.gate.rules(); }
 
 void Egress::serve_proxy(sys::Fd listener) {
-  Context& context = state_->context;
-  state_->proxies.push_back(context.serve(std::move(listener), [&context](Socket& client) {
-    return proxy::serve_proxy_client(context, client);
-  }));
+  state_->context.proxy.process().share(protocol::Role::proxy, std::move(listener));
 }
 
 void Egress::publish(policy::PublishedPort port) {
@@ -108,6 +139,11 @@ void Egress::note_refusal(const policy::Endpoint& target) {
   state_->context.gate.refuse_unserved(target);
 }
 
-std::vector<Refusal> Egress::refusals() const { return state_->context.gate.refusals().list(); }
+std::vector<Refusal> Egress::refusals() const {
+  // The proxy reports a refusal before it tells the client, but the loop may not have read that
+  // yet.
+  state_->context.proxy.process().catch_up();
+  return state_->context.gate.refusals().list();
+}
 
 }  // namespace jail::net

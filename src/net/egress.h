@@ -12,13 +12,17 @@
 #include "sys/loop.h"
 #include "sys/task.h"
 
-namespace jail::credentials {
-class RequestBroker;
-}
-
 namespace jail::net {
 
-/// Every way out of the jail's network namespace, and the published ways in.
+/// The hidden subcommand that runs the proxy process. Its standard input is its channel.
+constexpr const char* kProxySubcommand = "__proxy";
+
+class ProxyService;
+class TlsAuthority;
+class TrustedRoots;
+
+/// Every way out of the jail's network namespace, and the published ways in. It runs in the
+/// supervisor, which decides and dials. Whatever has to be parsed goes to the proxy process.
 class Egress {
  public:
   /// Brings the jail's loopback up and opens its listeners, with sockets that `inside` makes in the
@@ -27,12 +31,21 @@ class Egress {
   Egress(sys::Loop& loop, const policy::Network& rules, SocketSource inside);
   ~Egress();
 
-  /// To be called before the loop runs, in a run that has a credential or a rule. Throws
-  /// sys::Error.
-  void use_broker(std::shared_ptr<credentials::RequestBroker> broker);
+  /// How the user is told that the proxy process has ended.
+  void notify_with(std::function<void(const std::string&, const sys::Strings& details)> notifier);
+
+  // These three are to be called before the command starts.
+  /// Lets the proxy open the TLS of hosts that have a credential or a request rule.
+  void inspect_tls_with(TlsAuthority authority, TrustedRoots roots);
+  /// Gives the proxy the extension of the feature with that name, and `service` its questions,
+  /// until the result is destroyed. Throws sys::Error.
+  [[nodiscard]] Opening add_service(const std::string& feature, ProxyService& service);
+  /// Hands the clients of `listener` to that extension, until the result is destroyed.
+  [[nodiscard]] Opening serve_feature(const std::string& feature, sys::Fd listener);
 
   /// nullptr ends it.
   void observe(Observer* observer);
+  Observer* observer() const;
   /// A connection to a host that is neither listed, denied nor quiet waits for `asker`. That may
   /// call allow(), or return true to let this one connection through. Many may wait at once, and
   /// any may be cancelled. nullptr ends it.

@@ -29,4 +29,9 @@ class Failure : public sys::Error {
   Kind kind_;
 };
 
+/// What a client is told of a refusal. `target` is "host:port".
+inline Failure blocked(const std::string& target, const std::string& reason, std::string fix = {}) {
+  return {Failure::Kind::refused, "blocked " + target + ": " + reason, std::move(fix)};
+}
+
 }  // namespace jail::net

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "net/bounds.h"
-#include "proxy/tunnel.h"
 #include "sys/format.h"
 
 namespace jail::net {
@@ -56,6 +55,26 @@ bool FakeIps::holds_loopback_port(uint16_t port) const {
   });
 }
 
+protocol::LookupResult FakeIps::look_up(const protocol::Lookup& query) {
+  using Status = protocol::LookupResult::Status;
+  using Type = protocol::Lookup::Type;
+  // One lookup by a program is one query for each family.
+  const size_t count = query.type == Type::aaaa ? 0 : 1;
+  const auto name = policy::Host::parse(query.name);
+  if (!name || name->is_address()) {
+    context_.gate.refusals().add({sanitize(query.name), "it is not a host name", "", count});
+    return {Status::no_such_name};
+  }
+  if (name->is_loopback() || name->text().ends_with(".localhost")) {
+    return {Status::ok, Address::loopback4()};
+  }
+  const auto ports = context_.gate.check_lookup(*name, count);
+  if (ports.empty()) return {Status::no_such_name};
+  if (query.type != Type::a) return {Status::ok};
+  const auto address = address_for(*name, ports);
+  return {address ? Status::ok : Status::server_failure, address};
+}
+
 std::optional<Address> FakeIps::address_for(const policy::Host& name,
                                             const std::vector<uint16_t>& ports) {
   const auto known = std::ranges::find(names_, name, &FakeIp::host);
@@ -83,10 +102,8 @@ std::optional<Address> FakeIps::address_for(const policy::Host& name,
 
 void FakeIps::listen(FakeIp& fake_ip, uint16_t port) {
   const policy::Endpoint target{fake_ip.host, port};
-  auto listener =
-      context_.serve_inside(fake_ip.address, port, [&context = context_, target](Socket& client) {
-        return proxy::serve_transparent(context, client, target);
-      });
+  const auto service = std::bind_front(&ProxyMonitor::pass_tunnel, &context_.proxy, target);
+  auto listener = context_.serve_inside(fake_ip.address, port, service);
   fake_ip.listeners.emplace(port, std::move(listener));
 }
 

@@ -21,8 +21,8 @@ class FakeIps {
   void follow_rules(Loopback& loopback);
   /// For a name that the command finds at `address` without asking the resolver.
   void add_known(const policy::Host& name, const Address& address);
-  /// The address that stands for `name`, listening on `ports`. Empty if it can listen on none.
-  std::optional<Address> address_for(const policy::Host& name, const std::vector<uint16_t>& ports);
+  /// Answers a DNS query from the rules alone, so that no query leaves. The name is not trusted.
+  protocol::LookupResult look_up(const protocol::Lookup& query);
   /// Whether a listed address takes this port on the jail's loopback.
   bool holds_loopback_port(uint16_t port) const;
 
@@ -33,6 +33,8 @@ class FakeIps {
     std::map<uint16_t, Opening> listeners;
   };
 
+  /// The address that stands for `name`, listening on `ports`. Empty if it can listen on none.
+  std::optional<Address> address_for(const policy::Host& name, const std::vector<uint16_t>& ports);
   void add_fixed(Loopback& loopback, const policy::Host& host);
   void listen(FakeIp& fake_ip, uint16_t port);
   Address unused_address();

@@ -53,13 +53,6 @@ std::string private_reason(const Endpoint& target, const Resolved& resolved) {
 
 }  // namespace
 
-Failure unreachable(const Endpoint& target, const sys::Error& cause, const CompanyProxy* proxy) {
-  const std::string route = proxy != nullptr ? " through the proxy in " + proxy->variable : "";
-  return {Failure::Kind::upstream,
-          sys::format("cannot reach {}{}: {}", target.str(), route, cause.what()), cause.fix(),
-          cause.code()};
-}
-
 bool Gate::would_ask(const Endpoint& target) const {
   return asker_ && rules_.decide(target).reason == Verdict::Reason::unlisted &&
          !rules_.is_quiet(target.host, target.port);
@@ -104,18 +97,10 @@ void Gate::pass_connection(const Permit& permit) const {
   if (observer_ != nullptr) observer_->connection(permit.target, true, permit.rule);
 }
 
-void Gate::pass_request(const Permit& permit, const policy::Request& request) const {
-  if (observer_ == nullptr) return;
-  const policy::Origin* rule = rules_.rule_for(permit.target, request);
-  observer_->request(permit.target, request.methods.front(), request.path, true,
-                     rule != nullptr ? rule->str() : permit.rule);
-}
-
-Failure Gate::refuse_request(const Endpoint& target, const policy::Request& request,
-                             const std::string& reason) {
-  if (observer_ != nullptr)
-    observer_->request(target, request.methods.front(), request.path, false, reason);
-  return record(target, reason, {});
+void Gate::refuse_request(const Endpoint& target, const std::string& method,
+                          const std::string& path, const std::string& reason) {
+  if (observer_ != nullptr) observer_->request(target, method, path, false, reason);
+  record(target, reason, {});
 }
 
 Failure Gate::refuse(const Endpoint& target, const std::string& reason, const std::string& option) {
@@ -131,49 +116,44 @@ void Gate::refuse_unserved(const Endpoint& target) {
 
 Failure Gate::record(const Endpoint& target, const std::string& reason, const std::string& option) {
   if (!rules_.is_quiet(target.host, target.port)) refusals_.add({target.str(), reason, option, 1});
-  return {Failure::Kind::refused, sys::format("blocked {}: {}", target.str(), reason),
-          option.empty() ? "" : sys::format("to allow it, start jail with {}", option)};
+  return blocked(target.str(), reason,
+                 option.empty() ? "" : sys::format("to allow it, start jail with {}", option));
 }
 
-const CompanyProxy* Gate::http_proxy_for(const Endpoint& target) const {
+bool Gate::has_http_proxy(const Endpoint& target) const {
   const CompanyProxy* proxy = proxies_.choose(target, Use::plain_http);
-  return proxy != nullptr && !proxy->socks ? proxy : nullptr;
+  return proxy != nullptr && !proxy->socks;
 }
 
-sys::Task<SocketPtr> Gate::connect(Permit permit) { return open(std::move(permit), Use::tunnel); }
-
-sys::Task<SocketPtr> Gate::connect_for_http(Permit permit) {
-  return open(std::move(permit), Use::plain_http);
-}
-
-sys::Task<SocketPtr> Gate::open(Permit permit, Use use) {
+sys::Task<Upstream> Gate::connect(Permit permit, Use use) {
   const Endpoint& target = permit.target;
   const CompanyProxy* proxy = proxies_.choose(target, use);
-  auto opening = proxy != nullptr ? open_chained(target, *proxy, use == Use::tunnel || proxy->socks)
-                                  : open_direct(target);
+  auto opening = proxy != nullptr ? open_chained(target, *proxy) : open_direct(target);
   co_await sys::run_for(loop_, kConnectTime, opening);
   try {
     if (!opening.done()) throw sys::Error(sys::describe_errno(ETIMEDOUT), {}, ETIMEDOUT);
-    SocketPtr socket = co_await opening;
+    Upstream upstream;
+    upstream.socket = co_await opening;
+    if (proxy != nullptr) upstream.company = *proxy;
+    upstream.needs_tunnel = proxy != nullptr && (use == Use::tunnel || proxy->socks);
     pass_connection(permit);
-    co_return socket;
+    co_return upstream;
   } catch (const Failure&) {
     throw;
   } catch (const sys::Error& error) {
     pass_connection(permit);
     if (error.code() == EMFILE) refuse_crowd();
-    // Few clients show why a tunnel failed, and a wrong setting is the user's to mend.
-    if (proxy != nullptr && !error.fix().empty()) {
-      refuse(target, sys::format("the proxy in {} failed: {}; {}", proxy->variable, error.what(),
-                                 error.fix()));
-    }
+    if (proxy != nullptr && !error.fix().empty()) refuse(target, proxy->describe(error));
     throw unreachable(target, error, proxy);
   }
 }
 
-sys::Task<SocketPtr> Gate::open_direct(const Endpoint& target) {
-  if (rules_.is_host_port(target)) co_return co_await dial_loopback(loop_, outside_, target.port);
+sys::Task<sys::Fd> Gate::open_direct(const Endpoint& target) {
   std::vector<Address> addresses;
+  if (rules_.is_host_port(target)) {
+    addresses = {Address::loopback4(), Address::loopback6()};
+    co_return co_await dial(loop_, outside_, addresses, target.port);
+  }
   if (rules_.may_be_private(target)) {
     addresses = co_await addresses_of(target.host);
   } else {
@@ -189,8 +169,7 @@ sys::Task<SocketPtr> Gate::open_direct(const Endpoint& target) {
 }
 
 // The proxy does its own lookup, so here the guard can judge only what this machine knows.
-sys::Task<SocketPtr> Gate::open_chained(const Endpoint& target, const CompanyProxy& proxy,
-                                        bool tunnel) {
+sys::Task<sys::Fd> Gate::open_chained(const Endpoint& target, const CompanyProxy& proxy) {
   if (!proxy.endpoint) {
     throw sys::Error("its value is not an http:// or socks5:// address",
                      sys::format("outside the jail, set {}=http://HOST:PORT", proxy.variable));
@@ -212,9 +191,7 @@ sys::Task<SocketPtr> Gate::open_chained(const Endpoint& target, const CompanyPro
     }
   }
   const std::vector<Address> addresses = co_await addresses_of(next.host);
-  SocketPtr socket = co_await dial(loop_, outside_, addresses, next.port);
-  if (tunnel) co_await proxy.open_tunnel(*socket, target);
-  co_return socket;
+  co_return co_await dial(loop_, outside_, addresses, next.port);
 }
 
 sys::Task<std::vector<Address>> Gate::addresses_of(policy::Host host) {

@@ -10,7 +10,7 @@
 
 namespace jail::net {
 
-/// Leave to connect, which lasts for one connection of the command's.
+/// Permission for one outbound connection.
 struct Permit {
   policy::Endpoint target;
   std::string rule;
@@ -28,12 +28,10 @@ class Gate {
   /// Throws a Failure, and records it, unless the rules or the asker allow `target`. Returns
   /// the rule for its Permit.
   sys::Task<std::string> check(policy::Endpoint target);
-  /// A stream of bytes. Throws a Failure.
-  sys::Task<SocketPtr> connect(Permit permit);
-  /// The company proxy that takes plain HTTP for `target` as whole requests, if one does.
-  const CompanyProxy* http_proxy_for(const policy::Endpoint& target) const;
-  /// As connect(), but where there is such a proxy the stream ends at it.
-  sys::Task<SocketPtr> connect_for_http(Permit permit);
+  /// Connects to the target or to the company proxy, and tells the observer. Throws a Failure.
+  sys::Task<Upstream> connect(Permit permit, CompanyProxies::Use use);
+  /// Whether a company proxy takes plain HTTP for `target` as whole requests.
+  bool has_http_proxy(const policy::Endpoint& target) const;
 
   /// The ports on which `name` is allowed. If there are none, the lookup is recorded as refused,
   /// `count` times.
@@ -50,10 +48,8 @@ class Gate {
   void refuse_crowd() { refusals_.add({"new connections", "too many are open", {}, 1}); }
 
   /// As refuse(), for one request on a connection that was allowed.
-  Failure refuse_request(const policy::Endpoint& target, const policy::Request& request,
-                         const std::string& reason);
-  /// Tells the observer of a request that goes ahead.
-  void pass_request(const Permit& permit, const policy::Request& request) const;
+  void refuse_request(const policy::Endpoint& target, const std::string& method,
+                      const std::string& path, const std::string& reason);
 
   void observe(Observer* observer) { observer_ = observer; }
   Observer* observer() const { return observer_; }
@@ -69,10 +65,8 @@ class Gate {
   Failure record(const policy::Endpoint& target, const std::string& reason,
                  const std::string& option);
   void pass_connection(const Permit& permit) const;
-  sys::Task<SocketPtr> open(Permit permit, CompanyProxies::Use use);
-  sys::Task<SocketPtr> open_direct(const policy::Endpoint& target);
-  sys::Task<SocketPtr> open_chained(const policy::Endpoint& target, const CompanyProxy& proxy,
-                                    bool tunnel);
+  sys::Task<sys::Fd> open_direct(const policy::Endpoint& target);
+  sys::Task<sys::Fd> open_chained(const policy::Endpoint& target, const CompanyProxy& proxy);
   sys::Task<std::vector<Address>> addresses_of(policy::Host host);
 
   sys::Loop& loop_;
@@ -84,9 +78,5 @@ class Gate {
   Lookups lookups_;
   Refusals refusals_;
 };
-
-/// "cannot reach TARGET: CAUSE", naming the company proxy if the cause lies with it.
-Failure unreachable(const policy::Endpoint& target, const sys::Error& cause,
-                    const CompanyProxy* proxy = nullptr);
 
 }  // namespace jail::net

@@ -1,13 +1,18 @@
 #include "net/ports.h"
 
 #include "net/dial.h"
-#include "proxy/tunnel.h"
 #include "sys/format.h"
 
 namespace jail::net {
 namespace {
 
-sys::Task<> join_to(Context& context, Socket& client, sys::Task<SocketPtr> opening) {
+sys::Task<SocketPtr> dial_host_port(Context& context, Permit permit) {
+  Upstream upstream = co_await context.gate.connect(permit, CompanyProxies::Use::tunnel);
+  co_return std::make_unique<Socket>(context.loop, std::move(upstream.socket));
+}
+
+sys::Task<> join_to(Context& context, sys::Fd accepted, sys::Task<SocketPtr> opening) {
+  Socket client(context.loop, std::move(accepted));
   SocketPtr server;
   try {
     server = co_await opening;
@@ -45,10 +50,11 @@ void Ports::open_host_port(uint16_t port) {
                      "move the server on the host to another port");
   }
   const Permit permit{target, verdict.origin->str()};
-  auto listeners = listen(Side::inside, port, [&context = context_, permit](Socket& client) {
-    if (context.inspects(permit.target))
-      return proxy::serve_transparent(context, client, permit.target);
-    return join_to(context, client, context.gate.connect(permit));
+  auto listeners = listen(Side::inside, port, [&context = context_, permit](sys::Fd client) {
+    if (context.proxy.inspects(permit.target)) {
+      return context.proxy.pass_tunnel(permit.target, std::move(client));
+    }
+    return join_to(context, std::move(client), dial_host_port(context, permit));
   });
   host_ports_.emplace(port, std::move(listeners));
 }
@@ -61,8 +67,9 @@ void Ports::publish(policy::PublishedPort port) {
   }
   const auto earlier = published_.find(port.host_port);
   if (earlier != published_.end() && earlier->second.jail_port == port.jail_port) return;
-  const auto service = [&context = context_, port](Socket& client) {
-    return join_to(context, client, dial_loopback(context.loop, context.inside, port.jail_port));
+  const auto service = [&context = context_, port](sys::Fd client) {
+    return join_to(context, std::move(client),
+                   dial_loopback(context.loop, context.inside, port.jail_port));
   };
   try {
     auto listeners = listen(Side::outside, port.host_port, service);

@@ -14,24 +14,23 @@ namespace {
 
 constexpr long kDay = 24L * 60 * 60;
 constexpr long kLifetime = 365 * kDay;
-constexpr size_t kMaxIssued = 256;  // Under a wildcard, the command chooses the names.
 
 using Extensions = std::vector<std::pair<int, std::string>>;
 
 void need(bool success) {
-  if (!success) throw sys::Error("cannot make a certificate: " + proxy::openssl_problem());
+  if (!success) throw sys::Error("cannot make a certificate: " + openssl_problem());
 }
 
-proxy::Owned<EVP_PKEY> new_key() {
-  proxy::Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+Owned<EVP_PKEY> new_key() {
+  Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
   need(key != nullptr);
   return key;
 }
 
 /// Without an `issuer`, the certificate is its own.
-proxy::Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& extensions,
-                         X509* issuer, EVP_PKEY* issuer_key) {
-  proxy::Owned<X509> owned(X509_new());
+Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& extensions,
+                  X509* issuer, EVP_PKEY* issuer_key) {
+  Owned<X509> owned(X509_new());
   X509* made = owned.get();
   need(made != nullptr);
   if (issuer == nullptr) issuer = made;
@@ -77,23 +76,20 @@ std::string constraints(const std::vector<policy::HostPattern>& names) {
   return "critical,permitted;" + sys::join({entries.begin(), entries.end()}, ",permitted;");
 }
 
-int choose_http1(SSL* /*session*/, const unsigned char** chosen, unsigned char* size,
-                 const unsigned char* offered, unsigned offered_size, void* /*unused*/) {
-  for (unsigned at = 0; at < offered_size; at += offered[at] + 1U) {
-    const std::string_view name(reinterpret_cast<const char*>(offered + at + 1), offered[at]);
-    if (name != "http/1.1" && name != "http/1.0") continue;
-    *chosen = offered + at + 1;
-    *size = offered[at];
-    return SSL_TLSEXT_ERR_OK;
-  }
-  return SSL_TLSEXT_ERR_ALERT_FATAL;
+template <class T>
+std::string to_der(int (*write)(const T*, unsigned char**), const T* object) {
+  const int size = write(object, nullptr);
+  need(size > 0);
+  std::string der(size, '\0');
+  auto* next = reinterpret_cast<unsigned char*>(der.data());
+  need(write(object, &next) == size);
+  return der;
 }
 
 }  // namespace
 
 TlsAuthority::TlsAuthority(const std::vector<policy::HostPattern>& names) {
-  // The host's configuration may name modules, which a static OpenSSL cannot load.
-  need(OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr) == 1);
+  start_openssl();
   key_ = new_key();
   Extensions extensions = {{NID_basic_constraints, "critical,CA:true,pathlen:0"},
                            {NID_key_usage, "critical,keyCertSign"},
@@ -105,41 +101,24 @@ TlsAuthority::TlsAuthority(const std::vector<policy::HostPattern>& names) {
 }
 
 std::string TlsAuthority::certificate() const {
-  const proxy::Owned<BIO> out(BIO_new(BIO_s_mem()));
+  const Owned<BIO> out(BIO_new(BIO_s_mem()));
   need(out && PEM_write_bio_X509(out.get(), certificate_.get()) == 1);
   char* text = nullptr;
   const long size = BIO_get_mem_data(out.get(), &text);
   return {text, static_cast<size_t>(size)};
 }
 
-proxy::Owned<SSL> TlsAuthority::impersonate(const policy::Host& host) {
-  if (!context_) {
-    server_key_ = new_key();
-    context_.reset(SSL_CTX_new(TLS_server_method()));
-    need(context_ && SSL_CTX_set_min_proto_version(context_.get(), TLS1_2_VERSION) == 1);
-    SSL_CTX_set_options(context_.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
-    SSL_CTX_set_mode(context_.get(), SSL_MODE_RELEASE_BUFFERS);
-    SSL_CTX_set_session_cache_mode(context_.get(), SSL_SESS_CACHE_OFF);
-    SSL_CTX_set_num_tickets(context_.get(), 0);
-    SSL_CTX_set_alpn_select_cb(context_.get(), choose_http1, nullptr);
-  }
-  if (issued_.size() >= kMaxIssued) issued_.clear();
-  proxy::Owned<X509>& certificate = issued_[host.text()];
-  if (!certificate) {
-    const Extensions extensions = {
-        {NID_basic_constraints, "critical,CA:false"},
-        {NID_key_usage, "critical,digitalSignature"},
-        {NID_ext_key_usage, "serverAuth"},
-        {NID_authority_key_identifier, "keyid"},
-        {NID_subject_alt_name, (host.is_address() ? "IP:" : "DNS:") + host.text()}};
-    certificate =
-        issue("jail stand-in", server_key_.get(), extensions, certificate_.get(), key_.get());
-  }
-  proxy::Owned<SSL> session(SSL_new(context_.get()));
-  need(session && SSL_use_certificate(session.get(), certificate.get()) == 1 &&
-       SSL_use_PrivateKey(session.get(), server_key_.get()) == 1);
-  SSL_set_accept_state(session.get());
-  return session;
+protocol::Certificate TlsAuthority::certify(const policy::Host& host) {
+  if (!server_key_) server_key_ = new_key();
+  const Extensions extensions = {
+      {NID_basic_constraints, "critical,CA:false"},
+      {NID_key_usage, "critical,digitalSignature"},
+      {NID_ext_key_usage, "serverAuth"},
+      {NID_authority_key_identifier, "keyid"},
+      {NID_subject_alt_name, (host.is_address() ? "IP:" : "DNS:") + host.text()}};
+  const Owned<X509> leaf =
+      issue("jail stand-in", server_key_.get(), extensions, certificate_.get(), key_.get());
+  return {to_der(i2d_X509, leaf.get()), to_der(i2d_PrivateKey, server_key_.get())};
 }
 
 }  // namespace jail::net

@@ -1,14 +1,15 @@
+// The certificate authority of one run. It lives in the supervisor, so the proxy process never has
+// its key, and gets certificates only for the hosts that it has been connected to.
 #pragma once
 
-#include <map>
 #include <vector>
 
+#include "net/openssl.h"
+#include "net/proxy_protocol.h"
 #include "policy/host.h"
-#include "proxy/tls/stream.h"
 
 namespace jail::net {
 
-/// The certificate authority of one run. Its key never leaves this process's memory.
 class TlsAuthority {
  public:
   /// It can vouch for `names` and what lies below them, and for nothing else. Throws sys::Error.
@@ -16,15 +17,13 @@ class TlsAuthority {
 
   /// Its own certificate, as PEM.
   std::string certificate() const;
-  /// A server's side of a connection that stands in for `host`.
-  proxy::Owned<SSL> impersonate(const policy::Host& host);
+  /// A server certificate for `host`. All of them share one key.
+  protocol::Certificate certify(const policy::Host& host);
 
  private:
-  proxy::Owned<EVP_PKEY> key_;
-  proxy::Owned<X509> certificate_;
-  proxy::Owned<EVP_PKEY> server_key_;
-  proxy::Owned<SSL_CTX> context_;
-  std::map<std::string, proxy::Owned<X509>> issued_;
+  Owned<EVP_PKEY> key_;
+  Owned<X509> certificate_;
+  Owned<EVP_PKEY> server_key_;
 };
 
 }  // namespace jail::net

@@ -10,20 +10,20 @@ namespace {
 
 constexpr std::string_view kEstablished = "HTTP/1.1 200 Connection established\r\n\r\n";
 
-sys::Task<> serve_http(net::Context& context, net::Socket& client) {
+sys::Task<> serve_http(Context& context, net::Socket& client) {
   std::optional<policy::Endpoint> target;
   {
     HttpForwarder forwarder(context, client);
     target = co_await forwarder.serve_proxy_requests();
   }
   if (!target) co_return;
-  Tunnel tunnel(context, client, std::move(*target));
-  co_await tunnel.open();
+  Tunnel tunnel(context, client);
+  co_await tunnel.open(*target);
   co_await client.write(kEstablished);
   co_await tunnel.carry();
 }
 
-sys::Task<> serve_socks(net::Context& context, net::Socket& client) {
+sys::Task<> serve_socks(Context& context, net::Socket& client) {
   auto reading = socks::read_request(client);
   co_await sys::run_for(context.loop, net::kGreetingTime, reading);
   if (!reading.done()) co_return;
@@ -31,10 +31,10 @@ sys::Task<> serve_socks(net::Context& context, net::Socket& client) {
   reading.cancel();
   if (!request.target) co_return co_await net::say_last(context.loop, client, request.rejection);
 
-  Tunnel tunnel(context, client, std::move(*request.target));
+  Tunnel tunnel(context, client);
   auto outcome = socks::Reply::succeeded;
   try {
-    co_await tunnel.open();
+    co_await tunnel.open(*request.target);
   } catch (const net::Failure& failure) {
     outcome = socks::reply_for(failure);
   }
@@ -47,7 +47,7 @@ sys::Task<> serve_socks(net::Context& context, net::Socket& client) {
 
 }  // namespace
 
-sys::Task<> serve_proxy_client(net::Context& context, net::Socket& client) {
+sys::Task<> serve_proxy_client(Context& context, net::Socket& client) {
   auto first_bytes = client.fill();
   co_await sys::run_for(context.loop, net::kGreetingTime, first_bytes);
   first_bytes.cancel();

@@ -1,3 +1,4 @@
+// Tells protocols apart by the command's first bytes. It runs in the proxy process.
 #pragma once
 
 #include <cstdint>

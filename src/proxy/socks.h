@@ -1,3 +1,4 @@
+// SOCKS with the command and with a company proxy, trusting neither. It runs in the proxy process.
 #pragma once
 
 #include <string>

@@ -1,6 +1,7 @@
+// Screens and relays the command's bytes to one host. It runs in the proxy process.
 #pragma once
 
-#include "net/context.h"
+#include "proxy/context.h"
 
 namespace jail::proxy {
 
@@ -9,14 +10,12 @@ namespace jail::proxy {
 /// must name that host. Anything else is relayed as it is, unless the host has rules for requests.
 class Tunnel {
  public:
-  Tunnel(net::Context& context, net::Socket& client, policy::Endpoint target)
-      : context_(context),
-        client_(client),
-        target_(std::move(target)),
-        inspected_(context.inspects(target_)) {}
+  Tunnel(Context& context, net::Socket& client) : context_(context), client_(client) {}
 
-  /// Throws a Failure.
-  sys::Task<> open();
+  /// Asks the supervisor for a connection to `target`. Throws a Failure.
+  sys::Task<> open(const policy::Endpoint& target);
+  /// For a connection that the supervisor has made unasked. Throws a Failure.
+  sys::Task<> open(std::unique_ptr<Permit> permit);
   /// After open(), until both sides have finished.
   sys::Task<> carry();
 
@@ -26,18 +25,16 @@ class Tunnel {
   sys::Task<Next> screen();
   sys::Task<bool> check_tls_hello();
   sys::Task<> open_tls();
-  net::Permit permit() const { return {target_, rule_}; }
 
-  net::Context& context_;
+  Context& context_;
   net::Socket& client_;
-  policy::Endpoint target_;
-  std::string rule_;
-  bool inspected_;
+  std::unique_ptr<Permit> permit_;
   net::SocketPtr server_;
   size_t sent_ahead_ = 0;
 };
 
-/// Serves a client that dialled what it took for `target`.
-sys::Task<> serve_transparent(net::Context& context, net::Socket& client, policy::Endpoint target);
+/// Ends the connection of a client that dialled `port` directly: with `response` if it turns out to
+/// speak HTTP, and else with a reset.
+sys::Task<> turn_away(sys::Loop& loop, net::Socket& client, uint16_t port, std::string response);
 
 }  // namespace jail::proxy

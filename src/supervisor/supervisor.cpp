@@ -113,6 +113,9 @@ class Supervisor {
     FeatureList features;
     RunContext context{plan_,      current,          loop_,       jail_,  egress_, job, calls,
                        host_watch, run_folder.get(), home_.get(), states, features};
+    egress_.notify_with([&context](const std::string& text, const sys::Strings& details) {
+      context.print_notice(text, details);
+    });
     egress_.serve_proxy(context.listen(sys::name_of(policy::kProxySocket)));
     Session session(context, launch_.listing, detachment_, std::move(control_socket_));
     session_ = context.session = &session;

@@ -17,8 +17,13 @@ namespace {
 
 using network::NetLab;
 
-uint64_t kibibytes(const Scene& s, pid_t pid, const char* field) {
-  return sandbox::number_after(s.read(sys::format("/proc/{}/status", pid)), field);
+/// For a supervisor and its proxy together.
+uint64_t kibibytes(const Scene& s, pid_t supervisor, const char* field) {
+  uint64_t total = 0;
+  for (const pid_t pid : {supervisor, network::proxy_of(supervisor)}) {
+    total += sandbox::number_after(s.read(sys::format("/proc/{}/status", pid)), field);
+  }
+  return total;
 }
 
 std::string only_socket(const Scene& s) {

@@ -131,7 +131,7 @@ struct Footprint {
   long threads;
 };
 
-Footprint footprint_of(pid_t pid) {
+Footprint footprint_of_process(pid_t pid) {
   const AsRoot powers;
   const std::string folder = "/proc/" + std::to_string(pid);
   const std::string status = sys::read_file(folder + "/status").value_or("");
@@ -140,6 +140,14 @@ Footprint footprint_of(pid_t pid) {
   };
   return {std::distance(std::filesystem::directory_iterator(folder + "/fd"), {}), field("RssAnon:"),
           field("Threads:")};
+}
+
+/// For a supervisor and its proxy together.
+Footprint footprint_of(pid_t supervisor) {
+  const Footprint own = footprint_of_process(supervisor);
+  const Footprint proxy = footprint_of_process(proxy_of(supervisor));
+  return {own.descriptors + proxy.descriptors, own.resident_kib + proxy.resident_kib,
+          own.threads + proxy.threads};
 }
 
 TEST_CASE_METHOD(NetLab, "a silent connection is kept alive", "[net]") {

@@ -66,16 +66,6 @@ const Target kHttpResponse(
      "HTTP/1.0 404 Not Found\r\n\r\nuntil the end", "HTTP/1.1 101 \r\nUpgrade: websocket\r\n\r\n",
      "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n02;x\r\nbc\r\n0\r\n\r\n"});
 
-struct NoTokens : credentials::TokenStore {
-  Lock try_lock(bool /*new_login*/) override { return {}; }
-  std::string refresh_token() override { return {}; }
-  std::string refresh_placeholder() const override { return "held"; }
-  credentials::Tokens save(const credentials::Tokens& issued, std::optional<int64_t> /*lifetime*/,
-                           bool /*new_login*/) override {
-    return issued;
-  }
-};
-
 void check_signing(proxy::HttpHead head, const policy::Request& request, const std::string& body) {
   const auto claim = credentials::sigv4::Claim::of(head);
   if (!claim) return;
@@ -101,8 +91,7 @@ bool brokered_request(std::string_view input) {
 
   const credentials::Form form = credentials::parse_form(body);
   HOLDS(credentials::parse_form(credentials::print_form(form)) == form);
-  NoTokens store;
-  credentials::TokenExchange::recognise(store, head, body);
+  credentials::TokenRequest::recognise({.refresh_placeholder = "held"}, head, body);
 
   const auto request = policy::Request::parse(head.method, head.target);
   if (!request) return false;

@@ -58,6 +58,15 @@ std::string allowing(const std::string& hosts) {
                      sys::join(sys::split(hosts, ' '), "', '"));
 }
 
+pid_t proxy_of(pid_t supervisor) {
+  for (const pid_t pid : processes_with("__proxy")) {
+    const auto status = sys::read_file("/proc/" + std::to_string(pid) + "/status").value_or("");
+    if (status.find("\nPPid:\t" + std::to_string(supervisor) + "\n") != std::string::npos)
+      return pid;
+  }
+  return 0;
+}
+
 size_t count(const std::string& text, const std::string& part) {
   size_t found = 0;
   for (size_t at = text.find(part); at != std::string::npos;

@@ -37,6 +37,8 @@ Strings shell(const std::string& script);
 Strings python(const std::string& code);
 /// Rules that allow `hosts`, separated by spaces, and let them resolve to loopback.
 std::string allowing(const std::string& hosts);
+/// The proxy process of that supervisor, or 0 if it has none that is alive.
+pid_t proxy_of(pid_t supervisor);
 size_t count(const std::string& text, const std::string& part);
 
 }  // namespace jail::test::network

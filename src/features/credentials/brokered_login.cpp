@@ -30,18 +30,18 @@ BrokeredLogin::BrokeredLogin(const supervisor::RunContext& context, const OauthL
                              Vault& vault)
     : context_(context),
       login_(login),
-      vault_(vault),
+
       file_(login, context.plan.paths, can_use_host_login(context.plan, login)),
       inside_(login.file.empty() ? "" : login.file.substr(2)),
       adoption_(context.loop) {
   for (const auto& token : login.tokens) {
-    vault.add({.name = sys::format("{}'s {}", login.name, token.key),
-               .placeholder = file_.mark(token),
-               .scopes = token.usage.scopes(),
-               .value = [this, &token] { return tokens()[token.key]; },
-               .ends_word = true});
+    const SecretInfo info{.name = sys::format("{}'s {}", login.name, token.key),
+                          .placeholder = file_.mark(token),
+                          .scopes = token.usage.scopes(),
+                          .is_token = true};
+    vault.add({info, [this, &token] { return read(token); }});
   }
-  tokens();  // Masks them from the start.
+  file_.tokens();  // A file that is damaged stops the launch.
   if (!inside_.empty()) write_inside();
 }
 
@@ -66,16 +66,17 @@ void BrokeredLogin::write_inside() {
   home::seed_home(file, plan, context_.home, -1);
 }
 
-void BrokeredLogin::conceal(const LoginToken& token, const std::string& value) {
-  if (concealed_.insert(value).second) vault_.conceal(value, file_.placeholder(token, value));
+SecretValue BrokeredLogin::read(const LoginToken& token) const {
+  const std::string value = file_.tokens()[token.key];
+  return {value, file_.placeholder(token, value)};
 }
 
-std::map<std::string, std::string> BrokeredLogin::tokens() {
-  auto found = file_.tokens();
-  for (const auto& token : login_.tokens) {
-    if (found.contains(token.key)) conceal(token, found[token.key]);
-  }
-  return found;
+LoginInfo BrokeredLogin::info() const {
+  const auto refresh = std::ranges::find(login_.tokens, "refresh_token", &LoginToken::field);
+  LoginInfo info{login_.endpoint,
+                 file_.mark(refresh == login_.tokens.end() ? LoginToken() : *refresh)};
+  for (const auto& token : login_.tokens) info.fields.push_back(token.field);
+  return info;
 }
 
 TokenStore::Lock BrokeredLogin::try_lock(bool new_login) {
@@ -84,14 +85,9 @@ TokenStore::Lock BrokeredLogin::try_lock(bool new_login) {
   return lock;
 }
 
-std::string BrokeredLogin::refresh_token() {
+SecretValue BrokeredLogin::refresh_token() {
   const auto token = std::ranges::find(login_.tokens, "refresh_token", &LoginToken::field);
-  return token == login_.tokens.end() ? "" : tokens()[token->key];
-}
-
-std::string BrokeredLogin::refresh_placeholder() const {
-  const auto token = std::ranges::find(login_.tokens, "refresh_token", &LoginToken::field);
-  return file_.mark(token == login_.tokens.end() ? LoginToken() : *token);
+  return token == login_.tokens.end() ? SecretValue() : read(*token);
 }
 
 Tokens BrokeredLogin::save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) {
@@ -99,7 +95,7 @@ Tokens BrokeredLogin::save(const Tokens& issued, std::optional<int64_t> lifetime
   for (const auto& token : login_.tokens) {
     const auto value = issued.find(token.field);
     if (value == issued.end()) continue;
-    conceal(token, value->second);
+
     placeholders[token.field] = file_.placeholder(token, value->second);
   }
   file_.save(issued, lifetime, new_login);

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <set>
 
 #include "features/credentials/login_file.h"
-#include "features/credentials/proxy/oauth.h"
-#include "features/credentials/proxy/vault.h"
 #include "features/credentials/settings.h"
+#include "features/credentials/vault.h"
 #include "supervisor/run_context.h"
 
 namespace jail::credentials {
@@ -21,26 +19,25 @@ class BrokeredLogin final : public TokenStore {
   /// Writes the file inside, and adds the tokens to `vault`. Throws sys::Error.
   BrokeredLogin(const supervisor::RunContext& context, const OauthLogin& login, Vault& vault);
 
+  LoginInfo info() const override;
   Lock try_lock(bool new_login) override;
-  std::string refresh_token() override;
-  std::string refresh_placeholder() const override;
+  SecretValue refresh_token() override;
   Tokens save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) override;
 
   /// Sees a refresh through that the command left behind, and reports a new login.
   void finish();
 
  private:
-  std::map<std::string, std::string> tokens();
-  void conceal(const LoginToken& token, const std::string& value);
+  SecretValue read(const LoginToken& token) const;
   void write_inside();
   void adopt(int repeats);
 
   const supervisor::RunContext& context_;
   const OauthLogin& login_;
-  Vault& vault_;
+
   LoginFile file_;
   std::string inside_;  // From the private home.
-  std::set<std::string> concealed_;
+
   std::weak_ptr<void> lock_;
   bool logged_in_ = false;
   sys::Timer adoption_;

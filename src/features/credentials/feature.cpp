@@ -1,12 +1,13 @@
 #include "features/credentials/feature.h"
 
-#include "features/credentials/proxy/broker.h"
-
 #include <algorithm>
 
 #include "features/credentials/brokered_login.h"
 #include "features/credentials/placeholders.h"
+#include "features/credentials/proxy/broker.h"
 #include "features/credentials/source.h"
+#include "net/tls_authority.h"
+#include "net/trusted_roots.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -45,47 +46,48 @@ Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& en
   } catch (const sys::Error& error) {
     origin.fail(sys::format("credential {}: {}", credential.env, error.what()), error.fix());
   }
-  Secret secret{credential.env, credential.placeholder, credential.usage.scopes(),
-                [value] { return value; }};
-  if (credential.signs()) {
-    sys::Strings parts = sys::split(value, '\n');
-    parts.resize(3);
-    secret.placeholder = kAwsKeyId;
-    if (!value.empty()) secret.signing_key = {parts[0], parts[1], parts[2]};
-  }
-  return secret;
+  const SecretInfo info{.name = credential.env,
+                        .placeholder = credential.signs() ? kAwsKeyId : credential.placeholder,
+                        .scopes = credential.usage.scopes(),
+                        .signs = credential.signs() && !value.empty()};
+  return {info, [secret = SecretValue{value, info.placeholder}] { return secret; }};
 }
 
 class RunningBroker final : public supervisor::RunningFeature {
  public:
-  explicit RunningBroker(const supervisor::RunContext& context) : context_(context) {
+  explicit RunningBroker(const supervisor::RunContext& context)
+      : context_(context), vault_(context.loop, context.egress) {
     const Broker& settings = context.plan.found<Broker>();
     SecretReader reader(context.plan.paths);
     for (const auto& entry : settings.credentials) {
-      vault_->add(read_secret(context.plan, entry, reader));
+      vault_.add(read_secret(context.plan, entry, reader));
     }
-    std::vector<TokenEndpoint> endpoints;
     for (const auto& [login, origin] : settings.logins) {
-      logins_.push_back(std::make_shared<BrokeredLogin>(context, login, *vault_));
-      endpoints.push_back({login.endpoint, logins_.back()});
+      logins_.push_back(std::make_shared<BrokeredLogin>(context, login, vault_));
+      vault_.add(logins_.back());
     }
-    auto broker = std::make_shared<RequestBroker>(context.plan.total.network, vault_,
-                                                  std::move(endpoints), settings.ca_files);
-    const std::string added = broker->authority().certificate() + broker->trust().extra();
-    const std::string all = added + broker->trust().system();
+    std::vector<policy::HostPattern> names = vault_.hosts();
+    for (const auto& [rule, origin] : context.plan.total.network.rules) {
+      names.insert(names.end(), rule.hosts.begin(), rule.hosts.end());
+    }
+    net::TlsAuthority authority(names);
+    net::TrustedRoots roots(settings.ca_files);
+    const std::string added = authority.certificate() + roots.extra();
+    const std::string all = added + roots.system();
     context.publish(kAddedAuthorities, added);
     context.publish(kAllAuthorities, all);
-    context.publish(kJavaAuthorities, proxy::java_key_store(all));
+    context.publish(kJavaAuthorities, net::java_key_store(all));
     // Built with GnuTLS, it heeds no variable for a bundle.
     context.publish(kWgetSettings, sys::format("ca_certificate = {}/{}\n",
                                                context.plan.spec.run_folder, kAllAuthorities));
-    context.egress.use_broker(std::move(broker));
+    context.egress.inspect_tls_with(std::move(authority), std::move(roots));
+    service_ = context.egress.add_service(kExtensionName, vault_);
   }
 
   void finish(supervisor::Outcome& /*outcome*/) override {
     for (const auto& login : logins_) login->finish();
     if (context_.plan.request.verbosity == plan::Verbosity::quiet) return;
-    const std::vector<net::Refusal> notes = vault_->unswapped();
+    const std::vector<net::Refusal> notes = vault_.unswapped();
     for (size_t i = 0; i < std::min(notes.size(), kMaxListed); ++i) {
       terminal::print_notice(terminal::Tone::notice, notes[i].reason);
     }
@@ -97,8 +99,9 @@ class RunningBroker final : public supervisor::RunningFeature {
 
  private:
   const supervisor::RunContext& context_;
-  std::shared_ptr<Vault> vault_ = std::make_shared<Vault>();
+  Vault vault_;
   std::vector<std::shared_ptr<BrokeredLogin>> logins_;
+  net::Opening service_;
 };
 
 plan::Rows rows_of(const plan::Plan& plan) {
@@ -154,6 +157,7 @@ const Feature kFeature{
     .contribute = contribute,
     .explain = explain,
     .start = start,
+    .proxy_extension = &kRequestBroker,
 };
 
 }  // namespace jail::credentials

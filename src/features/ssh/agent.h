@@ -1,35 +1,44 @@
+// The supervisor's half of the jail's ssh agent. It hands each client to the proxy process,
+// connects to the user's agent for it, and keeps the refusals. It parses nothing of the agent's
+// protocol.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
-#include "features/ssh/agent_filter.h"
-#include "net/listener.h"
+#include "features/ssh/agent_protocol.h"
+#include "net/egress.h"
+#include "net/proxy_service.h"
 
 namespace jail::ssh {
 
 /// A connection to the agent that listens at `path`. Throws sys::Error.
 sys::Fd connect_to_agent(const std::string& path);
 
-/// Stands in for the host's ssh-agent, and passes on only what the Filter allows.
-class Agent {
+class Agent final : public net::ProxyService {
  public:
-  Agent(sys::Loop& loop, sys::Fd listener, std::string host_agent, Rules rules);
+  Agent(net::Egress& egress, sys::Fd listener, std::string host_agent, Rules rules);
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
 
   /// The first few, each once.
-  const std::vector<Ruling>& refusals() const { return refusals_; }
+  const std::vector<AgentRefusal>& refusals() const { return refusals_; }
+
+  std::string settings() const override { return ipc::encode(rules_).bytes; }
+  net::protocol::FeatureAnswer answer(const net::ProxyConnection& connection,
+                                      std::string question) override;
+  void forget(net::protocol::ConnectionId connection) override { connected_.erase(connection); }
 
  private:
-  sys::Task<> serve(sys::Fd connection);
-  sys::Task<std::string> ask_host(net::SocketPtr& host, const std::string& request);
-  void note(const Ruling& ruling);
+  void note(const AgentRefusal& refusal);
 
-  sys::Loop& loop_;
   std::string host_agent_;
   Rules rules_;
-  std::vector<Ruling> refusals_;
-  sys::TaskGroup connections_;
-  net::Listener listener_;
+  std::vector<AgentRefusal> refusals_;
+  std::set<net::protocol::ConnectionId> connected_;
+  net::Opening service_;
+  net::Opening socket_;
 };
 
 }  // namespace jail::ssh

@@ -1,3 +1,4 @@
+// Judges the command's requests to the ssh agent. It runs in the proxy process.
 #pragma once
 
 #include <optional>

@@ -1,6 +1,7 @@
 #include "features/ssh/feature.h"
 
 #include "features/ssh/agent.h"
+#include "features/ssh/agent_proxy.h"
 #include "features/ssh/client.h"
 #include "features/ssh/settings.h"
 #include "supervisor/run_context.h"
@@ -95,13 +96,13 @@ class RunningAgent : public supervisor::RunningFeature {
  public:
   explicit RunningAgent(const supervisor::RunContext& context)
       : quiet_(context.plan.request.verbosity == plan::Verbosity::quiet),
-        agent_(context.loop, context.listen(kSocketName), find_host_agent(context.plan),
+        agent_(context.egress, context.listen(kSocketName), find_host_agent(context.plan),
                rules_of(context.plan)) {}
 
   void finish(supervisor::Outcome& /*outcome*/) override {
     if (quiet_) return;
     for (const auto& refusal : agent_.refusals()) {
-      terminal::print_notice(terminal::Tone::notice, "the ssh agent refused " + refusal.refused,
+      terminal::print_notice(terminal::Tone::notice, "the ssh agent refused " + refusal.what,
                              refusal.fix.empty() ? sys::Strings() : sys::Strings{refusal.fix});
     }
   }
@@ -156,6 +157,7 @@ const Feature kFeature{
     .contribute = contribute,
     .explain = explain,
     .start = start,
+    .proxy_extension = &kAgentProxy,
 };
 
 }  // namespace jail::ssh

@@ -17,8 +17,8 @@ bool matches(const std::string& field, const std::string& name) {
 }  // namespace
 
 KnownHost::KnownHost(const policy::Endpoint& host, std::string_view lines)
-    : name_(host.host.text()) {
-  const std::string label = known_name(name_, host.port);
+    : known_{host.host.text()} {
+  const std::string label = known_name(known_.name, host.port);
   for (std::string line : sys::split(lines, '\n')) {
     std::replace(line.begin(), line.end(), '\t', ' ');
     sys::Strings fields = sys::split(sys::trim(line), ' ');
@@ -33,27 +33,31 @@ KnownHost::KnownHost(const policy::Endpoint& host, std::string_view lines)
     if (key.empty()) continue;
     if (marker == "@revoked") {
       // For whichever host: a key that was stolen is no good for any.
-      revoked_.push_back(plain_key(key));
+      known_.revoked.push_back(plain_key(key));
     } else if (marker == "@cert-authority") {
       // A certificate names no port.
-      if (matches(fields[0], label) || matches(fields[0], name_)) authorities_.push_back(key);
+      if (matches(fields[0], label) || matches(fields[0], known_.name))
+        known_.authorities.push_back(key);
     } else if (marker.empty() && matches(fields[0], label)) {
-      keys_.push_back(key);
+      known_.keys.push_back(key);
     }
   }
-  const auto is_revoked = [&](const std::string& key) { return sys::contains(revoked_, key); };
-  std::erase_if(keys_, is_revoked);
-  std::erase_if(authorities_, is_revoked);
+  const auto is_revoked = [&](const std::string& key) {
+    return sys::contains(known_.revoked, key);
+  };
+  std::erase_if(known_.keys, is_revoked);
+  std::erase_if(known_.authorities, is_revoked);
 }
 
 bool KnownHost::owns(std::string_view host_key, uint64_t now) const {
   const auto certificate = parse_host_certificate(host_key);
-  if (!certificate) return sys::contains(keys_, host_key);
-  if (sys::contains(revoked_, certificate->key) || sys::contains(revoked_, certificate->authority))
+  if (!certificate) return sys::contains(known_.keys, host_key);
+  if (sys::contains(known_.revoked, certificate->key) ||
+      sys::contains(known_.revoked, certificate->authority))
     return false;
-  if (sys::contains(keys_, certificate->key)) return true;
-  return sys::contains(authorities_, certificate->authority) &&
-         (certificate->names.empty() || sys::contains(certificate->names, name_)) &&
+  if (sys::contains(known_.keys, certificate->key)) return true;
+  return sys::contains(known_.authorities, certificate->authority) &&
+         (certificate->names.empty() || sys::contains(certificate->names, known_.name)) &&
          certificate->valid_from <= now && now < certificate->valid_until &&
          verify(certificate->authority, certificate->signature, certificate->signed_part);
 }

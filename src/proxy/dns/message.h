@@ -1,3 +1,4 @@
+// DNS queries and their answers. It runs in the proxy process, on the command's bytes.
 #pragma once
 
 #include <cstdint>

@@ -1,27 +1,12 @@
+// The jail's name server, on UDP and TCP. It runs in the proxy process and parses the command's
+// queries. The supervisor answers each name from the rules alone, so no query leaves.
 #pragma once
 
-#include "net/context.h"
-#include "net/fake_ips.h"
+#include "proxy/context.h"
 
 namespace jail::proxy {
 
-/// The jail's name server, on UDP and TCP. It answers from the rules alone, so no query leaves.
-class Resolver {
- public:
-  Resolver(net::Context& context, net::FakeIps& fake_ips);
-
- private:
-  /// Empty for a packet that deserves no answer.
-  std::string answer(std::string_view packet);
-  void serve_datagrams();
-  sys::Task<> serve_stream(net::Socket& client);
-  sys::Task<bool> serve_one(net::Socket& client);
-
-  net::Context& context_;
-  net::FakeIps& fake_ips_;
-  sys::Fd datagrams_;
-  std::optional<sys::Watch> watch_;
-  net::Opening streams_;
-};
+sys::Task<> serve_dns_datagrams(Context& context, sys::Fd socket);
+sys::Task<> serve_dns_stream(Context& context, net::Socket& client);
 
 }  // namespace jail::proxy

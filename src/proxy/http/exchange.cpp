@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "net/bounds.h"
 #include "sys/format.h"
 
 namespace jail::proxy {
@@ -95,7 +94,7 @@ sys::Task<HttpExchange::Outcome> HttpExchange::return_responses(const Inspector&
     if (!answered) co_return Outcome::unanswered;
     HttpHead& head = response.head();
     inspect(head);
-    if (masks_ != nullptr) masks_->apply(head);
+    if (filter_ != nullptr) filter_->filter_head(head);
     if (head.status >= 200) co_return co_await return_final(response);
 
     const bool switching = head.status == kSwitchingProtocols;
@@ -128,27 +127,11 @@ sys::Task<HttpExchange::Outcome> HttpExchange::return_final(HttpReader& response
   }
 
   answering_ = true;
-  const bool taken = co_await pass_on(response);
+  auto passing = filter_ != nullptr ? filter_->pass_on(response, client_)
+                                    : response.copy(head.str(), relay_, client_);
+  const bool taken = co_await passing;
   if (!taken || !client_stays) co_return Outcome::finished;
   co_return server_stays ? Outcome::reusable : Outcome::server_spent;
-}
-
-sys::Task<bool> HttpExchange::pass_on(HttpReader& response) {
-  HttpHead& head = response.head();
-  const uint64_t length = response.length().value_or(0);
-  const bool events = sys::join(head.values("Content-Type"), "").starts_with("text/event-stream");
-  if (masks_ != nullptr && length > 0 && length <= net::kMaxWholeResponse && !events) {
-    std::string body = co_await response.collect(net::kMaxWholeResponse);
-    masks_->apply(body);
-    head.set("Content-Length", std::to_string(body.size()));
-    body.insert(0, head.str());
-    co_return co_await client_.write(body);
-  }
-  std::string text = head.str();
-  if (masks_ == nullptr) co_return co_await response.copy(std::move(text), relay_, client_);
-  const bool taken = co_await client_.write(text);
-  if (!taken) co_return false;
-  co_return co_await response.copy_masked(*masks_, client_);
 }
 
 }  // namespace jail::proxy

@@ -1,8 +1,10 @@
+// Carries one HTTP request and its response. It runs in the proxy process, and trusts neither side.
 #pragma once
 
 #include <functional>
 
 #include "proxy/http/reader.h"
+#include "proxy/http/response_filter.h"
 
 namespace jail::proxy {
 
@@ -24,8 +26,8 @@ class HttpExchange {
   /// then rewrite that head.
   HttpExchange(net::Relay& relay, HttpReader& request, net::Stream& server);
 
-  /// Masks the responses. `masks` must outlive the exchange.
-  void mask_with(const credentials::Masks& masks) { masks_ = &masks; }
+  /// `filter` must outlive the exchange.
+  void filter_with(ResponseFilter& filter) { filter_ = &filter; }
   /// For a request whose body has been read. `body` must outlive the exchange.
   void send_body(const std::string& body) { body_ = &body; }
 
@@ -38,13 +40,12 @@ class HttpExchange {
   sys::Task<Outcome> return_responses(const Inspector& inspect);
   sys::Task<bool> read_response(HttpReader& response);
   sys::Task<Outcome> return_final(HttpReader& response);
-  sys::Task<bool> pass_on(HttpReader& response);
 
   net::Relay& relay_;
   HttpReader& request_;
   net::Stream& client_;
   net::Stream& server_;
-  const credentials::Masks* masks_ = nullptr;
+  ResponseFilter* filter_ = nullptr;
   const std::string* body_ = nullptr;
   bool client_keeps_alive_;
   bool upgrade_offered_ = false;

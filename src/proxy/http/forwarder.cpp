@@ -1,8 +1,8 @@
 #include "proxy/http/forwarder.h"
 
-#include "features/credentials/proxy/broker.h"
-#include "features/credentials/proxy/websocket.h"
 #include "net/bounds.h"
+#include "proxy/http/request_rules.h"
+#include "proxy/tls/stream.h"
 #include "sys/format.h"
 
 namespace jail::proxy {
@@ -45,36 +45,41 @@ sys::Task<std::optional<Endpoint>> HttpForwarder::serve_proxy_requests() {
     const HttpUrl url = HttpUrl::parse(head.target);
     head.target = url.path;
     head.set("Host", url.authority());
+    if (permit_ == nullptr || permit_->target() != url.endpoint) {
+      server_.reset();
+      own_permit_ = co_await Permit::ask(context_.loop, context_.supervisor, url.endpoint,
+                                         protocol::Use::plain_http);
+      permit_ = own_permit_.get();
+    }
     open = co_await forward(request, url, 0);
   }
   co_return std::nullopt;
 }
 
-void HttpForwarder::begin_handshake(const Endpoint& target, net::SocketPtr server) {
+void HttpForwarder::begin_handshake(Permit& permit, net::SocketPtr server) {
+  permit_ = &permit;
   server_ = std::move(server);
-  handshake_.emplace(start_tls(target)).start();
+  handshake_.emplace(start_tls()).start();
 }
 
-sys::Task<> HttpForwarder::serve_requests_for(net::Permit permit, net::SocketPtr server,
+sys::Task<> HttpForwarder::serve_requests_for(Permit& permit, net::SocketPtr server,
                                               size_t sent_ahead) {
-  const Endpoint& target = permit.target;
-  permit_ = permit;
+  permit_ = &permit;
   if (server) server_ = std::move(server);
-  server_target_ = target;
-  HttpUrl url{target, ""};
+  HttpUrl url{permit.target(), ""};
   for (bool open = true; open;) {
     HttpReader request(client_, HttpParser::Expect::request);
     open = co_await request.read_head_promptly(context_.loop);
     if (!open) break;
-    url.path = checked_path(request.head(), target);
+    url.path = co_await checked_path(request.head());
     if (request.head().values("Host").empty()) request.head().set("Host", url.authority());
     open = co_await forward(request, url, std::exchange(sent_ahead, 0));
   }
 }
 
-std::string HttpForwarder::checked_path(HttpHead& head, const Endpoint& target) {
-  net::Gate& gate = context_.gate;
-  if (head.method == "CONNECT") throw gate.refuse(target, "a request asked it for a tunnel");
+sys::Task<std::string> HttpForwarder::checked_path(HttpHead& head) {
+  const Endpoint& target = permit_->target();
+  if (head.method == "CONNECT") throw permit_->refuse("a request asked it for a tunnel");
   sys::Strings named = head.values("Host");
   if (named.size() > 1)
     throw net::Failure(net::Failure::Kind::malformed, "the request has two Host fields");
@@ -86,21 +91,24 @@ std::string HttpForwarder::checked_path(HttpHead& head, const Endpoint& target) 
   }
   for (const std::string& authority : named) {
     const auto claimed = policy::parse_authority(authority, target.port);
-    if (!claimed) throw gate.refuse(target, "a request named no valid host");
+    if (!claimed) throw permit_->refuse("a request named no valid host");
     // A secret must not follow a Host field to another site at the same address.
-    const bool exact = context_.inspects(target) && !target.host.is_loopback();
-    if (exact ? *claimed != target : !gate.may_name(target, claimed->host)) {
-      throw gate.refuse(target,
-                        "a request named another host, " +
+    bool allowed = *claimed == target;
+    if (!permit_->is_inspected() || target.host.is_loopback()) {
+      allowed = co_await permit_->may_name(claimed->host, /*in_tls_hello=*/false);
+    }
+    if (!allowed) {
+      throw permit_->refuse("a request named another host, " +
                             (claimed->host == target.host ? claimed->str() : claimed->host.text()));
     }
   }
-  return path;
+  co_return path;
 }
 
-sys::Task<> HttpForwarder::start_tls(const Endpoint& target) {
+sys::Task<> HttpForwarder::start_tls() {
+  const Endpoint& target = permit_->target();
   auto secured =
-      std::make_unique<TlsStream>(context_.broker->trust().expect(target.host), std::move(server_));
+      std::make_unique<TlsStream>(context_.tls_trust.expect(target.host), std::move(server_));
   auto greeting = secured->handshake();
   co_await sys::run_for(context_.loop, net::kConnectTime, greeting);
   try {
@@ -108,18 +116,17 @@ sys::Task<> HttpForwarder::start_tls(const Endpoint& target) {
     co_await greeting;
   } catch (const sys::Error& error) {
     if (error.code() == 0) {
-      context_.gate.refuse(target, sys::format("its TLS is not trusted ({}); name a private "
-                                               "authority in SSL_CERT_FILE",
-                                               error.what()));
+      permit_->refuse(
+          sys::format("its TLS is not trusted ({}); name a private "
+                      "authority in SSL_CERT_FILE",
+                      error.what()));
     }
     throw net::unreachable(target, error);
   }
   server_ = std::move(secured);
 }
 
-sys::Task<bool> HttpForwarder::connect(const net::Permit& permit, size_t sent_ahead) {
-  const Endpoint& target = permit.target;
-  net::Gate& gate = context_.gate;
+sys::Task<bool> HttpForwarder::connect(size_t sent_ahead) {
   if (handshake_) {
     co_await *handshake_;
     handshake_.reset();
@@ -131,82 +138,77 @@ sys::Task<bool> HttpForwarder::connect(const net::Permit& permit, size_t sent_ah
     if (server_ready_) co_return true;
     server_.reset();
   }
-  const bool reused =
-      server_ && server_target_ == target && (sent_ahead > 0 || server_->is_silent());
+  const bool reused = server_ && (sent_ahead > 0 || server_->is_silent());
   if (!reused) {
-    auto opening = tls_ ? gate.connect(permit) : gate.connect_for_http(permit);
-    server_ = co_await opening;
+    const protocol::Use use = tls_ ? protocol::Use::tunnel : protocol::Use::plain_http;
+    ServerSocket server = co_await permit_->connect(use);
+    server_ = std::move(server.socket);
+    server_proxy_ = std::move(server.http_proxy);
     server_ready_ = false;
-    server_target_ = target;
-    server_proxy_ = tls_ ? nullptr : gate.http_proxy_for(target);
   }
-  if (tls_ && !server_ready_) co_await start_tls(target);
+  if (tls_ && !server_ready_) co_await start_tls();
   server_ready_ = true;
   co_return reused;
 }
 
 sys::Task<Outcome> HttpForwarder::exchange(HttpReader& request, const HttpUrl& url,
-                                           const credentials::Passage& passage, size_t sent_ahead) {
-  net::Gate& gate = context_.gate;
+                                           const Passage& passage, size_t sent_ahead) {
   const Endpoint& target = url.endpoint;
   HttpExchange exchange(context_.relay, request, *server_);
-  if (passage.masks != nullptr) exchange.mask_with(*passage.masks);
+  if (passage.filter) exchange.filter_with(*passage.filter);
   if (passage.body) exchange.send_body(*passage.body);
-  const net::CompanyProxy* proxy = server_proxy_;
+  const net::CompanyProxy* proxy = server_proxy_ ? &*server_proxy_ : nullptr;
   if (proxy != nullptr) {
     if (sys::lower(request.head().method) == "trace") {
-      throw gate.refuse(target, "TRACE would show the company proxy's credentials");
+      throw permit_->refuse("TRACE would show the company proxy's credentials");
     }
     address_to_proxy(request.head(), url, *proxy);
   }
   const HttpExchange::Inspector inspect = [&](HttpHead& head) {
     if (proxy != nullptr) hide_proxy(head, target, *proxy);
-    if (passage.carries_secret && head.is_compressed()) {
-      throw gate.refuse(target, "it compressed a response unasked, which could hide a secret");
-    }
   };
   co_return co_await exchange.run(inspect, sent_ahead);
 }
 
-sys::Task<> HttpForwarder::carry_upgraded(const credentials::Masks* masks) {
-  if (masks == nullptr) co_return co_await context_.relay.join(client_, *server_);
+sys::Task<> HttpForwarder::carry_upgraded(ResponseFilter* filter) {
+  if (filter == nullptr) co_return co_await context_.relay.join(client_, *server_);
   auto up = context_.relay.copy_stream(client_, *server_);
-  auto down = credentials::copy_frames(*server_, client_, *masks);
+  auto down = filter->copy_upgraded(*server_, client_);
   co_await net::both(up, down);
 }
 
+sys::Task<> HttpForwarder::admit(HttpReader& request, Passage& passage) {
+  std::optional<JudgedRequest> judged;
+  if (permit_->is_inspected()) judged = judge_request(context_.network, *permit_, request.head());
+  const OutgoingRequest outgoing{request, *permit_, judged ? &judged->request : nullptr, tls_};
+  for (const auto& entry : context_.extensions) co_await entry.second->prepare(outgoing, passage);
+  if (judged) co_await permit_->record(judged->request, judged->rule);
+}
+
 sys::Task<bool> HttpForwarder::forward(HttpReader& request, HttpUrl url, size_t sent_ahead) {
-  const Endpoint& target = url.endpoint;
-  if (!permit_ || permit_->target != target) {
-    std::string rule = co_await context_.gate.check(target);
-    permit_ = net::Permit{target, std::move(rule)};
-  }
-  const net::Permit& permit = *permit_;
-  const bool inspected = context_.inspects(target);
+  const bool inspected = permit_->is_inspected();
   if (inspected) request.head().target = url.path;
-  credentials::Passage passage;
-  if (context_.broker) {
-    co_await context_.broker->admit(context_.gate, request, permit, tls_, passage);
-  }
+  Passage passage;
+  co_await admit(request, passage);
   if (inspected) url.path = request.head().target;
-  if (passage.tokens) co_await passage.tokens->lock(context_.loop);
-  const bool reused = co_await connect(permit, sent_ahead);
-  if (passage.tokens) {
-    std::string response =
-        co_await passage.tokens->run(context_.loop, request.head(), *server_, *passage.masks);
+  const bool reused = co_await connect(sent_ahead);
+  if (passage.conversation) {
+    std::string response = co_await passage.conversation->run(request.head(), *server_);
+    passage = {};
     co_await net::say_last(context_.loop, client_, std::move(response));
     co_return false;
   }
   const Outcome outcome = co_await exchange(request, url, passage, sent_ahead);
-  const credentials::Masks* masks = passage.masks;
+  const std::unique_ptr<ResponseFilter> filter = std::move(passage.filter);
   passage = {};
 
   // Clients know to retry when a connection that they have used before closes without an answer.
   if (outcome == Outcome::unanswered && (first_request_ || !reused)) {
-    throw net::unreachable(target, sys::Error("it closed the connection"), server_proxy_);
+    throw net::unreachable(url.endpoint, sys::Error("it closed the connection"),
+                           server_proxy_ ? &*server_proxy_ : nullptr);
   }
   first_request_ = false;
-  if (outcome == Outcome::upgraded) co_await carry_upgraded(masks);
+  if (outcome == Outcome::upgraded) co_await carry_upgraded(filter.get());
   if (outcome != Outcome::reusable) server_.reset();
   if (outcome == Outcome::reusable || outcome == Outcome::server_spent) {
     co_return co_await await_next_request();

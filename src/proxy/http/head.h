@@ -1,3 +1,4 @@
+// The head of an HTTP message, in the proxy process. Its text comes from the command or a server.
 #pragma once
 
 #include <cstdint>

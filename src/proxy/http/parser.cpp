@@ -1,6 +1,6 @@
 #include "proxy/http/parser.h"
 
-// Some of Beast's assertions depend on the input. They must end a connection, not the supervisor.
+// Some of Beast's assertions depend on the input. They must end a connection, not the proxy.
 #define BOOST_ENABLE_ASSERT_HANDLER
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/version.hpp>

@@ -1,3 +1,4 @@
+// Parses HTTP from the command and from servers. It runs in the proxy process.
 #pragma once
 
 #include <cstdint>

@@ -31,7 +31,6 @@ sys::Task<bool> HttpReader::read_head_promptly(sys::Loop& loop) {
 }
 
 sys::Task<bool> HttpReader::copy(std::string head, net::Relay& relay, net::Stream& sink) {
-  const bool chunked = parser_.framing() == HttpParser::Framing::chunked;
   const uint64_t size = length().value_or(net::Relay::kAll);
   // A small body leaves in the head's packet, which spares the peer a wake-up.
   const size_t early = size <= std::min(source_.input().size(), net::kSmallBuffer) ? size : 0;
@@ -39,7 +38,7 @@ sys::Task<bool> HttpReader::copy(std::string head, net::Relay& relay, net::Strea
   source_.input().erase(0, early);
   const bool taken = co_await sink.write(head);
   if (!taken || size == early) co_return taken;
-  if (chunked) co_return co_await copy_chunks(sink);
+  if (is_chunked()) co_return co_await copy_chunks(sink);
   const net::Relay::End end = co_await relay.copy(source_, sink, size);
   if (end == net::Relay::End::source_ended && !ends_at_close()) cut_short();
   co_return end != net::Relay::End::sink_closed;
@@ -55,7 +54,7 @@ sys::Task<bool> HttpReader::read_some(std::string& content) {
   const size_t before = content.size();
   for (;;) {
     bool last = false;
-    if (parser_.framing() == HttpParser::Framing::chunked) {
+    if (is_chunked()) {
       last = parser_.parse_content(input, content);
     } else {
       const size_t size =
@@ -84,22 +83,6 @@ sys::Task<std::string> HttpReader::collect(size_t limit) {
     }
   }
   co_return content;
-}
-
-sys::Task<bool> HttpReader::copy_masked(const credentials::Masks& masks, net::Stream& sink) {
-  const bool chunked = parser_.framing() == HttpParser::Framing::chunked;
-  credentials::MaskedFlow flow(
-      masks, length() ? credentials::Masks::Length::fixed : credentials::Masks::Length::free);
-  for (bool last = false; !last;) {
-    std::string piece;
-    last = co_await read_some(piece);
-    piece = flow.pass(std::move(piece), last);
-    if (chunked && !piece.empty()) piece = sys::format("{:x}\r\n{}\r\n", piece.size(), piece);
-    if (chunked && last) piece += "0\r\n\r\n";
-    const bool taken = co_await sink.write(piece);
-    if (!taken) co_return false;
-  }
-  co_return true;
 }
 
 sys::Task<bool> HttpReader::copy_chunks(net::Stream& sink) {

@@ -1,8 +1,8 @@
+// Reads HTTP messages from a stream that is not trusted. It runs in the proxy process.
 #pragma once
 
 #include <optional>
 
-#include "features/credentials/proxy/mask.h"
 #include "net/relay.h"
 #include "net/stream.h"
 #include "proxy/http/parser.h"
@@ -21,8 +21,8 @@ class HttpReader {
   /// Writes `head`, then the body. False if `sink` stops taking it. Throws if the body is malformed
   /// or cut short.
   sys::Task<bool> copy(std::string head, net::Relay& relay, net::Stream& sink);
-  /// Writes the body, less the secrets and the trailers.
-  sys::Task<bool> copy_masked(const credentials::Masks& masks, net::Stream& sink);
+  /// Adds some more of the body's content to `content`. True after the last of it.
+  sys::Task<bool> read_some(std::string& content);
   /// The whole body. Throws a Failure if it is longer than `limit`.
   sys::Task<std::string> collect(size_t limit);
 
@@ -30,12 +30,11 @@ class HttpReader {
   std::optional<uint64_t> length() const;
   net::Stream& source() { return source_; }
   HttpHead& head() { return parser_.head(); }
+  bool is_chunked() const { return parser_.framing() == HttpParser::Framing::chunked; }
   bool ends_at_close() const { return parser_.framing() == HttpParser::Framing::until_close; }
 
  private:
   sys::Task<bool> copy_chunks(net::Stream& sink);
-  /// Adds some more of the body's content to `content`. True after the last of it.
-  sys::Task<bool> read_some(std::string& content);
 
   net::Stream& source_;
   HttpParser parser_;

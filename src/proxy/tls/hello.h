@@ -1,3 +1,4 @@
+// Finds the server name in the command's TLS hello. It runs in the proxy process.
 #pragma once
 
 #include <cstdint>

@@ -16,27 +16,15 @@ constexpr size_t kMaxWriteSize = 4 * kRecord;
 
 }  // namespace
 
-void OpenSslFree::operator()(SSL* object) const { SSL_free(object); }
-void OpenSslFree::operator()(SSL_CTX* object) const { SSL_CTX_free(object); }
-void OpenSslFree::operator()(X509* object) const { X509_free(object); }
-void OpenSslFree::operator()(EVP_PKEY* object) const { EVP_PKEY_free(object); }
-void OpenSslFree::operator()(BIO* object) const { BIO_free(object); }
-
-std::string openssl_problem() {
-  const char* reason = ERR_reason_error_string(ERR_peek_last_error());
-  ERR_clear_error();
-  return reason != nullptr ? reason : "TLS failed";
-}
-
-TlsStream::TlsStream(Owned<SSL> session, net::Stream& below)
+TlsStream::TlsStream(net::Owned<SSL> session, net::Stream& below)
     : below_(below), session_(std::move(session)) {
-  Owned<BIO> in(BIO_new(BIO_s_mem()));
-  Owned<BIO> out(BIO_new(BIO_s_mem()));
-  if (!session_ || !in || !out) throw sys::Error(openssl_problem());
+  net::Owned<BIO> in(BIO_new(BIO_s_mem()));
+  net::Owned<BIO> out(BIO_new(BIO_s_mem()));
+  if (!session_ || !in || !out) throw sys::Error(net::openssl_problem());
   SSL_set_bio(session_.get(), in.release(), out.release());
 }
 
-TlsStream::TlsStream(Owned<SSL> session, std::unique_ptr<net::Stream> below)
+TlsStream::TlsStream(net::Owned<SSL> session, std::unique_ptr<net::Stream> below)
     : TlsStream(std::move(session), *below) {
   owned_ = std::move(below);
 }
@@ -45,7 +33,7 @@ void TlsStream::feed() {
   std::string& bytes = below_.input();
   const int size = static_cast<int>(bytes.size());
   if (size > 0 && BIO_write(SSL_get_rbio(session_.get()), bytes.data(), size) != size) {
-    throw sys::Error(openssl_problem());
+    throw sys::Error(net::openssl_problem());
   }
   bytes.clear();
 }
@@ -66,7 +54,8 @@ sys::Task<> TlsStream::handshake() {
     std::string problem;
     if (state != SSL_ERROR_NONE && state != SSL_ERROR_WANT_READ) {
       const long verdict = SSL_get_verify_result(session_.get());
-      problem = verdict == X509_V_OK ? openssl_problem() : X509_verify_cert_error_string(verdict);
+      problem =
+          verdict == X509_V_OK ? net::openssl_problem() : X509_verify_cert_error_string(verdict);
     }
     bool open = co_await flush();
     if (!problem.empty()) throw sys::Error(problem);
@@ -94,7 +83,7 @@ sys::Task<bool> TlsStream::fill() {
     const int state = decrypt();
     if (input().size() > before) co_return true;
     if (state == SSL_ERROR_ZERO_RETURN) co_return false;
-    if (state != SSL_ERROR_WANT_READ) throw sys::Error(openssl_problem());
+    if (state != SSL_ERROR_WANT_READ) throw sys::Error(net::openssl_problem());
     const net::Claim claim(input());
     // Many peers close without notice. HTTP's own framing tells whether a message was cut short.
     const bool more = co_await below_.fill();

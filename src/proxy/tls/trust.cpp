@@ -1,112 +1,88 @@
 #include "proxy/tls/trust.h"
 
-#include <fcntl.h>
 #include <openssl/err.h>
-#include <openssl/sha.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
-#include <algorithm>
-#include <array>
-#include <set>
-
-#include "net/bytes.h"
-#include "sys/codec.h"
-#include "sys/files.h"
-#include "sys/path.h"
-#include "sys/resolve.h"
+#include "sys/error.h"
 
 namespace jail::proxy {
 namespace {
 
-constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
-constexpr std::string_view kEnd = "-----END CERTIFICATE-----";
-constexpr const char* kSystemFolder = "/etc/ssl/certs";
-constexpr std::array kSystemBundles = {"/etc/ssl/certs/ca-certificates.crt",
-                                       "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-                                       "/etc/ssl/cert.pem"};
-
-/// What stands between each pair of markers.
-std::vector<std::string_view> bodies_in(std::string_view pem) {
-  std::vector<std::string_view> bodies;
-  for (size_t end = pem.find(kEnd); end != std::string_view::npos; end = pem.find(kEnd)) {
-    const size_t begin = pem.rfind(kBegin, end);
-    if (begin != std::string_view::npos && begin + kBegin.size() <= end) {
-      bodies.push_back(sys::trim(pem.substr(0, end).substr(begin + kBegin.size())));
-    }
-    pem.remove_prefix(end + kEnd.size());
+/// The subject of a certificate (RFC 5280, section 4.1), or null. It skips the public key, which is
+/// what takes long to parse.
+X509_NAME* read_subject(const std::string& der) {
+  const auto* next = reinterpret_cast<const unsigned char*>(der.data());
+  const unsigned char* end = next + der.size();
+  long length = 0;
+  int tag = 0;
+  int tag_class = 0;
+  const auto enter = [&] {
+    constexpr int kError = 0x80;
+    return (ASN1_get_object(&next, &length, &tag, &tag_class, end - next) & kError) == 0;
+  };
+  for (int depth = 0; depth < 2; ++depth) {  // The certificate, and its signed part.
+    if (!enter()) return nullptr;
   }
-  return bodies;
-}
-
-/// The certificates at `path` that `known` lacks, which then has them.
-std::string read_new(const std::string& path, std::set<std::string, std::less<>>& known) {
-  const sys::Resolved place = sys::resolve(path);
-  sys::Strings files = {place.real};
-  for (const auto& entry : sys::list_directory(AT_FDCWD, place.real)) {
-    files.push_back(sys::resolve(sys::join_path(place.real, entry.name)).real);
+  // The serial number, the algorithm, the issuer and the validity. A tagged version may come first.
+  for (int skipped = 0; skipped < 4; next += length) {
+    if (!enter()) return nullptr;
+    if (tag_class == V_ASN1_UNIVERSAL) ++skipped;
   }
-  std::string pem;
-  for (const auto& file : files) {
-    const std::string text = sys::read_file_at(AT_FDCWD, file).value_or("");
-    for (const auto body : bodies_in(text)) {
-      if (!known.emplace(body).second) continue;
-      pem.append(kBegin).append("\n").append(body).append("\n").append(kEnd).append("\n");
-    }
-  }
-  return pem;
-}
-
-void add_all(X509_STORE* store, std::string_view pem) {
-  for (const auto body : bodies_in(pem)) {
-    const std::string der = sys::from_base64(body).value_or("");
-    const auto* bytes = reinterpret_cast<const unsigned char*>(der.data());
-    const Owned<X509> certificate(d2i_X509(nullptr, &bytes, static_cast<long>(der.size())));
-    if (certificate) X509_STORE_add_cert(store, certificate.get());
-  }
-  ERR_clear_error();
+  return d2i_X509_NAME(nullptr, &next, end - next);
 }
 
 }  // namespace
 
-TlsTrust::TlsTrust(const sys::Strings& extra) {
-  std::set<std::string, std::less<>> known;
-  for (const char* bundle : kSystemBundles) {
-    if (system_.empty()) system_ = read_new(bundle, known);
+void TlsTrust::add(const std::vector<std::string>& certificates) {
+  net::start_openssl();
+  for (const std::string& der : certificates) {
+    std::shared_ptr<X509_NAME> subject(read_subject(der), X509_NAME_free);
+    if (subject) unparsed_.push_back({std::move(subject), der});
   }
-  // Node takes only the extra ones, so those must be whole even where the system has them too.
-  known.clear();
-  for (const auto& path : extra) extra_ += read_new(path, known);
+  ERR_clear_error();
 }
 
-void TlsTrust::load() {
-  Owned<SSL_CTX> context(SSL_CTX_new(TLS_client_method()));
+void TlsTrust::load_named(const X509_NAME* subject) {
+  std::erase_if(unparsed_, [&](const Root& root) {
+    if (X509_NAME_cmp(root.subject.get(), subject) != 0) return false;
+    const auto* bytes = reinterpret_cast<const unsigned char*>(root.der.data());
+    const net::Owned<X509> parsed(d2i_X509(nullptr, &bytes, static_cast<long>(root.der.size())));
+    if (parsed) X509_STORE_add_cert(SSL_CTX_get_cert_store(context_.get()), parsed.get());
+    ERR_clear_error();
+    return true;
+  });
+}
+
+int TlsTrust::verify(X509_STORE_CTX* chain, void* self) {
+  const auto* presented = X509_STORE_CTX_get0_untrusted(chain);
+  for (int i = 0; i < sk_X509_num(presented); ++i) {
+    const X509* certificate = sk_X509_value(presented, i);
+    static_cast<TlsTrust*>(self)->load_named(X509_get_subject_name(certificate));
+    static_cast<TlsTrust*>(self)->load_named(X509_get_issuer_name(certificate));
+  }
+  return X509_verify_cert(chain) == 1 ? 1 : 0;
+}
+
+void TlsTrust::make_context() {
+  net::start_openssl();
+  net::Owned<SSL_CTX> context(SSL_CTX_new(TLS_client_method()));
   if (!context || SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1) {
-    throw sys::Error(openssl_problem());
+    throw sys::Error(net::openssl_problem());
   }
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_cert_verify_callback(context.get(), verify, this);
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS);
-  X509_STORE* store = SSL_CTX_get_cert_store(context.get());
   // Companies often hand out their issuing certificate rather than its root.
-  X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
-  add_all(store, extra_);
-  // Parsing a whole bundle stalls the loop. A folder with an index is read as needed, unless it has
-  // only a few that were added by hand.
-  const auto is_index = [](const sys::Entry& entry) { return entry.name.ends_with(".0"); };
-  const auto entries = sys::list_directory(AT_FDCWD, sys::resolve(kSystemFolder).real);
-  const size_t indexed = std::ranges::count_if(entries, is_index);
-  if (indexed == 0 || X509_STORE_load_path(store, kSystemFolder) != 1 ||
-      indexed < bodies_in(system_).size() / 2) {
-    add_all(store, system_);
-  }
+  X509_STORE_set_flags(SSL_CTX_get_cert_store(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
   context_ = std::move(context);
 }
 
-Owned<SSL> TlsTrust::expect(const policy::Host& host) {
-  if (!context_) load();
-  Owned<SSL> session(SSL_new(context_.get()));
-  if (!session) throw sys::Error(openssl_problem());
+net::Owned<SSL> TlsTrust::expect(const policy::Host& host) {
+  if (!context_) make_context();
+  net::Owned<SSL> session(SSL_new(context_.get()));
+  if (!session) throw sys::Error(net::openssl_problem());
   std::string name = host.text();
   SSL_set_hostflags(session.get(), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
   const bool named =
@@ -114,33 +90,9 @@ Owned<SSL> TlsTrust::expect(const policy::Host& host) {
           ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session.get()), name.c_str()) == 1
           : SSL_set1_host(session.get(), name.c_str()) == 1 &&
                 SSL_set_tlsext_host_name(session.get(), name.data()) == 1;
-  if (!named) throw sys::Error(openssl_problem());
+  if (!named) throw sys::Error(net::openssl_problem());
   SSL_set_connect_state(session.get());
   return session;
-}
-
-std::string java_key_store(std::string_view pem) {
-  constexpr size_t kMagic = 0xfeedfeed;
-  constexpr size_t kVersion = 2;
-  constexpr size_t kTrustedCertificate = 2;
-  std::string entries;
-  size_t count = 0;
-  for (const auto body : bodies_in(pem)) {
-    const auto der = sys::from_base64(body);
-    if (!der) continue;
-    entries += net::big_endian(kTrustedCertificate, 4) + net::counted(std::to_string(++count), 2) +
-               net::big_endian(0, 8) + net::counted("X.509", 2) + net::counted(*der, 4);
-  }
-  const std::string store = net::big_endian(kMagic, 4) + net::big_endian(kVersion, 4) +
-                            net::big_endian(count, 4) + entries;
-
-  // The format's checksum starts with the password, in UTF-16, and these fixed words.
-  std::string summed;
-  for (const char c : std::string_view("changeit")) summed += net::big_endian(c, 2);
-  summed += "Mighty Aphrodite" + store;
-  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
-  SHA1(reinterpret_cast<const unsigned char*>(summed.data()), summed.size(), digest.data());
-  return store + std::string(digest.begin(), digest.end());
 }
 
 }  // namespace jail::proxy

@@ -1,35 +1,37 @@
+// Verifies the servers whose requests are inspected. It runs in the proxy process, against the
+// authorities that the supervisor has read.
 #pragma once
 
+#include <memory>
 #include <string>
+#include <vector>
 
+#include "net/openssl.h"
 #include "policy/host.h"
-#include "proxy/tls/stream.h"
-#include "sys/text.h"
 
 namespace jail::proxy {
 
-/// The authorities that the host trusts, in the forms that jail and the programs inside need.
 class TlsTrust {
  public:
-  /// The system's, and those in `extra`: PEM files and folders of them. Missing ones are skipped.
-  explicit TlsTrust(const sys::Strings& extra);
-
-  /// As PEM, with nothing but certificates.
-  const std::string& system() const { return system_; }
-  const std::string& extra() const { return extra_; }
+  /// Each certificate is DER. Until this is called, no server is trusted.
+  void add(const std::vector<std::string>& certificates);
 
   /// A client's side of a connection that only `host` can complete. Throws sys::Error.
-  Owned<SSL> expect(const policy::Host& host);
+  net::Owned<SSL> expect(const policy::Host& host);
 
  private:
-  void load();
+  /// An authority that has not been parsed yet. Parsing all of a system's would stall the loop.
+  struct Root {
+    std::shared_ptr<X509_NAME> subject;
+    std::string der;
+  };
 
-  std::string system_;
-  std::string extra_;
-  Owned<SSL_CTX> context_;
+  static int verify(X509_STORE_CTX* chain, void* self);
+  void load_named(const X509_NAME* subject);
+  void make_context();
+
+  std::vector<Root> unparsed_;
+  net::Owned<SSL_CTX> context_;
 };
-
-/// The certificates of `pem` as a key store in Java's JKS format.
-std::string java_key_store(std::string_view pem);
 
 }  // namespace jail::proxy

@@ -2,114 +2,135 @@
 
 #include <algorithm>
 
-#include "net/bounds.h"
+#include "features/credentials/proxy/bounds.h"
+#include "features/credentials/proxy/oauth.h"
+#include "features/credentials/proxy/response_mask.h"
+#include "features/credentials/proxy/sigv4.h"
+#include "features/credentials/proxy/swap.h"
+#include "proxy/http/request_rules.h"
 #include "sys/format.h"
 #include "sys/hash.h"
 
 namespace jail::credentials {
 namespace {
 
-using policy::Endpoint;
-
-std::vector<policy::HostPattern> names_of(const policy::Network& rules, const Vault& vault,
-                                          const std::vector<TokenEndpoint>& token_endpoints) {
-  std::vector<policy::HostPattern> names;
-  const auto add = [&](const policy::Scope& scope) {
-    names.insert(names.end(), scope.hosts.begin(), scope.hosts.end());
-  };
-  for (const auto& rule : rules.rules) add(rule.value);
-  for (const auto& secret : vault.secrets()) std::ranges::for_each(secret.scopes, add);
-  for (const auto& endpoint : token_endpoints) add(endpoint.scope);
-  return names;
+sigv4::Key signing_key_in(const std::string& lines) {
+  sys::Strings parts = sys::split(lines, '\n');
+  parts.resize(3);
+  return {parts[0], parts[1], parts[2]};
 }
 
-}  // namespace
-
-RequestBroker::RequestBroker(const policy::Network& rules, std::shared_ptr<Vault> vault,
-                             std::vector<TokenEndpoint> token_endpoints,
-                             const sys::Strings& ca_files)
-    : rules_(rules),
-      vault_(std::move(vault)),
-      token_endpoints_(std::move(token_endpoints)),
-      authority_(names_of(rules, *vault_, token_endpoints_)),
-      trust_(ca_files) {}
-
-bool RequestBroker::has_secrets(const Endpoint& target) const {
-  return vault_->covers(target) || std::ranges::any_of(token_endpoints_, [&](const auto& endpoint) {
-           return endpoint.scope.covers(target);
-         });
-}
-
-bool RequestBroker::inspects(const Endpoint& target) const {
-  return rules_.has_rules(target) || has_secrets(target);
-}
-
-policy::Request RequestBroker::check(net::Gate& gate, proxy::HttpHead& head,
-                                     const Endpoint& target) const {
-  auto request = policy::Request::parse(head.method, head.target);
-  if (!request) {
-    throw gate.refuse_request(
-        target, {{head.method}, head.target.substr(0, head.target.find_first_of("?#"))},
-        "a request's path could be read in two ways");
+class RequestBroker final : public proxy::Extension {
+ public:
+  RequestBroker(sys::Loop& loop, proxy::ServiceLink vault, VaultSettings settings)
+      : loop_(loop), vault_(std::move(vault)), logins_(std::move(settings.logins)) {
+    for (SecretInfo& info : settings.secrets) secrets_.push_back({std::move(info)});
   }
-  head.target = request->path + request->query;
-  // Web frameworks let these stand in for the request line.
-  for (const char* name : {"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override"}) {
-    for (auto& method : head.values(name)) request->methods.push_back(std::move(method));
-  }
-  for (const char* name : {"X-Original-URL", "X-Rewrite-URL", "X-Forwarded-Host"}) head.erase(name);
-  // What follows any other upgrade could be more requests.
-  if (head.tokens("Upgrade") != sys::Strings{"websocket"}) head.erase("Upgrade");
-  if (!rules_.admits(target, *request)) {
-    throw gate.refuse_request(target, *request, "no rule allows " + describe(*request));
-  }
-  return std::move(*request);
-}
 
-sys::Task<> RequestBroker::admit(net::Gate& gate, proxy::HttpReader& reader,
-                                 const net::Permit& permit, bool tls, Passage& passage) {
-  const Endpoint& target = permit.target;
-  proxy::HttpHead& head = reader.head();
-  if (!inspects(target)) co_return vault_->watch(head, target, gate.observer());
-  const policy::Request request = check(gate, head, target);
-  if (has_secrets(target)) {
-    const Destination destination{target, request, tls || target.host.is_loopback(),
-                                  gate.observer()};
-    co_await add_secrets(gate, reader, destination, passage);
-  } else {
-    vault_->watch(head, target, gate.observer());
-  }
-  gate.pass_request(permit, request);
-}
+  sys::Task<> prepare(const proxy::OutgoingRequest& request, proxy::Passage& passage) override;
 
-sys::Task<> RequestBroker::add_secrets(net::Gate& gate, proxy::HttpReader& reader,
-                                       const Destination& destination, Passage& passage) {
-  proxy::HttpHead& head = reader.head();
+ private:
+  bool has_secrets_for(const policy::Endpoint& target) const;
+  sys::Task<> fetch_secrets(const proxy::Permit& permit);
+  sys::Task<> report(const proxy::Permit& permit, const PlaceholderSwap& swap);
+  sys::Task<> hold_body(proxy::HttpReader& reader, size_t limit, proxy::Passage& passage);
+  sys::Task<> sign(const proxy::OutgoingRequest& request, const Destination& destination,
+                   PlaceholderSwap& swap, proxy::Passage& passage);
+  sys::Task<> begin_token_exchange(const proxy::OutgoingRequest& request, proxy::Passage& passage);
+
+  sys::Loop& loop_;
+  proxy::ServiceLink vault_;
+  std::vector<KnownSecret> secrets_;
+  std::vector<LoginInfo> logins_;
+  Masks masks_;  // For every secret that this process has had.
+  size_t held_bytes_ = 0;
+};
+
+sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy::Passage& passage) {
+  const policy::Endpoint& target = request.permit.target();
+  proxy::HttpHead& head = request.reader.head();
+  PlaceholderSwap swap(secrets_);
+  if (request.judged == nullptr || !has_secrets_for(target)) {
+    swap.watch(head);
+    co_return co_await report(request.permit, swap);
+  }
+  // Even a request without a placeholder needs them, as its response could repeat an earlier one.
+  co_await fetch_secrets(request.permit);
   // No secret can be found in what is compressed.
-  passage.masks = &vault_->masks();
   head.set("Accept-Encoding", "identity");
   head.erase("Sec-WebSocket-Extensions");
 
-  passage.carries_secret = vault_->swap(head, destination);
+  const Destination destination{target, *request.judged, request.tls || target.host.is_loopback()};
+  const bool swapped = swap.swap(head, destination);
   // Nor in an echo that is fetched a few bytes at a time.
-  if (passage.carries_secret) head.erase("Range");
-  co_await sign(gate, reader, destination, passage);
+  if (swapped) head.erase("Range");
+  passage.filter = std::make_unique<ResponseMask>(masks_, request.permit, swapped);
+  co_await sign(request, destination, swap, passage);
+  co_await report(request.permit, swap);
+  if (destination.confidential) co_await begin_token_exchange(request, passage);
+}
 
-  for (const TokenEndpoint& endpoint : token_endpoints_) {
-    if (passage.tokens || !destination.confidential ||
-        !endpoint.scope.matches(destination.target, destination.request)) {
-      continue;
+bool RequestBroker::has_secrets_for(const policy::Endpoint& target) const {
+  return std::ranges::any_of(secrets_, [&](auto& secret) { return secret.info.covers(target); }) ||
+         std::ranges::any_of(logins_, [&](auto& login) { return login.endpoint.covers(target); });
+}
+
+sys::Task<> RequestBroker::fetch_secrets(const proxy::Permit& permit) {
+  GetSecrets wanted;
+  for (uint32_t index = 0; index < secrets_.size(); ++index) {
+    const auto& [info, value] = secrets_[index];
+    // Other programs refresh a login too, so its tokens are asked for each time.
+    if (info.covers(permit.target()) && (!value || info.is_token)) wanted.secrets.push_back(index);
+  }
+  if (wanted.secrets.empty()) co_return;
+  const VaultQuestion question = wanted;
+  const net::protocol::FeatureAnswer answer = co_await vault_.ask(permit.id(), question);
+  const auto values = ipc::decode<std::vector<SecretValue>>({answer.bytes});
+  for (size_t i = 0; i < values.size(); ++i) {
+    KnownSecret& secret = secrets_[wanted.secrets.at(i)];
+    const auto& [value, mask] = values[i];
+    secret.value = value;
+    if (secret.info.signs) {
+      const sigv4::Key key = signing_key_in(value);
+      masks_.add(key.secret, mask);
+      masks_.add(key.session_token, mask);
+    } else {
+      masks_.add(value, mask);
     }
-    co_await hold_body(reader, net::kMaxTokenMessage, passage);
-    passage.tokens = TokenExchange::recognise(*endpoint.store, head, passage.body.value_or(""));
   }
 }
 
-sys::Task<> RequestBroker::hold_body(proxy::HttpReader& reader, size_t limit, Passage& passage) {
+// The request waits for this, since what a required audit log cannot record must not happen.
+sys::Task<> RequestBroker::report(const proxy::Permit& permit, const PlaceholderSwap& swap) {
+  for (const auto& note : swap.notes()) {
+    const VaultQuestion question = NoteUnswapped{note.first, note.second};
+    co_await vault_.ask(permit.id(), question);
+  }
+}
+
+sys::Task<> RequestBroker::begin_token_exchange(const proxy::OutgoingRequest& request,
+                                                proxy::Passage& passage) {
+  for (uint32_t login = 0; login < logins_.size(); ++login) {
+    if (!logins_[login].endpoint.matches(request.permit.target(), *request.judged)) continue;
+    co_await hold_body(request.reader, kMaxTokenMessage, passage);
+    auto recognised =
+        TokenRequest::recognise(logins_[login], request.reader.head(), passage.body.value_or(""));
+    if (!recognised) continue;
+    const TokenExchange::Shared shared{loop_, vault_, logins_, masks_};
+    auto exchange =
+        std::make_unique<TokenExchange>(shared, request.permit.id(), login, std::move(*recognised));
+    co_await exchange->lock();
+    passage.conversation = std::move(exchange);
+    break;
+  }
+}
+
+sys::Task<> RequestBroker::hold_body(proxy::HttpReader& reader, size_t limit,
+                                     proxy::Passage& passage) {
   if (passage.body) co_return;
   proxy::HttpHead& head = reader.head();
   const size_t share = std::min<uint64_t>(reader.length().value_or(limit), limit);
-  if (held_bytes_ + share > net::kMaxHeldBytes) {
+  if (held_bytes_ + share > kMaxHeldBytes) {
     throw net::Failure(net::Failure::Kind::upstream, "too many large requests at once",
                        "try again");
   }
@@ -127,54 +148,63 @@ sys::Task<> RequestBroker::hold_body(proxy::HttpReader& reader, size_t limit, Pa
   passage.body = std::move(body);
 }
 
-sys::Task<> RequestBroker::sign(net::Gate& gate, proxy::HttpReader& reader,
-                                const Destination& destination, Passage& passage) {
-  proxy::HttpHead& head = reader.head();
+sys::Task<> RequestBroker::sign(const proxy::OutgoingRequest& request,
+                                const Destination& destination, PlaceholderSwap& swap,
+                                proxy::Passage& passage) {
+  proxy::HttpHead& head = request.reader.head();
   const auto claim = sigv4::Claim::of(head);
   if (!claim) co_return;
-  const Secret* signer = nullptr;
-  const Secret* named = nullptr;
+  const KnownSecret* signer = nullptr;
+  const KnownSecret* named = nullptr;
   sys::Strings services;
-  for (const Secret& secret : vault_->secrets()) {
-    if (!secret.signing_key || secret.placeholder != claim->key_id) continue;
+  for (const KnownSecret& secret : secrets_) {
+    if (!secret.info.signs || secret.info.placeholder != claim->key_id) continue;
     named = &secret;
-    for (const policy::Scope& scope : secret.scopes) {
+    for (const policy::Scope& scope : secret.info.scopes) {
       if (!destination.confidential || !scope.matches(destination.target, destination.request))
         continue;
       // Entries add to each other's services only where they hold the same key.
-      if (signer != nullptr && signer->value() != secret.value()) services.clear();
+      if (signer != nullptr && signer->value != secret.value) services.clear();
       signer = &secret;
       services.insert(services.end(), scope.aws_services.begin(), scope.aws_services.end());
     }
   }
-  if (signer == nullptr || !signer->signing_key) {
+  if (signer == nullptr) {
     if (named != nullptr) {
-      vault_->note(*named, destination.target, "it is not for " + describe(destination.request),
-                   destination.observer);
+      swap.note(*named, "it is not for " + proxy::describe_request(destination.request));
     }
     co_return;
   }
-  const sigv4::Key& key = *signer->signing_key;
 
   // S3's clients state the body's hash, so an object of any size can pass unread.
   std::string hash = sys::join(head.values("X-Amz-Content-Sha256"), ",");
   if (hash.starts_with("STREAMING-AWS4")) {
-    throw gate.refuse_request(destination.target, destination.request,
-                              "jail cannot sign a body chunk by chunk; turn off the "
-                              "client's chunked encoding or payload signing");
+    throw request.permit.refuse(destination.request,
+                                "jail cannot sign a body chunk by chunk; turn off the "
+                                "client's chunked encoding or payload signing");
   }
   if (hash.empty() || !sys::contains(services, claim->service)) {
-    co_await hold_body(reader, net::kMaxSignedBody, passage);
+    co_await hold_body(request.reader, kMaxSignedBody, passage);
   }
   const std::string_view body = passage.body ? std::string_view(*passage.body) : "";
   if (!sigv4::is_listed(services, *claim, head, destination.request, body)) {
-    throw gate.refuse_request(
-        destination.target, destination.request,
-        sys::format("the aws_services of {} do not cover this request to {}", signer->name,
+    throw request.permit.refuse(
+        destination.request,
+        sys::format("the aws_services of {} do not cover this request to {}", signer->info.name,
                     sys::printable(claim->service.substr(0, 60))));
   }
   if (hash.empty()) hash = sys::sha256_hex(body);
-  sigv4::sign(head, destination.request, *claim, key, hash);
+  sigv4::sign(head, destination.request, *claim, signing_key_in(signer->value.value_or("")), hash);
 }
+
+std::unique_ptr<proxy::Extension> start_request_broker(sys::Loop& loop, proxy::ServiceLink vault,
+                                                       std::string settings) {
+  return std::make_unique<RequestBroker>(loop, std::move(vault),
+                                         ipc::decode<VaultSettings>({std::move(settings)}));
+}
+
+}  // namespace
+
+const proxy::ExtensionHook kRequestBroker{kExtensionName, start_request_broker};
 
 }  // namespace jail::credentials

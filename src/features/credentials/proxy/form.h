@@ -1,3 +1,4 @@
+// Forms in the command's requests. It runs in the proxy process.
 #pragma once
 
 #include <string>

@@ -24,6 +24,7 @@ std::string json_escaped(const std::string& text) {
 
 void Masks::add(const std::string& secret, const std::string& placeholder) {
   if (secret.size() < kMinMaskedSize) return;
+  if (std::ranges::find(forms_, secret, &Form::secret) != forms_.end()) return;
   for (const std::string& form :
        {secret, sys::percent_encode(secret), sys::percent_encode(secret, "/"), json_escaped(secret),
         sys::replace_all(json_escaped(secret), "/", "\\/")}) {

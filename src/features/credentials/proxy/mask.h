@@ -1,3 +1,4 @@
+// Finds secrets in what servers send. It runs in the proxy process.
 #pragma once
 
 #include <bitset>
@@ -16,6 +17,7 @@ class Masks {
  public:
   enum class Length : uint8_t { free, fixed };
 
+  /// Adding the same secret again does nothing.
   void add(const std::string& secret, const std::string& placeholder);
 
   /// Under Length::fixed, the placeholder is cut or padded to the secret's size.

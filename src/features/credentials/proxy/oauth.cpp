@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "features/credentials/proxy/bounds.h"
 #include "features/credentials/proxy/form.h"
-#include "net/bounds.h"
 #include "sys/format.h"
 
 namespace jail::credentials {
@@ -27,14 +27,14 @@ Json parse_object(const std::string& text) {
 
 }  // namespace
 
-std::optional<TokenExchange> TokenExchange::recognise(TokenStore& store,
-                                                      const proxy::HttpHead& head,
-                                                      const std::string& body) {
-  TokenExchange exchange(store, body);
-  auto& fields = exchange.fields_;
-  exchange.json_ =
+std::optional<TokenRequest> TokenRequest::recognise(const LoginInfo& login,
+                                                    const proxy::HttpHead& head,
+                                                    const std::string& body) {
+  TokenRequest request{body};
+  auto& fields = request.fields;
+  request.json =
       sys::lower(sys::join(head.values("Content-Type"), "")).find("json") != std::string::npos;
-  if (exchange.json_) {
+  if (request.json) {
     const Json object = parse_object(body);
     for (const auto& [name, value] : object.items()) {
       if (value.is_string()) fields[name] = value.get<std::string>();
@@ -43,43 +43,55 @@ std::optional<TokenExchange> TokenExchange::recognise(TokenStore& store,
     for (const auto& [name, value] : parse_form(body)) fields[name] = value;
   }
   const std::string grant = fields["grant_type"];
-  exchange.new_login_ = grant == "authorization_code" || grant.ends_with(":device_code");
+  request.new_login = grant == "authorization_code" || grant.ends_with(":device_code");
   const bool refresh =
-      grant == "refresh_token" && fields["refresh_token"].ends_with(store.refresh_placeholder());
-  if (!exchange.new_login_ && !refresh) return std::nullopt;
-  return exchange;
+      grant == "refresh_token" && fields["refresh_token"].ends_with(login.refresh_placeholder);
+  if (!request.new_login && !refresh) return std::nullopt;
+  return request;
 }
 
-sys::Task<> TokenExchange::lock(sys::Loop& loop) {
-  const auto deadline = std::chrono::steady_clock::now() + 2 * net::kTokenTime;
-  for (;;) {
-    try {
-      lock_ = store_->try_lock(new_login_);
-    } catch (const sys::Error& error) {
-      fail(error.what(), error.fix());
-    }
-    if (lock_) co_return;
-    if (std::chrono::steady_clock::now() > deadline) fail("another program is renewing it");
-    co_await sys::sleep(loop, kLockPause);
-  }
-}
-
-// Made anew from the fields of RFC 6749, section 6. Any other could ask for a different kind of
-// token, or for the answer to be sent elsewhere.
-std::string TokenExchange::refresh_body() const {
-  const std::string token = store_->refresh_token();
-  if (token.empty()) fail("there is none", "log in again");
-  Form form = {{"grant_type", "refresh_token"}, {"refresh_token", token}};
+// A refresh is made anew from the fields of RFC 6749, section 6. Any other could ask for a
+// different kind of token, or for the answer to be sent elsewhere.
+std::string TokenRequest::body_with(const std::string& refresh_token) const {
+  if (new_login) return body;
+  if (refresh_token.empty()) fail("there is none", "log in again");
+  Form form = {{"grant_type", "refresh_token"}, {"refresh_token", refresh_token}};
   for (const char* name : {"client_id", "client_secret", "scope"}) {
-    if (const auto field = fields_.find(name); field != fields_.end()) form.emplace_back(*field);
+    if (const auto field = fields.find(name); field != fields.end()) form.emplace_back(*field);
   }
-  if (!json_) return print_form(form);
+  if (!json) return print_form(form);
   Json object;
   for (const auto& [name, value] : form) object[name] = value;
   return object.dump();
 }
 
-std::string TokenExchange::keep_tokens(const std::string& body) const {
+TokenExchange::~TokenExchange() { shared_.vault.tell(connection_, VaultQuestion(EndExchange{})); }
+
+sys::Task<bool> TokenExchange::try_lock() {
+  const VaultQuestion question = BeginExchange{login_, request_.new_login};
+  try {
+    const net::protocol::FeatureAnswer answer = co_await shared_.vault.ask(connection_, question);
+    const auto token = ipc::decode<std::optional<SecretValue>>({answer.bytes});
+    if (!token) co_return false;
+    shared_.masks.add(token->value, token->mask);
+    refresh_token_ = token->value;
+    co_return true;
+  } catch (const sys::Error& error) {
+    fail(error.what(), error.fix());
+  }
+}
+
+sys::Task<> TokenExchange::lock() {
+  const auto deadline = std::chrono::steady_clock::now() + 2 * kTokenTime;
+  for (;;) {
+    const bool locked = co_await try_lock();
+    if (locked) co_return;
+    if (std::chrono::steady_clock::now() > deadline) fail("another program is renewing it");
+    co_await sys::sleep(shared_.loop, kLockPause);
+  }
+}
+
+sys::Task<std::string> TokenExchange::keep_tokens(std::string body) {
   Json answer = parse_object(body);
   if (answer.is_null()) fail("the server's answer is not JSON");
   Tokens issued;
@@ -87,25 +99,33 @@ std::string TokenExchange::keep_tokens(const std::string& body) const {
     if (value.is_string() && name.ends_with("_token")) issued[name] = value.get<std::string>();
   }
   // A device login is told to keep waiting in the same way.
-  if (issued.empty() && answer.contains("error")) return body;
+  if (issued.empty() && answer.contains("error")) co_return body;
   if (!issued.contains("access_token")) fail("the server's answer has no access_token");
+  for (const auto& [name, token] : issued) answer.erase(name);
+  const sys::Strings& kept = shared_.logins[login_].fields;
+  std::erase_if(issued, [&](const auto& token) { return !sys::contains(kept, token.first); });
+  if (ipc::encode(issued).bytes.size() > kMaxIssuedSize) fail("the server's tokens are too long");
+
   std::optional<int64_t> lifetime;
   if (const Json life = answer.value("expires_in", Json()); life.is_number()) {
     lifetime = static_cast<int64_t>(std::clamp(life.get<double>(), 0.0, 1e10));
   }
-  const Tokens placeholders = store_->save(issued, lifetime, new_login_);
-  for (const auto& [name, token] : issued) answer.erase(name);
-  for (const auto& [name, placeholder] : placeholders) answer[name] = placeholder;
-  return answer.dump();
+  const VaultQuestion question = SaveTokens{issued, lifetime};
+  const net::protocol::FeatureAnswer saved = co_await shared_.vault.ask(connection_, question);
+  for (const auto& [name, placeholder] : ipc::decode<Tokens>({saved.bytes})) {
+    shared_.masks.add(issued[name], placeholder);
+    answer[name] = placeholder;
+  }
+  co_return answer.dump();
 }
 
-sys::Task<std::string> TokenExchange::converse(proxy::HttpHead head, net::Stream& server,
-                                               const Masks& masks) {
-  const std::string question = new_login_ ? body_ : refresh_body();
+sys::Task<std::string> TokenExchange::converse(proxy::HttpHead head, net::Stream& server) {
+  const std::string question = request_.body_with(refresh_token_);
   head.drop_hop_by_hop();
   head.target = head.target.substr(0, head.target.find('?'));
   for (const char* name : {"Transfer-Encoding", "Content-Encoding", "Range"}) head.erase(name);
-  head.set("Content-Type", json_ ? "application/json" : "application/x-www-form-urlencoded");
+  head.set("Content-Type",
+           request_.json ? "application/json" : "application/x-www-form-urlencoded");
   head.set("Content-Length", std::to_string(question.size()));
   head.set("Accept", "application/json");
   const std::string message = head.str() + question;
@@ -115,11 +135,11 @@ sys::Task<std::string> TokenExchange::converse(proxy::HttpHead head, net::Stream
   const bool answered = co_await response.read_head();
   proxy::HttpHead& answer = response.head();
   if (!answered || answer.status < 200) fail("the server did not answer");
-  std::string body = co_await response.collect(net::kMaxTokenMessage);
+  std::string body = co_await response.collect(kMaxTokenMessage);
   if (answer.is_compressed()) fail("the server's answer is compressed");
-  if (answer.status < 300) body = keep_tokens(body);
-  masks.apply(body);
-  masks.apply(answer);
+  if (answer.status < 300) body = co_await keep_tokens(body);
+  shared_.masks.apply(body);
+  shared_.masks.apply(answer);
   answer.drop_hop_by_hop();
   // A session cookie is as good as a token.
   for (const char* name : {"Transfer-Encoding", "Set-Cookie"}) answer.erase(name);
@@ -128,11 +148,9 @@ sys::Task<std::string> TokenExchange::converse(proxy::HttpHead head, net::Stream
   co_return answer.str() + body;
 }
 
-sys::Task<std::string> TokenExchange::run(sys::Loop& loop, proxy::HttpHead head,
-                                          net::Stream& server, const Masks& masks) {
-  auto conversation = converse(std::move(head), server, masks);
-  co_await sys::run_for(loop, net::kTokenTime, conversation);
-  lock_.reset();
+sys::Task<std::string> TokenExchange::run(proxy::HttpHead head, net::Stream& server) {
+  auto conversation = converse(std::move(head), server);
+  co_await sys::run_for(shared_.loop, kTokenTime, conversation);
   if (!conversation.done()) fail("the server did not answer in time");
   try {
     co_return co_await conversation;

@@ -1,69 +1,65 @@
+// Requests to a login's token endpoint. This runs in the proxy process, and parses the command's
+// request and the server's answer. The lock and the stored tokens stay in the supervisor.
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "features/credentials/proxy/mask.h"
-#include "policy/request.h"
-#include "proxy/http/reader.h"
+#include "features/credentials/vault_protocol.h"
+#include "proxy/extension.h"
 
 namespace jail::credentials {
 
-/// Tokens, by their names at the token endpoint.
-using Tokens = std::map<std::string, std::string>;
+/// A request that either logs in, or refreshes with the placeholder.
+struct TokenRequest {
+  /// Empty for any other request, which gets none of the login's tokens.
+  static std::optional<TokenRequest> recognise(const LoginInfo& login, const proxy::HttpHead& head,
+                                               const std::string& body);
 
-/// Where the real tokens of one login are kept. Every call may throw sys::Error.
-class TokenStore {
- public:
-  /// Keeps every other refresh of this login waiting, for as long as it lives.
-  using Lock = std::shared_ptr<void>;
+  /// The body to send in place of the command's.
+  std::string body_with(const std::string& refresh_token) const;
 
-  virtual ~TokenStore() = default;
-
-  /// Null if another has it. Throws if new tokens could not be saved.
-  virtual Lock try_lock(bool new_login) = 0;
-  virtual std::string refresh_token() = 0;
-  virtual std::string refresh_placeholder() const = 0;
-  /// Saves what was issued, and returns what the command gets in its place. `lifetime` is in
-  /// seconds.
-  virtual Tokens save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) = 0;
+  std::string body;
+  std::map<std::string, std::string> fields;
+  bool json = false;
+  bool new_login = false;
 };
 
-struct TokenEndpoint {
-  policy::Scope scope;
-  std::shared_ptr<TokenStore> store;
-};
-
-/// One request to a token endpoint that either logs in or refreshes with the placeholder. The real
-/// tokens go no further than the store.
-class TokenExchange {
+/// Carries one TokenRequest. The real tokens do not reach the command.
+class TokenExchange final : public proxy::Conversation {
  public:
-  /// Empty for any other request, which gets nothing of the store's.
-  static std::optional<TokenExchange> recognise(TokenStore& store, const proxy::HttpHead& head,
-                                                const std::string& body);
+  /// What outlives every exchange.
+  struct Shared {
+    sys::Loop& loop;
+    const proxy::ServiceLink& vault;
+    const std::vector<LoginInfo>& logins;
+    Masks& masks;
+  };
+
+  TokenExchange(Shared shared, net::protocol::ConnectionId connection, uint32_t login,
+                TokenRequest request)
+      : shared_(shared), connection_(connection), login_(login), request_(std::move(request)) {}
+  TokenExchange(const TokenExchange&) = delete;
+  TokenExchange& operator=(const TokenExchange&) = delete;
+  ~TokenExchange() override;
 
   /// Waits for other refreshes to end. Throws a Failure.
-  sys::Task<> lock(sys::Loop& loop);
-  /// Returns the whole response for the client. It takes no notice of a client that leaves, as a
-  /// refresh token is spent once it is sent. Throws a Failure.
-  sys::Task<std::string> run(sys::Loop& loop, proxy::HttpHead head, net::Stream& server,
-                             const Masks& masks);
+  sys::Task<> lock();
+  /// It takes no notice of a client that leaves, as a refresh token is spent once it is sent.
+  sys::Task<std::string> run(proxy::HttpHead head, net::Stream& server) override;
 
  private:
-  TokenExchange(TokenStore& store, std::string body) : store_(&store), body_(std::move(body)) {}
+  sys::Task<bool> try_lock();
+  sys::Task<std::string> converse(proxy::HttpHead head, net::Stream& server);
+  sys::Task<std::string> keep_tokens(std::string body);
 
-  std::string refresh_body() const;
-  sys::Task<std::string> converse(proxy::HttpHead head, net::Stream& server, const Masks& masks);
-  std::string keep_tokens(const std::string& body) const;
-
-  TokenStore* store_;
-  std::string body_;
-  std::map<std::string, std::string> fields_;
-  bool json_ = false;
-  bool new_login_ = false;
-  TokenStore::Lock lock_;
+  Shared shared_;
+  net::protocol::ConnectionId connection_;
+  uint32_t login_;
+  TokenRequest request_;
+  std::string refresh_token_;
 };
 
 }  // namespace jail::credentials

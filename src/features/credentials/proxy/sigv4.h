@@ -1,3 +1,4 @@
+// Signs the command's requests to AWS anew. It runs in the proxy process.
 #pragma once
 
 #include <optional>

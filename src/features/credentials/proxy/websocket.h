@@ -1,3 +1,4 @@
+// Masks secrets in a server's WebSocket frames. It runs in the proxy process.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +39,7 @@ class FrameMask {
   bool ends_message_ = false;
 };
 
-/// As Relay::pour, through a FrameMask.
+/// As Relay::copy_stream, through a FrameMask.
 sys::Task<> copy_frames(net::Stream& server, net::Stream& client, const Masks& masks);
 
 }  // namespace jail::credentials

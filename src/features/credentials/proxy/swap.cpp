@@ -1,17 +1,18 @@
-#include "features/credentials/proxy/vault.h"
+#include "features/credentials/proxy/swap.h"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
+#include "proxy/http/request_rules.h"
 #include "sys/codec.h"
-#include "sys/format.h"
 
 namespace jail::credentials {
 namespace {
 
 constexpr size_t kNone = std::string::npos;
 constexpr size_t kMaxSwapsInField = 4;
+constexpr size_t kMaxNotes = 64;
 constexpr const char* kOtherHost = "that is not one of its hosts";
 
 /// Servers store these, or quote them in a form that no mask would find.
@@ -26,9 +27,9 @@ bool is_quotable(const std::string& header) {
 }
 
 /// Why `secret` may not go in this header; empty if it may.
-std::string objection(const Secret& secret, const std::string& header, const Destination& to) {
+std::string objection(const KnownSecret& secret, const std::string& header, const Destination& to) {
   std::string why = kOtherHost;
-  for (const policy::Scope& scope : secret.scopes) {
+  for (const policy::Scope& scope : secret.info.scopes) {
     if (!scope.covers(to.target)) continue;
     if (!to.confidential) {
       return "the connection has no TLS; use https, or let the secret in with env.expose";
@@ -37,7 +38,7 @@ std::string objection(const Secret& secret, const std::string& header, const Des
         scope.headers.empty() ? !is_quotable(header) : sys::contains(scope.headers, header);
     const std::string method = sys::lower(to.request.methods.front());
     if (method == "trace" || method == "track" || !scope.matches(to.target, to.request)) {
-      why = "it is not for " + describe(to.request);
+      why = "it is not for " + proxy::describe_request(to.request);
     } else if (!fits) {
       why = "it is not for the header " + sys::printable(header.substr(0, 60));
     } else {
@@ -54,14 +55,14 @@ std::optional<std::string> basic_login(const proxy::HttpHead::Field& field) {
   return sys::from_base64(field.value.substr(kScheme.size()));
 }
 
-void substitute(std::string& text, const Secret& secret, const std::string& value) {
+void substitute(std::string& text, const KnownSecret& secret, const std::string& value) {
   size_t from = 0;
   for (size_t count = 0; count < kMaxSwapsInField; ++count) {
-    size_t start = text.find(secret.placeholder, from);
+    size_t start = text.find(secret.info.placeholder, from);
     if (start == kNone) return;
-    const size_t end = start + secret.placeholder.size();
+    const size_t end = start + secret.info.placeholder.size();
     const auto in_word = [](char c) { return sys::percent_encode({&c, 1}).size() == 1; };
-    while (secret.ends_word && start > from && in_word(text[start - 1])) --start;
+    while (secret.info.is_token && start > from && in_word(text[start - 1])) --start;
     text.replace(start, end - start, value);
     from = start + value.size();
   }
@@ -69,35 +70,15 @@ void substitute(std::string& text, const Secret& secret, const std::string& valu
 
 }  // namespace
 
-void Vault::add(Secret secret) {
-  if (const auto& key = secret.signing_key) {
-    conceal(key->secret, secret.placeholder);
-    conceal(key->session_token, secret.placeholder);
-  } else if (!secret.ends_word) {
-    conceal(secret.value(), secret.placeholder);
-  }
-  secrets_.push_back(std::move(secret));
-}
-
-void Vault::conceal(const std::string& secret, const std::string& placeholder) {
-  masks_.add(secret, placeholder);
-}
-
-bool Vault::covers(const policy::Endpoint& target) const {
-  return std::ranges::any_of(secrets_, [&](const Secret& secret) {
-    return std::ranges::any_of(secret.scopes, [&](auto& scope) { return scope.covers(target); });
-  });
-}
-
-bool Vault::swap_in(const std::string& header, std::string& text, const Destination& destination,
-                    bool& drop) {
-  const auto holds = [&](const Secret& secret) {
-    return !secret.signing_key && text.find(secret.placeholder) != kNone;
+bool PlaceholderSwap::swap_in(const std::string& header, std::string& text,
+                              const Destination& destination, bool& drop) {
+  const auto holds = [&](const KnownSecret& secret) {
+    return !secret.info.signs && text.find(secret.info.placeholder) != kNone;
   };
   bool swapped = false;
   for (auto secret = secrets_.rbegin(); secret != secrets_.rend(); ++secret) {
     if (!holds(*secret) || !objection(*secret, header, destination).empty()) continue;
-    const std::string value = secret->value();
+    const std::string value = secret->value.value_or("");
     drop = value.empty();
     if (drop) continue;
     substitute(text, *secret, value);
@@ -106,22 +87,21 @@ bool Vault::swap_in(const std::string& header, std::string& text, const Destinat
   if (drop) return false;
 
   // Of several entries for one placeholder, the one for this host has the better reason.
-  std::map<std::string, std::pair<const Secret*, std::string>> left;
-  for (const Secret& secret : secrets_) {
+  std::map<std::string, std::pair<const KnownSecret*, std::string>> left;
+  for (const KnownSecret& secret : secrets_) {
     if (!holds(secret)) continue;
-    auto& [which, why] = left[secret.placeholder];
+    auto& [which, why] = left[secret.info.placeholder];
     if (which != nullptr && why != kOtherHost) continue;
     which = &secret;
     why = objection(secret, header, destination);
   }
   for (const auto& [placeholder, entry] : left) {
-    if (!entry.second.empty())
-      note(*entry.first, destination.target, entry.second, destination.observer);
+    if (!entry.second.empty()) note(*entry.first, entry.second);
   }
   return swapped;
 }
 
-bool Vault::swap(proxy::HttpHead& head, const Destination& destination) {
+bool PlaceholderSwap::swap(proxy::HttpHead& head, const Destination& destination) {
   bool any = false;
   std::vector<proxy::HttpHead::Field> fields;
   for (proxy::HttpHead::Field& field : head.fields) {
@@ -134,39 +114,29 @@ bool Vault::swap(proxy::HttpHead& head, const Destination& destination) {
     any = any || swapped;
   }
   head.fields = std::move(fields);
-  for (const Secret& secret : secrets_) {
-    if (head.target.find(secret.placeholder) == kNone) continue;
-    note(secret, destination.target, "it was in the URL, and only headers are changed",
-         destination.observer);
+  for (const KnownSecret& secret : secrets_) {
+    if (head.target.find(secret.info.placeholder) == kNone) continue;
+    note(secret, "it was in the URL, and only headers are changed");
     break;
   }
   return any;
 }
 
-void Vault::watch(const proxy::HttpHead& head, const policy::Endpoint& target,
-                  net::Observer* observer) {
+void PlaceholderSwap::watch(const proxy::HttpHead& head) {
   std::string text = head.str();
   for (const auto& field : head.fields) text += basic_login(field).value_or("");
   sys::Strings noted;
-  for (const Secret& secret : secrets_) {
-    if (text.find(secret.placeholder) == kNone || sys::contains(noted, secret.name)) continue;
-    noted.push_back(secret.name);
-    note(secret, target, kOtherHost, observer);
+  for (const KnownSecret& secret : secrets_) {
+    if (text.find(secret.info.placeholder) == kNone || sys::contains(noted, secret.info.name))
+      continue;
+    noted.push_back(secret.info.name);
+    note(secret, kOtherHost);
   }
 }
 
-void Vault::note(const Secret& secret, const policy::Endpoint& target, const std::string& why,
-                 net::Observer* observer) {
-  if (observer != nullptr) observer->placeholder(target, secret.name, why);
-  unswapped_.add({.target = target.str(),
-                  .reason = sys::format("the placeholder for {} went to {} unchanged: {}",
-                                        secret.name, target.str(), why),
-                  .count = 1});
-}
-
-std::string describe(const policy::Request& request) {
-  return sys::printable(sys::join(request.methods, " as ").substr(0, 40) + " " +
-                        request.path.substr(0, 200));
+void PlaceholderSwap::note(const KnownSecret& secret, const std::string& why) {
+  if (notes_.size() < kMaxNotes)
+    notes_.emplace(static_cast<uint32_t>(&secret - secrets_.data()), why);
 }
 
 }  // namespace jail::credentials

@@ -1,0 +1,52 @@
+#include "features/credentials/proxy/response_mask.h"
+
+#include "features/credentials/proxy/bounds.h"
+#include "features/credentials/proxy/websocket.h"
+#include "sys/format.h"
+
+namespace jail::credentials {
+
+void ResponseMask::filter_head(proxy::HttpHead& head) {
+  if (request_has_secret_ && head.is_compressed()) {
+    throw permit_.refuse("it compressed a response unasked, which could hide a secret");
+  }
+  masks_.apply(head);
+}
+
+sys::Task<bool> ResponseMask::pass_on(proxy::HttpReader& response, net::Stream& client) {
+  proxy::HttpHead& head = response.head();
+  const uint64_t length = response.length().value_or(0);
+  const bool events = sys::join(head.values("Content-Type"), "").starts_with("text/event-stream");
+  if (length > 0 && length <= kMaxWholeResponse && !events) {
+    std::string body = co_await response.collect(kMaxWholeResponse);
+    masks_.apply(body);
+    head.set("Content-Length", std::to_string(body.size()));
+    body.insert(0, head.str());
+    co_return co_await client.write(body);
+  }
+  const std::string text = head.str();
+  const bool taken = co_await client.write(text);
+  if (!taken) co_return false;
+  co_return co_await copy_body(response, client);
+}
+
+sys::Task<bool> ResponseMask::copy_body(proxy::HttpReader& response, net::Stream& client) {
+  const bool chunked = response.is_chunked();
+  MaskedFlow flow(masks_, response.length() ? Masks::Length::fixed : Masks::Length::free);
+  for (bool last = false; !last;) {
+    std::string piece;
+    last = co_await response.read_some(piece);
+    piece = flow.pass(std::move(piece), last);
+    if (chunked && !piece.empty()) piece = sys::format("{:x}\r\n{}\r\n", piece.size(), piece);
+    if (chunked && last) piece += "0\r\n\r\n";
+    const bool taken = co_await client.write(piece);
+    if (!taken) co_return false;
+  }
+  co_return true;
+}
+
+sys::Task<> ResponseMask::copy_upgraded(net::Stream& server, net::Stream& client) {
+  return copy_frames(server, client, masks_);
+}
+
+}  // namespace jail::credentials

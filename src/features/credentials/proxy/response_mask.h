@@ -1,0 +1,30 @@
+// Takes secrets out of the responses of a host that has been sent one. It runs in the proxy
+// process.
+#pragma once
+
+#include "features/credentials/proxy/mask.h"
+#include "proxy/http/response_filter.h"
+#include "proxy/permit.h"
+
+namespace jail::credentials {
+
+class ResponseMask final : public proxy::ResponseFilter {
+ public:
+  /// `masks` and `permit` must outlive it.
+  ResponseMask(const Masks& masks, proxy::Permit& permit, bool request_has_secret)
+      : masks_(masks), permit_(permit), request_has_secret_(request_has_secret) {}
+
+  void filter_head(proxy::HttpHead& head) override;
+  sys::Task<bool> pass_on(proxy::HttpReader& response, net::Stream& client) override;
+  sys::Task<> copy_upgraded(net::Stream& server, net::Stream& client) override;
+
+ private:
+  /// Writes the body, less the secrets and the trailers.
+  sys::Task<bool> copy_body(proxy::HttpReader& response, net::Stream& client);
+
+  const Masks& masks_;
+  proxy::Permit& permit_;
+  bool request_has_secret_;
+};
+
+}  // namespace jail::credentials

@@ -1,0 +1,50 @@
+// Puts secrets in the place of their placeholders in the command's requests. It runs in the proxy
+// process, and does no I/O.
+#pragma once
+
+#include <set>
+
+#include "features/credentials/vault_protocol.h"
+#include "proxy/http/head.h"
+
+namespace jail::credentials {
+
+/// A secret as the proxy has it.
+struct KnownSecret {
+  SecretInfo info;
+  /// Empty until a connection to one of its hosts has needed it.
+  std::optional<std::string> value;
+};
+
+/// Where a request is going.
+struct Destination {
+  const policy::Endpoint& target;
+  const policy::Request& request;
+  bool confidential;  ///< Over verified TLS, or to loopback.
+};
+
+/// The work on one request.
+class PlaceholderSwap {
+ public:
+  /// For each placeholder that leaves unchanged, the secret's index and the reason.
+  using Notes = std::set<std::pair<uint32_t, std::string>>;
+
+  explicit PlaceholderSwap(const std::vector<KnownSecret>& secrets) : secrets_(secrets) {}
+
+  /// Puts secrets in the place of the placeholders in the fields of `head`. True if it did.
+  bool swap(proxy::HttpHead& head, const Destination& destination);
+  /// Notes the placeholders in a request that gets no secret.
+  void watch(const proxy::HttpHead& head);
+
+  void note(const KnownSecret& secret, const std::string& why);
+  const Notes& notes() const { return notes_; }
+
+ private:
+  bool swap_in(const std::string& header, std::string& text, const Destination& destination,
+               bool& drop);
+
+  const std::vector<KnownSecret>& secrets_;
+  Notes notes_;
+};
+
+}  // namespace jail::credentials

@@ -1,0 +1,116 @@
+#include "features/credentials/vault.h"
+
+#include <algorithm>
+
+#include "features/credentials/proxy/bounds.h"
+#include "net/bounds.h"
+#include "sys/format.h"
+
+namespace jail::credentials {
+namespace {
+
+/// For a new connection, its TLS and the endpoint's answer. A proxy cannot keep a lock for longer.
+constexpr auto kMaxLockTime = 3 * net::kConnectTime + kTokenTime;
+constexpr int64_t kMaxTokenLifetime = 10'000'000'000;
+
+}  // namespace
+
+void Vault::add(std::shared_ptr<TokenStore> login) {
+  LoginInfo info = login->info();
+  logins_.push_back({std::move(info), std::move(login)});
+}
+
+std::vector<policy::HostPattern> Vault::hosts() const {
+  std::vector<policy::HostPattern> names;
+  const auto add_hosts = [&](const policy::Scope& scope) {
+    names.insert(names.end(), scope.hosts.begin(), scope.hosts.end());
+  };
+  for (const Secret& secret : secrets_) std::ranges::for_each(secret.info.scopes, add_hosts);
+  for (const Login& login : logins_) add_hosts(login.info.endpoint);
+  return names;
+}
+
+std::string Vault::settings() const {
+  VaultSettings settings;
+  for (const Secret& secret : secrets_) settings.secrets.push_back(secret.info);
+  for (const Login& login : logins_) settings.logins.push_back(login.info);
+  return ipc::encode(settings).bytes;
+}
+
+bool Vault::has_secrets_for(const policy::Endpoint& target) const {
+  return std::ranges::any_of(secrets_, [&](auto& secret) { return secret.info.covers(target); }) ||
+         std::ranges::any_of(logins_,
+                             [&](auto& login) { return login.info.endpoint.covers(target); });
+}
+
+net::protocol::FeatureAnswer Vault::answer(const net::ProxyConnection& connection,
+                                           std::string question) {
+  if (!connection.target) ipc::throw_malformed("it names a connection that has no target");
+  const policy::Endpoint& target = *connection.target;
+  ipc::Encoded result;
+  const ipc::Overloaded handle{
+      [&](const GetSecrets& asked) { result = ipc::encode(reveal(target, asked)); },
+      [&](const NoteUnswapped& asked) { note(target, asked); },
+      [&](const BeginExchange& asked) {
+        result = ipc::encode(begin(connection.id, target, asked));
+      },
+      [&](const SaveTokens& asked) { result = ipc::encode(save(connection.id, asked)); },
+      [&](const EndExchange& /*asked*/) { forget(connection.id); }};
+  std::visit(handle, ipc::decode<VaultQuestion>({std::move(question)}));
+  return {std::move(result.bytes)};
+}
+
+const Secret& Vault::secret_at(uint32_t index) const {
+  if (index >= secrets_.size()) ipc::throw_malformed("it names no credential");
+  return secrets_[index];
+}
+
+std::vector<SecretValue> Vault::reveal(const policy::Endpoint& target,
+                                       const GetSecrets& asked) const {
+  if (asked.secrets.size() > secrets_.size()) ipc::throw_malformed("it names too many credentials");
+  std::vector<SecretValue> values;
+  for (const uint32_t index : asked.secrets) {
+    const Secret& secret = secret_at(index);
+    if (!secret.info.covers(target)) {
+      ipc::throw_malformed(
+          sys::format("it asks for {}, which is not for {}", secret.info.name, target.str()));
+    }
+    values.push_back(secret.read());
+  }
+  return values;
+}
+
+void Vault::note(const policy::Endpoint& target, const NoteUnswapped& asked) {
+  const std::string& name = secret_at(asked.secret).info.name;
+  const std::string why = net::sanitize(asked.why);
+  if (net::Observer* observer = egress_.observer()) observer->placeholder(target, name, why);
+  unswapped_.add({.target = target.str(),
+                  .reason = sys::format("the placeholder for {} went to {} unchanged: {}", name,
+                                        target.str(), why),
+                  .count = 1});
+}
+
+std::optional<SecretValue> Vault::begin(ConnectionId connection, const policy::Endpoint& target,
+                                        const BeginExchange& asked) {
+  if (asked.login >= logins_.size() || !logins_[asked.login].info.endpoint.covers(target)) {
+    ipc::throw_malformed(sys::format("it asks for a login that {} does not issue", target.str()));
+  }
+  TokenStore& store = *logins_[asked.login].store;
+  TokenStore::Lock lock = store.try_lock(asked.new_login);
+  if (!lock) return std::nullopt;
+  SecretValue token = asked.new_login ? SecretValue() : store.refresh_token();
+  auto expiry = std::make_unique<sys::Timer>(loop_);
+  expiry->start(kMaxLockTime, [this, connection] { forget(connection); });
+  exchanges_[connection] = {&store, asked.new_login, std::move(lock), std::move(expiry)};
+  return token;
+}
+
+Tokens Vault::save(ConnectionId connection, const SaveTokens& asked) {
+  const auto held = exchanges_.extract(connection);  // The lock goes with it.
+  if (!held) throw sys::Error("the login's lock has run out");
+  std::optional<int64_t> lifetime = asked.lifetime;
+  if (lifetime) lifetime = std::clamp<int64_t>(*lifetime, 0, kMaxTokenLifetime);
+  return held.mapped().store->save(asked.issued, lifetime, held.mapped().new_login);
+}
+
+}  // namespace jail::credentials

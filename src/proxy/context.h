@@ -1,0 +1,25 @@
+// What all the connections of the proxy process share.
+#pragma once
+
+#include <map>
+
+#include "net/relay.h"
+#include "policy/network.h"
+#include "proxy/extension.h"
+#include "proxy/tls/server.h"
+#include "proxy/tls/trust.h"
+
+namespace jail::proxy {
+
+struct Context {
+  sys::Loop& loop;
+  SupervisorLink& supervisor;
+  /// Only its request rules are filled in. Which hosts are allowed is for the supervisor to know.
+  policy::Network network;
+  std::map<std::string, std::unique_ptr<Extension>> extensions;
+  net::Relay relay;
+  TlsServer tls_server;
+  TlsTrust tls_trust;
+};
+
+}  // namespace jail::proxy

@@ -1,0 +1,84 @@
+// How a feature takes part in the proxy process. An extension runs there, confined, and parses
+// hostile bytes. Whatever else it needs it asks of its half in the supervisor
+// (net/proxy_service.h).
+#pragma once
+
+#include <memory>
+
+#include "proxy/http/reader.h"
+#include "proxy/http/response_filter.h"
+#include "proxy/permit.h"
+
+namespace jail::proxy {
+
+/// Carries an extension's questions to the same feature's net::ProxyService.
+class ServiceLink {
+ public:
+  ServiceLink(SupervisorLink& link, std::string feature)
+      : link_(link), feature_(std::move(feature)) {}
+
+  /// `question` is of the type that the service decodes. Throws what the service throws.
+  template <class Question>
+  sys::Task<protocol::FeatureAnswer> ask(protocol::ConnectionId connection,
+                                         const Question& question) const {
+    return link_.ask<protocol::FeatureAnswer>(
+        protocol::AskFeature{feature_, connection, ipc::encode(question).bytes});
+  }
+  /// As ask(), without waiting for the answer.
+  template <class Question>
+  void tell(protocol::ConnectionId connection, const Question& question) const {
+    link_.tell(protocol::AskFeature{feature_, connection, ipc::encode(question).bytes});
+  }
+
+ private:
+  SupervisorLink& link_;
+  std::string feature_;
+};
+
+/// Takes the place of the usual exchange of one request and its response.
+class Conversation {
+ public:
+  virtual ~Conversation() = default;
+  /// Returns the whole response, after which the client's connection ends. Throws a net::Failure.
+  virtual sys::Task<std::string> run(HttpHead head, net::Stream& server) = 0;
+};
+
+/// How one request has to be carried.
+struct Passage {
+  std::optional<std::string> body;  ///< Set if it had to be read first.
+  std::shared_ptr<void> memory;     ///< Accounts for `body`.
+  std::unique_ptr<ResponseFilter> filter;
+  std::unique_ptr<Conversation> conversation;
+};
+
+/// An HTTP request whose head has been read, and of which nothing has left if it is inspected.
+struct OutgoingRequest {
+  HttpReader& reader;
+  Permit& permit;
+  const policy::Request* judged;  ///< As the request rules saw it. Null unless it is inspected.
+  bool tls;                       ///< It will go over verified TLS.
+};
+
+class Extension {
+ public:
+  virtual ~Extension() = default;
+
+  /// Sees each request that the rules allow, and may rewrite its head. Throws a net::Failure.
+  virtual sys::Task<> prepare(const OutgoingRequest& /*request*/, Passage& /*passage*/) {
+    co_return;
+  }
+  /// Serves one client of the socket that the feature gave to net::Egress::serve_feature().
+  virtual sys::Task<> serve(net::Socket& /*client*/, protocol::ConnectionId /*connection*/) {
+    co_return;
+  }
+};
+
+/// What a feature puts in its row of the table of features.
+struct ExtensionHook {
+  /// The name that the feature gives to net::Egress::add_service().
+  const char* name;
+  /// Called in each new proxy of a run that has that service, with the service's settings.
+  std::unique_ptr<Extension> (*start)(sys::Loop& loop, ServiceLink service, std::string settings);
+};
+
+}  // namespace jail::proxy
