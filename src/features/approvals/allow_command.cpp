@@ -4,7 +4,7 @@
 #include "cli/run_options.h"
 #include "cli/target.h"
 #include "features/approvals/commands.h"
-#include "features/approvals/saved_grants.h"
+#include "features/approvals/operations/saved_grants.h"
 #include "policy/entries.h"
 #include "sys/format.h"
 #include "sys/path.h"

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "features/approvals/grants.h"
-#include "features/approvals/saved_grants.h"
+#include "features/approvals/operations/grants.h"
+#include "features/approvals/operations/saved_grants.h"
 #include "policy/org/ceiling.h"
 #include "sys/format.h"
 

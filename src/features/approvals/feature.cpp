@@ -1,10 +1,10 @@
 #include "features/approvals/feature.h"
 
 #include "features/approvals/commands.h"
-#include "features/approvals/grants.h"
 #include "features/approvals/image_paste.h"
+#include "features/approvals/operations/grants.h"
+#include "features/approvals/operations/saved_grants.h"
 #include "features/approvals/running.h"
-#include "features/approvals/saved_grants.h"
 #include "policy/layers.h"
 
 namespace jail::approvals {

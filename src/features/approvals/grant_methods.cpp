@@ -1,5 +1,5 @@
 // The methods of the control socket that widen a session. docs/control.md is their reference.
-#include "features/approvals/grants.h"
+#include "features/approvals/operations/grants.h"
 
 namespace jail::approvals {
 namespace {

@@ -1,6 +1,6 @@
 #include "features/changes/feature.h"
 
-#include "features/changes/commands.h"
+#include "features/changes/commands/commands.h"
 #include "features/changes/guard/ledger.h"
 #include "features/changes/protection.h"
 #include "features/changes/settings.h"

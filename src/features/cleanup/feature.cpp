@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/target.h"
-#include "features/cleanup/unused_state.h"
+#include "features/cleanup/operations/unused_state.h"
 #include "policy/amounts.h"
 #include "sys/format.h"
 #include "terminal/messages.h"

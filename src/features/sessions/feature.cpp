@@ -1,6 +1,6 @@
 #include "features/sessions/feature.h"
 
-#include "features/sessions/commands.h"
+#include "features/sessions/commands/commands.h"
 #include "features/sessions/methods.h"
 
 namespace jail::sessions {

@@ -1,4 +1,4 @@
-#include "features/changes/drafted.h"
+#include "features/changes/operations/drafted.h"
 
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/progress_bar.h"

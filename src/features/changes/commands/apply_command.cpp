@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "features/changes/commands.h"
-#include "features/changes/drafted.h"
+#include "features/changes/commands/commands.h"
 #include "features/changes/guard/review.h"
 #include "features/changes/held.h"
-#include "features/changes/rewriting.h"
+#include "features/changes/operations/drafted.h"
+#include "features/changes/operations/rewriting.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/target.h"
-#include "features/sessions/commands.h"
+#include "features/sessions/commands/commands.h"
 #include "policy/entries.h"
 #include "policy/keys.h"
 #include "sandbox/jail.h"

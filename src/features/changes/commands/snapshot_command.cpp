@@ -1,8 +1,8 @@
 #include "cli/run_options.h"
-#include "features/changes/commands.h"
+#include "features/changes/commands/commands.h"
 #include "features/changes/draft/named_snapshot.h"
+#include "features/changes/operations/source.h"
 #include "features/changes/progress_bar.h"
-#include "features/changes/source.h"
 #include "features/changes/undo_point.h"
 #include "sys/format.h"
 

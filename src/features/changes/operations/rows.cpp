@@ -1,11 +1,11 @@
-#include "features/changes/rows.h"
+#include "features/changes/operations/rows.h"
 
 #include <algorithm>
 #include <map>
 
 #include "cli/output.h"
 #include "features/changes/guard/review.h"
-#include "features/changes/patch.h"
+#include "features/changes/operations/patch.h"
 #include "features/changes/undo/git_rules.h"
 #include "git/config.h"
 #include "sys/files.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "features/changes/draft/flags.h"
-#include "features/changes/rows.h"
+#include "features/changes/operations/rows.h"
 
 namespace jail::changes {
 

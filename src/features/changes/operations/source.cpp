@@ -1,4 +1,4 @@
-#include "features/changes/source.h"
+#include "features/changes/operations/source.h"
 
 #include <nlohmann/json.hpp>
 

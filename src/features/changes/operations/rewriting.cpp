@@ -1,4 +1,4 @@
-#include "features/changes/rewriting.h"
+#include "features/changes/operations/rewriting.h"
 
 #include "features/changes/held.h"
 #include "sys/format.h"

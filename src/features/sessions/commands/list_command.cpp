@@ -1,6 +1,6 @@
 #include "cli/output.h"
 #include "cli/target.h"
-#include "features/sessions/commands.h"
+#include "features/sessions/commands/commands.h"
 #include "supervisor/session/call.h"
 #include "sys/format.h"
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "features/changes/commands.h"
+#include "features/changes/commands/commands.h"
 #include "features/changes/draft/flags.h"
 #include "features/changes/held.h"
-#include "features/changes/rewriting.h"
-#include "features/changes/rows.h"
+#include "features/changes/operations/rewriting.h"
+#include "features/changes/operations/rows.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 

@@ -1,4 +1,4 @@
-#include "features/cleanup/unused_state.h"
+#include "features/cleanup/operations/unused_state.h"
 
 #include <dirent.h>
 #include <fcntl.h>

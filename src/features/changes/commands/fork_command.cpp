@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "cli/run_options.h"
-#include "features/changes/commands.h"
+#include "features/changes/commands/commands.h"
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/named_snapshot.h"
-#include "features/changes/drafted.h"
 #include "features/changes/drafting.h"
+#include "features/changes/operations/drafted.h"
+#include "features/changes/operations/source.h"
 #include "features/changes/progress_bar.h"
-#include "features/changes/source.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo_point.h"
 #include "features/secret_files/settings.h"

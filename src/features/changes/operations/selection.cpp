@@ -1,4 +1,4 @@
-#include "features/changes/selection.h"
+#include "features/changes/operations/selection.h"
 
 #include <algorithm>
 

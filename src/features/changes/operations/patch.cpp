@@ -1,4 +1,4 @@
-#include "features/changes/patch.h"
+#include "features/changes/operations/patch.h"
 
 #include <algorithm>
 #include <dtl/dtl.hpp>

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"
-#include "features/changes/commands.h"
+#include "features/changes/commands/commands.h"
 #include "features/changes/draft/named_snapshot.h"
-#include "features/changes/drafted.h"
+#include "features/changes/operations/drafted.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo/recording.h"
 #include "sys/format.h"

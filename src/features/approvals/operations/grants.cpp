@@ -1,4 +1,4 @@
-#include "features/approvals/grants.h"
+#include "features/approvals/operations/grants.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/changes/selection.h"
+#include "features/changes/operations/selection.h"
 #include "features/changes/undo/rewrite.h"
 
 namespace jail::changes {

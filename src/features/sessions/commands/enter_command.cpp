@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/target.h"
-#include "features/sessions/commands.h"
+#include "features/sessions/commands/commands.h"
 #include "sandbox/enter.h"
 #include "supervisor/job_control.h"
 #include "supervisor/notices.h"

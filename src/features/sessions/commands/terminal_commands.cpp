@@ -4,7 +4,7 @@
 
 #include "cli/output.h"
 #include "cli/target.h"
-#include "features/sessions/commands.h"
+#include "features/sessions/commands/commands.h"
 #include "features/sessions/text_pattern.h"
 #include "sys/files.h"
 #include "sys/format.h"

@@ -1,4 +1,4 @@
-#include "features/approvals/saved_grants.h"
+#include "features/approvals/operations/saved_grants.h"
 
 #include <map>
 

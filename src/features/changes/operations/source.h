@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "features/changes/selection.h"
+#include "features/changes/operations/selection.h"
 #include "plan/saved_request.h"
 #include "supervisor/session/client.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "features/changes/selection.h"
+#include "features/changes/operations/selection.h"
 
 namespace jail::changes {
 

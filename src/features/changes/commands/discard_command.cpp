@@ -1,8 +1,8 @@
-#include "features/changes/commands.h"
+#include "features/changes/commands/commands.h"
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/named_snapshot.h"
-#include "features/changes/drafted.h"
 #include "features/changes/guard/review.h"
+#include "features/changes/operations/drafted.h"
 #include "sys/format.h"
 
 namespace jail::changes {
