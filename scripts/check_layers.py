@@ -1,6 +1,7 @@
 """Checks that each folder in src includes only itself and the layers beneath it.
 
 The core includes no feature. A feature includes only the features above it in the table.
+A feature's operations return data, so they include nothing that parses words, prints or asks.
 """
 
 import re
@@ -26,6 +27,9 @@ CORE = [
 SAME_AS = {"git": "host"}
 # It holds only declarations, so every layer may include it.
 INTERFACE = "feature_table.h"
+NOT_IN_OPERATIONS = re.compile(
+    r"cli/|terminal/messages\.h|.*/(commands/|(\w+_command|commands|progress_bar)\.h)"
+)
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 
 
@@ -55,6 +59,8 @@ def faults(source: Path, rank: dict[str, int]) -> Iterator[str]:
             yield f"{source}:{number}: write {include[1]} as a path from src"
         elif used != folder and rank[used] >= rank[folder]:
             yield f"{source}:{number}: {folder} may not include {used}"
+        elif "operations" in source.relative_to(SRC).parts and NOT_IN_OPERATIONS.match(include[1]):
+            yield f"{source}:{number}: an operation may not include {include[1]}"
 
 
 def main() -> int:

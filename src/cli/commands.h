@@ -19,7 +19,7 @@ struct Call {
 
 int run(const Call& call);
 /// Starts a detached session, and prints its id or attaches to it.
-int run_detached(plan::Request request, const sandbox::Inheritance& inherited, bool attach);
+int run_detached(const plan::Request& request, bool attach);
 int attach(const Call& call);
 int jailed_git(const Call& call);
 int complete(const Call& call);

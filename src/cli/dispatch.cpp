@@ -10,6 +10,7 @@
 #include "sandbox/landlock_only/reaper.h"
 #include "sandbox/proxy_confinement.h"
 #include "supervisor/session/screen_process.h"
+#include "supervisor/start_detached.h"
 
 namespace jail::cli {
 namespace {
@@ -41,6 +42,8 @@ std::vector<Subcommand> subcommands() {
       {supervisor::kScreenSubcommand, [](const Call&) { return supervisor::serve_screen(); },
        nullptr},
       {net::kProxySubcommand, serve_proxy, nullptr},
+      {supervisor::kSupervisorSubcommand,
+       [](const Call& call) { return supervisor::supervise_detached(call.inherited); }, nullptr},
       {sandbox::kReaperSubcommand,
        [](const Call& call) -> int { sandbox::run_reaper(call.inherited); }, nullptr},
   };

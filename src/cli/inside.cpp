@@ -6,15 +6,9 @@
 #include <csignal>
 
 #include "plan/launch_spec.h"
-#include "sys/environment.h"
 #include "sys/files.h"
 
 namespace jail::cli {
-
-bool is_inside() {
-  return !sys::value_of(sys::current_environment(), "JAIL_SESSION").empty() ||
-         ::access(plan::kOwnBinary, F_OK) == 0;
-}
 
 std::string ask_supervisor(const char* usual_path, std::string_view request) {
   const std::string socket = plan::inside_path(usual_path);

@@ -1,11 +1,12 @@
-#include <sys/wait.h>
+#include <sys/ioctl.h>
 
 #include <cstdlib>
 #include "cli/attach.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
 #include "supervisor/run.h"
-#include "sys/exit_code.h"
+#include "supervisor/start_detached.h"
+#include "sys/environment.h"
 #include "terminal/messages.h"
 
 namespace jail::cli {
@@ -21,24 +22,28 @@ Examples:
 More in jail(1) and jail-profile(5).
 )";
 
+terminal::Size callers_size() {
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO}) {
+    if (winsize size{}; ::ioctl(fd, TIOCGWINSZ, &size) == 0)
+      return terminal::Size::fitting(size.ws_row, size.ws_col);
+  }
+  const sys::Environment environment = sys::current_environment();
+  return terminal::Size::fitting(std::atoi(sys::value_of(environment, "LINES").c_str()),
+                                 std::atoi(sys::value_of(environment, "COLUMNS").c_str()));
+}
+
 [[noreturn]] void run_here(plan::Request request, const sandbox::Inheritance& inherited) {
   supervisor::exit_like(supervisor::run(std::move(request), inherited));
 }
 
 }  // namespace
 
-int run_detached(plan::Request request, const sandbox::Inheritance& inherited, bool attach) {
-  // The command gets a terminal although its caller may have none.
-  const std::string term = sys::value_of(sys::current_environment(), "TERM");
-  if (term.empty() || term == "dumb") ::setenv("TERM", "xterm-256color", 1);
-
-  supervisor::Detachment detachment(attach);
-  if (!detachment.is_caller())
-    supervisor::exit_like(supervisor::run(std::move(request),
-                                          supervisor::Detachment::inheritance(inherited),
-                                          {.detachment = &detachment}));
-  const std::string id = detachment.await_start();
-  if (attach) return view_from_start(id, detachment.take_viewer());
+int run_detached(const plan::Request& request, bool attach) {
+  supervisor::DetachedStart start = supervisor::start_detached(
+      request, {.size = callers_size(), .attach = attach, .share_streams = true});
+  const std::string& id = start.id;
+  if (id.empty()) supervisor::exit_like({.status = start.status});
+  if (attach) return view_from_start(id, std::move(start.viewer));
   print(id + "\n");
   if (request.verbosity != plan::Verbosity::quiet && ::isatty(STDERR_FILENO) != 0) {
     terminal::print_notice(
@@ -69,7 +74,7 @@ int run(const Call& call) {
     return 0;
   }
   if (attach) require_terminal(call.inherited);
-  if (detach || attach) return run_detached(std::move(request), call.inherited, attach);
+  if (detach || attach) return run_detached(request, attach);
   run_here(std::move(request), call.inherited);
 }
 

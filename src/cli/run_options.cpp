@@ -68,14 +68,6 @@ void add_project_option(Parser& parser, std::string& project) {
                 });
 }
 
-host::Project require_project(const host::User& user, const std::string& chosen) {
-  auto project = host::find_project(user, chosen);
-  if (!project)
-    throw sys::Error("this folder is too wide to be a project",
-                     "change to a project's folder, or name one with -C");
-  return std::move(*project);
-}
-
 bool is_path_word(std::string_view word) {
   const size_t slash = word.find('/');
   const bool is_url = slash != std::string::npos && slash > 0 && word.substr(slash - 1, 3) == "://";

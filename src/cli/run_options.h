@@ -14,7 +14,4 @@ bool is_path_word(std::string_view word);
 /// -C, for every subcommand that acts on a project.
 void add_project_option(Parser& parser, std::string& project);
 
-/// The project that -C or the current directory gives. Throws if there is none.
-host::Project require_project(const host::User& user, const std::string& chosen);
-
 }  // namespace jail::cli

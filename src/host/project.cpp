@@ -43,8 +43,7 @@ std::string work_tree_around(const User& user, const std::string& directory) {
 }
 
 /// The shell's own spelling of the current directory, which may go through links.
-sys::Resolved logical_directory(const User& user, std::string& spelled) {
-  const std::string real = current_directory();
+sys::Resolved logical_directory(const User& user, const std::string& real, std::string& spelled) {
   spelled = sys::value_of(user.environment, "PWD");
   if (spelled.starts_with('/') && spelled == sys::normalize(spelled)) {
     if (sys::Resolved path = sys::resolve(spelled); path.real == real) return path;
@@ -104,9 +103,11 @@ std::string Project::identity() const {
   return sys::name_of(common) == ".git" ? sys::parent_of(common) : common;
 }
 
-std::optional<Project> find_project(const User& user, const std::string& chosen) {
+std::optional<Project> find_project(const User& user, const std::string& chosen,
+                                    const std::string& directory) {
   Project project;
-  const sys::Resolved here = logical_directory(user, project.directory);
+  const sys::Resolved here = logical_directory(
+      user, directory.empty() ? current_directory() : directory, project.directory);
   if (chosen.empty()) {
     project.root = {work_tree_around(user, here.real), sys::Resolved::Kind::directory};
   } else {
@@ -124,6 +125,14 @@ std::optional<Project> find_project(const User& user, const std::string& chosen)
   }
   project.repository = repository_of(project.root.real);
   return project;
+}
+
+Project require_project(const User& user, const std::string& chosen) {
+  auto project = find_project(user, chosen);
+  if (!project)
+    throw sys::Error("this folder is too wide to be a project",
+                     "change to a project's folder, or name one with -C");
+  return std::move(*project);
 }
 
 }  // namespace jail::host

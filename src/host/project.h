@@ -25,7 +25,11 @@ struct Project {
 
 /// The project for a run: `chosen` if given, else the git work tree around the current directory,
 /// else that directory. Empty where that would give away the home or a shared system folder.
-std::optional<Project> find_project(const User& user, const std::string& chosen);
+/// `directory`, which is free of links, stands in for the current directory unless it is empty.
+std::optional<Project> find_project(const User& user, const std::string& chosen,
+                                    const std::string& directory = "");
+/// As find_project(), but throws if there is none.
+Project require_project(const User& user, const std::string& chosen);
 
 /// The repository of the work tree at `root`. A command can write a `.git` file that points
 /// anywhere, so one counts only if the place it names points back.

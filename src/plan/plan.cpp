@@ -43,7 +43,7 @@ PartialPlan begin_plan(Request request) {
     const std::string shell = sys::value_of(user.environment, "SHELL");
     request.argv = {shell.empty() ? user.account.shell : shell};
   }
-  auto project = host::find_project(user, request.project);
+  auto project = host::find_project(user, request.project, request.directory);
   policy::Policy policy = read_policy(request, user, project);
   const Backend& backend = backend_for(policy.isolation.value);
   backend.check(policy);

@@ -49,7 +49,7 @@ policy::Policy read_policy(const Request& request, const host::User& user,
   }
   const policy::Catalog catalog = catalog_of(user);
   for (const auto& word : request.profiles)
-    layers.added.push_back(catalog.open({word, {"--profile"}}, host::current_directory()));
+    layers.added.push_back(catalog.open({word, {"--profile"}}, request.current_directory()));
   policy::Policy policy = merge_under_org(
       std::move(layers), user, project ? project->root.real : "", host::read_org_policy());
   if (request.side_jail) policy.rules.network.publish.clear();

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "host/user.h"
 #include "policy/keys.h"
 #include "sys/text.h"
 
@@ -25,6 +26,13 @@ struct Request {
   /// For a jail beside a session's own. Nothing that was granted to the project counts, and it
   /// leaves the services, the questions and the published ports to that session.
   bool side_jail = false;
+  /// The directory that it was made in, free of links. Empty for that of this process.
+  std::string directory;
+
+  /// Where relative paths count from.
+  std::string current_directory() const {
+    return directory.empty() ? host::current_directory() : directory;
+  }
 };
 
 }  // namespace jail::plan

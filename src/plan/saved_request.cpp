@@ -1,6 +1,5 @@
 #include "plan/saved_request.h"
 
-#include "host/user.h"
 #include "policy/keys.h"
 
 namespace jail::plan {
@@ -9,7 +8,7 @@ using Type = policy::Value::Type;
 
 // Each option is three words: what it sets, how it was typed, and its value behind a type letter.
 sys::Strings save_request(const Request& request) {
-  sys::Strings words = {"directory", "-", "s" + host::current_directory()};
+  sys::Strings words = {"directory", "-", "s" + request.current_directory()};
   if (!request.project.empty()) words.insert(words.end(), {"project", "-C", "s" + request.project});
   for (const auto& profile : request.profiles)
     words.insert(words.end(), {"profile", "-p", "s" + profile});
@@ -28,7 +27,7 @@ RestoredRequest restore_request(const sys::Strings& options) {
     const std::string& key = options[at];
     std::string text = options[at + 2].substr(1);
     if (key == "directory") {
-      restored.directory = std::move(text);
+      restored.request.directory = std::move(text);
     } else if (key == "project") {
       restored.request.project = std::move(text);
     } else if (key == "profile") {

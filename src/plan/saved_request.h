@@ -10,7 +10,6 @@ sys::Strings save_request(const Request& request);
 
 struct RestoredRequest {
   Request request;
-  std::string directory;
   sys::Strings unset;  ///< The variables whose values were left out.
 };
 RestoredRequest restore_request(const sys::Strings& options);

@@ -45,7 +45,8 @@ pid_t spawn(Spawn how) {
     if (stream < 0) ::posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
     if (stream >= 0) ::posix_spawn_file_actions_adddup2(&actions, stream, fd);
   }
-  ::posix_spawn_file_actions_addchdir_np(&actions, how.directory.c_str());
+  if (!how.directory.empty())
+    ::posix_spawn_file_actions_addchdir_np(&actions, how.directory.c_str());
   ::posix_spawn_file_actions_addclosefrom_np(&actions, 3);
 
   posix_spawnattr_t attributes;

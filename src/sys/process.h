@@ -30,7 +30,7 @@ struct Spawn {
   std::string program;
   Strings argv;
   std::array<int, 3> streams{-1, -1, -1};  ///< -1 for /dev/null.
-  std::string directory = "/";
+  std::string directory = "/";             ///< Empty for that of this process.
   Strings environment;
   bool own_session = true;  ///< It has no terminal then, and gets none of its signals.
 };

@@ -1,8 +1,8 @@
 #include "features/approvals/feature.h"
 
 #include "features/approvals/commands.h"
+#include "features/approvals/grant_methods.h"
 #include "features/approvals/image_paste.h"
-#include "features/approvals/operations/grants.h"
 #include "features/approvals/operations/saved_grants.h"
 #include "features/approvals/running.h"
 #include "policy/layers.h"

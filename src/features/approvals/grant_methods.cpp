@@ -1,4 +1,5 @@
-// The methods of the control socket that widen a session. docs/control.md is their reference.
+#include "features/approvals/grant_methods.h"
+
 #include "features/approvals/operations/grants.h"
 
 namespace jail::approvals {

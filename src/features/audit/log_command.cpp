@@ -2,13 +2,13 @@
 
 #include <thread>
 
-#include "cli/inside.h"
 #include "cli/output.h"
 #include "cli/run_options.h"
 #include "features/audit/commands.h"
 #include "features/audit/html.h"
 #include "features/audit/service_log.h"
 #include "features/audit/store.h"
+#include "plan/inside.h"
 #include "supervisor/session/record.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -31,7 +31,7 @@ struct Options {
 };
 
 std::vector<LogFile> all_logs(const host::User& user) {
-  if (cli::is_inside())
+  if (plan::is_inside())
     throw sys::Error("the audit log is out of a jail's reach", "run jail log outside");
   return list_logs(log_folder(sys::resolve(user.state).real));
 }

@@ -63,7 +63,7 @@ class RenameHelper : public supervisor::RunningFeature {
 
 }  // namespace
 
-void lay_out(draft::Draft& draft, const plan::Plan& plan) {
+void lay_out(draft::Draft& draft, const plan::Plan& plan, const undo::Progress& progress) {
   draft::State& state = draft.state();
   state.roots = undo::roots_of(*plan.project);
   const std::string trial = "drafts/" + state.label.name + "/trial";
@@ -76,10 +76,7 @@ void lay_out(draft::Draft& draft, const plan::Plan& plan) {
                        [&](const auto& hidden) { return hidden.value.real == path; });
   };
   state.label.started = undo::clock_now();
-  draft::make_layers(
-      draft, is_hidden,
-      ProgressBar("copying the project", plan.request.verbosity == plan::Verbosity::quiet)
-          .progress());
+  draft::make_layers(draft, is_hidden, progress);
   state.created = state.label.started;
 }
 
@@ -110,7 +107,9 @@ Drafting::Drafting(const plan::Plan& plan, plan::Additions& additions)
     throw sys::Error(
         sys::format("the project's repository has moved since the draft {} was made", name_),
         "apply or discard it");
-  draft.is_new() ? lay_out(draft, plan) : draft.refresh();
+  draft.is_new()
+      ? lay_out(draft, plan, ProgressBar("copying the project", plan.is_quiet()).progress())
+      : draft.refresh();
   draft::prepare_git(draft);
   sys::Strings hidden;
   for (const auto& [path, origin] : plan.facts.hidden) {

@@ -23,7 +23,7 @@ class Drafting {
 };
 
 /// Gives a new draft its layers: overlays where they can be mounted, or else copies.
-void lay_out(draft::Draft& draft, const plan::Plan& plan);
+void lay_out(draft::Draft& draft, const plan::Plan& plan, const undo::Progress& progress);
 /// Makes this run the draft's latest.
 void label_draft(draft::Draft& draft, const plan::Plan& plan);
 

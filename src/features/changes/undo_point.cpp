@@ -97,16 +97,24 @@ void report_left_out(const plan::PartialPlan& plan, const sys::Strings& paths) {
   if (paths.empty() || plan.request.verbosity == plan::Verbosity::quiet) return;
   sys::Strings names;
   for (const auto& path : paths) names.push_back(show_path(plan.user, plan.paths.project(), path));
-  terminal::print_notice(Tone::notice,
-                         "left out of the snapshot: " + terminal::abridged_list(names),
-                         {sys::format("unreadable, or beyond snapshots.budget = \"{}\"",
-                                      policy::show_size(plan.settings<Snapshots>().budget.value))});
+  report_left_out(names, plan.settings<Snapshots>().budget.value);
+}
+
+void report_left_out(const sys::Strings& names, uint64_t budget) {
+  if (names.empty()) return;
+  terminal::print_notice(
+      Tone::notice, "left out of the snapshot: " + terminal::abridged_list(names),
+      {sys::format("unreadable, or beyond snapshots.budget = \"{}\"", policy::show_size(budget))});
 }
 
 void recover_records(const host::User& user, const host::Project& project) {
   if (!undo::has_unfinished(user, project.root.real)) return;
   const auto recovered = undo::finish_unfinished(undo::Archive(user, project),
                                                  ProgressBar("looking for changes").progress());
+  report_recovered(recovered);
+}
+
+void report_recovered(const undo::Recovered& recovered) {
   for (const auto& label : recovered.rewrites)
     terminal::print_notice(Tone::notice,
                            sys::format("finished a {} that was cut short", label.command),

@@ -28,8 +28,10 @@ undo::ScanRules scan_rules_of(const plan::PartialPlan& plan);
 std::string summarize(const host::Project& project, const undo::Changes& changes,
                       supervisor::Outcome& outcome);
 void report_left_out(const plan::PartialPlan& plan, const sys::Strings& paths);
+void report_left_out(const sys::Strings& names, uint64_t budget);
 
 /// Finishes what was cut short in this project: a recording, an undo or an apply.
 void recover_records(const host::User& user, const host::Project& project);
+void report_recovered(const undo::Recovered& recovered);
 
 }  // namespace jail::changes

@@ -1,81 +1,9 @@
 #include "features/cleanup/feature.h"
 
-#include <nlohmann/json.hpp>
-
-#include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/target.h"
-#include "features/cleanup/operations/unused_state.h"
-#include "policy/amounts.h"
-#include "sys/format.h"
-#include "terminal/messages.h"
+#include "features/cleanup/clean_command.h"
 
 namespace jail::cleanup {
 namespace {
-
-std::string list(const std::vector<UnusedState>& unused_state) {
-  std::vector<sys::Strings> rows;
-  for (const UnusedState& unused : unused_state) {
-    const int64_t days = (::time(nullptr) - unused.last_used) / 86400;
-    rows.push_back({unused.kind, unused.name, policy::show_size(unused.bytes),
-                    days <= 0 ? "used today" : sys::format("unused for {}d", days)});
-  }
-  return cli::table(rows);
-}
-
-int clean_command(const cli::Call& call) {
-  std::optional<std::chrono::milliseconds> age = std::chrono::days(30);
-  bool held = false;
-  bool yes = false;
-  bool json = false;
-  cli::Parser parser(
-      "clean [--older-than DUR] [--yes]",
-      "Shows ended sessions, private homes, logs and undo records that have long been "
-      "unused, and offers to remove them.");
-  cli::add_duration(parser, "--older-than", "How long that is; default: 30d", age);
-  parser.flag("--held", "Also held changes that you have not reviewed", held);
-  parser.flag("-y,--yes", "Remove them without asking", yes);
-  parser.flag("--json", "Print JSON, and never ask", json);
-  parser.parse(call.words, 0);
-  if (!age) throw sys::Error("--older-than takes a length of time", "for all, write 0");
-
-  const host::User user = host::User::current();
-  std::vector<UnusedState> unused_state = find_unused_state(user, *age);
-  const size_t spared = std::erase_if(
-      unused_state, [&](const UnusedState& unused) { return unused.kind == "held" && !held; });
-  if (!json) cli::print(list(unused_state));
-  if (!json && !yes && !unused_state.empty()) {
-    const auto answer = terminal::ask("Remove these? A home holds its agent's login and history.");
-    if (!answer)
-      terminal::print_notice(terminal::Tone::notice, "nothing was removed",
-                             {"to do so, add --yes"});
-    yes = answer.value_or(false);
-  }
-  int status = 0;
-  cli::Json listed = cli::Json::array();
-  for (const UnusedState& unused : unused_state) {
-    bool removed = false;
-    try {
-      removed = yes && unused.remove();
-    } catch (const sys::Error& error) {
-      terminal::print_notice(error);
-      status = 1;
-    }
-    listed.push_back({{"kind", unused.kind},
-                      {"name", unused.name},
-                      {"path", unused.path},
-                      {"bytes", unused.bytes},
-                      {"removed", removed}});
-  }
-  if (json) cli::print_json(listed);
-  if (spared > 0 && !json) {
-    terminal::print_notice(
-        terminal::Tone::notice,
-        sys::format("kept the unreviewed changes of {} run{}", spared, spared == 1 ? "" : "s"),
-        {"see: jail changes    to remove them too, add --held"});
-  }
-  return status;
-}
 
 std::span<const cli::Subcommand> subcommands() {
   static constexpr cli::Subcommand kTable[] = {

@@ -1,8 +1,8 @@
-#include "cli/inside.h"
 #include "cli/output.h"
 #include "cli/run_options.h"
 #include "features/profiles/commands.h"
 #include "host/state.h"
+#include "plan/inside.h"
 #include "plan/read_policy.h"
 #include "policy/layers.h"
 #include "sys/format.h"
@@ -21,10 +21,10 @@ int trust_command(const cli::Call& call) {
   parser.parse(call.words, 0);
 
   const host::User user = host::User::current();
-  if (cli::is_inside()) {
+  if (plan::is_inside()) {
     throw sys::Error("trust cannot be given from inside a jail", "run jail trust outside");
   }
-  const host::Project project = cli::require_project(user, chosen);
+  const host::Project project = host::require_project(user, chosen);
   const std::string& root = project.root.real;
   const std::string file = sys::printable(user.show(root + "/.jail.toml"));
   if (revoke) {

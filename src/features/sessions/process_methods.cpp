@@ -1,10 +1,9 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "features/approvals/running.h"
 #include "features/audit/log.h"
-#include "features/services/services.h"
 #include "features/sessions/methods.h"
+#include "features/sessions/operations/status.h"
 #include "features/sessions/text_pattern.h"
 #include "sandbox/enter.h"
 #include "supervisor/session/call.h"
@@ -23,42 +22,28 @@ const char* name_of(State state) {
   return kNames[static_cast<size_t>(state)];
 }
 
-uint64_t memory_of(const sandbox::Jail& jail) {
-  // No in-memory folders: the command may have moved them by now.
-  const sandbox::Usage usage = jail.usage({});
-  uint64_t total = 0;
-  for (auto& member : usage.members()) {
-    usage.refine(member);
-    total += member.private_bytes + member.shared_bytes;
-  }
-  return total;
-}
-
 void status(supervisor::Call& call) {
-  supervisor::Session& session = call.session;
-  session.listing().keep();  // Whoever has seen it may want to wait for it.
-  supervisor::Json& result = call.result = supervisor::describe_record(session.listing().record());
+  call.session.listing().keep();  // Whoever has seen it may want to wait for it.
+  const SessionStatus now = status_of(call.session);
+  supervisor::Json& result = call.result = supervisor::describe_record(now.record);
   result["version"] = supervisor::kControlVersion;
-  result["state"] = name_of(session.state());
-  result["pid"] = ::getpid();
-  result["memory"] = memory_of(session.context.jail);
-  result["questions"] = session.context.find<approvals::RunningApprovals>()->waiting_questions();
+  result["state"] = name_of(now.state);
+  result["pid"] = now.supervisor_pid;
+  result["memory"] = now.memory;
+  result["questions"] = now.questions;
   result["terminal"] = nullptr;
-  if (session.has_display()) {
-    const winsize size = session.display().line().size();
-    result["terminal"] = {
-        {"rows", size.ws_row}, {"columns", size.ws_col}, {"viewers", session.display().viewers()}};
+  if (now.terminal) {
+    const auto [rows, columns, viewers] = *now.terminal;
+    result["terminal"] = {{"rows", rows}, {"columns", columns}, {"viewers", viewers}};
   }
   result["ports"] = result["refusals"] = result["services"] = supervisor::Json::array();
-  for (const auto& [port, origin] : session.context.current_plan->total.network.publish)
+  for (const auto& port : now.ports)
     result["ports"].push_back({{"host_port", port.host_port}, {"port", port.jail_port}});
-  for (const auto& refusal : session.context.egress.refusals()) {
+  for (const auto& refusal : now.refusals) {
     result["refusals"].push_back(
         {{"target", refusal.target}, {"reason", refusal.reason}, {"count", refusal.count}});
   }
-  const auto* running = session.context.find<services::Services>();
-  if (running == nullptr) return;
-  for (const auto& service : running->report()) {
+  for (const auto& service : now.service_reports) {
     result["services"].push_back(
         {{"name", service.name}, {"state", service.state}, {"restarts", service.restarts}});
   }

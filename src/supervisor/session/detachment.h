@@ -1,44 +1,36 @@
+// What the supervisor of a detached session holds of the process that started it. That process is
+// the user's own and is trusted. start_detached.h has both ends of the start.
 #pragma once
 
-#include <sys/types.h>
-
-#include <optional>
+#include <functional>
 #include <string>
+#include <utility>
 
-#include "sandbox/inheritance.h"
 #include "sys/fd.h"
 #include "terminal/screen.h"
 
 namespace jail::supervisor {
 
-/// Splits jail into the caller's process and a supervisor that will outlive it. The supervisor
-/// keeps the caller's terminal until the command has started, so it can ask and fail as usual.
+/// The supervisor keeps the standard streams that it was started with until the command runs, so it
+/// can ask and fail as usual.
 class Detachment {
  public:
-  /// Forks, and returns in both. With `viewer`, the caller is attached from the first byte on.
-  explicit Detachment(bool viewer);
+  /// `announce` gives the session's id to the caller.
+  Detachment(terminal::Size size, sys::Fd viewer, std::function<void(const std::string&)> announce)
+      : size_(size), viewer_(std::move(viewer)), announce_(std::move(announce)) {}
 
-  bool is_caller() const { return supervisor_ != 0; }
-  /// The stream between the session and its first viewer, if it has one.
-  sys::Fd take_viewer() { return std::move(viewer_); }
-
-  /// For the caller: the session's id, once its command runs. Ends as the supervisor does if that
-  /// never happens.
-  std::string await_start();
-
-  // For the supervisor.
-  /// The command has a terminal of its own and nothing of the caller's.
-  static sandbox::Inheritance inheritance(const sandbox::Inheritance& callers);
+  /// The size of the command's terminal.
   terminal::Size size() const { return size_; }
+  /// The stream to the session's first viewer, if it has one.
+  sys::Fd take_viewer() { return std::move(viewer_); }
   /// Lets go of the caller. jail's own messages go to `messages` from here on.
   void leave(const std::string& id, const sys::Fd& messages);
-  bool has_left() const { return !link_; }
+  bool has_left() const { return !announce_; }
 
  private:
   terminal::Size size_;
-  pid_t supervisor_ = 0;
-  sys::Fd link_;
   sys::Fd viewer_;
+  std::function<void(const std::string&)> announce_;
 };
 
 }  // namespace jail::supervisor

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "supervisor/session/call.h"
+#include "supervisor/run_context.h"
 
 namespace jail::approvals {
 
@@ -19,7 +19,5 @@ void unpublish_port(const supervisor::RunContext& context, uint16_t host_port);
 /// Throws if the audit log is required and has failed.
 void record_grant(const supervisor::RunContext& context, const char* kind,
                   const std::string& subject, const char* by, const char* scope);
-
-std::span<const supervisor::Method> methods();
 
 }  // namespace jail::approvals

@@ -2,38 +2,17 @@
 
 #include "cli/output.h"
 #include "features/changes/commands/commands.h"
-#include "features/changes/draft/named_snapshot.h"
-#include "features/changes/operations/drafted.h"
+#include "features/changes/commands/console.h"
+#include "features/changes/operations/list_changes.h"
 #include "features/changes/undo/git_rules.h"
-#include "features/changes/undo/recording.h"
 #include "sys/format.h"
 
 namespace jail::changes {
 namespace {
 
 constexpr const char* kKindNames[] = {"held", "record", "draft", "snapshot"};
-
-struct Section {
-  std::string title;
-  const char* place;  ///< Where the changes are, for JSON.
-  Rows rows;
-};
-
-Section section_of(const Selection& selection, const Work& work) {
-  const undo::Archive& archive = selection.archive();
-  if (work.kind == Kind::held)
-    return {title_of(work), "held", rows_of(selection, selection.held(work))};
-  if (work.kind == Kind::draft) return {title_of(work), "draft", Drafted(selection, work).rows()};
-  if (work.kind == Kind::baseline) {
-    return {title_of(work), "snapshot",
-            rows_of(selection, selection.narrow(
-                                   draft::compare_views(archive, {}, view_of(selection, {work}))))};
-  }
-  undo::Record record = selection.record(work);
-  if (record.is_run() && record.label.ended == 0)
-    record.changes = undo::changes_so_far(archive, record, {});
-  return {title_of(work), "host", rows_of(selection, selection.narrow(std::move(record.changes)))};
-}
+/// Where the changes of each kind are, for JSON.
+constexpr const char* kPlaceNames[] = {"held", "host", "draft", "snapshot"};
 
 std::string patches(const Selection& selection, const Rows& rows) {
   std::string text;
@@ -49,9 +28,11 @@ std::string patches(const Selection& selection, const Rows& rows) {
   return text;
 }
 
-cli::Json to_json(const Selection& selection, const std::vector<Section>& sections, bool patch) {
+cli::Json to_json(const Selection& selection, const std::vector<ChangeSection>& sections,
+                  bool patch) {
   cli::Json listed = cli::Json::array();
-  for (const auto& [title, place, rows] : sections) {
+  for (const auto& [work, rows] : sections) {
+    const char* place = work ? kPlaceNames[static_cast<size_t>(work->kind)] : "comparison";
     for (const Row& row : rows) {
       cli::Json& entry = listed.emplace_back(cli::Json{{"path", selection.show(row.path)},
                                                        {"change", row.kind()},
@@ -68,7 +49,7 @@ cli::Json to_json(const Selection& selection, const std::vector<Section>& sectio
 void list_all(const Selection& selection, bool json) {
   cli::Json listed = cli::Json::array();
   std::vector<sys::Strings> lines;
-  for (const Work& work : selection.list({Kind::held, Kind::record, Kind::draft, Kind::baseline})) {
+  for (const Work& work : list_work(selection)) {
     const auto& [session, name, command, started, ended] = work.label;
     const char* kind = kKindNames[static_cast<size_t>(work.kind)];
     listed.push_back({{"kind", kind},
@@ -95,42 +76,29 @@ int changes_command(const cli::Call& call) {
                 [&](const std::string& word) { against = word; });
   parser.flag("--all", "List the project's records, drafts and snapshots instead", all);
   parser.flag("--json", "Print JSON", json);
-  const Selection selection(parser, call.words);
+  const Selection selection = parse_selection(parser, call.words);
   if (all) {
     list_all(selection, json);
     return 0;
   }
 
-  const auto pick = [&](const std::string& word) {
-    return selection.pick(word, {Kind::record, Kind::held, Kind::draft, Kind::baseline});
-  };
-  const std::vector<Work> picked = pick(selection.word());
-  std::vector<Section> sections;
-  if (against.empty()) {
-    for (const Work& work : picked) sections.push_back(section_of(selection, work));
-  } else {
-    const undo::Changes other = view_of(selection, pick(against));
-    const undo::Changes between =
-        draft::compare_views(selection.archive(), other, view_of(selection, picked));
-    sections.push_back({sys::format("Against {}:\n", sys::printable(against)), "comparison",
-                        rows_of(selection, selection.narrow(between))});
-  }
-  std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
-
+  const auto [picked, sections] = list_changes(selection, against);
   if (json) {
     cli::print_json({{"session", picked.empty() ? cli::Json() : cli::Json(picked[0].label.session)},
                      {"changes", to_json(selection, sections, patch)},
                      {"other_sessions", selection.waiting_besides(picked)}});
     return 0;
   }
-  for (const auto& section : sections)
-    cli::print(patch ? patches(selection, section.rows)
-                     : section.title + list_rows(selection, section.rows));
+  for (const auto& [work, rows] : sections) {
+    const std::string title =
+        work ? title_of(*work) : sys::format("Against {}:\n", sys::printable(against));
+    cli::print(patch ? patches(selection, rows) : title + list_rows(selection, rows));
+  }
   if (sections.empty())
     cli::print(picked.empty() && selection.word().empty()
                    ? "Nothing is held, drafted or recorded in this project.\n"
                    : "No changes.\n");
-  if (against.empty()) selection.mention_waiting(picked);
+  if (against.empty()) mention_waiting(selection, picked);
   return 0;
 }
 

@@ -1,3 +1,5 @@
+// The subcommands that deal with what sessions did to a project. Each parses the user's words,
+// which are trusted, calls an operation and prints the result.
 #pragma once
 
 #include "cli/commands.h"

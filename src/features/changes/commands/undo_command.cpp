@@ -1,77 +1,28 @@
-#include <algorithm>
-
 #include "features/changes/commands/commands.h"
-#include "features/changes/draft/flags.h"
-#include "features/changes/held.h"
-#include "features/changes/operations/rewriting.h"
-#include "features/changes/operations/rows.h"
+#include "features/changes/commands/console.h"
+#include "features/changes/operations/undo.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
 namespace jail::changes {
 namespace {
 
-/// The latest record. After an undo of some paths, it is the one that they came from, unless the
-/// same paths are asked for again.
-std::optional<undo::Record> choose_record(const Selection& selection) {
-  if (!selection.word().empty()) {
-    const auto picked = selection.pick(selection.word(), {Kind::record});
-    return picked.empty() ? std::nullopt : std::optional(selection.record(picked.back()));
-  }
-  const auto all = selection.list({Kind::record});
-  for (auto work = all.rbegin(); work != all.rend(); ++work) {
-    undo::Record record = selection.record(*work);
-    const auto is_asked_for = [&](const undo::Change& change) {
-      return !selection.paths().empty() && selection.covers(change.path);
-    };
-    if (record.part_of.empty() ||
-        std::any_of(record.changes.begin(), record.changes.end(), is_asked_for))
-      return record;
-  }
-  return {};
-}
-
-undo::Changes reversed(undo::Changes changes) {
-  for (auto& change : changes) {
-    std::swap(change.before, change.after);
-    // A restored file counts as new, or a build would take what it made of the other for current.
-    if (!change.after.id.empty()) change.after.mtime = 0;
-    change.after.source.clear();
-  }
-  return changes;
-}
-
-/// Takes out the guarded files that another run may have planted, unless the user has named them.
-void withhold_unreviewed(const Selection& selection, const undo::Guarding& guarding,
-                         undo::Changes& wanted) {
-  if (guarding.guard.empty()) return;
-  const draft::Flags flags(selection.archive(), guarding, wanted);
-  const undo::Changes guarded = flags.sort(wanted).guarded;
-  const auto named = flags.named(guarded, selection.paths());
-  sys::Strings names;
-  std::erase_if(wanted, [&](const undo::Change& change) {
-    if (!change.after.exists() || named.contains(change.path) ||
-        undo::find(guarded, change.path) == nullptr)
-      return false;
-    if (!change.after.is_folder()) names.push_back(selection.show(change.path));
-    return true;
-  });
-  if (!names.empty())
+void print_undo_preview(const Selection& selection, const UndoPreview& preview) {
+  if (!preview.withheld.empty()) {
     terminal::print_notice(terminal::Tone::notice,
                            "guarded, and not restored, as another run may have written them: " +
-                               terminal::abridged_list(names),
+                               terminal::abridged_list(show_all(selection, preview.withheld)),
                            {"see: jail changes --patch    restore: jail undo -- PATH"});
-}
-
-/// What is taken back of an apply is the draft's to give again.
-void tell_draft(const Selection& selection, undo::Record& undone) {
-  if (undone.draft.empty()) return;
-  draft::Draft draft(selection.archive(), undone.draft);
-  if (draft.is_new()) return;
-  std::erase_if(undone.changes,
-                [](const undo::Change& change) { return change.path.ends_with(".git/config"); });
-  draft.agree_on(undone.changes, false);
-  draft.save();
+  }
+  if (!preview.rows.empty()) {
+    cli::print(sys::format("To revert from session {} ({}){}:\n", preview.label.session,
+                           sys::printable(preview.label.command),
+                           preview.is_run ? ", with any edits of your own while it ran" : ""));
+    cli::print(list_rows(selection, preview.rows));
+  }
+  report_gaps(selection, preview.gaps, "undo " + preview.label.session);
+  if (preview.rows.empty() && is_complete(preview.gaps))
+    cli::print("There is nothing left to revert.\n");
 }
 
 }  // namespace
@@ -83,43 +34,21 @@ int undo_command(const cli::Call& call) {
                      "Puts the project back as it was before a run, an apply or an undo.");
   parser.flag("-y,--yes", "Do not ask", yes);
   parser.flag("--force", "Also revert files that have changed since", force);
-  const Selection selection(parser, call.words);
-  const auto record = choose_record(selection);
-  if (!record) {
+  const Selection selection = parse_selection(parser, call.words);
+  std::optional<UndoPreview> preview = preview_undo(selection, force);
+  if (!preview) {
     terminal::print_notice(
         terminal::Tone::error, "there is nothing to undo",
         {"a run can be undone if it had --snapshot, as agents do, and changed something"});
     return 1;
   }
-  const undo::Label& label = record->label;
-  if (label.ended == 0)
-    throw sys::Error(sys::format("session {} is still running", label.session),
-                     "end it first: jail stop " + label.session);
+  print_undo_preview(selection, *preview);
+  if (!preview->rows.empty() && !confirm_these("undo", yes)) return 1;
 
-  undo::Changes wanted = selection.narrow(reversed(record->changes));
-  selection.require(paths_of(rows_of(selection, wanted)));
-  const bool is_narrowed = wanted.size() < record->changes.size();
-  withhold_unreviewed(selection, record->unreviewed, wanted);
-  undo::Rewrite plan =
-      undo::plan_rewrite(selection.archive(), record->roots, wanted, label.ended, force);
-  if (!plan.steps.empty()) {
-    cli::print(sys::format("To revert from session {} ({}){}:\n", label.session,
-                           sys::printable(label.command),
-                           record->is_run() ? ", with any edits of your own while it ran" : ""));
-    cli::print(list_rows(selection, rows_of(selection, reversed(plan.steps))));
-  }
-  const bool is_whole = report_gaps(selection, plan, "undo " + label.session);
-  if (plan.steps.empty() && is_whole) cli::print("There is nothing left to revert.\n");
-  if (!plan.steps.empty() && !Selection::confirm("undo", yes)) return 1;
-
-  undo::Record undone{.part_of = !is_whole || is_narrowed ? label.session : "",
-                      .draft = record->draft,
-                      .unreviewed = record->unreviewed,
-                      .roots = record->roots,
-                      .changes = std::move(plan.steps)};
-  const bool is_done = rewrite(selection, undone, "undo");
-  tell_draft(selection, undone);
-  return is_done && is_whole ? 0 : 1;
+  const UndoResult result = carry_out_undo(selection, std::move(*preview));
+  report_rewritten(result.rewritten);
+  if (result.failure) throw sys::Error(*result.failure);
+  return result.is_whole ? 0 : 1;
 }
 
 }  // namespace jail::changes

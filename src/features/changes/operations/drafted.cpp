@@ -1,7 +1,6 @@
 #include "features/changes/operations/drafted.h"
 
 #include "features/changes/draft/named_snapshot.h"
-#include "features/changes/progress_bar.h"
 #include "sys/path.h"
 
 namespace jail::changes {
@@ -29,7 +28,7 @@ undo::Changes view_of(const Selection& selection, const std::vector<Work>& picke
     if (work.kind == Kind::baseline) {
       return draft::view_of(
           archive, archive.load<NamedSnapshot>(NamedSnapshot::file_of(work.label.name)).value(),
-          ProgressBar("reading the project").progress());
+          selection.observer().begin_step("reading the project"));
     }
     if (work.kind != Kind::draft) continue;
     draft::Draft draft(archive, work.label.name);

@@ -1,3 +1,5 @@
+// Reads what a draft has changed, for the operations that list, apply or discard it. The caller's
+// process runs it. A jailed command wrote the draft, so it is not trusted.
 #pragma once
 
 #include "features/changes/draft/flags.h"

@@ -1,3 +1,4 @@
+// Makes the diff of two texts. The caller's process runs it, and neither text is trusted.
 #pragma once
 
 #include <string>

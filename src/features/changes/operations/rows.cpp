@@ -1,9 +1,7 @@
 #include "features/changes/operations/rows.h"
 
-#include <algorithm>
-#include <map>
+#include <tuple>
 
-#include "cli/output.h"
 #include "features/changes/guard/review.h"
 #include "features/changes/operations/patch.h"
 #include "features/changes/undo/git_rules.h"
@@ -14,8 +12,6 @@
 
 namespace jail::changes {
 namespace {
-
-constexpr size_t kMaxListedInAFolder = 20;
 
 Side side_of(const undo::Archive& archive, const undo::Item& item, bool guarded) {
   const size_t most = guarded ? sys::kMaxTextFileSize : kMaxDiffedSize;
@@ -35,18 +31,6 @@ Side side_of(const guard::Store& store, const guard::Content& content) {
   const char* other = content.exists() ? "link" : "nothing";
   return {content.is_file() ? (content.is_executable() ? "executable file" : "file") : other,
           [text = store.read(content)] { return text; }};
-}
-
-/// The row's line in a list: its own path, or that of a folder which stands for it.
-std::string line_for(const Selection& selection, const Row& row,
-                     const std::map<std::string, const Row*>& whole_folders) {
-  if (row.guarded) return row.path;
-  std::string line = undo::git_dir_around(row.path, selection.archive().project());
-  if (!line.empty()) return line;
-  line = row.path;
-  for (auto top = sys::parent_of(row.path); whole_folders.contains(top); top = sys::parent_of(top))
-    line = top;
-  return line;
 }
 
 }  // namespace
@@ -90,39 +74,6 @@ sys::Strings paths_of(const Rows& rows) {
   return paths;
 }
 
-std::string list_rows(const Selection& selection, Rows rows) {
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const Row& a, const Row& b) { return a.path < b.path; });
-  std::map<std::string, const Row*> whole_folders;
-  std::set<std::string> parents;
-  for (const Row& row : rows) {
-    if (row.is_folder() && row.before.what != row.after.what) whole_folders[row.path] = &row;
-    parents.insert(sys::parent_of(row.path));
-  }
-  std::map<std::string, size_t> counts;
-  for (const Row& row : rows)
-    counts[line_for(selection, row, whole_folders)] += row.is_folder() ? 0 : 1;
-
-  std::vector<sys::Strings> lines;
-  std::set<std::string> summed;
-  for (const Row& row : rows) {
-    const std::string line = line_for(selection, row, whole_folders);
-    const size_t count = counts[line];
-    if (!row.guarded && (count > kMaxListedInAFolder || line.ends_with(".git"))) {
-      const auto whole = whole_folders.find(line);
-      if (summed.insert(line).second)
-        lines.push_back({whole == whole_folders.end() ? "changed" : whole->second->kind(),
-                         selection.show(line) + "/",
-                         sys::format("{} file{}", count, count == 1 ? "" : "s")});
-    } else if (!whole_folders.contains(row.path) || !parents.contains(row.path)) {
-      const std::string keys = row.keys.empty() ? "" : ": " + sys::join(row.keys, ", ");
-      lines.push_back({row.kind(), selection.show(row.path) + (row.is_folder() ? "/" : ""),
-                       row.guarded ? "guarded" + keys : ""});
-    }
-  }
-  return cli::table(lines);
-}
-
 std::string patch_of(const Selection& selection, const Row& row) {
   const std::string name = sys::printable(selection.show(row.path));
   const auto& [before, after] = std::tie(row.before, row.after);
@@ -144,14 +95,6 @@ std::string patch_of(const Selection& selection, const Row& row) {
   if (!row.guarded && (*old_text + *new_text).find('\0') != std::string::npos)
     return patch + "# binary\n";
   return patch + unified_hunks(*old_text, *new_text);
-}
-
-std::string title_of(const Work& work) {
-  constexpr const char* kTitles[] = {"Held from session", "Changed by session", "In the draft",
-                                     "In the snapshot"};
-  return sys::printable(sys::format("{} {} ({}):", kTitles[static_cast<size_t>(work.kind)],
-                                    work.word(), work.label.command)) +
-         "\n";
 }
 
 }  // namespace jail::changes

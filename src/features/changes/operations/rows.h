@@ -1,3 +1,5 @@
+// Changes in the one form that operations return, whether they are held, recorded or drafted. The
+// caller's process runs it. Paths and content come from a jailed command and are not trusted.
 #pragma once
 
 #include <functional>
@@ -35,11 +37,7 @@ Rows rows_of(const Selection& selection, const guard::Held& held);
 Rows rows_of(const Selection& selection, const undo::Changes& changes, bool guarded = false);
 sys::Strings paths_of(const Rows& rows);
 
-/// A table in which git's directory, and a large folder that is new or gone, take one line each.
-std::string list_rows(const Selection& selection, Rows rows);
 /// A unified diff, escaped, as it is for a person to judge.
 std::string patch_of(const Selection& selection, const Row& row);
-
-std::string title_of(const Work& work);
 
 }  // namespace jail::changes

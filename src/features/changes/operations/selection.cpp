@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include "cli/inside.h"
-#include "cli/run_options.h"
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/guard/guard.h"
 #include "features/changes/held.h"
-#include "features/changes/undo_point.h"
+#include "plan/inside.h"
 #include "supervisor/session/record.h"
 #include "sys/format.h"
 #include "sys/path.h"
-#include "terminal/messages.h"
 
 namespace jail::changes {
 namespace {
@@ -25,37 +22,34 @@ std::optional<supervisor::Found> registered(const host::User& user, const std::s
 }
 
 host::Project open_project(const host::User& user, const std::string& chosen,
-                           const std::string& word) {
-  if (cli::is_inside())
+                           const std::string& word, Observer& observer) {
+  if (plan::is_inside())
     throw sys::Error("this cannot be done from inside a jail", "run it outside");
   // Names are a project's own, so one that this project knows is not looked for elsewhere.
   const auto here = chosen.empty() ? host::find_project(user, "") : std::nullopt;
   const auto found = chosen.empty() && !(here && draft::is_taken(user, here->root.real, word))
                          ? registered(user, word)
                          : std::nullopt;
-  host::Project project = cli::require_project(user, found ? found->project : chosen);
+  host::Project project = host::require_project(user, found ? found->project : chosen);
   for (const auto& killed : guard::recover(user, project.root.real))
-    report_settlement(user, project.root.real, killed, {.after_crash = true});
-  recover_records(user, project);
+    observer.on_settled(user, project.root.real, killed);
+  if (undo::has_unfinished(user, project.root.real)) {
+    const undo::Recovered recovered = undo::finish_unfinished(
+        undo::Archive(user, project), observer.begin_step("looking for changes"));
+    observer.on_recovered(recovered);
+  }
   return project;
 }
 
 }  // namespace
 
-Selection::Selection(const std::string& chosen, std::string word) : word_(std::move(word)) {
-  archive_.emplace(user_, open_project(user_, chosen, word_));
-}
-
-Selection::Selection(cli::Parser& parser, const sys::Strings& words) {
-  std::string chosen;
-  cli::add_project_option(parser, chosen);
-  const auto dashes = std::find(words.begin(), words.end(), "--");
-  for (const auto& word : parser.parse({words.begin(), dashes}, 1)) word_ = word;
-  archive_.emplace(user_, open_project(user_, chosen, word_));
-  for (auto word = dashes; word != words.end() && ++word != words.end();) {
+Selection::Selection(const SelectionRequest& request, Observer& observer)
+    : observer_(observer), word_(request.word) {
+  archive_.emplace(user_, open_project(user_, request.project, word_, observer));
+  for (const auto& path : request.paths) {
     const std::string here = host::current_directory();
     paths_.push_back(
-        sys::normalize(sys::join_path(sys::is_within(here, project()) ? here : project(), *word)));
+        sys::normalize(sys::join_path(sys::is_within(here, project()) ? here : project(), path)));
   }
 }
 
@@ -152,13 +146,6 @@ std::string Selection::show(const std::string& path) const {
   return path == project() ? "." : show_path(user_, project(), path);
 }
 
-bool Selection::confirm(const std::string& verb, bool yes) {
-  if (yes) return true;
-  if (!terminal::can_ask())
-    throw sys::Error("there is no terminal to ask on", "to go ahead, add --yes");
-  return terminal::confirm(verb + " these?");
-}
-
 sys::Strings Selection::waiting_besides(const std::vector<Work>& picked) const {
   sys::Strings words;
   for (const Work& work : list({Kind::held, Kind::draft})) {
@@ -166,12 +153,6 @@ sys::Strings Selection::waiting_besides(const std::vector<Work>& picked) const {
       words.push_back(work.word());
   }
   return words;
-}
-
-void Selection::mention_waiting(const std::vector<Work>& picked) const {
-  if (const sys::Strings words = waiting_besides(picked); !words.empty())
-    terminal::print_notice(terminal::Tone::notice,
-                           "also waiting for review: " + terminal::abridged_list(words));
 }
 
 }  // namespace jail::changes

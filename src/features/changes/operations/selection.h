@@ -1,3 +1,5 @@
+// What every operation on changes starts from: a project, a session in it, and some paths. The
+// caller's process runs it, outside any jail. The request is trusted; the project's files are not.
 #pragma once
 
 #include <initializer_list>
@@ -5,11 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "cli/parser.h"
 #include "features/changes/guard/records.h"
+#include "features/changes/operations/observer.h"
 #include "features/changes/undo/archive.h"
 
-/// The subcommands that deal with what sessions did to a project.
 namespace jail::changes {
 
 enum class Kind { held, record, draft, baseline };
@@ -25,14 +26,22 @@ struct Work {
   }
 };
 
-/// `[SESSION] [-- PATH...]`, in the project that -C gives, or else the session's, or else the one
-/// around here. What was cut short there is finished first.
+struct SelectionRequest {
+  std::string project;  ///< Empty for the session's project, or else the one around here.
+  std::string word;     ///< A session, a draft or a snapshot. Empty for the latest.
+  /// Empty for all. They count from the current directory if that is in the project, and else from
+  /// the project's root.
+  sys::Strings paths;
+};
+
 class Selection {
  public:
-  Selection(cli::Parser& parser, const sys::Strings& words);
-  /// `chosen` is -C.
-  Selection(const std::string& chosen, std::string word);
+  /// Opens the project, and first finishes what was cut short there. `observer` must outlive this.
+  Selection(const SelectionRequest& request, Observer& observer);
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
 
+  Observer& observer() const { return observer_; }
   const host::User& user() const { return user_; }
   const std::string& project() const { return archive_->project().root.real; }
   const undo::Archive& archive() const { return *archive_; }
@@ -57,13 +66,11 @@ class Selection {
   void require(const sys::Strings& changed) const;
 
   std::string show(const std::string& path) const;
-  /// Asks, unless `yes`. Throws if there is no terminal to ask on.
-  static bool confirm(const std::string& verb, bool yes);
   /// Names the other sessions whose work waits for review.
   sys::Strings waiting_besides(const std::vector<Work>& picked) const;
-  void mention_waiting(const std::vector<Work>& picked) const;
 
  private:
+  Observer& observer_;
   host::User user_ = host::User::current();
   std::optional<undo::Archive> archive_;
   std::string word_;

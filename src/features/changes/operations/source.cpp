@@ -5,7 +5,7 @@
 #include "features/changes/draft/named_snapshot.h"
 #include "plan/plan.h"
 #include "sys/format.h"
-#include "terminal/messages.h"
+#include "sys/resolve.h"
 
 namespace jail::changes {
 
@@ -43,7 +43,7 @@ Source::~Source() {
   try {
     if (paused_) paused_->call("resume", {});
   } catch (const sys::Error& error) {
-    terminal::print_notice(error);
+    selection_.observer().on_resume_failed(error);
   }
 }
 
@@ -52,8 +52,9 @@ plan::RestoredRequest Source::restore_request() const {
   restored.request.argv = launch_.argv;
   restored.request.project = selection_.project();
   // The project's root serves if the directory is gone.
-  if (::chdir(restored.directory.c_str()) != 0)
-    sys::check(::chdir(selection_.project().c_str()), "enter", selection_.project());
+  std::string& directory = restored.request.directory;
+  const bool can_enter = !directory.empty() && ::access((directory + "/.").c_str(), X_OK) == 0;
+  directory = can_enter ? sys::resolve(directory).real : selection_.project();
   return restored;
 }
 

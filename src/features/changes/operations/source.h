@@ -1,3 +1,5 @@
+// The session or snapshot that a fork or a new snapshot is copied from. The caller's process runs
+// it. The stored options are the user's own; the files are not trusted.
 #pragma once
 
 #include <optional>
@@ -20,7 +22,7 @@ class Source {
   /// Its draft or snapshot; empty if its files are the host's.
   const std::vector<Work>& picked() const { return picked_; }
   const undo::Launch& launch() const { return launch_; }
-  /// Its request again. This also changes to the directory that it was made in.
+  /// Its request again, with the directory that it was made in.
   plan::RestoredRequest restore_request() const;
   /// The folder of a session's private home, or "".
   std::string home() const;

@@ -1,3 +1,5 @@
+// Finds what no run is using in the state folder. The caller's process runs it. Jailed commands
+// wrote the content of the homes there, so that is not trusted.
 #pragma once
 
 #include <chrono>

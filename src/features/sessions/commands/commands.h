@@ -1,3 +1,5 @@
+// The subcommands that list and control sessions. They run in the user's terminal. Their words are
+// trusted; what they show of a session is not.
 #pragma once
 
 #include "cli/commands.h"

@@ -1,29 +1,19 @@
 #include "cli/output.h"
-#include "cli/target.h"
+#include "cli/parser.h"
 #include "features/sessions/commands/commands.h"
+#include "features/sessions/operations/list_sessions.h"
 #include "supervisor/session/call.h"
 #include "sys/format.h"
 
 namespace jail::sessions {
 namespace {
 
-using RecordState = supervisor::Record::State;
-
-constexpr std::chrono::seconds kTimeout{5};
 constexpr size_t kMaxCommandSize = 40;
 
-cli::Json describe(const supervisor::Registry& registry, const supervisor::Record& record) {
-  cli::Json entry = supervisor::describe_record(record);
-  entry["state"] = record.state == RecordState::dead ? "dead" : "ended";
-  if (record.state != RecordState::live) return entry;
-  try {
-    entry = supervisor::Client(registry, record).call("status", {}, kTimeout);
-  } catch (const sys::Error& error) {
-    entry["state"] = error.code() == supervisor::Client::kSuspended ? "suspended"
-                     : error.code() == supervisor::Client::kEnded   ? "stopping"
-                                                                    : "unresponsive";
-  }
-  entry["socket"] = registry.path(record.id + supervisor::kSocketSuffix);
+cli::Json describe(const ListedSession& session) {
+  cli::Json entry = session.status ? *session.status : supervisor::describe_record(session.record);
+  entry["state"] = session.state;
+  if (!session.socket.empty()) entry["socket"] = session.socket;
   return entry;
 }
 
@@ -75,15 +65,13 @@ int sessions_command(const cli::Call& call) {
   parser.parse(call.words, 0);
 
   const host::User user = host::User::current();
-  const supervisor::Registry registry(user);
   cli::Json listed = cli::Json::array();
   std::vector<sys::Strings> rows = {
       {"ID", "NAME", "STATE", "AGE", "MEMORY", "PORTS", "REFUSALS", "PROJECT", "COMMAND"}};
-  for (const auto& record : registry.list()) {
-    if (record.state == RecordState::ended && !all) continue;
-    cli::Json entry = describe(registry, record);
+  for (const auto& session : list_sessions(user, all)) {
+    cli::Json entry = describe(session);
     listed.push_back(entry);
-    rows.push_back(row_of(user, record, entry));
+    rows.push_back(row_of(user, session.record, entry));
   }
   json ? cli::print_json(listed) : cli::print(listed.empty() ? "" : cli::table(rows));
   return 0;

@@ -4,6 +4,7 @@
 
 #include "cli/target.h"
 #include "features/sessions/commands/commands.h"
+#include "features/sessions/operations/publish.h"
 #include "policy/entries.h"
 #include "policy/keys.h"
 #include "sandbox/jail.h"
@@ -99,11 +100,8 @@ int publish_command(const cli::Call& call) {
   cli::Parser parser(kUsage, "Opens a port of a running session on the host's loopback.");
   parser.flag("--remove", "Close that port of the host's again", remove);
   const sys::Strings words = two_words(parser, call, kUsage);
-  const auto [outer, inner] =
-      policy::published_port(policy::option_item("", "publish", words[1]).value);
-  Client client = cli::Target(words[0], "").connect();
-  remove ? client.call("unpublish", {{"host_port", outer}})
-         : client.call("publish", {{"port", inner}, {"host_port", outer}});
+  const auto port = policy::published_port(policy::option_item("", "publish", words[1]).value);
+  publish_session_port(host::User::current(), {words[0], port, remove});
   return 0;
 }
 

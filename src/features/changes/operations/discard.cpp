@@ -1,0 +1,68 @@
+#include "features/changes/operations/discard.h"
+
+#include "features/changes/draft/layer.h"
+#include "features/changes/draft/named_snapshot.h"
+#include "features/changes/guard/review.h"
+#include "features/changes/operations/drafted.h"
+#include "sys/format.h"
+
+namespace jail::changes {
+namespace {
+
+bool is_discard_confirmed(const Selection& selection, const DiscardRequest& request,
+                          const Rows& rows) {
+  selection.require(paths_of(rows));
+  return request.confirm(rows);
+}
+
+bool discard_held(const Selection& selection, const DiscardRequest& request) {
+  const guard::Held held = selection.held(request.work);
+  if (!is_discard_confirmed(selection, request, rows_of(selection, held))) return false;
+  guard::release(guard::Ledger(selection.user(), selection.project()), held.session, held.changes);
+  return true;
+}
+
+bool discard_draft(const Selection& selection, const DiscardRequest& request) {
+  const Work& work = request.work;
+  Drafted drafted(selection, work);
+  const sys::Fd occupied = drafted.draft.occupy();
+  if (!occupied)
+    throw sys::Error(sys::format("a session is running in the draft {}", work.word()),
+                     "end it first: jail stop " + work.word());
+  if (!is_discard_confirmed(selection, request, drafted.rows())) return false;
+  if (selection.paths().empty()) {
+    drafted.draft.remove();
+    return true;
+  }
+  undo::Changes hosts;
+  for (const auto& change : drafted.all) {
+    undo::Item host = undo::look_at(change.path);
+    if (host.is_file()) host.source = change.path;
+    if (selection.covers(change.path)) hosts.push_back({change.path, host, host});
+  }
+  draft::write_layers(drafted.draft, hosts);
+  drafted.draft.save();
+  return true;
+}
+
+bool discard_snapshot(const Selection& selection, const DiscardRequest& request) {
+  if (!is_discard_confirmed(selection, request, {})) return false;
+  selection.archive().remove(draft::NamedSnapshot::file_of(request.work.word()));
+  return true;
+}
+
+}  // namespace
+
+std::vector<Work> pick_to_discard(const Selection& selection) {
+  std::vector<Work> picked =
+      selection.pick(selection.word(), {Kind::held, Kind::draft, Kind::baseline});
+  if (picked.empty()) selection.require({});
+  return picked;
+}
+
+bool discard_work(const Selection& selection, const DiscardRequest& request) {
+  if (request.work.kind == Kind::held) return discard_held(selection, request);
+  return (request.work.kind == Kind::draft ? discard_draft : discard_snapshot)(selection, request);
+}
+
+}  // namespace jail::changes

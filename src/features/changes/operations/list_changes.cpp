@@ -1,0 +1,46 @@
+#include "features/changes/operations/list_changes.h"
+
+#include "features/changes/draft/named_snapshot.h"
+#include "features/changes/operations/drafted.h"
+#include "features/changes/undo/recording.h"
+
+namespace jail::changes {
+namespace {
+
+Rows rows_in(const Selection& selection, const Work& work) {
+  const undo::Archive& archive = selection.archive();
+  if (work.kind == Kind::held) return rows_of(selection, selection.held(work));
+  if (work.kind == Kind::draft) return Drafted(selection, work).rows();
+  if (work.kind == Kind::baseline)
+    return rows_of(selection,
+                   selection.narrow(draft::compare_views(archive, {}, view_of(selection, {work}))));
+  undo::Record record = selection.record(work);
+  if (record.is_run() && record.label.ended == 0)
+    record.changes = undo::changes_so_far(archive, record, {});
+  return rows_of(selection, selection.narrow(std::move(record.changes)));
+}
+
+}  // namespace
+
+ChangeList list_changes(const Selection& selection, const std::string& against) {
+  const auto pick = [&](const std::string& word) {
+    return selection.pick(word, {Kind::record, Kind::held, Kind::draft, Kind::baseline});
+  };
+  ChangeList list{.picked = pick(selection.word())};
+  if (against.empty()) {
+    for (const Work& work : list.picked) list.sections.push_back({work, rows_in(selection, work)});
+  } else {
+    const undo::Changes other = view_of(selection, pick(against));
+    const undo::Changes between =
+        draft::compare_views(selection.archive(), other, view_of(selection, list.picked));
+    list.sections.push_back({std::nullopt, rows_of(selection, selection.narrow(between))});
+  }
+  std::erase_if(list.sections, [](const ChangeSection& section) { return section.rows.empty(); });
+  return list;
+}
+
+std::vector<Work> list_work(const Selection& selection) {
+  return selection.list({Kind::held, Kind::record, Kind::draft, Kind::baseline});
+}
+
+}  // namespace jail::changes

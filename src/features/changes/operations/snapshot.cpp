@@ -1,0 +1,30 @@
+#include "features/changes/operations/snapshot.h"
+
+#include "features/changes/draft/named_snapshot.h"
+#include "features/changes/operations/source.h"
+#include "features/changes/settings.h"
+#include "features/changes/undo_point.h"
+
+namespace jail::changes {
+
+SnapshotResult take_snapshot(const Selection& selection, const std::string& name) {
+  require_free(selection, name);
+
+  const Source source(selection, selection.word());
+  const std::vector<Work>& picked = source.picked();
+  if (!picked.empty() && picked[0].kind == Kind::baseline)
+    throw sys::Error(selection.word() + " is a snapshot already");
+  const plan::PartialPlan plan = plan::begin_plan(source.restore_request().request);
+  draft::NamedSnapshot baseline{label_of(plan), source.launch(), scan_rules_of(plan)};
+  baseline.label.name = name;
+  baseline.rules.skip.clear();  // A fork should find its dependencies installed.
+  std::optional<draft::Draft> drafted;
+  if (!picked.empty()) drafted.emplace(selection.archive(), picked[0].word());
+  sys::Strings left_out =
+      draft::take_baseline(selection.archive(), baseline, drafted ? &*drafted : nullptr,
+                           source.home(), selection.observer().begin_step("recording the session"));
+  selection.archive().save(draft::NamedSnapshot::file_of(name), baseline);
+  return {std::move(left_out), plan.settings<Snapshots>().budget.value};
+}
+
+}  // namespace jail::changes

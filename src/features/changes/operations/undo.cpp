@@ -1,0 +1,108 @@
+#include "features/changes/operations/undo.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "features/changes/draft/flags.h"
+#include "sys/format.h"
+
+namespace jail::changes {
+namespace {
+
+/// The latest record. After an undo of some paths, it is the one that they came from, unless the
+/// same paths are asked for again.
+std::optional<undo::Record> choose_record(const Selection& selection) {
+  if (!selection.word().empty()) {
+    const auto picked = selection.pick(selection.word(), {Kind::record});
+    return picked.empty() ? std::nullopt : std::optional(selection.record(picked.back()));
+  }
+  const auto all = selection.list({Kind::record});
+  for (auto work = all.rbegin(); work != all.rend(); ++work) {
+    undo::Record record = selection.record(*work);
+    const auto is_asked_for = [&](const undo::Change& change) {
+      return !selection.paths().empty() && selection.covers(change.path);
+    };
+    if (record.part_of.empty() ||
+        std::any_of(record.changes.begin(), record.changes.end(), is_asked_for))
+      return record;
+  }
+  return {};
+}
+
+undo::Changes reversed(undo::Changes changes) {
+  for (auto& change : changes) {
+    std::swap(change.before, change.after);
+    // A restored file counts as new, or a build would take what it made of the other for current.
+    if (!change.after.id.empty()) change.after.mtime = 0;
+    change.after.source.clear();
+  }
+  return changes;
+}
+
+/// Takes out the guarded files that another run may have planted, unless the user has named them.
+/// Returns their paths.
+sys::Strings withhold_unreviewed(const Selection& selection, const undo::Guarding& guarding,
+                                 undo::Changes& wanted) {
+  if (guarding.guard.empty()) return {};
+  const draft::Flags flags(selection.archive(), guarding, wanted);
+  const undo::Changes guarded = flags.sort(wanted).guarded;
+  const auto named = flags.named(guarded, selection.paths());
+  sys::Strings paths;
+  std::erase_if(wanted, [&](const undo::Change& change) {
+    if (!change.after.exists() || named.contains(change.path) ||
+        undo::find(guarded, change.path) == nullptr)
+      return false;
+    if (!change.after.is_folder()) paths.push_back(change.path);
+    return true;
+  });
+  return paths;
+}
+
+/// What is taken back of an apply is the draft's to give again.
+void tell_draft(const Selection& selection, undo::Record& undone) {
+  if (undone.draft.empty()) return;
+  draft::Draft draft(selection.archive(), undone.draft);
+  if (draft.is_new()) return;
+  std::erase_if(undone.changes,
+                [](const undo::Change& change) { return change.path.ends_with(".git/config"); });
+  draft.agree_on(undone.changes, false);
+  draft.save();
+}
+
+}  // namespace
+
+std::optional<UndoPreview> preview_undo(const Selection& selection, bool force) {
+  const auto record = choose_record(selection);
+  if (!record) return {};
+  const undo::Label& label = record->label;
+  if (label.ended == 0)
+    throw sys::Error(sys::format("session {} is still running", label.session),
+                     "end it first: jail stop " + label.session);
+
+  undo::Changes wanted = selection.narrow(reversed(record->changes));
+  selection.require(paths_of(rows_of(selection, wanted)));
+  const bool is_narrowed = wanted.size() < record->changes.size();
+  UndoPreview preview{.label = label, .is_run = record->is_run()};
+  preview.withheld = withhold_unreviewed(selection, record->unreviewed, wanted);
+  preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, label.ended, force);
+  preview.rows = rows_of(selection, reversed(preview.gaps.steps));
+  preview.record = {.part_of = !is_complete(preview.gaps) || is_narrowed ? label.session : "",
+                    .draft = record->draft,
+                    .unreviewed = record->unreviewed,
+                    .roots = record->roots,
+                    .changes = std::exchange(preview.gaps.steps, {})};
+  return preview;
+}
+
+UndoResult carry_out_undo(const Selection& selection, UndoPreview preview) {
+  UndoResult result{.rewritten = rewrite(selection, preview.record, "undo")};
+  try {
+    tell_draft(selection, preview.record);
+    result.is_whole = is_complete(preview.gaps) && result.rewritten.problems.empty();
+  } catch (const sys::Error& error) {
+    result.failure = error;
+  }
+  return result;
+}
+
+}  // namespace jail::changes

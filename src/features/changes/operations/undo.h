@@ -1,0 +1,35 @@
+// Puts the project back as it was before a run, an apply or an undo. The caller's process runs
+// it. The request is trusted; what a session has written is not.
+#pragma once
+
+#include <optional>
+
+#include "features/changes/operations/rewriting.h"
+#include "features/changes/operations/rows.h"
+
+namespace jail::changes {
+
+struct UndoPreview {
+  undo::Label label;    ///< Of the session to undo.
+  bool is_run = false;  ///< If so, the user's own edits while it ran are reverted too.
+  Rows rows;            ///< The changes that would be reverted.
+  /// The guarded paths that are not restored, because another run may have written them.
+  sys::Strings withheld;
+  undo::Rewrite gaps;   ///< What would be left alone. It has no steps.
+  undo::Record record;  ///< What carry_out_undo() will do.
+};
+
+struct UndoResult {
+  bool is_whole = false;  ///< Nothing failed, was in conflict, or was missing from the snapshot.
+  Rewritten rewritten;
+  /// The files are put back, but the draft that they came from could not be updated.
+  std::optional<sys::Error> failure;
+};
+
+/// Changes nothing. Empty if there is nothing to undo. With `force`, files that have changed since
+/// are reverted too.
+std::optional<UndoPreview> preview_undo(const Selection& selection, bool force);
+
+UndoResult carry_out_undo(const Selection& selection, UndoPreview preview);
+
+}  // namespace jail::changes

@@ -1,0 +1,25 @@
+#include "features/cleanup/operations/clean.h"
+
+namespace jail::cleanup {
+
+CleanPreview preview_clean(const host::User& user, const CleanRequest& request) {
+  CleanPreview preview{.unused = find_unused_state(user, request.unused_for)};
+  preview.held_kept = std::erase_if(preview.unused, [&](const UnusedState& unused) {
+    return unused.kind == "held" && !request.held;
+  });
+  return preview;
+}
+
+std::vector<Removal> carry_out_clean(const CleanPreview& preview) {
+  std::vector<Removal> removals;
+  for (const UnusedState& unused : preview.unused) {
+    try {
+      removals.push_back({.removed = unused.remove()});
+    } catch (const sys::Error& error) {
+      removals.push_back({.error = error});
+    }
+  }
+  return removals;
+}
+
+}  // namespace jail::cleanup

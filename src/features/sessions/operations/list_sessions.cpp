@@ -1,0 +1,39 @@
+#include "features/sessions/operations/list_sessions.h"
+
+#include <chrono>
+
+namespace jail::sessions {
+namespace {
+
+ListedSession look_at_session(const supervisor::Registry& registry,
+                              const supervisor::Record& record) {
+  using RecordState = supervisor::Record::State;
+  constexpr std::chrono::seconds kTimeout{5};
+  if (record.state != RecordState::live)
+    return {record, record.state == RecordState::dead ? "dead" : "ended"};
+  ListedSession listed{.record = record,
+                       .socket = registry.path(record.id + supervisor::kSocketSuffix)};
+  try {
+    listed.status.emplace(supervisor::Client(registry, record).call("status", {}, kTimeout));
+    listed.state = listed.status->value("state", "");
+  } catch (const sys::Error& error) {
+    listed.state = error.code() == supervisor::Client::kSuspended ? "suspended"
+                   : error.code() == supervisor::Client::kEnded   ? "stopping"
+                                                                  : "unresponsive";
+  }
+  return listed;
+}
+
+}  // namespace
+
+std::vector<ListedSession> list_sessions(const host::User& user, bool all) {
+  const supervisor::Registry registry(user);
+  std::vector<ListedSession> sessions;
+  for (const auto& record : registry.list()) {
+    if (all || record.state != supervisor::Record::State::ended)
+      sessions.push_back(look_at_session(registry, record));
+  }
+  return sessions;
+}
+
+}  // namespace jail::sessions
