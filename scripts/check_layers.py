@@ -2,6 +2,7 @@
 
 The core includes no feature. A feature includes only the features above it in the table.
 A feature's operations return data, so they include nothing that parses words, prints or asks.
+Only a few files start programs, so that none gets round the check in host/exec.h.
 """
 
 import re
@@ -31,6 +32,9 @@ NOT_IN_OPERATIONS = re.compile(
     r"cli/|terminal/messages\.h|.*/(commands/|(\w+_command|commands|progress_bar)\.h)"
 )
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
+STARTS_A_PROGRAM = re.compile(r"::(f?exec[lv]\w*|posix_spawnp?|popen|system)\(")
+# sys::spawn(), the command inside its jail, and jail itself as the reaper.
+MAY_START_PROGRAMS = {"sys/process.cpp", "sandbox/job.cpp", "sandbox/landlock_only/jail.cpp"}
 
 
 def ranks() -> dict[str, int]:
@@ -51,6 +55,8 @@ def faults(source: Path, rank: dict[str, int]) -> Iterator[str]:
         yield f"{source}: {folder} is neither in CORE nor in the table of features"
         return
     for number, line in enumerate(source.read_text().splitlines(), 1):
+        if STARTS_A_PROGRAM.search(line) and str(source.relative_to(SRC)) not in MAY_START_PROGRAMS:
+            yield f"{source}:{number}: start programs with host::HostProgram or sys::spawn"
         include = INCLUDE.match(line)
         if not include or include[1] == INTERFACE:
             continue

@@ -1,31 +1,35 @@
+#include <cstdlib>
+
 #include "cli/commands.h"
+#include "host/exec.h"
+#include "host/state.h"
 #include "supervisor/run.h"
 #include "sys/error.h"
-#include "sys/path.h"
-
-#include <unistd.h>
-#include "host/state.h"
 
 namespace jail::cli {
 
 namespace {
 
-/// The first git on PATH that the project cannot have supplied.
-std::string find_git(const std::string& work_tree) {
-  for (const auto& folder : sys::split(sys::value_of(sys::current_environment(), "PATH"), ':')) {
-    const sys::Resolved git = sys::resolve(sys::join_path(folder, "git"));
-    const bool supplied =
-        sys::is_within(git.real, work_tree) || sys::is_within(sys::resolve(folder).real, work_tree);
-    if (folder.starts_with('/') && !supplied && git.kind == sys::Resolved::Kind::file &&
-        ::access(git.real.c_str(), X_OK) == 0)
-      return sys::join_path(folder, "git");
+/// The user's git, or else the system's. It runs in a jail, but may write the repository unguarded,
+/// so it is chosen like a program of the host's and gets the same PATH.
+std::string choose_git(const std::string& work_tree) {
+  const host::User user = host::User::current();
+  const host::HostPaths paths(user, host::find_project(user, work_tree), {});
+  std::optional<host::HostProgram> git;
+  try {
+    git = host::HostProgram::find({"git"}, paths);
+  } catch (const sys::Error& refusal) {
+    if (refusal.code() != 0) throw;
   }
-  return "/usr/bin/git";
+  if (!git) git = host::HostProgram::find({"/usr/bin/git"}, paths);
+  if (!git) throw sys::Error("git is missing");
+  ::setenv("PATH", git->environment().at("PATH").c_str(), 1);
+  return git->path();
 }
 
 }  // namespace
 
-/// The other end of workspace::git::JailedGit.
+/// The other end of git::JailedGit.
 int jailed_git(const Call& call) {
   if (call.words.size() < 3) throw sys::Error("this subcommand is for jail's own use");
   const auto on = [](const char* key) {
@@ -35,8 +39,8 @@ int jailed_git(const Call& call) {
       .project = call.words[0],
       .options = {on("home.ephemeral"), on("network.offline"),
                   policy::option_item("filesystem.project", "jail", call.words[1])},
-      .argv = {find_git(call.words[0]), "--no-replace-objects", "-c", "core.fsmonitor=false", "-c",
-               "core.hooksPath=/dev/null", "-c", "safe.directory=*"},
+      .argv = {choose_git(call.words[0]), "--no-replace-objects", "-c", "core.fsmonitor=false",
+               "-c", "core.hooksPath=/dev/null", "-c", "safe.directory=*"},
       .verbosity = plan::Verbosity::quiet,
       .bare = true,
   };

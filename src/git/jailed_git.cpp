@@ -23,8 +23,7 @@ JailedGit::JailedGit(const std::string& work_tree, Access access, const sys::Str
                         access == Access::write ? "write" : "read"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   // Started from outside the work tree, git stands at its top, where the paths count from.
-  pid_ = sys::spawn({.program = "/proc/self/exe",
-                     .argv = std::move(words),
+  pid_ = sys::spawn({.argv = std::move(words),
                      .streams = {theirs.get(), theirs.get(), -1},
                      .environment = sys::entries_of(sys::current_environment())});
 }

@@ -1,23 +1,67 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <array>
+#include <chrono>
+#include <optional>
 #include <string>
 
 #include "host/host_paths.h"
+#include "sys/process.h"
 
-/// The commands that print a secret. They run outside the jail, so nothing that a jailed command
-/// could have written may have a say in them.
+/// The one way to run a program on the host, outside any jail: a credential's command, a package
+/// manager, a browser, a clipboard tool or an approved host command. It also chooses the programs
+/// that run in a jail of their own with more than the command has: git, and a service.
+///
+/// The supervisor calls this. Command lines and variables are the user's own and are trusted, but
+/// the files that they lead to may have been written by a jailed command.
 namespace jail::host {
 
-/// The program for `command`, or "" if the host has none. One that a jailed command could have
-/// written counts as none, or with `strict` throws sys::Error.
-std::string find_host_program(const sys::Strings& command, const HostPaths& paths, bool strict);
+/// A command that a jailed command has had no say in, with the environment to run it in.
+/// sys::spawn() starts no program but jail itself and one of these.
+class HostProgram {
+ public:
+  /// Finds the program of `command`, and returns nothing if the host has none. Throws sys::Error if
+  /// a jailed command could have written the program, one of its interpreters, a folder of its
+  /// libraries or a path in its arguments. Such a refusal has the code 0.
+  ///
+  /// The program gets `environment`, less each variable that names such a place. A list such as
+  /// PATH loses only those entries. `paths` must outlive the result.
+  static std::optional<HostProgram> find(sys::Strings command, const HostPaths& paths,
+                                         const sys::Environment& environment);
+  /// The same with all of the user's variables.
+  static std::optional<HostProgram> find(sys::Strings command, const HostPaths& paths);
 
-/// The user's variables, as NAME=VALUE, without what points where a jailed command can write.
-sys::Strings safe_environment(const HostPaths& paths);
+  /// Absolute.
+  const std::string& path() const { return path_; }
+  const sys::Environment& environment() const { return environment_; }
 
-/// Runs it in "/". Throws sys::Error, worded to follow the command's name, if it fails; with the
-/// code EINTR if jail was told to stop.
-std::string output_of(const std::string& program, sys::Strings command, const HostPaths& paths,
-                      bool quiet);
+  /// Replaces the first `placeholder` in each argument with `data`, which is not checked.
+  void fill_in(std::string_view placeholder, const std::string& data);
+
+  /// What to give sys::spawn(). It starts in "/", since many programs read settings from their
+  /// working directory. -1 in `streams` stands for /dev/null.
+  sys::Spawn to_spawn(std::array<int, 3> streams = {-1, -1, -1}) const;
+
+  struct OutputOptions {
+    std::chrono::seconds timeout;
+    /// It may ask for a passphrase on the terminal, and leave a daemon behind.
+    bool interactive = false;
+    bool show_errors = false;
+  };
+  /// Runs it and returns its standard output. Throws sys::Error, worded to follow the command's
+  /// name, if it fails; with the code EINTR if jail was told to stop.
+  std::string output(const OutputOptions& options) const;
+
+ private:
+  HostProgram(const HostPaths& paths, std::string path, sys::Strings argv,
+              sys::Environment environment);
+
+  const HostPaths* paths_;
+  std::string path_;
+  sys::Strings argv_;
+  sys::Environment environment_;
+};
 
 }  // namespace jail::host

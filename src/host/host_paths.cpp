@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "sys/append.h"
 #include "sys/path.h"
 
 namespace jail::host {
@@ -21,6 +22,11 @@ void HostPaths::follow(const policy::Rules& rules) {
   relocated_ = rules.home.relocated;
   writable_ = always_writable_;
   for (const auto& path : rules.filesystem.write) writable_.push_back(resolve(path.value).real);
+}
+
+void HostPaths::distrust(const sys::Strings& places) {
+  sys::append(always_writable_, places);
+  sys::append(writable_, places);
 }
 
 std::string HostPaths::variable(const std::string& name) const {

@@ -18,6 +18,9 @@ class HostPaths {
   /// Takes the variables, relocations and writable folders of `rules` in place of the earlier ones.
   void follow(const policy::Rules& rules);
 
+  /// Counts these real paths as writable too, because another jail can write them.
+  void distrust(const sys::Strings& places);
+
   const User& user() const { return *user_; }
   /// The project's root, or "".
   const std::string& project() const { return project_; }
@@ -30,6 +33,7 @@ class HostPaths {
   /// The host's copy of a path in the home, by way of home.relocated.
   sys::Resolved host_copy(const std::string& written) const;
 
+  const sys::Strings& writable() const { return writable_; }
   bool is_writable(const std::string& real_path) const;
   /// True if a jailed command could have written `path`, or a link on the way to it.
   bool is_tainted(const sys::Resolved& path) const;

@@ -18,8 +18,4 @@ std::string find_program(const User& user, const std::string& name, const std::s
 std::vector<Grant> program_grants(const HostPaths& paths, const std::string& program,
                                   Effort effort = Effort::thorough);
 
-/// True if `program` exists and no jailed command could have changed it or the interpreters that it
-/// finds on the PATH of `user`.
-bool is_out_of_reach(const std::string& program, const User& user, const HostPaths& paths);
-
 }  // namespace jail::host

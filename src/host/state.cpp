@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::string_view kFormat = "1\n";
 constexpr const char* kTrustFile = "trust";
+constexpr const char* kMoveState =
+    "make that folder writable, or set XDG_STATE_HOME to one that you can write";
 
 std::string trust_record(const std::string& content) {
   return sys::format("sha256 {}\n", sys::sha256_hex(content));
@@ -20,10 +22,13 @@ std::string trust_record(const std::string& content) {
 
 }  // namespace
 
-std::string project_state(const User& user, const std::string& path) {
+std::string project_state_name(const std::string& path) {
   const std::string label = path.empty() ? "none" : sys::name_of(path).substr(0, 64);
-  return sys::format("{}/projects/{}-{}", sys::resolve(user.state).real, label,
-                     sys::sha256_hex(path).substr(0, 24));
+  return sys::format("{}-{}", label, sys::sha256_hex(path).substr(0, 24));
+}
+
+std::string project_state(const User& user, const std::string& path) {
+  return sys::format("{}/projects/{}", sys::resolve(user.state).real, project_state_name(path));
 }
 
 std::string scratch_folder(const User& user) { return sys::resolve(user.state).real + "/tmp"; }
@@ -41,16 +46,24 @@ sys::Fd open_state(const User& user, const std::string& folder) {
       sys::make_directories(top);
       sys::replace_file(sys::open_directory(top).get(), "format", kFormat);
     }
+    if (::faccessat(AT_FDCWD, top.c_str(), W_OK, AT_EACCESS) != 0) sys::throw_errno("write there");
     return sys::make_directories_at(sys::open_directory(top).get(), sys::relative_to(folder, top),
                                     0700);
   } catch (const sys::Error& error) {
     throw sys::Error(sys::format("cannot keep state in {}: {}", user.show(top), error.what()),
-                     "set XDG_STATE_HOME to a folder that you can write");
+                     kMoveState);
   }
 }
 
 sys::Fd lock_directory(int dir) {
-  sys::Fd lock = sys::open_at(dir, "lock", O_RDWR | O_CREAT, 0600);
+  sys::Fd lock = sys::try_open(dir, "lock", O_RDWR | O_CREAT, 0600);
+  if (!lock) {
+    const int code = errno;
+    throw sys::Error(
+        sys::format("cannot keep state in {}: {}", sys::read_link(AT_FDCWD, sys::proc_path(dir)),
+                    sys::describe_errno(code)),
+        kMoveState, code);
+  }
   sys::check(sys::retry([&] { return ::flock(lock.get(), LOCK_EX); }), "lock jail's state");
   return lock;
 }

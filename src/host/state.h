@@ -11,6 +11,8 @@ namespace jail::host {
 /// The folder for everything that belongs to the project or repository at `path`. Free of links;
 /// it need not exist yet.
 std::string project_state(const User& user, const std::string& path);
+/// The last part of that path.
+std::string project_state_name(const std::string& path);
 
 /// Where each run at the level `landlock` has a folder for as long as it lasts. Free of links.
 std::string scratch_folder(const User& user);

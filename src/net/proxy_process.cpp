@@ -77,7 +77,7 @@ sys::Task<> ProxyProcess::ensure_running() {
 void ProxyProcess::start() {
   auto [ours, theirs] = sys::make_socket_pair(SOCK_SEQPACKET);
   // This is the running binary even if the file has been replaced. It gets no environment.
-  pid_ = sys::spawn({"/proc/self/exe", {"jail", kProxySubcommand}, {theirs.get(), -1, -1}});
+  pid_ = sys::spawn({.argv = {"jail", kProxySubcommand}, .streams = {theirs.get(), -1, -1}});
   channel_.emplace(loop_, std::move(ours), handlers_.on_message,
                    [this](const std::string& problem) { end(problem); });
   send(handlers_.settings());

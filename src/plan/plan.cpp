@@ -48,6 +48,7 @@ PartialPlan begin_plan(Request request) {
   const Backend& backend = backend_for(policy.isolation.value);
   backend.check(policy);
   host::HostPaths paths(user, project, {});
+  paths.distrust(request.writable_by_session);
   PartialPlan plan{.user = std::move(user),
                    .request = std::move(request),
                    .project = std::move(project),

@@ -26,6 +26,8 @@ struct Request {
   /// For a jail beside a session's own. Nothing that was granted to the project counts, and it
   /// leaves the services, the questions and the published ports to that session.
   bool side_jail = false;
+  /// For a side jail: the real paths that the session's command can write. They grant nothing.
+  sys::Strings writable_by_session;
   /// The directory that it was made in, free of links. Empty for that of this process.
   std::string directory;
 

@@ -10,8 +10,6 @@ namespace jail::supervisor {
 /// signals reach it. It is killed when this is destroyed.
 class ChildProcess {
  public:
-  static constexpr const char* kSelf = "/proc/self/exe";
-
   explicit ChildProcess(sys::Spawn how);
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;

@@ -24,7 +24,7 @@ struct DetachOptions {
   /// so it can ask questions on the terminal. Otherwise it asks nothing.
   bool share_streams = false;
   /// Only a caller that is not itself jail has to name this. It must be of the same build.
-  std::string program = ChildProcess::kSelf;
+  std::string program = sys::Executable::self().path();
 };
 
 struct DetachedStart {

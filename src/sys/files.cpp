@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <poll.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <array>
@@ -88,11 +90,75 @@ void write_all(int fd, std::string_view data, std::string_view name) {
   }
 }
 
+namespace {
+
+/// O_NONBLOCK, since opening a FIFO waits for a writer. Empty if the file does not exist.
+Fd open_if_present(const std::string& path) {
+  Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+  if (!fd && errno != ENOENT && errno != ENOTDIR) throw_errno("open", path);
+  return fd;
+}
+
+const char* kind_of_special_file(mode_t mode) {
+  if (S_ISDIR(mode)) return "a folder";
+  if (S_ISLNK(mode)) return "a link";
+  if (S_ISFIFO(mode)) return "a FIFO";
+  return S_ISSOCK(mode) ? "a socket" : "a device";
+}
+
+/// What a pipe holds at first. Throws if it is a FIFO that no writer opens.
+std::string await_writer(int pipe, const std::string& path) {
+  constexpr int kWriterTimeoutMs = 1000;  // For one that was started just before jail.
+  pollfd event{.fd = pipe, .events = POLLIN};
+  if (retry([&] { return ::poll(&event, 1, kWriterTimeoutMs); }) > 0) return "";
+  char first = 0;
+  const ssize_t count = ::read(pipe, &first, 1);
+  if (count == 0) {
+    throw Error(sys::format("cannot read {}: it is a FIFO that nothing writes to", path),
+                "name a regular file, or start the writer first");
+  }
+  return count > 0 ? std::string(1, first) : "";
+}
+
+}  // namespace
+
+void require_text_file(const struct stat& info, const std::string& path, size_t limit) {
+  const bool is_null_device = S_ISCHR(info.st_mode) && info.st_rdev == makedev(1, 3);
+  if (!S_ISREG(info.st_mode) && !is_null_device) {
+    throw Error(sys::format("cannot read {}: it is {}, not a plain file", path,
+                            kind_of_special_file(info.st_mode)),
+                "replace it with one, or remove it");
+  }
+  if (static_cast<size_t>(info.st_size) > limit) {
+    throw Error(sys::format("cannot read {}: it is larger than {} MiB", path, limit >> 20),
+                "shorten it, or remove it", EFBIG);
+  }
+}
+
 std::optional<std::string> read_file(const std::string& path) {
-  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (!fd && (errno == ENOENT || errno == ENOTDIR)) return {};
-  check(fd.get(), "open", path);
+  const Fd fd = open_if_present(path);
+  if (!fd) return {};
+  require_text_file(stat_of(fd.get()), path);
   return read_all(fd.get(), path);
+}
+
+std::optional<std::string> read_input_file(const std::string& path) {
+  const Fd fd = open_if_present(path);
+  if (!fd) return {};
+  const struct stat info = stat_of(fd.get());
+  if (!S_ISFIFO(info.st_mode) && ::isatty(fd.get()) == 0) require_text_file(info, path);
+  const std::string start = S_ISFIFO(info.st_mode) ? await_writer(fd.get(), path) : "";
+  check(::fcntl(fd.get(), F_SETFL, 0), "read", path);
+  return start + read_all(fd.get(), path);
+}
+
+std::string read_settings_file(const std::string& real_path, size_t limit) {
+  const Fd fd = try_open(AT_FDCWD, real_path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (!fd) return "";
+  const struct stat info = stat_of(fd.get());
+  if (S_ISDIR(info.st_mode)) return "";
+  require_text_file(info, real_path, limit);
+  return read_all(fd.get(), real_path, limit);
 }
 
 std::optional<std::string> read_file_at(int dir, const std::string& path) {

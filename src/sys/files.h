@@ -31,8 +31,20 @@ std::string proc_path(int fd);
 
 std::string read_all(int fd, std::string_view name, size_t limit = kMaxTextFileSize);
 void write_all(int fd, std::string_view data, std::string_view name);
-/// Follows links. Empty if the file does not exist; any other failure throws.
+/// Follows links. Empty if the file does not exist. Any other failure throws and names its cause,
+/// such as that the file is a FIFO or is too large.
 std::optional<std::string> read_file(const std::string& path);
+/// The same for a file that the user has named on the command line, which may also be a pipe, a
+/// terminal, or a FIFO that has a writer.
+std::optional<std::string> read_input_file(const std::string& path);
+/// For another program's settings. It refuses links, and gives "" for what that program could not
+/// read either. It throws for a FIFO, a device or a file that is too large, whose settings would
+/// otherwise be lost in silence.
+std::string read_settings_file(const std::string& real_path, size_t limit = kMaxTextFileSize);
+/// Throws as read_file() if `info` is not of a regular file, or /dev/null, of at most `limit`
+/// bytes.
+void require_text_file(const struct stat& info, const std::string& path,
+                       size_t limit = kMaxTextFileSize);
 /// Empty unless `path` is a readable regular file of a sane size.
 std::optional<std::string> read_file_at(int dir, const std::string& path);
 /// Writes to a file that exists, such as one in /proc.

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstring>
 
 namespace jail::sys {
 
@@ -34,7 +35,9 @@ Strings entries_of(const Environment& environment) {
   return entries;
 }
 
-pid_t spawn(Spawn how) {
+namespace {
+
+pid_t start_program(Spawn& how, bool detached) {
   const std::vector<char*> argv = pointers_to(how.argv);
   const std::vector<char*> variables = pointers_to(how.environment);
 
@@ -54,18 +57,37 @@ pid_t spawn(Spawn how) {
   sigset_t none;
   sigemptyset(&none);
   ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | (how.own_session ? POSIX_SPAWN_SETSID : 0));
+  sigset_t all;
+  std::memset(&all, 0xff, sizeof all);  // sigfillset() leaves out the C library's own signals.
+  ::posix_spawnattr_setsigdefault(&attributes, detached ? &all : &none);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              (how.own_session ? POSIX_SPAWN_SETSID : 0));
 
   pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, how.program.c_str(), &actions, &attributes, argv.data(),
-                                  variables.data());
+  const auto start = [&] {
+    return ::posix_spawn(&pid, how.program.path().c_str(), &actions, &attributes, argv.data(),
+                         variables.data());
+  };
+  int error = 0;
+  if (!detached) {
+    error = start();
+  } else if (const pid_t parent = ::fork(); parent == 0) {
+    ::_exit(start());  // It allocates nothing, so the other threads' locks do not matter.
+  } else {
+    error = parent < 0 ? errno : WEXITSTATUS(wait_for(parent));
+  }
   ::posix_spawn_file_actions_destroy(&actions);
   ::posix_spawnattr_destroy(&attributes);
   errno = error;
   check(-error, "run", how.argv.front());
   return pid;
 }
+
+}  // namespace
+
+pid_t spawn(Spawn how) { return start_program(how, false); }
+
+void spawn_detached(Spawn how) { start_program(how, true); }
 
 int wait_for(pid_t child) {
   int status = -1;

@@ -10,6 +10,10 @@
 #include "sys/fd.h"
 #include "sys/text.h"
 
+namespace jail::host {
+class HostProgram;
+}
+
 /// Starting programs on the host.
 namespace jail::sys {
 
@@ -26,8 +30,21 @@ std::vector<char*> pointers_to(Strings& words);
 /// NAME=VALUE for each variable.
 Strings entries_of(const Environment& environment);
 
+/// A file that spawn() may run: jail itself, or a program that host::HostProgram has checked.
+class Executable {
+ public:
+  static Executable self() { return Executable("/proc/self/exe"); }
+  const std::string& path() const { return path_; }
+
+ private:
+  friend class host::HostProgram;
+  explicit Executable(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+};
+
 struct Spawn {
-  std::string program;
+  Executable program = Executable::self();
   Strings argv;
   std::array<int, 3> streams{-1, -1, -1};  ///< -1 for /dev/null.
   std::string directory = "/";             ///< Empty for that of this process.
@@ -36,6 +53,9 @@ struct Spawn {
 };
 /// Starts a child with no other descriptor and no blocked signal. Safe beside other threads.
 pid_t spawn(Spawn how);
+/// The same for a program that outlives jail: it is no child of this process, and ignores no
+/// signal.
+void spawn_detached(Spawn how);
 /// Waits for a child's end, and returns its wait status, or -1 if it is no child.
 int wait_for(pid_t child);
 

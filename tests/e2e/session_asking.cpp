@@ -271,7 +271,7 @@ TEST_CASE("a host command runs outside, as written, and only with approval") {
   CHECK_THAT(s.jail({"log", "--json"}).out, has(R"("event":"host_command","name":"free")"));
   CHECK(s.jail(options + Strings{"free", "more"}).code == 125);
   CHECK_THAT(s.jail(options + Strings{"other"}).err, has("there are: free, gated"));
-  CHECK_THAT(s.jail(options + Strings{"planted"}).err, has("could change it"));
+  CHECK_THAT(s.jail(options + Strings{"planted"}).err, has("a jailed command could change"));
   CHECK_FALSE(s.exists("~/planted"));
   CHECK_THAT(s.jail(options + Strings{"gated"}).err, has("approval"));
   for (const bool approved : {false, true}) {

@@ -111,7 +111,8 @@ TEST_CASE("a service with variables of its own does not run what the command can
   const std::string program = s.write("server", "#!/bin/sh\ntrue", 0755);
   const std::string entry =
       sys::format("service = [{{ name = 'db', command = ['{}'], env.KEY = 'x'", program);
-  CHECK_THAT(s.jail(with(s, entry + " }]") + Strings{"true"}).err, has("could change it"));
+  CHECK_THAT(s.jail(with(s, entry + " }]") + Strings{"true"}).err,
+             has("a jailed command could change"));
   CHECK(s.jail(with(s, entry + ", project = 'read' }]") + Strings{"true"}));
 }
 
@@ -153,8 +154,9 @@ TEST_CASE("a service's program is checked again at each restart") {
                  Strings{"sleep", "infinity"});
   REQUIRE(eventually([&] { return log_of(s, "db").find("status 1;") != std::string::npos; }));
   s.prepare("ln -sf $PWD/planted ~/tools/server");
-  eventually([&] { return log_of(s, "db").find("could change it") != std::string::npos; });
-  CHECK_THAT(log_of(s, "db"), has("could change it"));
+  eventually(
+      [&] { return log_of(s, "db").find("a jailed command could change") != std::string::npos; });
+  CHECK_THAT(log_of(s, "db"), has("a jailed command could change"));
 }
 
 }  // namespace jail::test::THIS_FILE

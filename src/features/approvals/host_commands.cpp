@@ -8,7 +8,6 @@
 #include "features/approvals/settings.h"
 #include "features/audit/log.h"
 #include "host/exec.h"
-#include "host/program.h"
 #include "net/listener.h"
 #include "supervisor/child_process.h"
 #include "sys/format.h"
@@ -84,9 +83,9 @@ class HostCommands : public supervisor::RunningFeature {
     std::string last;
     try {
       const HostCommand& command = named(client.input());
-      const std::string program = program_of(command);
+      program_of(command, *context_.current_plan);  // Nobody is asked about one that cannot run.
       co_await approve(command);
-      const int status = co_await run(program, command, client);
+      const int status = co_await run(command, client);
       last = piece(kStatus, std::to_string(supervisor::Outcome{.status = status}.exit_code()));
     } catch (const sys::Error& error) {
       last = piece(kRefusal, error.what());
@@ -104,13 +103,13 @@ class HostCommands : public supervisor::RunningFeature {
                                  name.substr(0, kMaxNameSize), sys::join(names, ", ")));
   }
 
-  std::string program_of(const HostCommand& command) const {
-    const plan::Plan& plan = *context_.current_plan;
-    std::string program = host::find_program(plan.user, command.command.front(), "/");
-    if (host::is_out_of_reach(program, plan.user, plan.paths)) return program;
+  host::HostProgram program_of(const HostCommand& command, const plan::Plan& plan) const try {
+    auto program = host::HostProgram::find(command.command, plan.paths);
+    if (!program) throw sys::Error(command.command.front() + " is missing on the host");
+    return std::move(*program);
+  } catch (const sys::Error&) {
     record(command, false);
-    throw sys::Error(sys::format("{} is missing on the host, or lies where a jail could change it",
-                                 command.command.front()));
+    throw;
   }
 
   sys::Task<> approve(const HostCommand& command) {
@@ -145,12 +144,15 @@ class HostCommands : public supervisor::RunningFeature {
   }
 
   /// It runs to its end even if the client goes, but not beyond the session's.
-  sys::Task<int> run(const std::string& program, const HostCommand& command, net::Socket& client) {
+  sys::Task<int> run(const HostCommand& command, net::Socket& client) {
     const Outlet out;
     const Outlet errors;
     bool unchecked = command.name == kImagePaste;
-    supervisor::ChildProcess process(start_of(program, command, out, errors));
-    const sys::Fd handle = sys::own(::syscall(SYS_pidfd_open, process.pid(), 0), "watch", program);
+    // It is checked anew, since a path may have been granted while the question waited.
+    const host::HostProgram program = program_of(command, *context_.current_plan);
+    supervisor::ChildProcess process(program.to_spawn({-1, out.theirs.get(), errors.theirs.get()}));
+    const sys::Fd handle =
+        sys::own(::syscall(SYS_pidfd_open, process.pid(), 0), "watch", program.path());
     auto end = readable(loop_, handle.get());
     for (bool last = false; !last;) {
       auto output = either_readable(loop_, out.ours.get(), errors.ours.get());
@@ -164,16 +166,6 @@ class HostCommands : public supervisor::RunningFeature {
     }
     if (unchecked) throw sys::Error("the clipboard holds no image");
     co_return process.wait();
-  }
-
-  sys::Spawn start_of(const std::string& program, const HostCommand& command, const Outlet& out,
-                      const Outlet& errors) const {
-    // Not in the project, where many programs would find settings that the jail has written.
-    return {program,
-            command.command,
-            {-1, out.theirs.get(), errors.theirs.get()},
-            "/",
-            host::safe_environment(context_.current_plan->paths)};
   }
 
   const supervisor::RunContext& context_;

@@ -1,7 +1,5 @@
 #include "features/credentials/source.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "features/credentials/aws.h"
@@ -21,7 +19,7 @@ std::string read_file(const SecretSource& source, const host::HostPaths& paths) 
     throw sys::Error(sys::format("{} is a link that a jailed command could have made", link->path),
                      sys::format("if you mean {}, name that", file.real));
   }
-  if (source.key.empty()) return sys::read_file_at(AT_FDCWD, file.real).value_or("");
+  if (source.key.empty()) return sys::read_settings_file(file.real);
   const auto values = host::values_in_file(source.file, source.key, paths);
   return values.empty() ? "" : values.front().value;
 }
@@ -41,12 +39,31 @@ std::string secret_in(const std::string& text, const Credential& credential,
   return secret;
 }
 
+/// "" if the host has none, or if an optional credential's is refused.
+std::string program_of(const SecretSource& source, const Credential& credential,
+                       const host::HostPaths& paths) try {
+  const auto program = host::HostProgram::find(source.command, paths);
+  return program ? program->path() : "";
+} catch (const sys::Error& error) {
+  if (!credential.optional || error.code() != 0) throw;
+  return "";
+}
+
+std::string output_of(const SecretSource& source, const Credential& credential,
+                      const host::HostPaths& paths) {
+  constexpr std::chrono::seconds kTimeToUnlock{120};  // For a password manager.
+  const auto program = host::HostProgram::find(source.command, paths);
+  if (!program) throw sys::Error("is missing");
+  return program->output(
+      {.timeout = kTimeToUnlock, .interactive = true, .show_errors = !credential.optional});
+}
+
 }  // namespace
 
 bool find_sources(Credential& credential, const host::HostPaths& paths) {
   for (SecretSource& source : credential.from) {
     if (!source.command.empty()) {
-      source.found = host::find_host_program(source.command, paths, !credential.optional);
+      source.found = program_of(source, credential, paths);
     } else {
       const std::string text =
           source.env.empty() ? read_file(source, paths) : paths.variable(source.env);
@@ -63,8 +80,7 @@ std::string SecretReader::read(const Credential& credential) {
     if (source.command.empty()) return source.found;
     const auto [entry, fresh] = outputs_.try_emplace(source.command);
     try {
-      if (fresh)
-        entry->second = host::output_of(source.found, source.command, paths_, credential.optional);
+      if (fresh) entry->second = output_of(source, credential, paths_);
       std::string secret = secret_in(entry->second, credential, source, paths_);
       if (!secret.empty()) return secret;
       problem = describe(source) + " printed no secret";

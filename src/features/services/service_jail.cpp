@@ -106,6 +106,7 @@ plan::Request receive_request(const sandbox::Channel& session) {
         policy::option_item(key, "the session", is_flag ? "true" : line.substr(key.size() + 1),
                             is_flag ? policy::Value::Type::boolean : policy::Value::Type::string));
   }
+  request.writable_by_session = receive_list(session);
   return request;
 }
 

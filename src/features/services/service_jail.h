@@ -15,16 +15,17 @@ constexpr const char* kServiceSubcommand = "__service";
 sys::Fd prepare_own_jail(const supervisor::RunContext& context,
                          const policy::Sourced<Service>& entry);
 
-/// Throws if the command could choose what the service runs.
-void check_program(const plan::Plan& plan, const policy::Sourced<Service>& entry);
-
-/// The new supervisor's environment.
-sys::Strings environment_for(const plan::Plan& plan, const Service& service);
+struct ServiceCommand {
+  sys::Strings argv;
+  sys::Environment environment;  ///< The new supervisor's.
+};
+/// Throws if the service does not see the project, and yet the command could choose what it runs.
+ServiceCommand command_of(const plan::Plan& plan, const policy::Sourced<Service>& entry);
 
 /// Tells the new supervisor what to run, and what the session forbids. It answers with an `order`
 /// that holds the id of its run, and then with `ready`.
 void send_service(const sandbox::Channel& supervisor, const plan::Plan& plan,
-                  const Service& service, int listener);
+                  const Service& service, const sys::Strings& argv, int listener);
 
 /// The life of that supervisor.
 [[noreturn]] void serve_service(const sandbox::Inheritance& inherited);

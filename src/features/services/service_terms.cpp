@@ -3,7 +3,6 @@
 #include "features/secret_files/settings.h"
 #include "features/services/service_jail.h"
 #include "host/exec.h"
-#include "host/program.h"
 #include "net/listener.h"
 #include "sandbox/enter.h"
 #include "sys/format.h"
@@ -48,21 +47,36 @@ sys::Strings withheld_from(const plan::Plan& plan, const Service& service) {
   return names;
 }
 
+/// Throws if the command could choose what the service runs.
+host::HostProgram program_of(const plan::Plan& plan, const policy::Sourced<Service>& entry) {
+  const auto& [service, origin] = entry;
+  std::string problem = service.command.front() + " is missing";
+  try {
+    // Its arguments need no check: its jail does not show the project's files.
+    if (auto program = host::HostProgram::find({service.command.front()}, plan.paths))
+      return std::move(*program);
+  } catch (const sys::Error& refusal) {
+    problem = refusal.what();
+  }
+  origin.fail(sys::format("service {}: {}", service.name, problem),
+              R"(install it outside the project, or accept that with: project = "read")");
+}
+
 }  // namespace
 
-void check_program(const plan::Plan& plan, const policy::Sourced<Service>& entry) {
-  const auto& [service, origin] = entry;
-  const std::string program = host::find_program(plan.user, service.command.front(), "/");
-  if (service.sees_project() || host::is_out_of_reach(program, plan.user, plan.paths)) return;
-  origin.fail(sys::format("service {} cannot run {}: it is missing, or the command could change it",
-                          service.name, service.command.front()),
-              R"(install it outside the project, or accept that with: project = "read")");
+ServiceCommand command_of(const plan::Plan& plan, const policy::Sourced<Service>& entry) {
+  ServiceCommand command{entry.value.command, plan.user.environment};
+  if (entry.value.sees_project()) return command;
+  const host::HostProgram program = program_of(plan, entry);
+  command.argv.front() = program.path();
+  command.environment = program.environment();
+  return command;
 }
 
 sys::Fd prepare_own_jail(const supervisor::RunContext& context,
                          const policy::Sourced<Service>& entry) {
   const auto& [service, origin] = entry;
-  check_program(context.plan, entry);
+  command_of(context.plan, entry);
   if (service.project == "write" && context.plan.policy.project_mode.value == ProjectMode::draft) {
     origin.fail(
         sys::format("service {} would write the project itself, and not the draft", service.name),
@@ -73,21 +87,16 @@ sys::Fd prepare_own_jail(const supervisor::RunContext& context,
                         net::Address::loopback4(), service.port);
 }
 
-sys::Strings environment_for(const plan::Plan& plan, const Service& service) {
-  if (!service.sees_project()) return host::safe_environment(plan.paths);
-  return sys::entries_of(plan.user.environment);
-}
-
 void send_service(const sandbox::Channel& supervisor, const plan::Plan& plan,
-                  const Service& service, int listener) {
+                  const Service& service, const sys::Strings& argv, int listener) {
   using Type = sandbox::Message::Type;
   const bool writes = plan.policy.project_mode.value == ProjectMode::write;
   const std::string access = !service.sees_project() ? "" : writes ? service.project : "read";
   const sys::Strings facts = {service.name, service.profile, access, plan.paths.project()};
   const sys::Strings restrictions = restrictions_of(plan);
   const sys::Strings withheld = withheld_from(plan, service);
-  for (const sys::Strings* list :
-       {&facts, &service.command, &service.pass, &service.env, &restrictions, &withheld})
+  for (const sys::Strings* list : {&facts, &argv, &service.pass, &service.env, &restrictions,
+                                   &plan.paths.writable(), &withheld})
     supervisor.send(Type::exec_request, 0, {}, sandbox::pack(*list).get());
   supervisor.send(Type::descriptor, service.port, plan.settings<audit::Audit>().syslog.value,
                   listener);

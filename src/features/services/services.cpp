@@ -130,13 +130,11 @@ void Services::launch(Instance& service) {
   auto [ours, theirs] = sandbox::Channel::pair();
   const int output = service.log.input();
   if (service.spec.has_own_jail()) {
-    check_program(*context_.current_plan, service.source);
-    service.supervisor.emplace(sys::Spawn{supervisor::ChildProcess::kSelf,
-                                          {"jail", kServiceSubcommand},
-                                          {theirs.fd(), output, output},
-                                          "/",
-                                          environment_for(*context_.current_plan, service.spec)});
-    send_service(ours, *context_.current_plan, service.spec, service.listener.get());
+    const ServiceCommand command = command_of(*context_.current_plan, service.source);
+    service.supervisor.emplace(sys::Spawn{.argv = {"jail", kServiceSubcommand},
+                                          .streams = {theirs.fd(), output, output},
+                                          .environment = sys::entries_of(command.environment)});
+    send_service(ours, *context_.current_plan, service.spec, command.argv, service.listener.get());
   } else {
     record_start(context_, service.spec, context_.plan.session);
     context_.jail.control().send(Type::enter, 0, {}, theirs.fd());

@@ -59,7 +59,7 @@ bool ScreenClient::start() try {
   for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO})
     ::setsockopt(socket_.get(), SOL_SOCKET, direction, &kTimeout, sizeof kTimeout);
   process_.emplace(
-      sys::Spawn{ChildProcess::kSelf, {"jail", kScreenSubcommand}, {theirs.get(), -1, -1}});
+      sys::Spawn{.argv = {"jail", kScreenSubcommand}, .streams = {theirs.get(), -1, -1}});
   backlog_.push_front({{FrameType::resize, 0, static_cast<uint64_t>(first_size_.rows),
                         static_cast<uint64_t>(first_size_.columns)}});
   return true;

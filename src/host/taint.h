@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "host/host_paths.h"
+
+/// Finds what a jailed command could have written among the things that decide what a program does
+/// when it starts. Only host/exec uses it, in the supervisor. The command lines and variables are
+/// the user's own; the files that they lead to are not trusted.
+namespace jail::host {
+
+/// Each method returns the first such path, or "" if there is none. A relative path counts from
+/// "/", where host programs start.
+class TaintSearch {
+ public:
+  explicit TaintSearch(const HostPaths& paths);
+
+  /// `path` or a link on the way to it lies in a place that this run can write, or in any project
+  /// for which jail has state.
+  std::string in_path(const std::string& path) const;
+  /// Among the paths that are named anywhere in a variable's value or in an argument, as in
+  /// "--require=PATH" or in a line for a shell.
+  std::string in_text(std::string_view text, const sys::Environment& environment);
+  /// The program, its interpreters, their arguments and its ELF library paths.
+  std::string in_program(const std::string& path, const sys::Environment& environment);
+  /// `program` and `arguments` together, and what `program` starts if it is env(1).
+  std::string in_command(const std::string& program, const sys::Strings& arguments,
+                         const sys::Environment& environment);
+
+  /// The project that holds `real_path` and for which jail has state, or "".
+  std::string known_project_around(const std::string& real_path) const;
+
+ private:
+  std::string in_loaded_files(const std::string& real_path, const sys::Environment& environment);
+  std::string in_env_command(const sys::Strings& arguments, sys::Environment environment);
+
+  const HostPaths& paths_;
+  sys::Strings known_projects_;  ///< The names of their state folders.
+  int depth_ = 0;
+};
+
+bool is_executable_file(const sys::Resolved& path);
+
+}  // namespace jail::host
