@@ -1,6 +1,7 @@
 #include "sandbox/job.h"
 
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
@@ -87,7 +88,10 @@ void Job::become_command(bool foreground) const {
     if (terminal_ && foreground)
       sys::check(::tcsetpgrp(terminal_.get(), ::getpid()), "take the terminal");
     inherited_.restore();
-    if (!filter_.empty()) install_filter(filter_);
+    // Even if init has the default filter already, the command gets one more. The audit log tells
+    // the command's processes from jail's own by that count, which no process can lower.
+    static constexpr sock_filter kAllowAll = {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW};
+    install_filter(filter_.empty() ? std::span(&kAllowAll, 1) : filter_);
     errno = spec_.program_error;
     if (errno == 0) ::execvp(spec_.program.c_str(), argv.data());
 

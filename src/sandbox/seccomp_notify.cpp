@@ -24,7 +24,7 @@
 namespace jail::sandbox {
 namespace {
 
-constexpr unsigned long kKillableOnceReceived = 1UL << 5;      // Linux 5.19
+constexpr unsigned long kWaitKillableRecv = 1UL << 5;          // Linux 5.19
 constexpr unsigned long kSetFlags = SECCOMP_IOW(4, uint64_t);  // Linux 6.6
 constexpr unsigned long kWakeOnThisCpu = 1;
 constexpr size_t kPage = 4096;
@@ -44,7 +44,18 @@ void ask_for_short_turns() {
   ::syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+long install_with_listener(const sock_fprog* program) {
+  return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                   SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillableRecv, program);
+}
+
 }  // namespace
+
+bool has_killable_notifications() {
+  // The kernel checks the flags before it reads the filter, so one that knows them gives EFAULT.
+  install_with_listener(nullptr);
+  return errno != EINVAL;
+}
 
 sys::Fd notify_on(const sys::Strings& calls) {
   // Other architectures need no test here: the command's own filter refuses them, and that wins.
@@ -62,12 +73,7 @@ sys::Fd notify_on(const sys::Strings& calls) {
 
 sys::Fd listen_with(std::vector<sock_filter> filter) {
   const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
-  const auto install = [&](unsigned long flags) {
-    return static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                                      SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &program));
-  };
-  const int listener = install(kKillableOnceReceived);
-  return sys::Fd(listener < 0 && errno == EINVAL ? install(0) : listener);
+  return sys::Fd(static_cast<int>(install_with_listener(&program)));
 }
 
 std::string_view Notification::rest_of_page(uint64_t address) const {
@@ -141,6 +147,14 @@ pid_t Notification::parent() const {
   const std::string stat = sys::read_file(sys::format("/proc/{}/stat", notice_.pid)).value_or("");
   const sys::Strings fields = fields_in_stat(stat);
   return fields.size() > 1 ? std::stoi(fields[1]) : 0;
+}
+
+bool Notification::has_never_executed() const {
+  constexpr unsigned long kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
+  constexpr size_t kFlagsField = 6;
+  const std::string stat = sys::read_file(sys::format("/proc/{}/stat", notice_.pid)).value_or("");
+  const sys::Strings fields = fields_in_stat(stat);
+  return fields.size() > kFlagsField && (std::stoul(fields[kFlagsField]) & kForkedWithoutExec) != 0;
 }
 
 SeccompListener::SeccompListener(sys::Fd listener, Decider decider)

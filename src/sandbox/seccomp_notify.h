@@ -20,6 +20,9 @@
 /// arguments point at once they have been read, so a call that is let go on must be safe with any.
 namespace jail::sandbox {
 
+/// True if the kernel has SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, which every listener here uses.
+bool has_killable_notifications();
+
 /// From now on each of `calls`, in this process and all that it starts, waits for whoever holds the
 /// result. Empty, with nothing changed, where no listener can be had. Needs no_new_privs.
 sys::Fd notify_on(const sys::Strings& calls);
@@ -46,6 +49,8 @@ class Notification {
   /// True only if there is certainly nothing at this absolute path inside.
   bool is_missing(const std::string& path) const;
   pid_t parent() const;
+  /// True if the caller has made no successful execve since it was forked.
+  bool has_never_executed() const;
 
  private:
   /// The process's memory from `address` to the end of its page; empty if it cannot be read.

@@ -1,4 +1,6 @@
+#include <sched.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include <csignal>
@@ -10,6 +12,7 @@
 #include "support/catch.h"
 #include "support/net_lab.h"
 #include "support/org_policy.h"
+#include "support/sessions.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -85,6 +88,47 @@ os.execve(fd, ["by-descriptor"], {}))"}));
   CHECK(network::count(records(s, "exec", {"argv"}), "[\"disguise\",") == 3);
   CHECK_THAT(records(s, "exec", {"truncated"}), has("true"));
   CHECK_THAT(s.jail({"log"}).out, has("by-descriptor  (/") && has("more bytes"));
+}
+
+TEST_CASE("log: an execve whose arguments cannot be read is recorded, whoever makes it") {
+  const Scene s;
+  const Sessions sessions(s);
+  const std::string level = GENERATE("full", "landlock");
+  // By a program itself, by its child, by its sibling and by an orphan, which init has adopted.
+  const Strings calls = {"python3", "-c",
+                         sys::format(R"(
+import ctypes, os, time
+libc = ctypes.CDLL(None)
+libc.prctl(4, 0)  # Not dumpable.
+done, held = os.pipe()
+def call(is_child):
+    if is_child:
+        libc.execve(None, None, None)
+        os._exit(0)
+libc.execve(None, None, None)
+call(os.fork() == 0)
+call(libc.syscall({}, {}, 0, 0, 0, 0) == 0)
+if os.fork() == 0:
+    parent = os.getpid()
+    if os.fork() != 0:
+        os._exit(0)
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    call(True)
+os.close(held)
+os.read(done, 1))",
+                                     SYS_clone, CLONE_PARENT | SIGCHLD)};
+  const auto unreadable = [&] {
+    return network::count(records(s, "exec", {"unreadable"}), "true");
+  };
+  CHECK(s.jail(Strings{"--isolation", level} + calls));
+  CHECK(unreadable() == 4);
+
+  sessions.start("dev", {"--isolation", level, "sleep", "600"});
+  CHECK(s.jail({"enter", "dev", "--", "true"}));
+  CHECK(unreadable() == 0);
+  CHECK(s.jail(Strings{"enter", "dev", "--"} + calls));
+  CHECK(unreadable() == 4);
 }
 
 TEST_CASE("log: where another program has the seccomp listener, it says what it does not record") {

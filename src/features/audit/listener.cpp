@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 
 #include <climits>
+#include <map>
+
 #include "features/audit/file_watch.h"
 #include "features/audit/log.h"
 #include "sandbox/seccomp_notify.h"
@@ -104,14 +106,26 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
     return false;
   }
 
+  /// True for the execve by which init starts the command, or a leader a service or `jail enter`.
+  /// Its caller is still a copy of init, whose memory and /proc links are closed to the supervisor.
+  bool is_made_by_jail(const Notification& call, pid_t parent) try {
+    if (!call.path_of(AT_FDCWD).empty() || !call.has_never_executed()) return false;
+    if (parent != context_.jail.pid() && !is_leader(parent)) return false;
+    // Each of them starts one child. Any other was adopted, or made with CLONE_PARENT.
+    return first_children_.try_emplace(parent, call.pid()).first->second == call.pid();
+  } catch (const sys::Error&) {
+    return false;
+  }
+
   bool record_exec(const Notification& call) {
     const size_t first = call.number() == SYS_execveat ? 1 : 0;
     const auto name = call.text(call.argument(first), PATH_MAX);
     if (!name) {
-      // Init's children are as closed as init. So are its leaders', which their starters log.
-      if (call.parent() == context_.jail.pid()) return command_recorded_ || record_command();
-      if (is_leader(call.parent())) return true;
-      return log_.record(Event("exec").list("argv", {}).flag("unreadable", true));
+      const pid_t parent = call.parent();
+      if (!is_made_by_jail(call, parent))
+        return log_.record(Event("exec").list("argv", {}).flag("unreadable", true));
+      // What a leader starts is logged by whoever asked for it.
+      return parent != context_.jail.pid() || command_recorded_ || record_command();
     }
     const std::string directory = call.path_of(AT_FDCWD);
     const int from = first == 0 ? AT_FDCWD : static_cast<int>(call.argument(0));
@@ -152,6 +166,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
   const supervisor::RunContext& context_;
   const plan::Plan& plan_;
   bool command_recorded_ = false;
+  std::map<pid_t, pid_t> first_children_;  ///< By parent.
   std::optional<FileWatch> files_;
   std::optional<sys::Watch> files_ready_;
   sandbox::SeccompListener::Subscription calls_;
