@@ -288,7 +288,8 @@ since is replaced only with *--force*. The status is 1 after a conflict or a no.
 ## The machine
 
 *doctor* [*--apparmor-profile*]
-	Try each kernel layer, and name what is missing and the fix. Exits 0 if a
+	Try each kernel layer, the state folder and the configuration of a run in this
+	directory, and name what is wrong and the fix. Exits 0 if a
 	full jail starts, and else 1. *--apparmor-profile* instead prints the profile
 	that this binary needs where AppArmor restricts user namespaces.
 

@@ -1,7 +1,5 @@
 #include "git/user_config.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "policy/pattern.h"
@@ -22,7 +20,7 @@ bool glob_matches(std::string pattern, const std::string& text) {
 }
 
 std::string read_text(const std::string& file) {
-  return sys::read_file_at(AT_FDCWD, sys::resolve(file).real).value_or("");
+  return sys::read_settings_file(sys::resolve(file).real);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "host/document.h"
 
-#include <fcntl.h>
-
 #include <nlohmann/json.hpp>
 
 #include "sys/files.h"
@@ -155,7 +153,8 @@ std::string variable_in(std::string_view text) {
 }
 
 Json read_document(const std::string& name, const std::string& real_path) {
-  return parse_document(name, sys::read_file_at(AT_FDCWD, real_path).value_or(""));
+  constexpr size_t kMaxDocumentSize = size_t{128} << 20;  // Agents keep their history in these.
+  return parse_document(name, sys::read_settings_file(real_path, kMaxDocumentSize));
 }
 
 }  // namespace jail::host

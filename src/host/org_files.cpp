@@ -44,8 +44,10 @@ bool is_present(const std::string& path) {
 
 void read_file(const std::string& file, policy::Org& org) {
   require_roots_own(file);
-  const auto text = sys::read_file_at(AT_FDCWD, sys::resolve(file).real);
-  if (!text) refuse(file, "is not a plain file", "replace it with one, or remove it");
+  if (sys::resolve(file).kind != sys::Resolved::Kind::file)
+    refuse(file, "is not a plain file", "replace it with one, or remove it");
+  const auto text = sys::read_file(file);
+  if (!text) refuse_unreadable(file, ENOENT);
   org.read(*text, file);
 }
 

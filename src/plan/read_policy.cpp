@@ -63,7 +63,9 @@ policy::Catalog catalog_of(const host::User& user) {
 
 std::optional<policy::Profile> project_profile(const host::Project& project) {
   const std::string file = project.root.real + "/.jail.toml";
-  if (!sys::stat_at(AT_FDCWD, file)) return {};
+  const auto info = sys::stat_at(AT_FDCWD, file);
+  if (!info) return {};
+  sys::require_text_file(*info, file);
   auto text = sys::read_file_at(AT_FDCWD, file);
   if (!text) {
     throw sys::Error(sys::format("{} is not a plain, readable file", file),
@@ -79,7 +81,7 @@ void check_against_ceiling(const policy::Profile& profile, const host::User& use
 }
 
 void check_org_policy(const std::string& file, const host::User& user) {
-  const auto text = sys::read_file(file);
+  const auto text = sys::read_input_file(file);
   if (!text) throw sys::Error("there is no policy file " + file, "correct the path");
   policy::Org org;
   org.read(*text, file);

@@ -110,7 +110,7 @@ Profile Catalog::open(const Sourced<std::string>& wanted, const std::string& bas
   if (is_profile_path(word)) {
     std::string file = word.starts_with("~/") ? home_ + word.substr(1) : sys::join_path(base, word);
     if (file.find("..") == std::string::npos) file = sys::normalize(file);
-    if (auto profile = read_profile(file)) return *profile;
+    if (auto text = sys::read_input_file(file)) return {stem_of(file), file, std::move(*text)};
     wanted.origin.fail(sys::format("there is no profile file {}", file),
                        "correct the path; a profile's name has no / and no .toml");
   }

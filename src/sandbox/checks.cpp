@@ -18,6 +18,7 @@
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
 #include "sandbox/seccomp.h"
+#include "sandbox/seccomp_notify.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/mounts.h"
@@ -95,6 +96,12 @@ std::string try_seccomp() {
   return sys::format("{} instructions", default_filter().size());
 }
 
+std::string try_minimum_kernel() {
+  require_minimum_kernel();
+  return landlock_abi() == 0 ? "has the seccomp features of Linux 5.19"
+                             : "has the features of Linux 5.19";
+}
+
 std::string try_listener() {
   sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
   const sock_fprog program{1, &allow};
@@ -120,10 +127,21 @@ constexpr Trial kTrials[] = {
     {Feature::network, "network namespace", try_network},
     {Feature::landlock, "Landlock", try_landlock},
     {Feature::seccomp, "seccomp", try_seccomp},
+    {Feature::minimum_kernel, "kernel", try_minimum_kernel},
     {Feature::listener, "seccomp listener", try_listener},
 };
 
 }  // namespace
+
+void require_minimum_kernel() {
+  const auto refuse = [](std::string_view lack) {
+    throw sys::Error(sys::format("this kernel is too old: {}", lack), kUseNewerKernel);
+  };
+  // A kernel with no Landlock at all may only have it turned off, which has a fix of its own.
+  if (landlock_abi() == 1)
+    refuse("it has Landlock ABI 1, under which no file can be moved between folders");
+  if (!has_killable_notifications()) refuse("seccomp lacks SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV");
+}
 
 Check try_in_child(std::string name, const std::function<std::string()>& attempt) {
   auto [ours, theirs] = Channel::pair();

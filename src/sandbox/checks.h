@@ -20,6 +20,10 @@ struct Check {
   bool is_namespace = false;  ///< True if the level `landlock` does without it.
 };
 
+/// Throws unless the kernel has what jail needs of Linux 5.19. It tests for the features and not
+/// the version, since distributions backport them.
+void require_minimum_kernel();
+
 /// Runs `attempt` in a child process. It returns the detail, or throws.
 Check try_in_child(std::string name, const std::function<std::string()>& attempt);
 

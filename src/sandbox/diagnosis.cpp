@@ -112,7 +112,7 @@ Diagnosis diagnose_namespace(Feature feature, int error, const Machine& machine)
     return {"proc", "parts of /proc are masked, so no new one can be mounted; " +
                         container_fix(machine, false)};
   if (machine.has_filter) return blame_filter(machine, "it");
-  if (error == ENOSYS) return {"kernel", "this kernel is too old; use Linux 5.15 or later"};
+  if (error == ENOSYS) return {"kernel", "this kernel is too old; use Linux 5.19 or later"};
   if (is_labelled(machine)) return blame_label(machine);
   return {"unknown",
           "something forbids user namespaces here; the kernel's log may name it: sudo dmesg"};
@@ -122,7 +122,7 @@ Diagnosis diagnose_landlock(int error, const Machine& machine) {
   if (error == EPERM && machine.has_filter) return blame_filter(machine, "Landlock");
   if (error == ENOSYS)
     return {"landlock",
-            "this kernel has no Landlock; use Linux 5.15 or later with CONFIG_SECURITY_LANDLOCK"};
+            "this kernel has no Landlock; use Linux 5.19 or later with CONFIG_SECURITY_LANDLOCK"};
   return {"landlock", "Landlock is turned off; boot with: lsm=landlock," +
                           (machine.modules.empty() ? "MODULES, as in /sys/kernel/security/lsm"
                                                    : machine.modules)};
@@ -142,6 +142,7 @@ Diagnosis diagnose(Feature feature, int error, const Machine& machine) {
   if (machine.in_jail)
     return {"nested",
             "this is already inside a jail, and jails do not nest; run the command directly"};
+  if (feature == Feature::minimum_kernel) return {"kernel", kUseNewerKernel};
   if (feature == Feature::landlock) return diagnose_landlock(error, machine);
   if (feature == Feature::listener && error == EBUSY) return diagnose_listener(machine);
   if (feature != Feature::seccomp && feature != Feature::listener)

@@ -8,7 +8,18 @@
 /// system.
 namespace jail::sandbox {
 
-enum class Feature { user_namespace, mounts, proc, network, landlock, seccomp, listener };
+enum class Feature {
+  user_namespace,
+  mounts,
+  proc,
+  network,
+  landlock,
+  seccomp,
+  minimum_kernel,
+  listener
+};
+
+constexpr const char* kUseNewerKernel = "jail needs Linux 5.19 or later; upgrade the kernel";
 
 struct Diagnosis {
   std::string cause;  ///< One word, for scripts. docs/hosts.md lists them.

@@ -78,7 +78,7 @@ Landlock::Landlock(bool closes_tcp) {
   const int abi = landlock_abi();
   if (abi == 0) throw sys::Error("this kernel offers no Landlock");
   const auto since = [&](int version, uint64_t bits) { return abi >= version ? bits : 0; };
-  handled_ = kFirstAbi | since(2, kRefer) | since(kAbiGuardsTruncate, kTruncate) |
+  handled_ = kFirstAbi | kRefer | since(kAbiGuardsTruncate, kTruncate) |
              since(kAbiGuardsIoctl, kIoctlDevice) | since(kAbiGuardsSockets, kResolveUnix);
   const RulesetAttributes attributes{
       handled_, closes_tcp ? since(4, kBindAndConnectTcp) : 0,

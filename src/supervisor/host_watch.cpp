@@ -21,6 +21,7 @@ void HostWatch::check() try {
   const sandbox::LostMasks lost = jail_.renew_masks();
   for (const auto& observer : observers_) observer(lost);
 } catch (const sys::Error& error) {
+  if (error.code() == EINVAL) sys::FolderWatch::require_dnotify();
   throw sys::Error(sys::format(
       "the command was ended, as the host's files could not be kept safe: {}", error.what()));
 }

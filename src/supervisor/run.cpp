@@ -3,8 +3,10 @@
 #include <sys/wait.h>
 
 #include "feature_table.h"
+#include "sandbox/checks.h"
 #include "supervisor/notices.h"
 #include "supervisor/report.h"
+#include "supervisor/session/detachment.h"
 #include "supervisor/supervisor.h"
 #include "sys/exit_code.h"
 
@@ -46,8 +48,10 @@ Outcome run_and_report(plan::PartialPlan partial, Launch launch) {
 }  // namespace
 
 Outcome run(plan::Request request, const sandbox::Inheritance& inherited, RunOptions options) {
+  sandbox::require_minimum_kernel();
   sandbox::Launcher launcher(inherited);
   plan::PartialPlan partial = plan::begin_plan(std::move(request));
+  if (options.detachment != nullptr) Detachment::close_inherited_descriptors();
   if (options.check) options.check(partial);
   std::optional<Listing> listing;
   if (!partial.request.bare && !partial.request.side_jail)

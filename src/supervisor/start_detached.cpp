@@ -67,12 +67,13 @@ DetachedStart start_detached(plan::Request request, const DetachOptions& options
                 std::move(stream.second)});
   DetachedStart start{.viewer = std::move(stream.first)};
   start.supervisor = sys::spawn(
-      {.program = options.program,
+      {.program = sys::Executable::jail_at(options.program),
        .argv = {"jail", kSupervisorSubcommand},
        .streams = {peer.fd(), shares ? STDOUT_FILENO : -1, shares ? STDERR_FILENO : messages.get()},
        .directory = directory,
        .environment = supervisor_environment(),
-       .own_session = !shares});
+       .own_session = !shares,
+       .keep_descriptors = shares});
   peer.release();
 
   const auto answer = channel.receive();

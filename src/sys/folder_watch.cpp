@@ -6,6 +6,15 @@
 
 namespace jail::sys {
 
+void FolderWatch::require_dnotify() {
+  const Fd folder = open_at(AT_FDCWD, "/", O_RDONLY | O_DIRECTORY);
+  if (::fcntl(folder.get(), F_NOTIFY, 0) != 0) {
+    throw Error(
+        "cannot watch the project's folders: this kernel has no dnotify",
+        "turn it on: sudo sysctl -w fs.dir-notify-enable=1; or use a kernel with CONFIG_DNOTIFY");
+  }
+}
+
 FolderWatch::FolderWatch(Loop& loop, Callback changed)
     : signals_(signal_set({SIGIO})), watch_(loop, signals_.fd()), changed_(std::move(changed)) {
   watch_.when_readable([this] { read_signals(); });

@@ -14,6 +14,9 @@ class FolderWatch {
  public:
   FolderWatch(Loop& loop, Callback changed);
 
+  /// Throws, with the cause and the fix, if the kernel has no dnotify.
+  static void require_dnotify();
+
   /// Watches for names that come and go, and with `writes` for changes to files. A folder that is
   /// missing, or watched already, is passed over.
   void add(int dir, const std::string& path, bool writes);

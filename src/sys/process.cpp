@@ -50,7 +50,7 @@ pid_t start_program(Spawn& how, bool detached) {
   }
   if (!how.directory.empty())
     ::posix_spawn_file_actions_addchdir_np(&actions, how.directory.c_str());
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+  if (!how.keep_descriptors) ::posix_spawn_file_actions_addclosefrom_np(&actions, 3);
 
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);

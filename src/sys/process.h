@@ -34,6 +34,8 @@ Strings entries_of(const Environment& environment);
 class Executable {
  public:
   static Executable self() { return Executable("/proc/self/exe"); }
+  /// The jail binary at `path`, for a caller that links jail's code into another program.
+  static Executable jail_at(std::string path) { return Executable(std::move(path)); }
   const std::string& path() const { return path_; }
 
  private:
@@ -50,6 +52,8 @@ struct Spawn {
   std::string directory = "/";             ///< Empty for that of this process.
   Strings environment;
   bool own_session = true;  ///< It has no terminal then, and gets none of its signals.
+  /// It also gets those that jail was started with, such as the pipe of `-p <(...)`.
+  bool keep_descriptors = false;
 };
 /// Starts a child with no other descriptor and no blocked signal. Safe beside other threads.
 pid_t spawn(Spawn how);

@@ -167,7 +167,7 @@ TEST_CASE("if a layer cannot be set up, nothing runs") {
 
 TEST_CASE("a jail starts and confines at each Landlock ABI") {
   Scene s;
-  const int abi = std::min(GENERATE(1, 2, 3, 4, 5, 6, 9), sandbox::landlock_abi());
+  const int abi = std::min(GENERATE(2, 3, 4, 5, 6, 9), sandbox::landlock_abi());
   cap_landlock_abi(s, abi);
   s.write("~/secret", "marker");
   const Result result = s.jail_sh("echo made > file; cat file ~/secret", {"-v"});

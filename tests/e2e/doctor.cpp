@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
@@ -24,6 +25,17 @@ Setting refusing(const std::vector<int>& calls, int error) {
     for (const int call : calls)
       ::seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(error), call, call == SYS_clone ? 1 : 0,
                                &new_user);
+    sys::check(::seccomp_load(filter), "load the test's filter");
+  };
+}
+
+/// A filter that fails `call` with EINVAL if its second argument, under `mask`, is `value`. That is
+/// how a kernel refuses a flag or a command that it does not know.
+Setting not_knowing(int call, uint64_t mask, uint64_t value) {
+  return [=] {
+    scmp_filter_ctx filter = ::seccomp_init(SCMP_ACT_ALLOW);
+    const scmp_arg_cmp argument{1, SCMP_CMP_MASKED_EQ, mask, value};
+    ::seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EINVAL), call, 1, &argument);
     sys::check(::seccomp_load(filter), "load the test's filter");
   };
 }
@@ -86,6 +98,42 @@ TEST_CASE_METHOD(Patient, "a failed launch and doctor name the cause and its fix
   CHECK(causes([] {}).empty());
   CHECK(jail({"touch", "ran"}));
   CHECK(exists("ran"));
+}
+
+TEST_CASE_METHOD(Patient,
+                 "a kernel without the features of Linux 5.19 is refused at either level") {
+  constexpr uint64_t kWaitKillableRecv = 1U << 5;
+  const bool old_landlock = GENERATE(true, false);
+  cap_landlock_abi(*this, old_landlock ? 1 : 2);
+  const Setting setting = old_landlock
+                              ? Setting([] {})
+                              : not_knowing(SYS_seccomp, kWaitKillableRecv, kWaitKillableRecv);
+  expect(setting, "kernel", "Linux 5.19");
+  write("~/.config/jail/config.toml", "audit.enabled = false");  // Then no listener is needed.
+  for (const char* level : {"full", "landlock"}) {
+    const Strings move = {"--isolation", level, "git", "mv", "a", "d/a"};
+    prepare("rm -rf .git d; git init -q; mkdir d; touch a; git add a");
+    cap_landlock_abi(*this, old_landlock ? 1 : 2);
+    const Result refused = under(setting, move);
+    CHECK(refused.code == 125);
+    CHECK_THAT(refused.err, has(old_landlock ? "ABI 1" : "WAIT_KILLABLE_RECV") && has("5.19"));
+    cap_landlock_abi(*this, 2);
+    CHECK(jail(move));
+  }
+}
+
+TEST_CASE_METHOD(Patient, "a launch and doctor name a kernel without dnotify") {
+  prepare("git init -q");
+  expect(not_knowing(SYS_fcntl, ~0U, F_NOTIFY), "dnotify", "fs.dir-notify-enable=1");
+}
+
+TEST_CASE_METHOD(Patient, "a launch and doctor name a state folder that is read-only") {
+  prepare("git init -q; mkdir -p ~/.local/state/jail");
+  if (GENERATE(true, false)) REQUIRE(jail({"true"}));
+  const Setting read_only =
+      with_mounts(sys::format("mount --bind -o ro {0} {0}", path("~/.local/state/jail")));
+  expect(read_only, "state", "cannot keep state in ~/.local/state/jail");
+  CHECK_THAT(under(read_only, {"true"}).err, has("Read-only") && has("XDG_STATE_HOME"));
 }
 
 TEST_CASE_METHOD(Patient, "a jail inside a jail says that it is one") {

@@ -74,8 +74,7 @@ attempt('move-between-folders', lambda: os.rename('made', 'folder/made')))");
   for (const int abi : landlock_abis()) {
     CAPTURE(abi);
     cap_landlock_abi(s, abi);
-    const std::string expected =
-        abi == 1 ? "read-note write-project " : "read-note write-project move-between-folders ";
+    const std::string expected = "read-note write-project move-between-folders ";
     CHECK(run(landlocked(s, options + command)).out == expected);
     CHECK(s.jail(options + command).out == expected);
     CHECK(s.read("~/notes/note") == "note");

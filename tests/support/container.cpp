@@ -68,7 +68,7 @@ void cap_landlock_abi(Scene& scene, int abi) {
 
 std::vector<int> landlock_abis() {
   const int newest = sandbox::landlock_abi();
-  std::vector<int> abis = {1, 2, 3, 4, 5, 6, 9};
+  std::vector<int> abis = {2, 3, 4, 5, 6, 9};
   std::erase_if(abis, [&](int abi) { return abi >= newest; });
   abis.push_back(newest);
   return abis;

@@ -22,7 +22,7 @@ Result landlocked_sh(const Scene& scene, const std::string& script, const String
 
 /// Has the scene's jails see a kernel whose Landlock ABI is at most this.
 void cap_landlock_abi(Scene& scene, int abi);
-/// Each ABI from 1 to this kernel's that changes what jail does.
+/// Each ABI from 2 to this kernel's that changes what jail does.
 std::vector<int> landlock_abis();
 
 }  // namespace jail::test

@@ -91,7 +91,7 @@ std::optional<std::string> take_users_own(const std::string& target,
   std::optional<std::string> text;
   for (auto& grant : std::exchange(grants, {})) {
     if (grant.shown_at == target) {
-      text = sys::read_file_at(AT_FDCWD, grant.path.real).value_or("");
+      text = sys::read_settings_file(grant.path.real);
     } else if (grant.shown_at == sys::parent_of(target)) {
       // No file can be added to a folder of the host's, so its entries are shown one by one.
       for (const auto& [name, type] : sys::list_directory(AT_FDCWD, grant.path.real)) {

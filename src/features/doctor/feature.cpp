@@ -5,10 +5,14 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/parser.h"
+#include "host/state.h"
+#include "plan/plan.h"
 #include "sandbox/checks.h"
 #include "sandbox/diagnosis.h"
 #include "supervisor/run.h"
+#include "sys/folder_watch.h"
 #include "sys/format.h"
+#include "sys/path.h"
 
 namespace jail::doctor {
 namespace {
@@ -28,6 +32,36 @@ std::string try_jail(const char* isolation) {
     throw sys::Error(sys::format("/bin/sh ended with status {}", code),
                      "see its error with: jail /bin/sh -c :");
   return "ran a command with every layer on";
+}
+
+std::string try_dnotify() {
+  sys::FolderWatch::require_dnotify();
+  return "available";
+}
+
+std::string try_state() {
+  const host::User user = host::User::current();
+  host::open_state(user, sys::parent_of(host::project_state(user, "")));
+  return user.show(user.state) + " is writable";
+}
+
+/// Plans a run in the current directory, which reads every file that a launch there would.
+std::string try_configuration() {
+  const auto plan = plan::make_plan(plan::Request{.argv = {"/bin/sh"}});
+  return plan->project ? "read, with that of " + plan->user.show(plan->paths.project()) : "read";
+}
+
+/// Adds what a run in a project needs besides the kernel's layers. False if any of it fails.
+bool check_host(std::vector<sandbox::Check>& checks) {
+  bool ok = true;
+  for (const auto& [name, attempt] :
+       {std::pair("dnotify", &try_dnotify), std::pair("state", &try_state),
+        std::pair("configuration", &try_configuration)}) {
+    sandbox::Check& check = checks.emplace_back(sandbox::try_in_child(name, attempt));
+    if (!check.ok) check.cause = name;
+    ok = ok && check.ok;
+  }
+  return ok;
 }
 
 int doctor_command(const cli::Call& call) {
@@ -51,8 +85,10 @@ int doctor_command(const cli::Call& call) {
     if (check.fix == sandbox::kSeeDoctor) check.fix.clear();
     return check;
   };
-  const bool starts = add_jail("full").ok;
-  if (!starts) {
+  const bool is_ready = check_host(checks);
+  const bool is_confined = add_jail("full").ok;
+  const bool starts = is_ready && is_confined;
+  if (!is_confined) {
     sandbox::Check& weaker = add_jail("landlock");
     weaker.required = false;
     if (weaker.ok) weaker.detail = "ran a command with --isolation landlock, which is weaker";

@@ -1,7 +1,5 @@
 #include "features/git_settings/feature.h"
 
-#include <fcntl.h>
-
 #include "git/keys.h"
 #include "git/user_config.h"
 #include "plan/plan.h"
@@ -29,7 +27,7 @@ std::string public_key(const std::string& setting, const host::HostPaths& paths)
   std::string text = setting.starts_with("key::") ? setting.substr(5) : setting;
   const sys::Resolved file = paths.resolve(setting.ends_with(".pub") ? setting : setting + ".pub");
   if (file.exists() && paths.planted_link(file) == nullptr)
-    text = sys::read_file_at(AT_FDCWD, file.real).value_or("");
+    text = sys::read_settings_file(file.real);
   const bool is_public =
       text.starts_with("ssh-") || text.starts_with("ecdsa-") || text.starts_with("sk-");
   return is_public ? text.substr(0, text.find('\n')) : "";
@@ -46,9 +44,8 @@ class Provider {
     const std::string written = host_.value(key);
     const sys::Resolved file = sys::resolve(
         written.empty() ? sys::parent_of(user.config) + "/git/" + name : user.expand(written, "/"));
-    std::string text = paths_.planted_link(file) != nullptr
-                           ? ""
-                           : sys::read_file_at(AT_FDCWD, file.real).value_or("");
+    std::string text =
+        paths_.planted_link(file) != nullptr ? "" : sys::read_settings_file(file.real);
     if (!more.empty()) text += "\n" + more;
     if (!text.empty()) set(key, provide(name, text));
   }
@@ -104,12 +101,14 @@ plan::Additions complete(const plan::Plan& plan) {
       provider.set("user.signingkey", "key::" + line);
   }
   provider.finish();
-  if (repository && plan.policy.project_mode.value == policy::ProjectMode::read) {
-    // Where it can be written, the guard gives the command a copy without them.
+  const bool is_read_only = plan.policy.project_mode.value == policy::ProjectMode::read;
+  if (repository) {
+    // It is read in every mode, so that a file which the guard could not copy stops the launch.
     const std::string file = repository->common_dir + "/config";
-    const std::string text = sys::read_file_at(AT_FDCWD, file).value_or("");
-    if (std::string safe = git::config_without_credentials(text); safe != text)
-      out.files.push_back({{file, std::move(safe)}, {"git"}});
+    const std::string text = sys::read_settings_file(file);
+    // Where it can be written, the guard gives the command a copy without credentials.
+    std::string safe = is_read_only ? git::config_without_credentials(text) : text;
+    if (safe != text) out.files.push_back({{file, std::move(safe)}, {"git"}});
   }
 
   const sys::Resolved hooks = paths.resolve(host.value("core.hookspath"));

@@ -80,7 +80,7 @@ int check(const host::User& user, const std::string& file, bool is_policy, bool 
 }
 
 int import_file(const host::User& user, const std::string& file, bool json) {
-  const auto text = sys::read_file(file == "-" ? "/dev/stdin" : file);
+  const auto text = sys::read_input_file(file == "-" ? "/dev/stdin" : file);
   if (!text) throw sys::Error("there is no file " + file, "correct the path");
   const auto project = host::find_project(user, "");
   const auto [profile, left_out] =

@@ -1,7 +1,5 @@
 #include "features/ssh/client_config.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "features/ssh/host_names.h"
@@ -48,9 +46,9 @@ sys::Strings words_of(std::string_view line) {
 }  // namespace
 
 std::string HostFiles::read(const sys::Resolved& path) const {
-  if (path.kind != sys::Resolved::Kind::file || paths.planted_link(path) != nullptr) return "";
+  if (!path.exists() || paths.planted_link(path) != nullptr) return "";
   if (hide.reason(path.real, false) != nullptr) return "";
-  return sys::read_file_at(AT_FDCWD, path.real).value_or("");
+  return sys::read_settings_file(path.real);
 }
 
 Config::Config(const HostFiles& files, const std::string& file)
@@ -96,7 +94,7 @@ void Config::include(const std::string& pattern, const Conditions& conditions) {
   if (conditions.size() > kMaxIncludeDepth) return;
   for (const auto& file : host::expand_glob(files_.paths.user().expand(pattern, folder_))) {
     const sys::Resolved path = sys::resolve(file);
-    if (path.kind != sys::Resolved::Kind::file || ++files_read_ > kMaxFiles) continue;
+    if (!path.exists() || path.is_directory() || ++files_read_ > kMaxFiles) continue;
     const std::string text = files_.read(path);
     included_[path.real] = text;
     parse(text, conditions);

@@ -1,7 +1,5 @@
 #include "features/toolchains/registries.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "features/toolchains/registry_formats.h"
@@ -69,7 +67,7 @@ class Follower {
   bool read(const std::string& written, Value& config) const {
     const sys::Resolved file = paths_.host_copy(written);
     if (!file.exists() || paths_.is_tainted(file)) return false;
-    Value parsed = parse_config(rule_.format, sys::read_file_at(AT_FDCWD, file.real).value_or(""));
+    Value parsed = parse_config(rule_.format, sys::read_settings_file(file.real));
     filter(parsed, {}, {paths_.user().show(file.real)});
     overlay(config, parsed);
     return true;

@@ -26,6 +26,9 @@ class Detachment {
   /// Lets go of the caller. jail's own messages go to `messages` from here on.
   void leave(const std::string& id, const sys::Fd& messages);
   bool has_left() const { return !announce_; }
+  /// The caller may be waiting for one of its pipes to close, or be holding a lock. Call this once
+  /// the profiles have been read, since one may come through such a pipe.
+  static void close_inherited_descriptors();
 
  private:
   terminal::Size size_;
