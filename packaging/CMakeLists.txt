@@ -1,7 +1,7 @@
 # What is installed beside the binary, and the packages that `cpack` makes of it all.
 set(data ${CMAKE_INSTALL_DATADIR})
 
-install(FILES ../README.md ../LICENSE ../third_party/NOTICES.md TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE ../third_party/NOTICES.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC FILES_MATCHING PATTERN *.md)
 install(DIRECTORY ../docs/ DESTINATION ${data}/jail FILES_MATCHING PATTERN *.toml PATTERN *.json)
 

@@ -16,7 +16,7 @@ file(WRITE ${share}/lintian/overrides/jail
 set(ENV{LC_ALL} C)
 string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE ${doc}/changelog "jail (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
-  "  * Built from jail's source, whose git log lists the changes.\n\n"
+  "  * CHANGELOG.md lists the changes.\n\n"
   " -- ${CPACK_PACKAGE_CONTACT}  ${now}\n")
 
 file(GLOB pages ${share}/man/*/*)
