@@ -1,11 +1,12 @@
+// For the subcommands that run inside a jail. The supervisor trusts nothing that they send.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "sys/fd.h"
 
 namespace jail::cli {
 
-/// From inside a jail: sends `request` to one of the supervisor's sockets, and returns its reply.
-std::string ask_supervisor(const char* usual_path, std::string_view request);
+/// From inside a jail: connects to one of the supervisor's sockets in plan::kRunFolder, for an
+/// ipc::Channel. Throws sys::Error.
+sys::Fd connect_to_supervisor(const char* usual_path);
 
 }  // namespace jail::cli

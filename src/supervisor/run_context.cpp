@@ -16,9 +16,9 @@ void RunContext::publish(const std::string& name, std::string_view content, mode
              name);  // Whatever the umask.
 }
 
-sys::Fd RunContext::listen(const std::string& name) const {
+sys::Fd RunContext::listen(const std::string& name, int type) const {
   sys::Fd socket =
-      sys::own(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket");
+      sys::own(::socket(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket");
   sockaddr_un address{.sun_family = AF_UNIX};
   sys::join_path(sys::proc_path(run_folder), name)
       .copy(address.sun_path, sizeof address.sun_path - 1);

@@ -2,6 +2,8 @@
 // it runs in the supervisor, on its event loop.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <chrono>
 #include <memory>
 #include <vector>
@@ -70,7 +72,8 @@ struct RunContext {
   /// Puts a file that the command can read into the run folder.
   void publish(const std::string& name, std::string_view content, mode_t mode = 0644) const;
   /// A listening Unix socket in the run folder, for the command to connect to.
-  sys::Fd listen(const std::string& name) const;
+  /// An ipc channel needs SOCK_SEQPACKET.
+  sys::Fd listen(const std::string& name, int type = SOCK_STREAM) const;
   /// Tells the user something while the command runs, unless jail is to be quiet.
   void print_notice(std::string_view text, const sys::Strings& details = {}) const;
 };

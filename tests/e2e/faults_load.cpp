@@ -144,7 +144,7 @@ TEST_CASE("load: control clients that stall hold up no other, and one too many i
 TEST_CASE("load: clients of why that say nothing are dropped") {
   const Result result = Scene().jail({"python3", "-c", R"(
 import socket, subprocess
-silent = [socket.socket(socket.AF_UNIX) for _ in range(40)]
+silent = [socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) for _ in range(40)]
 for client in silent:
     client.connect("/run/jail/why.sock")
 print({client.recv(1) for client in silent}, flush=True)

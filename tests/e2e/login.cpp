@@ -137,22 +137,22 @@ TEST_CASE_METHOD(LoginScene, "no page opens if the host has the callback port", 
 
 TEST_CASE_METHOD(LoginScene, "requests to open a URL are bounded in size and number", "[login]") {
   const Result result = jail(login + Strings{"python3", "-c", R"(
-import socket
+import socket, struct
 def ask(url):
-    with socket.socket(socket.AF_UNIX) as jail:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as jail:
         jail.connect("/run/jail/login.sock")
-        jail.sendall(url.encode())
-        if len(url) < 9000:
-            jail.shutdown(socket.SHUT_WR)
-        return jail.recv(200).decode()
-silent = socket.socket(socket.AF_UNIX)
+        jail.send(b"p" + struct.pack("Q", len(url)) + url.encode())
+        reply = jail.recv(200)
+        return {b"": "dropped", b"p\0": "ok"}.get(reply) or reply[10:-12].decode()
+silent = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 silent.connect("/run/jail/login.sock")
 print(ask("https://login.test/" + "a" * 9000))
+print(ask("https://login.test/" + "a" * 90000))
 print(*(ask("https://login.test/page")[:5] for _ in range(7)))
 for _ in range(50):
     ask("https://other.test/")
 print(silent.recv(1)))"});
-  CHECK(result.out == "it is longer than 8192 bytes\nok ok ok ok ok there there\nb''\n");
+  CHECK(result.out == "it is longer than 8192 bytes\ndropped\nok ok ok ok ok there there\nb''\n");
   const Strings lines = sys::split(result.err, '\n');
   CHECK(std::ranges::count_if(lines, [](auto& line) { return line.starts_with("jail: did"); }) ==
         5);

@@ -120,11 +120,25 @@ TEST_CASE("why: a wrong question is an error, and odd text stays text") {
   CHECK(s.jail({"--", "jail", "why", "--allow", "a.test", "a.test"}).code == 125);
   CHECK_THAT(why(s, {}, {"/x/\033[2J\n"}).out, has("\\x1b[2J\\x0a") && !has("\033"));
   const Result noise = s.jail({"python3", "-c", R"(
-import socket, subprocess
-for text in b"", b"\0\0\0", b"\xff" * 99, b"/a" * 9999:
-    with socket.socket(socket.AF_UNIX) as client:
+import socket, struct, subprocess
+def ask(packet, files=()):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
         client.connect("/run/jail/why.sock")
-        client.sendall(text)
+        socket.send_fds(client, [packet], files)
+        return client.recv(99999)
+def text(word):
+    return struct.pack("Q", len(word)) + word
+def path(word):
+    return b"p\0" + text(word) + b"\0"
+assert b"/usr" in ask(path(b"/usr"))
+for noise in (b"", b"\0\0\0", b"\xff" * 99, b"/a" * 9999, b"m", b"p\0" + b"\xff" * 9,
+              path(b"/usr")[:-1], path(b"/usr") + b"x", path(b"/a" * 9999)):
+    assert ask(noise) == b"", noise
+assert ask(path(b"/usr"), [0] * 100) == ask(b"m", [0]) == b""
+for word in b"", b"usr", b"/usr\0":
+    assert b"not about an absolute path" in ask(path(word))
+for word in b"", b"\0", b"a.test\0":
+    assert ask(b"p\1" + text(word) + text(b"")).startswith(b"p\1"), word
 subprocess.run(["jail", "why", "."], check=True))"});
   CHECK(noise);
 }

@@ -9,6 +9,7 @@ import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
 
@@ -55,9 +56,10 @@ def files(name):
 
 
 def questions(name):
-    with socket.socket(socket.AF_UNIX) as client:
+    path = f"/{name}".encode()
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
         attempt(client.connect, "/run/jail/why.sock")
-        attempt(client.sendall, f"/{name}\0read".encode())
+        attempt(client.sendall, b"p\0" + struct.pack("Q", len(path)) + path + b"\0")
 
 
 def flood(step):

@@ -12,20 +12,16 @@
 #include "supervisor/child_process.h"
 #include "sys/format.h"
 #include "sys/path.h"
+#include "ipc/task_channel.h"
 
 namespace jail::approvals {
 namespace {
 
-using namespace protocol;
+using HostRunClient = ipc::TaskChannel<host_run::Reply, host_run::Request>;
 
 constexpr size_t kMaxClients = 8;
 constexpr size_t kMaxNameSize = 64;
 constexpr std::chrono::seconds kTimeToAsk{5};
-
-std::string piece(char kind, std::string_view bytes) {
-  const auto size = static_cast<uint32_t>(bytes.size());
-  return kind + std::string(reinterpret_cast<const char*>(&size), sizeof size).append(bytes);
-}
 
 /// One of the command's two streams.
 struct Outlet {
@@ -59,9 +55,10 @@ sys::Task<> either_readable(sys::Loop& loop, int first, int second) {
   co_await sys::Either(one, other);
 }
 
-sys::Task<> read_name(net::Socket& client) {
-  for (bool more = true; more && client.input().size() <= kMaxNameSize;)
-    more = co_await client.fill();
+sys::Task<> send_output(HostRunClient& client, bool is_stderr, std::string bytes) {
+  if (bytes.empty()) co_return;
+  const host_run::Reply output = host_run::Output{is_stderr, std::move(bytes)};
+  co_await client.send(output);
 }
 
 class HostCommands : public supervisor::RunningFeature {
@@ -70,27 +67,30 @@ class HostCommands : public supervisor::RunningFeature {
       : context_(context),
         questions_(questions),
         loop_(context.loop),
-        listener_(loop_, context.listen(sys::name_of(kSocket)), [this](sys::Fd client) {
-          if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(client)));
-        }) {}
+        listener_(loop_, context.listen(sys::name_of(host_run::kSocket), SOCK_SEQPACKET),
+                  [this](sys::Fd client) {
+                    if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(client)));
+                  }) {}
 
  private:
   sys::Task<> serve(sys::Fd fd) {
-    net::Socket client(loop_, std::move(fd));
-    auto reading = read_name(client);
+    HostRunClient client(loop_, std::move(fd), host_run::kMaxRequestSize);
+    auto reading = client.receive();
     co_await sys::run_for(loop_, kTimeToAsk, reading);
     if (!reading.done() || reading.failed()) co_return;
-    std::string last;
+    const std::optional<host_run::Request> request = co_await reading;
+    if (!request) co_return;
+    host_run::Reply last;
     try {
-      const HostCommand& command = named(client.input());
+      const HostCommand& command = named(request->name);
       program_of(command, *context_.current_plan);  // Nobody is asked about one that cannot run.
       co_await approve(command);
       const int status = co_await run(command, client);
-      last = piece(kStatus, std::to_string(supervisor::Outcome{.status = status}.exit_code()));
+      last = host_run::Exited{supervisor::Outcome{.status = status}.exit_code()};
     } catch (const sys::Error& error) {
-      last = piece(kRefusal, error.what());
+      last = sys::Error(error.what());
     }
-    co_await client.write(last);
+    co_await client.send(last);
   }
 
   const HostCommand& named(const std::string& name) const {
@@ -144,7 +144,7 @@ class HostCommands : public supervisor::RunningFeature {
   }
 
   /// It runs to its end even if the client goes, but not beyond the session's.
-  sys::Task<int> run(const HostCommand& command, net::Socket& client) {
+  sys::Task<int> run(const HostCommand& command, HostRunClient& client) {
     const Outlet out;
     const Outlet errors;
     bool unchecked = command.name == kImagePaste;
@@ -161,8 +161,8 @@ class HostCommands : public supervisor::RunningFeature {
       const std::string bytes = out.read();
       if (unchecked && !bytes.empty() && !starts_as_image(bytes)) break;
       unchecked = unchecked && bytes.empty();
-      const std::string pieces = piece(kOutput, bytes) + piece(kErrors, errors.read());
-      co_await client.write(pieces);
+      co_await send_output(client, false, bytes);
+      co_await send_output(client, true, errors.read());
     }
     if (unchecked) throw sys::Error("the clipboard holds no image");
     co_return process.wait();

@@ -1,26 +1,21 @@
-#include <fcntl.h>
-#include <sys/socket.h>
-
-#include <cstring>
-
+#include "cli/inside.h"
 #include "cli/parser.h"
 #include "features/approvals/commands.h"
 #include "features/approvals/host_run_protocol.h"
-#include "supervisor/session/listing.h"
+#include "ipc/channel.h"
+#include "plan/inside.h"
 #include "sys/files.h"
-#include "sys/path.h"
 
 namespace jail::approvals {
 namespace {
 
-using namespace protocol;
-
-std::string receive(int socket, size_t size) {
-  std::string bytes(size, '\0');
-  const auto read = [&] { return ::recv(socket, bytes.data(), size, MSG_WAITALL); };
-  if (size > 0 && sys::retry(read) != static_cast<ssize_t>(size))
-    throw sys::Error("the request was dropped");
-  return bytes;
+sys::Fd connect_for_host_run() try {
+  return cli::connect_to_supervisor(host_run::kSocket);
+} catch (const sys::Error& error) {
+  if (error.code() != ENOENT) throw;
+  throw sys::Error(
+      plan::is_inside() ? "this jail has no host commands" : "this works only inside a jail",
+      "a profile defines them with [[host_command]]");
 }
 
 }  // namespace
@@ -31,23 +26,15 @@ int host_run_command(const cli::Call& call) {
                      "From inside a jail: asks for a host command of the profile.");
   const sys::Strings words = parser.parse(call.words, 1);
   if (words.empty()) throw sys::Error("name a host command", "usage: jail host-run NAME");
-  const sys::Fd folder(::open(sys::parent_of(plan::inside_path(kSocket)).c_str(), O_PATH));
-  const sys::Fd socket = sys::own(::socket(AF_UNIX, SOCK_STREAM, 0), "make a socket");
-  if (!supervisor::reach_socket(socket.get(), folder.get(), sys::name_of(kSocket), false)) {
-    throw sys::Error(folder ? "this jail has no host commands" : "this works only inside a jail",
-                     "a profile defines them with [[host_command]]");
+  const ipc::Channel<host_run::Request, host_run::Reply> supervisor(connect_for_host_run());
+  supervisor.send({words[0]});
+  while (const auto reply = supervisor.receive()) {
+    if (const auto* exited = std::get_if<host_run::Exited>(&*reply)) return exited->code;
+    if (const auto* refusal = std::get_if<sys::Error>(&*reply)) throw *refusal;
+    const auto& [is_stderr, bytes] = std::get<host_run::Output>(*reply);
+    sys::write_all(is_stderr ? STDERR_FILENO : STDOUT_FILENO, bytes, "the output");
   }
-  ::send(socket.get(), words[0].data(), words[0].size(), MSG_NOSIGNAL);
-  ::shutdown(socket.get(), SHUT_WR);
-  for (;;) {
-    uint32_t size = 0;
-    const std::string head = receive(socket.get(), 1 + sizeof size);
-    std::memcpy(&size, &head[1], sizeof size);
-    const std::string bytes = receive(socket.get(), size);
-    if (head[0] == kStatus) return std::stoi(bytes);
-    if (head[0] == kRefusal) throw sys::Error(bytes);
-    sys::write_all(head[0] == kOutput ? STDOUT_FILENO : STDERR_FILENO, bytes, "the output");
-  }
+  throw sys::Error("the request was dropped");
 }
 
 }  // namespace jail::approvals

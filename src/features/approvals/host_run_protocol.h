@@ -1,16 +1,29 @@
+// What `jail host-run` inside a jail and the supervisor say to each other: one request, then the
+// host command's output, and last its exit code or the reason why it was not run. The command can
+// send any request, so the supervisor trusts none.
 #pragma once
 
 #include <string>
+#include <variant>
 
-/// What `jail host-run` and the supervisor say to each other. The request is a name, up to the end
-/// of the stream. The reply is a run of pieces: a letter, four bytes of length, and that many.
-namespace jail::approvals::protocol {
+#include "sys/error.h"
+
+namespace jail::approvals::host_run {
 
 constexpr const char* kSocket = "/run/jail/host.sock";
+constexpr size_t kMaxRequestSize = 4096;
 
-constexpr char kOutput = 'o';
-constexpr char kErrors = 'e';
-constexpr char kRefusal = 'r';  ///< Why it was not run.
-constexpr char kStatus = 's';   ///< Its exit code, in digits.
+struct Request {
+  std::string name;
+};
 
-}  // namespace jail::approvals::protocol
+struct Output {
+  bool is_stderr;
+  std::string bytes;
+};
+struct Exited {
+  int code;
+};
+using Reply = std::variant<Output, Exited, sys::Error>;
+
+}  // namespace jail::approvals::host_run

@@ -1,6 +1,8 @@
 #include "features/explain/why.h"
 
 #include "features/audit/event.h"
+#include "features/explain/why_protocol.h"
+#include "ipc/task_channel.h"
 #include "net/listener.h"
 #include "policy/org/ceiling.h"
 #include "sys/format.h"
@@ -17,36 +19,37 @@ class WhyServer : public supervisor::RunningFeature {
  public:
   explicit WhyServer(const supervisor::RunContext& context)
       : context_(context),
-        listener_(context.loop, context.listen(sys::name_of(kWhySocket)), [this](sys::Fd fd) {
-          if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(fd)));
-        }) {}
+        listener_(context.loop, context.listen(sys::name_of(kWhySocket), SOCK_SEQPACKET),
+                  [this](sys::Fd fd) {
+                    if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(fd)));
+                  }) {}
 
  private:
+  using Client = ipc::TaskChannel<WhyReply, WhyQuestion>;
+
   sys::Task<> serve(sys::Fd fd) {
-    net::Socket client(context_.loop, std::move(fd));
+    Client client(context_.loop, std::move(fd), kMaxQuestionSize);
     auto talking = talk(client);
     co_await sys::run_for(context_.loop, kTimeToAsk, talking);
   }
 
-  sys::Task<> talk(net::Socket& client) const {
-    for (bool more = true; more;) {
-      more = co_await client.fill();
-      if (client.input().size() > kMaxQuestionSize) co_return;
-    }
-    const std::string text = reply(sys::split(client.input(), '\0'));
-    co_await client.write(text);
+  sys::Task<> talk(Client& client) const {
+    const std::optional<WhyQuestion> question = co_await client.receive();
+    if (!question) co_return;
+    const WhyReply reply = reply_to(*question);
+    co_await client.send(reply);
   }
 
-  std::string reply(const sys::Strings& request) const try {
-    if (request.size() < 2) throw sys::Error("the question is incomplete");
-    const std::string& word = request[0];
-    const Answer answer =
-        word.starts_with('/')
-            ? why_path(*context_.current_plan, sys::normalize(word), request[1] == "write")
-            : why_host(*context_.current_plan, word, request[1]);
-    return (answer.allowed ? "0" : "1") + (request.size() > 2 ? answer.json() : answer.text());
+  WhyReply reply_to(const WhyQuestion& question) const try {
+    const plan::Plan& plan = *context_.current_plan;
+    if (const auto* host = std::get_if<HostQuestion>(&question))
+      return why_host(plan, host->word, host->method);
+    const auto& [path, writing] = std::get<PathQuestion>(question);
+    if (!path.starts_with('/') || path.find('\0') != std::string::npos)
+      throw sys::Error("the question is not about an absolute path");
+    return why_path(plan, sys::normalize(path), writing);
   } catch (const sys::Error& error) {
-    return sys::format("2{}\n{}", sys::printable(error.what()), error.fix());
+    return sys::Error(sys::printable(error.what()), error.fix());
   }
 
   const supervisor::RunContext& context_;

@@ -6,11 +6,6 @@
 
 namespace jail::explain {
 
-/// Inside, where `jail why` asks. The request is the word, "write" or a method, and "json" or
-/// nothing, with a NUL between them. The reply is the digit of the exit status, and the text.
-constexpr const char* kWhySocket = "/run/jail/why.sock";
-constexpr size_t kMaxQuestionSize = 8192;
-
 struct Answer {
   std::string subject;
   bool allowed = false;

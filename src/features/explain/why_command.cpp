@@ -3,6 +3,8 @@
 #include "cli/inside.h"
 #include "cli/run_options.h"
 #include "features/explain/commands.h"
+#include "features/explain/why_protocol.h"
+#include "ipc/channel.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -22,18 +24,21 @@ std::string absolute(const std::string& word) {
                    : sys::join_path(host::current_directory(), word);
 }
 
+int print_answer(const Question& question, const Answer& answer) {
+  cli::print(question.json ? answer.json() : answer.text());
+  return answer.allowed ? 0 : 1;
+}
+
 int ask_inside(const Question& question) {
-  const bool is_path = cli::is_path_word(question.word);
-  sys::Strings request = {question.word, question.method};
-  if (is_path)
-    request = {sys::resolve(absolute(question.word)).real, question.writing ? "write" : "read"};
-  if (question.json) request.emplace_back("json");
-  const std::string reply = cli::ask_supervisor(kWhySocket, sys::join(request, {"\0", 1}));
-  if (reply.empty()) throw sys::Error("the jail's supervisor gave no answer", "ask again");
-  if (const size_t end = reply.find('\n'); reply.front() == '2')
-    throw sys::Error(reply.substr(1, end - 1), reply.substr(end + 1));
-  cli::print(reply.substr(1));
-  return reply.front() - '0';
+  WhyQuestion sent = HostQuestion{question.word, question.method};
+  if (cli::is_path_word(question.word))
+    sent = PathQuestion{sys::resolve(absolute(question.word)).real, question.writing};
+  const ipc::Channel<WhyQuestion, WhyReply> supervisor(cli::connect_to_supervisor(kWhySocket));
+  supervisor.send(sent);
+  const std::optional<WhyReply> reply = supervisor.receive();
+  if (!reply) throw sys::Error("the jail's supervisor gave no answer", "ask again");
+  if (const auto* error = std::get_if<sys::Error>(&*reply)) throw *error;
+  return print_answer(question, std::get<Answer>(*reply));
 }
 
 int ask_outside(const Question& question, plan::Request request) {
@@ -43,8 +48,7 @@ int ask_outside(const Question& question, plan::Request request) {
       cli::is_path_word(question.word)
           ? why_path(plan, path_as_seen(plan, absolute(question.word)), question.writing)
           : why_host(plan, question.word, question.method);
-  cli::print(question.json ? answer.json() : answer.text());
-  return answer.allowed ? 0 : 1;
+  return print_answer(question, answer);
 }
 
 }  // namespace

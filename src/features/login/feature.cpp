@@ -6,7 +6,9 @@
 #include "features/login/browser.h"
 #include "features/login/callback_port.h"
 #include "features/login/commands.h"
+#include "features/login/open_url_protocol.h"
 #include "features/login/settings.h"
+#include "ipc/task_channel.h"
 #include "net/listener.h"
 #include "supervisor/run_context.h"
 #include "sys/format.h"
@@ -42,12 +44,6 @@ class Pace {
   std::deque<std::chrono::steady_clock::time_point> times_;
 };
 
-sys::Task<> read_request(net::Socket& client) {
-  for (bool more = true; more && client.input().size() <= kMaxLoginUrlSize;) {
-    more = co_await client.fill();
-  }
-}
-
 /// Answers the command's requests to open a URL.
 class BrowserLogin : public supervisor::RunningFeature {
  public:
@@ -64,26 +60,29 @@ class BrowserLogin : public supervisor::RunningFeature {
                        },
                    .is_served = [this](uint16_t port) { return is_served(port); }},
                   {}),
-        listener_(context.loop, context.listen(sys::name_of(kLoginSocket)), [this](sys::Fd fd) {
-          if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(fd)));
-        }) {}
+        listener_(context.loop, context.listen(sys::name_of(kLoginSocket), SOCK_SEQPACKET),
+                  [this](sys::Fd fd) {
+                    if (clients_.size() < kMaxClients) clients_.spawn(serve(std::move(fd)));
+                  }) {}
 
   void finish(supervisor::Outcome& /*outcome*/) override { callback_.close(); }
 
  private:
   sys::Task<> serve(sys::Fd fd) {
-    net::Socket client(context_.loop, std::move(fd));
-    auto reading = read_request(client);
+    ipc::TaskChannel<OpenUrlReply, OpenUrl> client(context_.loop, std::move(fd), kMaxOpenUrlSize);
+    auto reading = client.receive();
     co_await sys::run_for(context_.loop, kTimeToAsk, reading);
     if (!reading.done() || reading.failed()) co_return;
-    std::string answer(kLoginAccepted);
+    const std::optional<OpenUrl> request = co_await reading;
+    if (!request) co_return;
+    OpenUrlReply reply;
     try {
-      co_await log_in(client.input());
+      co_await log_in(request->url);
     } catch (const sys::Error& error) {
-      answer = error.what();
-      tell_refusal(client.input(), error);
+      reply = sys::Error(error.what());
+      tell_refusal(request->url, error);
     }
-    co_await client.write(answer);
+    co_await client.send(reply);
   }
 
   sys::Task<> log_in(std::string request) {

@@ -1,6 +1,7 @@
 #include "cli/inside.h"
 #include "features/login/commands.h"
-#include "features/login/settings.h"
+#include "features/login/open_url_protocol.h"
+#include "ipc/channel.h"
 #include "sys/error.h"
 #include "terminal/messages.h"
 
@@ -11,6 +12,16 @@ namespace {
 constexpr int kWrongCall = 1;
 constexpr int kNotOpened = 4;
 
+/// Throws the reason unless the supervisor accepts it.
+void ask_to_open(const std::string& url) {
+  const ipc::Channel<OpenUrl, OpenUrlReply> supervisor(cli::connect_to_supervisor(kLoginSocket));
+  // One byte too many is enough to be refused for it.
+  supervisor.send({url.substr(0, kMaxLoginUrlSize + 1)});
+  const std::optional<OpenUrlReply> reply = supervisor.receive();
+  if (!reply) throw sys::Error("the request was dropped");
+  if (const auto* refusal = std::get_if<sys::Error>(&*reply)) throw *refusal;
+}
+
 }  // namespace
 
 /// Runs inside the jail, as its xdg-open. The supervisor makes every check.
@@ -19,18 +30,13 @@ int open_url_command(const cli::Call& call) {
     terminal::print_notice(terminal::Tone::error, "xdg-open takes one URL");
     return kWrongCall;
   }
-  std::string answer;
   try {
-    // One byte too many is enough to be refused for it.
-    answer = cli::ask_supervisor(kLoginSocket, call.words.front().substr(0, kMaxLoginUrlSize + 1));
+    ask_to_open(call.words.front());
+    return 0;
   } catch (const sys::Error& error) {
-    answer = error.what();
+    terminal::print_notice(terminal::Tone::error, std::string("xdg-open failed: ") + error.what());
+    return kNotOpened;
   }
-  if (answer == kLoginAccepted) return 0;
-  terminal::print_notice(
-      terminal::Tone::error,
-      "xdg-open failed: " + (answer.empty() ? "the request was dropped" : answer));
-  return kNotOpened;
 }
 
 }  // namespace jail::login

@@ -14,10 +14,6 @@
 
 namespace jail::login {
 
-/// The socket inside the jail that takes URLs to open. The request is the URL, up to the end of the
-/// stream. The answer is kLoginAccepted, or else the reason for refusing.
-constexpr const char* kLoginSocket = "/run/jail/login.sock";
-constexpr std::string_view kLoginAccepted = "ok";
 constexpr size_t kMaxLoginUrlSize = 8192;
 
 /// An https URL from inside the jail, restricted to syntax that jail and all browsers parse alike.
