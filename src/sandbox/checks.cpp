@@ -13,10 +13,10 @@
 
 #include <algorithm>
 
-#include "sandbox/channel.h"
 #include "sandbox/diagnosis.h"
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
+#include "sandbox/messages.h"
 #include "sandbox/seccomp.h"
 #include "sandbox/seccomp_notify.h"
 #include "sys/files.h"
@@ -144,13 +144,20 @@ void require_minimum_kernel() {
 }
 
 Check try_in_child(std::string name, const std::function<std::string()>& attempt) {
-  auto [ours, theirs] = Channel::pair();
+  using Result = std::variant<std::string, sys::Error>;
+  auto [ours, theirs] = ipc::Channel<std::monostate, Result>::pair();
   const pid_t child = sys::check(::fork(), "start a check");
   if (child == 0) {
+    Result result;
     try {
-      theirs.send(Message::Type::ready, 0, attempt());
+      result = attempt();
     } catch (const std::exception& error) {
-      theirs.send_failure(error);
+      result = to_failure(error);
+    }
+    try {
+      theirs.send(result);
+    } catch (const sys::Error&) {
+      ::_exit(1);
     }
     ::_exit(0);
   }
@@ -158,9 +165,10 @@ Check try_in_child(std::string name, const std::function<std::string()>& attempt
   const auto message = ours.receive();
   sys::wait_for(child);
   if (!message) return {std::move(name), false, "the check was killed"};
-  const sys::Error said = failure_in(*message);
-  return {std::move(name), message->type == Message::Type::ready, said.what(), said.fix(), "",
-          said.code()};
+  if (const auto* detail = std::get_if<std::string>(&*message))
+    return {std::move(name), true, *detail};
+  const auto& error = std::get<sys::Error>(*message);
+  return {std::move(name), false, error.what(), error.fix(), "", error.code()};
 }
 
 std::vector<Check> check_kernel() {

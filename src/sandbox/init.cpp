@@ -5,25 +5,24 @@
 
 #include "sandbox/init_children.h"
 #include "sandbox/job.h"
-#include "sandbox/spec_file.h"
 #include "sys/files.h"
 #include "sys/signals.h"
 
 namespace jail::sandbox {
 namespace {
 
-using Type = Message::Type;
 using Stream = Inheritance::Stream;
 
 }  // namespace
 
-void send_socket(const Channel& sockets, const SocketKind& kind) {
-  const sys::Fd socket(::socket(kind.domain, kind.type | SOCK_CLOEXEC, kind.protocol));
-  sockets.send(Type::descriptor, socket ? 0 : errno, {}, socket.get());
+void send_socket(const SocketChannel::Peer& sockets, const SocketKind& kind) {
+  sys::Fd socket(::socket(kind.domain, kind.type | SOCK_CLOEXEC, kind.protocol));
+  const int error = socket ? 0 : errno;
+  sockets.send({error, std::move(socket)});
 }
 
-void hand_over(const Channel& control, Handle handle, const sys::Fd& fd) {
-  if (fd) control.send(Type::descriptor, static_cast<int>(handle), {}, fd.get());
+void hand_over(const InitChannel& control, Handle handle, sys::Fd fd) {
+  if (fd) control.send(report::Handover{handle, std::move(fd)});
 }
 
 void allow_redirected_files(const Inheritance& inherited, Landlock& landlock) {
@@ -36,14 +35,8 @@ void allow_redirected_files(const Inheritance& inherited, Landlock& landlock) {
   }
 }
 
-plan::LaunchSpec spec_in(const Message& message) {
-  errno = EMFILE;  // The kernel drops a descriptor that this process has no room for.
-  if (!message.fd) sys::throw_errno("receive the plan");
-  return read_spec(message.fd.get());
-}
-
 int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd terminal,
-          const Channel& control, const Channel& sockets,
+          const InitChannel& control, const SocketChannel::Peer& sockets,
           sys::Fd (*install_listener)(const plan::LaunchSpec&)) {
   // SIGTTOU would stop this process for handing the terminal on from the background.
   sys::SignalReader signals(sys::signal_set({SIGCHLD, SIGHUP, SIGWINCH, SIGTTOU}));
@@ -52,7 +45,7 @@ int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd te
   InitChildren children(spec, filter, job, control);
   // On init itself, so that one listener hears every process. Last, as no one answers it yet.
   hand_over(control, Handle::seccomp_listener, install_listener(spec));
-  control.send(Type::ready);
+  control.send(report::Ready{});
   // Init can live under the default filter, so every process inherits that, and the kernel compiles
   // it while the supervisor gets ready. Another may refuse calls that init needs.
   if (filter.empty()) install_filter(default_filter());
@@ -68,9 +61,9 @@ int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd te
       children.obey(std::move(*message));
     }
     if (events[2].revents != 0) {
-      SocketKind kind{};
-      sockets.expect(Type::want_socket).text.copy(reinterpret_cast<char*>(&kind), sizeof kind);
-      send_socket(sockets, kind);
+      const auto kind = sockets.receive();
+      if (!kind) ::_exit(1);
+      send_socket(sockets, *kind);
     }
   }
   return job.status().value_or(SIGKILL);

@@ -4,26 +4,20 @@
 #include "sandbox/process_tree.h"
 
 namespace jail::sandbox {
-namespace {
 
-using Type = Message::Type;
-
-}  // namespace
-
-void InitChildren::obey(Message message) {
-  switch (message.type) {
-    case Type::enter:
-      return fork_leader(spec_, filter_, Channel(std::move(message.fd)));
-    case Type::freeze:
-      set_frozen(message.number != 0);
-      return void(control_.send(Type::frozen));
-    case Type::stop:
-      return stop(std::chrono::milliseconds(message.number));
-    case Type::linger:
-      lingering_.emplace(message.number);
-      return;
-    default:
-      if (message.type != Type::resume || !freezer_.is_frozen()) job_.obey(message);
+void InitChildren::obey(Order message) {
+  if (auto* enter = std::get_if<order::Enter>(&message)) {
+    // The kernel drops a descriptor that this process has no room for. The caller sees it close.
+    if (enter->caller) fork_leader(spec_, filter_, InitChannel(std::move(enter->caller)));
+  } else if (const auto* freeze = std::get_if<order::Freeze>(&message)) {
+    set_frozen(freeze->frozen);
+    control_.send(report::Frozen{});
+  } else if (const auto* end = std::get_if<order::Stop>(&message)) {
+    stop(end->grace);
+  } else if (const auto* linger = std::get_if<order::Linger>(&message)) {
+    lingering_ = linger->grace;
+  } else if (!std::holds_alternative<order::Resume>(message) || !freezer_.is_frozen()) {
+    job_.obey(message);
   }
 }
 

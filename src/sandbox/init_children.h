@@ -12,10 +12,10 @@ namespace jail::sandbox {
 class InitChildren {
  public:
   InitChildren(const plan::LaunchSpec& spec, std::span<const sock_filter> filter, Job& job,
-               const Channel& control)
+               const InitChannel& control)
       : spec_(spec), filter_(filter), job_(job), control_(control) {}
 
-  void obey(Message message);
+  void obey(Order message);
   /// True once the command has ended, and the rest have had the time that they were granted.
   bool are_done();
   /// How long until are_done() has to be asked again, for poll(2).
@@ -30,7 +30,7 @@ class InitChildren {
   const plan::LaunchSpec& spec_;
   std::span<const sock_filter> filter_;
   Job& job_;
-  const Channel& control_;
+  const InitChannel& control_;
   Freezer freezer_;
   std::optional<std::chrono::milliseconds> lingering_;
   std::optional<Clock::time_point> deadline_;

@@ -4,16 +4,19 @@
 
 namespace jail::sandbox {
 
-std::pair<Channel, Channel> Jail::open_channels() {
-  std::pair<Channel, Channel> theirs;
-  std::tie(control_, theirs.first) = Channel::pair();
-  std::tie(sockets_, theirs.second) = Channel::pair();
-  return theirs;
+std::pair<InitChannel, SocketChannel::Peer> Jail::open_channels() {
+  auto [control, inits_control] = ControlChannel::pair();
+  auto [sockets, inits_sockets] = SocketChannel::pair();
+  control_ = ControlChannel(control.release(), ipc::kMaxInlineSize);
+  sockets_ = SocketChannel(sockets.release(), ipc::kMaxInlineSize);
+  return {std::move(inits_control), std::move(inits_sockets)};
 }
 
 sys::Error Jail::with_advice(const sys::Error& error) const {
   // The checks would fail for the same reason, and blame the kernel.
-  if (error.code() == EMFILE) return sys::Error(error.what(), "raise the limit: ulimit -n", EMFILE);
+  // The descriptors that a user has in flight count against the same limit.
+  if (error.code() == EMFILE || error.code() == ETOOMANYREFS)
+    return sys::Error(error.what(), "raise the limit: ulimit -n", EMFILE);
   return sys::Error(error.what(),
                     error.fix().empty() ? launch_advice(!has_namespaces_) : error.fix(),
                     error.code());
@@ -21,21 +24,23 @@ sys::Error Jail::with_advice(const sys::Error& error) const {
 
 void Jail::throw_failure() const {
   while (const auto message = control_.receive()) {
-    if (message->type == Message::Type::failed) throw with_advice(failure_in(*message));
+    if (const auto* failure = std::get_if<sys::Error>(&*message)) throw with_advice(*failure);
   }
   throw sys::Error("the jail's init has died");
 }
 
 void Jail::await_ready() {
   while (auto message = control_.receive()) {
-    if (message->type == Message::Type::ready) {
+    if (std::holds_alternative<report::Ready>(*message)) {
       running_ = true;
       return;
     }
-    if (message->type != Message::Type::descriptor) throw with_advice(failure_in(*message));
+    if (const auto* failure = std::get_if<sys::Error>(&*message)) throw with_advice(*failure);
+    auto* handover = std::get_if<report::Handover>(&*message);
+    if (handover == nullptr) ipc::throw_malformed("it comes out of turn");
     errno = EMFILE;  // The kernel drops a descriptor that this process has no room for.
-    if (!message->fd) sys::throw_errno("get hold of the jail");
-    handles_.at(message->number) = std::move(message->fd);
+    if (!handover->file) sys::throw_errno("get hold of the jail");
+    handles_.at(static_cast<size_t>(handover->handle)) = std::move(handover->file);
   }
   throw_failure();
 }

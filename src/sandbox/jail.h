@@ -8,8 +8,8 @@
 
 #include "net/egress.h"
 #include "plan/plan.h"
-#include "sandbox/channel.h"
 #include "sandbox/init.h"
+#include "sandbox/messages.h"
 #include "sandbox/seccomp_notify.h"
 #include "sandbox/usage.h"
 
@@ -50,7 +50,7 @@ class Jail {
   virtual void populate(int /*home*/) const {}
 
   /// For starting and steering the command, and for hearing of it.
-  const Channel& control() const { return control_; }
+  const ControlChannel& control() const { return control_; }
   /// Init's pid, as the host knows it.
   pid_t pid() const { return pid_; }
   /// The root folder that the command sees.
@@ -77,15 +77,15 @@ class Jail {
   explicit Jail(bool has_namespaces) : has_namespaces_(has_namespaces) {}
 
   /// Returns init's ends.
-  std::pair<Channel, Channel> open_channels();
+  std::pair<InitChannel, SocketChannel::Peer> open_channels();
   const sys::Fd& handle(Handle which) const { return handles_.at(static_cast<size_t>(which)); }
   /// Adds the fix for the first kernel feature that is missing, unless `error` has a fix.
   sys::Error with_advice(const sys::Error& error) const;
   /// Throws the reason that init gave for giving up.
   [[noreturn]] void throw_failure() const;
 
-  Channel control_;
-  Channel sockets_;
+  ControlChannel control_;
+  SocketChannel sockets_;
   pid_t pid_ = 0;
   bool running_ = false;
 

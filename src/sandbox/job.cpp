@@ -28,7 +28,7 @@ sys::Error exec_failure(const plan::LaunchSpec& spec, int code) {
 
 }  // namespace
 
-sys::Fd open_terminal(const Inheritance& inherited, const Channel& control) {
+sys::Fd open_terminal(const Inheritance& inherited, const InitChannel& control) {
   if (!inherited.has_terminal()) return {};
   auto [master, terminal] = open_pty();
   sys::check(::ioctl(terminal.get(), TIOCSCTTY, 0), "take the PTY");
@@ -36,31 +36,27 @@ sys::Fd open_terminal(const Inheritance& inherited, const Channel& control) {
     if (inherited.streams.at(fd) == Inheritance::Stream::terminal)
       sys::check(::dup2(terminal.get(), fd), "use the PTY");
   }
-  control.send(Message::Type::descriptor, static_cast<int>(Handle::terminal), {}, master.get());
+  hand_over(control, Handle::terminal, std::move(master));
   return std::move(terminal);
 }
 
 Job::Job(const plan::LaunchSpec& spec, const Inheritance& inherited,
-         std::span<const sock_filter> filter, sys::Fd terminal, const Channel& control)
+         std::span<const sock_filter> filter, sys::Fd terminal, const InitChannel& control)
     : spec_(spec),
       inherited_(inherited),
       filter_(filter),
       terminal_(std::move(terminal)),
       control_(control) {}
 
-void Job::obey(const Message& message) {
-  switch (message.type) {
-    case Message::Type::start:
-      return start(message.number != 0);
-    case Message::Type::signal:
-      return signal(message.number);
-    case Message::Type::signal_job:
-      return signal_group(message.number);
-    case Message::Type::resume:
-      return resume(message.number != 0);
-    default:
-      ::_exit(1);
-  }
+void Job::obey(const Order& message) {
+  std::visit(ipc::Overloaded{[this](const order::Start& wanted) { start(wanted.foreground); },
+                             [this](const order::Signal& wanted) {
+                               wanted.whole_job ? signal_group(wanted.number)
+                                                : signal(wanted.number);
+                             },
+                             [this](const order::Resume& wanted) { resume(wanted.foreground); },
+                             [](const auto& /*other*/) { ::_exit(1); }},
+             message);
 }
 
 void Job::start(bool foreground) {
@@ -98,7 +94,7 @@ void Job::become_command(bool foreground) const {
     status = errno == ENOENT ? kNotFound : kNotExecutable;
     throw exec_failure(spec_, errno);
   } catch (const std::exception& error) {
-    control_.send_failure(error);
+    report_failure(control_, error);
   }
   ::_exit(status);
 }
@@ -140,7 +136,7 @@ void Job::on_signal(const signalfd_siginfo& info) {
       status_ = status;
       return;
     }
-    if (reports_stops_) control_.send(Message::Type::stopped, WSTOPSIG(status));
+    if (reports_stops_) control_.send(report::Stopped{WSTOPSIG(status)});
   }
 }
 

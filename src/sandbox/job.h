@@ -5,15 +5,15 @@
 #include <optional>
 
 #include "plan/launch_spec.h"
-#include "sandbox/channel.h"
 #include "sandbox/inheritance.h"
+#include "sandbox/messages.h"
 #include "sandbox/seccomp.h"
 
 namespace jail::sandbox {
 
 /// Makes a PTY this session's terminal, puts it wherever the real one was, and sends its master
 /// side. Empty if there was no real one.
-sys::Fd open_terminal(const Inheritance& inherited, const Channel& control);
+sys::Fd open_terminal(const Inheritance& inherited, const InitChannel& control);
 
 /// The command, as init sees it: a process group that init controls as a shell would. Init stays
 /// the session's leader, since the kernel does not stop a group whose parent is in another session.
@@ -21,10 +21,10 @@ class Job {
  public:
   /// `filter` is empty if this process is under the command's filter already.
   Job(const plan::LaunchSpec& spec, const Inheritance& inherited,
-      std::span<const sock_filter> filter, sys::Fd terminal, const Channel& control);
+      std::span<const sock_filter> filter, sys::Fd terminal, const InitChannel& control);
 
-  /// Starts, signals or resumes it. Any other message ends this process.
-  void obey(const Message& message);
+  /// Starts, signals or resumes it. Any other order ends this process.
+  void obey(const Order& message);
   void signal_group(int number);
   /// Passes on the terminal's own signals, reaps what has died and reports stops.
   void on_signal(const signalfd_siginfo& info);
@@ -49,7 +49,7 @@ class Job {
   const Inheritance& inherited_;
   std::span<const sock_filter> filter_;
   sys::Fd terminal_;
-  const Channel& control_;
+  const InitChannel& control_;
 
   pid_t pid_ = 0;
   std::optional<int> status_;

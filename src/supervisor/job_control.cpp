@@ -5,7 +5,6 @@
 namespace jail::supervisor {
 namespace {
 
-using Type = sandbox::Message::Type;
 using Stream = sandbox::Inheritance::Stream;
 
 int terminal_descriptor(const sandbox::Inheritance& inherited) {
@@ -23,8 +22,9 @@ sigset_t relayed_signals() {
   return set;
 }
 
-JobControl::JobControl(sys::Loop& loop, const sandbox::Channel& control, sys::SignalReader& signals,
-                       const sandbox::Inheritance& inherited, Terminal terminal)
+JobControl::JobControl(sys::Loop& loop, const sandbox::ControlChannel& control,
+                       sys::SignalReader& signals, const sandbox::Inheritance& inherited,
+                       Terminal terminal)
     : control_(control),
       signals_(signals),
       signal_watch_(loop, signals.fd()),
@@ -47,8 +47,8 @@ JobControl::JobControl(sys::Loop& loop, const sandbox::Channel& control, sys::Si
   });
 }
 
-void JobControl::start(int witness) {
-  control_.send(Type::start, claim_keyboard() ? 1 : 0, {}, witness);
+void JobControl::start(sys::Fd witness) {
+  control_.send(sandbox::order::Start{claim_keyboard(), std::move(witness)});
 }
 
 void JobControl::deliver(int signal, bool whole_job) {
@@ -56,7 +56,7 @@ void JobControl::deliver(int signal, bool whole_job) {
     stop_delivered_ = signal != SIGCONT;
     if (relay_) relay_->forget_typed();
   }
-  control_.send(whole_job ? Type::signal_job : Type::signal, signal);
+  control_.send(sandbox::order::Signal{signal, whole_job});
 }
 
 bool JobControl::was_typed(int status) const {
@@ -76,11 +76,11 @@ void JobControl::on_signal(const signalfd_siginfo& info) {
   if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
     stop_requested_ = true;
     stop_delivered_ = false;
-    control_.send(Type::signal_job, SIGTSTP);
+    control_.send(sandbox::order::Signal{.number = SIGTSTP, .whole_job = true});
     return;
   }
   // A terminal signals the whole job, as it would without jail; kill(2) means the command alone.
-  control_.send(info.ssi_code == SI_KERNEL ? Type::signal_job : Type::signal, signal);
+  control_.send(sandbox::order::Signal{.number = signal, .whole_job = info.ssi_code == SI_KERNEL});
 }
 
 bool JobControl::claim_keyboard() {
@@ -94,7 +94,7 @@ bool JobControl::claim_keyboard() {
 
 void JobControl::resume() {
   if (before_resume_) before_resume_();
-  control_.send(Type::resume, claim_keyboard() ? 1 : 0);
+  control_.send(sandbox::order::Resume{claim_keyboard()});
 }
 
 /// Stops jail until it is continued. False if the kernel would not, as no shell could continue it.
@@ -117,7 +117,8 @@ void JobControl::on_stopped(int signal) {
   if (relay_ && (signal == SIGTTIN || signal == SIGTTOU)) {
     wants_keyboard_ = true;
     if (!relay_->in_foreground() && !suspend(signal)) {
-      control_.send(Type::signal_job, SIGHUP);  // What the kernel sends a stopped orphan.
+      // What the kernel sends a stopped orphan.
+      control_.send(sandbox::order::Signal{.number = SIGHUP, .whole_job = true});
     }
     resume();
   } else if (relay_ || stop_requested_) {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "sandbox/channel.h"
 #include "sandbox/inheritance.h"
+#include "sandbox/messages.h"
 #include "sys/loop.h"
 #include "sys/signals.h"
 #include "terminal/relay.h"
@@ -28,11 +28,11 @@ class JobControl {
     std::optional<terminal::Size> detached;  ///< Set if no terminal of the caller's goes with it.
   };
   /// `control` leads to init, or to a guest's leader.
-  JobControl(sys::Loop& loop, const sandbox::Channel& control, sys::SignalReader& signals,
+  JobControl(sys::Loop& loop, const sandbox::ControlChannel& control, sys::SignalReader& signals,
              const sandbox::Inheritance& inherited, Terminal terminal);
 
   /// `witness` is closed inside once the program has been loaded, or has failed to be.
-  void start(int witness = -1);
+  void start(sys::Fd witness = {});
   /// Sends a signal that the user has named. A stop that follows is left to last.
   void deliver(int signal, bool whole_job);
   /// `step` runs each time before the command is continued.
@@ -59,7 +59,7 @@ class JobControl {
   void resume();
   bool suspend(int signal);
 
-  const sandbox::Channel& control_;
+  const sandbox::ControlChannel& control_;
   sys::SignalReader& signals_;
   sys::Watch signal_watch_;
   std::optional<terminal::PtyMaster> line_;

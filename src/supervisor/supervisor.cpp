@@ -22,7 +22,6 @@
 namespace jail::supervisor {
 namespace {
 
-using Type = sandbox::Message::Type;
 using sandbox::Handle;
 
 /// Makes the folders that the plan counts on, and returns the persistent home.
@@ -170,10 +169,10 @@ class Supervisor {
   void start_command() {
     session_->mark_running();
     if (detachment_ == nullptr) return job_->start();
-    auto [ours, theirs] = sandbox::Channel::pair();
-    job_->start(theirs.fd());
-    witness_.emplace(std::move(ours));
-    witness_watch_.emplace(loop_, witness_->fd());
+    sys::Pipe witness = sys::make_pipe();
+    job_->start(std::move(witness.write));
+    witness_ = std::move(witness.read);
+    witness_watch_.emplace(loop_, witness_.get());
     witness_watch_->when_readable([this] {
       read_control();  // A failure has been sent by now.
       if (!failure_) leave_caller();
@@ -188,22 +187,27 @@ class Supervisor {
   void read_control() {
     while (!ended_ && jail_.control().has_input()) {
       const auto message = jail_.control().receive();
-      if (!message || message->type == Type::exited) {
-        if (message) status_ = message->number;
-        if (message) left_running_ = std::stoul(message->text);
-        if (!message && !failure_)
-          failure_ = sys::Error("the jail's init was killed, and the command with it");
-        ended_ = true;
-        return loop_.stop();
-      }
-      if (message->type == Type::stopped) job_->on_stopped(message->number);
-      if (message->type == Type::frozen) session_->on_frozen();
-      if (message->type == Type::failed) {
-        failure_ = sandbox::failure_in(*message);
-        status_ = W_EXITCODE(kCannotStart, 0);
-      }
+      if (message) on_report(*message);
+      if (!message && !failure_)
+        failure_ = sys::Error("the jail's init was killed, and the command with it");
+      ended_ = !message || std::holds_alternative<sandbox::report::Exited>(*message);
+      if (ended_) return loop_.stop();
     }
     control_watch_.when_readable([this] { read_control(); });
+  }
+
+  void on_report(const sandbox::Report& message) {
+    if (const auto* exited = std::get_if<sandbox::report::Exited>(&message)) {
+      status_ = exited->status;
+      left_running_ = exited->left_running;
+    } else if (const auto* stopped = std::get_if<sandbox::report::Stopped>(&message)) {
+      job_->on_stopped(stopped->signal);
+    } else if (std::holds_alternative<sandbox::report::Frozen>(message)) {
+      session_->on_frozen();
+    } else if (const auto* failure = std::get_if<sys::Error>(&message)) {
+      failure_ = *failure;
+      status_ = W_EXITCODE(kCannotStart, 0);
+    }
   }
 
   const plan::Plan& plan_;
@@ -220,7 +224,7 @@ class Supervisor {
   sys::Watch control_watch_;
   std::optional<JobControl> job_;
   Session* session_ = nullptr;
-  std::optional<sandbox::Channel> witness_;  // Closes when a detached command has started.
+  sys::Fd witness_;  // Closes when a detached command has started.
   std::optional<sys::Watch> witness_watch_;
   bool ended_ = false;
   int status_ = W_EXITCODE(0, SIGKILL);

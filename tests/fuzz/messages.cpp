@@ -1,50 +1,66 @@
-// What the supervisor hears from init, from the screen's process and on the control socket.
+// What the supervisor hears from init, from the screen's process, from the command and on the
+// control socket.
 #include <sys/socket.h>
 
+#include "features/approvals/host_run_protocol.h"
+#include "features/explain/why_protocol.h"
+#include "features/login/open_url_protocol.h"
 #include "fuzz/fuzz.h"
-#include "sandbox/channel.h"
+#include "sandbox/messages.h"
 #include "supervisor/session/rpc.h"
 #include "supervisor/session/screen_process.h"
 
 namespace jail::fuzz::THIS_FILE {
 namespace {
 
-bool init_channel(std::string_view input) {
-  static const auto ends = sandbox::Channel::pair();
-  const auto receive = [] { return ends.second.receive(); };
+/// Sends `input` as one packet. What decodes has one encoding, so nothing in it was misread.
+template <class Message>
+bool receive_one(std::string_view input) {
+  static const auto ends = ipc::Channel<Message, Message>::pair();
+  if (input.empty() || input.size() > ipc::kMaxInlineSize) return false;
   HOLDS(::send(ends.first.fd(), input.data(), input.size(), 0) >= 0);
-  const auto message = attempt(receive).value_or(std::nullopt);
+  const auto message = attempt([] { return ends.second.receive(); });
   if (!message) return false;
-  sandbox::failure_in(*message);
-  HOLDS(!message->fd && ends.first.send(message->type, message->number, message->text));
-  std::string sent(input.size() + 1, '\0');
-  sent.resize(::recv(ends.second.fd(), sent.data(), sent.size(), 0));
-  HOLDS(sent == input);
+  HOLDS(message->has_value());
+  const ipc::Encoded again = ipc::encode(**message);
+  HOLDS(again.descriptors.empty());
+  // The text of an error ends at its first NUL.
+  if constexpr (std::is_same_v<Message, sandbox::Report>) {
+    if (const auto* error = std::get_if<sys::Error>(&**message)) {
+      HOLDS(input.find(error->what()) != std::string_view::npos);
+      return true;
+    }
+  }
+  HOLDS(again.bytes == input.substr(1));
   return true;
 }
 
-const Target kChannel("channel", init_channel,
-                      {"\x0d\0\0\0\x02\0\0\0why\0fix"s, std::string(8201, 'x')});
-
-bool screen_frames(std::string_view input) {
-  std::array<int, 2> ends{};
-  HOLDS(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
-  const sys::Fd ours(ends[0]);
-  HOLDS(::send(sys::Fd(ends[1]).get(), input.data(), input.size(), 0) >= 0);
-  size_t used = 0;
-  for (supervisor::Frame frame;;) {
-    // Making room for a frame of many megabytes, which is allowed, would take most of the time.
-    if (input.size() > used + 7 && input[used + 7] < 5 && input.substr(used + 6, 2) != "\0\0"s)
-      break;
-    if (!frame.receive(ours.get())) break;
-    used += sizeof frame.header + frame.bytes.size();
-    HOLDS(used <= input.size() && input.substr(0, used).ends_with(frame.bytes));
-  }
-  return used > 0;
+template <class Message>
+std::string packet_of(const Message& message) {
+  return "p" + ipc::encode(message).bytes;
 }
 
-const Target kScreenFrames("screen_frames", screen_frames,
-                           {"\0\0\0\0\x02\0\0\0"s + std::string(16, '\0') + "ok"});
+const Target kReports("init_reports", receive_one<sandbox::Report>,
+                      {packet_of<sandbox::Report>(sys::Error("why", "fix", 2)),
+                       packet_of<sandbox::Report>(sandbox::report::Exited{9, 1}),
+                       packet_of<sandbox::Report>(sandbox::report::Handover{sandbox::Handle::root}),
+                       std::string(8201, 'x')});
+
+using ScreenReply = supervisor::screen::Reply;
+const Target kScreenReplies("screen_replies", receive_one<ScreenReply>,
+                            {packet_of<ScreenReply>(supervisor::screen::TextPiece{"ok"}),
+                             packet_of<ScreenReply>(supervisor::screen::Scrolled{7})});
+
+const Target kWhyQuestions("why_questions", receive_one<explain::WhyQuestion>,
+                           {packet_of<explain::WhyQuestion>(explain::PathQuestion{"/etc", true}),
+                            packet_of<explain::WhyQuestion>(explain::HostQuestion{"a.test",
+                                                                                  "GET"})});
+
+const Target kOpenUrl("open_url", receive_one<login::OpenUrl>,
+                      {packet_of(login::OpenUrl{"https://login.test/"})});
+
+const Target kHostRun("host_run", receive_one<approvals::host_run::Request>,
+                      {packet_of(approvals::host_run::Request{"db-up"})});
 
 bool control_request(std::string_view input) {
   using supervisor::Json;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "features/services/settings.h"
-#include "sandbox/channel.h"
+#include "sandbox/messages.h"
 #include "supervisor/run_context.h"
 
 /// A service that is apart. Its supervisor is jail again, run by the session's with a channel for
@@ -9,6 +9,24 @@
 namespace jail::services {
 
 constexpr const char* kServiceSubcommand = "__service";
+
+/// The first message to the new supervisor: what to run, and what the session forbids.
+struct ServiceRun {
+  plan::Request request;
+  sys::Strings withheld_variables;
+  uint16_t port;     ///< 0 if the service has none.
+  sys::Fd listener;  ///< Listens on that port in the command's jail.
+};
+struct ServiceStarted {
+  std::string session;  ///< The id of the service's own run.
+};
+/// The service accepts connections on its port.
+struct ServiceListens {};
+
+/// The session's end.
+using ServiceChannel =
+    ipc::Channel<std::variant<ServiceRun, sandbox::order::Freeze, sandbox::order::Stop>,
+                 std::variant<ServiceStarted, ServiceListens>>;
 
 /// Throws if the service cannot be kept apart in this session. Returns a socket that listens on its
 /// port in the command's jail, if it has a port.
@@ -22,10 +40,9 @@ struct ServiceCommand {
 /// Throws if the service does not see the project, and yet the command could choose what it runs.
 ServiceCommand command_of(const plan::Plan& plan, const policy::Sourced<Service>& entry);
 
-/// Tells the new supervisor what to run, and what the session forbids. It answers with an `order`
-/// that holds the id of its run, and then with `ready`.
-void send_service(const sandbox::Channel& supervisor, const plan::Plan& plan,
-                  const Service& service, const sys::Strings& argv, int listener);
+/// `listener` is what prepare_own_jail() returned, and is copied.
+ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys::Strings& argv,
+                       const sys::Fd& listener);
 
 /// The life of that supervisor.
 [[noreturn]] void serve_service(const sandbox::Inheritance& inherited);

@@ -4,7 +4,7 @@
 #include "features/services/service_jail.h"
 #include "host/exec.h"
 #include "net/listener.h"
-#include "sandbox/enter.h"
+#include "sys/append.h"
 #include "sys/format.h"
 #include "sys/process.h"
 
@@ -13,13 +13,18 @@ namespace {
 
 using policy::ProjectMode;
 
-/// What the session forbids, as KEY=VALUE, or KEY alone for `true`.
-sys::Strings restrictions_of(const plan::Plan& plan) {
+policy::Item flag_item(const char* key, const std::string& source) {
+  return policy::option_item(key, source, "true", policy::Value::Type::boolean);
+}
+
+/// What the session forbids, and what it records.
+std::vector<policy::Item> restrictions_of(const plan::Plan& plan) {
   const auto& patterns = plan.settings<secret_files::SecretPatterns>();
   const auto& log = plan.settings<audit::Audit>();
-  sys::Strings lines;
+  const std::string source = "the session";
+  std::vector<policy::Item> items;
   const auto add = [&](const std::string& key, const policy::List<std::string>& list) {
-    for (const auto& entry : list) lines.push_back(key + "=" + entry.value);
+    for (const auto& entry : list) items.push_back(policy::option_item(key, source, entry.value));
   };
   add("filesystem.hide", plan.total.filesystem.hide);
   add("filesystem.guard", plan.total.filesystem.guard);
@@ -27,13 +32,15 @@ sys::Strings restrictions_of(const plan::Plan& plan) {
   add("filesystem.key_files", patterns.key_files);
   add("syscalls.deny", plan.total.syscalls.deny);
   for (const auto& hosts : plan.total.network.deny)
-    lines.push_back("network.deny=" + hosts.value.str());
-  if (plan.total.network.offline.value) lines.emplace_back("network.offline");
-  if (log.enabled.value) lines.emplace_back("audit.enabled");
-  if (log.required.value) lines.emplace_back("audit.required");
-  if (log.programs.value) lines.emplace_back("audit.programs");
-  if (log.files.value) lines.emplace_back("audit.files");
-  return lines;
+    items.push_back(policy::option_item("network.deny", source, hosts.value.str()));
+  if (plan.total.network.offline.value) items.push_back(flag_item("network.offline", source));
+  if (log.enabled.value) items.push_back(flag_item("audit.enabled", source));
+  if (log.required.value) items.push_back(flag_item("audit.required", source));
+  if (log.programs.value) items.push_back(flag_item("audit.programs", source));
+  if (log.files.value) items.push_back(flag_item("audit.files", source));
+  if (!log.syslog.value.empty())
+    items.push_back(policy::option_item("audit.syslog", source, log.syslog.value));
+  return items;
 }
 
 /// The host's variables that are another service's, or that the session keeps outside.
@@ -87,19 +94,32 @@ sys::Fd prepare_own_jail(const supervisor::RunContext& context,
                         net::Address::loopback4(), service.port);
 }
 
-void send_service(const sandbox::Channel& supervisor, const plan::Plan& plan,
-                  const Service& service, const sys::Strings& argv, int listener) {
-  using Type = sandbox::Message::Type;
-  const bool writes = plan.policy.project_mode.value == ProjectMode::write;
-  const std::string access = !service.sees_project() ? "" : writes ? service.project : "read";
-  const sys::Strings facts = {service.name, service.profile, access, plan.paths.project()};
-  const sys::Strings restrictions = restrictions_of(plan);
-  const sys::Strings withheld = withheld_from(plan, service);
-  for (const sys::Strings* list : {&facts, &argv, &service.pass, &service.env, &restrictions,
-                                   &plan.paths.writable(), &withheld})
-    supervisor.send(Type::exec_request, 0, {}, sandbox::pack(*list).get());
-  supervisor.send(Type::descriptor, service.port, plan.settings<audit::Audit>().syslog.value,
-                  listener);
+ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys::Strings& argv,
+                       const sys::Fd& listener) {
+  const std::string source = "service " + service.name;
+  // The lasting home is the command's too.
+  plan::Request request{.options = {flag_item("home.ephemeral", source)},
+                        .argv = argv,
+                        .verbosity = plan::Verbosity::quiet,
+                        .side_jail = true};
+  request.writable_by_session = plan.paths.writable();
+  if (!service.profile.empty()) request.profiles = {service.profile};
+  if (service.sees_project() && !plan.paths.project().empty()) {
+    const bool writes = plan.policy.project_mode.value == ProjectMode::write;
+    request.project = plan.paths.project();
+    request.options.push_back(
+        policy::option_item("filesystem.project", source, writes ? service.project : "read"));
+  }
+  for (const auto& name : service.pass)
+    request.options.push_back(policy::option_item("env.pass", source, name));
+  for (const auto& variable : service.env) {
+    const size_t equals = variable.find('=');
+    request.options.push_back(policy::option_item("env.set", source, variable.substr(equals + 1)));
+    request.options.back().value.key = variable.substr(0, equals);
+  }
+  sys::append(request.options, restrictions_of(plan));
+  return {std::move(request), withheld_from(plan, service), service.port,
+          listener ? ipc::duplicate(listener.get()) : sys::Fd()};
 }
 
 }  // namespace jail::services

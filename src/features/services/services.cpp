@@ -19,9 +19,7 @@ namespace jail::services {
 namespace {
 
 using std::chrono::milliseconds;
-using Type = sandbox::Message::Type;
 using Restart = Service::Restart;
-using Stream = sandbox::Inheritance::Stream;
 
 constexpr milliseconds kFirstBackOff{100};
 constexpr milliseconds kMaxBackOff{30'000};
@@ -37,6 +35,19 @@ void record_start(const supervisor::RunContext& context, const Service& service,
                              .text("name", service.name)
                              .list("argv", audit::redacted(context, service.command))
                              .text("session", session));
+}
+
+/// Starts the service in the command's jail, and returns the channel to its leader.
+sandbox::ControlChannel start_guest(const supervisor::RunContext& context, const Service& service,
+                                    int output) {
+  auto [ours, theirs] = sandbox::ControlChannel::pair();
+  record_start(context, service, context.plan.session);
+  context.jail.control().send(sandbox::order::Enter{theirs.release()});
+  ours.send(sandbox::order::Exec{.argv = service.command,
+                                 .directory = context.plan.paths.project(),
+                                 .streams = sandbox::streams_to_pass({}, {-1, output, output})});
+  ours.send(sandbox::order::Start{});
+  return sandbox::ControlChannel(ours.release(), ipc::kMaxInlineSize);
 }
 
 }  // namespace
@@ -55,12 +66,13 @@ struct Services::Instance {
   ServiceLog log;
   sys::Fd listener;  ///< Its port in the command's jail, if it is apart.
   std::optional<supervisor::ChildProcess> supervisor;
-  std::optional<sandbox::Channel> channel;
+  std::optional<ServiceChannel> channel;  ///< To that supervisor.
   const char* state = "starting";
   int restarts = 0;
   bool was_ready = false;
   sys::Event settled;  ///< It has been ready, or never will be.
 
+  void start_supervisor(const plan::Plan& plan);
   void mark_ready() {
     state = "running";
     was_ready = true;
@@ -95,7 +107,7 @@ Services::Services(const supervisor::RunContext& context) : context_(context) {
 Services::~Services() = default;
 
 void Services::when_ready(sys::Callback ready) {
-  context_.jail.control().send(Type::linger, milliseconds(sandbox::kGrace).count());
+  context_.jail.control().send(sandbox::order::Linger{sandbox::kGrace});
   for (Instance& service : services_) tasks_.spawn(keep_running(service));
   tasks_.spawn(await_all(std::move(ready)));
 }
@@ -126,59 +138,64 @@ sys::Task<> Services::await_all(sys::Callback ready) {
   context_.loop.post(std::move(ready));
 }
 
-void Services::launch(Instance& service) {
-  auto [ours, theirs] = sandbox::Channel::pair();
-  const int output = service.log.input();
-  if (service.spec.has_own_jail()) {
-    const ServiceCommand command = command_of(*context_.current_plan, service.source);
-    service.supervisor.emplace(sys::Spawn{.argv = {"jail", kServiceSubcommand},
-                                          .streams = {theirs.fd(), output, output},
-                                          .environment = sys::entries_of(command.environment)});
-    send_service(ours, *context_.current_plan, service.spec, command.argv, service.listener.get());
-  } else {
-    record_start(context_, service.spec, context_.plan.session);
-    context_.jail.control().send(Type::enter, 0, {}, theirs.fd());
-    sandbox::send_exec_request(ours, {.argv = service.spec.command,
-                                      .directory = context_.plan.paths.project(),
-                                      .streams = {-1, output, output},
-                                      .keep_ignored_signals = false});
-    ours.send(Type::start);
-  }
-  service.channel.emplace(std::move(ours));
-}
-
-sys::Task<int> Services::run_once(Instance& service) {
-  service.state = "starting";
-  launch(service);
+sys::Task<int> Services::run_as_guest(Instance& service) {
+  const sandbox::ControlChannel leader = start_guest(context_, service.spec, service.log.input());
   sys::TaskGroup probe;
-  if (service.spec.port == 0) service.mark_ready();
-  if (service.spec.port != 0 && !service.spec.has_own_jail()) {
+  if (service.spec.port == 0) {
+    service.mark_ready();
+  } else {
     probe.spawn([](const supervisor::RunContext& context, Instance& probed) -> sys::Task<> {
       co_await await_port(context, probed.spec.port);
       probed.mark_ready();
     }(context_, service));
   }
   int status = W_EXITCODE(0, SIGKILL);
+  sys::Watch watch(context_.loop, leader.fd());
+  for (;;) {
+    co_await sys::Ready(watch, &sys::Watch::when_readable);
+    if (!leader.has_input()) continue;
+    const auto message = leader.receive();
+    if (!message) co_return status;
+    if (const auto* error = std::get_if<sys::Error>(&*message)) service.log.note(error->what());
+    if (const auto* end = std::get_if<sandbox::report::Exited>(&*message)) status = end->status;
+  }
+}
+
+void Services::Instance::start_supervisor(const plan::Plan& plan) {
+  auto [ours, theirs] = ServiceChannel::pair();
+  const int output = log.input();
+  const ServiceCommand command = command_of(plan, source);
+  supervisor.emplace(sys::Spawn{.argv = {"jail", kServiceSubcommand},
+                                .streams = {theirs.fd(), output, output},
+                                .environment = sys::entries_of(command.environment)});
+  theirs = {};
+  ours.send(service_run(plan, spec, command.argv, listener));
+  channel.emplace(std::move(ours));
+}
+
+sys::Task<int> Services::run_in_own_jail(Instance& service) {
+  service.start_supervisor(*context_.current_plan);
+  if (service.spec.port == 0) service.mark_ready();
   sys::Watch watch(context_.loop, service.channel->fd());
   for (;;) {
     co_await sys::Ready(watch, &sys::Watch::when_readable);
     if (!service.channel->has_input()) continue;
     const auto message = service.channel->receive();
-    if (!message) break;
-    if (message->type == Type::exec_request) record_start(context_, service.spec, message->text);
-    if (message->type == Type::ready) service.mark_ready();
-    if (message->type == Type::failed) service.log.note(sandbox::failure_in(*message).what());
-    if (message->type == Type::exited) status = message->number;
+    if (!message) co_return service.supervisor->wait();
+    if (const auto* started = std::get_if<ServiceStarted>(&*message))
+      record_start(context_, service.spec, started->session);
+    if (std::holds_alternative<ServiceListens>(*message)) service.mark_ready();
   }
-  co_return service.supervisor ? service.supervisor->wait() : status;
 }
 
 sys::Task<> Services::keep_running(Instance& service) {
   for (milliseconds delay = kFirstBackOff;; delay = std::min(delay * 2, kMaxBackOff)) {
     const auto began = std::chrono::steady_clock::now();
     supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
+    service.state = "starting";
     try {
-      outcome.status = co_await run_once(service);
+      auto running = service.spec.has_own_jail() ? run_in_own_jail(service) : run_as_guest(service);
+      outcome.status = co_await running;
     } catch (const sys::Error& error) {
       service.log.note(error.what());
     }
@@ -205,7 +222,7 @@ sys::Task<> Services::keep_running(Instance& service) {
 
 void Services::set_paused(bool paused) {
   for (const Instance& service : services_) {
-    if (service.supervisor && service.channel) service.channel->send(Type::freeze, paused ? 1 : 0);
+    if (service.channel) service.channel->send(sandbox::order::Freeze{paused});
   }
   if (paused && !resumed_) resumed_ = std::make_shared<sys::Event>();
   if (!paused && resumed_) std::exchange(resumed_, nullptr)->set();
@@ -214,8 +231,7 @@ void Services::set_paused(bool paused) {
 void Services::stop(milliseconds grace) {
   stopping_ = true;
   for (const Instance& service : services_) {
-    if (service.supervisor && service.channel)
-      service.channel->send(Type::stop, static_cast<int>(grace.count()));
+    if (service.channel) service.channel->send(sandbox::order::Stop{grace});
   }
 }
 

@@ -35,9 +35,10 @@ class Services : public supervisor::RunningFeature {
   struct Instance;
 
   sys::Task<> keep_running(Instance& service);
-  sys::Task<int> run_once(Instance& service);
+  /// Each of these two runs the service once, and gives its wait status.
+  sys::Task<int> run_as_guest(Instance& service);
+  sys::Task<int> run_in_own_jail(Instance& service);
   sys::Task<> await_all(sys::Callback ready);
-  void launch(Instance& service);
 
   const supervisor::RunContext& context_;
   std::list<Instance> services_;

@@ -5,7 +5,7 @@
 #include "features/sessions/methods.h"
 #include "features/sessions/operations/status.h"
 #include "features/sessions/text_pattern.h"
-#include "sandbox/enter.h"
+#include "sandbox/messages.h"
 #include "supervisor/session/call.h"
 #include "supervisor/session/control.h"
 #include "sys/format.h"
@@ -143,9 +143,9 @@ void enter(supervisor::Call& call) {
     throw sys::Error("the session is paused", "jail resume " + session.listing().record().label());
   if (session.state() == State::stopping) throw sys::Error("the session is stopping");
   record_entry(session.context, call.list("argv"));
-  const auto [callers, leaders] = sandbox::Channel::pair();
-  call.descriptor = sys::own(::fcntl(callers.fd(), F_DUPFD_CLOEXEC, 3), "enter the jail");
-  session.context.jail.control().send(sandbox::Message::Type::enter, 0, {}, leaders.fd());
+  auto [callers, leaders] = sandbox::ControlChannel::pair();
+  call.descriptor = callers.release();
+  session.context.jail.control().send(sandbox::order::Enter{leaders.release()});
   session.context.job.note_visit();
   const host::Ids ids = session.context.plan.spec.host_ids;
   call.result = {{"clipboard", session.context.plan.policy.clipboard.value},

@@ -10,7 +10,7 @@ namespace jail::sandbox {
 namespace {
 
 sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& inherited,
-                             const Channel& control) {
+                             const InitChannel& control) {
   sys::check(::setsid(), "leave the reaper's session");
   sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to the reaper");
   sys::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the jail's orphans");
@@ -31,15 +31,15 @@ sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& in
 }  // namespace
 
 void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
-                            const Channel& control, const Channel& sockets) try {
+                            const InitChannel& control, const SocketChannel::Peer& sockets) try {
   sys::Fd terminal = set_up_landlock_only(spec, inherited, control);
   const int status =
       serve(spec, inherited, std::move(terminal), control, sockets, install_landlock_only_filter);
   // Without a pid namespace, ending the rest is left to the reaper.
-  control.send(Message::Type::exited, status, "0");
+  control.send(report::Exited{status});
   ::_exit(0);
 } catch (const std::exception& error) {
-  control.send_failure(error);
+  report_failure(control, error);
   ::_exit(1);
 }
 

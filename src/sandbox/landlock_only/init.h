@@ -8,6 +8,7 @@ namespace jail::sandbox {
 
 /// Confines itself, runs the command and reaps.
 [[noreturn]] void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
-                                         const Channel& control, const Channel& sockets);
+                                         const InitChannel& control,
+                                         const SocketChannel::Peer& sockets);
 
 }  // namespace jail::sandbox

@@ -11,7 +11,6 @@
 #include "sandbox/landlock_only/reaper.h"
 #include "sandbox/landlock_only/socket_emulator.h"
 #include "sandbox/root_files.h"
-#include "sandbox/spec_file.h"
 #include "sys/files.h"
 #include "sys/path.h"
 #include "sys/process.h"
@@ -88,7 +87,7 @@ LandlockOnlyJail::~LandlockOnlyJail() {
 void LandlockOnlyJail::start_reaper() {
   const auto [control, sockets] = open_channels();
   // Above the two numbers that they are moved to, so that neither move replaces the other.
-  const auto moved_up = [](const Channel& channel) {
+  const auto moved_up = [](const auto& channel) {
     return sys::own(::fcntl(channel.fd(), F_DUPFD_CLOEXEC, kReaperSockets + 1), "start the jail");
   };
   const sys::Fd first = moved_up(control);
@@ -109,15 +108,14 @@ void LandlockOnlyJail::start_reaper() {
 
 void LandlockOnlyJail::build(const plan::LaunchSpec& spec) try {
   inherited_.check();
-  const sys::Fd file = write_spec(spec);
   start_reaper();
-  control_.send(Message::Type::spec, ::getpid(),
-                {reinterpret_cast<const char*>(&inherited_), sizeof inherited_}, file.get());
+  control_.send(order::ForkInit{::getpid(), inherited_, spec});
   const auto first = control_.receive();
-  if (first && first->type == Message::Type::born) pid_ = first->number;
+  if (const auto* born = first ? std::get_if<report::Born>(&*first) : nullptr) pid_ = born->pid;
   if (pid_ != 0) return;
   end();
-  throw first ? failure_in(*first) : sys::Error("the jail's reaper has died");
+  if (first && std::holds_alternative<sys::Error>(*first)) throw std::get<sys::Error>(*first);
+  throw sys::Error("the jail's reaper has died");
 } catch (const sys::Error& error) {
   throw with_advice(error);
 }

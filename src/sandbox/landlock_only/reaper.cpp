@@ -52,8 +52,8 @@ int await_end(pid_t init) {
 }  // namespace
 
 void run_reaper(const Inheritance& own) try {
-  Channel control{sys::Fd(kReaperControl)};
-  Channel sockets{sys::Fd(kReaperSockets)};
+  InitChannel control{sys::Fd(kReaperControl)};
+  SocketChannel::Peer sockets{sys::Fd(kReaperSockets)};
   plan::LaunchSpec spec;
   Inheritance inherited;
   sigset_t all;
@@ -70,24 +70,25 @@ void run_reaper(const Inheritance& own) try {
     sys::check(::prctl(PR_SET_DUMPABLE, 0), "close init's memory");
     sys::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the jail's orphans");
     sys::check(::prctl(PR_SET_PDEATHSIG, kOrphaned), "tie the jail to the supervisor");
-    const Message order = control.expect(Message::Type::spec);
-    const pid_t supervisor = order.number;
+    auto first = await_order<order::ForkInit>(control);
+    const pid_t supervisor = first.supervisor;
     if (::getppid() != supervisor) ::_exit(1);
-    spec = spec_in(order);
-    order.text.copy(reinterpret_cast<char*>(&inherited), sizeof inherited);
+    spec = std::move(first.spec);
+    inherited = first.inherited;
     forbid_new_privileges();
     scoped = scope_signals() && ::kill(supervisor, 0) != 0 && errno == EPERM;
   } catch (const std::exception& error) {
-    control.send_failure(error);
+    report_failure(control, error);
     ::_exit(1);
   }
   const pid_t init = ::fork();
   if (init < 0)
-    control.send_failure(sys::Error("cannot start init: " + sys::describe_errno(errno), {}, errno));
+    report_failure(control,
+                   sys::Error("cannot start init: " + sys::describe_errno(errno), {}, errno));
   if (init < 0) ::_exit(1);
   if (init == 0) {
     // As for a pid 1, no signal that can be handled ends it. The command gets the caller's mask.
-    control.send(Message::Type::born, ::getpid());
+    control.send(report::Born{::getpid()});
     run_landlock_only_init(spec, inherited, control, sockets);
   }
   control = {};

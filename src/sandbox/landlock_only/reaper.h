@@ -12,8 +12,8 @@ constexpr const char* kReaperSubcommand = "__reaper";
 constexpr int kReaperControl = 3;
 constexpr int kReaperSockets = 4;
 
-/// The first message that it sends is init's `born`, or `failed`. `own` is the reaper's own
-/// inheritance; the command's comes with the LaunchSpec.
+/// It waits for order::ForkInit, and the first report is init's report::Born, or an error. `own` is
+/// the reaper's own inheritance; the command's comes with the order.
 [[noreturn]] void run_reaper(const Inheritance& own);
 
 }  // namespace jail::sandbox

@@ -9,7 +9,6 @@
 #include "sandbox/namespaces/init.h"
 #include "sandbox/namespaces/live_mount.h"
 #include "sandbox/namespaces/mask_mounts.h"
-#include "sandbox/spec_file.h"
 #include "sys/process.h"
 
 namespace jail::sandbox {
@@ -73,11 +72,12 @@ void NamespaceJail::build(const plan::LaunchSpec& spec) try {
   } catch (...) {
     end();
     // Init may have failed first, which takes its files in /proc away.
-    if (const auto message = control_.has_input() ? control_.receive() : std::nullopt)
-      throw failure_in(*message);
+    const auto message = control_.has_input() ? control_.receive() : std::nullopt;
+    if (message && std::holds_alternative<sys::Error>(*message))
+      throw std::get<sys::Error>(*message);
     throw;
   }
-  if (control_.send(Message::Type::spec, 0, {}, write_spec(spec).get())) return;
+  if (control_.send(order::Build{spec})) return;
   end();
   throw_failure();
 } catch (const sys::Error& error) {
@@ -91,9 +91,9 @@ sys::Fd NamespaceJail::receive_socket() {
     throw_failure();
   }
   // The kernel drops a descriptor that this process has no room for.
-  errno = message->number != 0 ? message->number : EMFILE;
-  if (!message->fd) sys::throw_errno("make a socket in the jail");
-  return std::move(message->fd);
+  errno = message->error != 0 ? message->error : EMFILE;
+  if (!message->socket) sys::throw_errno("make a socket in the jail");
+  return std::move(message->socket);
 }
 
 sys::Fd NamespaceJail::socket(int domain, int type, int protocol) {
@@ -107,9 +107,7 @@ sys::Fd NamespaceJail::socket(int domain, int type, int protocol) {
     if ((type & SOCK_NONBLOCK) != 0) ::fcntl(fd.get(), F_SETFL, O_NONBLOCK);
     return std::move(fd);
   }
-  const SocketKind request{domain, type, protocol};
-  sockets_.send(Message::Type::want_socket, 0,
-                {reinterpret_cast<const char*>(&request), sizeof request});
+  sockets_.send({domain, type, protocol});
   return receive_socket();
 }
 

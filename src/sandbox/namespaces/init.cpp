@@ -33,7 +33,7 @@ void open_low_ports() {
 }
 
 /// Builds and enters the root, and returns the Landlock rules that repeat it.
-Landlock enter_root(const plan::LaunchSpec& spec, const Channel& control) {
+Landlock enter_root(const plan::LaunchSpec& spec, const InitChannel& control) {
   Landlock landlock;
   Root root(landlock);
   root.build(spec);
@@ -44,8 +44,8 @@ Landlock enter_root(const plan::LaunchSpec& spec, const Channel& control) {
 }
 
 /// From the clone to a confined process, in the order that the kernel requires.
-sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const Channel& control,
-               const Channel& sockets) {
+sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitChannel& control,
+               const SocketChannel::Peer& sockets) {
   close_all_but({0, 1, 2, control.fd(), sockets.fd()});
   sys::check(::setsid(), "leave the caller's session");
   // Anyone can read /proc/1/cmdline, and jail's options may hold a secret.
@@ -53,10 +53,11 @@ sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const Chann
   // The slowest namespace to make, so it is made while the supervisor reads the profiles.
   sys::check(::unshare(CLONE_NEWNET), "make a network namespace");
   for (const auto& kind : kFirstSockets) send_socket(sockets, kind);
-  spec = spec_in(control.expect(Message::Type::spec));
+  spec = await_order<order::Build>(control).spec;
   assume_ids(spec);
 
-  // Both are reset by a change of ids. If the supervisor has died already, the next expect() fails.
+  // Both are reset by a change of ids. If the supervisor has died already, the next receive()
+  // fails.
   sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to the supervisor");
   sys::check(::prctl(PR_SET_DUMPABLE, 0), "close init's memory");
   sys::check(::sethostname(spec.hostname.data(), spec.hostname.size()), "set the host name");
@@ -83,15 +84,16 @@ sys::Fd notify_supervisor(const plan::LaunchSpec& spec) { return notify_on(spec.
 
 }  // namespace
 
-void run_init(const Inheritance& inherited, const Channel& control, const Channel& sockets) try {
+void run_init(const Inheritance& inherited, const InitChannel& control,
+              const SocketChannel::Peer& sockets) try {
   plan::LaunchSpec spec;
   sys::Fd terminal = set_up(spec, inherited, control, sockets);
   const int status =
       serve(spec, inherited, std::move(terminal), control, sockets, notify_supervisor);
-  control.send(Message::Type::exited, status, std::to_string(Job::end_all()));
+  control.send(report::Exited{status, Job::end_all()});
   ::_exit(0);
 } catch (const std::exception& error) {
-  control.send_failure(error);
+  report_failure(control, error);
   ::_exit(1);
 }
 

@@ -18,7 +18,7 @@ constexpr std::array<SocketKind, 4> kFirstSockets = {{
 }};
 
 /// Builds the jail, confines itself, runs the command and reaps.
-[[noreturn]] void run_init(const Inheritance& inherited, const Channel& control,
-                           const Channel& sockets);
+[[noreturn]] void run_init(const Inheritance& inherited, const InitChannel& control,
+                           const SocketChannel::Peer& sockets);
 
 }  // namespace jail::sandbox

@@ -1,67 +1,69 @@
 #include "supervisor/session/screen_client.h"
 
-#include <sys/socket.h>
-
 #include "sys/process.h"
 #include "terminal/clipboard_filter.h"
 
 namespace jail::supervisor {
 namespace {
 
-using FrameType = Frame::Type;
-
-constexpr size_t kFrameBatchSize = 16384;
+/// How much output is put aside while the process runs.
+constexpr size_t kBatchSize = 16384;
+constexpr size_t kMaxScreenTextSize = size_t{64} << 20;
 constexpr size_t kMaxBacklogSize = size_t{256} << 10;
 constexpr int kMaxStarts = 8;
-constexpr timeval kTimeout{10, 0};
+constexpr std::chrono::seconds kScreenTimeout{10};
 
 }  // namespace
 
-void ScreenClient::feed(std::string_view bytes, bool exact) {
+void ScreenClient::put_aside(std::string_view bytes, bool needs_answers) {
   has_output_ = true;
-  if (backlog_.empty() || backlog_.back().header.type != FrameType::output ||
-      backlog_.back().bytes.size() >= kFrameBatchSize) {
-    backlog_.push_back({{FrameType::output}});
-  }
-  backlog_.back().bytes += bytes;
   backlog_bytes_ += bytes.size();
-  if (backlog_bytes_ <= (process_ ? kFrameBatchSize : kMaxBacklogSize)) return;
+  while (!bytes.empty()) {
+    auto* last = backlog_.empty() ? nullptr : std::get_if<screen::Output>(&backlog_.back());
+    if (last == nullptr || last->needs_answers != needs_answers || last->bytes.size() >= kBatchSize)
+      last = &std::get<screen::Output>(backlog_.emplace_back(screen::Output{"", needs_answers}));
+    const std::string_view piece = bytes.substr(0, screen::kPieceSize - last->bytes.size());
+    last->bytes += piece;
+    bytes.remove_prefix(piece.size());
+  }
+}
+
+void ScreenClient::feed(std::string_view bytes, bool exact) {
+  put_aside(bytes, false);
+  if (backlog_bytes_ <= (process_ ? kBatchSize : kMaxBacklogSize)) return;
   exact || process_ ? void(hand_over()) : drop_oldest();
 }
 
 void ScreenClient::drop_oldest() {
   for (; backlog_bytes_ > kMaxBacklogSize; backlog_.pop_front()) {
-    const auto& [header, bytes] = backlog_.front();
-    backlog_bytes_ -= header.type == FrameType::resize ? sizeof(Frame) : bytes.size();
-    if (header.type == FrameType::resize)
-      first_size_ = {static_cast<int>(header.first), static_cast<int>(header.second)};
+    if (const auto* resize = std::get_if<screen::Resize>(&backlog_.front())) {
+      first_size_ = resize->size;
+      backlog_bytes_ -= sizeof(screen::Request);
+    } else {
+      backlog_bytes_ -= std::get<screen::Output>(backlog_.front()).bytes.size();
+    }
   }
 }
 
 std::string ScreenClient::feed_and_answer(std::string_view bytes) {
-  has_output_ = true;
-  backlog_.push_back({{FrameType::output_to_answer}, std::string(bytes)});
-  return request({FrameType::answers});
+  put_aside(bytes, true);
+  return request_text(screen::GetAnswers{});
 }
 
 void ScreenClient::resize(terminal::Size size) {
   if (std::exchange(size_, size) == size) return;
-  backlog_.push_back({{FrameType::resize, 0, static_cast<uint64_t>(size.rows),
-                       static_cast<uint64_t>(size.columns)}});
-  backlog_bytes_ += sizeof(Frame);
+  backlog_.emplace_back(screen::Resize{size});
+  backlog_bytes_ += sizeof(screen::Request);
 }
 
 bool ScreenClient::start() try {
   if (process_) return true;
   if (++starts_ > kMaxStarts) return false;
-  sys::Fd theirs;
-  std::tie(socket_, theirs) = sys::make_socket_pair(SOCK_STREAM);
-  for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO})
-    ::setsockopt(socket_.get(), SOL_SOCKET, direction, &kTimeout, sizeof kTimeout);
+  auto [ours, theirs] = screen::Channel::pair();
+  channel_ = screen::Channel(ours.release(), ipc::kMaxInlineSize);
   process_.emplace(
-      sys::Spawn{.argv = {"jail", kScreenSubcommand}, .streams = {theirs.get(), -1, -1}});
-  backlog_.push_front({{FrameType::resize, 0, static_cast<uint64_t>(first_size_.rows),
-                        static_cast<uint64_t>(first_size_.columns)}});
+      sys::Spawn{.argv = {"jail", kScreenSubcommand}, .streams = {theirs.fd(), -1, -1}});
+  backlog_.emplace_front(screen::Resize{first_size_});
   return true;
 } catch (const sys::Error&) {
   return false;
@@ -70,7 +72,11 @@ bool ScreenClient::start() try {
 /// Waits only for room in the socket, so the process parses while more output is relayed.
 bool ScreenClient::hand_over() {
   bool sound = start();
-  for (Frame& frame : backlog_) sound = sound && frame.send(socket_.get());
+  try {
+    for (const auto& request : backlog_) sound = sound && channel_.send(request, kScreenTimeout);
+  } catch (const sys::Error&) {
+    sound = false;
+  }
   backlog_.clear();
   backlog_bytes_ = 0;
   first_size_ = size_;
@@ -78,30 +84,44 @@ bool ScreenClient::hand_over() {
   return sound;
 }
 
-std::string ScreenClient::request(Frame::Header header) {
-  backlog_.push_back({header});
-  Frame answer;
-  if (hand_over() && answer.receive(socket_.get())) return std::move(answer.bytes);
+template <class Reply>
+std::optional<Reply> ScreenClient::await_reply() try {
+  std::optional<Reply> reply = channel_.expect<Reply>(kScreenTimeout);
+  if (!reply) process_.reset();
+  return reply;
+} catch (const sys::Error&) {
+  process_.reset();
+  return std::nullopt;
+}
+
+std::string ScreenClient::request_text(screen::Request request) {
+  backlog_.push_back(std::move(request));
+  if (!hand_over()) return {};
+  for (std::string text; text.size() <= kMaxScreenTextSize;) {
+    const auto piece = await_reply<screen::TextPiece>();
+    if (!piece) return {};
+    text += piece->bytes;
+    if (piece->bytes.size() < screen::kPieceSize) return text;
+  }
   process_.reset();
   return {};
 }
 
 uint64_t ScreenClient::scrolled() {
-  return has_output_ ? std::strtoull(request({FrameType::scrolled}).c_str(), nullptr, 10) : 0;
+  if (!has_output_) return 0;
+  backlog_.emplace_back(screen::GetScrolled{});
+  const auto reply = hand_over() ? await_reply<screen::Scrolled>() : std::nullopt;
+  return reply ? reply->rows : 0;
 }
 
 std::string ScreenClient::text(const terminal::Excerpt& excerpt) {
-  if (!has_output_) return {};
-  const uint64_t manner = (excerpt.styled ? 1 : 0) + (excerpt.joined ? 2 : 0);
-  return request({FrameType::text, 0, excerpt.since, manner});
+  return has_output_ ? request_text(screen::GetText{excerpt}) : "";
 }
 
 std::string ScreenClient::paint(terminal::Screen::Layer layer, int rows) {
   // The process is trusted no more than the command whose output it has read.
   std::string painted;
-  terminal::ClipboardFilter().feed(
-      request({FrameType::paint, 0, static_cast<uint64_t>(layer), static_cast<uint64_t>(rows)}),
-      painted);
+  terminal::ClipboardFilter().feed(request_text(screen::Paint{layer, rows}), painted);
   return painted;
 }
 

@@ -5,7 +5,6 @@
 
 #include "supervisor/child_process.h"
 #include "supervisor/session/screen_process.h"
-#include "sys/fd.h"
 #include "terminal/screen.h"
 
 namespace jail::supervisor {
@@ -29,18 +28,22 @@ class ScreenClient {
   std::string paint(terminal::Screen::Layer layer, int rows);
 
  private:
+  void put_aside(std::string_view bytes, bool needs_answers);
   void drop_oldest();
   bool start();
   bool hand_over();
-  std::string request(Frame::Header header);
+  /// The next reply. Empty if the process has failed, which is then ended.
+  template <class Reply>
+  std::optional<Reply> await_reply();
+  std::string request_text(screen::Request request);
 
   terminal::Size size_;
   terminal::Size first_size_;  // Before the backlog.
-  std::deque<Frame> backlog_;
+  std::deque<screen::Request> backlog_;
   size_t backlog_bytes_ = 0;
   bool has_output_ = false;
   int starts_ = 0;
-  sys::Fd socket_;
+  screen::Channel channel_;
   std::optional<ChildProcess> process_;
 };
 

@@ -3,7 +3,6 @@
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 
 #include <utility>
 
@@ -14,20 +13,7 @@
 namespace jail::supervisor {
 namespace {
 
-using FrameType = Frame::Type;
-
-constexpr size_t kMaxFrameSize = size_t{64} << 20;
 constexpr rlim_t kMaxMemory = rlim_t{512} << 20;
-
-template <class Byte, class Call>
-bool move_all(Byte* bytes, size_t size, Call call) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t moved = sys::retry([&] { return call(bytes + done, size - done); });
-    if (moved <= 0) return false;
-    done += moved;
-  }
-  return true;
-}
 
 void confine() {
   sandbox::close_all_but({STDIN_FILENO});
@@ -35,8 +21,9 @@ void confine() {
   ::setrlimit(RLIMIT_DATA, &memory);
   ::prctl(PR_SET_DUMPABLE, 0);
   scmp_filter_ctx filter = ::seccomp_init(SCMP_ACT_KILL_PROCESS);
-  for (const int call : {SCMP_SYS(recvfrom), SCMP_SYS(sendto), SCMP_SYS(brk), SCMP_SYS(mmap),
-                         SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(exit_group)}) {
+  for (const int call : {SCMP_SYS(recvmsg), SCMP_SYS(sendto), SCMP_SYS(poll), SCMP_SYS(ppoll),
+                         SCMP_SYS(restart_syscall), SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(mremap),
+                         SCMP_SYS(munmap), SCMP_SYS(exit_group)}) {
     ::seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0);
   }
   // malloc looks at a file in /proc before it gives memory back.
@@ -45,47 +32,31 @@ void confine() {
   ::seccomp_release(filter);
 }
 
+void send_text(const screen::Channel::Peer& supervisor, std::string_view text) {
+  for (size_t at = 0; at <= text.size(); at += screen::kPieceSize)
+    supervisor.send(screen::TextPiece{std::string(text.substr(at, screen::kPieceSize))});
+}
+
 }  // namespace
-
-bool Frame::send(int socket) {
-  header.size = static_cast<uint32_t>(bytes.size());
-  const std::string all = std::string(reinterpret_cast<char*>(&header), sizeof header) + bytes;
-  return move_all(all.data(), all.size(), [&](const char* from, size_t size) {
-    return ::send(socket, from, size, MSG_NOSIGNAL);
-  });
-}
-
-bool Frame::receive(int socket) {
-  const auto read = [&](char* to, size_t size) { return ::recv(socket, to, size, 0); };
-  if (!move_all(reinterpret_cast<char*>(&header), sizeof header, read) ||
-      header.size > kMaxFrameSize) {
-    return false;
-  }
-  bytes.resize(header.size);
-  return move_all(bytes.data(), bytes.size(), read);
-}
 
 int serve_screen() {
   confine();
-  terminal::Screen screen({});
+  const screen::Channel::Peer supervisor{sys::Fd(STDIN_FILENO)};
+  terminal::Screen model({});
   std::string answers;
-  for (Frame frame; frame.receive(STDIN_FILENO);) {
-    const auto [type, size, first, second] = frame.header;
-    if (type == FrameType::output) screen.feed(frame.bytes);
-    if (type == FrameType::output_to_answer) answers += screen.feed(frame.bytes);
-    if (type == FrameType::resize)
-      screen.resize({static_cast<int>(first), static_cast<int>(second)});
-    if (type < FrameType::answers) continue;
-    if (type == FrameType::answers) frame.bytes = std::exchange(answers, {});
-    if (type == FrameType::scrolled) frame.bytes = std::to_string(screen.scrolled());
-    if (type == FrameType::text)
-      frame.bytes = screen.text({first, (second & 1) != 0, (second & 2) != 0});
-    if (type == FrameType::paint) {
-      frame.bytes =
-          screen.paint(static_cast<terminal::Screen::Layer>(first), static_cast<int>(second));
-    }
-    frame.send(STDIN_FILENO);
-  }
+  const ipc::Overloaded serve{
+      [&](const screen::Output& output) {
+        const std::string answer = model.feed(output.bytes);
+        if (output.needs_answers) answers += answer;
+      },
+      [&](const screen::Resize& resize) { model.resize(resize.size); },
+      [&](screen::GetScrolled) { supervisor.send(screen::Scrolled{model.scrolled()}); },
+      [&](screen::GetAnswers) { send_text(supervisor, std::exchange(answers, {})); },
+      [&](const screen::GetText& wanted) { send_text(supervisor, model.text(wanted.excerpt)); },
+      [&](const screen::Paint& paint) {
+        send_text(supervisor, model.paint(paint.layer, paint.rows));
+      }};
+  while (const auto request = supervisor.receive()) std::visit(serve, *request);
   ::_exit(0);
 }
 

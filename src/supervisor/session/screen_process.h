@@ -1,40 +1,59 @@
+// The screen model runs in a process of its own, which can do nothing but talk to its supervisor:
+// it parses whatever the command prints, with a library that was not written for that. The
+// supervisor trusts its replies no more than it trusts the command.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <string_view>
+#include <variant>
 
-/// The screen model runs in a process of its own, which can do nothing but talk to its supervisor:
-/// it parses whatever the command prints, with a library that was not written for that.
+#include "ipc/channel.h"
+#include "terminal/screen.h"
+
 namespace jail::supervisor {
 
 constexpr const char* kScreenSubcommand = "__screen";
 
-/// What the two say to each other. Only the last four requests are answered, each by one frame.
-struct Frame {
-  enum class Type : uint32_t {
-    output,
-    output_to_answer,  ///< No terminal is there to answer its queries.
-    resize,            ///< `first` rows and `second` columns.
-    answers,           ///< Gives the answers that have come up.
-    scrolled,          ///< Gives that count, in digits.
-    text,              ///< `first` is Excerpt::since; `second` is 1 for styled, plus 2 for joined.
-    paint,             ///< `first` is the layer, `second` the rows.
-  };
-  struct Header {
-    Type type;
-    uint32_t size = 0;
-    uint64_t first = 0;
-    uint64_t second = 0;
-  };
+namespace screen {
 
-  Header header;
+/// The process cannot use a memfd, so output and text travel in pieces of at most this size.
+constexpr size_t kPieceSize = size_t{32} << 10;
+
+// These two requests have no reply.
+struct Output {
   std::string bytes;
-
-  /// Both give up, with false, when the other side is gone or silent for too long.
-  bool send(int socket);
-  bool receive(int socket);
+  bool needs_answers = false;  ///< No terminal is there to answer its queries.
 };
+struct Resize {
+  terminal::Size size;
+};
+
+/// The reply is Scrolled.
+struct GetScrolled {};
+// The reply to each of these is a run of TextPiece.
+/// Asks for a terminal's answers to the queries that have come up.
+struct GetAnswers {};
+struct GetText {
+  terminal::Excerpt excerpt;
+};
+struct Paint {
+  terminal::Screen::Layer layer;
+  int rows;
+};
+
+struct Scrolled {
+  uint64_t rows;
+};
+struct TextPiece {
+  std::string bytes;  ///< The last piece is the one that is shorter than kPieceSize.
+};
+
+using Request = std::variant<Output, Resize, GetScrolled, GetAnswers, GetText, Paint>;
+using Reply = std::variant<Scrolled, TextPiece>;
+/// The supervisor's end.
+using Channel = ipc::Channel<Request, Reply>;
+
+}  // namespace screen
 
 /// The life of that process. Its socket is its standard input.
 int serve_screen();

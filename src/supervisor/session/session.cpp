@@ -10,8 +10,6 @@
 namespace jail::supervisor {
 namespace {
 
-using Type = sandbox::Message::Type;
-
 constexpr size_t kMaxConnections = 256;
 /// File descriptors reserved for control clients, so that a connection flood cannot block `jail
 /// stop`.
@@ -57,7 +55,7 @@ sys::Task<> Session::set_paused(bool paused) {
   if (state_ == State::starting) throw sys::Error("the session is still starting");
   paused_ = paused;
   for (const auto& feature : context.running) feature->set_paused(paused);
-  context.jail.control().send(Type::freeze, paused ? 1 : 0);
+  context.jail.control().send(sandbox::order::Freeze{paused});
   const auto done = freezes_.emplace_back(std::make_shared<sys::Event>());
   co_await done->wait();
 }
@@ -72,7 +70,7 @@ void Session::on_frozen() {
 void Session::stop(std::chrono::milliseconds grace) {
   stopping_ = true;
   for (const auto& feature : context.running) feature->stop(grace);
-  context.jail.control().send(Type::stop, static_cast<int>(grace.count()));
+  context.jail.control().send(sandbox::order::Stop{grace});
 }
 
 void Session::finish() {

@@ -15,8 +15,6 @@
 namespace jail::sessions {
 namespace {
 
-using Type = sandbox::Message::Type;
-
 constexpr const char* kEnterUsage = "enter SESSION [-- COMMAND [ARG...]]";
 
 /// The start of the command line, for the session's log.
@@ -30,29 +28,34 @@ sys::Strings summary_of(const sys::Strings& argv) {
   return summary;
 }
 
-sandbox::ExecRequest order_for(const cli::Target& target, sys::Strings argv,
+sandbox::order::Exec order_for(const cli::Target& target, sys::Strings argv,
                                const sandbox::Inheritance& inherited) {
-  sandbox::ExecRequest order{.argv = std::move(argv), .kinds = inherited.streams};
+  sandbox::order::Exec order{.argv = std::move(argv),
+                             .streams = sandbox::streams_to_pass(inherited.streams, {0, 1, 2}),
+                             .ignored_signals = sandbox::ignored_signals()};
   const std::string here = host::current_directory();
   const std::string& project = target.found.project;
   if (!project.empty() && sys::is_within(here, project)) order.directory = here;
   for (const std::string name : {"TERM", "COLORTERM"}) {
     const std::string value = sys::value_of(target.user.environment, name);
-    if (inherited.has_terminal() && !value.empty()) order.variables.push_back(name + "=" + value);
+    if (inherited.has_terminal() && !value.empty()) order.variables.push_back({name, value});
   }
   return order;
 }
 
-sys::Fd receive_terminal(const sandbox::Channel& leader) {
+sys::Fd receive_terminal(const sandbox::ControlChannel& leader) {
   auto message = leader.receive();
   if (!message) throw sys::Error("the session has ended");
-  if (message->type == Type::failed) throw sandbox::failure_in(*message);
-  return std::move(message->fd);
+  if (const auto* failure = std::get_if<sys::Error>(&*message)) throw *failure;
+  auto* handover = std::get_if<sandbox::report::Handover>(&*message);
+  if (handover == nullptr) ipc::throw_malformed("it comes out of turn");
+  return std::move(handover->file);
 }
 
 /// Is to the command what the supervisor is to a session's first.
-supervisor::Outcome accompany(const sandbox::Channel& leader, const sandbox::Inheritance& inherited,
-                              sys::SignalReader& signals, bool allow_clipboard) {
+supervisor::Outcome accompany(const sandbox::ControlChannel& leader,
+                              const sandbox::Inheritance& inherited, sys::SignalReader& signals,
+                              bool allow_clipboard) {
   sys::Loop loop;
   sys::Fd master = inherited.has_terminal() ? receive_terminal(leader) : sys::Fd();
   supervisor::JobControl job(loop, leader, signals, inherited,
@@ -66,10 +69,14 @@ supervisor::Outcome accompany(const sandbox::Channel& leader, const sandbox::Inh
   const sys::Callback read = [&] {
     while (leader.has_input()) {
       const auto message = leader.receive();
-      if (message && message->type == Type::exited) status = message->number;
-      if (!message || status) return loop.stop();
-      if (message->type == Type::stopped) job.on_stopped(message->number);
-      if (message->type == Type::failed) failure = sandbox::failure_in(*message);
+      if (!message) return loop.stop();
+      if (const auto* exited = std::get_if<sandbox::report::Exited>(&*message)) {
+        status = exited->status;
+        return loop.stop();
+      }
+      if (const auto* stopped = std::get_if<sandbox::report::Stopped>(&*message))
+        job.on_stopped(stopped->signal);
+      if (const auto* error = std::get_if<sys::Error>(&*message)) failure = *error;
     }
     watch.when_readable(read);
   };
@@ -99,11 +106,11 @@ int enter_command(const cli::Call& call) {
   supervisor::Client client = target.connect();
   const supervisor::Json terms = client.call(
       "enter", {{"protocol", sandbox::kEnterProtocol}, {"argv", summary_of(words)}}, std::nullopt);
-  const sandbox::Channel leader(client.take_descriptor());
+  const sandbox::ControlChannel leader(client.take_descriptor(), ipc::kMaxInlineSize);
   client.release();
   if (terms["uid"] != ::geteuid()) sandbox::Inheritance::give_pipes_to(terms["uid"], terms["gid"]);
   sys::SignalReader signals(supervisor::relayed_signals());
-  sandbox::send_exec_request(leader, order_for(target, std::move(words), call.inherited));
+  leader.send(order_for(target, std::move(words), call.inherited));
   supervisor::exit_like(accompany(leader, call.inherited, signals, terms["clipboard"]));
 }
 

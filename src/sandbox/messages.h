@@ -1,0 +1,179 @@
+// What the supervisor and init say to each other, and likewise a caller and the leader that init
+// has forked for it (see enter.h). Init trusts its orders. Reports come from inside the jail, so
+// they are trusted only as far as their types go.
+#pragma once
+
+#include <chrono>
+#include <variant>
+
+#include "ipc/channel.h"
+#include "plan/launch_spec.h"
+#include "sandbox/inheritance.h"
+
+namespace jail::ipc {
+
+/// Leaves out the arguments and the variables, which are pointers into the sender's memory.
+template <>
+struct Wire<sandbox::Inheritance> {
+  struct Fields {
+    std::vector<sandbox::Inheritance::Stream> streams;
+    std::vector<int> blocked_signals;
+    bool ignores_children;
+  };
+  static Fields pack(const sandbox::Inheritance& inherited);
+  static sandbox::Inheritance unpack(const Fields& sent);
+};
+
+}  // namespace jail::ipc
+
+namespace jail::sandbox {
+
+/// A caller and a leader may be of different builds. Raise this whenever Order or Report changes
+/// its alternatives, or a message that those two exchange changes its fields.
+constexpr int kEnterProtocol = 2;
+
+/// The descriptors that init hands over before it is ready.
+enum class Handle {
+  run_folder,      ///< plan::kRunFolder.
+  terminal,        ///< The PTY's master side, if there is a terminal.
+  ephemeral_home,  ///< The home, if it is in memory.
+  private_parent,  ///< LaunchSpec::private_parent, if there is one.
+  // For MaskMounts.
+  user_namespace,
+  mount_namespace,
+  root,
+  staging_dir,
+  seccomp_listener,  ///< For LaunchSpec::notified_calls, if the kernel gave one.
+  count,
+};
+
+namespace order {
+
+/// The first order to a pid 1. Its id maps have been written by then.
+struct Build {
+  plan::LaunchSpec spec;
+};
+/// The first order to the reaper, which forks init.
+struct ForkInit {
+  pid_t supervisor;
+  Inheritance inherited;
+  plan::LaunchSpec spec;
+};
+/// The first order to a leader. It answers with the PTY if a stream is a terminal.
+struct Exec {
+  struct Stream {
+    Inheritance::Stream kind;
+    sys::Fd file;  ///< Empty for /dev/null, and unless the kind is `same`.
+  };
+  struct Streams {
+    Stream input;
+    Stream output;
+    Stream errors;
+  };
+
+  sys::Strings argv;      ///< Empty for the user's shell.
+  std::string directory;  ///< Where the first command started, if this is empty or not inside.
+  std::vector<policy::Variable> variables;  ///< On top of the first command's.
+  Streams streams;
+  std::vector<int> ignored_signals;
+};
+
+// To init or to a leader, about its command.
+struct Start {
+  bool foreground = false;  ///< Whether it gets its terminal's keyboard.
+  sys::Fd witness;          ///< Is closed once the program has been loaded, or has failed to be.
+};
+struct Signal {
+  int number;
+  bool whole_job;  ///< To the command's process group.
+};
+struct Resume {
+  bool foreground;
+};
+
+// To init, about the whole jail.
+/// Fork a leader for the caller at the other end of this socket.
+struct Enter {
+  sys::Fd caller;
+};
+/// Stop every process, or continue them.
+struct Freeze {
+  bool frozen;
+};
+/// Ask every process to end, and kill those that are left after `grace`.
+struct Stop {
+  std::chrono::milliseconds grace;
+};
+/// Do as for Stop when the command has ended.
+struct Linger {
+  std::chrono::milliseconds grace;
+};
+
+}  // namespace order
+
+namespace report {
+
+/// The first report of an init that the reaper has forked.
+struct Born {
+  pid_t pid;
+};
+struct Handover {
+  Handle handle;
+  sys::Fd file;
+};
+/// The jail is built, and init waits for order::Start.
+struct Ready {};
+/// The command has been stopped.
+struct Stopped {
+  int signal;
+};
+/// An order::Freeze has been carried out.
+struct Frozen {};
+struct Exited {
+  int status;                 ///< The command's wait status.
+  uint64_t left_running = 0;  ///< How many other processes were ended with it.
+};
+
+}  // namespace report
+
+using Order =
+    std::variant<order::Exec, order::Start, order::Signal, order::Resume, order::Build,
+                 order::ForkInit, order::Enter, order::Freeze, order::Stop, order::Linger>;
+/// An error says why the jail could not be built, or why the command could not start.
+using Report = std::variant<sys::Error, report::Handover, report::Stopped, report::Exited,
+                            report::Born, report::Ready, report::Frozen>;
+
+/// The end that the supervisor or a caller has.
+using ControlChannel = ipc::Channel<Order, Report>;
+/// The end that init or a leader has.
+using InitChannel = ControlChannel::Peer;
+
+/// The arguments of socket(2), which init calls in the jail's network namespace.
+struct SocketKind {
+  int domain;
+  int type;
+  int protocol;
+  bool operator==(const SocketKind&) const = default;
+};
+struct NewSocket {
+  int error;  ///< The errno, or 0.
+  sys::Fd socket;
+};
+/// Sockets have a channel of their own, so that the supervisor can wait for one without reading
+/// reports.
+using SocketChannel = ipc::Channel<SocketKind, NewSocket>;
+
+/// Any exception as an error that is short enough for a confined process to send.
+sys::Error to_failure(const std::exception& error);
+/// For a process that is about to give up. It does not throw.
+void report_failure(const InitChannel& control, const std::exception& error);
+
+/// Ends this process if the other end is gone, and throws if the next order is another.
+template <class Message>
+Message await_order(const InitChannel& control) {
+  std::optional<Message> message = control.expect<Message>();
+  if (!message) ::_exit(1);
+  return std::move(*message);
+}
+
+}  // namespace jail::sandbox
