@@ -42,23 +42,32 @@ struct statvfs room_in(const sys::Fd& folder) {
   return info;
 }
 
+sys::Strings folders_in_memory(const plan::LaunchSpec& spec) {
+  sys::Strings paths;
+  for (const auto& mount : spec.mounts) {
+    const bool in_memory =
+        mount.kind == Kind::tmpfs || (mount.kind == Kind::home && mount.source.empty());
+    // A grant of the same path covers it.
+    if (in_memory && mount.writable && plan::enclosing(spec.mounts, mount.target) == &mount)
+      paths.push_back(mount.target);
+  }
+  return paths;
+}
+
 }  // namespace
 
 uint64_t number_after(std::string_view text, std::string_view label) {
   return to_number(line_after(text, label));
 }
 
+// Without a /proc of its own a jail has no mounts either, and its folders are on disk.
 Usage::Usage(int root, const plan::LaunchSpec& spec, pid_t top)
+    : Usage(root, top == 0 ? folders_in_memory(spec) : sys::Strings(), top) {}
+
+Usage::Usage(int root, const sys::Strings& folders, pid_t top)
     : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(top) {
-  if (top != 0) return;  // Its folders are on disk.
-  for (const auto& mount : spec.mounts) {
-    const bool in_memory =
-        mount.kind == Kind::tmpfs || (mount.kind == Kind::home && mount.source.empty());
-    // A grant of the same path covers it.
-    if (!in_memory || !mount.writable || plan::enclosing(spec.mounts, mount.target) != &mount)
-      continue;
-    folders_.emplace_back(mount.target, sys::open_at(root, mount.target.substr(1), O_PATH));
-  }
+  for (const auto& path : folders)
+    folders_.emplace_back(path, sys::open_at(root, path.substr(1), O_PATH));
 }
 
 sys::Strings Usage::pids() const {
@@ -186,10 +195,10 @@ bool Usage::signal_all(int number) const {
   return any;
 }
 
-std::vector<int> Usage::descriptors() const {
-  std::vector<int> held{proc_.get()};
-  for (const auto& [path, folder] : folders_) held.push_back(folder.get());
-  return held;
+sys::Strings Usage::folders() const {
+  sys::Strings paths;
+  for (const auto& [path, folder] : folders_) paths.push_back(path);
+  return paths;
 }
 
 }  // namespace jail::sandbox

@@ -27,6 +27,12 @@ class Usage {
   /// `root` is the jail's root. `top` is 0 if the jail has a /proc of its own, or else init's pid.
   /// Call before the command starts, while paths are as planned.
   Usage(int root, const plan::LaunchSpec& spec, pid_t top);
+  /// The same view for another process, from the first one's folders() and top().
+  Usage(int root, const sys::Strings& folders, pid_t top);
+
+  /// The paths of the in-memory folders.
+  sys::Strings folders() const;
+  pid_t top() const { return top_; }
 
   /// All but init. A page that several of them share counts in full for each.
   std::vector<Member> members() const;
@@ -44,8 +50,6 @@ class Usage {
   bool signal(const std::string& pid, int number) const;
   /// Signals all but init. False if there was none.
   bool signal_all(int number) const;
-
-  std::vector<int> descriptors() const;
 
  private:
   sys::Strings pids() const;

@@ -118,7 +118,7 @@ TEST_CASE("limits: nothing runs on once either watcher is killed") {
   };
   SECTION("without limits there is only init") { CHECK(processes({}).second.size() == 1); }
   SECTION("the supervisor") { processes({"--timeout", "1h"}).first->signal(SIGKILL); }
-  SECTION("the warden") {
+  SECTION("the limit monitor") {
     const auto [jail, children] = processes({"--timeout", "1h"});
     REQUIRE(children.size() == 2);
     ::kill(std::stoi(children.back()), SIGKILL);

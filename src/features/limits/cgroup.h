@@ -15,11 +15,14 @@ class Cgroup {
  public:
   /// Makes it beneath `limits.delegation`, with those limits that its controllers can hold.
   Cgroup(const Limits& limits, const std::string& name);
+  /// Takes charge of one that another process has made.
+  explicit Cgroup(std::string folder) : folder_(std::move(folder)) {}
   /// Removes it, if it is empty.
   ~Cgroup();
   Cgroup(const Cgroup&) = delete;
   Cgroup& operator=(const Cgroup&) = delete;
 
+  const std::string& folder() const { return folder_; }
   void admit(pid_t pid) const;
   uint64_t killed_for_memory() const;
   uint64_t refused_forks() const;

@@ -4,6 +4,7 @@
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 
+#include "cli/commands.h"
 #include "features/limits/limit_monitor.h"
 #include "supervisor/run_context.h"
 #include "sys/format.h"
@@ -51,7 +52,7 @@ class RunningLimits : public supervisor::RunningFeature {
       cgroup_.emplace(limits_, "jail-" + context.plan.session);
     }
 
-    monitor_.emplace(request_, usage_, cgroup_, init);
+    monitor_.emplace(request_, context.jail, usage_, cgroup_);
     if (cgroup_) cgroup_->admit(init);
     monitor_watch_.emplace(context.loop, monitor_->fd());
     monitor_watch_->when_readable([this] { context_.loop.stop(); });  // Nothing runs on unwatched.
@@ -108,7 +109,7 @@ class RunningLimits : public supervisor::RunningFeature {
   void name_memory(const Hits& hits, supervisor::Outcome& outcome) const {
     const uint64_t count = hits.killed_for_memory;
     if (count == 0) return;
-    std::string victims = count > 1 ? sys::format("{} processes", count) : hits.first_killed.data();
+    std::string victims = count > 1 ? sys::format("{} processes", count) : hits.first_killed;
     if (victims.empty()) victims = "a process";
     name("memory", limits_.memory,
          sys::format("the command reached the memory limit of {}, so {} {} killed",
@@ -213,6 +214,13 @@ std::span<const policy::Option> options() {
   return kTable;
 }
 
+std::span<const cli::Subcommand> subcommands() {
+  static constexpr cli::Subcommand kTable[] = {
+      {kMonitorSubcommand, [](const cli::Call& /*call*/) { return run_limit_monitor(); }, nullptr},
+  };
+  return kTable;
+}
+
 }  // namespace
 
 const Feature kFeature{
@@ -221,6 +229,7 @@ const Feature kFeature{
     .contribute = contribute,
     .explain = explain,
     .start = start,
+    .subcommands = subcommands,
 };
 
 }  // namespace jail::limits

@@ -1,14 +1,13 @@
 #include "features/limits/limit_monitor.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <csignal>
-#include <tuple>
 
-#include "sandbox/inheritance.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/process.h"
@@ -18,18 +17,12 @@ namespace {
 
 using Clock = LimitWatch::Clock;
 
-/// The supervisor, as its caller's job.
-struct Caller {
-  pid_t pid = ::getpid();
-  pid_t group = ::getpgrp();
-
-  /// Whoever waits for jail must get its status, even if the command has had it suspended.
-  void wake() const {
-    const std::string status = sys::read_file(sys::format("/proc/{}/status", pid)).value_or("");
-    if (status.find("\nState:\tT") == std::string::npos) return;
-    ::kill(group > 1 ? -group : pid, SIGCONT);
-  }
-};
+/// Whoever waits for jail must get its status, even if the command has had it suspended.
+void wake_supervisor(pid_t pid, pid_t group) {
+  const std::string status = sys::read_file(sys::format("/proc/{}/status", pid)).value_or("");
+  if (status.find("\nState:\tT") == std::string::npos) return;
+  ::kill(group > 1 ? -group : pid, SIGCONT);
+}
 
 bool await_input(int fd, std::optional<Clock::time_point> until) {
   constexpr int64_t kMaxLength = 86'400'000;
@@ -42,67 +35,105 @@ bool await_input(int fd, std::optional<Clock::time_point> until) {
   return sys::retry([&] { return ::poll(&event, 1, wait); }) != 0;
 }
 
-/// Returns when the supervisor has closed the link, or has died.
-Hits keep_watch(const WatchRequest& request, const sandbox::Usage& usage, int link,
-                const Caller& caller) {
-  LimitWatch watch(request, usage);
+/// Returns when the supervisor has shut the channel down, or has died.
+Hits keep_watch(StartWatching& order, const MonitorChannel::Peer& supervisor) {
+  const sandbox::Usage usage(order.root.get(), order.folders, order.top);
+  order.root.reset();
+  LimitWatch watch(order.request, usage);
+  supervisor.send(Watching{});
   for (;;) {
     const auto next = watch.look();
-    if (watch.is_overdue()) caller.wake();
-    while (await_input(link, next)) {
-      char news = 0;
-      if (::recv(link, &news, 1, 0) <= 0) return watch.hits();
+    if (watch.is_overdue()) wake_supervisor(order.supervisor, order.supervisor_group);
+    while (await_input(supervisor.fd(), next)) {
+      if (!supervisor.expect<TerminalUsed>()) return watch.hits();
       watch.note_activity();
     }
   }
 }
 
+/// However the watch ends, the jail ends with it.
+Hits watch_and_end_jail(StartWatching order, const MonitorChannel::Peer& supervisor) {
+  errno = EMFILE;  // The kernel drops a descriptor that this process has no room for.
+  if (!order.init || !order.root) sys::throw_errno("get hold of the jail");
+  std::optional<Cgroup> cgroup;
+  if (!order.cgroup.empty()) cgroup.emplace(order.cgroup);
+  const auto kill_init = [&] {
+    ::syscall(SYS_pidfd_send_signal, order.init.get(), SIGKILL, nullptr, 0);
+  };
+  Hits hits;
+  try {
+    hits = keep_watch(order, supervisor);
+  } catch (const std::exception&) {
+    kill_init();
+    throw;
+  }
+  kill_init();
+  if (!cgroup) return hits;
+  await_input(order.init.get(), {});
+  if (order.request.memory == LimitMethod::cgroup)
+    hits.killed_for_memory = cgroup->killed_for_memory();
+  if (order.request.processes == LimitMethod::cgroup) hits.processes = cgroup->refused_forks() > 0;
+  return hits;
+}
+
 }  // namespace
 
-LimitMonitor::LimitMonitor(const WatchRequest& request, const sandbox::Usage& usage,
-                           std::optional<Cgroup>& cgroup, pid_t init) {
-  sys::Fd link;
-  std::tie(link_, link) = sys::make_socket_pair(SOCK_SEQPACKET);
-  const sys::Fd jail = sys::own(::syscall(SYS_pidfd_open, init, 0), "get hold of init");
-  const Caller caller;
-  pid_ = sys::check(::fork(), "start the process that holds the limits");
-  if (pid_ != 0) return;
-
+int run_limit_monitor() {
+  // A signal that is sent to all of the user's jail processes is meant for the commands.
+  sigset_t all;
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+  ::prctl(PR_SET_NAME, "jail");
+  const MonitorChannel::Peer supervisor{sys::Fd(STDIN_FILENO)};
   try {
-    ::setsid();  // What stops or kills the caller's job must not reach it.
-    std::vector<int> kept = usage.descriptors();
-    kept.insert(kept.end(), {link.get(), jail.get()});
-    sandbox::close_all_but(kept);
-    Hits hits = keep_watch(request, usage, link.get(), caller);
-    ::syscall(SYS_pidfd_send_signal, jail.get(), SIGKILL, nullptr, 0);
-    if (cgroup) {
-      await_input(jail.get(), {});
-      if (request.memory == LimitMethod::cgroup)
-        hits.killed_for_memory = cgroup->killed_for_memory();
-      if (request.processes == LimitMethod::cgroup) hits.processes = cgroup->refused_forks() > 0;
-      cgroup.reset();
-    }
-    ::send(link.get(), &hits, sizeof hits, MSG_NOSIGNAL);
-  } catch (const std::exception&) {
-    ::syscall(SYS_pidfd_send_signal, jail.get(), SIGKILL, nullptr, 0);
+    sys::check(::prctl(PR_SET_DUMPABLE, 0), "close the limit monitor's memory");
+    if (auto order = supervisor.expect<StartWatching>())
+      supervisor.send(watch_and_end_jail(std::move(*order), supervisor));
+    return 0;
+  } catch (const std::exception& error) {
+    supervisor.send(sandbox::to_failure(error));
+    return 1;
   }
-  ::_exit(0);
+}
+
+LimitMonitor::LimitMonitor(const WatchRequest& request, const sandbox::Jail& jail,
+                           const sandbox::Usage& usage, const std::optional<Cgroup>& cgroup) {
+  auto [ours, theirs] = MonitorChannel::pair();
+  channel_ = std::move(ours);
+  // It has a session of its own, so what stops or kills the caller's job does not reach it.
+  process_.emplace(
+      sys::Spawn{.argv = {"jail", kMonitorSubcommand}, .streams = {theirs.fd(), -1, -1}});
+  theirs = {};
+  channel_.send(
+      StartWatching{.request = request,
+                    .init = sys::own(::syscall(SYS_pidfd_open, jail.pid(), 0), "get hold of init"),
+                    .root = ipc::duplicate(jail.root()),
+                    .folders = usage.folders(),
+                    .top = usage.top(),
+                    .cgroup = cgroup ? cgroup->folder() : "",
+                    .supervisor = ::getpid(),
+                    .supervisor_group = ::getpgrp()});
+  const auto answer = channel_.receive();
+  if (!answer) throw sys::Error("the process that holds the limits has died at its start");
+  if (const auto* failure = std::get_if<sys::Error>(&*answer)) throw *failure;
 }
 
 LimitMonitor::~LimitMonitor() { dismiss(); }
 
-void LimitMonitor::note_activity() const {
-  ::send(link_.get(), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+void LimitMonitor::note_activity() const try {
+  channel_.send(TerminalUsed{}, std::chrono::milliseconds(0));
+} catch (const sys::Error&) {
+  return;  // It has yet to read the earlier ones, which say the same.
 }
 
-std::optional<Hits> LimitMonitor::dismiss() {
-  if (pid_ == 0) return {};
-  ::shutdown(link_.get(), SHUT_WR);
-  sys::wait_for(pid_);
-  pid_ = 0;
-  Hits hits;
-  if (::recv(link_.get(), &hits, sizeof hits, MSG_DONTWAIT) != sizeof hits) return {};
-  return hits;
+std::optional<Hits> LimitMonitor::dismiss() try {
+  if (!process_) return {};
+  ::shutdown(channel_.fd(), SHUT_WR);
+  process_->wait();
+  process_.reset();
+  return channel_.expect<Hits>();
+} catch (const sys::Error&) {
+  return {};
 }
 
 }  // namespace jail::limits

@@ -140,8 +140,7 @@ LimitWatch::Delay LimitWatch::check_memory(std::vector<sandbox::Member> members,
     const sandbox::Member& largest = members.back();
     if (!usage_.signal(largest.pid, SIGKILL)) continue;
     dying_.push_back(largest.pid);
-    if (hits_.killed_for_memory++ == 0)
-      largest.name.copy(hits_.first_killed.data(), hits_.first_killed.size() - 1);
+    if (hits_.killed_for_memory++ == 0) hits_.first_killed = largest.name;
     memfd_bytes_ -= std::min(memfd_bytes_, usage_.memfd_bytes({largest}));
   }
   return kSoonest;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <optional>
 
@@ -9,19 +8,19 @@
 
 namespace jail::limits {
 
-/// The limits that a run has hit. It is sent between processes as it is.
+/// The limits that a run has hit.
 struct Hits {
   bool timeout = false;
   bool idle_timeout = false;
   bool processes = false;
   bool ended_for_processes = false;
   uint64_t killed_for_memory = 0;
-  std::array<char, 16> first_killed{};  ///< Its name, if that is known.
+  std::string first_killed;  ///< Its name, if that is known.
 };
 
 /// What to watch for.
 struct WatchRequest {
-  const Limits& limits;
+  Limits limits;
   LimitMethod memory;
   LimitMethod processes;
   bool output_unseen;  ///< Some output bypasses jail, so a write has to be told from /proc.
