@@ -254,6 +254,25 @@ TEST_CASE("no question, live grant, saved grant, service or host command passes 
   pty.expect("connect to a.test");
 }
 
+TEST_CASE("a malformed request runs no host command, and long output arrives whole") {
+  const Scene s;
+  const Strings options = profile(s, R"(host_command = [
+      { name = "count", command = ["sh", "-c", "echo >> ~/runs; seq 200000"], approve = "always" }])");
+  const Result result = s.jail(options + Strings{"--", "python3", "-c", R"(
+import socket, struct, subprocess
+def request(name):
+    return b"p" + struct.pack("Q", len(name)) + name
+for noise in b"", b"count", request(b"count")[:-1], request(b"count") + b"x", request(b"c" * 9999):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
+        client.connect("/run/jail/host.sock")
+        client.send(noise)
+        assert client.recv(99) == b"", noise
+subprocess.run(["/run/jail/bin/jail", "host-run", "count"], check=True))"});
+  CHECK(result.code == 0);
+  CHECK((result.out == s.host({"seq", "200000"}).out));
+  CHECK(s.read("~/runs") == "\n");
+}
+
 TEST_CASE("a host command runs outside, as written, and only with approval") {
   const Scene s;
   const std::string planted = s.write("tool", "#!/bin/sh\ntouch ~/planted", 0755);

@@ -191,6 +191,16 @@ TEST_CASE("capture and wait see the screen, the scrollback and what passes by") 
   CHECK(s.jail({"wait", "job", "--for", "wrapped"}));
 }
 
+TEST_CASE("a scrollback that fills several messages arrives whole") {
+  const Scene s;
+  const Sessions sessions(s);
+  // With its newline a row has 64 bytes, so the text ends exactly where a message does.
+  const std::string rows = "seq -f %063g 1536";
+  sessions.start("job", {"sh", "-c", rows + "; read x"});
+  sessions.await("job", "01536$");
+  CHECK(s.jail({"capture", "job", "--scrollback"}).out == s.host_sh(rows).out);
+}
+
 TEST_CASE("the screen model is confined, and a session outlives it") {
   const Scene s;
   const Sessions sessions(s);
