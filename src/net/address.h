@@ -1,3 +1,5 @@
+// IP addresses, and the guard that tells public ones from the rest. The supervisor and the proxy
+// process use it. Text and bytes may come from anywhere.
 #pragma once
 
 #include <netinet/in.h>

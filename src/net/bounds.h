@@ -1,9 +1,9 @@
+// What bounds the time and memory of the supervisor and of the proxy, whatever the command sends.
 #pragma once
 
 #include <chrono>
 #include <cstddef>
 
-// What bounds the time and memory of the supervisor and of the proxy, whatever the command sends.
 namespace jail::net {
 
 /// For a request head, a SOCKS request, a TLS hello or a DNS query over TCP to arrive whole.

@@ -1,3 +1,4 @@
+// Reads and writes big-endian binary formats. The bytes that are read may be hostile.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Accounts for the memory that waiting connections hold. Each process has a budget of its own.
 #pragma once
 
 #include <cstddef>

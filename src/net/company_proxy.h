@@ -1,3 +1,5 @@
+// The proxies that the user's environment names. The supervisor reads that trusted setting and
+// dials; the proxy process parses what such a proxy answers.
 #pragma once
 
 #include <functional>

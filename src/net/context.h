@@ -1,3 +1,5 @@
+// What the supervisor's listeners for one jail share. It accepts clients, and reads none of their
+// bytes.
 #pragma once
 
 #include "net/gate.h"

@@ -7,7 +7,7 @@
 namespace jail::net {
 namespace {
 
-constexpr std::chrono::milliseconds kHeadStart{250};  // RFC 8305's advice.
+constexpr std::chrono::milliseconds kAttemptDelay{250};  // RFC 8305's advice.
 
 /// A client's own keepalives end at the proxy, and a NAT may forget a connection after four
 /// minutes.
@@ -44,7 +44,7 @@ sys::Task<sys::Fd> dial(sys::Loop& loop, const SocketSource& source,
                         std::span<const Address> addresses, uint16_t port) {
   auto first = dial_one(loop, source, addresses.front(), port);
   if (addresses.size() == 1) co_return co_await first;
-  co_await sys::run_for(loop, kHeadStart, first);
+  co_await sys::run_for(loop, kAttemptDelay, first);
   auto rest = dial(loop, source, addresses.subspan(1), port);
   co_await sys::Either(first, rest);
   if (!first.done() || first.failed()) {

@@ -1,3 +1,4 @@
+// Makes outbound TCP connections, in the supervisor, to addresses that have been checked.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// The supervisor's interface to the network of one jail. Its callers are trusted.
 #pragma once
 
 #include <memory>
@@ -21,8 +22,8 @@ class ProxyService;
 class TlsAuthority;
 class TrustedRoots;
 
-/// Every way out of the jail's network namespace, and the published ways in. It runs in the
-/// supervisor, which decides and dials. Whatever has to be parsed goes to the proxy process.
+/// Every way out of the jail's network namespace, and the published ways in. The supervisor
+/// decides and dials. Whatever has to be parsed goes to the proxy process.
 class Egress {
  public:
   /// Brings the jail's loopback up and opens its listeners, with sockets that `inside` makes in the
@@ -67,7 +68,7 @@ class Egress {
   const VirtualListeners& virtual_listeners() const;
   /// Serves `name` at the address that the command's /etc/hosts has for it, if it is allowed.
   void add_fake_ip(const policy::Host& name, const Address& address);
-  /// Records a connection that found no door.
+  /// Records a connection that found no virtual listener.
   void note_refusal(const policy::Endpoint& target);
 
   /// In order of first refusal, without the quiet ones.

@@ -1,3 +1,4 @@
+// Errors that the command is told about. The supervisor and the proxy process both throw them.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Gives each allowed name an address inside the jail. It runs in the supervisor, on names that the
+// command chooses.
 #pragma once
 
 #include <list>

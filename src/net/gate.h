@@ -1,3 +1,5 @@
+// Decides on each outbound connection and dials it. It runs in the supervisor, on targets that the
+// command chooses.
 #pragma once
 
 #include "net/company_proxy.h"

@@ -5,7 +5,7 @@
 namespace jail::net {
 namespace {
 
-constexpr std::string_view kPlainest = "reno";  // Every kernel has it, for every user.
+constexpr std::string_view kCongestionControl = "reno";  // Every kernel has it, for every user.
 constexpr int kAcceptsPerTurn = 32;
 constexpr std::chrono::milliseconds kPause{100};
 
@@ -16,7 +16,8 @@ sys::Fd listen_on(const SocketSource& source, const Address& address, uint16_t p
   set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR);
   set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY);  // Accepted sockets inherit it.
   // Loopback loses nothing, and BBR, where that is the default, would pace it with timers.
-  setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, kPlainest.data(), kPlainest.size());
+  setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, kCongestionControl.data(),
+             kCongestionControl.size());
   const SocketAddress local(address, port);
   if (bind(socket.get(), local.get(), local.size()) != 0 || listen(socket.get(), SOMAXCONN) != 0) {
     const int code = errno;

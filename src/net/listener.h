@@ -1,3 +1,4 @@
+// Accepts connections from the event loop, in the supervisor and in the proxy process.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,5 @@
+// Resolves allowed names with the system's resolver, in the supervisor. The addresses are not
+// trusted.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Configures the jail's loopback interface over netlink, from the supervisor.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// How the audit log hears of network events, in the supervisor. Methods and paths are not trusted.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Host ports and published ports. The supervisor relays their bytes without parsing them.
 #pragma once
 
 #include <map>

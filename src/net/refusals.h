@@ -1,3 +1,5 @@
+// The refusals that the supervisor lists at exit. The command chooses what is refused, so the list
+// is bounded.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Copies bytes between streams without parsing them, in the supervisor and in the proxy process.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@ class Relay {
   sys::Task<End> copy(Stream& from, Stream& to, uint64_t count = kAll);
   /// Copies everything and passes the end on: as a half-close, or as a reset if `from` broke.
   sys::Task<> copy_stream(Stream& from, Stream& to);
-  /// Pours both ways until both have ended.
+  /// Copies both ways until both have ended.
   sys::Task<> join(Stream& a, Stream& b);
 
  private:

@@ -1,3 +1,5 @@
+// Stream sockets for coroutines, in the supervisor and in the proxy process. The peer is not
+// trusted.
 #pragma once
 
 #include <functional>
@@ -14,7 +16,7 @@ using SocketSource = std::function<sys::Fd(int domain, int type, int protocol)>;
 /// The SocketSource for the supervisor's own network namespace.
 sys::Fd host_socket(int domain, int type, int protocol);
 
-/// Whether keeping this new descriptor would leave the rest of the supervisor too few.
+/// Whether keeping this new descriptor would leave the rest of this process too few.
 bool is_spare_descriptor(int fd);
 
 void set_option(int fd, int level, int name);

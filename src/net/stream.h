@@ -1,3 +1,4 @@
+// The interface of a socket, with or without TLS. The peer is not trusted.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Stands in for listening sockets under --isolation landlock. It runs in the supervisor.
 #pragma once
 
 #include <functional>
@@ -19,7 +20,7 @@ class VirtualListeners {
  public:
   using Handler = std::function<void(sys::Fd)>;
 
-  /// Throws sys::Error with EADDRINUSE if the address has a door.
+  /// Throws sys::Error with EADDRINUSE if the address is served already.
   Opening open(const Address& address, uint16_t port, Handler handler);
   /// The only call that other threads may make.
   bool has(const Address& address, uint16_t port) const;

@@ -94,7 +94,7 @@ sys::Task<bool> TlsStream::fill() {
 sys::Task<bool> TlsStream::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const size_t size = std::min(bytes.size(), kMaxWriteSize);
-    if (leaving_ || SSL_write(session_.get(), bytes.data(), static_cast<int>(size)) <= 0) {
+    if (closing_ || SSL_write(session_.get(), bytes.data(), static_cast<int>(size)) <= 0) {
       co_return false;
     }
     bytes.remove_prefix(size);
@@ -104,14 +104,14 @@ sys::Task<bool> TlsStream::write(std::string_view bytes) {
   co_return true;
 }
 
-sys::Task<> TlsStream::take_leave() {
+sys::Task<> TlsStream::send_close_notify() {
   SSL_shutdown(session_.get());
   co_await flush();
   below_.end_output();
 }
 
 void TlsStream::end_output() {
-  if (!leaving_) leaving_.emplace(take_leave()).start();
+  if (!closing_) closing_.emplace(send_close_notify()).start();
 }
 
 bool TlsStream::is_silent() {

@@ -29,12 +29,12 @@ class TlsStream final : public net::Stream {
   int decrypt();
   void feed();
   sys::Task<bool> flush();
-  sys::Task<> take_leave();
+  sys::Task<> send_close_notify();
 
   std::unique_ptr<net::Stream> owned_;
   net::Stream& below_;
   net::Owned<SSL> session_;
-  std::optional<sys::Task<>> leaving_;
+  std::optional<sys::Task<>> closing_;
 };
 
 }  // namespace jail::proxy
