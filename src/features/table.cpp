@@ -32,7 +32,6 @@ std::span<const Feature* const> features() {
       &audit::kFeature,
       &credentials::kFeature,
       &ssh::kFeature,
-      
       &login::kFeature,
       &limits::kFeature,
       &approvals::kFeature,

@@ -235,7 +235,7 @@ void Services::stop(milliseconds grace) {
   }
 }
 
-void Services::on_jail_ended() {
+void Services::finish(supervisor::Outcome& /*outcome*/) {
   stop(sandbox::kGrace);
   const auto deadline = std::chrono::steady_clock::now() + sandbox::kGrace + kTimeToSettle;
   for (Instance& service : services_) {

@@ -22,7 +22,7 @@ class Services : public supervisor::RunningFeature {
   /// No more restarts. Asks those that are apart to end.
   void stop(std::chrono::milliseconds grace) override;
   /// Waits until those are gone.
-  void on_jail_ended() override;
+  void finish(supervisor::Outcome& outcome) override;
 
   struct Report {
     std::string name;

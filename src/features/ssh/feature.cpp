@@ -71,7 +71,7 @@ std::string find_host_agent(const plan::Plan& plan) {
   std::string path = sys::value_of(plan.user.environment, "SSH_AUTH_SOCK");
   if (path.empty())
     throw sys::Error("[ssh] needs an ssh agent on the host, and SSH_AUTH_SOCK is not set", fix);
-  path = sys::join_path(host::current_directory(), path);
+  path = sys::join_path(plan.request.current_directory(), path);
   if (plan.paths.is_tainted(sys::resolve(path))) {
     throw sys::Error(sys::format("the ssh agent's socket {} is in the command's reach", path),
                      "keep it outside the project and every --write");

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <spawn.h>
 #include <algorithm>
 
 #include "host/state.h"
@@ -94,16 +93,14 @@ void LandlockOnlyJail::start_reaper() {
   const sys::Fd second = moved_up(sockets);
   sys::Strings words = {"jail", kReaperSubcommand};
   const std::vector<char*> argv = sys::pointers_to(words);
-  // Unlike sys::spawn, this leaves the caller's streams and ignored signals to the command.
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  errno = ::posix_spawn_file_actions_adddup2(&actions, first.get(), kReaperControl);
-  if (errno == 0)
-    errno = ::posix_spawn_file_actions_adddup2(&actions, second.get(), kReaperSockets);
-  if (errno == 0)
-    errno = ::posix_spawn(&reaper_, "/proc/self/exe", &actions, nullptr, argv.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (reaper_ == 0) sys::throw_errno("start the jail");
+  // The command inherits the caller's streams and ignored signals through the reaper. sys::spawn
+  // would replace the first, and posix_spawn would add glibc's own signals to the second.
+  reaper_ = sys::check(::fork(), "start the jail");
+  if (reaper_ == 0) {
+    if (::dup2(first.get(), kReaperControl) >= 0 && ::dup2(second.get(), kReaperSockets) >= 0)
+      ::execv("/proc/self/exe", argv.data());
+    ::_exit(1);
+  }
 }
 
 void LandlockOnlyJail::build(const plan::LaunchSpec& spec) try {
