@@ -33,6 +33,7 @@ NOT_IN_OPERATIONS = re.compile(
 )
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 STARTS_A_PROGRAM = re.compile(r"::(f?exec[lv]\w*|posix_spawnp?|popen|system)\(")
+NAMES_A_BACK_END = re.compile(r"Isolation::|policy\.isolation|sandbox/(namespaces|landlock_only)/")
 # sys::spawn(), the command inside its jail, and jail itself as the reaper.
 MAY_START_PROGRAMS = {"sys/process.cpp", "sandbox/job.cpp", "sandbox/landlock_only/jail.cpp"}
 
@@ -57,6 +58,8 @@ def faults(source: Path, rank: dict[str, int]) -> Iterator[str]:
     for number, line in enumerate(source.read_text().splitlines(), 1):
         if STARTS_A_PROGRAM.search(line) and str(source.relative_to(SRC)) not in MAY_START_PROGRAMS:
             yield f"{source}:{number}: start programs with host::HostProgram or sys::spawn"
+        if folder.startswith("features") and NAMES_A_BACK_END.search(line):
+            yield f"{source}:{number}: ask the back end what it can do, not which one it is"
         include = INCLUDE.match(line)
         if not include or include[1] == INTERFACE:
             continue
