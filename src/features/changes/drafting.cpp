@@ -15,7 +15,7 @@
 #include "features/changes/progress_bar.h"
 #include "features/changes/settings.h"
 #include "features/changes/undo_point.h"
-#include "sandbox/namespaces/overlay.h"
+#include "sandbox/overlay.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"

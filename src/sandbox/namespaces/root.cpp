@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "sandbox/namespaces/mask_mounts.h"
-#include "sandbox/namespaces/overlay.h"
+#include "sandbox/overlay.h"
 #include "sandbox/root_files.h"
 #include "sys/files.h"
 #include "sys/mounts.h"

@@ -1,4 +1,4 @@
-#include "sandbox/namespaces/overlay.h"
+#include "sandbox/overlay.h"
 
 #include <fcntl.h>
 #include <sched.h>
