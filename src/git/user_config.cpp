@@ -38,7 +38,7 @@ void ConfigReader::read(const std::string& file, int depth) {
         section_of(entry.key) == "includeif" && variable_of(entry.key) == "path";
     if (entry.key != "include.path" && !conditional) {
       entries_.push_back(std::move(entry));
-    } else if (!conditional || all_includes_ || holds(subsection_of(entry.key), file)) {
+    } else if (!conditional || all_includes_ || condition_holds(subsection_of(entry.key), file)) {
       read(user_.expand(entry.value, sys::parent_of(file)), depth + 1);
     }
   }
@@ -57,7 +57,7 @@ std::string ConfigReader::value(std::string_view key) const {
   return last == entries_.rend() ? "" : last->value;
 }
 
-bool ConfigReader::holds(const std::string& condition, const std::string& file) const {
+bool ConfigReader::condition_holds(const std::string& condition, const std::string& file) const {
   if (!repository_) return false;
   const std::string kind = condition.substr(0, condition.find(':'));
   std::string pattern = condition.substr(condition.find(':') + 1);

@@ -28,7 +28,7 @@ class ConfigReader {
   std::string value(std::string_view key) const;
 
  private:
-  bool holds(const std::string& condition, const std::string& file) const;
+  bool condition_holds(const std::string& condition, const std::string& file) const;
 
   const host::User& user_;
   const std::optional<host::Repository>& repository_;

@@ -16,7 +16,7 @@ namespace {
 using Kind = sys::Resolved::Kind;
 
 /// An absolute pattern counts from its last folder without a wildcard, wherever that leads.
-std::optional<policy::PathPattern> tie(const std::string& written, const HostPaths& host_paths) {
+std::optional<policy::PathPattern> anchor(const std::string& written, const HostPaths& host_paths) {
   const bool absolute =
       written.starts_with('~') || written.starts_with('$') || written.starts_with('/');
   if (!absolute) {
@@ -30,10 +30,10 @@ std::optional<policy::PathPattern> tie(const std::string& written, const HostPat
   return policy::PathPattern(root.real, fixed == written ? "" : "/" + written.substr(fixed.size()));
 }
 
-policy::Patterns tie_all(const policy::List<std::string>& written, const HostPaths& host_paths) {
+policy::Patterns anchor_all(const policy::List<std::string>& written, const HostPaths& host_paths) {
   policy::Patterns patterns;
   for (const auto& [text, origin] : written) {
-    if (auto pattern = tie(text, host_paths)) patterns.push_back({std::move(*pattern), origin});
+    if (auto pattern = anchor(text, host_paths)) patterns.push_back({std::move(*pattern), origin});
     // In gitignore a leading slash means the project's root, so both readings count.
     if (text.starts_with('/') && text != "/" && !host_paths.project().empty()) {
       patterns.push_back({policy::PathPattern(host_paths.project(), text), origin});
@@ -62,8 +62,8 @@ void find_private(int dir, const sys::Entry& entry, const std::string& folder,
 
 HideRules::HideRules(const policy::Filesystem& rules, const HostPaths& host_paths)
     : project_(host_paths.project()),
-      hide_(tie_all(rules.hide, host_paths)),
-      unhide_(tie_all(rules.unhide, host_paths)) {}
+      hide_(anchor_all(rules.hide, host_paths)),
+      unhide_(anchor_all(rules.unhide, host_paths)) {}
 
 const policy::Origin* HideRules::reason(const std::string& path, bool is_directory) const {
   const policy::Origin* rule = policy::covering(hide_, path, is_directory);

@@ -14,10 +14,10 @@ namespace {
 
 constexpr size_t kMaxNames = 8192;
 /// A change within the same tick of the filesystem's clock would leave the ctime as it is.
-constexpr time_t kSettledSeconds = 2;
+constexpr time_t kMinAgeSeconds = 2;
 
 /// Network and FUSE filesystems may report an old ctime, or none of their own.
-bool keeps_true_times(int folder) {
+bool has_reliable_ctime(int folder) {
   struct statfs info {};
   if (::fstatfs(folder, &info) != 0) return false;
   const auto type = static_cast<uint32_t>(info.f_type);
@@ -42,8 +42,8 @@ std::vector<sys::Entry> list_folder(const std::string& path, const struct stat& 
   const sys::Fd folder = sys::try_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
   std::vector<sys::Entry> entries = sys::read_directory(folder.get());
   if (folder && names + entries.size() < kMaxNames &&
-      info.st_ctim.tv_sec + kSettledSeconds < std::time(nullptr) &&
-      keeps_true_times(folder.get()) &&
+      info.st_ctim.tv_sec + kMinAgeSeconds < std::time(nullptr) &&
+      has_reliable_ctime(folder.get()) &&
       version_of(sys::stat_of(folder.get())) == version_of(info)) {
     names += entries.size() + 1;
     known.emplace(version_of(info), entries);

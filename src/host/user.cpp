@@ -54,12 +54,12 @@ std::string state_folder(const User& user) {
   if (sys::value_of(user.environment, "XDG_STATE_HOME").starts_with('/') ||
       sys::can_access(user.home.real, W_OK) || sys::can_access(usual, W_OK))
     return usual;
-  std::string spare = sys::format("/tmp/jail-{}", user.account.ids.uid);
-  ::mkdir(spare.c_str(), 0700);
+  std::string fallback = sys::format("/tmp/jail-{}", user.account.ids.uid);
+  ::mkdir(fallback.c_str(), 0700);
   struct stat info {};
-  const bool is_private = ::lstat(spare.c_str(), &info) == 0 && S_ISDIR(info.st_mode) &&
+  const bool is_private = ::lstat(fallback.c_str(), &info) == 0 && S_ISDIR(info.st_mode) &&
                           info.st_uid == user.account.ids.uid && (info.st_mode & 077) == 0;
-  return is_private ? spare : usual;
+  return is_private ? fallback : usual;
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ struct Pending {
 };
 
 /// Finds the status of folders, most of which lie beside the one before.
-class Inspector {
+class FolderStat {
  public:
   bool inspect(const std::string& path, struct stat& info) {
     const size_t name = path.rfind('/') + 1;
@@ -56,7 +56,7 @@ size_t both_ends_of(const std::string& name) {
 size_t slashes_in(const std::string& path) { return std::ranges::count(path, '/'); }
 
 /// As in gitignore, no pattern applies there. An exception such as "hooks" would open git's own.
-bool is_gits_own(const std::string& path, const std::string& root) {
+bool is_in_dot_git(const std::string& path, const std::string& root) {
   return sys::contains(sys::split(sys::relative_to(path, root), '/'), ".git");
 }
 
@@ -79,8 +79,8 @@ PatternSet::PatternSet(const policy::List<std::string>& written, const std::stri
     sys::Strings parts = sys::split(text, '/');
     std::erase(parts, ".");
     if (!patterns_.back().value.is_unbounded()) {
-      tied_.push_back(patterns_.back());
-      tied_slashes_ = std::max(tied_slashes_, slashes_in(root) + parts.size());
+      anchored_.push_back(patterns_.back());
+      anchored_slashes_ = std::max(anchored_slashes_, slashes_in(root) + parts.size());
     }
     for (const auto& part : parts) {
       if (!policy::has_wildcard(part)) literal_names_.push_back(part);
@@ -107,7 +107,7 @@ const policy::Sourced<policy::PathPattern>* PatternSet::match(const std::string&
   for (const auto& pattern : patterns_) {
     if (pattern.value.may_match_name(name) &&
         pattern.value.matches(sys::join_path(folder, name), is_directory))
-      return is_gits_own(sys::join_path(folder, name), pattern.value.root()) ? nullptr : &pattern;
+      return is_in_dot_git(sys::join_path(folder, name), pattern.value.root()) ? nullptr : &pattern;
   }
   return nullptr;
 }
@@ -121,7 +121,8 @@ bool PatternSet::covers(const std::string& path, bool is_directory) const {
 
 bool PatternSet::leads_through(const std::string& path) const {
   const auto may_match = [&](auto& pattern) { return pattern.value.may_match_beneath(path); };
-  return slashes_in(path) < tied_slashes_ && std::any_of(tied_.begin(), tied_.end(), may_match);
+  return slashes_in(path) < anchored_slashes_ &&
+         std::any_of(anchored_.begin(), anchored_.end(), may_match);
 }
 
 Reach reach_at_start(const policy::List<std::string>& skip, bool for_agent) {
@@ -132,13 +133,13 @@ Reach reach_at_start(const policy::List<std::string>& skip, bool for_agent) {
 
 void walk(const std::string& root, const Reach& reach, const std::function<void(Folder&)>& visit) {
   size_t spent = 0;
-  Inspector inspector;
+  FolderStat folder_stat;
   for (std::deque<Pending> queue = {{root, 0, false}}; !queue.empty(); queue.pop_front()) {
     const auto& [path, depth, skipped] = queue.front();
     const bool in_bounds = spent < reach.budget && depth <= reach.depth && !skipped;
     const bool wanted = in_bounds || (reach.wanted && reach.wanted(path));
     struct stat info {};
-    if ((!wanted && reach.changed_since == 0) || !inspector.inspect(path, info)) continue;
+    if ((!wanted && reach.changed_since == 0) || !folder_stat.inspect(path, info)) continue;
     const bool changed =
         reach.changed_since != 0 && nanoseconds(info.st_ctim) >= reach.changed_since;
     if ((!wanted && !changed) || depth > kMaxDepth) continue;

@@ -30,8 +30,8 @@ class PatternSet {
 
  private:
   policy::Patterns patterns_;
-  policy::Patterns tied_;
-  size_t tied_slashes_ = 0;  // A path that they lead through has fewer.
+  policy::Patterns anchored_;
+  size_t anchored_slashes_ = 0;  // A path that they lead through has fewer.
   sys::Strings literal_names_;
   // Most names fail on their first and last letters. Each pattern is in one of these.
   std::bitset<1024> both_letters_;

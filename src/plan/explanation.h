@@ -29,7 +29,7 @@ struct Heading {
 };
 
 /// For the programs that run beside the command, which more than one feature starts.
-constexpr Heading kBeside{"beside", "Services and host commands"};
+constexpr Heading kServicesHeading{"beside", "Services and host commands"};
 
 class Explanation {
  public:

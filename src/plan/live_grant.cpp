@@ -22,7 +22,7 @@ LaunchSpec spec_at_start(Plan wider) {
 }
 
 /// True if the project is read-only or a draft, and `path` overlaps it or its repository.
-bool spares_project(const Plan& plan, const std::string& path) {
+bool overlaps_unwritable_project(const Plan& plan, const std::string& path) {
   if (!plan.project || plan.policy.project_mode.value == policy::ProjectMode::write) return false;
   const auto overlaps = [&](const std::string& folder) {
     return sys::is_within(path, folder) || sys::is_within(folder, path);
@@ -31,7 +31,7 @@ bool spares_project(const Plan& plan, const std::string& path) {
   return overlaps(plan.project->root.real) || (repository && overlaps(repository->common_dir));
 }
 
-bool gives(const Mount* mount, bool writable) {
+bool grants_access(const Mount* mount, bool writable) {
   return mount != nullptr && mount->shows_host() && (mount->writable || !writable);
 }
 
@@ -64,18 +64,18 @@ std::optional<Mount> mount_for(const Plan& plan, const Plan& wider, const std::s
                      restart);
   }
   const std::string real = sys::resolve(path).real;
-  if (writable && spares_project(plan, real)) {
+  if (writable && overlaps_unwritable_project(plan, real)) {
     throw sys::Error(
         sys::format("{} cannot be written: this session leaves the project as it is", path),
         "start it again without --read-only or --draft");
   }
   const LaunchSpec then = spec_at_start(wider);
   const Mount* wanted = enclosing(then.mounts, real);
-  if (!gives(wanted, writable)) {
+  if (!grants_access(wanted, writable)) {
     throw sys::Error(sys::format("{} is hidden or protected, which no grant changes", path),
                      "see: jail why " + sys::shell_quote(path));
   }
-  if (gives(enclosing(plan.spec.mounts, real), writable)) return {};
+  if (grants_access(enclosing(plan.spec.mounts, real), writable)) return {};
   const char* reason = wanted->target == real ? obstacle(plan.spec, then, real) : "it has moved";
   if (reason != nullptr)
     throw sys::Error(sys::format("{} cannot be added to a running jail: {}", path, reason),

@@ -23,10 +23,10 @@ class MountPlanner {
       : plan_(plan), facts_(plan.facts), spec_(spec), mounts_(spec.mounts) {}
 
   void build(std::vector<Mount> files) {
-    add_skeleton();
+    add_standard_mounts();
     add_home();
     add_grants();
-    if (plan_.project) close_parent(sys::parent_of(plan_.paths.project()));
+    if (plan_.project) protect_project_parent(sys::parent_of(plan_.paths.project()));
     for (const auto& entry : facts_.private_copies) add_private_copy(entry);
     for (const auto& path : facts_.read_only) protect(path);
     for (auto& file : files) mounts_.push_back(std::move(file));
@@ -36,7 +36,7 @@ class MountPlanner {
   }
 
  private:
-  void add_skeleton() {
+  void add_standard_mounts() {
     mounts_.push_back({Kind::proc, "/proc", "", true, own()});
     for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"}) {
       const std::string path = sys::join_path("/dev", name);
@@ -110,7 +110,7 @@ class MountPlanner {
 
   /// Work put beside the project would land where the user never looks, so that is refused. Where
   /// programs must be able to write, the supervisor names it at exit instead.
-  void close_parent(const std::string& parent) {
+  void protect_project_parent(const std::string& parent) {
     const Mount* outer = enclosing(mounts_, parent);
     if (outer == nullptr || outer->shows_host()) return;
     if (parent == outer->target || sys::relative_to(parent, outer->target).starts_with('.')) {

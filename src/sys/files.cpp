@@ -175,13 +175,13 @@ void write_file(const std::string& path, std::string_view data) {
 }
 
 void replace_file(int dir, const std::string& name, std::string_view data, mode_t mode) {
-  const std::string draft = ".jail-" + random_hex(8);
-  const Fd fd = open_at(dir, draft, O_WRONLY | O_CREAT | O_EXCL, mode);
+  const std::string temporary = ".jail-" + random_hex(8);
+  const Fd fd = open_at(dir, temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
   try {
     write_all(fd.get(), data, name);
-    check(::renameat(dir, draft.c_str(), dir, name.c_str()), "replace", name);
+    check(::renameat(dir, temporary.c_str(), dir, name.c_str()), "replace", name);
   } catch (const Error&) {
-    ::unlinkat(dir, draft.c_str(), 0);
+    ::unlinkat(dir, temporary.c_str(), 0);
     throw;
   }
 }
@@ -238,8 +238,10 @@ Fd make_directories_at(int dir, const std::string& path, mode_t mode) {
 void clear_name(int dir, const std::string& name) {
   const auto there = stat_at(dir, name);
   if (!there) return;
-  const bool worthless = S_ISLNK(there->st_mode) || S_ISDIR(there->st_mode) || there->st_size == 0;
-  if (worthless && ::unlinkat(dir, name.c_str(), S_ISDIR(there->st_mode) ? AT_REMOVEDIR : 0) == 0) {
+  const bool holds_no_data =
+      S_ISLNK(there->st_mode) || S_ISDIR(there->st_mode) || there->st_size == 0;
+  if (holds_no_data &&
+      ::unlinkat(dir, name.c_str(), S_ISDIR(there->st_mode) ? AT_REMOVEDIR : 0) == 0) {
     return;
   }
   const std::string aside = name + ".displaced-" + random_hex(4);

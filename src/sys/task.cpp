@@ -6,12 +6,13 @@ namespace {
 using Handles = std::list<std::coroutine_handle<>>;
 
 /// Keeps the coroutine that awaits it in a list for as long as it lives.
-class Enrolment {
+class ListMembership {
  public:
-  Enrolment(Handles& list, bool suspend) : list_(list), suspend_(suspend), entry_(list.end()) {}
-  Enrolment(const Enrolment&) = delete;
-  Enrolment& operator=(const Enrolment&) = delete;
-  ~Enrolment() {
+  ListMembership(Handles& list, bool suspend)
+      : list_(list), suspend_(suspend), entry_(list.end()) {}
+  ListMembership(const ListMembership&) = delete;
+  ListMembership& operator=(const ListMembership&) = delete;
+  ~ListMembership() {
     if (entry_ != list_.end()) list_.erase(entry_);
   }
 
@@ -21,7 +22,7 @@ class Enrolment {
         owner.entry_ = owner.list_.insert(owner.list_.end(), self);
         return owner.suspend_;
       }
-      Enrolment& owner;
+      ListMembership& owner;
     };
     return Awaiter{{}, *this};
   }
@@ -52,8 +53,8 @@ struct Detached {
 };
 
 Detached run_detached(Handles& running, Task<> task) {
-  Enrolment enrolment(running, /*suspend=*/false);
-  co_await enrolment;
+  ListMembership membership(running, /*suspend=*/false);
+  co_await membership;
   co_await task;
 }
 
@@ -72,8 +73,8 @@ void Event::set() {
 }
 
 Task<> Event::wait() {
-  Enrolment enrolment(waiters_, /*suspend=*/!set_);
-  co_await enrolment;
+  ListMembership membership(waiters_, /*suspend=*/!set_);
+  co_await membership;
 }
 
 TaskGroup::~TaskGroup() {

@@ -41,7 +41,7 @@ int AttachView::show(sys::Fd stream, std::string first,
   // The picture clears the screen, so what is on it goes into the scrollback first.
   to_console_ = "\r" + std::string(std::max(size.ws_row - 1, 0), '\n') + std::move(first);
   std::optional<int> end;
-  while (!end) end = turn(stream.get(), resized);
+  while (!end) end = poll_once(stream.get(), resized);
   write_some(stream.get(), to_session_);
   stream.reset();
 
@@ -52,7 +52,7 @@ int AttachView::show(sys::Fd stream, std::string first,
   return *end;
 }
 
-std::optional<int> AttachView::turn(int stream, const std::function<void(winsize)>& resized) {
+std::optional<int> AttachView::poll_once(int stream, const std::function<void(winsize)>& resized) {
   std::array<pollfd, 3> events = {{
       {console_.fd(), events_for(true, !to_console_.empty()), 0},
       {to_console_.empty() ? stream : -1, events_for(true, !to_session_.empty()), 0},

@@ -25,7 +25,7 @@ class AttachView {
   int show(sys::Fd stream, std::string first, const std::function<void(winsize)>& resized);
 
  private:
-  std::optional<int> turn(int stream, const std::function<void(winsize)>& resized);
+  std::optional<int> poll_once(int stream, const std::function<void(winsize)>& resized);
   std::optional<int> read_keys();
   void drain();
 

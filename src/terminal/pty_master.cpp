@@ -72,11 +72,11 @@ void PtyMaster::type(std::string_view keys) {
 void PtyMaster::send() {
   if (!write_some(master_.get(), to_command_)) to_command_.clear();
   if (!to_command_.empty() && watch_) return watch_->when_writable([this] { send(); });
-  for (const auto& typist : std::exchange(typists_, {})) typist();
+  for (const auto& callback : std::exchange(sent_callbacks_, {})) callback();
 }
 
 void PtyMaster::when_sent(sys::Callback callback) {
-  to_command_.empty() ? callback() : typists_.push_back(std::move(callback));
+  to_command_.empty() ? callback() : sent_callbacks_.push_back(std::move(callback));
 }
 
 bool PtyMaster::has_unread_input() const {

@@ -63,7 +63,7 @@ class PtyMaster {
   ModeTracker modes_;
   std::string to_command_;
   sys::Callback reader_;
-  std::vector<sys::Callback> typists_;
+  std::vector<sys::Callback> sent_callbacks_;
   bool held_ = false;
   uint64_t bytes_moved_ = 0;
 };

@@ -28,21 +28,21 @@ void strip_returns(std::string& text, size_t from) {
 
 }  // namespace
 
-Relay::Relay(sys::Loop& loop, int standard_fd, PtyMaster& line, sys::Callback wanted)
+Relay::Relay(sys::Loop& loop, int standard_fd, PtyMaster& pty, sys::Callback on_keyboard_needed)
     : console_(standard_fd),
-      line_(line),
+      pty_(pty),
       console_watch_(loop, console_.fd()),
       unread_timer_(loop),
-      wanted_(std::move(wanted)) {
+      on_keyboard_needed_(std::move(on_keyboard_needed)) {
   // Behind a prompt the modes are the line editor's, and the PTY's defaults are the better guess.
-  first_modes_ = console_.in_foreground() ? console_.modes() : line_.settings();
-  line_.configure(first_modes_);
+  first_modes_ = console_.in_foreground() ? console_.modes() : pty_.settings();
+  pty_.configure(first_modes_);
   copy_size();
-  line_.when_readable([this] { pump_output(); });
+  pty_.when_readable([this] { pump_output(); });
 }
 
 bool Relay::take() {
-  if (!line_.is_open() || !console_.in_foreground()) return false;
+  if (!pty_.is_open() || !console_.in_foreground()) return false;
   flush();
   console_.make_raw();
   copy_size();
@@ -64,18 +64,18 @@ void Relay::watch_for_unread_input() {
     unread_timer_.start(kUnreadFor, [this] {
       int unread = 0;
       if (::ioctl(console_.fd(), FIONREAD, &unread) != 0) return;
-      if (unread > 0 && console_.in_foreground()) return wanted_();
+      if (unread > 0 && console_.in_foreground()) return on_keyboard_needed_();
       watch_for_unread_input();
     });
   });
 }
 
-void Relay::copy_size() { line_.resize(console_.size()); }
+void Relay::copy_size() { pty_.resize(console_.size()); }
 
 bool Relay::read_output() {
   const size_t start = to_console_.size();
-  if (!line_.read(to_console_)) return false;
-  if (!has_keyboard() && adds_returns(console_.modes()) && adds_returns(line_.settings())) {
+  if (!pty_.read(to_console_)) return false;
+  if (!has_keyboard() && adds_returns(console_.modes()) && adds_returns(pty_.settings())) {
     strip_returns(to_console_, start);
   }
   return true;
@@ -94,11 +94,11 @@ void Relay::pump_output() {
     break;
   }
   if (!to_console_.empty()) return console_watch_.when_writable([this] { pump_output(); });
-  if (closed || !line_.is_open()) return;
-  line_.when_readable([this] { pump_output(); });
+  if (closed || !pty_.is_open()) return;
+  pty_.when_readable([this] { pump_output(); });
   // A program that ignores SIGTTOU can change modes from the background, as a password prompt does.
-  if (!ever_taken_ && line_.settings().c_lflag != first_modes_.c_lflag && in_foreground())
-    wanted_();
+  if (!ever_taken_ && pty_.settings().c_lflag != first_modes_.c_lflag && in_foreground())
+    on_keyboard_needed_();
 }
 
 void Relay::flush() {
@@ -114,14 +114,14 @@ void Relay::flush() {
 
 void Relay::finish(bool crashed) {
   flush();
-  line_.finish(to_console_);
-  if (crashed) to_console_ += line_.modes().reset_sequence();
+  pty_.finish(to_console_);
+  if (crashed) to_console_ += pty_.modes().reset_sequence();
   release();
 }
 
 void Relay::show(std::string_view text) {
   flush();
-  line_.mention(text);
+  pty_.mention(text);
   paint(has_keyboard() ? with_returns(text) : std::string(text));
 }
 
@@ -131,7 +131,7 @@ void Relay::paint(std::string_view bytes) {
 }
 
 void Relay::pump_input() {
-  if (!line_.is_open() || !has_keyboard()) return;
+  if (!pty_.is_open() || !has_keyboard()) return;
   std::array<char, kChunk> buffer;
   const ssize_t size =
       sys::retry([&] { return ::read(console_.fd(), buffer.data(), buffer.size()); });
@@ -142,17 +142,17 @@ void Relay::pump_input() {
   const auto read_on = [this] { console_watch_.when_readable([this] { pump_input(); }); };
   if (size < 0) return read_on();
   const std::string_view keys(buffer.data(), size);
-  if (const auto taker = taker_) {
+  if (const auto key_handler = key_handler_) {
     read_on();
-    return taker(keys);
+    return key_handler(keys);
   }
   note_signal_keys(keys);
-  line_.type(keys);
-  line_.when_sent(read_on);
+  pty_.type(keys);
+  pty_.when_sent(read_on);
 }
 
 void Relay::note_signal_keys(std::string_view keys) {
-  const termios modes = line_.settings();
+  const termios modes = pty_.settings();
   const auto has = [&](int key) {
     return keys.find(static_cast<char>(modes.c_cc[key])) != std::string_view::npos;
   };
@@ -166,7 +166,7 @@ void Relay::note_signal_keys(std::string_view keys) {
 void Relay::hang_up() {
   to_console_.clear();
   console_watch_.when_readable(nullptr);
-  line_.hang_up();
+  pty_.hang_up();
 }
 
 }  // namespace jail::terminal

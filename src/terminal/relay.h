@@ -17,7 +17,7 @@ namespace jail::terminal {
 class Relay {
  public:
   /// `wanted` is called when the command seems to need the keyboard and does not have it.
-  Relay(sys::Loop& loop, int standard_fd, PtyMaster& line, sys::Callback wanted);
+  Relay(sys::Loop& loop, int standard_fd, PtyMaster& pty, sys::Callback on_keyboard_needed);
 
   /// False if jail is a background job.
   bool take();
@@ -39,7 +39,9 @@ class Relay {
   /// Writes to the user's terminal alone.
   void paint(std::string_view bytes);
   /// Gives what is typed to `taker` and not to the command, until it is set to null.
-  void divert(std::function<void(std::string_view)> taker) { taker_ = std::move(taker); }
+  void divert(std::function<void(std::string_view)> key_handler) {
+    key_handler_ = std::move(key_handler);
+  }
 
   /// True if the last thing typed was the key for `signal`, and the PTY took it as that.
   bool typed(int signal) const { return typed_signal_ == signal; }
@@ -54,11 +56,11 @@ class Relay {
   void hang_up();
 
   Console console_;
-  PtyMaster& line_;
+  PtyMaster& pty_;
   sys::Watch console_watch_;
   sys::Timer unread_timer_;
-  sys::Callback wanted_;
-  std::function<void(std::string_view)> taker_;
+  sys::Callback on_keyboard_needed_;
+  std::function<void(std::string_view)> key_handler_;
   termios first_modes_{};
   bool ever_taken_ = false;
   std::string to_console_;

@@ -69,13 +69,13 @@ class Screen::Model {
 
   std::string feed(std::string_view bytes) {
     tokens_.feed(bytes, [this](Token token) {
-      if (token.kind == Token::Kind::csi) notice(token.bytes);
-      if (token.bytes == "\033c" && std::exchange(covered, std::nullopt))
+      if (token.kind == Token::Kind::csi) track_screens(token.bytes);
+      if (token.bytes == "\033c" && std::exchange(saved_main, std::nullopt))
         sanitized_ += "\033[?1047l";
       sanitizer_.pass(token, sanitized_);
-      if (sanitized_.size() > kMaxBatchSize) catch_up();
+      if (sanitized_.size() > kMaxBatchSize) flush_to_vterm();
     });
-    catch_up();
+    flush_to_vterm();
     return std::exchange(answers_, {});
   }
 
@@ -116,7 +116,7 @@ class Screen::Model {
   std::unique_ptr<VTerm, void (*)(VTerm*)> terminal;
   std::deque<Row> scrollback;
   uint64_t scrolled = 0;
-  std::optional<Page> covered;  ///< The main screen, while the alternate one is on.
+  std::optional<Page> saved_main;  ///< The main screen, while the alternate one is on.
 
  private:
   void keep(Row row) {
@@ -130,9 +130,9 @@ class Screen::Model {
   }
 
   /// What libvterm does not tell: it shows only the screen that is on, and keeps no scrollback.
-  void notice(std::string_view sequence) {
+  void track_screens(std::string_view sequence) {
     if (sequence == "\033[3J") {
-      catch_up();
+      flush_to_vterm();
       scrollback.clear();
       scrollback_bytes_ = 0;
     }
@@ -140,13 +140,13 @@ class Screen::Model {
     const Csi csi(sequence);
     for (size_t i = 0; i < csi.parameters.size(); ++i) {
       if (!is_screen_mode(csi.number(i))) continue;
-      catch_up();
-      if (csi.final_byte == 'h' && !covered) covered = page();
-      if (csi.final_byte == 'l') covered.reset();
+      flush_to_vterm();
+      if (csi.final_byte == 'h' && !saved_main) saved_main = page();
+      if (csi.final_byte == 'l') saved_main.reset();
     }
   }
 
-  void catch_up() {
+  void flush_to_vterm() {
     ::vterm_input_write(terminal.get(), sanitized_.data(), sanitized_.size());
     sanitized_.clear();
   }
@@ -205,9 +205,9 @@ std::string Screen::paint(Layer layer, int rows) const {
       return out + std::string(model_->scrollback.empty() ? 0 : rows - 1, '\n');
     }
     case Layer::main:
-      return model_->covered ? model_->covered->paint(rows) : model_->page().paint(rows);
+      return model_->saved_main ? model_->saved_main->paint(rows) : model_->page().paint(rows);
     case Layer::alternate:
-      return model_->covered ? model_->page().paint(rows) : "";
+      return model_->saved_main ? model_->page().paint(rows) : "";
     default:
       return move_to(model_->cursor()) + model_->pen();
   }

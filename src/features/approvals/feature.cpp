@@ -34,7 +34,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
 }
 
 void explain(const plan::Plan& plan, plan::Explanation& explanation) {
-  plan::Rows& rows = explanation.under(plan::kBeside);
+  plan::Rows& rows = explanation.under(plan::kServicesHeading);
   for (const auto& [command, origin] : plan.found<Approvals>().host_commands) {
     sys::Strings words;
     for (const auto& word : command.command) words.push_back(sys::shell_quote(word));

@@ -41,13 +41,13 @@ class Describer {
       exec();
     } else if (event == "connect") {
       entry_.host = target();
-      print_notice(target(), field("rule"));
+      set_summary(target(), field("rule"));
     } else if (event == "request") {
-      print_notice(field("method") + " " + target() + field("path"), field("rule"));
+      set_summary(field("method") + " " + target() + field("path"), field("rule"));
     } else if (event == "file") {
-      print_notice(field("path"), field("change"));
+      set_summary(field("path"), field("change"));
     } else if (event == "exit") {
-      print_notice(
+      set_summary(
           field("signal").empty() ? "status " + field("exit_code") : "signal " + field("signal"),
           sys::format("after {:.1f} s", record_.value("duration_ms", 0.0) / 1000));
     } else {
@@ -68,7 +68,7 @@ class Describer {
     return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + field("port");
   }
 
-  void print_notice(std::string subject, std::string note) {
+  void set_summary(std::string subject, std::string note) {
     entry_.subject = std::move(subject);
     entry_.note = std::move(note);
   }
@@ -76,7 +76,7 @@ class Describer {
   void start() {
     if (record_.value("version", 0.0) > kFormatVersion)
       throw sys::Error("this log was written by a later jail", "upgrade jail to read it");
-    print_notice(field("argv"), "session " + field("session"));
+    set_summary(field("argv"), "session " + field("session"));
     const Json policy = record_.value("policy", Json::object());
     entry_.facts = {{"Session", field("session")},
                     {"User", field("user")},
@@ -96,21 +96,21 @@ class Describer {
     const std::string path = field("path");
     const Json argv = record_.value("argv", Json::array());
     const std::string name = argv.empty() ? "" : words_of(argv[0]);
-    print_notice(field("argv"), path == name || path.ends_with("/" + name) ? "" : path);
+    set_summary(field("argv"), path == name || path.ends_with("/" + name) ? "" : path);
     if (record_.contains("truncated")) entry_.subject += " ...";
     if (record_.contains("unreadable")) entry_.note = "its arguments could not be read";
   }
 
   void other() {
     const std::string& event = entry_.event;
-    if (event == "held") return print_notice(field("path"), "held for review");
-    if (event == "limit") return print_notice(field("limit"), "limit reached");
-    if (event == "unwatched") return print_notice(field("kind"), "not recorded in this run");
+    if (event == "held") return set_summary(field("path"), "held for review");
+    if (event == "limit") return set_summary(field("limit"), "limit reached");
+    if (event == "unwatched") return set_summary(field("kind"), "not recorded in this run");
     if (event == "dropped")
-      return print_notice(field("count") + " " + field("kind") + " events so far",
-                          "too many to keep");
+      return set_summary(field("count") + " " + field("kind") + " events so far",
+                         "too many to keep");
     if (event == "placeholder")
-      return print_notice(field("credential") + " to " + target(), field("reason"));
+      return set_summary(field("credential") + " to " + target(), field("reason"));
     sys::Strings subject;
     sys::Strings notes;
     for (const auto& member : record_.items()) {
@@ -122,7 +122,7 @@ class Describer {
         notes.push_back(sys::printable(key) + " " + words_of(member.value()));
       }
     }
-    print_notice(sys::join(subject, " "), sys::join(notes, ", "));
+    set_summary(sys::join(subject, " "), sys::join(notes, ", "));
   }
 
   const Json& record_;

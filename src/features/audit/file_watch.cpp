@@ -12,8 +12,8 @@
 namespace jail::audit {
 namespace {
 
-constexpr uint32_t kArrives = IN_CREATE | IN_MOVED_TO;
-constexpr uint32_t kLeaves = IN_DELETE | IN_MOVED_FROM;
+constexpr uint32_t kAddedEvents = IN_CREATE | IN_MOVED_TO;
+constexpr uint32_t kDeletedEvents = IN_DELETE | IN_MOVED_FROM;
 
 }  // namespace
 
@@ -29,8 +29,9 @@ void FileWatch::enter(const std::string& folder, bool is_new) {
   if (sys::contains(skipped_, sys::name_of(folder))) return;
   const sys::Fd dir = sys::try_open(AT_FDCWD, sys::join_path(root_, folder), O_PATH | O_DIRECTORY);
   if (!dir && errno == ENOENT) return;
-  const int watch = ::inotify_add_watch(fd(), sys::proc_path(dir.get()).c_str(),
-                                        kArrives | kLeaves | IN_CLOSE_WRITE | IN_EXCL_UNLINK);
+  const int watch =
+      ::inotify_add_watch(fd(), sys::proc_path(dir.get()).c_str(),
+                          kAddedEvents | kDeletedEvents | IN_CLOSE_WRITE | IN_EXCL_UNLINK);
   if (watch < 0) return report_(folder.empty() ? "." : folder, "unwatched");
   folders_[watch] = folder;
   // A new folder may have been filled before its watch began.
@@ -48,8 +49,8 @@ void FileWatch::take(int watch, uint32_t mask, const std::string& name) {
   if (folder == folders_.end() || name.empty()) return;
   const std::string path = sys::join_path(folder->second, name);
   const std::string created = std::exchange(just_created_, (mask & IN_CREATE) != 0 ? path : "");
-  if ((mask & kLeaves) != 0) return report_(path, "deleted");
-  if ((mask & kArrives) == 0) {
+  if ((mask & kDeletedEvents) != 0) return report_(path, "deleted");
+  if ((mask & kAddedEvents) == 0) {
     if (path != created) report_(path, "changed");
     return;
   }

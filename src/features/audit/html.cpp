@@ -61,7 +61,7 @@ bool is_in(const Entry& entry, std::string_view lane) {
   return lane == "files" ? event == "file" || event == "held" : entry.notable;
 }
 
-const char* mood_of(const Entry& entry) {
+const char* css_class_of(const Entry& entry) {
   if (entry.refused) return "bad";
   return entry.notable ? "warn" : "";
 }
@@ -107,9 +107,9 @@ std::string overview(const std::vector<Entry>& entries) {
     }
     html += sys::format("<tr><th>{}<td><div class=\"lane\">", title);
     for (const auto& [place, entry] : marks) {
-      html +=
-          sys::format(R"(<a href="#r{}" class="{}" style="left:{}%" title="{}"></a>)", entry->seq,
-                      mood_of(*entry), static_cast<double>(place) / 2, shortened(entry->subject));
+      html += sys::format(R"(<a href="#r{}" class="{}" style="left:{}%" title="{}"></a>)",
+                          entry->seq, css_class_of(*entry), static_cast<double>(place) / 2,
+                          shortened(entry->subject));
     }
     html += "</div>\n";
   }
@@ -169,8 +169,9 @@ std::string events(const std::vector<Entry>& entries) {
     html += sys::format(
         "<tr id=\"r{}\" class=\"{} {}\"><td class=\"fit soft code\">{}<td class=\"fit\">{}{}"
         "<td><span class=\"code\">{}</span> <span class=\"soft\">{}</span>\n",
-        entry.seq, sys::join(lanes, " "), mood_of(entry), offset(entry.time - entries.front().time),
-        escape(entry.event), entry.refused ? " blocked" : "", escape(entry.subject),
+        entry.seq, sys::join(lanes, " "), css_class_of(entry),
+        offset(entry.time - entries.front().time), escape(entry.event),
+        entry.refused ? " blocked" : "", escape(entry.subject),
         entry.note.empty() ? "" : "&middot; " + escape(entry.note));
   }
   return html + "</table></div>\n";

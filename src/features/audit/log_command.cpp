@@ -86,9 +86,9 @@ std::string line_for(const Entry& entry, bool colour) {
   std::string subject = sys::printable(entry.subject.substr(0, kMaxLength));
   if (entry.subject.size() > kMaxLength)
     subject += sys::format(" [{} more bytes; see --json]", entry.subject.size() - kMaxLength);
-  const char* mood = entry.notable ? "33" : "";
+  const char* style = entry.notable ? "33" : "";
   text += paint("2", local_time(entry.time, "%T")) + "  ";
-  text += paint(entry.refused ? "1;31" : mood,
+  text += paint(entry.refused ? "1;31" : style,
                 sys::format("{:<8} {}{}", entry.event, entry.refused ? "BLOCKED " : "", subject));
   if (!entry.note.empty() && entry.facts.empty()) text += paint("2", "  (" + entry.note + ")");
   return text + "\n";

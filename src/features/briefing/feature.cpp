@@ -86,8 +86,9 @@ std::string briefing_text(const plan::Plan& plan) {
 
 /// Withdraws the grant that shows the user's own file at `target`, and returns what that file
 /// holds. `grants` are those that still stand.
-std::optional<std::string> take_users_own(const std::string& target,
-                                          std::vector<host::Grant>& grants, plan::Additions& out) {
+std::optional<std::string> withdraw_user_file(const std::string& target,
+                                              std::vector<host::Grant>& grants,
+                                              plan::Additions& out) {
   std::optional<std::string> text;
   for (auto& grant : std::exchange(grants, {})) {
     if (grant.shown_at == target) {
@@ -128,7 +129,7 @@ plan::Additions complete(const plan::Plan& plan) {
   for (const auto& [profile, choices] : by_profile) {
     std::string first = text;
     for (const auto& [path, origin] : choices) {
-      const auto own = take_users_own(inside(path), grants, out);
+      const auto own = withdraw_user_file(inside(path), grants, out);
       if (own) first = (files[inside(path)] = {*own + "\n\n" + text, origin}).value;
     }
     files.insert({inside(choices.front().value), {first, choices.front().origin}});

@@ -61,7 +61,7 @@ const Rule* rule_for(int number) {
   return found == by_number.end() ? nullptr : found->second;
 }
 
-struct Learning : supervisor::RunningFeature {
+struct TraceSubscription : supervisor::RunningFeature {
   sandbox::SeccompListener::Subscription subscription;
 };
 
@@ -72,12 +72,12 @@ std::unique_ptr<supervisor::RunningFeature> start_tracing(const supervisor::RunC
   if (!context.calls.is_live())
     context.print_notice(
         "only hosts can be learned here, as another program already watches system calls");
-  auto part = std::make_unique<Learning>();
-  part->subscription = context.calls.subscribe([&trace](const sandbox::Notification& call) {
+  auto running = std::make_unique<TraceSubscription>();
+  running->subscription = context.calls.subscribe([&trace](const sandbox::Notification& call) {
     trace.see(call);
     return 0;
   });
-  return part;
+  return running;
 }
 
 sys::Strings AccessTrace::calls() {
@@ -114,7 +114,7 @@ void AccessTrace::see(const sandbox::Notification& call) {
   wanted.written = wanted.written || writes;
   if (!call.is_missing(path)) return;
   wanted.missing = true;
-  if (writes) wanted.orphan = call.is_missing(sys::parent_of(path));
+  if (writes) wanted.parent_missing = call.is_missing(sys::parent_of(path));
 }
 
 void AccessTrace::see_connect(const sandbox::Notification& call) {

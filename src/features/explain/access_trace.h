@@ -13,10 +13,10 @@ namespace jail::explain {
 class AccessTrace {
  public:
   struct Path {
-    bool opened = false;   ///< More than looked for.
-    bool written = false;  ///< Or made, renamed or removed.
-    bool missing = false;  ///< The jail had nothing there, at some time.
-    bool orphan = false;   ///< It was to be written, and the jail did not have its folder.
+    bool opened = false;          ///< More than looked for.
+    bool written = false;         ///< Or made, renamed or removed.
+    bool missing = false;         ///< The jail had nothing there, at some time.
+    bool parent_missing = false;  ///< It was to be written, and the jail did not have its folder.
   };
 
   /// Those that see() has to be shown.

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kMinMerged = 3;
 
-bool is_kernels(const std::string& path) {
+bool is_kernel_path(const std::string& path) {
   return sys::is_within(path, "/proc") || sys::is_within(path, "/dev") ||
          sys::is_within(path, "/sys");
 }
@@ -27,7 +27,7 @@ bool is_in_dot_folder(const std::string& path, const std::string& home) {
 /// The paths that the command has made for itself, or the folders above them.
 bool is_self_made(const AccessTrace& trace, const std::string& path) {
   const auto is_made = [](const auto& entry) {
-    return entry.second.written && !entry.second.orphan;
+    return entry.second.written && !entry.second.parent_missing;
   };
   if (const auto own = trace.paths.find(path); own != trace.paths.end() && is_made(*own))
     return true;
@@ -37,7 +37,7 @@ bool is_self_made(const AccessTrace& trace, const std::string& path) {
 }
 
 /// A grant in an earlier run leaves its empty mount point in the private home.
-bool is_stub(const plan::Plan& plan, const std::string& path) {
+bool is_old_mount_point(const plan::Plan& plan, const std::string& path) {
   const std::string& home = plan.user.home.real;
   if (plan.facts.home_store.empty() || !sys::is_within(path, home)) return false;
   const auto is_empty = [](const std::string& place) {
@@ -72,7 +72,7 @@ bool LearnedProfile::is_too_wide(const std::string& folder, bool to_write) const
 }
 
 void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& wanted,
-                              Lacks& lacks) {
+                              NeededPaths& needed) {
   const Answer answer = why_path(*plan_, path_as_seen(*plan_, path), wanted.written);
   if (answer.allowed || answer.access == "guarded" || answer.access == "copy") return;
   const bool is_jails_own = answer.access == "private" || answer.access == "none";
@@ -80,7 +80,9 @@ void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& 
   const sys::Resolved host = sys::resolve(path);
   const bool by_link = path_as_seen(*plan_, path) != path;
   const bool is_denied = !plan_->backend->can().mounts && answer.access == "none";
-  if (is_jails_own && !is_denied && !wanted.missing && !by_link && !is_stub(*plan_, path)) return;
+  if (is_jails_own && !is_denied && !wanted.missing && !by_link &&
+      !is_old_mount_point(*plan_, path))
+    return;
 
   const std::string& home = plan_->user.home.real;
   const bool is_store = is_credential_store(path, home) || is_credential_store(host.real, home);
@@ -88,7 +90,7 @@ void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& 
     if (host.exists() && (wanted.opened || is_jails_own)) flag(path);
     return;
   }
-  if (is_store || is_kernels(host.real) || host.kind == sys::Resolved::Kind::socket) return;
+  if (is_store || is_kernel_path(host.real) || host.kind == sys::Resolved::Kind::socket) return;
 
   const std::string place =
       host.exists() || !wanted.written ? host.real : sys::parent_of(host.real);
@@ -107,47 +109,47 @@ void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& 
     return;
   }
   // The path as it was tried, so that the links on its way are made in the jail too.
-  bool& to_write = lacks[host.exists() ? path : sys::parent_of(path)];
+  bool& to_write = needed[host.exists() ? path : sys::parent_of(path)];
   to_write = to_write || wanted.written;
 }
 
-LearnedProfile::Lacks LearnedProfile::condense(Lacks lacks) const {
+LearnedProfile::NeededPaths LearnedProfile::condense(NeededPaths needed) const {
   for (bool merged = true; std::exchange(merged, false);) {
     std::map<std::pair<std::string, bool>, size_t> siblings;
-    for (const auto& [path, to_write] : lacks) ++siblings[{sys::parent_of(path), to_write}];
+    for (const auto& [path, to_write] : needed) ++siblings[{sys::parent_of(path), to_write}];
     for (const auto& [key, count] : siblings) {
       const auto& [folder, to_write] = key;
       if (count < kMinMerged || is_too_wide(sys::resolve(folder).real, to_write)) continue;
-      bool& folder_written = lacks[folder];
+      bool& folder_written = needed[folder];
       folder_written = folder_written || to_write;
     }
     const auto is_covered = [&](const auto& entry) {
       for (auto above = sys::parent_of(entry.first); above != "/"; above = sys::parent_of(above)) {
-        const auto outer = lacks.find(above);
-        if (outer != lacks.end() && (outer->second || !entry.second)) return true;
+        const auto outer = needed.find(above);
+        if (outer != needed.end() && (outer->second || !entry.second)) return true;
       }
       return false;
     };
-    merged = std::erase_if(lacks, is_covered) > 0;
+    merged = std::erase_if(needed, is_covered) > 0;
   }
-  return lacks;
+  return needed;
 }
 
 void LearnedProfile::learn_paths(const AccessTrace& trace) {
-  Lacks lacks;
+  NeededPaths needed;
   for (const auto& [path, wanted] : trace.paths) {
-    if (is_kernels(path)) continue;
+    if (is_kernel_path(path)) continue;
     const plan::Mount* around = plan::enclosing(plan_->spec.mounts, path);
     const bool is_private =
         around != nullptr && around->writable && !around->shows_host() && !around->is_mask();
     const bool is_store = is_credential_store(path, plan_->user.home.real);
-    if (is_private && !is_store && !wanted.orphan && is_self_made(trace, path)) continue;
+    if (is_private && !is_store && !wanted.parent_missing && is_self_made(trace, path)) continue;
     // A folder that was only looked at on the way to something in it.
     const auto next = trace.paths.lower_bound(path + "/");
     if (!wanted.opened && next != trace.paths.end() && sys::is_within(next->first, path)) continue;
-    consider(path, wanted, lacks);
+    consider(path, wanted, needed);
   }
-  for (const auto& [path, to_write] : condense(std::move(lacks))) {
+  for (const auto& [path, to_write] : condense(std::move(needed))) {
     const bool is_folder = sys::resolve(path).is_directory();
     propose(policy::option_item(to_write ? "filesystem.write" : "filesystem.read", "",
                                 plan_->user.show(path)),

@@ -24,12 +24,12 @@ class LearnedProfile {
 
  private:
   /// Each path, and whether it is to be written.
-  using Lacks = std::map<std::string, bool>;
+  using NeededPaths = std::map<std::string, bool>;
 
   void learn_network(const AccessTrace& trace, const supervisor::Outcome& outcome);
   void learn_paths(const AccessTrace& trace);
-  void consider(const std::string& path, const AccessTrace::Path& wanted, Lacks& lacks);
-  Lacks condense(Lacks lacks) const;
+  void consider(const std::string& path, const AccessTrace::Path& wanted, NeededPaths& needed);
+  NeededPaths condense(NeededPaths needed) const;
   bool is_too_wide(const std::string& folder, bool to_write) const;
 
   void propose(const policy::Item& item, const std::string& comment);

@@ -12,7 +12,7 @@ namespace jail::explain {
 namespace {
 
 constexpr size_t kMaxClients = 16;
-constexpr std::chrono::seconds kTimeToAsk{10};
+constexpr std::chrono::seconds kQuestionTimeout{10};
 
 /// Answers `jail why` from inside.
 class WhyServer : public supervisor::RunningFeature {
@@ -29,11 +29,11 @@ class WhyServer : public supervisor::RunningFeature {
 
   sys::Task<> serve(sys::Fd fd) {
     Client client(context_.loop, std::move(fd), kMaxQuestionSize);
-    auto talking = talk(client);
-    co_await sys::run_for(context_.loop, kTimeToAsk, talking);
+    auto answering = answer_client(client);
+    co_await sys::run_for(context_.loop, kQuestionTimeout, answering);
   }
 
-  sys::Task<> talk(Client& client) const {
+  sys::Task<> answer_client(Client& client) const {
     const std::optional<WhyQuestion> question = co_await client.receive();
     if (!question) co_return;
     const WhyReply reply = reply_to(*question);

@@ -33,9 +33,10 @@ std::string public_key(const std::string& setting, const host::HostPaths& paths)
   return is_public ? text.substr(0, text.find('\n')) : "";
 }
 
-class Provider {
+class GitConfigBuilder {
  public:
-  Provider(plan::Additions& out, const host::HostPaths& paths, const git::ConfigReader& host)
+  GitConfigBuilder(plan::Additions& out, const host::HostPaths& paths,
+                   const git::ConfigReader& host)
       : out_(out), paths_(paths), host_(host) {}
 
   /// Brings in the file that `key` names on the host, with `more` appended.
@@ -82,25 +83,25 @@ plan::Additions complete(const plan::Plan& plan) {
   const auto repository = plan.project ? plan.project->repository : std::nullopt;
   git::ConfigReader host(paths.user(), repository, false);
   host.read_user_files();
-  Provider provider(out, paths, host);
+  GitConfigBuilder builder(out, paths, host);
   for (const auto& entry : host.entries()) {
     const auto value = git::is_preference(entry.key)
                            ? git::without_credentials(entry.key, entry.value)
                            : std::nullopt;
-    if (value) provider.set(entry.key, *value);
+    if (value) builder.set(entry.key, *value);
   }
-  provider.copy("core.excludesfile", "ignore", ignore_lines(plan));
-  provider.copy("core.attributesfile", "attributes");
+  builder.copy("core.excludesfile", "ignore", ignore_lines(plan));
+  builder.copy("core.attributesfile", "attributes");
   for (const auto& [setting, origin] : plan.total.git_config) {
-    provider.set(setting.name, setting.value);
+    builder.set(setting.name, setting.value);
   }
-  if (plan.facts.overrides_owner) provider.set("safe.directory", paths.project());
+  if (plan.facts.overrides_owner) builder.set("safe.directory", paths.project());
   const std::string key = host.value("user.signingkey");
   if (!plan.total.git_config.empty() && host.value("gpg.format") == "ssh" && !key.empty()) {
     if (const std::string line = public_key(key, paths); !line.empty())
-      provider.set("user.signingkey", "key::" + line);
+      builder.set("user.signingkey", "key::" + line);
   }
-  provider.finish();
+  builder.finish();
   const bool is_read_only = plan.policy.project_mode.value == policy::ProjectMode::read;
   if (repository) {
     // It is read in every mode, so that a file which the guard could not copy stops the launch.

@@ -24,7 +24,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
 }
 
 void explain(const plan::Plan& plan, plan::Explanation& explanation) {
-  plan::Rows& rows = explanation.under(plan::kBeside);
+  plan::Rows& rows = explanation.under(plan::kServicesHeading);
   for (const auto& [service, origin] : plan.found<ServiceList>()) {
     sys::Strings words;
     for (const auto& word : service.command) words.push_back(sys::shell_quote(word));

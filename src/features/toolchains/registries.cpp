@@ -42,10 +42,10 @@ void overlay(Value& table, const Value& later) {
   }
 }
 
-class Follower {
+class ToolConfigCopier {
  public:
-  Follower(const policy::Sourced<ToolConfig>& rule, const plan::PartialPlan& plan,
-           plan::Contribution& out)
+  ToolConfigCopier(const policy::Sourced<ToolConfig>& rule, const plan::PartialPlan& plan,
+                   plan::Contribution& out)
       : rule_(rule.value), origin_(rule.origin), plan_(plan), out_(out), paths_(plan.paths) {}
 
   void run() {
@@ -175,7 +175,8 @@ std::string without_credentials(std::string_view text, std::string_view token_af
 }
 
 void follow_registries(const plan::PartialPlan& plan, plan::Contribution& out) {
-  for (const auto& rule : plan.settings<Toolchains>().configs) Follower(rule, plan, out).run();
+  for (const auto& rule : plan.settings<Toolchains>().configs)
+    ToolConfigCopier(rule, plan, out).run();
 }
 
 }  // namespace jail::toolchains

@@ -19,8 +19,8 @@ namespace {
 constexpr std::chrono::seconds kTimeout{20};
 constexpr size_t kMaxAnswerSize = 4096;
 // A shim hides which installation answers, so no list of files is sure to be complete.
-constexpr time_t kAnswerLasts = 86400;
-constexpr time_t kSilenceLasts = 60;
+constexpr time_t kAnswerCacheSeconds = 86400;
+constexpr time_t kNoAnswerCacheSeconds = 60;
 
 /// The tool, with only the variables that a version manager's shim needs. Any other could change
 /// the answer that is kept. Empty if it is missing or refused.
@@ -81,7 +81,8 @@ std::string ask_tool(const Question& question, const Toolchains& settings,
   const auto kept = sys::read_file_at(AT_FDCWD, file);
   if (const auto info = sys::stat_at(AT_FDCWD, file); info && kept && kept->starts_with(stamp)) {
     const time_t age = std::time(nullptr) - info->st_mtim.tv_sec;
-    if (age < (*kept == stamp ? kSilenceLasts : kAnswerLasts)) return kept->substr(stamp.size());
+    if (age < (*kept == stamp ? kNoAnswerCacheSeconds : kAnswerCacheSeconds))
+      return kept->substr(stamp.size());
   }
 
   const sys::Fd answers = host::open_state(paths.user(), folder);

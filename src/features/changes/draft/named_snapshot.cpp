@@ -53,20 +53,20 @@ bool is_taken(const host::User& user, const std::string& project, const std::str
                            sys::stat_at(AT_FDCWD, state + NamedSnapshot::file_of(name)));
 }
 
-sys::Strings take_baseline(const Archive& archive, NamedSnapshot& baseline, Draft* draft,
+sys::Strings take_snapshot(const Archive& archive, NamedSnapshot& snapshot, Draft* draft,
                            const std::string& home, const undo::Progress& progress) {
   sys::Strings left_out;
   const auto record = [&](const std::string& folder) {
-    const undo::Scan scan = archive.scan(folder, baseline.rules, progress);
+    const undo::Scan scan = archive.scan(folder, snapshot.rules, progress);
     left_out.insert(left_out.end(), scan.left_out.begin(), scan.left_out.end());
     return scan.root;
   };
-  baseline.roots = undo::roots_of(archive.project());
-  for (const auto& root : baseline.roots) baseline.trees.push_back(record(root));
-  if (undo::look_at(home).is_folder()) baseline.home = record(home);
-  if (draft != nullptr) baseline.drafted = view_of(*draft);
+  snapshot.roots = undo::roots_of(archive.project());
+  for (const auto& root : snapshot.roots) snapshot.trees.push_back(record(root));
+  if (undo::look_at(home).is_folder()) snapshot.home = record(home);
+  if (draft != nullptr) snapshot.drafted = view_of(*draft);
   undo::Loans loans;
-  for (auto& [path, before, after, raced] : baseline.drafted) {
+  for (auto& [path, before, after, raced] : snapshot.drafted) {
     const sys::Fd file = after.is_file() ? archive.objects().open(after, loans) : sys::Fd();
     if (file) archive.objects().add(file.get(), after);
     after.source.clear();
@@ -85,20 +85,20 @@ Changes view_of(Draft& draft) {
   return view;
 }
 
-Changes view_of(const Archive& archive, const NamedSnapshot& baseline,
+Changes view_of(const Archive& archive, const NamedSnapshot& snapshot,
                 const undo::Progress& progress) {
   Changes view;
-  for (size_t i = 0; i < baseline.roots.size(); ++i) {
-    const Item now = archive.scan(baseline.roots[i], baseline.rules, progress).root;
-    undo::compare(archive.objects(), baseline.roots[i], now, baseline.trees.at(i), view);
+  for (size_t i = 0; i < snapshot.roots.size(); ++i) {
+    const Item now = archive.scan(snapshot.roots[i], snapshot.rules, progress).root;
+    undo::compare(archive.objects(), snapshot.roots[i], now, snapshot.trees.at(i), view);
   }
   std::erase_if(view, [&](const Change& change) {
     const bool left_out =
         change.after.type == Type::skipped || (change.after.is_file() && change.after.id.empty());
-    return left_out || undo::find(baseline.drafted, change.path) != nullptr;
+    return left_out || undo::find(snapshot.drafted, change.path) != nullptr;
   });
   for (Change& change : view) change.before = change.after;
-  view.insert(view.end(), baseline.drafted.begin(), baseline.drafted.end());
+  view.insert(view.end(), snapshot.drafted.begin(), snapshot.drafted.end());
   undo::sort_by_path(view);
   return view;
 }

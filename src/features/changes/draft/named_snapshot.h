@@ -29,13 +29,13 @@ struct NamedSnapshot {
 bool is_taken(const host::User& user, const std::string& project, const std::string& name);
 
 /// Fills in the baseline's files. `draft` may be null and `home` empty. Returns what was left out.
-sys::Strings take_baseline(const Archive& archive, NamedSnapshot& baseline, Draft* draft,
+sys::Strings take_snapshot(const Archive& archive, NamedSnapshot& snapshot, Draft* draft,
                            const std::string& home, const undo::Progress& progress);
 
 /// What a new draft has to hold to be like this one, or like the baseline: its changes, and, with
 /// the same item before and after, what the host has changed since.
 Changes view_of(Draft& draft);
-Changes view_of(const Archive& archive, const NamedSnapshot& baseline,
+Changes view_of(const Archive& archive, const NamedSnapshot& snapshot,
                 const undo::Progress& progress);
 
 /// How the files in one view differ from those in `from`.

@@ -38,7 +38,7 @@ class LayerReader {
 
  private:
   /// `on_host` is false if the host is known to have nothing at `path`.
-  void read(const std::string& path, const Item& item, bool on_host, bool covered) {
+  void read(const std::string& path, const Item& item, bool on_host, bool opaque) {
     const Item host = on_host && !state_.is_copy ? undo::look_at(path) : Item();
     note(path, item, host);
     std::vector<sys::Entry> own;
@@ -47,15 +47,15 @@ class LayerReader {
       if ((item.mode & 0500) != 0500) loans_.take(place, 0500);
       sys::Fd dir = undo::open_path(place, O_RDONLY | O_DIRECTORY);
       if (!dir && errno != ENOENT) sys::throw_errno("list", place);
-      covered |= is_opaque(dir.get());
+      opaque |= is_opaque(dir.get());
       own = sys::list_directory(dir.get());
       std::vector<Item> items;
       for (const auto& entry : own) items.push_back(undo::look_at(dir.get(), entry.name));
       dir.reset();
       for (size_t i = 0; i < own.size(); ++i)
-        read(sys::join_path(path, own[i].name), items[i], host.is_folder(), covered);
+        read(sys::join_path(path, own[i].name), items[i], host.is_folder(), opaque);
     }
-    if (!host.is_folder() || (item.is_folder() && !covered)) return;
+    if (!host.is_folder() || (item.is_folder() && !opaque)) return;
     auto next = own.begin();
     for (const auto& entry : sys::list_directory(undo::open_path(path, O_PATH).get())) {
       while (next != own.end() && next->name < entry.name) ++next;

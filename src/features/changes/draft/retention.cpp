@@ -32,9 +32,9 @@ struct Tally {
 };
 
 /// The contents that are wanted, and their size.
-class Marks {
+class ReachableObjects {
  public:
-  explicit Marks(const undo::Objects& objects) : objects_(objects) {}
+  explicit ReachableObjects(const undo::Objects& objects) : objects_(objects) {}
 
   void add_tree(const Item& top) {
     try {
@@ -80,16 +80,16 @@ class Marks {
   uint64_t size_ = 0;
 };
 
-void mark_what_stays(const Archive& archive, int64_t oldest, Marks& marks) {
-  for (const Item& tree : archive.cached_trees(oldest)) marks.add_tree(tree);
+void mark_what_stays(const Archive& archive, int64_t oldest, ReachableObjects& reachable) {
+  for (const Item& tree : archive.cached_trees(oldest)) reachable.add_tree(tree);
   for (const auto& label : Draft::list(archive))
-    marks.add(archive.load<State>(Draft::file_of(label.name)).value().known);
+    reachable.add(archive.load<State>(Draft::file_of(label.name)).value().known);
   for (const auto& label : NamedSnapshot::list(archive)) {
-    const NamedSnapshot baseline =
+    const NamedSnapshot snapshot =
         archive.load<NamedSnapshot>(NamedSnapshot::file_of(label.name)).value();
-    for (const Item& tree : baseline.trees) marks.add_tree(tree);
-    marks.add_tree(baseline.home);
-    marks.add(baseline.drafted);
+    for (const Item& tree : snapshot.trees) reachable.add_tree(tree);
+    reachable.add_tree(snapshot.home);
+    reachable.add(snapshot.drafted);
   }
 }
 
@@ -98,8 +98,8 @@ bool prune(const Archive& archive, Tally tally, int64_t oldest_cache) {
   if (!archive.try_to_be_alone()) return false;
   const int64_t now = undo::clock_now();
   const int64_t oldest = tally.max_age == 0 ? 0 : now - tally.max_age;
-  Marks marks(archive.objects());
-  mark_what_stays(archive, std::min(oldest, oldest_cache), marks);
+  ReachableObjects reachable(archive.objects());
+  mark_what_stays(archive, std::min(oldest, oldest_cache), reachable);
 
   const auto labels = archive.records();
   bool is_full = false;
@@ -109,15 +109,15 @@ bool prune(const Archive& archive, Tally tally, int64_t oldest_cache) {
     const auto record = archive.load<undo::Record>(file).value();
     const bool stays = label->ended == 0 || std::exchange(is_first, false);
     is_full |= !stays && tally.max_size != 0 &&
-               marks.size() + marks.cost_of(record.changes) > tally.max_size;
+               reachable.size() + reachable.cost_of(record.changes) > tally.max_size;
     if (!stays && (is_full || label->ended < oldest)) {
       archive.remove(file);
       continue;
     }
-    for (const Item& tree : record.trees) marks.add_tree(tree);
-    marks.add(record.changes);
+    for (const Item& tree : record.trees) reachable.add_tree(tree);
+    reachable.add(record.changes);
   }
-  archive.objects().sweep([&](const std::string& id) { return marks.has(id); });
+  archive.objects().sweep([&](const std::string& id) { return reachable.has(id); });
   for (const char* unused_state : {"snapshots/trash", "snapshots/drafting"})
     archive.remove(unused_state);
   tally.pruned = now;

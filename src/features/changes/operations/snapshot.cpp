@@ -21,7 +21,7 @@ SnapshotResult take_snapshot(const Selection& selection, const std::string& name
   std::optional<draft::Draft> drafted;
   if (!picked.empty()) drafted.emplace(selection.archive(), picked[0].word());
   sys::Strings left_out =
-      draft::take_baseline(selection.archive(), baseline, drafted ? &*drafted : nullptr,
+      draft::take_snapshot(selection.archive(), baseline, drafted ? &*drafted : nullptr,
                            source.home(), selection.observer().begin_step("recording the session"));
   selection.archive().save(draft::NamedSnapshot::file_of(name), baseline);
   return {std::move(left_out), plan.settings<Snapshots>().budget.value};
