@@ -1,3 +1,6 @@
+// The entry point of every process that is started from the jail binary: the supervisor, each
+// subcommand, outside a jail or inside one, and the helpers that jail starts by exec. It hands the
+// command line to cli::dispatch() unread, and prints any exception as an error.
 #include "cli/commands.h"
 #include "cli/parser.h"
 #include "sys/exit_code.h"

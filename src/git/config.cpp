@@ -108,7 +108,7 @@ class Parser {
 
   bool read_escape(std::string& value) {
     const char c = next();
-    // A value that is continued past the end would swallow whatever is appended.
+    // Refuse a line continuation at the end of the text: it would swallow whatever is appended.
     if (c == '\n') return at_ < text_.size();
     const size_t index = std::string_view("ntb\\\"").find(c);
     if (index != std::string_view::npos) value += "\n\t\b\\\""[index];
@@ -162,7 +162,8 @@ void set_values(std::string& text, const std::string& key, const sys::Strings& v
   std::string lines;
   for (const auto& value : values) lines += print_line(key, value);
   const Config config = parse_config(text).value();
-  // From the end, so that offsets hold. The values go where the key, or else its section, ends.
+  // Edit from the end, so that the offsets stay valid. The new values replace the key's last entry,
+  // or else go at the end of its section.
   const bool present = std::any_of(config.entries.begin(), config.entries.end(),
                                    [&](auto& e) { return e.key == key; });
   for (auto entry = config.entries.rbegin(); entry != config.entries.rend(); ++entry) {

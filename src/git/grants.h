@@ -1,3 +1,6 @@
+// Works out what a jail needs of a repository whose git directory is outside the project, as with a
+// linked work tree. It runs while the plan is made. A command may have written git's pointer files,
+// so only those that host/project.h has verified count.
 #pragma once
 
 #include <vector>
@@ -8,7 +11,7 @@
 
 namespace jail::git {
 
-/// The parts of the repository that lie outside the project and that git needs all the same.
+/// The grants for the parts of the repository that git needs, even if they lie outside the project.
 std::vector<host::Grant> repository_grants(const host::Project& project, policy::ProjectMode mode);
 
 }  // namespace jail::git

@@ -9,7 +9,7 @@
 namespace jail::git {
 namespace {
 
-constexpr size_t kMaxCommits = 20000;  // About two seconds' worth.
+constexpr size_t kMaxCommits = 20000;  // Reading this many takes about two seconds.
 constexpr std::string_view kSubmoduleModeText = "160000";
 
 /// The values of one kind of header line in a commit or tag.
@@ -88,7 +88,8 @@ const std::string& History::entry_in(const std::string& tree, const std::string&
 }
 
 bool History::had(const std::string& path, std::string_view mode, const std::string& blob) {
-  if (!load(blob)) return false;  // The usual case for new content, and it spares the search.
+  // The usual case for new content: the blob does not exist, so no commit need be searched.
+  if (!load(blob)) return false;
   const std::string wanted = sys::format("{} {}", mode, blob);
   for (size_t i = 0; i < trees_.size() || load_next_commit(); ++i) {
     if (entry_in(trees_[i], path) == wanted) return true;

@@ -1,3 +1,6 @@
+// Looks up what the commits from before a run contain. The guard uses it, in the supervisor and in
+// subcommands outside the jail. The object store is untrusted, because the command could have
+// rewritten any object.
 #pragma once
 
 #include <map>
@@ -10,29 +13,31 @@
 
 namespace jail::git {
 
-/// What the commits from before a run hold. The command could have rewritten any object since, so
-/// each one is checked against its name, starting from tips that were noted outside its reach.
+/// Each object is checked against its hash, starting from tips (the ids of HEAD and the refs) that
+/// were saved where the command cannot write.
 class History {
  public:
   /// `tips` is what read_tips() gave before the run.
   History(std::string work_tree, const std::string& tips);
 
-  /// The name that `content` has as a blob; "" if there were no commits.
+  /// The object id that `content` has as a blob; "" if there were no commits.
   std::string blob_id(std::string_view content) const;
-  /// True if one of those commits has that blob, with git's `mode`, at `path`.
+  /// True if a commit from before the run has `blob`, with git's `mode`, at `path`.
   bool had(const std::string& path, std::string_view mode, const std::string& blob);
   /// True if HEAD is a commit, old or new, that has nothing at `path`.
   bool head_lacks(const std::string& path);
 
-  /// The commits at which the newest of those commits have a submodule at `path`.
+  /// The commits that the submodule at `path` is pinned to, in the most recent commits from before
+  /// the run.
   std::set<std::string> pinned_at(const std::string& path);
 
   struct Change {
     std::string path;
     std::string blob;
-    bool is_submodule;  ///< Then `blob` is its commit.
+    bool is_submodule;  ///< If true, `blob` is the submodule's commit.
   };
-  /// What the commits that are reachable now, and were not then, change. This is git's word.
+  /// The changes made by the commits that are reachable now and were not before the run. This is
+  /// the output of `git log`, and is not checked against hashes.
   std::optional<std::vector<Change>> new_changes() const;
 
  private:

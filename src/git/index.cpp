@@ -58,7 +58,7 @@ class Reader {
   size_t at_ = 0;
 };
 
-/// An entry as it is read; `id` is still binary.
+/// Called with each entry as it is read; its `id` is still binary.
 using Visit = std::function<bool(const IndexEntry&)>;
 
 size_t take_varint(Reader& reader) {
@@ -132,7 +132,8 @@ void add_loose_tips(int dir, const std::string& folder, sys::Strings& tips) {
 std::vector<IndexEntry> index_entries(const host::Repository& repository, sys::Strings paths) {
   std::vector<IndexEntry> found;
 
-  // Entries are sorted, and "0" follows "/".
+  // Entries are sorted and "0" follows "/" in ASCII, so all that is beneath a path sorts before the
+  // path with "0" appended.
   for (auto& path : paths) path += '0';
   const std::string last = *std::max_element(paths.begin(), paths.end());
   for (auto& path : paths) path.pop_back();

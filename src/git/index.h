@@ -1,3 +1,6 @@
+// Reads git's index and refs without starting git, which would take longer than starting the jail.
+// It runs in the supervisor and in subcommands outside the jail. These files are untrusted: a
+// command can write them.
 #pragma once
 
 #include <functional>
@@ -12,17 +15,16 @@
 namespace jail::git {
 
 struct IndexEntry {
-  std::string path;  ///< From the top of the work tree.
-  std::string id;    ///< Of its blob or commit, in hexadecimal.
+  std::string path;  ///< Relative to the top of the work tree.
+  std::string id;    ///< The id of its blob or commit, in hexadecimal.
   uint32_t mode = 0;
   uint32_t flags = 0;
   bool is_submodule = false;
   bool skips_work_tree = false;
 };
 
-/// The index entries at or beneath any of `paths`, by absolute path, each from the repository that
-/// it lies in. Starting git would take longer than starting the jail. A damaged index gives what
-/// could be read.
+/// The index entries at or beneath any of `paths`, keyed by absolute path. Each path is looked up
+/// in the repository that it lies in. A damaged index gives the entries that could be read.
 std::map<std::string, IndexEntry> tracked_at(const std::string& project, const sys::Strings& paths);
 
 /// The folders of the work tree `top` that hold a tracked file and have one of these names.
@@ -35,14 +37,15 @@ sys::Strings submodules_of(const host::Repository& repository);
 void each_entry(sys::Fd index, const std::string& common_dir,
                 const std::function<void(const IndexEntry&)>& visit);
 
-/// What an index file stages, without the times that even `git status` rewrites. "" if it stages
-/// nothing or is no index.
+/// What an index file stages, as a string to compare. It leaves out the timestamps, which even
+/// `git status` rewrites. "" if the file stages nothing or is not an index.
 std::string staged_in(sys::Fd index, const std::string& common_dir);
 
-/// The name that git gives an object, in the hash that makes names of `length` digits.
+/// The id that git gives an object. `length` is the number of digits in the repository's ids, and
+/// selects SHA-1 or SHA-256.
 std::string object_id(std::string_view type, std::string_view content, size_t length);
 
-/// The objects that HEAD and the refs name now, sorted, one a line.
+/// The tips: the object ids that HEAD and the refs name now, sorted, one per line.
 std::string read_tips(const host::Repository& repository);
 
 }  // namespace jail::git

@@ -22,7 +22,8 @@ JailedGit::JailedGit(const std::string& work_tree, Access access, const sys::Str
   sys::Strings words = {"jail", kGitSubcommand, work_tree,
                         access == Access::write ? "write" : "read"};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  // Started from outside the work tree, git stands at its top, where the paths count from.
+  // jail is started outside the work tree, so git starts at its top, and paths are relative to
+  // that.
   pid_ = sys::spawn({.argv = std::move(words),
                      .streams = {theirs.get(), theirs.get(), -1},
                      .environment = sys::entries_of(sys::current_environment())});

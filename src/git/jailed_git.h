@@ -1,3 +1,6 @@
+// Runs git on a repository that a command could write. Its configuration could make git run any
+// program, so git gets a jail of its own. The supervisor and subcommands outside the jail use this.
+// git's output is no more to be trusted than the repository.
 #pragma once
 
 #include <sys/types.h>
@@ -10,11 +13,11 @@
 
 namespace jail::git {
 
-/// The subcommand by which jail starts itself for this: ROOT, "read" or "write", then git's words.
+/// The hidden subcommand that runs git in that jail. Its arguments are the work tree, "read" or
+/// "write", and then git's own.
 constexpr const char* kGitSubcommand = "__git";
 
-/// git, asked about a repository that a command could write, and so run in a jail of its own.
-/// Its answers are no more to be trusted than that repository. Every wait is bounded.
+/// One git process, with a socket for its stdin and stdout. Every wait has a timeout.
 class JailedGit {
  public:
   enum class Access { read, write };

@@ -63,14 +63,16 @@ bool is_harmless_address(const std::string& url, const PathJudge& paths) {
   } else if (url.compare(colon, 2, "::") == 0) {
     return false;
   }
-  // ssh puts the host and the user into the user's ProxyCommand, through a shell.
+  // ssh substitutes the URL's host name and user name into the user's ProxyCommand, which a shell
+  // runs.
   const std::string authority = sys::lower(rest.substr(0, rest.find('/')));
   return !rest.starts_with('-') && authority.find("@-") == std::string::npos &&
          authority.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_@:[]~+") ==
              std::string::npos;
 }
 
-/// Takes the user and password out of each http(s) URL in `text`. The user may be a token too.
+/// Takes the user name and password out of each http(s) URL in `text`. The user name may be a token
+/// too.
 std::string without_userinfo(std::string text) {
   for (const std::string_view scheme : {"http://", "https://"}) {
     for (size_t at = 0; (at = text.find(scheme, at)) != std::string::npos;) {

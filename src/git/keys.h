@@ -1,3 +1,6 @@
+// Classifies git's configuration keys: which are harmless for a command to set, which of the user's
+// are copied into the jail, and which hold credentials. It runs outside the jail, mostly in the
+// supervisor. Keys and values from a repository's configuration are untrusted.
 #pragma once
 
 #include <functional>
@@ -6,25 +9,27 @@
 
 #include "git/config.h"
 
-/// What is known about git's configuration keys.
 namespace jail::git {
 
-/// Judges the paths that a few keys hold. Each is given as it was written.
+/// Decides whether the paths that a few keys hold are harmless. Each path is passed as it was
+/// written.
 struct PathJudge {
-  std::function<bool(const std::string&)> remote;     ///< git runs a local remote's hooks.
-  std::function<bool(const std::string&)> work_tree;  ///< git writes files there.
+  /// For a remote that is a local path. git runs such a remote's hooks.
+  std::function<bool(const std::string&)> remote;
+  /// For core.worktree. git writes files there.
+  std::function<bool(const std::string&)> work_tree;
 };
 
-/// True if the host's git can be given these values without running or reading anything new.
+/// True if these values cannot make the user's git, outside the jail, run or read anything new.
 bool is_harmless(const std::string& key, const sys::Strings& values, const PathJudge& paths);
 
 /// True for the keys of the user's own configuration that are brought into the jail.
 bool is_preference(const std::string& key);
 
-/// The value with any credential taken out; empty if the whole entry has to go.
+/// The value with any credential taken out; empty if the whole entry has to be dropped.
 std::optional<std::string> without_credentials(const std::string& key, const std::string& value);
 
-/// A whole configuration, as the command may see it.
+/// A whole configuration file with its credentials taken out, so that the command may see it.
 std::string config_without_credentials(const std::string& text);
 
 }  // namespace jail::git

@@ -20,7 +20,8 @@ bool update_index(const std::string& work_tree, const sys::Strings& paths, bool 
   return update.finish(sys::join(paths, {"\0", 1}) + '\0').has_value();
 }
 
-/// An empty repository in /tmp, for as long as this lives. No jail can be shown jail's state.
+/// An empty temporary repository, which the destructor removes. It is in /tmp because jail's state
+/// folder cannot be granted to any jail, not even git's.
 class ScratchRepository {
  public:
   explicit ScratchRepository(const std::string& object_format) {
@@ -39,7 +40,7 @@ class ScratchRepository {
     try {
       sys::remove_tree(tmp_.get(), name_);
     } catch (const sys::Error&) {
-      return;  // It goes with the rest of /tmp.
+      return;  // It will be removed when /tmp is cleaned.
     }
   }
 

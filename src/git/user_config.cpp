@@ -13,7 +13,7 @@ namespace {
 constexpr int kMaxIncludeDepth = 10;  // As in git.
 constexpr size_t kMaxFiles = 100;
 
-/// git's patterns for conditions: ** spans slashes, and one is implied after a closing slash.
+/// Matches a pattern of includeIf: "**" spans slashes, and is implied after a trailing slash.
 bool glob_matches(std::string pattern, const std::string& text) {
   if (pattern.ends_with('/')) pattern += "**";
   return policy::PathPattern("/", "/" + pattern).matches(sys::normalize(text), true);

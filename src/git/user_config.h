@@ -1,3 +1,6 @@
+// Reads git's configuration files with their includes, in the supervisor and in subcommands outside
+// the jail. The user's global files are trusted. A repository's are not, so the number of files and
+// the depth of includes are bounded.
 #pragma once
 
 #include <optional>
@@ -9,16 +12,17 @@
 
 namespace jail::git {
 
-/// Configuration files, read in order with their includes followed.
+/// Collects the entries of several files in order, following their includes.
 class ConfigReader {
  public:
-  /// `repository` decides the conditional includes. With `all_includes` they are all followed,
-  /// as the command could make any condition come true.
+  /// The conditions of includeIf are tested against `repository`. With `all_includes`, every
+  /// include is followed, as the command could make any condition come true.
   ConfigReader(const host::User& user, const std::optional<host::Repository>& repository,
                bool all_includes);
 
   void read(const std::string& file, int depth = 0);
-  /// ~/.gitconfig and its kin, which git calls global.
+  /// Reads the files that git calls global: ~/.gitconfig and $XDG_CONFIG_HOME/git/config, or else
+  /// $GIT_CONFIG_GLOBAL.
   void read_user_files();
 
   const std::vector<ConfigEntry>& entries() const { return entries_; }

@@ -1,3 +1,5 @@
+// A user's ids and passwd entry, as plain data. The supervisor fills them in from the system's user
+// database, which it trusts, and init gets the ids in the LaunchSpec.
 #pragma once
 
 #include <sys/types.h>

@@ -7,7 +7,8 @@
 namespace jail::host {
 namespace {
 
-/// Appends the string that starts at `text[start]`, in double quotes. Returns where it ends.
+/// Appends the string that starts at `text[start]`, in double quotes. Returns the index of its
+/// closing quote.
 size_t copy_string(std::string_view text, size_t start, std::string& json) {
   json += '"';
   size_t i = start + 1;
@@ -21,7 +22,7 @@ size_t copy_string(std::string_view text, size_t start, std::string& json) {
   return i;
 }
 
-/// Takes out comments and closing commas, and puts names and strings in double quotes.
+/// Takes out comments and trailing commas, and puts keys and strings in double quotes.
 std::string as_strict_json(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   constexpr std::string_view kEndsWord = " \t\r\n{}[],:/\"'";

@@ -1,3 +1,6 @@
+// Reads and prints other programs' JSON and TOML settings files, all as JSON values. It runs in the
+// supervisor and in subcommands outside the jail. A file in the private home or the project is
+// untrusted, so nesting is limited.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -5,29 +8,29 @@
 
 #include "policy/value.h"
 
-/// Other programs' settings files, all read as JSON values.
 namespace jail::host {
 
 using Json = nlohmann::json;
 
-/// A date, inf and nan, which JSON lacks, become binary values that hold their TOML spelling.
+/// TOML's dates, inf and nan, which JSON lacks, become binary values that hold their TOML spelling.
 Json to_json(const policy::Value& value);
 
-/// JSON, with the comments, closing commas, bare names and single quotes that agents accept. A
-/// discarded value if broken.
+/// Parses JSON with the comments, trailing commas, unquoted keys and single quotes that agents
+/// accept. If the text is invalid, the result's is_discarded() is true.
 Json parse_loose_json(std::string_view text);
 
-/// TOML or JSON, by the file's name. A discarded value if broken.
+/// Parses TOML or JSON, by the extension of `name`. If the text is invalid, the result's
+/// is_discarded() is true.
 Json parse_document(const std::string& name, const std::string& text);
 std::string print_document(const std::string& name, const Json& object);
 std::string print_toml(const policy::Value& table);
-/// On one line.
+/// Prints the value on one line.
 std::string print_toml_value(const policy::Value& value);
 
 /// NAME, if `text` is no more than $NAME, ${NAME} or {env:NAME}; otherwise "".
 std::string variable_in(std::string_view text);
 
-/// Reads a TOML or JSON file, by its name. A discarded value if it is missing or broken.
+/// Reads a file and parses it like parse_document(). A missing file counts as invalid.
 Json read_document(const std::string& name, const std::string& real_path);
 
 }  // namespace jail::host

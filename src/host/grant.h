@@ -1,3 +1,6 @@
+// One path of the host's that the command may use, as plain data in the plan. Whoever makes a
+// Grant, in the process that makes the plan, has resolved the path and checked its symlinks, so
+// later steps trust it.
 #pragma once
 
 #include <string>
@@ -9,12 +12,12 @@ namespace jail::host {
 
 enum class Access { read, write, socket, device };
 
-/// Something of the host's that the command gets.
+/// A file, folder, socket or device of the host's that the command gets.
 struct Grant {
   sys::Resolved path;
   Access access = Access::read;
   policy::Origin origin;
-  std::string shown_at;  ///< Its place inside, if not its own path.
+  std::string shown_at;  ///< Its path in the jail, if that differs from its path on the host.
 };
 
 }  // namespace jail::host

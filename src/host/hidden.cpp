@@ -15,7 +15,8 @@ namespace {
 
 using Kind = sys::Resolved::Kind;
 
-/// An absolute pattern counts from its last folder without a wildcard, wherever that leads.
+/// Anchors a pattern. A relative one is anchored to the project, and an absolute one to the real
+/// path of its last folder without a wildcard.
 std::optional<policy::PathPattern> anchor(const std::string& written, const HostPaths& host_paths) {
   const bool absolute =
       written.starts_with('~') || written.starts_with('$') || written.starts_with('/');
@@ -97,7 +98,7 @@ void HideRules::search(const policy::Sourced<policy::PathPattern>& rule, const s
     if (entry.type != DT_DIR && !pattern.may_match_name(entry.name)) continue;
     const std::string path = sys::join_path(folder, entry.name);
     if (pattern.matches(path, entry.type == DT_DIR || entry.type == DT_LNK)) {
-      // Hiding a link means hiding what it leads to, short of the whole project.
+      // To hide a symlink, hide its target, unless the target contains the whole project.
       const sys::Resolved target = sys::resolve(path);
       const bool lifted = is_lifted(path, target.is_directory());
       if (!lifted && !sys::is_within(project_, target.real)) add(target, origin, found);

@@ -1,3 +1,6 @@
+// Finds the host's paths that have to be hidden from the command. It runs in the process that makes
+// the plan. The patterns come from the policy, but the folders that are searched are untrusted: an
+// earlier command may have written them.
 #pragma once
 
 #include <vector>
@@ -7,7 +10,7 @@
 
 namespace jail::host {
 
-/// filesystem.hide and filesystem.unhide, tied to this host's folders.
+/// The patterns of filesystem.hide and filesystem.unhide, anchored to this host's folders.
 class HideRules {
  public:
   HideRules() = default;
@@ -15,7 +18,7 @@ class HideRules {
 
   /// The rule that hides the host's `path`, or null.
   const policy::Origin* reason(const std::string& path, bool is_directory) const;
-  /// True if an unhide covers `path`.
+  /// True if filesystem.unhide matches `path` or a folder above it.
   bool is_lifted(const std::string& path, bool is_directory) const;
 
   /// Every path to hide in the folders `visible`.
@@ -32,7 +35,8 @@ class HideRules {
   policy::Patterns unhide_;
 };
 
-/// What only root can read beneath `folder`. A command that root starts owns these files.
+/// The paths beneath `folder` that not every user can read. If root runs jail, the command would
+/// own them, and could read them without any capability.
 std::vector<sys::Resolved> private_to_root(const std::string& folder);
 
 /// The pathname sockets that the host's processes have bound.

@@ -1,3 +1,6 @@
+// Resolves a policy's paths on the host, and knows where a jailed command could have written. It
+// runs in the supervisor and in subcommands outside the jail, which ask it whether a file or a
+// symlink on the way to it can be trusted.
 #pragma once
 
 #include <memory>
@@ -10,7 +13,6 @@
 
 namespace jail::host {
 
-/// Turns a policy's paths into the host's, and knows where a jailed command could have written.
 class HostPaths {
  public:
   HostPaths(const User& user, const std::optional<Project>& project, const policy::Rules& rules);
@@ -25,20 +27,21 @@ class HostPaths {
   /// The project's root, or "".
   const std::string& project() const { return project_; }
 
-  /// A variable's value from env.set, or else the host's.
+  /// A variable's value from env.set, or else from the user's environment.
   std::string variable(const std::string& name) const;
 
   /// A profile's path, resolved. Missing if it starts with a variable that is not set.
   sys::Resolved resolve(const std::string& written) const;
-  /// The host's copy of a path in the home, by way of home.relocated.
+  /// Resolves a path in the home to where the user really keeps that file, following
+  /// home.relocated.
   sys::Resolved host_copy(const std::string& written) const;
 
   const sys::Strings& writable() const { return writable_; }
   bool is_writable(const std::string& real_path) const;
   /// True if a jailed command could have written `path`, or a link on the way to it.
   bool is_tainted(const sys::Resolved& path) const;
-  /// The first link by which `path` leaves a writable place, or null. Such a link may have been
-  /// left by an earlier run, so it must grant nothing.
+  /// The first symlink by which `path` leaves a folder that a command can write, or null. An
+  /// earlier run may have planted such a symlink, so it must grant nothing.
   const sys::Link* planted_link(const sys::Resolved& path) const;
 
  private:

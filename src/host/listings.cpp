@@ -13,7 +13,8 @@ namespace jail::host {
 namespace {
 
 constexpr size_t kMaxNames = 8192;
-/// A change within the same tick of the filesystem's clock would leave the ctime as it is.
+/// A folder that changed more recently than this is not cached: another change within the same tick
+/// of the filesystem's clock would leave the ctime as it is.
 constexpr time_t kMinAgeSeconds = 2;
 
 /// Network and FUSE filesystems may report an old ctime, or none of their own.

@@ -21,7 +21,7 @@ namespace {
          "let every user read it and the folders above it, or remove it");
 }
 
-/// Whoever can write a folder above can put another file in its place.
+/// Checks every folder above the file too: whoever can write one can replace the file.
 void check_owners(const std::string& real_path) {
   for (std::string path = real_path;; path = sys::parent_of(path)) {
     const auto info = sys::stat_at(AT_FDCWD, path);
@@ -34,7 +34,7 @@ void check_owners(const std::string& real_path) {
   }
 }
 
-/// Also true of a link that leads nowhere.
+/// Also true of a dangling symlink.
 bool is_present(const std::string& path) {
   struct stat info {};
   if (::lstat(path.c_str(), &info) == 0) return true;

@@ -1,3 +1,5 @@
+// Reads the organisation's policy from /etc/jail, in every process that makes a plan. The files are
+// trusted only after a check that nobody but root could have written them.
 #pragma once
 
 #include <string>
@@ -10,7 +12,7 @@ namespace jail::host {
 /// broken, cannot be read, or could have been written by anyone but root.
 policy::Org read_org_policy();
 
-/// Throws unless only root can change what `file` holds, or where its name leads.
+/// Throws unless only root can change the content of `file`, or which file its path leads to.
 void require_roots_own(const std::string& file);
 
 }  // namespace jail::host

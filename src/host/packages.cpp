@@ -56,7 +56,8 @@ sys::Strings dependencies_of(const std::string& package) {
   return names;
 }
 
-/// Adds a package and those that Node would find for it, which npm often puts beside it.
+/// Adds a package and the dependencies that Node would resolve for it, which npm often puts beside
+/// it.
 void add_node_package(const sys::Resolved& package, std::set<std::string>& seen, Found& found) {
   found.push_back(package);
   if (!seen.insert(package.real).second) return;
@@ -70,8 +71,8 @@ void add_node_package(const sys::Resolved& package, std::set<std::string>& seen,
   }
 }
 
-/// python3.12 keeps its files in lib/python3.12 and ruby in lib/ruby; node does not own
-/// lib/node_modules.
+/// Compares the names without their versions. python3.12 keeps its files in lib/python3.12 and ruby
+/// in lib/ruby, but lib/node_modules does not belong to node.
 bool is_named_after(const std::string& entry, const std::string& program) {
   constexpr std::string_view kVersion = "0123456789.-";
   const auto stem = [&](const std::string& name) {
@@ -105,7 +106,8 @@ void add_prefix(const std::string& prefix, const std::string& program, Found& fo
 std::vector<sys::Resolved> installation_of(const sys::Resolved& program, const HostPaths& paths,
                                            Effort effort) {
   Found found;
-  // A virtual environment's Python is a link out of it, so the links tell too.
+  // A virtual environment's Python is a symlink that leads out of it, so check the location of each
+  // symlink too.
   sys::Strings steps = {program.real};
   for (const auto& link : program.links) steps.push_back(link.path);
   for (const auto& step : steps) {

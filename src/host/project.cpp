@@ -20,7 +20,7 @@ bool can_be_project(const User& user, const std::string& path) {
   return !sys::is_within(user.home.real, path) && sys::parent_of(path) != "/run/user";
 }
 
-/// Follows one of git's files that hold a path, which counts from `base` if it is relative.
+/// Resolves the path that one of git's pointer files holds. A relative path starts at `base`.
 std::string follow(const std::string& file, const std::string& base, std::string_view prefix = "") {
   const std::string text = sys::read_file_at(AT_FDCWD, file).value_or("");
   if (text.empty() || !text.starts_with(prefix)) return "";
@@ -28,7 +28,8 @@ std::string follow(const std::string& file, const std::string& base, std::string
   return target.exists() ? target.real : "";
 }
 
-/// core.worktree, by which a submodule's git directory names its work tree.
+/// True if core.worktree names `root`. That is how a submodule's git directory points back to its
+/// work tree.
 bool names_work_tree(const std::string& git_dir, const std::string& root) {
   const auto settings = git::settings_in(sys::read_file_at(AT_FDCWD, git_dir + "/config"));
   const std::string named = settings ? git::value_of(*settings, "core.worktree") : "";
@@ -42,7 +43,7 @@ std::string work_tree_around(const User& user, const std::string& directory) {
   return directory;
 }
 
-/// The shell's own spelling of the current directory, which may go through links.
+/// The current directory as $PWD spells it, which may go through symlinks.
 sys::Resolved logical_directory(const User& user, const std::string& real, std::string& spelled) {
   spelled = sys::value_of(user.environment, "PWD");
   if (spelled.starts_with('/') && spelled == sys::normalize(spelled)) {

@@ -1,10 +1,12 @@
+// Helpers for deciding what to grant or hide among the paths that PATH or a tool's configuration
+// leads to. They run in the process that makes the plan. The user's environment is trusted, but
+// nothing here checks whether a command could have written a path: HostPaths does.
 #pragma once
 
 #include <string>
 
 #include "host/host_paths.h"
 
-/// What may be concluded from a path that PATH or a tool's configuration leads to.
 namespace jail::host {
 
 bool has_entry(const std::string& folder, std::string_view name);
@@ -14,8 +16,9 @@ sys::Strings expand_glob(const std::string& pattern);
 /// The paths beneath `folder` that match a shell pattern, or `folder` itself for ".".
 sys::Strings matching_paths(const std::string& folder, const std::string& pattern);
 
-/// True for folders that many things share, which no program owns: the home and what is above it,
-/// the XDG folders, and whatever holds the project.
+/// True for a folder that belongs to no single program, and so must not be granted as its
+/// installation: the home and what is above it, the XDG folders, system folders such as /opt, and
+/// whatever contains the project.
 bool is_shared(const std::string& folder, const HostPaths& paths);
 
 /// The absolute entries of the user's PATH, in order and without repeats.

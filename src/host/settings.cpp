@@ -57,7 +57,9 @@ void allow_url(policy::Network& network, const policy::Sourced<std::string>& url
   try {
     endpoint = policy::parse_url_endpoint(url.value);
   } catch (const sys::Error&) {
-    return;  // Perhaps a template that the command expands. If so, its refusal names the host.
+    // It may be a template that the command expands. If the connection is then blocked, that
+    // message names the network host.
+    return;
   }
   if (sys::contains({"localhost", "127.0.0.1", "::1", "0.0.0.0"}, endpoint->host.text())) {
     const auto same = [&](const auto& port) { return port.value == endpoint->port; };

@@ -1,3 +1,6 @@
+// Reads the values that the user has set for an agent, such as a base URL, from its files,
+// variables and arguments. It runs in the process that makes the plan. A file that a command could
+// have written is untrusted, and only values_in_file() reads one.
 #pragma once
 
 #include "host/host_paths.h"
@@ -8,19 +11,20 @@ namespace jail::host {
 struct SettingValue {
   std::string value;
   policy::Origin origin;
-  std::string table;  ///< The keys that lead to it, without its own.
+  std::string table;  ///< The dotted keys of the table that holds the value.
 };
 
-/// The values at `key` in a JSON or TOML file of the host's, whoever may have written it.
+/// The values at `key` in a JSON or TOML file on the user's machine, even if a command could have
+/// written the file.
 std::vector<SettingValue> values_in_file(const std::string& written, const std::string& key,
                                          const HostPaths& paths);
 
-/// The values that the user gave a setting on the host. A file that the jail can write has none, or
-/// one run could tell the next where to send a key.
+/// The values that the user gave a setting outside the jail. A file that a command can write gives
+/// none, or one run could tell the next where to send a key.
 std::vector<SettingValue> read_setting(const policy::Setting& setting, const HostPaths& paths,
                                        const sys::Strings& argv);
 
-/// Allows the host and port of a URL that the user configured, private addresses included.
+/// Allows the network host and port of a URL that the user configured, private addresses included.
 void allow_url(policy::Network& network, const policy::Sourced<std::string>& url);
 
 }  // namespace jail::host

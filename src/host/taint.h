@@ -1,3 +1,6 @@
+// Finds what a jailed command could have written among the things that decide what a program does
+// when it starts. Only host/exec uses it, in the supervisor. The command lines and variables are
+// the user's own; the files that they lead to are not trusted.
 #pragma once
 
 #include <string>
@@ -5,9 +8,6 @@
 
 #include "host/host_paths.h"
 
-/// Finds what a jailed command could have written among the things that decide what a program does
-/// when it starts. Only host/exec uses it, in the supervisor. The command lines and variables are
-/// the user's own; the files that they lead to are not trusted.
 namespace jail::host {
 
 /// Each method returns the first such path, or "" if there is none. A relative path counts from

@@ -21,8 +21,8 @@ bool is_usable_home(const std::string& path) {
   return path.starts_with('/') && sys::normalize(path) != "/";
 }
 
-/// Looks the user up, and returns the home that the database gives. A container's user often has
-/// no entry at all.
+/// Fills in `account` from the user database, and returns the home that it lists. A container's
+/// user often has no entry at all.
 std::string look_up(Account& account) {
   std::array<char, 16384> buffer;
   std::string home;
@@ -48,7 +48,8 @@ std::string xdg_folder(const User& user, std::string_view variable, std::string_
   return sys::join_path(base, "jail");
 }
 
-/// A container's user often has no home to write in, and guarding a project takes state.
+/// Falls back to a private folder in /tmp: a container's user often has no writable home, and
+/// guarding a project needs a state folder.
 std::string state_folder(const User& user) {
   std::string usual = xdg_folder(user, "XDG_STATE_HOME", ".local/state");
   if (sys::value_of(user.environment, "XDG_STATE_HOME").starts_with('/') ||

@@ -1,3 +1,6 @@
+// The user who runs jail: their account, environment and home, and jail's folders in it. The
+// supervisor and the subcommands read this once, from their own environment and the system's user
+// database, and trust it.
 #pragma once
 
 #include <string>
@@ -11,7 +14,6 @@ namespace jail::host {
 
 constexpr const char* kSystemConfig = "/etc/jail";
 
-/// Who runs jail, and where their things are.
 struct User {
   Account account;
   sys::Environment environment;  ///< HOME is always set, and absolute.
@@ -21,8 +23,8 @@ struct User {
 
   static User current();
 
-  /// Replaces a leading "~" or "$NAME"; what is then still relative counts from `base`. The result
-  /// is empty if that variable, or `base`, is.
+  /// Expands a leading "~" or "$NAME". A path that is then still relative starts at `base`. The
+  /// result is empty if it needs that variable, or `base`, and that is empty.
   std::string expand(const std::string& path, const std::string& base) const;
   /// `path` for a message: with "~" for the home.
   std::string show(const std::string& path) const;

@@ -26,7 +26,8 @@ struct Pending {
   bool skipped;
 };
 
-/// Finds the status of folders, most of which lie beside the one before.
+/// Calls stat on folders. It keeps the last parent open, as most folders are siblings of the one
+/// before.
 class FolderStat {
  public:
   bool inspect(const std::string& path, struct stat& info) {
@@ -55,7 +56,8 @@ size_t both_ends_of(const std::string& name) {
 
 size_t slashes_in(const std::string& path) { return std::ranges::count(path, '/'); }
 
-/// As in gitignore, no pattern applies there. An exception such as "hooks" would open git's own.
+/// True for a path in a .git folder. As in gitignore, no pattern applies there: an unguard pattern
+/// such as "hooks" would otherwise expose git's own hooks.
 bool is_in_dot_git(const std::string& path, const std::string& root) {
   return sys::contains(sys::split(sys::relative_to(path, root), '/'), ".git");
 }

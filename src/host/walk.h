@@ -1,3 +1,5 @@
+// A bounded search of the project for names that match patterns. The searches for secret files and
+// for guarded paths use it, outside the jail. The tree is untrusted, so no symlink is followed.
 #pragma once
 
 #include <bitset>
@@ -11,11 +13,11 @@
 
 namespace jail::host {
 
-/// Patterns that are tried on very many names.
+/// A set of path patterns, indexed so that testing very many names is fast.
 class PatternSet {
  public:
   PatternSet() = default;
-  /// Ties patterns as written to `root`.
+  /// Anchors the patterns, as a profile writes them, to `root`.
   PatternSet(const policy::List<std::string>& written, const std::string& root);
 
   /// The first pattern that matches the entry `name` of `folder`, or null.
@@ -23,35 +25,39 @@ class PatternSet {
                                                     const std::string& name,
                                                     bool is_directory) const;
   bool covers(const std::string& path, bool is_directory) const;
-  /// True if a pattern that is tied to the root leads through `path`.
+  /// True if an anchored pattern, such as "a/b/c", could match something beneath `path`.
   bool leads_through(const std::string& path) const;
-  /// The names that patterns spell out in full.
+  /// The components of the patterns that have no wildcard.
   const sys::Strings& literal_names() const { return literal_names_; }
 
  private:
   policy::Patterns patterns_;
   policy::Patterns anchored_;
-  size_t anchored_slashes_ = 0;  // A path that they lead through has fewer.
+  // A path for which leads_through() is true has fewer slashes than this.
+  size_t anchored_slashes_ = 0;
   sys::Strings literal_names_;
-  // Most names fail on their first and last letters. Each pattern is in one of these.
+  // A quick filter: most names can be ruled out by their first and last letters. Each pattern sets
+  // bits in one of these.
   std::bitset<1024> both_letters_;
   std::bitset<256> first_letters_;
   std::bitset<256> last_letters_;
 };
 
-/// How far a search of the project goes. It is breadth-first, so near folders come first.
+/// The limits of a search of the project. It is breadth-first, so shallow folders come first.
 struct Reach {
-  size_t budget = 0;  ///< In names; a folder counts for several.
+  /// How many entries to visit. Entering a folder costs as much as several entries.
+  size_t budget = 0;
   int depth = 0;
   sys::Strings skip;   ///< Names of folders that are not entered unless they have changed.
   sys::Strings probe;  ///< The names to look for in a folder that is too large to list.
-  /// A folder that has changed since this time, in nanoseconds, is entered whatever the bounds.
+  /// A folder that has changed since this time, in nanoseconds, is entered whatever the limits.
   int64_t changed_since = 0;
-  /// So is one that this says yes to.
+  /// A folder for which this returns true is also entered whatever the limits.
   std::function<bool(const std::string&)> wanted;
 };
 
-/// The bounds for a start. An agent takes a second to start anyway, so its search goes further.
+/// The limits of the search at the start of a run. An agent takes a second to start anyway, so its
+/// search goes further.
 Reach reach_at_start(const policy::List<std::string>& skip, bool for_agent);
 
 struct Folder {
@@ -65,7 +71,8 @@ void walk(const std::string& root, const Reach& reach, const std::function<void(
 
 int64_t nanoseconds(const timespec& time);
 
-/// Gives the owner `rights` on `path`, which a command may have taken to escape notice.
+/// Gives the owner of `path` the permission bits `rights`, which a command may have removed to hide
+/// something from a search.
 void regain_access(const std::string& path, mode_t rights);
 
 }  // namespace jail::host

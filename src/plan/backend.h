@@ -1,5 +1,6 @@
 // The interface of a back end: one way to confine a command. Features ask what a back end can do,
-// and never which one it is. The implementations are in sandbox/.
+// and never which one it is. The supervisor and `jail explain` call it, with a plan that jail has
+// made itself. The implementations are in sandbox/.
 #pragma once
 
 #include <memory>
@@ -19,13 +20,14 @@ struct LaunchSpec;
 struct Plan;
 
 struct Capabilities {
-  /// It can hide a file, make one read-only, put something in its place, and add a mount later.
+  /// It can hide a file, make one read-only, mount another over it, and add a mount to a running
+  /// jail.
   bool mounts = false;
   /// The command has a loopback interface of its own.
   bool own_network = false;
-  /// The command has process and user ids of its own, so limits count only its processes.
+  /// The command has PID and user namespaces of its own, so limits count only its processes.
   bool own_ids = false;
-  /// One such jail can be connected to another.
+  /// A second jail, such as a service's, can be connected to the session's jail.
   bool side_jails = false;
 };
 
@@ -33,25 +35,27 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// As --isolation takes it.
+  /// The value of --isolation that selects this back end.
   virtual const char* name() const = 0;
   virtual Capabilities can() const = 0;
-  /// True if the command could connect to a Unix socket of the host's that a grant shows.
+  /// True if the command could connect to a Unix socket of the host's that lies in a granted
+  /// folder.
   virtual bool exposes_sockets() const = 0;
 
   /// Throws for a core setting that it cannot enforce.
   virtual void check(const policy::Policy& /*policy*/) const {}
   /// Rewrites `spec`, which is written in terms of mounts, into what it will really do.
   virtual void adapt(const Plan& /*plan*/, LaunchSpec& /*spec*/) const {}
-  /// What it does not protect: as rows of `jail explain`, and as a notice at the start.
+  /// Tell the user what this back end does not protect: as rows of `jail explain`, and as a notice
+  /// at the start of a run.
   virtual Rows explain(const Plan& /*plan*/) const { return {}; }
   virtual void announce(const Plan& /*plan*/) const {}
 
   /// Starts the processes of a jail, which then wait for their LaunchSpec.
   virtual std::unique_ptr<sandbox::Jail> make_jail(const sandbox::Inheritance& inherited) const = 0;
 
-  /// For a setting that needs a capability which it lacks. Throws
-  /// "ORIGIN: --isolation NAME cannot WHAT".
+  /// Refuses a setting that needs a capability which this back end lacks. Throws "ORIGIN:
+  /// --isolation NAME cannot WHAT".
   [[noreturn]] void refuse(const policy::Origin& origin, std::string_view what,
                            std::string_view instead = "do without it") const {
     origin.fail(sys::format("--isolation {} cannot {}", name(), what),
@@ -59,7 +63,7 @@ class Backend {
   }
 };
 
-/// Looks the level up in the table of back ends, sandbox/backends.cpp.
+/// Looks the isolation level up in the table of back ends, sandbox/backends.cpp.
 const Backend& backend_for(policy::Isolation isolation);
 
 }  // namespace jail::plan

@@ -1,4 +1,6 @@
 // What features add to a plan. They return these as plain data, and never change a plan themselves.
+// The process that makes the plan (the supervisor, `jail explain` or `jail why`) adds them up. It
+// trusts them, but still cuts their sum to the org's ceiling.
 #pragma once
 
 #include <string>
@@ -16,34 +18,38 @@ struct Secret {
   std::string name;
   std::string value;
   std::string
-      placeholder;  ///< What stands for it in copied files; "" if it is not looked for there.
+      /// Replaces the value in files that are copied into the jail. If it is "", those files are
+      /// not searched for the value.
+      placeholder;
 };
 
-/// What a feature needs a run to have, beyond what the profiles say. Every member adds up.
+/// What a feature needs a run to have, beyond what the profiles say. add() combines each member
+/// with those of the other features.
 struct Contribution : policy::Rules {
   /// Variables that are set unless a profile or another feature sets them.
   policy::List<policy::Variable> default_variables;
-  /// Variables of the host's that the command does not get, whatever passes them.
+  /// Variables of the user's environment that the command does not get, even if a rule passes them.
   sys::Strings withheld_variables;
   /// Paths that the feature has resolved itself.
   std::vector<host::Grant> grants;
   /// Files to hide, by absolute path. The feature has already applied filesystem.unhide.
   policy::List<std::string> hidden_files;
-  /// Files to put inside, by absolute path: in a folder of jail's own, or over one of the host's.
-  /// One that starts with "#!" is executable.
+  /// Files to create in the jail, by absolute path: in a folder of jail's own, or mounted over a
+  /// file of the host's. One whose content starts with "#!" is executable.
   policy::List<policy::MadeFile> files;
   /// Added to the user's git configuration inside.
   policy::List<policy::Variable> git_config;
-  /// System calls that wait until the supervisor has seen them.
+  /// System calls that seccomp suspends until the supervisor has seen them.
   sys::Strings notified_calls;
-  /// The size in bytes of each folder that is kept in memory; 0 leaves it as it is.
+  /// The size limit in bytes of each tmpfs; 0 leaves the limit as it is.
   uint64_t tmpfs_size = 0;
   std::vector<Secret> secrets;
   /// What the feature has found out about this host, for its own later steps.
   sys::TypedMap findings;
 
   void add(Contribution later);
-  /// Adds a script that the command finds under `name`, ahead of any program on the `path` so far.
+  /// Adds a shim: a script that the command finds under `name`, ahead of any program on `path`,
+  /// which is the value of PATH so far.
   void add_shim(const std::string& name, std::string script, const std::string& path,
                 const policy::Origin& origin);
 };
@@ -53,13 +59,13 @@ struct Additions {
   policy::List<policy::MadeFile> files;
   policy::List<policy::Variable> default_variables;
   sys::Strings notified_calls;
-  /// Takes out the earlier grants that are shown at these paths inside.
+  /// Removes the earlier grants whose Grant::shown_at is one of these paths.
   sys::Strings withdrawn;
   std::vector<host::Grant> grants;
   policy::List<sys::Resolved> read_only;
   std::vector<PrivateCopy> private_copies;
   std::vector<Layer> layers;
-  std::string home_store;  ///< If it is set, the private home is kept there instead.
+  std::string home_store;  ///< If it is set, it replaces Facts::home_store.
 };
 
 }  // namespace jail::plan

@@ -1,5 +1,6 @@
-// All that a run gets, as rows for `jail explain` and the audit log. No row holds a variable's
-// value.
+// Lists all that a run gets, as rows. `jail explain` prints them, and the supervisor writes them to
+// the audit log. No row holds a variable's value. Rows can hold file names that a command chose, so
+// escape them before they are shown.
 #pragma once
 
 #include <deque>
@@ -12,7 +13,7 @@ namespace jail::plan {
 
 struct Plan;
 
-/// One thing that the run gets or is refused, and the line that says so.
+/// One thing that the run gets or is refused, and the profile line or option that says so.
 struct Row {
   std::string kind;
   std::string subject;
@@ -20,7 +21,7 @@ struct Row {
 };
 using Rows = std::vector<Row>;
 
-/// The title of some rows, and the names that they and their two columns have in JSON.
+/// The title of a section, and the JSON keys of the section and of its rows' two columns.
 struct Heading {
   std::string_view key;
   const char* title;
@@ -28,7 +29,7 @@ struct Heading {
   const char* subject_key = "detail";
 };
 
-/// For the programs that run beside the command, which more than one feature starts.
+/// The section for services and host commands, to which more than one feature adds rows.
 constexpr Heading kServicesHeading{"beside", "Services and host commands"};
 
 class Explanation {

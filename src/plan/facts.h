@@ -1,3 +1,6 @@
+// What probe_host() and the features have found out about the host for one run, as plain data. The
+// process that makes the plan fills it in. Its paths are resolved and checked, but a command may
+// have chosen the names in them.
 #pragma once
 
 #include <sys/types.h>
@@ -14,12 +17,13 @@
 
 namespace jail::plan {
 
-/// Something that the command gets in place of what the host has at a guarded path.
+/// A copy that is mounted over a guarded path, so that the command's writes do not reach the host's
+/// file.
 struct PrivateCopy {
   enum class Kind {
-    folder,  ///< The folder `source`.
-    link,    ///< A link to `source`.
-    // Within a folder that stands in, the host's own after all.
+    folder,  ///< The folder `source` is bind-mounted at `path`.
+    link,    ///< A symlink to `source` is mounted at `path`.
+    // Host paths that are bind-mounted back into a private copy, read-only or writable.
     host_read,
     host_write,
   };
@@ -32,29 +36,31 @@ struct PrivateCopy {
 /// Where a draft keeps its version of the host's folder `root`.
 struct Layer {
   std::string root;
-  std::string folder;       ///< Holds `files`, and for an overlay `work`.
-  bool is_overlay = false;  ///< Otherwise `files` is a whole copy.
+  std::string folder;       ///< Holds the folder `files`, and for an overlay also `work`.
+  bool is_overlay = false;  ///< If false, `files` is a full copy of `root`.
 };
 
-/// What a policy comes to on this host. With it, making the plan needs no look at the disk.
+/// A policy, resolved against this host. With it, making the LaunchSpec needs no disk access.
 struct Facts {
-  host::Ids host_ids;  ///< Whose files the command's are: the account's, unless root uses another's
-                       ///< project.
+  /// The host's user and group that own the files which the command makes: the account's, or the
+  /// project owner's if root runs jail in another user's project.
+  host::Ids host_ids;
 
-  std::string home_store;  ///< The private home's place on the host; empty if ephemeral.
+  std::string home_store;  ///< The private home's folder on the host; empty if it is ephemeral.
 
   std::string directory;  ///< Where the command starts.
   std::vector<host::Grant> grants;
-  policy::List<sys::Resolved> hidden;     ///< Unreadable, wherever a grant would show them.
-  policy::List<sys::Resolved> read_only;  ///< Unwritable, wherever a grant would show them.
+  policy::List<sys::Resolved> hidden;     ///< Unreadable, even if they lie in a granted folder.
+  policy::List<sys::Resolved> read_only;  ///< Unwritable, even if they lie in a writable folder.
   std::vector<PrivateCopy> private_copies;
   std::vector<Layer> layers;
   sys::Strings to_create;  ///< Folders that must exist before the launch.
 
   std::string program;    ///< The file to run; a bare name if it has to be looked up inside.
-  int program_error = 0;  ///< The errno that running it is known to give.
+  int program_error = 0;  ///< The errno with which execve is already known to fail, or 0.
 
-  /// Root stays root in another user's project, as the back end cannot map it to the owner.
+  /// True if root runs jail in another user's project and the back end cannot map root to the
+  /// owner. The command then stays root, and keeps the capabilities to write the owner's files.
   bool overrides_owner = false;
 };
 

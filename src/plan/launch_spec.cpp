@@ -14,7 +14,8 @@ namespace {
 
 constexpr const char* kHostname = "jail";
 
-/// The jail's own name databases. The host's may need LDAP, or be links to places that are absent.
+/// The jail's own passwd, group, hosts and resolver files. The host's may depend on LDAP, or be
+/// symlinks to paths that the jail does not have.
 std::vector<Mount> etc_files(const host::User& user) {
   const host::Account& me = user.account;
   std::string passwd = sys::format("{}:x:{}:{}:{}:{}:{}\n", me.name, me.ids.uid, me.ids.gid,
@@ -67,7 +68,8 @@ policy::List<policy::Variable> environment_of(const Plan& plan) {
       }
     }
   }
-  // After the passed ones, so that no wildcard brings in the host's proxy and its password.
+  // These are set after the passed variables, so that no wildcard can bring in the user's own proxy
+  // URL and its password.
   for (const auto& [name, value] : own_variables(plan)) chosen[name] = {value, {"jail"}};
   for (const auto& [variable, origin] : plan.total.env.set) {
     chosen[variable.name] = {variable.value, origin};

@@ -1,3 +1,6 @@
+// The LaunchSpec: all that init needs to build a jail and start the command, as plain data. The
+// supervisor derives it from the plan and sends it to init, which trusts it. Subcommands that run
+// inside a jail use only the fixed paths and inside_path().
 #pragma once
 
 #include <optional>
@@ -10,34 +13,37 @@
 
 namespace jail::plan {
 
-/// Inside, the folder for what the supervisor provides.
+/// The folder in the jail for the files and sockets that the supervisor provides.
 constexpr const char* kRunFolder = "/run/jail";
-/// Inside, jail itself.
+/// The path of jail's own binary in the jail.
 constexpr const char* kOwnBinary = "/run/jail/bin/jail";
 
-/// Without mounts, this variable names the folder that stands for kRunFolder.
+/// With a back end that has no mounts, this variable names the folder that replaces kRunFolder.
 constexpr const char* kRunFolderVariable = "JAIL_RUN_FOLDER";
-/// Without mounts, a link to the private home, for files that cannot say $HOME.
+/// With a back end that has no mounts: a symlink to the private home, for configuration files that
+/// cannot refer to $HOME.
 constexpr const char* kHomeLink = "/run/jail/home";
 
-/// From inside any jail: where a path in kRunFolder is.
+/// For code that runs in a jail: the actual location of `path`, which lies in kRunFolder.
 std::string inside_path(std::string_view path);
 
 /// One step in building the jail's root.
 struct Mount {
   enum class Kind {
-    bind,    ///< `source` on the host.
+    bind,    ///< A bind mount of the host's `source`.
     socket,  ///< A Unix socket on the host.
     device,  ///< A device node on the host.
-    home,    ///< The private home, kept at `source`; in memory if that is empty.
-    tmpfs,   ///< Empty, with `source` as its mode.
+    home,    ///< The private home, kept at `source`; a tmpfs if `source` is empty.
+    tmpfs,   ///< An empty tmpfs, with `source` as its mode.
     proc,
     devpts,
-    link,      ///< A symbolic link to `source`.
-    file,      ///< A file that holds `source`. Among the host's files it can only cover one.
-    hide,      ///< An unreadable stand-in.
-    protect,   ///< What is there already, read-only.
-    redirect,  ///< A link to `source`, mounted over a file.
+    link,  ///< A symbolic link to `source`.
+    /// A file whose content is `source`. In a folder of the host's, it can only be mounted over a
+    /// file that exists.
+    file,
+    hide,      ///< An unreadable mask over the target.
+    protect,   ///< The target itself, made read-only.
+    redirect,  ///< A symlink to `source`, mounted over a file.
   };
 
   Kind kind;
@@ -45,31 +51,33 @@ struct Mount {
   std::string source;
   bool writable = false;
   policy::Origin origin;
-  /// The target lies in a filesystem of jail's own, so its mount point may be made.
+  /// The target lies in a filesystem that jail made, so its mount point may be created.
   bool make_target = false;
-  uint64_t size = 0;  ///< For a filesystem in memory; 0 for the kernel's default.
-  Layer layer;        ///< For a bind that shows a draft of `source`.
+  uint64_t size = 0;  ///< The size limit of a tmpfs; 0 for the kernel's default.
+  Layer layer;        ///< Set for a bind mount that shows a draft of `source`.
 
-  /// True if the host's files show beneath it.
+  /// True if the paths beneath the target are the host's files.
   bool shows_host() const { return kind == Kind::bind; }
-  /// True if it lies over a file or folder of the host's.
+  /// True if it is mounted over a file or folder of the host's.
   bool is_mask() const {
     return kind == Kind::hide || kind == Kind::protect || kind == Kind::redirect ||
            (kind == Kind::file && !make_target);
   }
 };
 
-/// Everything that the launcher does, as plain data.
+/// Everything that init sets up before it starts the command.
 struct LaunchSpec {
   host::Ids ids;
   host::Ids host_ids;
   std::string hostname;
   std::vector<Mount> mounts;  ///< Parents first.
   sys::Strings pinned;        ///< Host paths that cannot be renamed or removed from inside.
-  /// The project's parent, if the command can write there without the host seeing it.
+  /// The project's parent folder, if the command can write there but the writes never reach the
+  /// host's folder.
   std::string private_parent;
   std::optional<policy::SyscallRules> syscalls;  ///< Empty for the default filter.
-  sys::Strings notified_calls;  ///< Each of these waits until the supervisor has seen it.
+  /// System calls that seccomp suspends until the supervisor has seen them.
+  sys::Strings notified_calls;
   policy::List<policy::Variable> environment;
   std::string directory;
   std::string program;
@@ -78,10 +86,10 @@ struct LaunchSpec {
 
   std::string run_folder = kRunFolder;
   // Only for a back end without mounts.
-  std::string scratch;           ///< The run's own folder on the host.
+  std::string scratch;           ///< The run's temporary folder on the host.
   bool overrides_owner = false;  ///< As in Facts.
   std::string home;              ///< The private home's path.
-  sys::Strings calls_asked_for;  ///< By syscalls.allow.
+  sys::Strings calls_asked_for;  ///< The system calls that syscalls.allow names.
   /// What a built-in default would hide, or make read-only, if there were mounts.
   policy::List<std::string> not_hidden;
   policy::List<std::string> not_protected;
@@ -89,7 +97,7 @@ struct LaunchSpec {
 
 struct Plan;
 
-/// `plan` has all but its own `spec`.
+/// Derives the LaunchSpec from `plan`, which must be complete except for its `spec`.
 LaunchSpec make_spec(const Plan& plan);
 
 /// The mount that `path` inside the jail lies in, or null if it lies in the empty root.

@@ -12,7 +12,7 @@ namespace {
 
 using Kind = Mount::Kind;
 
-/// What the session would have had, had it started with all that `wider` grants.
+/// The LaunchSpec that the session would have had if it had started with all that `wider` grants.
 LaunchSpec spec_at_start(Plan wider) {
   Facts facts = probe_host(wider);
   facts.private_copies = wider.facts.private_copies;
@@ -35,7 +35,8 @@ bool grants_access(const Mount* mount, bool writable) {
   return mount != nullptr && mount->shows_host() && (mount->writable || !writable);
 }
 
-/// Why one more mount at `path` would not do what a start with that grant does; or null.
+/// The reason why adding one mount at `path` would differ from starting with that grant, or null.
+/// `now` is the running jail's spec, and `then` is what spec_at_start() gives.
 const char* obstacle(const LaunchSpec& now, const LaunchSpec& then, const std::string& path) {
   const Mount* outer = enclosing(now.mounts, path);
   if (outer != nullptr && outer->shows_host()) return "it is mounted read-only";

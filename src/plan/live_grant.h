@@ -1,5 +1,5 @@
-// Widens the plan of a running session. The grant comes from the user, by way of the control socket
-// or a question, and is checked like an option on the command line.
+// Widens the plan of a running session, in the supervisor. The grant comes from the user, by way of
+// the control socket or an approval prompt, and is checked like an option on the command line.
 #pragma once
 
 #include <memory>
@@ -11,16 +11,16 @@ namespace jail::plan {
 
 struct Widened {
   std::shared_ptr<const Plan> plan;
-  /// What has to be mounted in the jail to make `plan` true. Empty if it needs nothing new.
+  /// The mount to add to the running jail so that it matches `plan`. Empty if none is needed.
   std::optional<Mount> mount;
 };
 
-/// `item` is an entry of network.allow, network.publish, filesystem.read or filesystem.write.
-/// Throws sys::Error if the org's ceiling stands against it, or if a running jail cannot be given
-/// it.
+/// Returns the plan with one more grant. `item` is an entry of network.allow, network.publish,
+/// filesystem.read or filesystem.write. Throws sys::Error if the org's ceiling forbids it, or if it
+/// cannot be added to a running jail.
 Widened with_grant(const Plan& plan, const policy::Item& item);
 
-/// The plan without the published port that has this number on the host.
+/// The plan without the published port that listens on `host_port` on the user's machine.
 std::shared_ptr<const Plan> without_published(const Plan& plan, uint16_t host_port);
 
 }  // namespace jail::plan

@@ -108,8 +108,9 @@ class MountPlanner {
     return {};
   }
 
-  /// Work put beside the project would land where the user never looks, so that is refused. Where
-  /// programs must be able to write, the supervisor names it at exit instead.
+  /// Makes the project's parent read-only, since files written beside the project would never reach
+  /// the host. Where programs must be able to write there, as in the home or /tmp, the supervisor
+  /// reports such files at exit instead.
   void protect_project_parent(const std::string& parent) {
     const Mount* outer = enclosing(mounts_, parent);
     if (outer == nullptr || outer->shows_host()) return;
@@ -120,7 +121,8 @@ class MountPlanner {
     }
   }
 
-  /// The mounts through which the host's `path` shows, each with the path that it has inside.
+  /// The mounts through which the host's `path` is visible, each with the path that it has in the
+  /// jail.
   std::vector<std::pair<Mount, std::string>> views_of(const std::string& path) const {
     std::vector<std::pair<Mount, std::string>> views;
     for (const auto& mount : mounts_) {
@@ -131,7 +133,8 @@ class MountPlanner {
     return views;
   }
 
-  /// A mount moves with a directory above it, which would free its path for something else.
+  /// Pins the directories above `path`. Renaming one would take the mount along, and the command
+  /// could then put a file of its own at `path`.
   void pin_above(const std::string& path, const Mount& view) {
     if (!view.writable) return;
     for (auto above = sys::parent_of(path); above.size() > view.source.size();
@@ -192,7 +195,7 @@ class MountPlanner {
     links_.insert(links_.end(), path.links.begin(), path.links.end());
   }
 
-  /// Remakes the links that lead to granted paths, where the host's own do not show.
+  /// Recreates the symlinks that lead to granted paths, where the host's own are not visible.
   void add_links() {
     for (const auto& link : links_) {
       const Mount* outer = enclosing(mounts_, link.path);

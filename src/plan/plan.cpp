@@ -62,7 +62,8 @@ PartialPlan begin_plan(Request request) {
 
 std::shared_ptr<const Plan> make_plan(PartialPlan partial, const RunStates& states,
                                       Contribution extra) {
-  // After each one, so that no feature prepares for a host that the ceiling drops.
+  // The ceiling is applied after each feature, so that no later one prepares for a network host
+  // that the ceiling drops.
   for (size_t row = 0; row < features().size(); ++row) {
     if (features()[row]->contribute == nullptr) continue;
     Contribution contribution = features()[row]->contribute(partial);

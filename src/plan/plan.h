@@ -26,9 +26,9 @@ struct PartialPlan {
   const Backend* backend;
   std::string session;  ///< The run's id.
 
-  /// The sum of the policy's rules and the features' contributions, within the ceiling.
+  /// The sum of the policy's rules and the features' contributions, within the org's ceiling.
   Contribution total;
-  /// The hosts and ports that the ceiling took out of that sum.
+  /// The network hosts and ports that the ceiling took out of that sum.
   policy::List<std::string> dropped;
   host::HostPaths paths;
 
@@ -51,8 +51,8 @@ struct Plan : PartialPlan {
   LaunchSpec spec;
 };
 
-/// Reads and merges the profiles. Like the next, it throws sys::Error for a wrong option, profile
-/// or path, and changes nothing of the user's.
+/// Reads and merges the profiles. Like make_plan(), it throws sys::Error for a wrong option,
+/// profile or path, and changes none of the user's files.
 PartialPlan begin_plan(Request request);
 /// Adds each feature's contribution, probes the host, and works out the LaunchSpec.
 std::shared_ptr<const Plan> make_plan(PartialPlan partial);

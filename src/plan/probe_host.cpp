@@ -50,7 +50,8 @@ class HostProbe {
       // Without capabilities root could not write another user's project, so it acts as the owner.
       const auto root = sys::stat_at(AT_FDCWD, plan_.project->root.real);
       if (user_.account.ids.uid == 0 && root && root->st_uid != 0) {
-        // Without mounts the owner could not get to the private home, so root keeps two of them.
+        // Without a user namespace, the owner could not reach the private home. The command then
+        // stays root, and keeps the two capabilities that let it write the owner's files.
         facts_.overrides_owner = !plan_.backend->can().own_ids;
         if (!facts_.overrides_owner) facts_.host_ids = {root->st_uid, root->st_gid};
       }
@@ -59,7 +60,7 @@ class HostProbe {
     std::string name = plan_.policy.agent.empty() ? "default" : plan_.policy.agent;
     if (facts_.host_ids.uid != user_.account.ids.uid)
       name += sys::format("@{}", facts_.host_ids.uid);
-    // It holds links in place of mount points.
+    // Such a back end gets a separate home, which holds symlinks in place of mount points.
     if (!plan_.backend->can().mounts) name += sys::format("@{}", plan_.backend->name());
     facts_.home_store =
         sys::format("{}/homes/{}/home",
@@ -116,7 +117,7 @@ class HostProbe {
   void grant_if_present(host::Grant grant) {
     const sys::Resolved& path = grant.path;
     const bool plain = path.kind == FileKind::file || path.kind == FileKind::directory;
-    // A variable or a link that happens to name the whole home must not give it away.
+    // A variable or a symlink that happens to name the whole home must not grant all of it.
     const bool too_wide = path.real == "/" || path.real == user_.home.real;
     if (plain && !too_wide && paths_.planted_link(path) == nullptr) {
       facts_.grants.push_back(std::move(grant));
@@ -125,7 +126,8 @@ class HostProbe {
 
   void grant_command() {
     facts_.program = host::find_program(user_, plan_.request.argv.front(), facts_.directory);
-    // One that cannot run gets no grant, and inside it would seem to be missing.
+    // A program that is not executable gets no grant, so in the jail it would seem to be missing.
+    // Record the true error.
     const std::string& program = facts_.program;
     if (program.starts_with('/') && ::access(program.c_str(), X_OK) != 0 && errno == EACCES) {
       facts_.program_error = EACCES;
@@ -134,7 +136,9 @@ class HostProbe {
     sys::append(facts_.grants, plan_.total.grants);
   }
 
-  /// What decides the next run, and the host's copies of settings where the project holds them.
+  /// Makes read-only what controls the next run: jail's binary, its configuration and the profiles
+  /// in use. So are the user's settings files that go into the private home, if they lie in the
+  /// project.
   void protect_own_files() {
     const auto protect = [&](const sys::Resolved& path, const policy::Origin& origin) {
       if (path.exists()) facts_.read_only.push_back({path, origin});
@@ -145,7 +149,8 @@ class HostProbe {
     for (const std::string& folder : {user_.config, std::string(host::kSystemConfig)}) {
       sys::Resolved path = sys::resolve(folder);
       if (!path.exists() && paths_.is_writable(path.real) && can_create(path.real)) {
-        // Or the command could make it, and so write its own next policy.
+        // Create the folder now. Otherwise the command could create it, and so write the policy of
+        // its next run.
         facts_.to_create.push_back(path.real);
         path.kind = FileKind::directory;
       }

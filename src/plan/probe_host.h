@@ -1,5 +1,6 @@
-// Looks at the host for everything that a plan names. Paths in the project and in writable folders
-// are untrusted: an earlier command may have left links there.
+// Resolves and checks every path that a plan names. It runs in the process that makes the plan: the
+// supervisor, `jail explain` or `jail why`. Paths in the project and in writable folders are
+// untrusted: an earlier command may have left symlinks there.
 #pragma once
 
 #include "plan/plan.h"

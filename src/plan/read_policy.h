@@ -1,5 +1,6 @@
-// Finds the profiles that apply to a request and merges them. A project's .jail.toml is untrusted
-// input until the user has accepted it.
+// Finds the profiles that apply to a request and merges them. It runs outside the jail: in the
+// supervisor, and in subcommands such as `jail explain` and `jail trust`. A project's .jail.toml is
+// untrusted input until the user has accepted it.
 #pragma once
 
 #include <optional>
@@ -18,12 +19,12 @@ policy::Policy read_policy(const Request& request, const host::User& user,
 
 policy::Catalog catalog_of(const host::User& user);
 
-/// The project's .jail.toml, if it has one. A link is refused: it could point at any file.
+/// The project's .jail.toml, if it has one. A symlink is refused: it could point at any file.
 std::optional<policy::Profile> project_profile(const host::Project& project);
-/// Throws if the org policy would refuse that file once it is trusted.
+/// Throws if the org policy would refuse the project's `profile` once it is trusted.
 void check_against_ceiling(const policy::Profile& profile, const host::User& user,
                            const host::Project& project);
-/// Throws if `file` would not do as the org policy.
+/// Throws if `file` is not a valid org policy.
 void check_org_policy(const std::string& file, const host::User& user);
 
 }  // namespace jail::plan

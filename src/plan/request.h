@@ -1,4 +1,5 @@
-// What the user asked for on the command line. It is trusted.
+// What the user asked for on the command line of `jail run`, `jail explain` or a like subcommand.
+// The process that makes the plan reads it, and trusts it.
 #pragma once
 
 #include <string>
@@ -21,17 +22,18 @@ struct Request {
   Verbosity verbosity = Verbosity::normal;
   std::string report;  ///< The file for --report, or "".
   std::string name;    ///< --name, or "".
-  /// For jail's own git: only `base` and the options, no secrets hidden, nothing guarded.
+  /// Set when jail runs git for itself. Only the profile `base` and the options apply, no secret
+  /// file is hidden, and nothing is guarded.
   bool bare = false;
-  /// For a jail beside a session's own. Nothing that was granted to the project counts, and it
-  /// leaves the services, the questions and the published ports to that session.
+  /// Set for a session's second jail, such as a service's. Nothing that was granted to the project
+  /// applies to it. Services, approval prompts and published ports are left to the session.
   bool side_jail = false;
   /// For a side jail: the real paths that the session's command can write. They grant nothing.
   sys::Strings writable_by_session;
-  /// The directory that it was made in, free of links. Empty for that of this process.
+  /// The working directory of the request, free of links. Empty for that of this process.
   std::string directory;
 
-  /// Where relative paths count from.
+  /// The directory at which relative paths start.
   std::string current_directory() const {
     return directory.empty() ? host::current_directory() : directory;
   }

@@ -1,4 +1,5 @@
-// What a feature keeps through one run, in the supervisor. `jail explain` and `jail why` have none.
+// The interface for what a feature keeps through one run. Only the supervisor calls it, with the
+// plan that it has made itself; `jail explain` and `jail why` make a plan without any RunState.
 #pragma once
 
 #include <memory>
@@ -12,19 +13,20 @@ struct Outcome;
 
 namespace jail::plan {
 
-/// Its methods are called in this order. If the run fails, it is destroyed without the rest.
+/// The methods are called in this order. If the run fails, the object is destroyed and the
+/// remaining methods are not called.
 class RunState {
  public:
   virtual ~RunState() = default;
 
   /// May ask the user about the feature's own contribution, and change it before it is added.
   virtual void confirm(const PartialPlan& /*plan*/, Contribution& /*own*/) {}
-  /// Once the host has been probed: makes on the disk what the run needs, and adds its mounts. The
-  /// plan is complete by the next call.
+  /// Called once the host has been probed. Creates the files that the run needs, and returns their
+  /// mounts. `plan` is complete by the time of on_launch().
   virtual Additions prepare(const std::shared_ptr<const Plan>& /*plan*/) { return {}; }
-  /// While init builds the jail.
+  /// Called while init builds the jail.
   virtual void on_launch() {}
-  /// Once the jail and its mounts are gone. Features are called from the last row to the first.
+  /// Called once the jail and its mounts are gone, in the reverse order of the table of features.
   virtual void finish(supervisor::Outcome& /*outcome*/) {}
 };
 

@@ -6,7 +6,8 @@ namespace jail::plan {
 
 using Type = policy::Value::Type;
 
-// Each option is three words: what it sets, how it was typed, and its value behind a type letter.
+// Each option is three words: the key that it sets, the flag as it was typed, and its value behind
+// one letter for its type.
 sys::Strings save_request(const Request& request) {
   sys::Strings words = {"directory", "-", "s" + request.current_directory()};
   if (!request.project.empty()) words.insert(words.end(), {"project", "-C", "s" + request.project});

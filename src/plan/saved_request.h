@@ -1,3 +1,6 @@
+// Turns a Request into a list of strings and back. The supervisor stores that list with a session,
+// and `jail fork` reads it to start another session the same way. It is kept in jail's state
+// folder, which no command can write, and so is trusted.
 #pragma once
 
 #include "plan/request.h"

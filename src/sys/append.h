@@ -1,4 +1,4 @@
-// C++23's append_range, for vectors.
+// C++23's append_range, for vectors. Any process may use it; it does not look at the elements.
 #pragma once
 
 #include <vector>

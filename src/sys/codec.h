@@ -1,15 +1,16 @@
+// Base64, percent-encoding and related string helpers. Any process may use them, and the decoders
+// are safe on untrusted bytes.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-/// The ways in which the web spells bytes.
 namespace jail::sys {
 
-/// With padding.
+/// The result has padding.
 std::string to_base64(std::string_view bytes);
-/// Skips white space, and needs no padding. Empty if `text` is anything else than base64.
+/// Skips white space, and needs no padding. Empty if `text` is not base64.
 std::optional<std::string> from_base64(std::string_view text);
 
 /// Escapes all but letters, digits, "-._~" and `also`.

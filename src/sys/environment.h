@@ -1,3 +1,5 @@
+// A process's environment variables as a map. Any process may use it. The values are as trustworthy
+// as whoever started the process: inside a jail, that is the command.
 #pragma once
 
 #include <map>

@@ -1,3 +1,5 @@
+// The exception that jail throws, and helpers that turn a failed system call into one. Every
+// process uses it. A message may quote untrusted bytes, so it is escaped when it is printed.
 #pragma once
 
 #include <cerrno>
@@ -7,7 +9,8 @@
 
 namespace jail::sys {
 
-/// A failure, worded for the user: what failed and why, and where known what to do about it.
+/// A failure, worded for the user. what() says what failed and why, and fix(), if it is not empty,
+/// says what to do about it.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& what, std::string fix = {}, int code = 0)

@@ -1,11 +1,11 @@
+// Reads from an executable file what the kernel and the dynamic loader will load in order to run
+// it. The supervisor calls this. The file is not trusted to be well formed.
 #pragma once
 
 #include <string>
 
 #include "sys/text.h"
 
-/// Reads from an executable file what the kernel and the dynamic loader will load in order to run
-/// it. The supervisor calls this. The file is not trusted to be well formed.
 namespace jail::sys {
 
 struct LoadedFiles {

@@ -1,3 +1,4 @@
+// The one owner of a file descriptor. Every process uses it; it reads nothing from the descriptor.
 #pragma once
 
 #include <unistd.h>

@@ -252,10 +252,11 @@ void clear_name(int dir, const std::string& name) {
 
 namespace {
 
-/// Each level takes a descriptor and a stack frame, and a command can nest folders without end.
+/// Each level takes a descriptor and a stack frame, and a command can nest folders to any depth.
 constexpr int kMaxRemovalDepth = 32;
 
-/// Returns whether it has moved a deeper folder up into `top`, to be removed from there.
+/// Removes `name` and what is beneath it. Returns true if it moved a folder that was too deep up
+/// into `top`, to be removed from there.
 bool remove_levels(int dir, const std::string& name, int top, int depth) {
   if (::unlinkat(dir, name.c_str(), 0) == 0 || errno == ENOENT) return false;
   if (errno != EISDIR) throw_errno("remove", name);

@@ -1,3 +1,6 @@
+// Opens, reads, writes and removes files and directories, in any process. A function that takes a
+// directory descriptor follows no symlink at all, so it is the kind to use on untrusted paths:
+// wherever a jailed command could have written.
 #pragma once
 
 #include <sys/stat.h>
@@ -9,14 +12,13 @@
 
 #include "sys/fd.h"
 
-/// Files and directories. A function that takes a directory descriptor follows no link at all, so
-/// it is the kind to use wherever a jailed command could have written.
 namespace jail::sys {
 
 constexpr size_t kMaxTextFileSize = size_t{16} << 20;
 
-/// Opens `path` beneath `dir`, or an absolute one, refusing every link on the way. With
-/// O_PATH | O_NOFOLLOW a last link is itself opened. On failure the result is empty and errno set.
+/// Opens `path`, which is beneath `dir` or absolute, and refuses every symlink on the way. With
+/// O_PATH | O_NOFOLLOW, a symlink in the last component is itself opened. On failure the result is
+/// empty and errno is set.
 Fd try_open(int dir, const std::string& path, int flags, mode_t mode = 0);
 Fd open_at(int dir, const std::string& path, int flags, mode_t mode = 0);
 /// Opens a directory, refusing links.
@@ -45,11 +47,11 @@ std::string read_settings_file(const std::string& real_path, size_t limit = kMax
 /// bytes.
 void require_text_file(const struct stat& info, const std::string& path,
                        size_t limit = kMaxTextFileSize);
-/// Empty unless `path` is a readable regular file of a sane size.
+/// Empty unless `path` is a readable regular file of at most kMaxTextFileSize bytes.
 std::optional<std::string> read_file_at(int dir, const std::string& path);
 /// Writes to a file that exists, such as one in /proc.
 void write_file(const std::string& path, std::string_view data);
-/// Replaces `name` in `dir` in one step.
+/// Replaces `name` in `dir` atomically, by rename.
 void replace_file(int dir, const std::string& name, std::string_view data, mode_t mode = 0600);
 
 struct Entry {
@@ -63,8 +65,8 @@ std::vector<Entry> read_directory(int fd);
 
 /// mkdir -p, following links, for jail's own folders.
 void make_directories(const std::string& path, mode_t mode = 0700);
-/// Opens `path` beneath `dir`, making its missing directories. Whatever stands in the way of one
-/// is moved aside with clear_name().
+/// Opens the directory `path` beneath `dir`, and creates any component that is missing. A
+/// non-directory at such a name is moved aside with clear_name().
 Fd make_directories_at(int dir, const std::string& path, mode_t mode = 0755);
 /// Frees `name` without losing data: a link, an empty file or an empty directory is removed, and
 /// anything else is renamed to NAME.displaced-*.

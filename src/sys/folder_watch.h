@@ -1,3 +1,5 @@
+// Watches folders for changes, on the supervisor's event loop. A command can cause any number of
+// events, but they carry no data: not even the name of what changed.
 #pragma once
 
 #include <map>
@@ -8,8 +10,9 @@
 
 namespace jail::sys {
 
-/// Tells when any of some folders has changed, without saying which. It is dnotify, because closing
-/// an inotify descriptor takes longer than a whole run. Make it before any thread: it uses SIGIO.
+/// Calls back when any watched folder has changed, without saying which. It uses dnotify, because
+/// closing an inotify descriptor takes longer than a whole run. Construct it before any thread
+/// starts, as it has to block SIGIO.
 class FolderWatch {
  public:
   FolderWatch(Loop& loop, Callback changed);
@@ -17,8 +20,8 @@ class FolderWatch {
   /// Throws, with the cause and the fix, if the kernel has no dnotify.
   static void require_dnotify();
 
-  /// Watches for names that come and go, and with `writes` for changes to files. A folder that is
-  /// missing, or watched already, is passed over.
+  /// Watches for entries that are created, deleted or renamed, and with `writes` also for changes
+  /// to files. A folder that is missing, or watched already, is ignored.
   void add(int dir, const std::string& path, bool writes);
 
  private:

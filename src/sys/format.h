@@ -1,3 +1,5 @@
+// String formatting with fmt, for every process. It escapes nothing: pass untrusted text through
+// sys::printable() before it is shown.
 #pragma once
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// SHA-1, SHA-256, HMAC and random bytes. Any process may use them, on any bytes, trusted or not.
 #pragma once
 
 #include <functional>
@@ -12,9 +13,10 @@ std::string to_hex(std::string_view bytes);
 std::string sha1_hex(std::string_view data);
 /// SHA-256, in lower-case hexadecimal.
 std::string sha256_hex(std::string_view data);
-/// The SHA-256 of all the pieces that `next` gives before an empty one.
+/// The SHA-256 of the concatenated pieces that `next` returns, up to the first empty one.
 std::string sha256_hex_of(const std::function<std::string_view()>& next);
-/// In binary; empty if OpenSSL fails. Unlike the digests above, these initialise it.
+/// The HMAC as raw bytes; empty if OpenSSL fails. Unlike the digests above, these two initialise
+/// OpenSSL.
 std::optional<std::string> hmac_sha1(std::string_view key, std::string_view data);
 std::optional<std::string> hmac_sha256(std::string_view key, std::string_view data);
 

@@ -78,7 +78,8 @@ struct Timer::State {
 
   asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> timer;
   Callback callback;
-  // Asio cannot take back a wait that has already expired, so each start is numbered.
+  // Asio cannot cancel a wait that has already expired, so each start is numbered and the handler
+  // of an earlier one does nothing.
   unsigned round = 0;
 };
 

@@ -1,3 +1,5 @@
+// A single-threaded event loop, with waits on descriptors and timers. The supervisor and the proxy
+// each run one. It only reports that a descriptor is ready, and reads nothing from it.
 #pragma once
 
 #include <chrono>
@@ -8,8 +10,8 @@ namespace jail::sys {
 
 using Callback = std::function<void()>;
 
-/// The supervisor's one event loop. It is Asio, kept out of the headers for the sake of build time.
-/// An exception that leaves a callback leaves run().
+/// The event loop of a process. It is Boost.Asio, kept out of the headers to save build time. An
+/// exception that a callback throws propagates out of run().
 class Loop {
  public:
   Loop();

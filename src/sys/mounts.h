@@ -1,3 +1,6 @@
+// The kernel's descriptor-based mount calls: fsopen, open_tree, mount_setattr and move_mount. They
+// take descriptors, so a command cannot redirect a mount by swapping a path after it was checked.
+// They run in the processes that build or change a jail's mount namespace, chiefly init.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +10,6 @@
 
 #include "sys/fd.h"
 
-/// The kernel's descriptor-based mount calls. With them no path is looked up twice.
 namespace jail::sys {
 
 /// Flags that restrict a mount. They are only ever added, since those that a mount inherited from
@@ -24,7 +26,7 @@ using MountOptions = std::initializer_list<std::pair<const char*, std::string>>;
 Fd new_filesystem(const char* type, MountOptions options, uint64_t flags);
 /// A copy of the mounts at and beneath `source`, not yet attached, with `flags` added to each.
 Fd clone_tree(int source, uint64_t flags, std::string_view name);
-/// Adds `flags` to that one mount.
+/// Adds `flags` to `mount` alone, and not to the mounts beneath it.
 void restrict_mount(int mount, uint64_t flags, std::string_view name);
 void attach(int mount, int target, std::string_view name);
 

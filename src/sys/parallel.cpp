@@ -30,7 +30,7 @@ void for_each_index(size_t count, const std::function<void(size_t)>& step) {
   try {
     while (helpers.size() + 1 < threads) helpers.emplace_back(work);
   } catch (const std::system_error&) {
-    // Those that did start do it all.
+    // The threads that did start do all the work.
   }
   work();
   for (auto& helper : helpers) helper.join();

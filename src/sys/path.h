@@ -1,9 +1,10 @@
+// Paths as text, for any process. Nothing here looks at a disk, so a result says nothing of where
+// an untrusted path leads: resolve.h does that. Paths have no trailing slash.
 #pragma once
 
 #include <string>
 #include <string_view>
 
-/// Paths as text. Nothing here looks at a disk, and paths have no trailing slash.
 namespace jail::sys {
 
 /// `path` if it is absolute, else `path` beneath `base`.

@@ -1,3 +1,6 @@
+// Pipes, socket pairs and child processes, for any process. It starts only jail itself, or a
+// program that host::HostProgram has checked. It trusts the arguments and the environment that it
+// is given.
 #pragma once
 
 #include <sys/types.h>
@@ -14,7 +17,6 @@ namespace jail::host {
 class HostProgram;
 }
 
-/// Starting programs on the host.
 namespace jail::sys {
 
 struct Pipe {
@@ -25,7 +27,7 @@ Pipe make_pipe();
 /// Connected Unix sockets of a type such as SOCK_STREAM.
 std::pair<Fd, Fd> make_socket_pair(int type);
 
-/// A list as execve takes it. It points into `words`.
+/// A null-terminated array, as execve takes it. It points into `words`.
 std::vector<char*> pointers_to(Strings& words);
 /// NAME=VALUE for each variable.
 Strings entries_of(const Environment& environment);
@@ -51,8 +53,10 @@ struct Spawn {
   std::array<int, 3> streams{-1, -1, -1};  ///< -1 for /dev/null.
   std::string directory = "/";             ///< Empty for that of this process.
   Strings environment;
-  bool own_session = true;  ///< It has no terminal then, and gets none of its signals.
-  /// It also gets those that jail was started with, such as the pipe of `-p <(...)`.
+  /// Calls setsid, so that the child has no controlling terminal and gets none of its signals.
+  bool own_session = true;
+  /// The child also inherits the descriptors that jail was started with, such as the pipe of
+  /// `-p <(...)`.
   bool keep_descriptors = false;
 };
 /// Starts a child with no other descriptor and no blocked signal. Safe beside other threads.
@@ -60,7 +64,8 @@ pid_t spawn(Spawn how);
 /// The same for a program that outlives jail: it is no child of this process, and ignores no
 /// signal.
 void spawn_detached(Spawn how);
-/// Waits for a child's end, and returns its wait status, or -1 if it is no child.
+/// Waits for a child to end, and returns its wait status, or -1 if it is not a child of this
+/// process.
 int wait_for(pid_t child);
 
 }  // namespace jail::sys

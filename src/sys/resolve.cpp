@@ -24,7 +24,7 @@ void push_parts(Strings& stack, const std::string& path) {
   stack.insert(stack.end(), parts.rbegin(), parts.rend());
 }
 
-/// Most paths have no link in them, which one call can tell.
+/// The fast path: most paths have no symlink in them, which one openat2 call can tell.
 std::optional<Resolved> resolve_plain(const std::string& path) {
   if (path.size() < 2 || path[0] != '/' || path.back() == '/' || path.ends_with("/.")) return {};
   for (const char* odd : {"//", "/./", "/.."}) {

@@ -1,3 +1,6 @@
+// Receives signals through a signalfd, and raises one again with its default action. The
+// supervisor, init and the subcommands that attach to a session use it. It does not check who sent
+// a signal.
 #pragma once
 
 #include <sys/signalfd.h>
@@ -18,7 +21,7 @@ class SignalReader {
   explicit SignalReader(const sigset_t& signals);
 
   int fd() const { return fd_.get(); }
-  /// Never waits.
+  /// The next pending signal, if there is one. Never blocks.
   std::optional<signalfd_siginfo> next();
 
  private:
@@ -26,7 +29,7 @@ class SignalReader {
 };
 
 /// Sends `signal` to `target`, which is this process or its group, and lets it take its default
-/// action here although it is blocked. Returns if that action does.
+/// action here although it is blocked. Returns unless that action ends the process.
 void raise_with_default_action(int signal, pid_t target);
 
 }  // namespace jail::sys

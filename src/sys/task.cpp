@@ -5,7 +5,7 @@ namespace {
 
 using Handles = std::list<std::coroutine_handle<>>;
 
-/// Keeps the coroutine that awaits it in a list for as long as it lives.
+/// Adds the coroutine that awaits it to a list, and removes it again in the destructor.
 class ListMembership {
  public:
   ListMembership(Handles& list, bool suspend)

@@ -1,3 +1,6 @@
+// Coroutines on the Loop, for the supervisor and the proxy. They have no input of their own. GCC 12
+// miscompiles co_await inside a condition, and braced temporaries inside a co_await expression, so
+// callers assign such values to a variable first.
 #pragma once
 
 #include <chrono>
@@ -8,8 +11,6 @@
 
 #include "sys/loop.h"
 
-// Coroutines on the Loop. GCC 12 miscompiles co_await inside a condition, and braced temporaries
-// inside a co_await expression, so callers give such values a name first.
 namespace jail::sys {
 namespace detail {
 
@@ -62,7 +63,7 @@ class [[nodiscard]] Task {
   void cancel() {
     if (handle_) std::exchange(handle_, nullptr).destroy();
   }
-  /// Runs it up to its first wait, unless it has started.
+  /// Runs the coroutine up to its first suspension, unless it has already started.
   void start() {
     if (!std::exchange(handle_.promise().started, true)) handle_.resume();
   }
@@ -70,7 +71,8 @@ class [[nodiscard]] Task {
   bool failed() const { return handle_.promise().error != nullptr; }
   void wake_when_done(std::coroutine_handle<> waiter) { handle_.promise().waiter = waiter; }
 
-  // A task that ends without waiting returns here, so a loop of them does not grow the stack.
+  // A task that ends without suspending returns from await_ready(), so a loop of such tasks does
+  // not grow the stack.
   auto operator co_await() {
     struct Awaiter {
       bool await_ready() {
@@ -151,7 +153,7 @@ Task<> run_for(Loop& loop, std::chrono::milliseconds limit, Task<T>& task) {
   co_await Either(task, alarm);
 }
 
-/// Happens once, for any number of waiters. It must outlive them.
+/// A flag that is set once, and that any number of coroutines can await. It must outlive them.
 class Event {
  public:
   void set();
@@ -163,7 +165,7 @@ class Event {
   std::list<std::coroutine_handle<>> waiters_;
 };
 
-/// Owns tasks that nobody awaits, and cancels those that are left when it goes.
+/// Owns tasks that nobody awaits. Its destructor cancels those that are still running.
 class TaskGroup {
  public:
   TaskGroup() = default;

@@ -1,3 +1,5 @@
+// String helpers, for any process. All of them accept untrusted bytes, and printable() is what
+// makes such bytes safe to show.
 #pragma once
 
 #include <string>
@@ -12,7 +14,7 @@ using Strings = std::vector<std::string>;
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& pieces, std::string_view separator);
 std::string_view trim(std::string_view text);
-/// ASCII letters only, whatever the locale.
+/// Converts ASCII letters only, whatever the locale.
 std::string lower(std::string_view text);
 bool contains(const Strings& list, std::string_view item);
 
@@ -20,7 +22,7 @@ bool contains(const Strings& list, std::string_view item);
 /// text and bytes that are not UTF-8 become escapes such as \x1b. Applying it twice is harmless.
 std::string printable(std::string_view text);
 
-/// `word` as a shell would need it typed.
+/// `word`, quoted for a POSIX shell if it needs to be.
 std::string shell_quote(std::string_view word);
 
 /// The candidate that `word` is most likely a misspelling of, or "" if none is close.

@@ -1,5 +1,6 @@
 // A container that holds at most one value of each type. It lets a feature keep its own data in a
-// structure of the core's, which then needs no member that names the feature.
+// structure of the core's, which then needs no member that names the feature. It never leaves the
+// process that filled it, and has no outside input.
 #pragma once
 
 #include <any>

@@ -10,10 +10,10 @@
 namespace jail::terminal {
 namespace {
 
-constexpr int kEscapeWaitMs = 15;  // After this, a lone ESC was the Escape key.
+constexpr int kEscapeWaitMs = 15;  // An ESC with nothing after it for this long is the Escape key.
 constexpr size_t kMaxUnsent = size_t{1} << 20;
 
-/// Empty if nothing is there yet; nothing if nothing will ever be.
+/// Returns "" if nothing can be read yet, and nullopt at the end of the stream or on an error.
 std::optional<std::string> read_some(int fd) {
   std::array<char, 16384> buffer;
   const ssize_t size = sys::retry([&] { return ::read(fd, buffer.data(), buffer.size()); });
@@ -38,7 +38,7 @@ int AttachView::show(sys::Fd stream, std::string first,
   ::fcntl(stream.get(), F_SETFL, O_NONBLOCK);
   console_.make_raw();
   modes_.feed(first);
-  // The picture clears the screen, so what is on it goes into the scrollback first.
+  // The repaint in `first` clears the screen, so scroll what is on it into the scrollback first.
   to_console_ = "\r" + std::string(std::max(size.ws_row - 1, 0), '\n') + std::move(first);
   std::optional<int> end;
   while (!end) end = poll_once(stream.get(), resized);

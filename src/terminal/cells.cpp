@@ -9,7 +9,7 @@
 namespace jail::terminal {
 namespace {
 
-constexpr uint32_t kSecondHalf = UINT32_MAX;  // Of a wide character.
+constexpr uint32_t kSecondHalf = UINT32_MAX;  // Marks the second cell of a wide character.
 constexpr const char* kPlain = "\033[0m";
 
 /// `base` is 30 for the foreground and 40 for the background.
@@ -75,7 +75,7 @@ Row Row::of(std::span<const VTermScreenCell> cells) {
   for (const VTermScreenCell& cell : cells) {
     if (cell.chars[0] == kSecondHalf) continue;
     if (last == nullptr || !same_style(cell, *last)) {
-      // An erased cell keeps the pen's colours, and shows only its background.
+      // An erased cell keeps the colours that were current, and shows only its background.
       if (std::string next = style_of(cell); next != style) row.styled += style = std::move(next);
     }
     last = &cell;

@@ -1,3 +1,5 @@
+// Converts libvterm's screen cells to text with SGR sequences. It runs in the confined screen
+// process, and the cells hold the command's untrusted output.
 #pragma once
 
 #include <vterm.h>
@@ -16,7 +18,7 @@ struct Row {
   bool full = false;   ///< Its last cell is in use, so the next row may continue it.
 
   static Row of(std::span<const VTermScreenCell> cells);
-  /// The characters alone, without trailing spaces unless `whole`.
+  /// The characters without their styles. Trailing spaces are kept only if `whole`.
   std::string text(bool whole = false) const;
 };
 

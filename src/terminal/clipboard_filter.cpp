@@ -12,7 +12,8 @@ constexpr unsigned char kCancelByte = 0x18;
 constexpr unsigned char kSubstituteByte = 0x1a;
 constexpr unsigned char kEscapeByte = 0x1b;
 constexpr unsigned char kDelete = 0x7f;
-constexpr unsigned char kC1Lead = 0xc2;  // Starts the UTF-8 form of the next two.
+// The first byte of the UTF-8 form of the two C1 controls below.
+constexpr unsigned char kC1Lead = 0xc2;
 constexpr unsigned char kC1End = 0x9c;
 constexpr unsigned char kC1Command = 0x9d;
 
@@ -21,7 +22,8 @@ constexpr std::string_view kClipboardCommands[] = {"52;", "5522;", "1337;Copy"};
 
 bool cancels(unsigned char byte) { return byte == kCancelByte || byte == kSubstituteByte; }
 
-/// Terminals skip these within a sequence, so they must not disguise one.
+/// Terminals ignore these bytes within a sequence, so the filter must too, or they could disguise
+/// one.
 bool is_skipped(unsigned char byte) {
   return (byte < 0x20 && byte != kEscapeByte && !cancels(byte)) || byte == kDelete;
 }
@@ -31,15 +33,16 @@ int continuations_after(unsigned char lead) {
   return lead < 0xe0 ? 1 : (lead < 0xf0 ? 2 : 3);
 }
 
-/// How many bytes at the start of `text` would pass unchanged and leave nothing open: ASCII, whole
-/// characters that are no C1 control, and the openings of control sequences.
+/// How many bytes at the start of `text` would pass unchanged and leave no sequence unfinished:
+/// ASCII, whole UTF-8 characters other than C1 controls, and "ESC [".
 size_t harmless_prefix(std::string_view text) {
   constexpr uint64_t kEach = 0x0101010101010101;
   const char* at = text.begin();
   while (at != text.end()) {
     const auto left = static_cast<size_t>(text.end() - at);
     if (uint64_t word = 0; left >= sizeof word) {
-      // Eight at a time. Only an ESC becomes zero here, and so borrows.
+      // Tests eight bytes at a time for a high bit or an ESC. The XOR turns only an ESC into zero,
+      // and the subtraction then sets that byte's high bit.
       std::memcpy(&word, at, sizeof word);
       const uint64_t special = (word | ((word ^ kEach * kEscapeByte) - kEach)) & kEach * 0x80;
       if (special == 0) {
@@ -92,7 +95,7 @@ void ClipboardFilter::step(unsigned char byte, std::string& out) {
         command_.clear();
         state_ = State::command;
       } else if (state_ == State::escape && is_skipped(byte)) {
-        // The terminal still waits for the sequence's next byte, however many of these come.
+        // The terminal still waits for the sequence's next byte, however many ignored bytes come.
         held_ += static_cast<char>(byte);
         if (held_.size() > kMaxHeld) {
           release(out);
@@ -133,7 +136,7 @@ void ClipboardFilter::step_command(unsigned char byte, std::string& out) {
   const bool number_is_padded = command_.empty() && (byte == '0' || byte == '+' || byte == ' ');
   if ((is_skipped(byte) && byte != kBell) || number_is_padded) {
     held_ += static_cast<char>(byte);
-    if (held_.size() > kMaxHeld) drop(out);  // No honest program pads a command like this.
+    if (held_.size() > kMaxHeld) drop(out);  // Only an attempt at disguise pads an OSC this much.
     return;
   }
   command_ += static_cast<char>(byte);
@@ -151,7 +154,7 @@ void ClipboardFilter::step_command(unsigned char byte, std::string& out) {
 
 void ClipboardFilter::step_dropping(unsigned char byte, std::string& out) {
   if (state_ == State::dropping_escape && byte != '\\' && byte != kEscapeByte) {
-    // Any other sequence ends this one too, and is itself to be shown.
+    // The start of another sequence ends the dropped one, and must itself be passed on.
     held_ = static_cast<char>(kEscapeByte);
     state_ = State::escape;
     return step(byte, out);
@@ -168,7 +171,8 @@ void ClipboardFilter::release(std::string& out) {
 }
 
 void ClipboardFilter::drop(std::string& out) {
-  // Otherwise the bytes before and after the gap could join into a sequence of their own.
+  // Cancel an unfinished sequence, or the bytes before and after the dropped ones could join into a
+  // clipboard sequence.
   if (left_open_) out += static_cast<char>(kCancelByte);
   left_open_ = false;
   continuations_ = 0;

@@ -12,7 +12,7 @@ Console::Console(int standard_fd) {
   const bool controlling = ::tcgetsid(standard_fd) == ::getsid(0);
   fd_.reset(::open(controlling ? "/dev/tty" : sys::proc_path(standard_fd).c_str(), kFlags));
   if (!fd_) {
-    // After su, the terminal still belongs to the first user.
+    // After su, the terminal still belongs to the first user and cannot be opened again.
     fd_ = sys::own(::fcntl(standard_fd, F_DUPFD_CLOEXEC, 3), "open the terminal");
     shared_flags_ = ::fcntl(fd_.get(), F_GETFL);
   }

@@ -1,3 +1,6 @@
+// Opens the user's real terminal, and switches it to raw mode and back. The supervisor and the
+// subcommand that attaches to a session use it. It reads no bytes, and the command never gets this
+// descriptor.
 #pragma once
 
 #include <sys/ioctl.h>
@@ -9,16 +12,16 @@
 
 namespace jail::terminal {
 
-/// The user's real terminal. Its modes are back as they were when this is destroyed.
+/// The destructor restores the terminal's modes.
 class Console {
  public:
-  /// `standard_fd` is a standard descriptor that is open on it.
+  /// `standard_fd` is whichever of stdin, stdout and stderr is open on the terminal.
   explicit Console(int standard_fd);
   ~Console();
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
 
-  /// A descriptor for it that may be made non-blocking.
+  /// A descriptor for the terminal that may be made non-blocking.
   int fd() const { return fd_.get(); }
   termios modes() const;
   winsize size() const;
@@ -31,7 +34,8 @@ class Console {
 
  private:
   sys::Fd fd_;
-  std::optional<int> shared_flags_;  // Set if fd_ shares its status flags with the caller.
+  // The original status flags, if fd_ shares its open file description with jail's parent.
+  std::optional<int> shared_flags_;
   std::optional<termios> saved_;
 };
 

@@ -95,7 +95,8 @@ std::string encode_key(std::string_view name, const ModeTracker& modes) {
 std::string encode_paste(std::string_view text, const ModeTracker& modes) {
   std::string pasted(text);
   if (!modes.has_bracketed_paste()) return pasted;
-  std::erase(pasted, '\033');  // Or the text could end the paste, and go on as keys.
+  // An ESC could end the paste early, and the rest of the text would count as typed keys.
+  std::erase(pasted, '\033');
   return sys::format("{}{}{}", kPasteStart, pasted, kPasteEnd);
 }
 
@@ -117,7 +118,7 @@ KeyWatch::KeyWatch(std::string_view name) {
   letter_ = static_cast<char>(key.number);
 }
 
-/// As the kitty protocol and xterm's modifyOtherKeys spell it.
+/// Recognises the key as the kitty protocol and xterm's modifyOtherKeys encode it.
 bool KeyWatch::is_key(const Csi& csi) const {
   const bool kitty = csi.final_byte == 'u' && csi.marker == 0;
   if (!letter_ || !(kitty || (csi.final_byte == '~' && csi.number(0) == 27))) return false;

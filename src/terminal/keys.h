@@ -1,3 +1,6 @@
+// Encodes keys and pastes as a terminal would send them, and recognises keys and replies in a
+// terminal's input. It runs in the supervisor and in the subcommand that attaches to a session. The
+// keys are the user's, but a command can make the terminal send replies among them.
 #pragma once
 
 #include <optional>
@@ -12,21 +15,23 @@ namespace jail::terminal {
 /// sys::Error if there is no key of that name.
 std::string encode_key(std::string_view name, const ModeTracker& modes);
 
-/// What it sends when `text` is pasted.
+/// What a terminal in these modes sends when `text` is pasted.
 std::string encode_paste(std::string_view text, const ModeTracker& modes);
 
 /// True for what a terminal sends in answer to a query.
 bool is_reply(Token token);
 
-/// Finds one control key in what is typed, whichever keyboard protocol is on.
+/// Detects one control key, such as the detach key, in typed input, whichever keyboard protocol is
+/// on.
 class KeyWatch {
  public:
-  /// `name` is such as "C-\", or "none". Throws sys::Error for any other kind of key.
+  /// `name` is a control key such as "C-\", or "none". Throws sys::Error for any other key.
   explicit KeyWatch(std::string_view name);
 
-  /// Appends to `passed` what comes before the key. True once the key has come.
+  /// Appends to `passed` the input that comes before the key. Returns true if the key was found.
   bool feed(std::string_view keys, std::string& passed);
-  /// The start of a sequence is held back, until this gives up on its end.
+  /// feed() holds back the start of an unfinished sequence. This stops waiting for the rest, and
+  /// returns it.
   std::string take_pending() { return tokens_.take_pending(); }
   bool has_pending() const { return !tokens_.pending().empty(); }
 

@@ -50,10 +50,11 @@ bool can_ask() {
 
 std::optional<bool> ask(std::string_view question) {
   if (!can_ask()) return {};
-  // Neither keys typed ahead nor replies that a command drew from the terminal may answer.
+  // Discard pending input: neither keys typed ahead nor the terminal's replies to a command's
+  // queries may count as the answer.
   ::tcflush(STDIN_FILENO, TCIFLUSH);
   print(prefix(Tone::notice) + sys::printable(question) + " [y/N] ");
-  // Ctrl-C has to work although the supervisor blocks it.
+  // ppoll unblocks all signals, so that Ctrl-C works although the supervisor blocks SIGINT.
   pollfd input{STDIN_FILENO, POLLIN, 0};
   const timespec timeout{60, 0};
   const sigset_t none = sys::signal_set({});

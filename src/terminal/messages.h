@@ -1,3 +1,5 @@
+// Prints jail's own notices and errors to stderr, and asks yes-or-no questions. The supervisor and
+// every subcommand use it. The text may quote untrusted bytes, so all of it is escaped.
 #pragma once
 
 #include <exception>
@@ -7,7 +9,6 @@
 
 #include "sys/text.h"
 
-/// jail's own words. They go to stderr, with every untrusted byte escaped.
 namespace jail::terminal {
 
 enum class Tone { error, notice };
@@ -15,11 +16,11 @@ enum class Tone { error, notice };
 /// "jail: TEXT", and each of `details` on a line of its own beneath.
 std::string compose(Tone tone, std::string_view text, const sys::Strings& details = {});
 void print_notice(Tone tone, std::string_view text, const sys::Strings& details = {});
-/// The failure and, for a sys::Error, its fix.
+/// Prints the error's message and, for a sys::Error, its fix.
 void print_notice(const std::exception& error);
 
 constexpr size_t kMaxNamed = 10;
-/// "a, b, c", or the first kMaxNamed "and N more".
+/// "a, b, c", or the first kMaxNamed names followed by "and N more".
 std::string abridged_list(const sys::Strings& names);
 
 /// Asks on the terminal, where only "y" and "yes" mean yes. Empty if there is no terminal, or no

@@ -33,7 +33,7 @@ bool is_screen_mode(unsigned mode) { return mode == 47 || mode == 1047 || mode =
 
 void ModeTracker::feed(std::string_view bytes) {
   tokens_.feed(bytes, [this](Token token) {
-    // Most sequences only draw, and are not worth taking apart.
+    // Most sequences only draw, and are not worth parsing.
     if (token.kind == Token::Kind::csi) {
       const bool has_marker = token.bytes[2] >= '<' && token.bytes[2] <= '?';
       const char last = token.bytes.back();
@@ -126,7 +126,7 @@ std::string ModeTracker::input_sequence() const {
   if (cursor_style_ != 0) modes += sys::format("\033[{} q", cursor_style_);
   if (keypad_) modes += "\033=";
   for (const unsigned mode : changed_) {
-    // That one would keep the repainted screen from showing.
+    // Synchronised output would keep the repainted screen from showing.
     if (mode != kSynchronised) modes += switch_mode(mode, !is_among(mode, kOnByDefault));
   }
   return modes;

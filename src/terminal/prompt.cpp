@@ -8,8 +8,9 @@ namespace {
 
 constexpr size_t kMaxLineSize = 40;
 constexpr char kInterrupt = '\003';
-// Plain style, ASCII, no insert mode, and a cleared screen. Synchronised output is ended whatever
-// the mode tracker has seen, or the command could keep a screen of its own in view.
+// Selects the plain style and ASCII, leaves insert mode, and clears the screen. It also ends
+// synchronised output, whatever the mode tracker has seen, or the command could keep its own screen
+// in view.
 constexpr const char* kBlank = "\033[?2026l\033[0m\033(B\017\033[4l\033[H\033[2J";
 
 }  // namespace

@@ -1,3 +1,6 @@
+// A full-screen question with numbered choices, which the supervisor shows over a running command.
+// The question may quote the command's untrusted text, and is escaped. The command can also make
+// the terminal send replies, which must never count as an answer.
 #pragma once
 
 #include <optional>
@@ -14,21 +17,24 @@ struct Question {
   sys::Strings choices;  ///< At most nine.
 };
 
-/// A question of jail's own, on a screen of its own. The answer is one digit and Enter, alone on
-/// their line. A terminal's replies are escape sequences, so a command cannot draw one from it.
+/// The answer is one digit and Enter, alone on their line. A terminal's replies are escape
+/// sequences, so no query of a command's can make the terminal send an answer.
 class Prompt {
  public:
   explicit Prompt(Question question) : question_(std::move(question)) {}
 
-  /// Draws it from the top of a screen in any state.
+  /// The bytes that draw the question from the top of the screen, whatever state the terminal is
+  /// in.
   std::string paint() const;
-  /// Until this, whatever is typed was meant for the command, and counts for nothing.
+  /// Starts to accept keys. What is typed before this was meant for the command, and is ignored.
   void arm() { armed_ = true; }
   bool is_armed() const { return armed_; }
 
   struct Effect {
-    std::optional<size_t> choice;  ///< One past the last, for Ctrl-C.
-    std::string replies;           ///< The terminal's, which the command is still waiting for.
+    /// The index of the choice, or the number of choices for Ctrl-C.
+    std::optional<size_t> choice;
+    /// The terminal's replies to queries, which the command is still waiting for.
+    std::string replies;
     bool typed = false;
   };
   Effect feed(std::string_view keys);

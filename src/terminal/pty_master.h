@@ -1,3 +1,5 @@
+// The master side of the command's PTY, in the supervisor. What is read from it is the command's
+// untrusted output, which goes through the clipboard filter unless the policy allows the clipboard.
 #pragma once
 
 #include <sys/ioctl.h>
@@ -14,38 +16,39 @@
 
 namespace jail::terminal {
 
-/// The master side of the command's PTY. It never waits.
+/// No method blocks.
 class PtyMaster {
  public:
   PtyMaster(sys::Loop& loop, sys::Fd master, bool allow_clipboard);
 
-  /// Told of all that a terminal would show, and of each new size.
+  /// Called with all output that a terminal would show, and with each new size.
   std::function<void(std::string_view)> on_output;
   std::function<void(winsize)> on_resize;
 
-  /// Appends some output to `out`. False, with errno EAGAIN if more may come, when there is none.
+  /// Appends some output to `out`. Returns false if there is none; errno is then EAGAIN if more may
+  /// come.
   bool read(std::string& out);
   void when_readable(sys::Callback callback);
-  /// While it is held, there is nothing to read.
+  /// Pauses or resumes output. While it is paused, read() finds nothing.
   void hold(bool held);
-  /// Appends what the clipboard filter was still unsure of.
+  /// At the end of output: appends what the clipboard filter was still holding back.
   void finish(std::string& out);
-  /// Passes words of jail's own to on_output.
+  /// Passes a message of jail's own to on_output, as if the command had printed it.
   void mention(std::string_view text) const;
 
   void type(std::string_view keys);
-  /// What has been typed and did not fit into the PTY yet.
+  /// The number of typed bytes that the PTY has not accepted yet.
   size_t unsent() const { return to_command_.size(); }
-  /// Calls back once, when that is nothing.
+  /// Calls back once, when unsent() is zero.
   void when_sent(sys::Callback callback);
-  /// True if the command has yet to read something that it could.
+  /// True if input is waiting that the command could read and has not.
   bool has_unread_input() const;
 
   winsize size() const;
   void resize(winsize size);
   termios settings() const;
   void configure(const termios& settings) const;
-  /// Tells the command in the usual way that its terminal is gone.
+  /// Closes the master, so that the kernel hangs up the command's terminal.
   void hang_up();
   bool is_open() const { return static_cast<bool>(master_); }
 
@@ -68,11 +71,11 @@ class PtyMaster {
   uint64_t bytes_moved_ = 0;
 };
 
-/// Writes what `fd` takes without waiting, and removes it from `pending`. False if it will never
-/// take any more.
+/// Writes as much of `pending` as `fd` takes without blocking, and removes that from `pending`.
+/// False if `fd` will never take any more.
 bool write_some(int fd, std::string& pending);
 
-/// `text` for a terminal that is raw.
+/// `text` with CR LF for each newline, for a terminal in raw mode.
 std::string with_returns(std::string_view text);
 
 }  // namespace jail::terminal

@@ -9,7 +9,7 @@ namespace jail::terminal {
 namespace {
 
 constexpr size_t kChunk = 16384;
-constexpr int kChunksPerTurn = 16;  // Then the proxy gets its turn.
+constexpr int kChunksPerTurn = 16;  // Then the event loop's other work gets its turn.
 constexpr size_t kMaxFlushed = size_t{1} << 20;
 constexpr std::chrono::milliseconds kUnreadFor{150};
 
@@ -34,7 +34,8 @@ Relay::Relay(sys::Loop& loop, int standard_fd, PtyMaster& pty, sys::Callback on_
       console_watch_(loop, console_.fd()),
       unread_timer_(loop),
       on_keyboard_needed_(std::move(on_keyboard_needed)) {
-  // Behind a prompt the modes are the line editor's, and the PTY's defaults are the better guess.
+  // While jail is in the background, the terminal has the modes of the shell's line editor, so the
+  // PTY's defaults are the better guess.
   first_modes_ = console_.in_foreground() ? console_.modes() : pty_.settings();
   pty_.configure(first_modes_);
   copy_size();

@@ -1,3 +1,5 @@
+// Copies bytes between the user's terminal and the command's PTY, in the supervisor. The command's
+// output is untrusted, and arrives here already filtered by PtyMaster.
 #pragma once
 
 #include <functional>
@@ -10,40 +12,40 @@
 
 namespace jail::terminal {
 
-/// Carries bytes between the user's terminal and the command's PTY.
-///
-/// Output always flows. The keyboard is another matter: in `jail make | less` it belongs to less.
-/// So it is read only between take() and release(), with the real terminal raw.
+/// Output is always copied. Input is not, because in `jail make | less` the keyboard belongs to
+/// less. It is read only between take() and release(), while the user's terminal is in raw mode.
 class Relay {
  public:
-  /// `wanted` is called when the command seems to need the keyboard and does not have it.
+  /// `on_keyboard_needed` is called when the command seems to need the keyboard and does not have
+  /// it.
   Relay(sys::Loop& loop, int standard_fd, PtyMaster& pty, sys::Callback on_keyboard_needed);
 
-  /// False if jail is a background job.
+  /// Gives the keyboard to the command. False if jail is a background job.
   bool take();
   void release();
   bool has_keyboard() const { return console_.is_raw(); }
   bool in_foreground() const { return console_.in_foreground(); }
-  /// Makes the relay call `wanted` if typed input lies unread. A program that polls for input
-  /// gives no other sign.
+  /// Makes the relay call `on_keyboard_needed` if typed input stays unread. A program that polls
+  /// for input gives no other sign that it wants the keyboard.
   void watch_for_unread_input();
 
   void copy_size();
   /// Shows all that the command has written so far, waiting for the terminal if need be.
   void flush();
-  /// After the command has ended. `crashed` also switches off the modes that it left on.
+  /// Call this after the command has ended. With `crashed`, it also switches off the modes that the
+  /// command left on.
   void finish(bool crashed);
 
   /// Shows a message of jail's own, in order with the command's output.
   void show(std::string_view text);
-  /// Writes to the user's terminal alone.
+  /// Writes to the user's terminal only; PtyMaster::on_output does not see it.
   void paint(std::string_view bytes);
-  /// Gives what is typed to `taker` and not to the command, until it is set to null.
+  /// Sends what is typed to `key_handler` instead of the command, until it is set to null.
   void divert(std::function<void(std::string_view)> key_handler) {
     key_handler_ = std::move(key_handler);
   }
 
-  /// True if the last thing typed was the key for `signal`, and the PTY took it as that.
+  /// True if the last input held the key for `signal`, such as Ctrl-C, and the PTY had ISIG set.
   bool typed(int signal) const { return typed_signal_ == signal; }
   void forget_typed() { typed_signal_ = 0; }
 

@@ -26,7 +26,8 @@ struct Page {
   std::vector<Row> rows;
   VTermPos cursor;
 
-  /// With wrapping off, so that a narrower terminal cuts the rows and stays in step.
+  /// Paints with line wrap off, so that a narrower terminal cuts long rows and each row stays on
+  /// its own line.
   std::string paint(int height) const {
     std::string out = "\033[0m\033[?7l";
     for (int row = 0; row < height; ++row) {
@@ -129,7 +130,7 @@ class Screen::Model {
     }
   }
 
-  /// What libvterm does not tell: it shows only the screen that is on, and keeps no scrollback.
+  /// Tracks what libvterm does not: it exposes only the active screen, and keeps no scrollback.
   void track_screens(std::string_view sequence) {
     if (sequence == "\033[3J") {
       flush_to_vterm();

@@ -1,3 +1,6 @@
+// A model of the command's screen, built on libvterm, for repainting a terminal that attaches later
+// and for reading the screen as text. Its input is the command's untrusted output, so Screen runs
+// only in the confined screen process. The supervisor uses just the plain structs.
 #pragma once
 
 #include <cstdint>
@@ -11,18 +14,19 @@ struct Size {
   int rows = 24;
   int columns = 80;
 
-  /// The nearest size that a Screen can have. A terminal that gives none has the default.
+  /// The nearest size that a Screen can have; the default size if the terminal reports none.
   static Size fitting(int rows, int columns);
   bool operator==(const Size&) const = default;
 };
 
-/// Which rows to give as text, and how.
+/// Which rows Screen::text() returns, and in what form.
 struct Excerpt {
   static constexpr uint64_t kScreenOnly = UINT64_MAX;
 
-  uint64_t since = kScreenOnly;  ///< The first row of the scrollback, as scrolled() counts them.
+  /// The first scrollback row to include, numbered as scrolled() counts them.
+  uint64_t since = kScreenOnly;
   bool styled = false;
-  bool joined = false;  ///< A row that is full runs on into the next.
+  bool joined = false;  ///< Join a full row with the next, as one wrapped line.
 };
 
 /// What a terminal would show after the output so far, and what has scrolled off its top.
@@ -42,12 +46,13 @@ class Screen {
   uint64_t scrolled() const;
   std::string text(const Excerpt& excerpt) const;
 
-  /// The sequences that bring a terminal with `rows` rows to this state.
+  /// The parts of a repaint. For each, paint() returns the sequences that bring a terminal with
+  /// `rows` rows to this state.
   enum class Layer {
     scrollback,  ///< Clears the screen, too.
     main,
-    alternate,  ///< Empty unless that screen is on; the terminal must have switched to it.
-    cursor,     ///< Its place and its pen.
+    alternate,  ///< Empty unless the alternate screen is on; the terminal must have switched to it.
+    cursor,     ///< The cursor's position and the current style.
   };
   std::string paint(Layer layer, int rows) const;
 

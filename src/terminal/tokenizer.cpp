@@ -99,7 +99,7 @@ void Tokenizer::emit(Kind kind, const Sink& sink) {
   if (!bytes.empty()) sink({whole ? kind : Kind::junk, bytes});
 }
 
-/// False if the byte belongs to the next token.
+/// Takes one byte. Returns false if it belongs to the next token and has to be fed again.
 bool Tokenizer::step(unsigned char byte, const Sink& sink) {
   const auto add = [&] { pending_ += static_cast<char>(byte); };
   switch (state_) {

@@ -1,3 +1,6 @@
+// Splits a terminal's input or output into text and escape sequences. The supervisor, the screen
+// process and subcommands that show a session's output use it. The bytes are untrusted, so a
+// sequence's length is bounded.
 #pragma once
 
 #include <functional>
@@ -10,7 +13,7 @@ namespace jail::terminal {
 /// A piece of a terminal's input or output.
 struct Token {
   enum class Kind {
-    text,    ///< Whole characters, control characters among them, without an ESC.
+    text,    ///< Whole characters, which may be control characters other than ESC.
     escape,  ///< ESC, intermediates and a final byte.
     csi,
     string,  ///< OSC, DCS, APC, PM or SOS, with its terminator.
@@ -21,7 +24,7 @@ struct Token {
   std::string_view bytes;
 };
 
-/// The parts of a control sequence.
+/// The parts of a CSI control sequence.
 struct Csi {
   explicit Csi(std::string_view bytes);
 
@@ -34,7 +37,8 @@ struct Csi {
   char final_byte;
 };
 
-/// Cuts a stream into tokens, wherever its reads happen to end. Every byte is in exactly one.
+/// Splits a stream into tokens, wherever its reads happen to end. Every byte is in exactly one
+/// token.
 class Tokenizer {
  public:
   using Sink = std::function<void(Token)>;
@@ -42,7 +46,8 @@ class Tokenizer {
   void feed(std::string_view bytes, const Sink& sink);
   /// The start of a sequence or a character whose end has not come.
   const std::string& pending() const { return pending_; }
-  /// Gives up waiting for that end, as one must for the Escape key.
+  /// Stops waiting for that end and returns the pending bytes. A lone ESC needs this, as it may be
+  /// the Escape key.
   std::string take_pending();
 
  private:

@@ -17,7 +17,7 @@ size_t count_numbers(std::string_view text) {
   return 1 + std::count(text.begin(), text.end(), ';') + std::count(text.begin(), text.end(), ':');
 }
 
-/// Passes each attribute by itself, so that a list of any length will do.
+/// Passes each SGR attribute as a sequence of its own, so that a list of any length is safe.
 void pass_style(const Csi& csi, std::string& out) {
   if (csi.parameters.empty()) out += "\033[m";
   for (size_t i = 0; i < csi.parameters.size(); ++i) {
@@ -29,7 +29,7 @@ void pass_style(const Csi& csi, std::string& out) {
             std::min(i + (csi.number(i + 1) == 2 ? 4 : 2), csi.parameters.size() - 1);
         while (i < last) attribute += sys::format(":{}", csi.number(++i));
       }
-      // The standard's spelling has an empty field for the colour space.
+      // The standard form, 38:2::R:G:B, has an empty field for the colour space.
       if (const size_t gap = attribute.find("::"); gap != std::string::npos)
         attribute.erase(gap, 1);
       if (code == 58 || count_numbers(attribute) < 3) continue;
@@ -76,7 +76,7 @@ void VtermSanitizer::pass(Token token, std::string& out) {
   const Csi csi(token.bytes);
   const bool plain = csi.marker == 0 && csi.intermediates.empty();
   if (plain && csi.final_byte == 'm') return pass_style(csi, out);
-  // libvterm takes the first for the setting of margins, which sends the cursor home.
+  // libvterm reads "ESC [ s" as setting the margins, which sends the cursor home.
   if (token.bytes == "\033[s") return pass({Token::Kind::escape, "\0337"}, out);
   if (token.bytes == "\033[u") return pass({Token::Kind::escape, "\0338"}, out);
   if (plain && csi.final_byte == 'b') {
@@ -97,7 +97,7 @@ void VtermSanitizer::pass(Token token, std::string& out) {
   };
   if (csi.marker != '?' || (csi.final_byte != 'h' && csi.final_byte != 'l'))
     return rebuild(0, csi.parameters.size());
-  // It reads only the first mode of a list, and has no 47.
+  // libvterm reads only the first mode of a list, and does not know mode 47.
   for (size_t i = 0; i < csi.parameters.size(); ++i) {
     csi.number(i) == 47 ? void(out += sys::format("\033[?1047{}", csi.final_byte))
                         : rebuild(i, i + 1);

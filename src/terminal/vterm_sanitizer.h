@@ -1,3 +1,5 @@
+// Rewrites the command's untrusted output before libvterm parses it. It runs in the confined screen
+// process.
 #pragma once
 
 #include <string>
@@ -6,13 +8,13 @@
 
 namespace jail::terminal {
 
-/// Changes nothing that is kept, but after any control sequence libvterm brings a stray cursor
-/// back.
+/// A sequence that changes nothing that Screen keeps. It is sent for its side effect: after any
+/// control sequence, libvterm moves a cursor that is outside the screen back into it.
 constexpr const char* kClampCursor = "\033[?12l";
 
-/// Rewrites output into the part of it that libvterm 0.1 handles: that version overruns its
-/// buffers on a long list of parameters, loops on a repeat of nothing, and prints what it does
-/// not know.
+/// Reduces output to the subset that libvterm 0.1 handles. That version overruns its buffers on a
+/// long list of parameters, loops for ever on a repeat (REP) with no character before it, and
+/// prints the sequences that it does not know.
 class VtermSanitizer {
  public:
   /// Appends to `out` what libvterm should get for `token`.

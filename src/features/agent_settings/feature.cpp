@@ -14,7 +14,8 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   const host::HostPaths& paths = plan.paths;
   const sys::Strings& argv = plan.request.argv;
   plan::Contribution out;
-  // A setting may hold a key where a variable's name was expected, and that must not be shown.
+  // Pass only variables that are set. A setting may hold an API key where a variable's name was
+  // expected, and the key must not show up as a rule.
   const auto pass_if_set = [&](const std::string& name, const policy::Origin& origin) {
     if (paths.variable(name).empty()) return;
     out.env.pass.push_back({policy::literal_pattern(name), origin});

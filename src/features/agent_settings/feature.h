@@ -1,4 +1,6 @@
-// Allows the hosts, and passes the variables, that the user's own settings for the agent name.
+// Allows the network hosts, and passes the variables, that the user's own settings for the agent
+// name. It runs in the process that makes the plan, and ignores any settings file that a command
+// could have written.
 #pragma once
 
 #include "feature_table.h"

@@ -14,7 +14,8 @@ constexpr std::string_view kBeforeHash = R"(,"hash":")";
 constexpr std::string_view kClosing = "\"}";
 constexpr size_t kHashSize = 64;
 
-/// RFC 3339, in UTC. gmtime() would read the time zone's file first.
+/// The current time as RFC 3339, in UTC. It avoids gmtime(), which would read the time zone file
+/// first.
 std::string now() {
   using namespace std::chrono;
   const auto time = floor<microseconds>(system_clock::now());

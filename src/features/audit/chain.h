@@ -1,3 +1,5 @@
+// The hash chain that links the records of an audit log. The supervisor extends it, and `jail log`
+// verifies it. The lines that are verified are untrusted: the file may have been edited.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +12,14 @@ namespace jail::audit {
 
 constexpr int kFormatVersion = 1;
 
-/// The hash chain. A record's `hash` is the SHA-256 of the hash before it, followed by the record's
-/// own line up to the comma in front of "hash". Writing and verifying both go through here.
+/// A record's `hash` is the SHA-256 of the previous record's hash, followed by the record's own
+/// line up to the comma in front of "hash".
 class Chain {
  public:
-  /// The next line, with its newline.
+  /// Adds `event` to the chain, and returns its line, with the newline.
   std::string extend(const Fields& event);
-  /// Takes the next line, without its newline. Returns what is wrong with it, or "".
+  /// Verifies the next line, which is given without its newline. Returns what is wrong with it, or
+  /// "".
   std::string follow(std::string_view line);
 
   const std::string& head() const { return head_; }

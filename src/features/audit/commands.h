@@ -1,3 +1,5 @@
+// The entry point of `jail log`, for this feature's table of subcommands. It runs as a subcommand
+// of its own, with the user's command line.
 #pragma once
 
 #include "cli/commands.h"

@@ -92,7 +92,7 @@ class Describer {
   }
 
   void exec() {
-    // A program may call itself anything, so the file is named where the two differ.
+    // argv[0] can be anything, so also show the program's path if the two differ.
     const std::string path = field("path");
     const Json argv = record_.value("argv", Json::array());
     const std::string name = argv.empty() ? "" : words_of(argv[0]);

@@ -1,3 +1,5 @@
+// Turns one line of an audit log into text for people, in `jail log`. The line is untrusted: the
+// command chose much of it, and the file may have been edited.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +11,9 @@
 
 namespace jail::audit {
 
-/// A record, put into words. Every text in it is free of control characters.
+/// One record, ready to be shown. Every text in it is free of control characters.
 struct Entry {
-  /// A line that is no record becomes an entry too, of the event "unreadable".
+  /// A line that is not a valid record gives an entry whose event is "unreadable".
   static Entry parse(std::string_view line);
 
   uint64_t seq = 0;
@@ -22,9 +24,10 @@ struct Entry {
   bool refused = false;
   bool notable =
       false;         ///< Something that a reviewer should not skip; true of all that is refused.
-  std::string host;  ///< For a connection.
-  std::vector<sys::Strings> facts;   ///< Of the start record: a name and a value each.
-  std::vector<sys::Strings> policy;  ///< Of the start record: section, rule, subject and origin.
+  std::string host;  ///< The network host and port, for a connection.
+  std::vector<sys::Strings> facts;  ///< For the start record: pairs of a name and a value.
+  /// For the start record: rows of section, rule, subject and origin.
+  std::vector<sys::Strings> policy;
 };
 
 }  // namespace jail::audit

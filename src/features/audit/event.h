@@ -1,3 +1,5 @@
+// Builds the JSON of audit records, in the supervisor. `jail log` and `jail why` use it for their
+// own JSON too. The values are untrusted bytes, which are escaped to ASCII.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +11,7 @@
 
 namespace jail::audit {
 
-/// The members of a JSON object, in ASCII. Every run writes some, so no JSON library is loaded.
+/// The members of a JSON object. Every run writes some, so this avoids the cost of a JSON library.
 class Fields {
  public:
   /// A byte that is not UTF-8 becomes the four characters \xNN.
@@ -20,7 +22,7 @@ class Fields {
   Fields& object(std::string_view key, const Fields& value);
   Fields& objects(std::string_view key, const std::vector<Fields>& values);
 
-  /// Without braces.
+  /// The members as JSON text, without the braces around them.
   const std::string& json() const { return json_; }
 
  private:
@@ -30,13 +32,13 @@ class Fields {
   std::string json_;
 };
 
-/// What one record says. The log adds its number, its time and its hash.
+/// The content of one record. The log adds its sequence number, its time and its hash.
 class Event : public Fields {
  public:
   explicit Event(std::string_view kind) { text("event", kind); }
 };
 
-/// The `event` of fields that began as an Event.
+/// The value of the member "event". `event` must have been constructed as an Event.
 std::string_view kind_of(const Fields& event);
 
 }  // namespace jail::audit

@@ -1,4 +1,5 @@
-// Writes the hash-chained log of what a run did, and shows it with `jail log`.
+// The audit log: the supervisor writes a hash-chained record of what a run did, and `jail log`
+// shows and verifies it. Much of what is recorded is untrusted text that the command chose.
 #pragma once
 
 #include "feature_table.h"

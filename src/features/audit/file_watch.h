@@ -1,3 +1,5 @@
+// Reports changes to the project's files for the audit log, with inotify. It runs in the
+// supervisor. The command writes the tree, so no symlink is followed and each read is bounded.
 #pragma once
 
 #include <functional>
@@ -9,10 +11,9 @@
 
 namespace jail::audit {
 
-/// Follows the changes in a tree with inotify. It follows no link.
 class FileWatch {
  public:
-  /// `path` counts from the root. `change` is "added", "changed" or "deleted", or "unwatched"
+  /// `path` is relative to the root. `change` is "added", "changed" or "deleted", or "unwatched"
   /// for a folder in which changes may have been missed.
   using Report = std::function<void(const std::string& path, const char* change)>;
 

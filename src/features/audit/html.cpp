@@ -92,7 +92,8 @@ std::string heading(const std::vector<Entry>& entries, const Integrity& integrit
   return html + "</table>\n";
 }
 
-/// One strip for each lane, in which a mark leads to the first event of its stretch of time.
+/// Draws one time axis for each kind of event. Each mark on it links to the first event of its
+/// interval, or to the first notable one.
 std::string overview(const std::vector<Entry>& entries) {
   const int64_t start = entries.front().time;
   const int64_t span = std::max<int64_t>(entries.back().time - start, 1);

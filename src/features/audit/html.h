@@ -1,3 +1,5 @@
+// Renders an audit log as a web page, for `jail log --html`. The entries hold untrusted text, all
+// of which is escaped.
 #pragma once
 
 #include <string>

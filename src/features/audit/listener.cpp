@@ -1,4 +1,6 @@
-// The sources of the audit log's events while the command runs.
+// Collects the audit log's events while the command runs: execve calls from seccomp, connections
+// and requests from the proxy, and changes to files from inotify. It runs in the supervisor. Paths
+// and arguments are read from the command's memory, and are untrusted.
 #include <fcntl.h>
 #include <sys/syscall.h>
 
@@ -55,7 +57,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
   void connection(const policy::Endpoint& target, bool allowed, const std::string& rule) override {
     Event event("connect");
     event.text("host", target.host.text());
-    // A refused lookup has no port.
+    // A refused DNS lookup is recorded with port 0.
     audit::record(context_,
                   event.number("port", target.port).flag("allowed", allowed).text("rule", rule));
   }
@@ -88,13 +90,16 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
                            .text("cwd", plan_.spec.directory));
   }
 
-  /// On the listener's thread.
+  /// Runs on the seccomp listener's thread. Returns the errno with which the call should fail, or
+  /// 0.
   int see(const Notification& call) {
     const bool is_exec = call.number() == SYS_execve || call.number() == SYS_execveat;
     return !is_exec || !log_.settings().programs.value || record_exec(call) ? 0 : EIO;
   }
 
-  /// Every other process in the jail has the command's filter on top of init's.
+  /// True if `pid` is a leader: a process that init forks to start a further command in the jail
+  /// (see sandbox/enter.h). It has only the seccomp filters of init, while every other process has
+  /// the command's filter on top.
   bool is_leader(pid_t pid) const try {
     const auto filters = [](pid_t process) {
       const auto status = sys::read_file(sys::format("/proc/{}/status", process));
@@ -132,7 +137,8 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
     std::string folder = from == AT_FDCWD ? directory : call.path_of(from);
     if (folder.empty() && from != AT_FDCWD) folder = "/dev/fd/" + std::to_string(from);
     const std::string path = sys::join_path(folder, *name);
-    // A search of PATH tries each folder in turn.
+    // Leave out a program that does not exist: a search of PATH calls execve for each folder in
+    // turn.
     if (from == AT_FDCWD && call.is_missing(path)) return true;
     bool cut = false;
     const sys::Strings argv = call.words(call.argument(first + 1), kMaxArgumentsSize, cut);

@@ -13,7 +13,8 @@
 namespace jail::audit {
 namespace {
 
-/// Hiding the terminal's type or a toolchain's folder would only make the log harder to read.
+/// True for a variable whose value need not be redacted. Redacting the terminal's type or a
+/// toolchain's folder would only make the log harder to read.
 bool is_public(const policy::Sourced<policy::Variable>& entry) {
   const auto& [variable, origin] = entry;
   const bool is_ours = origin.source == "jail" || origin.source.starts_with("built-in ");
@@ -27,7 +28,7 @@ Redactor redactor_for(const plan::Plan& plan) {
   for (const auto& entry : plan.spec.environment) {
     if (!is_public(entry)) redactor.add(entry.value.name, entry.value.value);
   }
-  // The user's own shell may have put one of these on the command line.
+  // The user's own shell may have expanded one of these variables on the command line.
   for (const auto& [name, value] : plan.user.environment) {
     if (names_a_secret(name) && !value.starts_with('/')) redactor.add(name, value);
   }
@@ -65,7 +66,7 @@ Fields start_record(const plan::Plan& plan, const Redactor& redactor) {
 
 Log::~Log() {
   supervisor::Outcome failed{.status = W_EXITCODE(kCannotStart, 0)};
-  failure_reported_ = true;  // The run's own error is on its way to the user.
+  failure_reported_ = true;  // The error that ended the run is reported instead.
   finish(failed);
 }
 
@@ -74,7 +75,7 @@ void Log::open() {
   redactor_ = redactor_for(*plan_);
   folder_ = log_folder(sys::resolve(plan_->user.state).real);
   const sys::Fd folder = host::open_state(plan_->user, folder_);
-  // A service's log must not pass for the project's latest.
+  // A service's log must not be listed as the project's latest.
   const std::string project = plan_->request.side_jail ? "service" : plan_->paths.project();
   writer_.emplace(create_log(folder.get(), project, plan_->session),
                   rules.max_megabytes.value << 20);
@@ -119,7 +120,7 @@ void Log::report_failure() {
 bool Log::record(const Fields& event) {
   const std::lock_guard lock(mutex_);
   try {
-    // After a failed write the last line may be torn, and nothing can be chained to it.
+    // After a failed write the last line may be incomplete, and nothing can be chained to it.
     if (writer_ && failure_.empty()) writer_->record(event);
   } catch (const sys::Error& error) {
     failure_ = error.what();

@@ -1,5 +1,5 @@
-// The audit log of one run, which the supervisor writes. Much of what goes into it is chosen by the
-// command. docs/audit.md describes its records.
+// The audit log of one run, which the supervisor writes; docs/audit.md describes its records. Much
+// of what goes into it is untrusted text that the command chose.
 #pragma once
 
 #include <chrono>
@@ -20,15 +20,16 @@ class Log : public plan::RunState {
   ~Log() override;
 
   plan::Additions prepare(const std::shared_ptr<const plan::Plan>& plan) override;
-  /// Opens the log with the resolved policy. Throws if it is required and cannot be written.
+  /// Opens the log, and writes the start record with the resolved policy. Throws if the log is
+  /// required and cannot be written.
   void on_launch() override;
   /// Listens for programs, connections and files, before any process starts. Null without a log.
   std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context);
   /// Writes the last records, and puts the head of the chain into `outcome`.
   void finish(supervisor::Outcome& outcome) override;
 
-  /// From any thread. False if the log is required and has failed: the run is then about to end,
-  /// and what the event describes must not happen.
+  /// Any thread may call this. False if the log is required and has failed: the run is then about
+  /// to end, and what the event describes must not happen.
   bool record(const Fields& event);
   const Redactor& redactor() const { return redactor_; }
 
@@ -43,14 +44,14 @@ class Log : public plan::RunState {
   Redactor redactor_;
   std::string folder_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::mutex mutex_;  ///< For all that follows.
+  std::mutex mutex_;  ///< Guards the members below.
   std::optional<Writer> writer_;
   sys::Loop* loop_ = nullptr;
   std::string failure_;
   bool failure_reported_ = false;
 };
 
-/// For other features. Throws if the log is required and has failed.
+/// Records another feature's event. Throws if the log is required and has failed.
 void record(const supervisor::RunContext& context, const Fields& event);
 /// A command line as it may go into an event: without any secret.
 sys::Strings redacted(const supervisor::RunContext& context, const sys::Strings& argv);

@@ -1,3 +1,5 @@
+// `jail log`: finds, shows, follows and verifies audit logs. It runs outside the jail, as the logs
+// are hidden inside. Their content is untrusted, and is escaped before it is printed.
 #include <fcntl.h>
 
 #include <thread>

@@ -11,7 +11,8 @@
 namespace jail::audit {
 namespace {
 
-/// The third member of a record. No text can hold these quotes unescaped.
+/// Looks for "event", the third member of a record. No value can imitate it, as quotes in values
+/// are escaped.
 bool is_exit(std::string_view line) {
   return line.substr(0, 100).find(R"(Z","event":"exit")") != std::string_view::npos;
 }
@@ -32,7 +33,8 @@ std::optional<std::string> Reader::next() {
     buffer_.erase(0, std::exchange(offset_, 0));
     if (buffer_.size() > sys::kMaxTextFileSize)
       throw sys::Error(path_ + " is not an audit log: its lines are too long");
-    // Before the read, so that a log that is not live has been read to its end.
+    // Test this before the read. If the log was not live then, the read sees all that will ever be
+    // in it.
     live_ = is_live(file_.get());
     std::array<char, 65536> piece;
     const ssize_t size = sys::check(::read(file_.get(), piece.data(), piece.size()), "read", path_);

@@ -1,3 +1,5 @@
+// Reads an audit log line by line and verifies its hash chain, in `jail log`. The file is
+// untrusted: it may have been edited or cut, or be no log at all.
 #pragma once
 
 #include <optional>
@@ -8,7 +10,7 @@
 
 namespace jail::audit {
 
-/// What the chain says of a log, as far as it has been read.
+/// The result of verifying a log, as far as it has been read.
 struct Integrity {
   enum class State {
     intact,
@@ -19,21 +21,21 @@ struct Integrity {
   };
 
   State state;
-  std::string detail;  ///< For people.
-  uint64_t records;    ///< Those that hold.
+  std::string detail;  ///< An explanation for the user.
+  uint64_t records;    ///< The number of records that verified.
   std::string head;    ///< The hash of the last of them.
 
   bool holds() const { return state == State::intact || state == State::live; }
   const char* name() const;
 };
 
-/// Reads a log line by line, and verifies it on the way.
 class Reader {
  public:
   /// Throws sys::Error.
   explicit Reader(const std::string& path);
 
-  /// The next whole line, without its newline. Empty at what is now the end of the file.
+  /// The next whole line, without its newline. Empty at the current end of the file, which may
+  /// still grow.
   std::optional<std::string> next();
   /// As of the last time that next() came back empty.
   Integrity integrity() const;

@@ -15,7 +15,7 @@ std::string without_url_secrets(std::string_view text) {
     result += text.substr(0, at + kScheme.size());
     text.remove_prefix(at + kScheme.size());
     std::string_view url = text.substr(0, text.find_first_of(" \t\r\n\"'"));
-    // Another may follow in the same word, as in a list of proxies.
+    // Another URL may follow in the same word, as in a list of proxies.
     if (const size_t next = url.find(kScheme); next < url.find('?')) url = url.substr(0, next);
     text.remove_prefix(url.size());
     const size_t query = url.find('?');
@@ -29,7 +29,8 @@ std::string without_url_secrets(std::string_view text) {
   return result.append(text);
 }
 
-/// "host/path?key=value", as curl and `gh api` take a URL.
+/// Removes the query from a URL without a scheme, such as "example.com/path?key=value", which curl
+/// and `gh api` accept.
 std::string without_bare_queries(std::string text) {
   constexpr std::string_view kBetweenWords = " \t\r\n\"'";
   for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {

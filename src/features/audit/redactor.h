@@ -1,3 +1,5 @@
+// Removes secrets from the arguments and URLs that go into the audit log. It runs in the
+// supervisor, where it holds the secrets' values. The text that it cleans is untrusted.
 #pragma once
 
 #include <string>
@@ -8,13 +10,13 @@
 
 namespace jail::audit {
 
-/// Takes out of a program's arguments what a log must not hold.
 class Redactor {
  public:
-  /// From now on `value` is written as $NAME. A value that is short would match by chance.
+  /// From now on `value` is replaced with $NAME. A short value is ignored, as it would match by
+  /// chance.
   void add(const std::string& name, const std::string& value);
 
-  /// Also without the query and the password of any URL.
+  /// Replaces the known secrets, and the query and the user name and password of any URL.
   std::string clean(std::string text) const;
   sys::Strings clean(sys::Strings words) const;
 

@@ -29,7 +29,7 @@ int show_service_log(const std::string& session, const std::string& project,
   const sys::Fd log = open_log(target, name);
   terminal::Tokenizer tokens;
   for (bool last = !follow;; last = target.found.await_end(std::chrono::milliseconds(200))) {
-    // The older half has been dropped.
+    // If the file has shrunk, the supervisor has dropped its older half. Go on from its new end.
     const off_t size = sys::stat_of(log.get()).st_size;
     if (::lseek(log.get(), 0, SEEK_CUR) > size) ::lseek(log.get(), size, SEEK_SET);
     std::string text;

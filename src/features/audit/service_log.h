@@ -1,10 +1,12 @@
+// Shows the saved output of a session's service, in `jail log` outside the jail. The output is
+// untrusted, so no escape sequence in it reaches the terminal.
 #pragma once
 
 #include <string>
 
 namespace jail::audit {
 
-/// A session's id, this and a service's name are the file that holds that service's output.
+/// A service's output is in a file named by the session's id, this text and the service's name.
 constexpr const char* kServiceSuffix = ".service.";
 
 /// For `jail log --service NAME`. `session` and `project` are "" where they were not given.

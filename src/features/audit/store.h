@@ -1,3 +1,6 @@
+// The folder of audit logs in the state folder. Each is named MICROSECONDS-PROJECT-SESSION.jsonl,
+// so that one listing can find any of them. The supervisor creates and prunes logs, and subcommands
+// outside the jail list and remove them. No command can reach the folder, so the names are trusted.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +9,6 @@
 
 #include "sys/fd.h"
 
-/// The folder of logs. Each is named MICROSECONDS-PROJECT-SESSION.jsonl, so that one listing
-/// finds any of them.
 namespace jail::audit {
 
 struct LogFile {
@@ -20,7 +21,7 @@ struct LogFile {
 std::string log_folder(const std::string& state);
 std::string project_tag(const std::string& root);
 
-/// Makes a log, which counts as live for as long as the result is open.
+/// Creates a log and locks it. It counts as live for as long as the result is open.
 sys::Fd create_log(int folder, const std::string& project, const std::string& session);
 bool is_live(int log);
 
@@ -29,7 +30,7 @@ std::vector<LogFile> list_logs(const std::string& folder);
 /// False if the log is live, or cannot be removed.
 bool remove_log(const LogFile& log);
 /// At most once a day, removes the logs that have not been written to for `keep_days`, and the
-/// oldest of those that together pass 2 GiB.
+/// oldest ones while all logs together exceed 2 GiB.
 void prune_logs(const std::string& folder, uint64_t keep_days);
 
 }  // namespace jail::audit

@@ -58,7 +58,8 @@ void Writer::write_count(std::string_view kind, const Tally& tally) {
 void Writer::record(const Fields& event) {
   const std::string_view kind = kind_of(event);
   Tally& tally = tallies_[std::string(kind)];
-  // The second half is kept for news, so that repeating one thing cannot hide the next.
+  // The second half of the budget is kept for events that differ from each other, so that a command
+  // cannot hide one action by repeating another.
   if (tally.bytes < budget_ / 2 ||
       (tally.bytes < budget_ && tally.seen.insert(std::hash<std::string>()(event.json())).second)) {
     tally.bytes += write(event);

@@ -1,3 +1,5 @@
+// Appends records to one audit log, and copies them to syslog. It runs in the supervisor. The
+// command can cause any number of events, so each kind of event has a size budget.
 #pragma once
 
 #include <map>
@@ -9,7 +11,8 @@
 
 namespace jail::audit {
 
-/// Appends to one log. Each record is one write(2), so it outlives this process; none is synced.
+/// Each record is one write(2), so it survives if this process is killed. None is synced to the
+/// disk.
 class Writer {
  public:
   /// `budget` is the number of bytes that each kind of event may take.
@@ -17,7 +20,7 @@ class Writer {
 
   /// Sends every record to a syslog socket too. Throws sys::Error.
   void copy_to_syslog(const std::string& socket, const std::string& session);
-  /// Writes the event, or counts it if its kind has flooded the log. Throws sys::Error.
+  /// Writes the event, or only counts it if its kind has used up its budget. Throws sys::Error.
   void record(const Fields& event);
   /// Writes the counts of what was left out, and then the last record.
   void close(const Fields& event);

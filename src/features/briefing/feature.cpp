@@ -17,7 +17,8 @@ namespace {
 
 constexpr size_t kMaxListed = 40;
 
-/// A project's own file may have chosen a name, and it must not become an instruction.
+/// Lists names in backticks, escaped and shortened. A file in the project may have chosen a name,
+/// and the agent must not read it as an instruction.
 std::string listed(sys::Strings names, const char* none) {
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
@@ -84,8 +85,8 @@ std::string briefing_text(const plan::Plan& plan) {
       listed(hosts, "none"), plan::kOwnBinary);
 }
 
-/// Withdraws the grant that shows the user's own file at `target`, and returns what that file
-/// holds. `grants` are those that still stand.
+/// Withdraws the grant that would show the user's own instructions file at `target`, and returns
+/// that file's content. `grants` are those that have not been withdrawn.
 std::optional<std::string> withdraw_user_file(const std::string& target,
                                               std::vector<host::Grant>& grants,
                                               plan::Additions& out) {
@@ -94,7 +95,8 @@ std::optional<std::string> withdraw_user_file(const std::string& target,
     if (grant.shown_at == target) {
       text = sys::read_settings_file(grant.path.real);
     } else if (grant.shown_at == sys::parent_of(target)) {
-      // No file can be added to a folder of the host's, so its entries are shown one by one.
+      // jail cannot add a file to a bind-mounted folder of the host's, so grant the folder's
+      // entries one by one instead.
       for (const auto& [name, type] : sys::list_directory(AT_FDCWD, grant.path.real)) {
         if ((type != DT_REG && type != DT_DIR) || name == sys::name_of(target)) continue;
         grants.push_back({sys::resolve(sys::join_path(grant.path.real, name)), grant.access,
@@ -125,7 +127,8 @@ plan::Additions complete(const plan::Plan& plan) {
   const auto inside = [&](const std::string& path) {
     return sys::normalize(plan.user.expand(path, ""));
   };
-  // An agent reads only one of its files, so each must have the user's words as well.
+  // An agent reads only one of its instruction files, so the one that jail writes must hold the
+  // user's own instructions as well.
   for (const auto& [profile, choices] : by_profile) {
     std::string first = text;
     for (const auto& [path, origin] : choices) {
@@ -135,7 +138,7 @@ plan::Additions complete(const plan::Plan& plan) {
     files.insert({inside(choices.front().value), {first, choices.front().origin}});
   }
   for (const auto& [path, content] : files) {
-    // In a folder of the host's, making the file would change that folder.
+    // Skip a path in a folder of the host's: creating the file would change that folder.
     const auto is_around = [&path = path](const host::Grant& grant) {
       return sys::is_within(path, grant.shown_at.empty() ? grant.path.real : grant.shown_at);
     };

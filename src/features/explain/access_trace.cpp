@@ -13,16 +13,16 @@ namespace jail::explain {
 namespace {
 
 constexpr size_t kMaxPaths = 200'000;
-constexpr size_t kMaxBytes = 512;  // Of a path that is kept.
+constexpr size_t kMaxBytes = 512;  // A longer path is not recorded.
 constexpr int kNone = -1;
 
 enum class Use { look, open, write, by_flags, by_pointer_to_flags };
 
 struct Rule {
   const char* call;
-  int folder;  ///< The argument that holds a directory's descriptor.
+  int folder;  ///< The index of the argument that holds a directory's descriptor, or kNone.
   int path;
-  Use use;  ///< Flags are in the argument after the path.
+  Use use;  ///< If it depends on flags, they are in the argument after the path.
 };
 
 constexpr Rule kRules[] = {{"open", kNone, 0, Use::by_flags},

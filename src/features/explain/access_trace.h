@@ -1,3 +1,6 @@
+// Records the paths, Unix sockets and loopback ports that a command tries to use, for `jail learn`.
+// It runs in the supervisor, on seccomp notifications. The arguments are read from the command's
+// memory and are untrusted, so the trace is bounded.
 #pragma once
 
 #include <map>
@@ -9,17 +12,17 @@
 
 namespace jail::explain {
 
-/// What a command has tried to reach, as its system calls tell.
 class AccessTrace {
  public:
   struct Path {
-    bool opened = false;          ///< More than looked for.
-    bool written = false;         ///< Or made, renamed or removed.
-    bool missing = false;         ///< The jail had nothing there, at some time.
-    bool parent_missing = false;  ///< It was to be written, and the jail did not have its folder.
+    bool opened = false;   ///< It was opened, and not only tested with stat or access.
+    bool written = false;  ///< It was written, created, renamed or removed.
+    bool missing = false;  ///< It did not exist in the jail at one of the attempts.
+    /// It was to be written, and its folder did not exist in the jail.
+    bool parent_missing = false;
   };
 
-  /// Those that see() has to be shown.
+  /// The system calls that have to be passed to see().
   static sys::Strings calls();
   void see(const sandbox::Notification& call);
 

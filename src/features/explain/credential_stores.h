@@ -1,17 +1,21 @@
+// The places where credentials are usually kept, which `jail why` and `jail learn` never advise
+// anyone to grant. It runs in those subcommands and in the supervisor. A command may have chosen
+// the paths, which are absolute and free of links, and are only compared as text.
 #pragma once
 
 #include <string>
 
 #include "sys/text.h"
 
-/// The places that jail never advises anyone to grant. Paths are absolute and free of links.
 namespace jail::explain {
 
-/// True for a file or folder where keys, tokens or a history are kept, and for all within it.
+/// True for a file or folder where keys, tokens or a shell's history are kept, and for all within
+/// it.
 bool is_credential_store(const std::string& path, const std::string& home);
-/// True for a folder that such a place would lie in, whether or not it exists.
+/// True for a folder that contains one of the usual credential stores, whether or not that store
+/// exists.
 bool holds_credential_store(const std::string& path, const std::string& home);
-/// The usual stores in the home, from "~".
+/// The usual stores in the home, as paths that start with "~/".
 const sys::Strings& home_credential_stores();
 
 }  // namespace jail::explain

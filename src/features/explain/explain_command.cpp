@@ -1,3 +1,6 @@
+// `jail explain`: makes the plan that a run with the same options would have, and prints it as text
+// or JSON. It starts no jail. The plan can hold file names that a command chose, so the tables are
+// escaped.
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"
@@ -51,7 +54,7 @@ void print_as_text(const plan::Plan& plan) {
   for (const auto& section : explanation.sections()) {
     std::vector<sys::Strings> rows;
     for (const auto& row : section.rows) {
-      // A list that stands on one line of a profile stays on one line.
+      // Guard patterns that come from one line of a profile share a row, as far as they fit.
       const bool continues = !rows.empty() && rows.back()[0] == row.kind &&
                              row.kind.ends_with("guard") &&
                              rows.back()[2] == user.show(row.origin) &&
@@ -85,7 +88,8 @@ int explain_command(const cli::Call& call) {
   cli::add_run_options(parser, request);
   parser.flag("--json", "Print JSON", json);
   request.argv = parser.parse_leading(call.words);
-  // `jail explain claude --json` is how people type it, and nothing runs that could want the word.
+  // People type `jail explain claude --json`. No command is run, so a trailing --json can only be
+  // meant for jail.
   if (request.argv.size() == 2 && request.argv.back() == "--json") {
     request.argv.pop_back();
     json = true;

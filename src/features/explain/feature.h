@@ -1,4 +1,6 @@
-// `jail explain`, `jail why` and `jail learn`: what a run gets, by which rule, and what it lacked.
+// The subcommands `jail explain`, `jail why` and `jail learn`: what a run gets, by which rule, and
+// what it lacked. In the supervisor, this feature also answers the untrusted questions that
+// `jail why` sends from inside the jail.
 #pragma once
 
 #include "feature_table.h"

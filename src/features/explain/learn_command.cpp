@@ -1,3 +1,6 @@
+// `jail learn`: runs a command in a jail, traces what it tries to use, and writes a profile for
+// what it lacked. This process is that run's supervisor. The command chose all that is in the
+// trace, so the profile is only written for review, and never applied.
 #include <algorithm>
 
 #include "cli/output.h"
@@ -13,7 +16,8 @@
 namespace jail::explain {
 namespace {
 
-/// Learning in rounds, with the same file for -p and -o, adds to it.
+/// If the output file is also a profile in use, as when the same file is given to -p and -o, keeps
+/// its entries. Each round of learning then adds to it.
 void keep_earlier_entries(const plan::PartialPlan& plan, const std::string& file,
                           LearnedProfile& learned) {
   const std::string real = sys::resolve(sys::join_path(host::current_directory(), file)).real;

@@ -1,4 +1,6 @@
-// Which of the paths that a command tried are worth a line in its profile.
+// The part of LearnedProfile that decides which of the paths that a command tried get a line in its
+// profile. It runs in `jail learn`, after the command has ended. The paths are untrusted: a command
+// could try one just to have it proposed.
 #include <fcntl.h>
 
 #include <algorithm>
@@ -24,19 +26,19 @@ bool is_in_dot_folder(const std::string& path, const std::string& home) {
   return path.starts_with(home + "/.") && !sys::is_within(path, home + "/.cache");
 }
 
-/// The paths that the command has made for itself, or the folders above them.
+/// True for a path that the command has created itself, and for the folders above such a path.
 bool is_self_made(const AccessTrace& trace, const std::string& path) {
   const auto is_made = [](const auto& entry) {
     return entry.second.written && !entry.second.parent_missing;
   };
   if (const auto own = trace.paths.find(path); own != trace.paths.end() && is_made(*own))
     return true;
-  // "0" follows "/" in the map's order.
+  // "0" follows "/" in ASCII, so this range is all that lies beneath `path`.
   return std::any_of(trace.paths.lower_bound(path + "/"), trace.paths.lower_bound(path + "0"),
                      is_made);
 }
 
-/// A grant in an earlier run leaves its empty mount point in the private home.
+/// True for an empty mount point that a grant in an earlier run has left in the private home.
 bool is_old_mount_point(const plan::Plan& plan, const std::string& path) {
   const std::string& home = plan.user.home.real;
   if (plan.facts.home_store.empty() || !sys::is_within(path, home)) return false;
@@ -59,7 +61,7 @@ bool LearnedProfile::is_too_wide(const std::string& folder, bool to_write) const
     const std::string place = sys::resolve(entry).real;
     return sys::is_within(folder, place) || sys::is_within(place, folder);
   };
-  // The host runs what lies in the home's dot-folders and on PATH.
+  // Programs outside the jail run what lies in the home's dot-folders and on PATH.
   const auto is_run_by_host = [&] {
     return is_in_dot_folder(folder, home) ||
            std::ranges::any_of(host::path_entries(plan_->user), is_near);
@@ -76,7 +78,8 @@ void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& 
   const Answer answer = why_path(*plan_, path_as_seen(*plan_, path), wanted.written);
   if (answer.allowed || answer.access == "guarded" || answer.access == "copy") return;
   const bool is_jails_own = answer.access == "private" || answer.access == "none";
-  // A link in a granted folder hides from is_missing() that its target is absent.
+  // For a symlink in a granted folder, is_missing() cannot tell that its target is absent from the
+  // jail.
   const sys::Resolved host = sys::resolve(path);
   const bool by_link = path_as_seen(*plan_, path) != path;
   const bool is_denied = !plan_->backend->can().mounts && answer.access == "none";
@@ -108,7 +111,7 @@ void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& 
     if (wanted.opened) decline(place, "too wide, or near credentials or what the host runs");
     return;
   }
-  // The path as it was tried, so that the links on its way are made in the jail too.
+  // Propose the path as it was tried, so that the symlinks on its way are made in the jail too.
   bool& to_write = needed[host.exists() ? path : sys::parent_of(path)];
   to_write = to_write || wanted.written;
 }
@@ -144,7 +147,7 @@ void LearnedProfile::learn_paths(const AccessTrace& trace) {
         around != nullptr && around->writable && !around->shows_host() && !around->is_mask();
     const bool is_store = is_credential_store(path, plan_->user.home.real);
     if (is_private && !is_store && !wanted.parent_missing && is_self_made(trace, path)) continue;
-    // A folder that was only looked at on the way to something in it.
+    // Skip a folder that was only tested on the way to something in it.
     const auto next = trace.paths.lower_bound(path + "/");
     if (!wanted.opened && next != trace.paths.end() && sys::is_within(next->first, path)) continue;
     consider(path, wanted, needed);

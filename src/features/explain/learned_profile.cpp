@@ -10,7 +10,8 @@
 namespace jail::explain {
 namespace {
 
-constexpr size_t kMaxLines = 100;  // In each part of the profile.
+// The limit for each of the proposed, flagged and declined lines.
+constexpr size_t kMaxLines = 100;
 
 policy::Item port_item(const std::string& port) {
   return policy::option_item("network.host_ports", "", port, policy::Value::Type::number);

@@ -1,3 +1,6 @@
+// Turns what a run lacked into a profile for the user to review. It runs in `jail learn`. The
+// command has chosen every path and domain in its input, so credential stores and wide folders are
+// never proposed.
 #pragma once
 
 #include "features/explain/access_trace.h"
@@ -8,12 +11,12 @@
 
 namespace jail::explain {
 
-/// What a run lacked, as a profile for review. The command has chosen all that is in it.
 class LearnedProfile {
  public:
   explicit LearnedProfile(const std::string& command);
 
-  /// Keeps what `profile` grants already. Throws if it holds more than a lesson could.
+  /// Keeps what `profile` grants already. Throws if it has a key that `jail learn` does not write,
+  /// which would be lost.
   void keep(const policy::Profile& profile);
   void learn(const AccessTrace& trace, const supervisor::Outcome& outcome);
 
@@ -23,7 +26,7 @@ class LearnedProfile {
   const sys::Strings& flagged() const { return flagged_; }
 
  private:
-  /// Each path, and whether it is to be written.
+  /// The paths that the command lacked. The value is true if it needs to write the path.
   using NeededPaths = std::map<std::string, bool>;
 
   void learn_network(const AccessTrace& trace, const supervisor::Outcome& outcome);
@@ -36,7 +39,7 @@ class LearnedProfile {
   void flag(const std::string& path);
   void decline(const std::string& subject, const std::string& why);
 
-  std::shared_ptr<const plan::Plan> plan_;  ///< Of the run that is being learned from.
+  std::shared_ptr<const plan::Plan> plan_;  ///< The plan of the traced run.
   policy::ProfileText text_;
   size_t proposed_ = 0;
   size_t declined_ = 0;

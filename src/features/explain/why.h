@@ -1,3 +1,6 @@
+// Answers whether a plan allows a path, a network host or a URL, and by which rule. `jail why` runs
+// this itself when it is outside a jail. From inside, it asks the supervisor, to which the question
+// is untrusted input from the command.
 #pragma once
 
 #include <string>
@@ -9,11 +12,11 @@ namespace jail::explain {
 struct Answer {
   std::string subject;
   bool allowed = false;
-  /// For a path, what the command gets of the host's: "write", "read", "guarded", "copy",
-  /// "private", "hidden" or "none".
+  /// For a path, the command's access to the file on the user's machine: "write", "read",
+  /// "guarded", "copy", "private", "hidden" or "none".
   std::string access;
   std::string reason;
-  std::string rule;  ///< The line that decides, or "".
+  std::string rule;  ///< The profile line or option that decides, or "".
   sys::Strings advice;
 
   std::string text() const;
@@ -21,15 +24,17 @@ struct Answer {
 };
 
 /// `path` is absolute, and as the jail would see it. The disk is not looked at, so the answer tells
-/// a command nothing of the host's files.
+/// a command nothing about which files exist outside.
 Answer why_path(const plan::Plan& plan, const std::string& path, bool writing);
-/// The path to ask about for one on this host: where its links lead, if the jail has them too.
+/// The path in the jail that corresponds to `path` on the user's machine. Symlinks are followed
+/// only if the jail has them too.
 std::string path_as_seen(const plan::Plan& plan, const std::string& path);
 
-/// `word` is HOST[:PORT] or a URL. Nothing is looked up. Throws sys::Error if it is neither.
+/// `word` is HOST[:PORT] or a URL. No DNS lookup is made. Throws sys::Error if it is neither.
 Answer why_host(const plan::Plan& plan, const std::string& word, const std::string& method);
 
-/// How to get `item`: with `option` in the next run, or with `jail allow LIVE` in a running one.
+/// Adds to `answer` the advice on how to get `item`: with `option` in the next run, or with
+/// `jail allow LIVE` in a running one, unless `live` is empty.
 void advise(const plan::Plan& plan, const policy::Item& item, const std::string& option,
             const std::string& live, Answer& answer);
 

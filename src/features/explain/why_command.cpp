@@ -1,3 +1,6 @@
+// `jail why`. Outside a jail, it makes a plan from the user's options and answers from that. Inside
+// one, it is just another of the command's processes, and sends the question to the supervisor,
+// which does not trust it.
 #include "features/explain/why.h"
 
 #include "cli/inside.h"

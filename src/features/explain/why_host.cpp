@@ -1,3 +1,5 @@
+// The part of why.h that answers for a network host or a URL. It runs in `jail why` outside a jail,
+// and in the supervisor for a question from inside, where the word and the method are untrusted.
 #include <algorithm>
 
 #include "features/explain/why.h"
@@ -12,7 +14,8 @@ namespace {
 using policy::Endpoint;
 using Reason = policy::Verdict::Reason;
 
-/// Without a port, the question is about HTTPS, or else about any port that is open.
+/// Without a port, the question is about port 443, unless only other ports are allowed: then it is
+/// about the first of those.
 Endpoint endpoint_of(const std::string& word, const policy::Network& network) {
   const auto pattern = policy::HostPattern::parse(word);
   const auto host = pattern.exact_host();

@@ -1,3 +1,5 @@
+// The part of why.h that answers for a path. It runs in `jail why` outside a jail, in `jail learn`,
+// and in the supervisor for a question from inside. The path is untrusted in the last two.
 #include <algorithm>
 
 #include "features/explain/credential_stores.h"
@@ -13,7 +15,8 @@ using plan::Mount;
 using policy::Origin;
 using Kind = Mount::Kind;
 
-/// False for what jail does by itself, which no grant undoes.
+/// True if the rule comes from a profile or an option. False for jail's fixed rules, which no grant
+/// undoes.
 bool is_setting(const Origin& origin) {
   return origin.line != 0 || origin.source.starts_with("--");
 }
@@ -127,7 +130,8 @@ class PathJudge {
     return nullptr;
   }
 
-  /// The command's copy of a guarded folder lacks the hidden files, so they have no cover.
+  /// Hidden files are left out of the private copy of a guarded folder, so they have no mask mount.
+  /// Returns the rule that hides the path in that way, or null.
   const Origin* left_out_of_copy(const Mount& mount) const {
     if (mount.source == mount.target) return nullptr;
     for (const auto& [file, origin] : plan_.facts.hidden) {
@@ -150,7 +154,7 @@ class PathJudge {
     const std::string& root = plan_.paths.project();
     const host::PatternSet guard(rules.guard, root);
     const host::PatternSet unguard(rules.unguard, root);
-    // The nearest match counts: an exception can hold guarded paths again.
+    // The deepest match counts: an unguarded folder can contain guarded paths again.
     for (auto path = path_; path != root && sys::is_within(path, root);
          path = sys::parent_of(path)) {
       const std::string folder = sys::parent_of(path);

@@ -22,7 +22,8 @@ std::string ignore_lines(const plan::Plan& plan) {
   return lines;
 }
 
-/// user.signingkey holds a public key, or names the file of either half.
+/// The SSH public key for user.signingkey, which holds either that key or the path of the public or
+/// the private key file.
 std::string public_key(const std::string& setting, const host::HostPaths& paths) {
   std::string text = setting.starts_with("key::") ? setting.substr(5) : setting;
   const sys::Resolved file = paths.resolve(setting.ends_with(".pub") ? setting : setting + ".pub");
@@ -39,7 +40,8 @@ class GitConfigBuilder {
                    const git::ConfigReader& host)
       : out_(out), paths_(paths), host_(host) {}
 
-  /// Brings in the file that `key` names on the host, with `more` appended.
+  /// Copies into the jail the file that `key` names in the user's configuration, with `more`
+  /// appended.
   void copy(const std::string& key, const std::string& name, const std::string& more = "") {
     const host::User& user = paths_.user();
     const std::string written = host_.value(key);
@@ -55,7 +57,8 @@ class GitConfigBuilder {
     config_ += git::print_entry(key, value);
   }
 
-  /// The system's file stands for the user's, so that `git config --global` works inside.
+  /// Provides the settings as git's system configuration. That leaves the global file free, so that
+  /// `git config --global` works in the jail.
   void finish() {
     if (config_.empty()) return;
     const std::string file =
@@ -107,7 +110,7 @@ plan::Additions complete(const plan::Plan& plan) {
     // It is read in every mode, so that a file which the guard could not copy stops the launch.
     const std::string file = repository->common_dir + "/config";
     const std::string text = sys::read_settings_file(file);
-    // Where it can be written, the guard gives the command a copy without credentials.
+    // In a writable project, the guard gives the command a private copy without credentials.
     std::string safe = is_read_only ? git::config_without_credentials(text) : text;
     if (safe != text) out.files.push_back({{file, std::move(safe)}, {"git"}});
   }

@@ -1,5 +1,5 @@
-// Copies the user's settings into the private home, and reports work that the command left there
-// by mistake.
+// Copies the user's settings into the private home, and reports files that the command left there
+// by mistake. It runs in the supervisor. The private home is untrusted: commands write it.
 #pragma once
 
 #include "feature_table.h"

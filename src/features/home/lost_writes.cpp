@@ -18,7 +18,8 @@ sys::Strings LostWrites::list() const {
   for (const auto& entry : sys::list_directory(parent_.get())) {
     const std::string path = sys::join_path(plan_.spec.private_parent, entry.name);
     if (entry.name.starts_with('.') || sys::is_within(plan_.user.home.real, path)) continue;
-    // In /tmp, files and folders for the owner alone are what programs make for themselves.
+    // In /tmp, report only folders that others can access. Files and private folders there are
+    // programs' temporary ones.
     const auto info = sys::stat_at(parent_.get(), entry.name);
     if (in_home || (entry.type == DT_DIR && info && (info->st_mode & 077) != 0))
       names.push_back(entry.name);

@@ -1,3 +1,6 @@
+// Reports the files that the command made beside the project, where the project's parent is in the
+// private home or the jail's /tmp. They are not on the host, where the user would look for them. It
+// runs in the supervisor, and the command has chosen the names that it lists.
 #pragma once
 
 #include <string>
@@ -7,11 +10,10 @@
 
 namespace jail::home {
 
-/// Notices what the command makes beside the project, where the project's parent is the private
-/// home or /tmp. The user would look for such work in vain.
+/// Lists the project's parent before and after the run, and prints the new names.
 class LostWrites : public supervisor::RunningFeature {
  public:
-  /// `parent` is LaunchSpec::private_parent as the command sees it, or empty.
+  /// `parent` is the folder LaunchSpec::private_parent, opened in the jail, or empty.
   LostWrites(const plan::Plan& plan, sys::Fd parent);
 
   void finish(supervisor::Outcome& outcome) override;

@@ -38,7 +38,8 @@ class Seeder {
     if (const auto source = source_of(written)) copy_tree(*source, written.substr(2));
   }
 
-  /// Keys that changed on the host are carried over; what was changed only inside stays.
+  /// Merges a settings file. Keys that changed on the host are carried over, and keys that changed
+  /// only in the jail stay.
   void merge(const policy::JsonSeed& seed) {
     const std::string path = seed.path.substr(2);
     const auto source = source_of(seed.path);
@@ -58,8 +59,8 @@ class Seeder {
     }
   }
 
-  /// What was changed inside stays until the content changes. An empty file is made only to replace
-  /// an earlier one.
+  /// Writes a file that jail generates. Edits made in the jail stay until the generated content
+  /// changes. An empty file is written only to replace an earlier one.
   void make(const policy::MadeFile& file) {
     const std::string path = file.path.substr(2);
     const std::string stamp = sys::sha256_hex(file.content);
@@ -126,7 +127,8 @@ class Seeder {
     sys::replace_file(folder.get(), name, content, mode);
   }
 
-  /// Makes new files the command's, where root runs it as the project's owner.
+  /// Sets the filesystem uid and gid while it exists, so that the command owns the new files when
+  /// root runs it as the project's owner.
   struct AsOwner {
     explicit AsOwner(host::Ids ids) { become(ids); }
     ~AsOwner() { become({::geteuid(), ::getegid()}); }
@@ -155,7 +157,8 @@ void seed_home(const policy::Home& rules, const plan::Plan& plan, int home, int 
   for (const auto& secret : plan.total.secrets) {
     if (!secret.placeholder.empty()) replaced.push_back({secret.value, secret.placeholder});
   }
-  // Longest first, or replacing the end of a secret would leave the rest.
+  // Longest first: if one secret is part of another, replacing it first would leave the rest of the
+  // longer one.
   std::ranges::stable_sort(replaced, std::greater(), [](auto& entry) { return entry.name.size(); });
   Seeder seeder(replaced, plan.paths, plan.hide, home, before, plan.facts.host_ids);
   const auto attempt = [](const policy::Origin& origin, const auto& step) {

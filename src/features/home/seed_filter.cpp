@@ -12,7 +12,7 @@ namespace {
 
 using Key = std::span<const std::string>;
 
-/// Dots nest, each name is a shell pattern, and $PROJECT is the project's path.
+/// Splits a dotted key into its names. Each is a shell pattern, and $PROJECT is the project's path.
 sys::Strings parse_key(const std::string& dotted, const std::string& project) {
   sys::Strings names = sys::split(dotted, '.');
   std::replace(names.begin(), names.end(), std::string("$PROJECT"),
@@ -40,7 +40,7 @@ void replace_secrets(host::Json& node, const Replacements& replaced) {
   for (host::Json& member : node) replace_secrets(member, replaced);
 }
 
-/// A placeholder, or a variable's name, has no secret in it.
+/// True for a placeholder or a reference to a variable, as neither holds a secret.
 bool is_harmless(const host::Json& value, const Replacements& replaced) {
   if (!value.is_string()) return false;
   const auto& text = value.get_ref<const std::string&>();
@@ -48,7 +48,7 @@ bool is_harmless(const host::Json& value, const Replacements& replaced) {
          std::ranges::find(replaced, text, &policy::Variable::value) != replaced.end();
 }
 
-/// In a list, only "*" matches.
+/// Removes the values at `key`, except harmless ones. Only "*" matches the elements of a list.
 void drop_key(host::Json& from, Key key, const Replacements& replaced) {
   if (key.empty() || !from.is_structured()) return;
   for (auto member = from.begin(); member != from.end();) {

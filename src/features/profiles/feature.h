@@ -1,4 +1,6 @@
-// `jail profiles` and `jail trust`: lists, checks and imports profiles, and accepts a project's.
+// The subcommands `jail profiles`, which lists, checks and imports profiles, and `jail trust`,
+// which accepts a project's .jail.toml. They take no part in a run, and the files that they read
+// may be untrusted.
 #pragma once
 
 #include "feature_table.h"

@@ -49,7 +49,8 @@ std::string spell(const host::Json& value) {
                            : value.dump(-1, ' ', true, host::Json::error_handler_t::replace);
 }
 
-/// Settings are known by their last name, as their tables have moved between releases.
+/// Flattens the settings. Each is recognised by its last key alone, as the tables that hold them
+/// have moved between releases.
 void collect(const host::Json& table, const std::string& prefix, const std::string& file,
              std::vector<ForeignSetting>& settings) {
   for (const auto& member : table.items()) {

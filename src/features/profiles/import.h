@@ -1,3 +1,5 @@
+// Parses another sandbox's JSON settings for `jail profiles import`, which runs it. The file may
+// come from anywhere: the result is only printed, for the user to review.
 #pragma once
 
 #include <string>

@@ -94,7 +94,8 @@ class Translator {
     text_.note("No counterpart, so left out:", result_.left_out.back());
   }
 
-  /// From the project, from "~" or absolute; "." for the project itself.
+  /// Normalises a path to one that is relative to the project, starts with "~" or is absolute. The
+  /// project itself is ".".
   std::string tidy(std::string path) const {
     if (path.ends_with("/**")) path.resize(path.size() - 2);
     if (path.starts_with("$HOME/")) path.replace(0, 5, "~");

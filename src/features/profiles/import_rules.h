@@ -1,3 +1,6 @@
+// Maps each setting of another sandbox to a profile key, or to the reason why it is left out. It
+// runs in `jail profiles import`. The values are untrusted, and are checked like options on the
+// command line.
 #pragma once
 
 #include <string>
@@ -5,13 +8,12 @@
 
 #include "features/profiles/import.h"
 
-/// What each of another sandbox's settings becomes.
 namespace jail::profiles {
 
 /// A scalar, or one entry of a list.
 struct ForeignSetting {
   std::string path;  ///< Such as "network.allowedDomains".
-  std::string name;  ///< Its last part.
+  std::string name;  ///< The last key of `path`.
   std::string value;
 };
 
@@ -19,10 +21,10 @@ struct ForeignFile {
   std::string name;
   std::string home;
   std::string project;
-  bool writes_project;  ///< Without being told to.
+  bool writes_project;  ///< True if that sandbox lets commands write the project by default.
 };
 
-/// True for the lists of hosts and paths that are imported.
+/// True for the names of the lists of domains and paths that are imported.
 bool is_foreign_list(const std::string& name);
 Imported translate(const std::vector<ForeignSetting>& settings, const ForeignFile& file);
 

@@ -1,3 +1,5 @@
+// `jail profiles`: lists, shows, checks and imports profiles. It starts no jail. A profile's text
+// may be untrusted, so `list` and `show` escape what they print.
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"

@@ -1,3 +1,6 @@
+// `jail trust`: shows what the project's .jail.toml grants, and records the user's acceptance of
+// that exact content. It refuses to run inside a jail. The file is untrusted: a command or the
+// repository's author may have written it.
 #include "cli/output.h"
 #include "cli/run_options.h"
 #include "features/profiles/commands.h"

@@ -16,7 +16,8 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   return out;
 }
 
-/// Asks whether this agent may read them, the first time; otherwise says what is hidden.
+/// On an agent's first run in the project, asks whether it may read the secret files. Otherwise
+/// prints which are hidden.
 void decide(const plan::PartialPlan& plan, Secrets& secrets) {
   secrets.remember(plan.user);
   if (secrets.hidden().empty() || !plan.backend->can().mounts || plan.is_quiet()) return;

@@ -31,8 +31,8 @@ void write_list(const host::User& user, const std::string& folder, const std::st
   sys::replace_file(host::open_state(user, folder).get(), name, sys::join(paths, {"\0", 1}));
 }
 
-/// A command can put any path in the index. That makes no difference to a file that was untracked
-/// before, unless the index has its very content, which the command could not have known.
+/// A command can put any path in the index. So a file that was secret before counts as tracked only
+/// if the index has its exact content, which the command could not have known.
 bool is_tracked(const git::IndexEntry* entry, const std::string& path, bool was_secret) {
   if (entry == nullptr || !was_secret) return entry != nullptr;
   const auto content = sys::read_file_at(AT_FDCWD, path);

@@ -1,3 +1,6 @@
+// Searches the project for secret files, and remembers them and the user's answers in the state
+// folder. It runs in the process that makes the plan. The project and git's index are untrusted: a
+// command could add a secret file to the index to make it look tracked.
 #pragma once
 
 #include <optional>
@@ -14,12 +17,14 @@ class Secrets {
   /// Searches the project. Changes nothing.
   explicit Secrets(const plan::PartialPlan& plan);
 
-  /// Each with the pattern that names it. One that is a link is given as the link.
+  /// The files to hide, each with the origin of the pattern that matched it. A symlink is listed
+  /// under its own path.
   const policy::List<std::string>& hidden() const { return hidden_; }
 
-  /// True if this agent has not yet been given, or refused, the project's secrets.
+  /// True if files are hidden and the user has not yet said whether this agent may read them.
   bool is_undecided() const { return !agent_.empty() && !decided_ && !hidden_.empty(); }
-  /// Records the user's answer for this agent. If it is yes, what is hidden now no longer is.
+  /// Records the user's answer for this agent. If `show` is true, the files that are hidden now no
+  /// longer are.
   void decide(const host::User& user, bool show);
   /// Remembers what was found, so that no later run misses it or takes it for tracked.
   void remember(const host::User& user) const;

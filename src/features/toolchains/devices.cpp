@@ -35,7 +35,7 @@ void add_gpu(const policy::Origin& origin, std::vector<host::Grant>& grants) {
       const auto info = sys::stat_at(AT_FDCWD, node.real);
       if (!info || !S_ISCHR(info->st_mode)) continue;
       grants.push_back({node, host::Access::device, origin});
-      // libdrm goes from a node's numbers to the card that it belongs to.
+      // libdrm finds a node's card through its major and minor numbers in /sys/dev/char.
       const std::string entry =
           sys::format("/sys/dev/char/{}:{}", major(info->st_rdev), minor(info->st_rdev));
       add_sysfs(entry, origin, grants);

@@ -1,3 +1,5 @@
+// Grants the GPU's device nodes when a profile asks for them. It runs in the process that makes the
+// plan, and reads only /dev and /sys, which it trusts.
 #pragma once
 
 #include <string>
@@ -7,11 +9,11 @@
 #include "host/grant.h"
 #include "plan/contribution.h"
 
-/// Grants that lead to a driver or a daemon rather than to files.
 namespace jail::toolchains {
 
-/// Grants the nodes of each kind of device that this host has, and what their drivers read in /sys.
-/// Hides what /sys keeps for root in those folders, such as a device's memory and firmware.
+/// Grants the nodes of each kind of device that this host has, and the folders in /sys that their
+/// libraries read. Hides the files there that only root can read, such as a device's memory and
+/// firmware.
 void add_devices(const policy::List<Device>& devices, plan::Contribution& out);
 
 }  // namespace jail::toolchains

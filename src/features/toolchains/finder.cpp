@@ -47,7 +47,8 @@ class Finder {
   }
 
  private:
-  /// An entry is matched before it is resolved as well, to stay off slow or dead mounts.
+  /// Tests an entry of PATH against the ignore list both before and after resolving it, so that an
+  /// ignored mount that is slow or dead is never touched.
   void add_entry(const std::string& written) {
     if (is_ignored(written)) return;
     sys::Resolved entry = sys::resolve(written);
@@ -102,7 +103,8 @@ class Finder {
     const auto& [rule, origin] = *installation.layout;
     const sys::Resolved& root = installation.root;
     add_environment(installation);
-    // A variable or a marker may name any folder, where a profile's own word is taken.
+    // A variable or a marker file may lead to any folder, so a shared one is refused unless it is
+    // the one that the profile itself names.
     const bool too_wide = host::is_shared(root.real, paths_) &&
                           (rule.home.empty() || root.real != paths_.resolve(rule.home).real);
     if (too_wide || paths_.is_tainted(root)) return;
@@ -128,7 +130,7 @@ class Finder {
   void show_parts(const Installation& installation, const std::string& pattern) {
     const auto& [rule, origin] = *installation.layout;
     const sys::Resolved& root = installation.root;
-    // A marker may lie in another project, whose links are no more to be trusted than this one's.
+    // A marker file may lie in another project, whose symlinks are as untrusted as this project's.
     const bool may_lead_out = rule.marker.empty() && !policy::has_wildcard(pattern);
     for (const auto& path : host::matching_paths(root.real, pattern)) {
       if (sys::contains(rule.show, "!" + sys::name_of(path))) continue;
@@ -162,7 +164,7 @@ class Finder {
 
   void show(const sys::Resolved& path, const policy::Origin& origin) {
     const bool plain = path.is_directory() || path.kind == sys::Resolved::Kind::file;
-    // What is visible already may still need the links that lead to it.
+    // A path that is visible already may still need the symlinks that lead to it.
     if (!plain || (is_visible(path.real) && path.links.empty())) return;
     if (!host::is_shared(path.real, paths_) && !paths_.is_tainted(path)) {
       shown_.push_back(path);
@@ -186,7 +188,7 @@ class Finder {
     };
     if (std::none_of(names.begin(), names.end(), can_run)) return;
 
-    // A layout's own folder is shown only in the parts that it lists.
+    // Of a layout's root folder, only the parts that the layout lists are granted.
     const auto is_root = [&](const Installation& one) { return one.root.real == entry.real; };
     if (std::none_of(installations_.begin(), installations_.end(), is_root)) show(entry, on_path_);
     if (sys::name_of(entry.real) == "bin") show_prefix(sys::parent_of(entry.real));
@@ -218,7 +220,7 @@ class Finder {
   const Toolchains& rules_;
   const host::HostPaths& paths_;
   const policy::Origin on_path_{"$PATH"};
-  sys::Strings system_;  ///< Folders that the policy shows anyway.
+  sys::Strings system_;  ///< System folders that the policy grants anyway.
   std::vector<sys::Resolved> entries_;
   std::vector<Installation> installations_;
   std::vector<sys::Resolved> shown_;

@@ -27,7 +27,7 @@ bool is_listed(const sys::Strings& patterns, const sys::Strings& key) {
   });
 }
 
-/// Lays `later` over `table`. Tables merge, and anything else is replaced.
+/// Merges `later` into `table`. Tables merge recursively, and any other value is replaced.
 void overlay(Value& table, const Value& later) {
   for (const auto& item : later.items) {
     const auto same = std::find_if(table.items.begin(), table.items.end(),
@@ -57,7 +57,8 @@ class ToolConfigCopier {
     }
     allow_registries(config, {});
     for (const auto& name : rule_.env) follow_variable(name);
-    // A mirror that the host has dropped must go from the private home too.
+    // Write the file even if it is empty, so that a mirror which the user has stopped using goes
+    // from the private home too.
     if (on_host || !config.items.empty() || !rule_.urls.empty()) {
       out_.home.made.push_back({{rule_.path, print_config(rule_.format, config)}, origin_});
     }
@@ -81,7 +82,8 @@ class ToolConfigCopier {
     const sys::Strings& more = question.for_default;
     question.command.insert(question.command.end(), more.begin(), more.end());
     if (!more.empty() && ask_tool(question, plan_.settings<Toolchains>(), paths_) == answer.text) {
-      // Once written down, a default would override the settings of other tools that read the file.
+      // The answer is the tool's default. Allow it but do not write it to the file, where it would
+      // override the settings of other tools that read that file.
       allow_all(answer.text, answer.origin);
     } else {
       config.items.push_back(std::move(answer));
@@ -93,7 +95,8 @@ class ToolConfigCopier {
     return key;
   }
 
-  /// Leaves only the listed keys, so that an unknown kind of secret stays out. False if none is.
+  /// Keeps only the listed keys, so that an unknown kind of secret stays out. Returns false if
+  /// nothing is kept.
   bool filter(Value& value, const sys::Strings& key, const policy::Origin& file) const {
     if (value.type != Type::table && value.type != Type::list) {
       value.text = without_credentials(value.text, rule_.token_after);
@@ -161,7 +164,7 @@ std::string without_credentials(std::string_view text, std::string_view token_af
     std::string rest(text.substr(0, std::min(text.find(kScheme), text.find_first_of(" \t\r\n"))));
     text.remove_prefix(rest.size());
     size_t sign = rest.rfind('@');
-    // After a host, "/@" starts an npm scope.
+    // After the URL's host name, "/@" starts an npm scope and does not end a password.
     while (sign != kNowhere && sign > 0 && rest[sign - 1] == '/' &&
            (rest.find('@') < sign || policy::parse_authority(rest.substr(0, rest.find('/')), 1))) {
       sign = rest.rfind('@', sign - 1);

@@ -1,3 +1,6 @@
+// Carries the user's package manager configuration into the jail, without its credentials. It runs
+// in the process that makes the plan, and skips any configuration file that a command could have
+// written.
 #pragma once
 
 #include <string>

@@ -1,3 +1,6 @@
+// Parses package managers' configuration files (INI, YAML, TOML and XML) into trees, and prints
+// them again. It runs in the process that makes the plan, on the user's own files, which are
+// trusted but may be malformed.
 #pragma once
 
 #include <string>
@@ -5,7 +8,6 @@
 #include "features/toolchains/settings.h"
 #include "policy/value.h"
 
-/// Package managers' configuration files as trees, and back.
 namespace jail::toolchains {
 
 /// A table, which is empty if the text is broken: the tool that owns it will say what is wrong.
@@ -13,7 +15,7 @@ namespace jail::toolchains {
 policy::Value parse_config(ConfigFormat format, const std::string& text);
 std::string print_config(ConfigFormat format, const policy::Value& table);
 
-/// Elements only. One that repeats is a key that repeats.
+/// Reads elements and ignores attributes. An element that repeats gives a key that repeats.
 policy::Value parse_xml(const std::string& text);
 std::string print_xml(const policy::Value& table);
 

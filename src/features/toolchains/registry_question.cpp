@@ -18,7 +18,9 @@ namespace {
 
 constexpr std::chrono::seconds kTimeout{20};
 constexpr size_t kMaxAnswerSize = 4096;
-// A shim hides which installation answers, so no list of files is sure to be complete.
+// How long an answer, or the lack of one, is cached, in seconds. They have to expire: a version
+// manager's shim hides which installation answers, so no list of files to watch is sure to be
+// complete.
 constexpr time_t kAnswerCacheSeconds = 86400;
 constexpr time_t kNoAnswerCacheSeconds = 60;
 
@@ -73,7 +75,7 @@ std::string ask_tool(const Question& question, const Toolchains& settings,
   }
   stamp += "\n";
 
-  // By its real folder, since fnm gives each shell a link of its own.
+  // The cache key has the program's real folder, since fnm gives each shell a symlink of its own.
   const std::string name = sys::sha256_hex(sys::resolve(sys::parent_of(tool->path())).real + " " +
                                            sys::join(question.command, " "));
   const std::string folder = sys::resolve(paths.user().state).real + "/answers";

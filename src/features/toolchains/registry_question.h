@@ -1,3 +1,6 @@
+// Asks one of the user's package managers which registry it uses, by running it outside the jail.
+// The process that makes the plan does this. The tool is trusted only if no command could have
+// changed it.
 #pragma once
 
 #include <string>

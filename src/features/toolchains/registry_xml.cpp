@@ -1,4 +1,5 @@
-// The one file that includes Boost.PropertyTree.
+// The XML part of registry_formats.h, in a file of its own so that no other includes
+// Boost.PropertyTree. It runs in the process that makes the plan, on the user's own files.
 #include <algorithm>
 #include <boost/property_tree/ptree.hpp>
 #include <boost/property_tree/xml_parser.hpp>
@@ -24,7 +25,7 @@ Value convert(const std::string& key, const tree::ptree& node) {
 }  // namespace
 
 Value parse_xml(const std::string& text) {
-  // Elements are read by recursion.
+  // The parser is recursive, so limiting the tags limits its stack.
   constexpr ptrdiff_t kMaxTags = 4096;
   if (std::ranges::count(text, '<') > kMaxTags) return {};
   std::istringstream input(text);

@@ -33,7 +33,8 @@ Draft::Draft(const Archive& archive, const std::string& name)
       state_(archive.load<State>(file_of(name)).value_or(State{.label = {.name = name}})) {}
 
 sys::Fd Draft::occupy() const {
-  // Not "lock", which beside a home is taken while that is seeded.
+  // The file is not called "lock": seeding the private home takes a lock of that name in the same
+  // folder.
   return archive_.lock("drafts/" + state_.label.name + "/running", false);
 }
 
@@ -84,7 +85,8 @@ void Draft::agree_on(const Changes& changes, bool applied) {
 void Draft::save() { archive_.save(file_of(state_.label.name), state_); }
 
 void Draft::remove() {
-  // In one step, so that no half of it is ever taken for a draft. Pruning takes what is left.
+  // Rename it away first, so that a half-removed draft is never taken for a draft. If the removal
+  // is cut short, pruning removes the rest.
   const sys::Fd trash = sys::make_directories_at(archive_.folder(), "snapshots/trash", 0700);
   const std::string name = sys::random_hex(8);
   if (::renameat(AT_FDCWD, folder().c_str(), trash.get(), name.c_str()) != 0 && errno != ENOENT)

@@ -50,12 +50,13 @@ bool Flags::covers(const std::string& path) const {
   for (std::string top = path; host_.rules.holds(top); top = sys::parent_of(top)) {
     if (role_in_git_dir(sys::name_of(top)) && is_git_dir(sys::parent_of(top))) return true;
   }
-  // As in a direct run, what a package brings along counts only within something guarded.
+  // As in a run without a draft, a path in a skipped folder such as node_modules is guarded only if
+  // that folder lies within something guarded.
   for (std::string top = sys::parent_of(path); host_.rules.holds(top); top = sys::parent_of(top)) {
     if (sys::contains(host_.rules.skip, sys::name_of(top)))
       return covers(top) || host_.inventory.around(path) != nullptr;
   }
-  // What is unguarded within a guarded folder can hold guarded paths again.
+  // An unguarded folder within a guarded one can contain guarded paths again.
   std::string open = unguard_.covers(path, true) ? path : "";
   while (!open.empty() && unguard_.covers(sys::parent_of(open), true)) open = sys::parent_of(open);
   if (open.empty()) return guard_.covers(path, true) || host_.inventory.around(path) != nullptr;
@@ -87,7 +88,7 @@ std::optional<Role> Flags::role_of(const Change& change) const {
   if (name == ".git" && change.after.exists() && !change.after.is_folder()) return Role::pointer;
   if (name.ends_with(".sample") && parent.ends_with("/hooks") && is_git_dir(sys::parent_of(parent)))
     return {};
-  // A folder is nothing in itself, and is made if something in it is applied.
+  // A new folder is harmless in itself, and has to be made if something in it is applied.
   if (change.after.is_folder() && unguard_.leads_through(change.path) && !change.before.exists())
     return {};
   if (covers(change.path)) return Role::plain;
@@ -95,7 +96,8 @@ std::optional<Role> Flags::role_of(const Change& change) const {
       (guard_.leads_through(change.path) || lies_in_git_dir(change.path) ||
        host_.inventory.leads_through(change.path)))
     return Role::plain;
-  // This would make a repository of a folder whose files nobody has reviewed as one.
+  // A new HEAD would turn the folder into a git directory, whose config and hooks nobody has
+  // reviewed as such.
   if (name != "HEAD" || change.before.exists() || !change.after.exists()) return {};
   for (const auto& entry : sys::list_directory(AT_FDCWD, parent)) {
     if (role_in_git_dir(entry.name)) return Role::plain;
@@ -145,7 +147,8 @@ Flags::Sorted Flags::sort(const Changes& changes) const {
       sort_config(change, sorted);
       continue;
     }
-    // What is judged, or shown in a question, must be what is applied, though the draft is live.
+    // Copy the content now. A command may still be running in the draft, and what is applied must
+    // be what was judged or shown to the user.
     const auto text = role && change.after.is_file() ? text_of(change.after) : std::nullopt;
     if (text) {
       change.after.id = archive_.objects().add(*text);

@@ -1,3 +1,6 @@
+// Applies the guard's rules to the changes of a draft or an undo, before they are written to the
+// host. It runs in subcommands outside the jail, such as `jail apply` and `jail undo`. The changes
+// are untrusted: a command made them.
 #pragma once
 
 #include <optional>
@@ -9,8 +12,8 @@
 
 namespace jail::changes::draft {
 
-/// Tells which of a draft's or an undo's changes are to something that the host runs by itself.
-/// Holds the guard's lock while it exists.
+/// Tells which changes are to guarded paths: files that programs outside the jail run by
+/// themselves, such as git hooks. Holds the guard's lock while it exists.
 class Flags {
  public:
   Flags(const Archive& archive, const undo::Guarding& guarding, const Changes& changes);
@@ -18,16 +21,19 @@ class Flags {
   struct Sorted {
     Changes plain;
     Changes guarded;
-    std::set<std::string> merged;  ///< The paths of git's configuration.
+    /// The paths of git's configuration files, which are merged key by key.
+    std::set<std::string> merged;
   };
-  /// git's configuration can be in both: with its harmless keys, and with all. Either way it is
-  /// the host's present text with those keys changed.
+  /// Splits the changes into plain and guarded ones. A change to git's configuration can be in both
+  /// lists: in `plain` with only its harmless keys, and in `guarded` with all. Either way, its
+  /// content is the host's present text with those keys changed.
   Sorted sort(const Changes& changes) const;
 
   /// The paths in `guarded` that `words` name, themselves or by a guarded folder around them.
   std::set<std::string> named(const Changes& guarded, const sys::Strings& words) const;
 
-  /// After the host got `applied`. Returns the guarded paths that the commits among them change.
+  /// Call this after `applied` was written to the host. Returns the guarded paths that the new
+  /// commits among them change.
   sys::Strings note_applied(const Changes& applied);
 
  private:
@@ -45,7 +51,8 @@ class Flags {
   guard::Baseline host_;
   host::PatternSet guard_;
   host::PatternSet unguard_;
-  guard::Inventory drafted_;  ///< Only its git_dirs: the host's, and those that the draft adds.
+  /// Only its git_dirs are used: the host's, and those that the draft adds.
+  guard::Inventory drafted_;
   mutable std::map<std::string, bool> has_head_;
 };
 

@@ -38,7 +38,8 @@ void prepare_git(Draft& draft) {
   for (const auto& path : configs) {
     const auto text = is_touched(draft, path) ? std::nullopt : sys::read_file_at(AT_FDCWD, path);
     if (!text) continue;
-    // Always, so that the draft's changes are told from a known text, whatever the host does.
+    // Copy it even if it has no credentials, so that the draft's changes can be compared with a
+    // known text, whatever happens to the host's file.
     const std::string safe = git::config_without_credentials(*text);
     const Item item{.type = Item::Type::file,
                     .mode = undo::look_at(path).mode,

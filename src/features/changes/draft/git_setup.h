@@ -1,11 +1,14 @@
+// Prepares git's files in a draft, in the supervisor before each run. The repository is untrusted,
+// as an earlier command may have written it, so no symlink in it is followed.
 #pragma once
 
 #include "features/changes/draft/draft.h"
 
 namespace jail::changes::draft {
 
-/// Before each run. Gives the draft git's configuration without its credentials, and notes what the
-/// index stages now: the host's git rewrites it all the time, mostly to no effect.
+/// Gives the draft a copy of git's configuration without its credentials. Also saves the host's
+/// index as it is now, to compare with later: the user's git rewrites that file often, mostly
+/// without changing what it stages.
 void prepare_git(Draft& draft);
 
 }  // namespace jail::changes::draft

@@ -1,20 +1,23 @@
+// Reads and writes a draft's files in the format of an overlayfs upper layer, where a whiteout (a
+// character device) marks a deletion. It runs in the supervisor and in subcommands outside the
+// jail. The layers are untrusted, so no symlink in them is followed.
 #pragma once
 
 #include <functional>
 
 #include "features/changes/draft/draft.h"
 
-/// A draft's files as the kernel's overlay keeps them, where a device node stands for a deletion.
 namespace jail::changes::draft {
 
-/// Marks a folder that was deleted and made anew, so that nothing of the host's shows in it.
+/// The extended attribute of a folder that was deleted and made anew, so that none of the host's
+/// entries show in it.
 constexpr const char* kOpaque = "user.overlay.opaque";
 
-/// What State::known should be now.
+/// Reads the layers, and returns the new value for State::known.
 Changes read_layers(const Draft& draft);
 
-/// Makes the draft's layers. Those of a copy get all of the host's files, without the content of
-/// what `is_hidden`.
+/// Creates the draft's layers. If the draft is a copy, they get all of the host's files, but those
+/// for which `is_hidden` is true are left empty.
 void make_layers(Draft& draft, const std::function<bool(const std::string&)>& is_hidden,
                  const undo::Progress& progress);
 

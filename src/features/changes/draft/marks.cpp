@@ -21,8 +21,8 @@ class Marker {
         root_(draft.archive().project().root.real),
         common_dir_(draft.archive().project().repository.value_or(host::Repository()).common_dir) {}
 
-  /// The index `change.after`, with no marks of the draft's but those on `hidden`. It is left as it
-  /// is if git cannot do that.
+  /// Returns the index `change.after`, in which the draft marks only the files in `hidden`; the
+  /// host's own marks stay. The index is returned unchanged if git cannot edit it.
   Item marked(const Change& change, const sys::Strings& hidden) {
     Paths inherited;
     each_entry(change.before, [&](const git::IndexEntry& entry) {
@@ -45,7 +45,8 @@ class Marker {
     const auto bytes =
         git::with_marks(sys::read_all(file.get(), change.path, kMaxIndexSize), marks, common_dir_);
     if (!bytes) return change.after;
-    // With a later time, git would trust entries that were made as their files were changing.
+    // Keep the index's mtime. With a later one, git would trust its "racily clean" entries, which
+    // were made while their files were changing.
     return {.type = Item::Type::file,
             .mode = change.after.mode,
             .size = bytes->size(),
@@ -61,7 +62,7 @@ class Marker {
       git::each_entry(objects_.open(index, loans_), common_dir_, visit);
   }
 
-  /// A mark on a file that is not there is a sparse checkout's, and stays.
+  /// A mark on a file that does not exist comes from a sparse checkout, and stays.
   bool is_there(const std::string& path) const {
     const Change* known = undo::find(draft_.state().known, path);
     return (known != nullptr ? known->after : undo::look_at(path)).exists();

@@ -1,3 +1,6 @@
+// Named snapshots, which `jail snapshot` takes and `jail fork` starts new drafts from. It runs in
+// those and other subcommands outside the jail. The files that it records and copies are untrusted,
+// so no symlink among them is followed.
 #pragma once
 
 #include <string>
@@ -7,7 +10,7 @@
 
 namespace jail::changes::draft {
 
-/// What `jail snapshot` keeps: a session's files and private home at one moment, to fork from.
+/// A session's files and private home at one moment. The stored format calls it a baseline.
 struct NamedSnapshot {
   static constexpr const char* kKind = "baseline";
 
@@ -15,8 +18,8 @@ struct NamedSnapshot {
   Launch launch;
   undo::ScanRules rules;
   sys::Strings roots;
-  std::vector<Item> trees;  ///< The host's files.
-  Changes drafted;          ///< What the session's draft had changed in them.
+  std::vector<Item> trees;  ///< The host's files: one tree for each root.
+  Changes drafted;          ///< What the session's draft had changed in those trees.
   Item home;
 
   void fields(auto& codec) { codec(label, launch, rules, roots, trees, drafted, home); }
@@ -25,20 +28,22 @@ struct NamedSnapshot {
   static std::vector<undo::Label> list(const Archive& archive);
 };
 
-/// True if the project has a draft or a baseline of that name.
+/// True if the project has a draft or a named snapshot of that name.
 bool is_taken(const host::User& user, const std::string& project, const std::string& name);
 
-/// Fills in the baseline's files. `draft` may be null and `home` empty. Returns what was left out.
+/// Records the files of `snapshot`. `draft` may be null and `home` empty. Returns the paths that
+/// were left out.
 sys::Strings take_snapshot(const Archive& archive, NamedSnapshot& snapshot, Draft* draft,
                            const std::string& home, const undo::Progress& progress);
 
-/// What a new draft has to hold to be like this one, or like the baseline: its changes, and, with
-/// the same item before and after, what the host has changed since.
+/// A view is what a new draft has to hold to look like `draft` or `snapshot`. It has their changes.
+/// For a path that the host has changed since the snapshot, it has the old item as both `before`
+/// and `after`.
 Changes view_of(Draft& draft);
 Changes view_of(const Archive& archive, const NamedSnapshot& snapshot,
                 const undo::Progress& progress);
 
-/// How the files in one view differ from those in `from`.
+/// The changes that lead from the files of the view `from` to those of the view `to`.
 Changes compare_views(const Archive& archive, const Changes& from, const Changes& to);
 
 /// Makes the folder `to` from a recorded tree, or from the folder `from`.

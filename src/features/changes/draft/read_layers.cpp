@@ -1,3 +1,6 @@
+// The reading half of layer.h: walks a draft's layers and compares them with the host's files. It
+// runs in the supervisor and in subcommands outside the jail. The layers are untrusted, and a
+// running command may change them during the walk.
 #include <fcntl.h>
 #include <sys/xattr.h>
 
@@ -8,7 +11,8 @@
 namespace jail::changes::draft {
 namespace {
 
-/// For a patch, and for git's files. Larger ones are known by their times.
+/// The largest host file whose old content is saved, for patches and for comparing git's files. A
+/// larger one is known only by its hash and timestamps.
 constexpr uint64_t kMaxKeptSize = uint64_t{64} << 20;
 
 bool is_opaque(int dir) {
@@ -77,7 +81,8 @@ class LayerReader {
     if (old != nullptr || host.exists() || item.exists()) found_.push_back(std::move(change));
   }
 
-  /// A file is copied up when it is opened for writing, whether or not it then changes.
+  /// Compares the two versions by content: overlayfs copies a file up when it is opened for
+  /// writing, whether or not it then changes.
   void read_both(Change& change) {
     auto& [path, before, after, raced] = change;
     if (before.size > kMaxKeptSize && before.size != after.size) return;

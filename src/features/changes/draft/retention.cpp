@@ -23,7 +23,8 @@ struct Tally {
 
   int64_t pruned = 0;
   uint64_t added = 0;
-  /// When the project last had a run, or 0 once it counts as abandoned; and that run's settings.
+  /// When the project last had a run, or 0 once it counts as abandoned. The two limits below are
+  /// that run's settings.
   int64_t used = 0;
   int64_t max_age = 0;
   uint64_t max_size = 0;
@@ -31,7 +32,8 @@ struct Tally {
   void fields(auto& codec) { codec(pruned, added, used, max_age, max_size); }
 };
 
-/// The contents that are wanted, and their size.
+/// The stored objects that something still refers to, and their total size: the mark phase of mark
+/// and sweep.
 class ReachableObjects {
  public:
   explicit ReachableObjects(const undo::Objects& objects) : objects_(objects) {}
@@ -40,7 +42,8 @@ class ReachableObjects {
     try {
       undo::visit_tree(objects_, top, [&](const Item& item) { return add(item); });
     } catch (const sys::Error& error) {
-      // What a lost listing named cannot be reached anyway.
+      // If a folder's listing is lost or damaged, the objects that it named cannot be reached
+      // anyway.
       if (error.code() != ENOENT && error.code() != EBADMSG) throw;
     }
   }
@@ -93,7 +96,7 @@ void mark_what_stays(const Archive& archive, int64_t oldest, ReachableObjects& r
   }
 }
 
-/// Trees are cached from `oldest_cache` on. False if another process uses the archive.
+/// Cached trees from `oldest_cache` on are kept. Returns false if another process uses the archive.
 bool prune(const Archive& archive, Tally tally, int64_t oldest_cache) {
   if (!archive.try_to_be_alone()) return false;
   const int64_t now = undo::clock_now();
@@ -126,7 +129,8 @@ bool prune(const Archive& archive, Tally tally, int64_t oldest_cache) {
   return true;
 }
 
-/// A missing one counts from now, and a damaged one makes pruning due.
+/// If the tally is missing, the time to the next pruning counts from now. If it is damaged, pruning
+/// is due.
 Tally load_tally(const Archive& archive) try {
   return archive.load<Tally>(kTallyFile).value_or(Tally{undo::clock_now()});
 } catch (const sys::Error&) {
@@ -135,7 +139,7 @@ Tally load_tally(const Archive& archive) try {
 
 /// Prunes, once each, the projects that have had no run for as long as they keep records.
 void prune_abandoned(const Archive& own) {
-  constexpr int kMaxAtOnce = 3;  // The user is waiting for the prompt.
+  constexpr int kMaxAtOnce = 3;  // The user is waiting for the shell's prompt.
   const std::string projects = sys::parent_of(own.path());
   int count = 0;
   for (const auto& entry : sys::list_directory(AT_FDCWD, projects)) {
@@ -149,7 +153,7 @@ void prune_abandoned(const Archive& own) {
           used != 0 && tally.max_age != 0 && undo::clock_now() - used > tally.max_age;
       if (is_due && prune(archive, tally, INT64_MAX) && ++count == kMaxAtOnce) return;
     } catch (const sys::Error&) {
-      continue;  // That project's own next command says what is wrong.
+      continue;  // The next `jail` command in that project reports the error.
     }
   }
 }
@@ -167,7 +171,8 @@ void prune_if_due(const Archive& archive, const Snapshots& settings, uint64_t ad
   if (tally.used - tally.pruned <= period &&
       (tally.max_size == 0 || tally.added <= tally.max_size / 8))
     return;
-  // First, as a process that has an archive to itself must not wait for another.
+  // Prune the other projects first: a process that holds one archive exclusively must not wait for
+  // another.
   prune_abandoned(archive);
   prune(archive, tally, tally.used - kDay);
 }

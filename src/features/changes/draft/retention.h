@@ -1,3 +1,6 @@
+// Deletes old undo records, and the stored file contents that nothing refers to. It runs in the
+// supervisor after a run, and in the cleanup subcommand. It reads only jail's own records in the
+// state folder, which are trusted.
 #pragma once
 
 #include "features/changes/draft/draft.h"
@@ -5,16 +8,16 @@
 
 namespace jail::changes::draft {
 
-/// After a run that has added that many bytes. Once a day, or when an eighth of the size has been
-/// added, drops the oldest records that are past the age or the size, and then the contents that
-/// nothing names; also in projects that are no longer used. The latest record, drafts and baselines
-/// stay, and so does an archive that another process uses. `archive` is good for nothing
-/// afterwards.
+/// Call this after a run that has stored `added` bytes. Once a day, or when an eighth of the size
+/// limit has been added, it drops the oldest records that exceed the age or size limit, and then
+/// the contents that nothing refers to. It does the same in projects that are no longer used. The
+/// latest record, drafts and named snapshots stay, and an archive that another process uses is left
+/// alone. `archive` must not be used afterwards.
 void prune_if_due(const Archive& archive, const Snapshots& settings, uint64_t added);
 
 /// True if a project's state folder has records or cached trees, and no record is unfinished.
 bool has_idle_records(const std::string& state);
-/// Drops them all, with their contents. False if the archive is in use.
+/// Drops those records and cached trees, with their contents. False if the archive is in use.
 bool drop_records(const host::User& user, const std::string& state);
 
 }  // namespace jail::changes::draft

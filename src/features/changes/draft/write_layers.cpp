@@ -1,3 +1,6 @@
+// The writing half of layer.h: creates a draft's layers, and puts files and whiteouts into them. It
+// runs in the supervisor and in subcommands outside the jail. An earlier command may have written
+// the layers, so no symlink in them is followed.
 #include <fcntl.h>
 #include <sys/xattr.h>
 
@@ -12,7 +15,7 @@ class LayerWriter {
  public:
   explicit LayerWriter(Draft& draft) : draft_(draft), archive_(draft.archive()) {}
 
-  /// Returns the item as the draft has it now.
+  /// Writes `item` into the layer, and returns it as the draft has it now.
   Item put(const std::string& path, const Item& item) {
     const std::string place = draft_.place_of(path);
     const sys::Fd dir = open_parent(path, item.exists());
@@ -30,7 +33,8 @@ class LayerWriter {
     const sys::Fd content = item.is_file() ? archive_.objects().open(item, sources_) : sys::Fd();
     if (item.is_file() && !content) return {.type = Item::Type::skipped};
     Item made = undo::make_item(dir.get(), name, item, content.get(), archive_.owner());
-    // What the draft had deleted here stays deleted.
+    // The folder replaces a whiteout or a file. Make it opaque, so that the host's entries stay
+    // deleted.
     if (item.is_folder() && was_there && !was_folder && !draft_.state().is_copy)
       sys::check(::fsetxattr(sys::open_at(dir.get(), name, O_RDONLY).get(), kOpaque, "y", 1, 0),
                  "write", path);
@@ -39,8 +43,8 @@ class LayerWriter {
   }
 
  private:
-  /// Brings the folders above `path` up from the host. Empty if one of them is deleted in the
-  /// draft, unless `must`.
+  /// Opens the layer's folder for `path`, and copies up the folders above it from the host. Empty
+  /// if one of them is deleted in the draft, unless `must`.
   sys::Fd open_parent(const std::string& path, bool must) {
     const std::string place = sys::parent_of(draft_.place_of(path));
     loans_.take(place, S_IRWXU);
@@ -59,7 +63,8 @@ class LayerWriter {
   undo::Loans sources_;
 };
 
-/// What is hidden becomes an empty stand-in, for the cover to lie on.
+/// Lists the host's files for a copy. A hidden file or folder is listed as an empty one, to be the
+/// mount point of its mask.
 void list_host(const Archive& archive, const std::string& path,
                const std::function<bool(const std::string&)>& is_hidden, Changes& all) {
   Item item = undo::look_at(path);
@@ -81,7 +86,7 @@ void make_layers(Draft& draft, const std::function<bool(const std::string&)>& is
   const State& state = draft.state();
   Changes all;
   for (size_t index = 0; index < state.roots.size(); ++index) {
-    // A draft that was cut short while it was made may have left some.
+    // Remove any layer that an interrupted attempt to make this draft has left.
     sys::make_directories(draft.folder());
     sys::remove_tree(sys::open_directory(draft.folder()).get(), sys::name_of(draft.layer(index)));
     sys::make_directories(draft.layer(index));
@@ -105,7 +110,7 @@ void write_layers(Draft& draft, const Changes& changes, const undo::Progress& pr
     change.after = writer.put(change.path, change.after);
     if (change.after.type == Item::Type::skipped) continue;
     if (is_unchanged && change.before.is_file()) change.before.id = change.after.id;
-    // The copy has lost its setuid bit, and that is no change of the draft's.
+    // The copy has lost any setuid bit, which must not count as a change that the draft made.
     if (is_unchanged) change.before.mode = change.after.mode;
     change.before.source.clear();
     written.push_back(std::move(change));

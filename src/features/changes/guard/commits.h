@@ -1,3 +1,6 @@
+// Tells whether git's history explains a change to a guarded file, as a checkout would, and which
+// guarded paths new commits change. It runs in the supervisor and in subcommands outside the jail.
+// The repository is untrusted: the command could write it.
 #pragma once
 
 #include <map>

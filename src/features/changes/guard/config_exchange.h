@@ -1,8 +1,10 @@
+// Keeps git's configuration and the command's private copy of it in step, while git may be writing
+// either. It runs in the supervisor. The copy is untrusted, so only harmless keys are carried to
+// the host.
 #pragma once
 
 #include "features/changes/guard/ledger.h"
 
-/// Keeps git's configuration and the command's copy of it in step, while git is at work on both.
 namespace jail::changes::guard {
 
 struct Exchanged {

@@ -1,3 +1,5 @@
+// Writes, copies and moves files for the guard, in the supervisor and in subcommands outside the
+// jail. The folders are untrusted, as a command could write them, so no symlink is followed.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,6 @@
+// Judges changes to git's own files, such as its configuration, most of which are harmless. It runs
+// in the supervisor and in subcommands outside the jail. The changed content is untrusted: the
+// command wrote it.
 #pragma once
 
 #include <optional>
@@ -6,7 +9,6 @@
 #include "features/changes/guard/ledger.h"
 #include "git/config.h"
 
-/// Judges changes to git's own files, most of which are part of a normal day.
 namespace jail::changes::guard {
 
 /// A configuration's settings; empty if the content is no configuration.

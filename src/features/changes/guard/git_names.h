@@ -1,3 +1,5 @@
+// The names in a git directory that are guarded. The supervisor and subcommands outside the jail
+// look up untrusted file names in this fixed table.
 #pragma once
 
 #include <optional>

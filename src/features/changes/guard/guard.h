@@ -1,3 +1,6 @@
+// The guard of one run. It keeps the command from planting files that programs outside the jail run
+// by themselves, such as git hooks; docs/guards.md has the rules. It runs in the supervisor, and
+// all of the project is untrusted input to it.
 #pragma once
 
 #include <set>
@@ -10,7 +13,6 @@
 
 namespace jail::changes::guard {
 
-/// Keeps what the host runs by itself from being planted in one run. docs/guards.md has the rules.
 class Guard {
  public:
   /// Takes or joins the baseline, makes the command's copies, and adds their mounts to `additions`.

@@ -1,3 +1,6 @@
+// Finds a project's guarded paths and records their content, before and after a run. It runs in the
+// supervisor and in subcommands outside the jail. The tree that it searches is untrusted: a command
+// can write it.
 #pragma once
 
 #include <map>

@@ -1,3 +1,6 @@
+// Locks, loads and saves the guard's records for one project. The supervisor and subcommands
+// outside the jail use it. The records are in jail's state folder, which no command can write, and
+// so are trusted.
 #pragma once
 
 #include <optional>

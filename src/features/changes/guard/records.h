@@ -1,3 +1,6 @@
+// The guard's records in a project's state folder, and their stored form, which docs/state.md
+// describes. The supervisor and subcommands outside the jail read them. Only jail writes them, but
+// a command chose the paths in them.
 #pragma once
 
 #include <optional>
@@ -6,7 +9,6 @@
 
 #include "features/changes/guard/inventory.h"
 
-/// The guard's files in a project's state folder. docs/state.md describes them.
 namespace jail::changes::guard {
 
 /// How things stood before the first of the runs that overlap. They share it, or the second would

@@ -1,3 +1,6 @@
+// Applies or discards the changes that the guard has held for review. It runs outside the jail, in
+// subcommands such as `jail apply` and `jail discard`. A held change is the command's untrusted
+// content, which reaches the host only when the user asks for it.
 #pragma once
 
 #include <string>
@@ -5,7 +8,6 @@
 
 #include "features/changes/guard/ledger.h"
 
-/// What the user does with held changes.
 namespace jail::changes::guard {
 
 /// For git's configuration, the keys that the change sets or unsets.

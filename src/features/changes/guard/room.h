@@ -1,3 +1,5 @@
+// Detects that the guard could not save a file's content because the disk was full. It runs
+// wherever the guard does, mostly in the supervisor, and looks only at jail's own store.
 #pragma once
 
 #include "features/changes/guard/store.h"

@@ -1,3 +1,6 @@
+// Settles a run: reverts its writes to guarded paths and holds them for review. The supervisor does
+// this when the run ends; after a killed run, a later `jail` process does. The project and the
+// private copies are untrusted.
 #pragma once
 
 #include <set>

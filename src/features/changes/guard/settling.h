@@ -1,8 +1,9 @@
+// The steps of settle(), shared by the files that implement it. They run in the process that
+// settles a run, usually its supervisor, on the project's untrusted files.
 #pragma once
 
 #include "features/changes/guard/settle.h"
 
-/// The steps of settle().
 namespace jail::changes::guard {
 
 /// One run's settlement, while it is being made.

@@ -1,3 +1,5 @@
+// Saves the contents of guarded files in a project's state folder, for the supervisor and
+// subcommands outside the jail. The files that it reads are untrusted, so no symlink is followed.
 #pragma once
 
 #include <sys/types.h>

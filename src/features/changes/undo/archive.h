@@ -1,3 +1,6 @@
+// A project's stored undo records, drafts and named snapshots, with their locks. The supervisor and
+// subcommands such as `jail undo` use it, outside the jail. Only jail writes the records, but a
+// command chose the paths and contents that they describe.
 #pragma once
 
 #include <optional>

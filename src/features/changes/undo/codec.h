@@ -1,3 +1,6 @@
+// The stored binary form of folder listings and undo records. A type lists its members once, in
+// `fields(codec)`. It runs in the supervisor and in subcommands outside the jail, on files that
+// jail wrote itself but that may be damaged.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +9,6 @@
 #include <type_traits>
 #include <vector>
 
-/// The binary form of listings and records. A type lists its members once, in `fields(codec)`.
 namespace jail::changes::undo {
 
 template <class T>

@@ -1,3 +1,6 @@
+// Reads and writes single files, symlinks and folders for undo and drafts, in the supervisor and in
+// subcommands outside the jail. A command could have written the paths, so nothing here follows a
+// symlink.
 #pragma once
 
 #include <sys/types.h>
@@ -10,7 +13,6 @@
 #include "plan/facts.h"
 #include "sys/fd.h"
 
-/// Reads and writes single items where a command could write. Nothing here follows a link.
 namespace jail::changes::undo {
 
 /// In nanoseconds.

@@ -1,3 +1,5 @@
+// The timestamp that closes an undo record. The supervisor and the subcommands that rewrite the
+// project take it; its only inputs are the system's clocks.
 #pragma once
 
 #include <chrono>

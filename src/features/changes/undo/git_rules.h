@@ -1,10 +1,12 @@
+// The exceptions that undo and apply make for git's files, which cannot be restored one by one
+// without breaking the repository. It runs in the supervisor and in subcommands outside the jail.
+// Those files are untrusted: a command can write them.
 #pragma once
 
 #include <string>
 
 #include "features/changes/undo/archive.h"
 
-/// Where git's files cannot be treated one by one, like any others.
 namespace jail::changes::undo {
 
 /// The outermost git directory that `path` lies in, or "".

@@ -1,11 +1,12 @@
+// What is at one path, and a change to it: the plain data of undo records and drafts, whose formats
+// are in docs/state.md. The supervisor and subcommands outside the jail use it. Paths are absolute
+// and free of links, but a command chose them, and they can have any length.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-/// Records of a project's files, and the means to put them back. Paths are absolute, free of links,
-/// and of any length. docs/state.md has the formats.
 namespace jail::changes::undo {
 
 /// What is at a path. Sockets and devices count as missing.

@@ -1,3 +1,6 @@
+// The content-addressed store behind undo, drafts and named snapshots, in jail's state folder. The
+// supervisor and subcommands outside the jail use it. The contents are untrusted, and are only
+// hashed and copied here.
 #pragma once
 
 #include <functional>

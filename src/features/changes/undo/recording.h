@@ -1,3 +1,5 @@
+// Makes the undo record of a run, in the supervisor; a later `jail` process finishes the record of
+// one that was killed. The project that it scans is untrusted: the command writes it.
 #pragma once
 
 #include <string>

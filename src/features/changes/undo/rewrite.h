@@ -1,10 +1,11 @@
+// Plans and makes changes to the host's project, in `jail undo` and `jail apply`. The project is
+// untrusted, so no symlink is followed and nothing outside its roots is changed.
 #pragma once
 
 #include <string>
 
 #include "features/changes/undo/archive.h"
 
-/// Changes the host's project, for undo and apply.
 namespace jail::changes::undo {
 
 struct Rewrite {

@@ -1,3 +1,6 @@
+// Records a folder tree in the object store, reading only the files that have changed since the
+// last scan. It runs in the supervisor and in subcommands outside the jail. The tree is untrusted,
+// so no symlink is followed.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,7 @@
+// Reads, writes and compares stored trees. A tree is a folder's listing, kept as an object; its
+// folders name their own listings, so trees share what they have in common. It runs in the
+// supervisor and in subcommands outside the jail. jail wrote the listings, but a command chose the
+// names.
 #pragma once
 
 #include <functional>
@@ -6,8 +10,6 @@
 
 #include "features/changes/undo/objects.h"
 
-/// A tree is a folder's listing, kept as an object. Its folders name their own listings, so trees
-/// share whatever they have in common.
 namespace jail::changes::undo {
 
 struct Entry {
