@@ -1,3 +1,6 @@
+// The core's subcommands, and the dispatch to them and to the features'. Every jail process that is
+// started by exec enters through here. The words are the user's, or jail's own for an internal
+// subcommand, and are trusted.
 #pragma once
 
 #include <span>
@@ -9,7 +12,7 @@ namespace jail::plan {
 struct Request;
 }
 
-/// The subcommands, one file each. Each returns the exit code or throws sys::Error.
+/// One invocation of a subcommand. Each subcommand returns the exit code or throws sys::Error.
 namespace jail::cli {
 
 struct Call {

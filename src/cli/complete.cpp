@@ -1,6 +1,7 @@
-// `jail __complete WORD...` completes the last word. The first line of its answer says what the
-// shell should add by itself: "files", "folders", "commands", "nothing", or "arguments N" where the
-// Nth word is another program. Each further line is a word, a tab and a description.
+// `jail __complete WORD...`, which the user's shell runs to complete the last word. The first line
+// of its answer says what the shell should add by itself: "files", "folders", "commands",
+// "nothing", or "arguments N" where the Nth word is another program. Each further line is a word, a
+// tab and a description. The words are the user's and are trusted.
 
 #include <sys/mman.h>
 

@@ -1,3 +1,6 @@
+// `jail completion`, which prints the completion script for a shell. It runs outside any jail, and
+// its only input is the shell's name.
+
 #include "cli/commands.h"
 #include "cli/parser.h"
 

@@ -1,3 +1,6 @@
+// The table of subcommands, and the choice of one from the command line. It runs in each process
+// that executes jail's binary, inside a jail or outside, and trusts its own command line.
+
 #include "cli/commands.h"
 
 #include <algorithm>

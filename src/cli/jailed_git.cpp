@@ -1,3 +1,7 @@
+// The internal subcommand that runs git in a jail for git::JailedGit, and is that jail's
+// supervisor. Its words come from jail itself and are trusted. The repository is not, as a jailed
+// command may have written it.
+
 #include <cstdlib>
 
 #include "cli/commands.h"
@@ -10,8 +14,8 @@ namespace jail::cli {
 
 namespace {
 
-/// The user's git, or else the system's. It runs in a jail, but may write the repository unguarded,
-/// so it is chosen like a program of the host's and gets the same PATH.
+/// The user's git, or else the system's. It runs in a jail, but may write guarded files in the
+/// repository, so it is checked like a host::HostProgram and gets the same PATH.
 std::string choose_git(const std::string& work_tree) {
   const host::User user = host::User::current();
   const host::HostPaths paths(user, host::find_project(user, work_tree), {});
@@ -48,7 +52,7 @@ int jailed_git(const Call& call) {
   try {
     supervisor::exit_like(supervisor::run(request, call.inherited));
   } catch (const sys::Error&) {
-    // Only for a user who has chosen the weaker level before.
+    // Fall back on `--isolation landlock` only for a user who has chosen that level before.
     if (!sys::resolve(host::scratch_folder(host::User::current())).exists()) throw;
   }
   request.options.push_back(policy::option_item("isolation", "jail", "landlock"));

@@ -1,3 +1,5 @@
+// Prints tables and JSON, and writes output files, for the subcommands that run outside a jail. The
+// text may come from a jailed command, so tables and JSON escape it.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -1,3 +1,5 @@
+// Parses a subcommand's options and prints its --help. Every subcommand uses it, in its own
+// process. The words come from whoever started that process, and are trusted.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,6 @@
+// `jail run`, the default subcommand: turns the user's trusted command line into a request. The
+// process then becomes the supervisor, or starts a detached one.
+
 #include <sys/ioctl.h>
 
 #include <cstdlib>

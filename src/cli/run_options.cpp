@@ -11,7 +11,8 @@ namespace {
 
 using Type = policy::Value::Type;
 
-/// In a profile a relative path counts from the project; on the command line, from here.
+/// A relative path in a profile starts at the project; on the command line it starts at the working
+/// directory.
 std::string from_here(const std::string& path) {
   if (path.empty() || path == "~" || path.starts_with("~/")) return path;
   return sys::join_path(host::current_directory(), path);

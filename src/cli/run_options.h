@@ -1,3 +1,5 @@
+// Turns command-line options into a plan::Request, for `jail run` and the subcommands that take the
+// same options. It runs outside any jail. The options are the user's and are trusted.
 #pragma once
 
 #include "cli/parser.h"

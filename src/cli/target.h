@@ -1,3 +1,5 @@
+// Finds the session that a subcommand names, and connects to it. It runs outside any jail. The
+// user's words are trusted; text from the session is not, and is escaped.
 #pragma once
 
 #include <chrono>
@@ -11,11 +13,12 @@ constexpr int kTimedOut = 124;
 
 /// The session that a subcommand acts on.
 struct Target {
-  /// Without a word, it is the latest of `project`, or of the project around here.
+  /// Without `word`, it is the latest session of `project`, or of the project around the working
+  /// directory.
   Target(const std::optional<std::string>& word, const std::string& project);
 
   supervisor::Client connect() const { return {registry, found}; }
-  /// Waits for its end, shows what its supervisor had to say, and returns its exit code.
+  /// Waits for the session to end, prints its supervisor's messages, and returns its exit code.
   int conclude();
 
   host::User user;
@@ -30,7 +33,7 @@ Target parse_target(Parser& parser, const sys::Strings& words);
 void add_duration(Parser& parser, const std::string& name, const std::string& help,
                   std::optional<std::chrono::milliseconds>& value);
 
-/// Text from inside a jail, with all that could act on a terminal escaped but for line ends.
+/// Escapes everything in untrusted text that could control a terminal, except newlines and tabs.
 std::string printable_lines(std::string_view text);
 
 }  // namespace jail::cli

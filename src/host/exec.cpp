@@ -22,7 +22,8 @@ namespace {
 constexpr const char* kDefaultPath = "/usr/local/bin:/usr/bin:/bin";
 constexpr size_t kMaxOutputSize = size_t{64} * 1024;
 
-/// An activated virtual environment, direnv or `npm run` points PATH and its like into the project.
+/// Removes what points at places that a jailed command can write. An activated virtual environment,
+/// direnv or `npm run` points PATH and similar variables into the project.
 sys::Environment clean_environment(const sys::Environment& original, TaintSearch& taint) {
   sys::Strings folders = sys::split(sys::value_of(original, "PATH"), ':');
   std::erase_if(folders, [&](const std::string& folder) {
@@ -152,7 +153,7 @@ std::optional<HostProgram> HostProgram::find(sys::Strings command, const HostPat
   const std::string name = command.at(0);
   sys::Strings candidates;
   if (name.find('/') == std::string::npos) {
-    // The entries that were dropped are among these, so that a refusal can name them.
+    // Search the PATH entries that were dropped too, so that a refusal can name them.
     const std::string folders = sys::value_of(environment, "PATH") + ":" + clean.at("PATH");
     for (const auto& folder : sys::split(folders, ':')) {
       if (folder.starts_with('/')) candidates.push_back(sys::join_path(folder, name));
@@ -166,7 +167,7 @@ std::optional<HostProgram> HostProgram::find(sys::Strings command, const HostPat
   for (std::string& path : candidates) {
     if (!is_executable_file(sys::resolve(path))) continue;
     tainted = taint.in_path(path);
-    if (!tainted.empty()) continue;  // A later entry of PATH may have the user's own.
+    if (!tainted.empty()) continue;  // A later entry of PATH may have a safe copy.
     tainted = taint.in_command(path, {command.begin() + 1, command.end()}, clean);
     if (!tainted.empty()) break;
     return HostProgram(paths, std::move(path), std::move(command), std::move(clean));

@@ -1,3 +1,7 @@
+// The one way to run a program on the host, outside any jail, such as a credential's command or a
+// browser. It also chooses the programs that get a jail with more access than the command's: git,
+// and services. The supervisor calls it. Command lines and variables are the user's own and are
+// trusted, but a jailed command may have written the files that they lead to.
 #pragma once
 
 #include <sys/types.h>
@@ -10,16 +14,10 @@
 #include "host/host_paths.h"
 #include "sys/process.h"
 
-/// The one way to run a program on the host, outside any jail: a credential's command, a package
-/// manager, a browser, a clipboard tool or an approved host command. It also chooses the programs
-/// that run in a jail of their own with more than the command has: git, and a service.
-///
-/// The supervisor calls this. Command lines and variables are the user's own and are trusted, but
-/// the files that they lead to may have been written by a jailed command.
 namespace jail::host {
 
-/// A command that a jailed command has had no say in, with the environment to run it in.
-/// sys::spawn() starts no program but jail itself and one of these.
+/// A command line that no jailed command could have influenced, with the environment to run it in.
+/// sys::spawn() starts only jail itself or one of these.
 class HostProgram {
  public:
   /// Finds the program of `command`, and returns nothing if the host has none. Throws sys::Error if

@@ -33,7 +33,7 @@ void add_chain(const std::string& program, const User& user, const HostPaths& pa
     if (word.find('/') == std::string::npos) {
       add_chain(find_program(user, word, "/"), user, paths, depth + 1, chain);
     } else if (!paths.is_writable(path.real)) {
-      // Otherwise a jailed command could have chosen it.
+      // A jailed command could have chosen the interpreter of a script that it can write.
       add_chain(word, user, paths, depth + 1, chain);
     }
   }

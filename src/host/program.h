@@ -1,3 +1,6 @@
+// Finds the command's program on the host, and the files that it needs in the jail. The supervisor
+// runs this while it makes the plan. The name is the user's, but a jailed command may have written
+// the files and symlinks that it leads to.
 #pragma once
 
 #include <string>

@@ -54,8 +54,8 @@ class SocketAddress {
   socklen_t size_ = sizeof(sockaddr_in6);
 };
 
-/// The resolved-address guard. Says what keeps `address` from being a public one, such as
-/// "a loopback address"; empty if nothing does. `own` are the host's own addresses.
+/// The check on resolved addresses. Says why `address` is not a public one, such as "a loopback
+/// address"; empty if it is public. `own` are this machine's own addresses.
 std::string_view why_not_public(const Address& address, std::span<const Address> own = {});
 
 }  // namespace jail::net

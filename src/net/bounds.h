@@ -1,4 +1,5 @@
-// What bounds the time and memory of the supervisor and of the proxy, whatever the command sends.
+// The limits on time and memory in the supervisor and the proxy process, which hold whatever the
+// command sends.
 #pragma once
 
 #include <chrono>
@@ -10,11 +11,12 @@ namespace jail::net {
 constexpr std::chrono::seconds kGreetingTime{10};
 /// For a lookup and the connection together, and again for a company proxy's answer.
 constexpr std::chrono::seconds kConnectTime{30};
-/// For an HTTP head or a TLS hello.
+/// The largest HTTP head or TLS hello.
 constexpr size_t kMaxGreeting = size_t{64} * 1024;
 constexpr size_t kMaxConnections = 20000;
-/// For what all waiting connections hold: unfinished input, parsed HTTP heads and unsent bytes.
-/// Beyond it they read kSmallBuffer at a time, and one ends if its greeting or head needs more.
+/// The total that waiting connections may hold: unfinished input, parsed HTTP heads and unsent
+/// bytes. Beyond it they read kSmallBuffer at a time, and a connection ends if its first message or
+/// HTTP head needs more.
 constexpr size_t kMaxBufferedBytes = size_t{64} << 20;
 constexpr size_t kSmallBuffer = size_t{8} * 1024;
 /// Descriptors that the network leaves to the rest of the process.

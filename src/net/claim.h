@@ -11,8 +11,8 @@ namespace jail::net {
 class Claim {
  public:
   explicit Claim(size_t bytes);
-  /// For input that is not enough yet, whose spare room it gives back. Throws sys::Error if all is
-  /// spent and it is not small.
+  /// Accounts for incomplete input, and frees its unused capacity. Throws sys::Error if the budget
+  /// is spent and the input is larger than kSmallBuffer.
   explicit Claim(std::string& unfinished);
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;

@@ -105,7 +105,7 @@ CompanyProxies CompanyProxies::read(const Environment& environment) {
 
 const CompanyProxy* CompanyProxies::choose(const policy::Endpoint& target, Use use) const {
   const auto& proxy = use == Use::tunnel ? tunnel_ : plain_http_;
-  // Loopback would be the proxy's own machine.
+  // Through the company proxy, loopback would mean the proxy's own machine.
   if (!proxy || target.host.is_loopback()) return nullptr;
   const auto is_excepted = [&](const std::string& entry) { return excepts(entry, target); };
   return std::ranges::any_of(exceptions_, is_excepted) ? nullptr : &*proxy;

@@ -14,7 +14,7 @@
 
 namespace jail::net {
 
-/// A proxy that the host's environment names. Only `variable` may be shown inside the jail.
+/// A proxy that the user's environment names. Only `variable` may be shown inside the jail.
 struct CompanyProxy {
   std::string variable;
   /// Empty if the value is not understood. Connections then fail rather than go round the proxy.
@@ -27,8 +27,8 @@ struct CompanyProxy {
   std::string authorization() const;
   /// Says what an HTTP status from the proxy means.
   sys::Error objection(unsigned status) const;
-  /// The refusal to list for an error that has a fix. Few clients show why a tunnel failed, and a
-  /// wrong setting is the user's to mend.
+  /// The text to list among the refusals for an error that has a fix. Few clients show why a tunnel
+  /// failed, and only the user can correct a wrong setting.
   std::string describe(const sys::Error& error) const;
 };
 

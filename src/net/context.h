@@ -26,11 +26,12 @@ class Context {
   Opening serve_inside(const Address& address, uint16_t port, Service service);
 
   sys::Loop& loop;
-  const SocketSource inside;  ///< Empty if the jail has no network namespace, and so has the next.
+  /// Empty if the jail has no network namespace. It then uses `virtual_listeners`.
+  const SocketSource inside;
   VirtualListeners virtual_listeners;
   const SocketSource outside = host_socket;
   Gate gate;
-  Relay relay;  ///< For ports, whose bytes nothing parses.
+  Relay relay;  ///< For forwarded ports, whose bytes are not parsed.
   ProxyMonitor proxy{loop, gate};
 
  private:

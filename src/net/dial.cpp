@@ -27,7 +27,8 @@ sys::Task<sys::Fd> dial_one(sys::Loop& loop, const SocketSource& source, Address
   keep_alive(fd.get());
   const SocketAddress remote(address, port);
   if (connect(fd.get(), remote.get(), remote.size()) != 0 && errno != EINPROGRESS) fail(errno);
-  // Asking again gives the outcome. On loopback it is already there, which saves a turn.
+  // A second connect(2) gives the outcome. On loopback it is known already, which saves a turn of
+  // the event loop.
   while (connect(fd.get(), remote.get(), remote.size()) != 0 && errno != EISCONN) {
     if (errno != EALREADY) fail(errno);
     sys::Watch watch(loop, fd.get());

@@ -17,7 +17,8 @@ Loopback raised_loopback(const SocketSource& inside) {
   return loopback;
 }
 
-/// On loopback no certificate tells the user's gateway from a server in the jail.
+/// Refuses to publish on a port that credentials are sent to. On loopback, no certificate tells the
+/// user's gateway from a server in the jail.
 void check_not_trusted(const Context& context, uint16_t host_port) {
   if (!context.proxy.has_secrets_for({Address::loopback4().host(), host_port})) return;
   throw sys::Error(
@@ -113,7 +114,8 @@ void Egress::serve_proxy(sys::Fd listener) {
 }
 
 void Egress::publish(policy::PublishedPort port) {
-  // That would lend the jail's way out to the host's other users, or forward in a circle.
+  // Publishing such a port would give the jail's network access to other users of the machine, or
+  // forward in a loop.
   const uint16_t inner = port.jail_port;
   if (inner == policy::kProxyPort || inner == policy::kResolverPort ||
       state_->ports.is_host_port(inner) || state_->fake_ips.holds_loopback_port(inner)) {

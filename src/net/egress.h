@@ -36,20 +36,20 @@ class Egress {
   void notify_with(std::function<void(const std::string&, const sys::Strings& details)> notifier);
 
   // These three are to be called before the command starts.
-  /// Lets the proxy open the TLS of hosts that have a credential or a request rule.
+  /// Lets the proxy terminate TLS for the domains that have a credential or a request rule.
   void inspect_tls_with(TlsAuthority authority, TrustedRoots roots);
-  /// Gives the proxy the extension of the feature with that name, and `service` its questions,
-  /// until the result is destroyed. Throws sys::Error.
+  /// Starts the named feature's extension in the proxy, and sends its questions to `service`, until
+  /// the result is destroyed. Throws sys::Error.
   [[nodiscard]] Opening add_service(const std::string& feature, ProxyService& service);
   /// Hands the clients of `listener` to that extension, until the result is destroyed.
   [[nodiscard]] Opening serve_feature(const std::string& feature, sys::Fd listener);
 
-  /// nullptr ends it.
+  /// Sets the observer, or with nullptr removes it.
   void observe(Observer* observer);
   Observer* observer() const;
-  /// A connection to a host that is neither listed, denied nor quiet waits for `asker`. That may
-  /// call allow(), or return true to let this one connection through. Many may wait at once, and
-  /// any may be cancelled. nullptr ends it.
+  /// A connection to a domain that is not listed, denied or quiet waits for `asker`. That may call
+  /// allow(), or return true to let this one connection through. Many may wait at once, and any may
+  /// be cancelled. nullptr removes the asker.
   void ask_with(std::function<sys::Task<bool>(policy::Endpoint)> asker);
 
   /// Adds to the rules. `deny` and `offline` still win.
@@ -59,7 +59,8 @@ class Egress {
   /// Serves the proxy on one more listening socket.
   void serve_proxy(sys::Fd listener);
 
-  /// Makes a port inside reachable on the host's loopback. Throws sys::Error with cause and fix.
+  /// Makes a port in the jail reachable on the loopback of the user's machine. Throws sys::Error
+  /// with cause and fix.
   void publish(policy::PublishedPort port);
   /// Stops listening on `host_port`. Connections that are open stay so.
   void unpublish(uint16_t host_port);

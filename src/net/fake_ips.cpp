@@ -8,7 +8,7 @@
 namespace jail::net {
 namespace {
 
-// 198.18.0.0/15 is set aside for benchmarks (RFC 2544), so it stands in for nothing real.
+// 198.18.0.0/15 is reserved for benchmarks (RFC 2544), so it hides no real address.
 constexpr uint32_t kRange = 0xc6120000;
 constexpr unsigned kRangeBits = 15;
 constexpr uint32_t kFirstName = kRange + 2;
@@ -107,8 +107,8 @@ void FakeIps::listen(FakeIp& fake_ip, uint16_t port) {
   fake_ip.listeners.emplace(port, std::move(listener));
 }
 
-// Addresses come round again only after all have been used, so a program that remembers one for
-// too long is refused rather than sent to another host.
+// An address is reused only after all have been used, so a program that caches one for too long is
+// refused and not sent to another domain.
 Address FakeIps::unused_address() {
   for (;;) {
     const Address address = Address::v4(kFirstName + next_);

@@ -17,7 +17,7 @@ class FakeIps {
  public:
   explicit FakeIps(Context& context) : context_(context) {}
 
-  /// Makes the names' addresses local.
+  /// Routes the range of fake addresses to loopback.
   static void start(Loopback& loopback);
   /// Listens for what is dialled without a lookup: listed addresses, and localhost.
   void follow_rules(Loopback& loopback);

@@ -13,7 +13,8 @@ using policy::Endpoint;
 using policy::Verdict;
 using Use = CompanyProxies::Use;
 
-// Behind a company proxy, outside names often have no answer here, and are slow to say so.
+// Behind a company proxy, lookups of outside names often fail on this machine, and take long to do
+// so.
 constexpr std::chrono::seconds kChainedLookupTime{1};
 
 constexpr const char* kDeniedAddress = "it resolves to an address that is denied";
@@ -79,7 +80,8 @@ std::vector<uint16_t> Gate::check_lookup(const policy::Host& name, size_t count)
   if (!rules_.is_quiet(name, std::nullopt)) {
     refusals_.add({name.text(), explain(verdict), option_for(usual, verdict), count});
   }
-  // Only the connection tells the port to ask about. Unless one comes, the refusal stays listed.
+  // The port is known only at the connection, so the user is asked then. If none comes, the refusal
+  // stays listed.
   if (would_ask(usual)) return {22, 80, 443};
   if (observer_ != nullptr && count > 0) observer_->connection({name, 0}, false, explain(verdict));
   return {};
@@ -168,7 +170,8 @@ sys::Task<sys::Fd> Gate::open_direct(const Endpoint& target) {
   co_return co_await dial(loop_, outside_, addresses, target.port);
 }
 
-// The proxy does its own lookup, so here the guard can judge only what this machine knows.
+// The company proxy does its own lookup, so the address check can use only what this machine
+// resolves.
 sys::Task<sys::Fd> Gate::open_chained(const Endpoint& target, const CompanyProxy& proxy) {
   if (!proxy.endpoint) {
     throw sys::Error("its value is not an http:// or socks5:// address",

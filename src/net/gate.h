@@ -18,8 +18,8 @@ struct Permit {
   std::string rule;
 };
 
-/// The one decision that every way out ends at: the allowlist, then one lookup, then the guard on
-/// what it gave, then a connection to those same addresses.
+/// Every outbound connection passes through here: the allowlist, then one DNS lookup, then the
+/// check that the addresses are public, then a connection to those same addresses.
 class Gate {
  public:
   using Asker = std::function<sys::Task<bool>(policy::Endpoint)>;

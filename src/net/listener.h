@@ -16,7 +16,8 @@ class Listener {
  public:
   using Handler = std::function<void(sys::Fd)>;
 
-  /// `handler` must not destroy the Listener. Clients may take `borrowed` of the spare descriptors.
+  /// `handler` must not destroy the Listener. Its clients may use `borrowed` of the
+  /// kSpareDescriptors that are otherwise kept free.
   Listener(sys::Loop& loop, sys::Fd socket, Handler handler, int borrowed = 0);
 
   /// Told of each client that is closed for want of descriptors.

@@ -16,7 +16,7 @@ namespace jail::net {
 struct Resolved {
   /// In the order to try them, with the families taking turns. Empty if the lookup failed.
   std::vector<Address> addresses;
-  /// Those of them that the guard lets through.
+  /// Those of them that why_not_public() accepts.
   std::vector<Address> public_addresses;
   /// Why one of the two lists is empty.
   std::string problem;

@@ -20,7 +20,7 @@ std::string openssl_problem() {
 }
 
 void start_openssl() {
-  // The host's configuration may name modules, which a static OpenSSL cannot load.
+  // The system's openssl.cnf may name modules, which a static OpenSSL cannot load.
   if (OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr) != 1) {
     throw sys::Error("cannot start OpenSSL: " + openssl_problem());
   }

@@ -9,7 +9,7 @@
 
 namespace jail::net {
 
-/// Raw TCP between the jail's loopback and the host's, in either direction.
+/// Raw TCP between the jail's loopback and that of the user's machine, in either direction.
 class Ports {
  public:
   explicit Ports(Context& context) : context_(context) {}

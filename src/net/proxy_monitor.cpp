@@ -156,8 +156,8 @@ sys::Task<ProxyMonitor::Dialled> ProxyMonitor::decide_and_dial(policy::Endpoint 
   co_return dialled;
 }
 
-// A connection gets its id only here, so whatever is bound to one has passed the rules and the
-// guard on addresses, and is in the audit log.
+// A connection gets its id only here, so every id stands for a target that has passed the rules and
+// the address check, and is in the audit log.
 protocol::Opened ProxyMonitor::admit(const policy::Endpoint& target, Dialled dialled) {
   connections_.emplace(++last_id_, Permit{target, std::move(dialled.rule)});
   return {last_id_, inspects(target), gate_.rules().is_host_port(target),
@@ -189,8 +189,8 @@ protocol::Answer ProxyMonitor::answer(const protocol::CheckName& request) {
   const auto claimed = policy::Host::parse(request.claimed);
   if (!claimed) ipc::throw_malformed("it names no valid host");
   protocol::NameVerdict verdict{.allowed = gate_.may_name(target, *claimed)};
-  // A host port has three names, and the certificates must bear the one that the client used.
-  // Under any other name, its rules for requests would no longer apply.
+  // A port on the user's machine has three names, and the certificates must bear the one that the
+  // client used. Under any other name, its request rules would no longer apply.
   const policy::Network& rules = gate_.rules();
   verdict.renamed = request.in_tls_hello && rules.is_host_port(target) &&
                     rules.is_host_port({*claimed, target.port});

@@ -26,12 +26,12 @@ class ProxyMonitor {
   void remove_service(const std::string& feature) { services_.erase(feature); }
 
   bool has_secrets_for(const policy::Endpoint& target) const;
-  /// Whether requests to `target` have to be read, and so its TLS opened.
+  /// Whether requests to `target` have to be read, and so its TLS terminated in the proxy.
   bool inspects(const policy::Endpoint& target) const;
 
   // Each of these hands a client to the proxy, and starts that if need be.
   sys::Task<> pass_client(protocol::Role role, sys::Fd client);
-  /// For a client that dialled what it took for `target`. This decides and dials first.
+  /// For a client that connected to the fake address of `target`. This decides and dials first.
   sys::Task<> pass_tunnel(policy::Endpoint target, sys::Fd client);
   sys::Task<> pass_feature_client(std::string feature, sys::Fd client);
 

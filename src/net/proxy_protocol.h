@@ -148,7 +148,8 @@ struct ServeClient {
   Role role;
   sys::Fd client;
 };
-/// A client that dialled what it took for `target`, and the answer that Open would give for that.
+/// A client that connected to the fake address of `target`, and the answer that Open would give for
+/// that target.
 struct ServeTunnel {
   std::string target;
   sys::Fd client;

@@ -7,8 +7,7 @@
 
 namespace jail::net {
 
-/// Something that the command asked for and did not get, with its repeats merged. Its text is safe
-/// to print.
+/// A connection or lookup that was refused, with its repeats merged. Its text is safe to print.
 struct Refusal {
   std::string target;  ///< "host:port", or the host alone for a lookup.
   std::string reason;  ///< Such as "no profile allows it".

@@ -11,7 +11,7 @@
 namespace jail::net {
 namespace {
 
-// A peer that always has more to say must still let the loop turn.
+// A peer that keeps sending must not starve the event loop.
 constexpr unsigned kReadsPerTurn = 16;
 
 // Outside the coroutine, whose frame would keep the buffer while it waits.

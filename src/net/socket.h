@@ -16,7 +16,8 @@ using SocketSource = std::function<sys::Fd(int domain, int type, int protocol)>;
 /// The SocketSource for the supervisor's own network namespace.
 sys::Fd host_socket(int domain, int type, int protocol);
 
-/// Whether keeping this new descriptor would leave the rest of this process too few.
+/// True if this new descriptor is one of the last kSpareDescriptors, which are kept for the rest of
+/// the process.
 bool is_spare_descriptor(int fd);
 
 void set_option(int fd, int level, int name);

@@ -39,8 +39,8 @@ class Stream {
   std::string input_;
 };
 
-/// Sends a last message. Closing over unread input would reset the connection and could lose the
-/// message, so the input is discarded for a short while.
+/// Sends a last message. Closing a socket with unread input resets the connection and could lose
+/// the message, so the input is read and discarded for a short while.
 sys::Task<> say_last(sys::Loop& loop, Stream& peer, std::string message);
 
 }  // namespace jail::net

@@ -27,7 +27,7 @@ Owned<EVP_PKEY> new_key() {
   return key;
 }
 
-/// Without an `issuer`, the certificate is its own.
+/// Without an `issuer`, the certificate is self-signed.
 Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& extensions,
                   X509* issuer, EVP_PKEY* issuer_key) {
   Owned<X509> owned(X509_new());
@@ -56,7 +56,8 @@ Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& e
   return owned;
 }
 
-/// A kind of name that no entry mentions would be free, so both kinds always get one.
+/// X.509 leaves a type of name unconstrained if no entry mentions it, so DNS names and IP addresses
+/// always get one each.
 std::string constraints(const std::vector<policy::HostPattern>& names) {
   std::set<std::string> entries = {"DNS:localhost", "IP:127.0.0.1/255.255.255.255"};
   const std::string six_mask = "/ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff";

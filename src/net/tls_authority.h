@@ -12,7 +12,8 @@ namespace jail::net {
 
 class TlsAuthority {
  public:
-  /// It can vouch for `names` and what lies below them, and for nothing else. Throws sys::Error.
+  /// Its name constraints permit `names` and their subdomains, and nothing else but loopback.
+  /// Throws sys::Error.
   explicit TlsAuthority(const std::vector<policy::HostPattern>& names);
 
   /// Its own certificate, as PEM.

@@ -35,7 +35,7 @@ std::vector<std::string_view> bodies_in(std::string_view pem) {
   return bodies;
 }
 
-/// The certificates at `path` that `known` lacks, which then has them.
+/// Returns the certificates at `path` that are not in `known`, and adds them to it.
 std::string read_new(const std::string& path, std::set<std::string, std::less<>>& known) {
   const sys::Resolved place = sys::resolve(path);
   sys::Strings files = {place.real};
@@ -66,7 +66,8 @@ TrustedRoots::TrustedRoots(const sys::Strings& extra) {
   for (const char* bundle : kSystemBundles) {
     if (system_.empty()) system_ = read_new(bundle, known);
   }
-  // Node takes only the extra ones, so those must be whole even where the system has them too.
+  // NODE_EXTRA_CA_CERTS gets only the extra ones, so that list must be complete even where the
+  // system has them too.
   known.clear();
   for (const auto& path : extra) extra_ += read_new(path, known);
 }

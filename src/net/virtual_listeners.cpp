@@ -4,7 +4,8 @@
 
 namespace jail::net {
 
-/// The command has the host's resolv.conf, so whichever name server it dials is jail's.
+/// The command sees the machine's own resolv.conf, so a connection to any name server goes to
+/// jail's resolver.
 VirtualListeners::Key VirtualListeners::key_for(const Address& address, uint16_t port) {
   return {port == policy::kResolverPort ? "" : std::string(address.bytes()), port};
 }
@@ -30,7 +31,7 @@ bool VirtualListeners::has(const Address& address, uint16_t port) const {
 void VirtualListeners::enter(const Address& address, uint16_t port, sys::Fd connection) const {
   const auto found = handlers_.find(key_for(address, port));
   if (found == handlers_.end()) return;
-  const Handler handler = found->second;  // It may close its own door.
+  const Handler handler = found->second;  // A copy, as it may remove its own entry.
   handler(std::move(connection));
 }
 

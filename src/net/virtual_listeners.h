@@ -1,4 +1,5 @@
-// Stands in for listening sockets under --isolation landlock. It runs in the supervisor.
+// Takes the place of listening sockets under --isolation landlock. It runs in the supervisor. The
+// command chooses the addresses that are looked up.
 #pragma once
 
 #include <functional>
@@ -11,11 +12,12 @@
 
 namespace jail::net {
 
-/// Something that is served until this is destroyed.
+/// A handle on a listener or service, which is closed when the handle is destroyed.
 using Opening = std::shared_ptr<void>;
 
-/// What the supervisor serves to a jail that has no network namespace. Nothing listens at these
-/// addresses: whoever intercepts the command's connections brings them here.
+/// The addresses that the supervisor serves to a jail without a network namespace. No socket
+/// listens at them: the socket emulator intercepts the command's connections and passes them to
+/// enter().
 class VirtualListeners {
  public:
   using Handler = std::function<void(sys::Fd)>;

@@ -14,7 +14,7 @@ namespace jail::proxy {
 struct Context {
   sys::Loop& loop;
   SupervisorLink& supervisor;
-  /// Only its request rules are filled in. Which hosts are allowed is for the supervisor to know.
+  /// Only its request rules are filled in. The allowlist stays in the supervisor.
   policy::Network network;
   std::map<std::string, std::unique_ptr<Extension>> extensions;
   net::Relay relay;

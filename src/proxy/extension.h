@@ -51,7 +51,7 @@ struct Passage {
   std::unique_ptr<Conversation> conversation;
 };
 
-/// An HTTP request whose head has been read, and of which nothing has left if it is inspected.
+/// An HTTP request whose head has been read. If it is inspected, none of it has been sent yet.
 struct OutgoingRequest {
   HttpReader& reader;
   Permit& permit;

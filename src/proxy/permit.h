@@ -27,7 +27,7 @@ class Permit {
 
   protocol::ConnectionId id() const { return opened_.connection; }
   const policy::Endpoint& target() const { return target_; }
-  /// Whether requests have to be read, and so their TLS opened.
+  /// Whether requests have to be read, and so their TLS terminated in the proxy.
   bool is_inspected() const { return opened_.inspected; }
   bool is_host_port() const { return opened_.host_port; }
   /// Whether the first connect() will give a stream that takes only HTTP requests.

@@ -13,8 +13,9 @@ enum class Protocol : uint8_t {
   other,
 };
 
-/// What a client speaks, going by its first bytes. On ports 80 and 443 a doubt counts as TLS or
-/// HTTP, and so gets checked. Elsewhere it counts as neither, so that binary protocols work.
+/// The protocol that a client speaks, going by its first bytes. On ports 80 and 443 an unclear case
+/// counts as TLS or HTTP, and so gets checked. Elsewhere it counts as neither, so that binary
+/// protocols work.
 Protocol sniff(std::string_view bytes, uint16_t port);
 
 }  // namespace jail::proxy

@@ -71,7 +71,7 @@ sys::Task<Request> read_request(net::Stream& client) {
 }
 
 std::string encode(Reply reply) {
-  // The bound address is left at zero: the host's addresses are none of the command's business.
+  // The bound address is left at zero, so the command does not learn this machine's addresses.
   return pair(kVersion, static_cast<char>(reply)) + pair(0, kIpv4) + std::string(6, '\0');
 }
 

@@ -23,7 +23,7 @@ enum class Reply : uint8_t {
   address_not_supported = 8,
 };
 
-/// What a client asked for: a target, or else the last words to send it.
+/// A client's request: a target, or else the rejection to send it.
 struct Request {
   std::optional<policy::Endpoint> target;
   std::string rejection;

@@ -32,7 +32,7 @@ class SupervisorLink {
 
   /// Tells the supervisor, soon, that a connection has ended.
   void release(protocol::ConnectionId connection);
-  /// Tells the supervisor that a client was dropped, unless it is behind with its messages.
+  /// Tells the supervisor that a client was dropped, unless earlier messages are still unsent.
   void report_overload();
 
  private:

@@ -13,8 +13,9 @@ namespace {
 
 // How long a failed connection waits to learn whether its client would understand an answer.
 constexpr std::chrono::milliseconds kFirstBytesTime{500};
-// Node 24.24 looks into a tunnel just after it has sent its TLS hello, and drops one that holds an
-// answer already. So the broker answers no sooner than a distant server, and greets that meanwhile.
+// Node 24.24 checks a tunnel just after it has sent its TLS hello, and drops one that holds an
+// answer already. So the proxy answers no sooner than a distant server would, and meanwhile starts
+// its handshake with the real server.
 constexpr std::chrono::milliseconds kHelloDelay{25};
 
 sys::Task<TlsHello> read_tls_hello(net::Stream& client) {
@@ -31,7 +32,7 @@ sys::Task<std::string> objection_to(const TlsHello& hello, Permit& permit) {
   if (hello.state != TlsHello::State::complete)
     co_return "its TLS hello was malformed or unfinished";
   if (!hello.server_name) {
-    // TLS has no way to name an address.
+    // SNI cannot carry an IP address.
     const policy::Host& host = permit.target().host;
     co_return host.is_address() || host.is_loopback() ? "" : "its TLS hello named no host";
   }
@@ -95,8 +96,8 @@ sys::Task<Tunnel::Next> Tunnel::screen() {
   std::string& input = client_.input();
   Protocol protocol = sniff(input, permit_->target().port);
   while (protocol == Protocol::undecided) {
-    // A client may send a word and wait for the answer, so an unfinished line is not held back.
-    // But the broker must see a request before any of it leaves.
+    // A client may send a few bytes and wait for the answer, so an unfinished line is forwarded at
+    // once. But an inspected request must be read whole before any of it is sent.
     const std::string_view unsent =
         permit_->is_inspected() ? "" : std::string_view(input).substr(sent_ahead_);
     bool open = co_await server_->write(unsent);

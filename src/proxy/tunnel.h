@@ -14,7 +14,8 @@ class Tunnel {
 
   /// Asks the supervisor for a connection to `target`. Throws a Failure.
   sys::Task<> open(const policy::Endpoint& target);
-  /// For a connection that the supervisor has made unasked. Throws a Failure.
+  /// For a connection that the supervisor has already made, for a client of a fake address. Throws
+  /// a Failure.
   sys::Task<> open(std::unique_ptr<Permit> permit);
   /// After open(), until both sides have finished.
   sys::Task<> carry();

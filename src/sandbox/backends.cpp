@@ -1,4 +1,5 @@
-// The table of back ends.
+// Maps an isolation level to its back end, and makes the Jail of a run. It runs in the supervisor,
+// and its input is trusted.
 #include "sandbox/jail.h"
 #include "sandbox/landlock_only/backend.h"
 #include "sandbox/namespaces/backend.h"

@@ -30,7 +30,7 @@ namespace {
 void enter_namespaces(int more) {
   const auto uid = ::geteuid();
   const auto gid = ::getegid();
-  ::prctl(PR_SET_DUMPABLE, 1);  // Or the files below belong to root.
+  ::prctl(PR_SET_DUMPABLE, 1);  // Otherwise root owns the /proc/self files written below.
   sys::check(::unshare(CLONE_NEWUSER), "make a user namespace");
   sys::write_file("/proc/self/setgroups", "deny");
   sys::write_file("/proc/self/uid_map", sys::format("{0} {0} 1", uid));

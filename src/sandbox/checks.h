@@ -1,3 +1,6 @@
+// Finds out which kernel features work on this machine by trying each in a child process. `jail
+// doctor` runs the checks, and so does the supervisor after a failed launch. No input comes from a
+// jailed command.
 #pragma once
 
 #include <functional>
@@ -16,22 +19,23 @@ struct Check {
   std::string fix;
   std::string cause;  ///< As in Diagnosis.
   int error = 0;
-  bool required = true;       ///< False if a jail starts without it.
-  bool is_namespace = false;  ///< True if the level `landlock` does without it.
+  bool required = true;       ///< False if a jail can start without this feature.
+  bool is_namespace = false;  ///< True if `--isolation landlock` does not need this feature.
 };
 
 /// Throws unless the kernel has what jail needs of Linux 5.19. It tests for the features and not
 /// the version, since distributions backport them.
 void require_minimum_kernel();
 
-/// Runs `attempt` in a child process. It returns the detail, or throws.
+/// Runs `attempt` in a child process. What it returns, or the error that it throws, becomes the
+/// Check's `detail`.
 Check try_in_child(std::string name, const std::function<std::string()>& attempt);
 
 /// Tries each kernel feature that a jail needs, for real and one at a time.
 std::vector<Check> check_kernel();
 
-/// What to do about a launch that failed: the fix for the first feature that is missing, if any is.
-/// With `landlock_only`, the launch was at the level `landlock`.
+/// Advice for a launch that failed: the fix for the first missing kernel feature, or else
+/// kSeeDoctor. `landlock_only` says that the launch used `--isolation landlock`.
 std::string launch_advice(bool landlock_only);
 
 }  // namespace jail::sandbox

@@ -18,7 +18,8 @@ bool is_labelled(const Machine& machine) {
   return machine.label.ends_with("(enforce)") || is_selinux_container(machine);
 }
 
-/// Names every option that this container is seen to lack, as each would otherwise cost a restart.
+/// Names every option that this container lacks at once, since the user has to restart the
+/// container for each change.
 std::string container_fix(const Machine& machine, bool filter) {
   const bool pod = machine.container == Container::kubernetes;
   sys::Strings options;
@@ -57,7 +58,7 @@ Diagnosis blame_label(const Machine& machine) {
                                    : container_fix(machine, false))};
 }
 
-/// As AppArmor's own files are named: /usr/bin/jail has usr.bin.jail.
+/// Follows the naming in /etc/apparmor.d: the profile for /usr/bin/jail is usr.bin.jail.
 std::string profile_name(const std::string& binary) {
   std::string name;
   for (const char c : sys::join(sys::split(binary, '/'), "."))

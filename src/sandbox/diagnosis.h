@@ -1,11 +1,11 @@
+// Works out why a kernel feature failed, and the smallest change that helps. It makes no system
+// calls. `jail doctor` and the supervisor call it with facts about the machine, which are trusted.
 #pragma once
 
 #include <string>
 
 #include "sandbox/machine.h"
 
-/// Why a kernel feature failed, and the smallest change that helps. Nothing here touches the
-/// system.
 namespace jail::sandbox {
 
 enum class Feature {

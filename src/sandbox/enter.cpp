@@ -13,7 +13,7 @@ namespace {
 
 using Stream = Inheritance::Stream;
 
-/// Those that nohup and shells leave ignored.
+/// The signals that nohup or a shell may leave ignored.
 constexpr int kIgnorable[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTSTP, SIGTTIN, SIGTTOU};
 
 void set_variable(plan::LaunchSpec& spec, const std::string& name, const std::string& value) {
@@ -21,7 +21,8 @@ void set_variable(plan::LaunchSpec& spec, const std::string& name, const std::st
   spec.environment.push_back({{name, value}});
 }
 
-/// Takes the caller's streams for this process's own, and makes `spec` that of the new command.
+/// Receives the caller's order::Exec, makes its streams this process's standard streams, and
+/// rewrites `spec` to describe the new command.
 Inheritance take_order(const InitChannel& caller, plan::LaunchSpec& spec) {
   const auto exec = await_order<order::Exec>(caller);
   const std::array streams = {&exec.streams.input, &exec.streams.output, &exec.streams.errors};
@@ -51,7 +52,8 @@ Inheritance take_order(const InitChannel& caller, plan::LaunchSpec& spec) {
 
 void lead(plan::LaunchSpec spec, std::span<const sock_filter> filter, const InitChannel& caller) {
   close_all_but({0, 1, 2, caller.fd()});
-  // What is sent to every process in the jail must leave it to report its command's end.
+  // Block every signal, so that the leader survives one that is sent to the whole jail and can
+  // still report its command's exit.
   sigset_t all;
   sigfillset(&all);
   sys::SignalReader signals(all);
@@ -67,7 +69,8 @@ void lead(plan::LaunchSpec spec, std::span<const sock_filter> filter, const Init
     }
     if (events[1].revents == 0) continue;
     const auto message = caller.receive();
-    if (!message) return job.signal_group(SIGKILL);  // As if jail itself had been killed.
+    // The caller has gone, so the command ends, as it would if jail were killed.
+    if (!message) return job.signal_group(SIGKILL);
     job.obey(*message);
   }
 }

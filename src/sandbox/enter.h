@@ -1,6 +1,7 @@
-// Further commands in a running jail. Init forks a leader for each, so that they have its
-// namespaces, Landlock domain and limits by birth. Over a channel of its own, a leader then is to
-// its caller what init is to the supervisor. It trusts the caller, who is outside the jail.
+// Runs further commands in a running jail, for `jail enter` and services. Init forks a session
+// leader for each, which inherits init's namespaces, Landlock domain and limits. The leader takes
+// orders from its caller over a channel of its own, as init does from the supervisor. It trusts the
+// caller, who is outside the jail.
 #pragma once
 
 #include <array>
@@ -11,7 +12,8 @@
 
 namespace jail::sandbox {
 
-/// For order::Exec: copies of `files` where the kind is `same`. -1 stands for /dev/null.
+/// Builds the streams of an order::Exec. Each of `files` whose kind is `same` is duplicated, and -1
+/// stands for /dev/null.
 order::Exec::Streams streams_to_pass(const std::array<Inheritance::Stream, 3>& kinds,
                                      const std::array<int, 3>& files);
 /// For order::Exec: the signals that nohup or a shell has left ignored in this process.

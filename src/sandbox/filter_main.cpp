@@ -1,4 +1,5 @@
-// A build step: writes the default seccomp filter as C++, so that no run has to compile it.
+// A program that the build runs. It prints the default seccomp filter as C++, so that no run has to
+// compile it. It reads no input.
 #include <cstdio>
 
 #include "sandbox/seccomp.h"

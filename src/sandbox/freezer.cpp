@@ -18,17 +18,17 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A process that waits for the disk, or for a child of vfork, stops only when that is over.
+// A process that waits for the disk, or for a vfork child, stops only when that wait is over.
 constexpr std::chrono::milliseconds kTimeoutEach{200};
 constexpr std::chrono::seconds kTotalTimeout{3};
 
-/// The parent of a process that runs; 0 if it has stopped or ended.
+/// The parent of `pid`, or 0 if `pid` has stopped or exited.
 pid_t parent_if_running(pid_t pid) try {
   const std::string line = sys::read_file(sys::format("/proc/{}/stat", pid)).value_or("");
   const sys::Strings fields = fields_in_stat(line);
   constexpr size_t kThreads = 17;
   if (fields.size() <= kThreads || fields[0] == "T") return 0;
-  // A process whose first thread has left looks like a zombie.
+  // A process whose main thread has exited looks like a zombie, although its other threads run.
   return fields[0] == "Z" && fields[kThreads] == "1" ? 0 : std::stoi(fields[1]);
 } catch (const sys::Error&) {
   return 0;  // It ended while it was being read.
@@ -59,8 +59,8 @@ void Freezer::freeze() {
       ::usleep(500);
     }
   }
-  // The tree grows faster than it can be walked. In a pid namespace this is one step, which no fork
-  // escapes.
+  // Processes are being forked faster than they can be stopped one by one, so signal them all. In a
+  // pid namespace that is a single kill(-1), which no fork escapes.
   signal_other_processes(SIGSTOP);
   stopped_.insert(stopped_.begin(), -1);
 }

@@ -1,3 +1,5 @@
+// Stops and continues every process in the jail with signals, for `jail pause` and `jail resume`.
+// Init runs it. The processes are the command's, and may fork or exit while it works.
 #pragma once
 
 #include <sys/types.h>
@@ -6,8 +8,8 @@
 
 namespace jail::sandbox {
 
-/// Stops every other process in the jail, from init. A parent is stopped before its children and
-/// continued after them, so that no shell sees its job stop. What was stopped already stays so.
+/// A parent is stopped before its children and continued after them, so that no shell sees its job
+/// stop. A process that was already stopped stays stopped.
 class Freezer {
  public:
   void freeze();

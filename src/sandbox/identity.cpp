@@ -12,8 +12,9 @@
 namespace jail::sandbox {
 namespace {
 
-/// Every id that this process's namespace has, each mapped to itself but for `a` and `b`, which
-/// trade places. Init can then reach any of root's mount sources, and `ls -l` shows true owners.
+/// An id map that covers every id of this process's user namespace. Each id maps to itself, except
+/// that `a` and `b` are swapped. Init can then reach any of root's mount sources, and `ls -l` shows
+/// the true owners.
 std::string whole_map(const char* own_map, uint64_t a, uint64_t b) {
   std::string map;
   const auto add = [&](uint64_t inside, uint64_t outside, uint64_t count) {
@@ -63,7 +64,8 @@ void map_ids(pid_t init, const plan::LaunchSpec& spec) {
 
 void assume_ids(const plan::LaunchSpec& spec) {
   const auto [uid, gid] = spec.ids;
-  // Root's groups, such as disk and shadow, open files by themselves. Only root may shed groups.
+  // Root's supplementary groups, such as disk and shadow, give access to files without any
+  // capability. Only root may drop groups.
   if (uid == 0 && ::setgroups(0, nullptr) != 0 && errno != EPERM) sys::throw_errno("drop groups");
   sys::check(::setresgid(gid, gid, gid), "set the group id");
   sys::check(::setresuid(uid, uid, uid), "set the user id");
@@ -73,7 +75,8 @@ void drop_privileges() {
   // Empties the permitted, effective, inheritable, ambient and bounding sets, and locks the
   // securebits so that uid 0 regains nothing from execve.
   sys::check(::cap_set_mode(CAP_MODE_NOPRIV), "drop capabilities");
-  // libcap passes over a failure to empty the bounding set. EINVAL follows the last capability.
+  // libcap ignores a failure to empty the bounding set, so check it. PR_CAPBSET_READ gives EINVAL
+  // after the last capability.
   int held = 0;
   for (int capability = 0; held == 0; ++capability) held = ::prctl(PR_CAPBSET_READ, capability);
   if (held > 0 || errno != EINVAL) throw sys::Error("cannot empty the capability bounding set");

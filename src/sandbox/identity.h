@@ -1,3 +1,5 @@
+// Sets the jail's user and group ids, and drops privileges. The supervisor writes the id maps and
+// init does the rest; the proxy process drops its privileges here too. The input is trusted.
 #pragma once
 
 #include <sys/types.h>
@@ -6,10 +8,10 @@
 
 namespace jail::sandbox {
 
-/// Writes the id maps of the new user namespace, from outside it.
+/// Writes uid_map and gid_map for init's new user namespace. The supervisor calls this.
 void map_ids(pid_t init, const plan::LaunchSpec& spec);
 
-/// Takes on the mapped ids, from inside.
+/// Switches to the mapped uid and gid. Init calls this.
 void assume_ids(const plan::LaunchSpec& spec);
 
 /// Gives up every capability for good, and sets no_new_privs.

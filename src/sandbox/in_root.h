@@ -1,3 +1,5 @@
+// Resolves a path inside a jail's root from outside the jail. The supervisor uses it for paths that
+// the command chose, which are not trusted; RESOLVE_IN_ROOT keeps the lookup beneath the root.
 #pragma once
 
 #include <fcntl.h>

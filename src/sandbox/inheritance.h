@@ -1,3 +1,6 @@
+// The process state that the command inherits from jail's caller: standard streams and signal
+// settings. Each jail process records it at its start, and init's child restores it just before
+// execve. It comes from the user and is trusted.
 #pragma once
 
 #include <array>
@@ -7,38 +10,44 @@
 
 namespace jail::sandbox {
 
-/// What the command inherits from jail's caller, noted before jail changes any of it.
+/// Recorded before jail changes any of it.
 struct Inheritance {
   enum class Stream { same, terminal, closed };
 
   std::array<Stream, 3> streams{};
   sigset_t blocked{};
   bool ignores_children = false;
-  /// jail's own arguments and variables, where the kernel put them.
+  /// jail's own argv and environment, in the memory where the kernel put them.
   std::span<char*> arguments;
   char** variables = nullptr;
 
-  /// Call first thing. Also fills closed standard descriptors, so that no file takes their place.
+  /// Call this first in main(). It also opens /dev/null on any closed standard descriptor, so that
+  /// no other file gets that number.
   static Inheritance capture();
 
-  /// For a process that stays beside the command: either may hold a secret.
+  /// Zeroes argv and the environment, which may hold secrets. For a process that keeps running
+  /// where the command could read them through /proc.
   void wipe_arguments_and_variables() const;
 
   bool has_terminal() const;
   /// Throws if a standard descriptor would be a way out of the jail.
   void check() const;
-  /// Puts it all back, in the process that becomes the command.
+  /// Restores the closed descriptors, the SIGCHLD disposition and the signal mask, in the process
+  /// that is about to execute the command.
   void restore() const;
-  /// A pipe can be opened again, as /dev/stdout, only by its owner. For root.
+  /// Changes the owner of the standard streams that are pipes, since only its owner can reopen a
+  /// pipe as /dev/stdout. Needed when root runs the command as another user.
   static void give_pipes_to(uid_t uid, gid_t gid);
-  /// Once the jail has them: the other end of a pipe must see it close when the command closes it.
+  /// Closes this process's stdin and stdout once the jail has its copies, so that the other end of
+  /// a pipe sees it close when the command closes it.
   void release_streams() const;
 };
 
 /// Points `fd` at /dev/null.
 void replace_with_null(int fd);
 
-/// A copy of a pipe or a listener would keep it open after its owner has closed it.
+/// Closes every descriptor that is not in `kept`. An inherited copy of a pipe or a listening socket
+/// would keep it open after its owner has closed it.
 void close_all_but(std::vector<int> kept);
 
 }  // namespace jail::sandbox

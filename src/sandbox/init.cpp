@@ -38,16 +38,19 @@ void allow_redirected_files(const Inheritance& inherited, Landlock& landlock) {
 int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd terminal,
           const InitChannel& control, const SocketChannel::Peer& sockets,
           sys::Fd (*install_listener)(const plan::LaunchSpec&)) {
-  // SIGTTOU would stop this process for handing the terminal on from the background.
+  // SIGTTOU is blocked because tcsetpgrp() from a background process group would otherwise stop
+  // init.
   sys::SignalReader signals(sys::signal_set({SIGCHLD, SIGHUP, SIGWINCH, SIGTTOU}));
   const Filter filter = spec.syscalls ? compile_filter(*spec.syscalls) : Filter();
   Job job(spec, inherited, filter, std::move(terminal), control);
   InitChildren children(spec, filter, job, control);
-  // On init itself, so that one listener hears every process. Last, as no one answers it yet.
+  // The notifying filter goes on init itself, so that one seccomp listener covers every process in
+  // the jail. It comes last because the supervisor does not answer notifications yet.
   hand_over(control, Handle::seccomp_listener, install_listener(spec));
   control.send(report::Ready{});
-  // Init can live under the default filter, so every process inherits that, and the kernel compiles
-  // it while the supervisor gets ready. Another may refuse calls that init needs.
+  // Init itself can run under the default filter, so it installs that now: every process inherits
+  // it, and the kernel compiles it while the supervisor gets ready. A custom filter may refuse
+  // calls that init needs, so only the command installs that.
   if (filter.empty()) install_filter(default_filter());
   while (!children.are_done()) {
     std::array<pollfd, 3> events = {

@@ -1,4 +1,5 @@
-// The steps that every back end's init shares. Init takes orders only from the supervisor.
+// The steps that init shares in every back end. Init is the first process in the jail and the
+// command's parent. It takes orders only from the supervisor, and trusts them.
 #pragma once
 
 #include "plan/launch_spec.h"
@@ -11,7 +12,8 @@ namespace jail::sandbox {
 /// Makes a socket, and sends it or the errno to the supervisor.
 void send_socket(const SocketChannel::Peer& sockets, const SocketKind& kind);
 void hand_over(const InitChannel& control, Handle handle, sys::Fd fd);
-/// `echo > /dev/stdout` opens the file anew, so Landlock has to know it, with the access it has.
+/// Adds a Landlock rule for each redirected standard stream, with the access that its descriptor
+/// already has. `echo > /dev/stdout` reopens the file, which Landlock would otherwise deny.
 void allow_redirected_files(const Inheritance& inherited, Landlock& landlock);
 
 /// The last step of every back end's init, once it is confined: installs the seccomp filters,

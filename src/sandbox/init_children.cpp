@@ -7,7 +7,8 @@ namespace jail::sandbox {
 
 void InitChildren::obey(Order message) {
   if (auto* enter = std::get_if<order::Enter>(&message)) {
-    // The kernel drops a descriptor that this process has no room for. The caller sees it close.
+    // The descriptor is missing if init was at its limit on open files. The kernel then closes it,
+    // which the caller notices.
     if (enter->caller) fork_leader(spec_, filter_, InitChannel(std::move(enter->caller)));
   } else if (const auto* freeze = std::get_if<order::Freeze>(&message)) {
     set_frozen(freeze->frozen);
@@ -29,7 +30,7 @@ void InitChildren::set_frozen(bool frozen) {
 void InitChildren::stop(std::chrono::milliseconds grace) {
   const bool first = !deadline_;
   deadline_ = std::min(deadline_.value_or(Clock::time_point::max()), Clock::now() + grace);
-  if (!first) return;  // To many programs a second SIGTERM means "at once".
+  if (!first) return;  // Many programs take a second SIGTERM as an order to exit at once.
   job_.call_off(SIGTERM);
   signal_other_processes(SIGTERM);
   freezer_.thaw();
@@ -40,7 +41,7 @@ void InitChildren::stop(std::chrono::milliseconds grace) {
 bool InitChildren::are_done() {
   if (job_.status() && lingering_ && !deadline_) stop(*lingering_);
   if (deadline_ && Clock::now() >= *deadline_) return true;
-  // The others' SIGCHLD may have been spent on the command.
+  // Reap here too, since the others' SIGCHLD may have been merged with the command's.
   return job_.status() && !(deadline_ && reap_children());
 }
 

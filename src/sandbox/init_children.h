@@ -1,3 +1,5 @@
+// Carries out the supervisor's orders that concern the whole jail: enter, pause and stop. Init runs
+// it, and trusts the orders.
 #pragma once
 
 #include <chrono>
@@ -8,7 +10,8 @@
 
 namespace jail::sandbox {
 
-/// All the processes in the jail, as init sees them: the command, its guests and their orphans.
+/// All the processes in the jail, as init sees them: the command, those started by order::Enter,
+/// and their orphans.
 class InitChildren {
  public:
   InitChildren(const plan::LaunchSpec& spec, std::span<const sock_filter> filter, Job& job,
@@ -16,9 +19,10 @@ class InitChildren {
       : spec_(spec), filter_(filter), job_(job), control_(control) {}
 
   void obey(Order message);
-  /// True once the command has ended, and the rest have had the time that they were granted.
+  /// True once the command has ended and the other processes have exited or used up their grace
+  /// period.
   bool are_done();
-  /// How long until are_done() has to be asked again, for poll(2).
+  /// The timeout for poll(2), after which are_done() must be called again.
   int timeout() const;
 
  private:

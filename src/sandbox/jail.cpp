@@ -13,8 +13,8 @@ std::pair<InitChannel, SocketChannel::Peer> Jail::open_channels() {
 }
 
 sys::Error Jail::with_advice(const sys::Error& error) const {
-  // The checks would fail for the same reason, and blame the kernel.
-  // The descriptors that a user has in flight count against the same limit.
+  // Out of descriptors, the kernel checks would fail too and blame the kernel. Descriptors in
+  // flight over Unix sockets count against the same limit (ETOOMANYREFS).
   if (error.code() == EMFILE || error.code() == ETOOMANYREFS)
     return sys::Error(error.what(), "raise the limit: ulimit -n", EMFILE);
   return sys::Error(error.what(),

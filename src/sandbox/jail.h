@@ -1,5 +1,5 @@
-// The supervisor's hold on one jail, whichever back end made it. Messages from init are trusted
-// only as far as their types go: the command runs as the same user.
+// The supervisor's handle on one jail, whichever back end made it. Messages from init are checked
+// against their types and trusted no further, since the command runs as the same user as init.
 #pragma once
 
 #include <array>
@@ -18,10 +18,11 @@ namespace jail::sandbox {
 /// How long a command has between SIGTERM and SIGKILL, unless the user says otherwise.
 constexpr std::chrono::seconds kGrace{5};
 
-/// The files whose mask mounts had gone, because the host renamed another file over them.
+/// Files that lost their mask mount because a process outside the jail renamed another file over
+/// them.
 struct LostMasks {
   sys::Strings renewed;
-  sys::Strings missing;  ///< Nothing was there to mount on.
+  sys::Strings missing;  ///< The file is gone, so there was nothing to mount on.
 };
 
 /// Destroying it ends every process inside. The methods are in the order in which a run calls them.
@@ -33,37 +34,37 @@ class Jail {
 
   /// Makes on the host what this back end needs for the run.
   virtual void prepare(const plan::Plan& /*plan*/) {}
-  /// Has init build the jail, and does not wait for that. `spec` has to outlive the Jail.
+  /// Tells init to build the jail, and returns without waiting. `spec` has to outlive the Jail.
   virtual void build(const plan::LaunchSpec& spec) = 0;
   /// socket(2), made in the network namespace that the command has.
   virtual sys::Fd socket(int domain, int type, int protocol) = 0;
   /// Waits until the jail is built. Throws if a layer could not be set up.
   void await_ready();
-  /// Empty if this jail has no such thing.
+  /// Takes a descriptor that init handed over. Empty if this jail has none of that kind.
   sys::Fd take(Handle handle) { return std::move(handles_.at(static_cast<size_t>(handle))); }
-  /// Answers the system calls that this back end makes for the command. The loop and the egress
-  /// have to outlive the result.
+  /// The handler for the system calls that this back end emulates for the command. `loop` and
+  /// `egress` have to outlive the result.
   virtual SeccompListener::Decider decider(sys::Loop& /*loop*/, net::Egress& /*egress*/) const {
     return {};
   }
   /// Makes the files and links that init could not, once the private home has been filled.
   virtual void populate(int /*home*/) const {}
 
-  /// For starting and steering the command, and for hearing of it.
+  /// The channel for orders to init and for its reports.
   const ControlChannel& control() const { return control_; }
-  /// Init's pid, as the host knows it.
+  /// Init's pid in the supervisor's pid namespace.
   pid_t pid() const { return pid_; }
   /// The root folder that the command sees.
   virtual int root() const = 0;
   /// A view of the jail's processes, and of the in-memory folders that `spec` has.
   virtual Usage usage(const plan::LaunchSpec& spec) const = 0;
-  /// Given that something listens on this port where the command would connect to it: whether that
-  /// is a process in the jail.
+  /// Whether the server that listens on this loopback port, as the command sees it, is a process in
+  /// the jail. Call this only for a port that has a listener.
   virtual bool owns_listener(uint16_t /*port*/) const { return true; }
 
   /// The folders that hold masked files, as paths inside.
   virtual sys::Strings masked_folders() const { return {}; }
-  /// Masks again whatever has lost its mount. Throws if it cannot.
+  /// Mounts again each mask that the kernel has detached. Throws if it cannot.
   virtual LostMasks renew_masks() const { return {}; }
   /// Needs Capabilities::mounts.
   virtual void add_mount(const plan::Mount& /*mount*/) {
@@ -76,12 +77,12 @@ class Jail {
  protected:
   explicit Jail(bool has_namespaces) : has_namespaces_(has_namespaces) {}
 
-  /// Returns init's ends.
+  /// Makes the control and socket channels, and returns init's ends of them.
   std::pair<InitChannel, SocketChannel::Peer> open_channels();
   const sys::Fd& handle(Handle which) const { return handles_.at(static_cast<size_t>(which)); }
   /// Adds the fix for the first kernel feature that is missing, unless `error` has a fix.
   sys::Error with_advice(const sys::Error& error) const;
-  /// Throws the reason that init gave for giving up.
+  /// Throws the error that init reported before it exited.
   [[noreturn]] void throw_failure() const;
 
   ControlChannel control_;
@@ -94,8 +95,9 @@ class Jail {
   std::array<sys::Fd, static_cast<size_t>(Handle::count)> handles_;
 };
 
-/// Makes the Jail of one run. Construct it first thing, while the process has one thread and has
-/// read no secret: it clones init for the usual back end, before the profiles say which is wanted.
+/// Makes the Jail of one run. Construct it first, while the process has one thread and has read no
+/// secret: it clones init for the namespace back end at once, before the profiles say which back
+/// end is wanted.
 class Launcher {
  public:
   explicit Launcher(const Inheritance& inherited);

@@ -63,8 +63,9 @@ void Job::start(bool foreground) {
   if (status_) return;
   pid_ = sys::check(::fork(), "start the command");
   if (pid_ == 0) become_command(foreground);
-  ::setpgid(pid_, pid_);  // In both processes, so that it holds whichever runs first.
-  // A pipe must close when the command closes it.
+  // The child does this too, so the order in which they run does not matter.
+  ::setpgid(pid_, pid_);
+  // Drop init's copies of the streams, so that a pipe closes when the command closes it.
   for (int fd = 0; fd < 3; ++fd) replace_with_null(fd);
 }
 
@@ -85,7 +86,8 @@ void Job::become_command(bool foreground) const {
       sys::check(::tcsetpgrp(terminal_.get(), ::getpid()), "take the terminal");
     inherited_.restore();
     // Even if init has the default filter already, the command gets one more. The audit log tells
-    // the command's processes from jail's own by that count, which no process can lower.
+    // the command's processes from jail's own by their number of seccomp filters, which no process
+    // can lower.
     static constexpr sock_filter kAllowAll = {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW};
     install_filter(filter_.empty() ? std::span(&kAllowAll, 1) : filter_);
     errno = spec_.program_error;
@@ -99,7 +101,7 @@ void Job::become_command(bool foreground) const {
   ::_exit(status);
 }
 
-/// A shell that is the command moves itself to a group of its own.
+/// Looked up each time, because a command that is a shell may move to another process group.
 pid_t Job::group() const {
   const pid_t current = ::getpgid(pid_);
   return current > 1 ? current : pid_;
@@ -126,7 +128,7 @@ void Job::resume(bool foreground) {
 }
 
 void Job::on_signal(const signalfd_siginfo& info) {
-  // Only the terminal's own signals count; the command can send any.
+  // Forward only signals from the terminal (SI_KERNEL), since the command can send init any signal.
   if (info.ssi_code == SI_KERNEL) signal_group(static_cast<int>(info.ssi_signo));
   int status = 0;
   for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {

@@ -1,3 +1,5 @@
+// Forks and executes the command, and does job control for it. Init runs this, and so does each
+// leader that it forks (see enter.h). Orders are trusted; signals from the command are not.
 #pragma once
 
 #include <sys/signalfd.h>
@@ -11,31 +13,35 @@
 
 namespace jail::sandbox {
 
-/// Makes a PTY this session's terminal, puts it wherever the real one was, and sends its master
-/// side. Empty if there was no real one.
+/// Opens a PTY, makes it this session's controlling terminal, puts it on each standard stream that
+/// was the user's terminal, and sends its master side over `control`. Returns the slave side, or
+/// nothing if no stream was a terminal.
 sys::Fd open_terminal(const Inheritance& inherited, const InitChannel& control);
 
 /// The command, as init sees it: a process group that init controls as a shell would. Init stays
 /// the session's leader, since the kernel does not stop a group whose parent is in another session.
 class Job {
  public:
-  /// `filter` is empty if this process is under the command's filter already.
+  /// `filter` is the seccomp filter for the command to install. It is empty if this process has
+  /// installed the command's filter already.
   Job(const plan::LaunchSpec& spec, const Inheritance& inherited,
       std::span<const sock_filter> filter, sys::Fd terminal, const InitChannel& control);
 
-  /// Starts, signals or resumes it. Any other order ends this process.
+  /// Starts, signals or resumes the command. Any other order makes this process exit.
   void obey(const Order& message);
   void signal_group(int number);
-  /// Passes on the terminal's own signals, reaps what has died and reports stops.
+  /// Forwards the signals that the terminal generated, reaps dead children, and reports when the
+  /// command stops.
   void on_signal(const signalfd_siginfo& info);
-  /// Before the start, makes it end as if by this signal.
+  /// If the command has not started, cancels it and gives it the status of a death by this signal.
   void call_off(int number);
   /// The command's wait status, once it has ended.
   std::optional<int> status() const { return status_; }
-  /// A stop that jail itself has caused is not reported.
+  /// Turned off while jail itself stops the command, so that such a stop is not reported.
   void report_stops(bool wanted) { reports_stops_ = wanted; }
 
-  /// Kills every other process in the jail, and waits until they are gone.
+  /// Kills every other process in the jail, waits until they are gone, and returns how many it
+  /// reaped.
   static size_t end_all();
 
  private:

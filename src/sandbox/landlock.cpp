@@ -62,7 +62,8 @@ int landlock_abi() {
 
 bool scope_signals() {
   if (landlock_abi() < kAbiScopesSignals) return false;
-  // Beneath a ruleset for files, any other forbids moving them between folders unless it allows it.
+  // Once any layer restricts file access, a layer that does not grant LANDLOCK_ACCESS_FS_REFER
+  // forbids moving files between folders. So this layer grants it everywhere.
   const RulesetAttributes attributes{kRefer, 0, kScopeSignals};
   const sys::Fd ruleset(
       static_cast<int>(::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)));

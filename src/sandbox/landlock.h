@@ -1,3 +1,5 @@
+// Builds and enforces Landlock rulesets, using what the running kernel's ABI offers. Init, the
+// reaper and the proxy process each confine themselves with it. The rules are trusted.
 #pragma once
 
 #include <cstdint>
@@ -15,11 +17,12 @@ constexpr int kAbiScopesSignals = 6;
 /// From this version on, Landlock refuses connections to the host's pathname sockets.
 constexpr int kAbiGuardsSockets = 9;
 
-/// Lets this process signal only itself and what it starts, and restricts nothing else. False, with
-/// nothing changed, if the kernel cannot. Needs no_new_privs.
+/// Lets this process signal only itself and its descendants, and restricts nothing else. Returns
+/// false, with nothing changed, if the kernel cannot do that. Needs no_new_privs.
 bool scope_signals();
 
-/// A ruleset that denies every file access that the kernel can, but for what allow() names.
+/// A ruleset that denies every kind of file access that this kernel can restrict, except what
+/// allow() grants.
 class Landlock {
  public:
   enum class Use {

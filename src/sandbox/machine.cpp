@@ -41,7 +41,8 @@ std::string find_zero_limit() {
   return {};
 }
 
-/// The kernel answers these flags with EINVAL before it looks at any right. A filter comes earlier.
+/// The kernel rejects this combination of flags with EINVAL before it checks any permission. So
+/// another errno comes from a seccomp filter, which runs earlier.
 bool is_clone_filtered() {
   return ::syscall(SYS_clone, CLONE_NEWUSER | CLONE_FS, 0, 0, 0, 0) < 0 && errno != EINVAL;
 }

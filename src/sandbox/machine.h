@@ -1,10 +1,12 @@
+// Reads the settings of this machine that may forbid a jail: containers, sysctls, security modules
+// and seccomp filters. `jail doctor` and the supervisor use them to explain a failure. They come
+// from the kernel and the user's environment, and are trusted.
 #pragma once
 
 #include <string>
 
 namespace jail::sandbox {
 
-/// What a process can see of the things that may forbid a jail.
 struct Machine {
   enum class Container { none, docker, podman, kubernetes };
 

@@ -1,6 +1,6 @@
-// What the supervisor and init say to each other, and likewise a caller and the leader that init
-// has forked for it (see enter.h). Init trusts its orders. Reports come from inside the jail, so
-// they are trusted only as far as their types go.
+// The messages between the supervisor and init, and likewise between a caller and the leader that
+// init has forked for it (see enter.h). Init trusts its orders. Reports come from inside the jail,
+// so they are checked against their types and trusted no further.
 #pragma once
 
 #include <chrono>
@@ -49,7 +49,7 @@ enum class Handle {
 
 namespace order {
 
-/// The first order to a pid 1. Its id maps have been written by then.
+/// The first order to init in the namespace back end. Its id maps have been written by then.
 struct Build {
   plan::LaunchSpec spec;
 };
@@ -71,8 +71,9 @@ struct Exec {
     Stream errors;
   };
 
-  sys::Strings argv;      ///< Empty for the user's shell.
-  std::string directory;  ///< Where the first command started, if this is empty or not inside.
+  sys::Strings argv;  ///< Empty for the user's shell.
+  /// If this is empty or missing in the jail, the first command's directory is used.
+  std::string directory;
   std::vector<policy::Variable> variables;  ///< On top of the first command's.
   Streams streams;
   std::vector<int> ignored_signals;
@@ -80,8 +81,9 @@ struct Exec {
 
 // To init or to a leader, about its command.
 struct Start {
-  bool foreground = false;  ///< Whether it gets its terminal's keyboard.
-  sys::Fd witness;          ///< Is closed once the program has been loaded, or has failed to be.
+  /// Whether the command becomes its terminal's foreground process group.
+  bool foreground = false;
+  sys::Fd witness;  ///< A descriptor that closes once execve has succeeded or failed.
 };
 struct Signal {
   int number;
@@ -104,7 +106,7 @@ struct Freeze {
 struct Stop {
   std::chrono::milliseconds grace;
 };
-/// Do as for Stop when the command has ended.
+/// Once the command has ended, treat the remaining processes as Stop does.
 struct Linger {
   std::chrono::milliseconds grace;
 };
@@ -163,12 +165,13 @@ struct NewSocket {
 /// reports.
 using SocketChannel = ipc::Channel<SocketKind, NewSocket>;
 
-/// Any exception as an error that is short enough for a confined process to send.
+/// Converts any exception to an error that is short enough for a confined process to send.
 sys::Error to_failure(const std::exception& error);
-/// For a process that is about to give up. It does not throw.
+/// Sends the error, for a process that is about to exit. It does not throw.
 void report_failure(const InitChannel& control, const std::exception& error);
 
-/// Ends this process if the other end is gone, and throws if the next order is another.
+/// Receives the next order, which must be a Message, or else this throws. Exits if the other end
+/// has gone.
 template <class Message>
 Message await_order(const InitChannel& control) {
   std::optional<Message> message = control.expect<Message>();

@@ -20,7 +20,8 @@
 namespace jail::sandbox {
 namespace {
 
-/// Paths go by descriptor, as the overlay's options have no room for ":" or a long one.
+/// The folders are named by /proc/self/fd paths, since overlayfs options cannot hold a ":" or a
+/// long path.
 sys::Fd mount_overlay(const std::string& lower, const std::string& layer, uint64_t flags,
                       const char* option) {
   const sys::Fd below = sys::open_directory(lower);
@@ -39,14 +40,15 @@ bool rename_to_free_name(int from, const std::string& name, int to, const std::s
   return ::renameat2(from, name.c_str(), to, new_name.c_str(), RENAME_NOREPLACE) == 0;
 }
 
-/// From outside the jail's mount namespace, a rename would succeed on a mount point and uncover it.
+/// From outside the jail's mount namespace, a rename would succeed on a mount point and expose the
+/// file beneath the mount.
 bool is_mount_point(int dir, const std::string& name) {
   struct statx info {};
   return ::statx(dir, name.c_str(), AT_SYMLINK_NOFOLLOW, 0, &info) != 0 ||
          (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
-/// rename(2), which for a lower folder moves each file by itself.
+/// Like rename(2), but a folder of the lower layer is moved one entry at a time.
 void move_item(int from, const std::string& name, int to, const std::string& new_name) {
   if (is_mount_point(from, name) || rename_to_free_name(from, name, to, new_name)) return;
   if (errno != EXDEV && errno != EACCES) sys::throw_errno("move", name);
@@ -80,7 +82,7 @@ sys::Fd new_overlay(const std::string& lower, const std::string& layer, uint64_t
 
 bool can_overlay(const std::string& lower, const std::string& scratch) {
   const host::Ids ids{::geteuid(), ::getegid()};
-  // The overlay cannot copy up what belongs to ids that the jail has no name for.
+  // overlayfs cannot copy up a file whose owner is not mapped in the jail's user namespace.
   const auto owner = sys::stat_at(AT_FDCWD, lower);
   if (!owner || (ids.uid != 0 && ids != host::Ids{owner->st_uid, owner->st_gid})) return false;
   for (const char* name : {"/files", "/work"}) sys::make_directories(scratch + name);
@@ -90,7 +92,7 @@ bool can_overlay(const std::string& lower, const std::string& scratch) {
     sys::write_file("/proc/self/setgroups", "deny");
     sys::write_file("/proc/self/uid_map", sys::format("0 {} 1", ids.uid));
     sys::write_file("/proc/self/gid_map", sys::format("0 {} 1", ids.gid));
-    // Or letting go of it would sync the whole filesystem.
+    // Without "volatile", unmounting would sync the whole filesystem.
     mount_overlay(lower, scratch, 0, "volatile");
     return "";
   };

@@ -1,3 +1,6 @@
+// overlayfs, as a draft uses it. A layer is a folder that holds `files` (upperdir) and `work`
+// (workdir). Init mounts the overlay. The supervisor tests for support, and prepares renames for
+// the command, whose paths are not trusted.
 #pragma once
 
 #include <string>
@@ -5,18 +8,18 @@
 #include "plan/launch_spec.h"
 #include "sys/fd.h"
 
-/// The kernel's overlay, as a draft uses it. A layer is a folder that holds `files` and `work`.
 namespace jail::sandbox {
 
-/// Not yet attached.
+/// Returns a detached mount.
 sys::Fd new_overlay(const std::string& lower, const std::string& layer, uint64_t flags);
 
-/// Tries one for real, in the empty folder `scratch`, which it leaves in any state.
+/// Whether an overlay can be mounted on `lower`. It tries that in the empty folder `scratch`, which
+/// the caller has to remove.
 bool can_overlay(const std::string& lower, const std::string& scratch);
 
-/// The overlay refuses to rename a folder that the lower layer has. This remakes the folder `path`
-/// of the jail `root` in the upper layer, after which it can be renamed. It does nothing to a
-/// folder that is in no draft or has a mount in it.
+/// overlayfs refuses to rename a folder that exists in the lower layer. This recreates the folder
+/// `path`, beneath the jail's `root`, in the upper layer, after which it can be renamed. It does
+/// nothing to a folder that is in no draft or that contains a mount.
 void make_renamable(const plan::LaunchSpec& spec, int root, const std::string& path);
 
 }  // namespace jail::sandbox

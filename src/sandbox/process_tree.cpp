@@ -16,7 +16,7 @@
 namespace jail::sandbox {
 namespace {
 
-/// Without sys::list_directory, as init may have no openat2.
+/// This does not use sys::list_directory, as init's seccomp filter may refuse openat2.
 std::vector<pid_t> all_processes() {
   std::vector<pid_t> found;
   const std::unique_ptr<DIR, int (*)(DIR*)> proc(::opendir("/proc"), ::closedir);

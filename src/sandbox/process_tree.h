@@ -1,3 +1,6 @@
+// Finds a jail's processes through /proc, also where no pid namespace separates them from the
+// host's. Init, the reaper, the supervisor and the limit monitor use it. The command chooses its
+// processes' names, so those are not trusted.
 #pragma once
 
 #include <sys/types.h>
@@ -7,11 +10,10 @@
 
 #include "sys/text.h"
 
-/// Tells a jail's processes from the host's, where no pid namespace does.
 namespace jail::sandbox {
 
-/// The fields in the text of /proc/PID/stat, from the state on. The name before it may hold
-/// anything.
+/// Splits the text of /proc/PID/stat into fields, from the state on. The process name before the
+/// state may hold any character.
 sys::Strings fields_in_stat(std::string_view line);
 
 struct Descendant {

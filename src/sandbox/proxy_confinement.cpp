@@ -113,7 +113,8 @@ void confine_proxy() {
   sys::check(::prctl(PR_SET_DUMPABLE, 0), "close the proxy's memory");
   // If the supervisor has died already, the proxy finds its channel closed.
   sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the proxy to the supervisor");
-  // A second wall behind the filter, where the kernel has it: a ruleset that allows nothing.
+  // A second layer behind the seccomp filter, if the kernel has Landlock: a ruleset that allows
+  // nothing.
   if (landlock_abi() > 0) Landlock(/*closes_tcp=*/true).enforce();
   load_proxy_filter();
 }

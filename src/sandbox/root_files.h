@@ -1,3 +1,5 @@
+// Creates the files and symlinks that a LaunchSpec lists. Init does this, or the supervisor under
+// `--isolation landlock`. Their content is trusted; what is already in the private home is not.
 #pragma once
 
 #include <string>
@@ -6,8 +8,8 @@
 
 namespace jail::sandbox {
 
-/// Makes a plan's file or link at `path` beneath `top`, with the folders above it. In the private
-/// home an earlier command may have left anything in the way, which is moved aside.
+/// Creates the file or symlink `mount` at `path` beneath `top`, with its parent folders. In the
+/// private home an earlier command may have left anything in the way, which is moved aside.
 void put_file_or_link(const plan::Mount& mount, int top, const std::string& path);
 
 }  // namespace jail::sandbox

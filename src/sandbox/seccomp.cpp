@@ -20,7 +20,7 @@ class Compiler {
  public:
   explicit Compiler(uint32_t otherwise) : context_(::seccomp_init(otherwise), ::seccomp_release) {
     if (!context_) throw sys::Error("cannot start libseccomp");
-    // Calls in another convention (i386, x32) have other numbers, so none of them is let through.
+    // Calls of another ABI (i386, x32) have other numbers, so all of them are refused.
     check(::seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
   }
 
@@ -78,7 +78,8 @@ Filter argument_checks() {
   for (const uint64_t request : {TIOCSTI, TIOCLINUX, TIOCSETD}) {
     compiler.add(SCMP_ACT_ERRNO(EPERM), "ioctl", {{1, SCMP_CMP_MASKED_EQ, kLow32, request}});
   }
-  // AF_VSOCK reaches the hypervisor from any network namespace, and the rest is attack surface.
+  // AF_VSOCK reaches the hypervisor from any network namespace, and the other rare families only
+  // add attack surface.
   for (const char* call : {"socket", "socketpair"}) {
     compiler.add(SCMP_ACT_ERRNO(EAFNOSUPPORT), call, {{0, SCMP_CMP_GT, AF_NETLINK, 0}});
     for (uint64_t family = AF_INET + 1; family < AF_NETLINK; ++family) {

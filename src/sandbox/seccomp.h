@@ -1,3 +1,5 @@
+// Compiles and installs the seccomp filter that limits the command's system calls. Init runs it,
+// and the build does for the default filter. The rules come from the policy and are trusted.
 #pragma once
 
 #include <linux/filter.h>

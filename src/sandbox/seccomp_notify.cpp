@@ -29,7 +29,7 @@ constexpr unsigned long kSetFlags = SECCOMP_IOW(4, uint64_t);  // Linux 6.6
 constexpr unsigned long kWakeOnThisCpu = 1;
 constexpr size_t kPage = 4096;
 
-/// From Linux 6.12, a thread that asks for short turns gets them sooner.
+/// From Linux 6.12, a thread that asks for a short time slice is scheduled sooner.
 void ask_for_short_turns() {
   struct {
     uint32_t size = sizeof *this;
@@ -138,7 +138,8 @@ bool Notification::is_missing(const std::string& path) const {
   const sys::Fd root(::open(sys::format("/proc/{}/root", notice_.pid).c_str(), O_PATH | O_CLOEXEC));
   if (!root || open_in(root.get(), path, RESOLVE_NO_SYMLINKS)) return false;
   if (errno != ELOOP) return errno == ENOENT && !sys::is_within(sys::normalize(path), "/proc");
-  // A link such as /proc/self leads nowhere from here, though it does for the caller.
+  // A symlink such as /proc/self does not resolve for the supervisor, though it does for the
+  // caller.
   const sys::Fd folder = open_in(root.get(), sys::parent_of(path), RESOLVE_NO_MAGICLINKS);
   return folder && !sys::stat_at(folder.get(), sys::name_of(path)) && errno == ENOENT;
 }
@@ -162,7 +163,7 @@ SeccompListener::SeccompListener(sys::Fd listener, Decider decider)
   if (!listener_) return;
   stop_ = sys::own(::eventfd(0, EFD_CLOEXEC), "make an eventfd");
   ::ioctl(listener_.get(), kSetFlags, kWakeOnThisCpu);
-  // The supervisor reads its signals from descriptors, so no thread may take one.
+  // The supervisor reads its signals from a signalfd, so the new thread must have them all blocked.
   sigset_t all;
   sigset_t before;
   ::sigfillset(&all);

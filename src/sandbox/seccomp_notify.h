@@ -1,3 +1,7 @@
+// seccomp user notification, which lets the supervisor see chosen system calls before they run.
+// Init installs the filter, and the supervisor answers. Arguments are not trusted: a process can
+// change the memory that they point at after it was read, so a call that is allowed to continue
+// must be safe with any arguments.
 #pragma once
 
 #include <linux/filter.h>
@@ -16,35 +20,35 @@
 #include "sys/fd.h"
 #include "sys/text.h"
 
-/// Lets the supervisor see chosen system calls before they run. A process can change what its
-/// arguments point at once they have been read, so a call that is let go on must be safe with any.
 namespace jail::sandbox {
 
 /// True if the kernel has SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, which every listener here uses.
 bool has_killable_notifications();
 
-/// From now on each of `calls`, in this process and all that it starts, waits for whoever holds the
-/// result. Empty, with nothing changed, where no listener can be had. Needs no_new_privs.
+/// Installs a filter that notifies on each of `calls`, in this process and its descendants, and
+/// returns the seccomp listener. Empty, with nothing changed, if the kernel gives no listener.
+/// Needs no_new_privs.
 sys::Fd notify_on(const sys::Strings& calls);
 /// The same, for the calls that `filter` chooses. On failure errno is set.
 sys::Fd listen_with(std::vector<sock_filter> filter);
 
-/// A call that is waiting.
+/// A system call that is blocked until the supervisor answers.
 class Notification {
  public:
   explicit Notification(const seccomp_notif& notice) : notice_(notice) {}
 
   uint64_t id() const { return notice_.id; }
   int number() const { return notice_.data.nr; }
-  /// The calling thread, as the host knows it.
+  /// The id of the calling thread in the supervisor's pid namespace.
   pid_t pid() const { return static_cast<pid_t>(notice_.pid); }
   uint64_t argument(size_t index) const { return notice_.data.args[index]; }
-  /// False if the process's memory is closed to the supervisor.
+  /// Copies from the caller's memory. False if the supervisor cannot read it.
   bool read(uint64_t address, void* into, size_t size) const;
   std::optional<std::string> text(uint64_t address, size_t most) const;
-  /// An array like argv, of at most `most` bytes. If it is longer, `cut` is set.
+  /// Reads an array of strings such as argv, up to `most` bytes. If it is longer, `cut` is set.
   sys::Strings words(uint64_t address, size_t most, bool& cut) const;
-  /// The path inside the jail of one of its descriptors, or for AT_FDCWD of its directory.
+  /// The path inside the jail of one of the caller's descriptors, or for AT_FDCWD of its working
+  /// directory.
   std::string path_of(int descriptor) const;
   /// True only if there is certainly nothing at this absolute path inside.
   bool is_missing(const std::string& path) const;
@@ -57,17 +61,18 @@ class Notification {
   std::string_view rest_of_page(uint64_t address) const;
 
   const seccomp_notif& notice_;
-  /// Arguments lie close together, so this saves two system calls for most.
+  /// The pages read so far. Arguments lie close together, so this saves two system calls for most.
   mutable std::map<uint64_t, std::string> pages_;
 };
 
-/// Answers a listener on a thread of its own. A signal that comes before a call has been picked up
-/// makes it fail with EINTR, so it cannot wait for a busy event loop.
+/// Answers a seccomp listener on a thread of its own. A system call fails with EINTR if a signal
+/// arrives before its notification has been received, so notifications cannot wait for a busy event
+/// loop.
 class SeccompListener {
  public:
   /// Runs on the listener's thread. Returns 0 to let the call go on, or else its errno.
   using Observer = std::function<int(const Notification&)>;
-  /// Its observer is not called once it is gone, which has to be before the listener is.
+  /// Destroying it unsubscribes the observer. It must be destroyed before the SeccompListener.
   using Subscription = std::shared_ptr<void>;
 
   /// Sees each call after the observers, and returns true if it has answered it. Never throws.

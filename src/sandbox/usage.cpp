@@ -16,8 +16,9 @@ namespace {
 using Kind = plan::Mount::Kind;
 
 constexpr uint64_t kKilo = 1024;
-constexpr uint64_t kBytesPerInode = 1024;  // What tmpfs itself reckons.
-// The command decides how many descriptors there are, and the time limit must not wait on them.
+constexpr uint64_t kBytesPerInode = 1024;  // The figure that tmpfs itself uses.
+// The command decides how many descriptors there are, and listing them must not delay the time
+// limit.
 constexpr size_t kMaxDescriptors = 20'000;
 
 std::string_view line_after(std::string_view text, std::string_view label) {
@@ -47,7 +48,7 @@ sys::Strings folders_in_memory(const plan::LaunchSpec& spec) {
   for (const auto& mount : spec.mounts) {
     const bool in_memory =
         mount.kind == Kind::tmpfs || (mount.kind == Kind::home && mount.source.empty());
-    // A grant of the same path covers it.
+    // A grant of the same path is mounted over it, and then it does not count.
     if (in_memory && mount.writable && plan::enclosing(spec.mounts, mount.target) == &mount)
       paths.push_back(mount.target);
   }
@@ -97,7 +98,7 @@ std::vector<Member> Usage::members() const {
     std::string status = read(pid, "status");
     const uint64_t threads = number_after(status, "Threads:");
     if (threads == 0) continue;
-    // Once the first thread has left, only the others show the memory.
+    // Once the main thread has exited, only the other threads' status files show the memory.
     if (threads > 1 && line_after(status, "RssAnon:").empty()) {
       for (const auto& task : sys::list_directory(proc_.get(), pid + "/task")) {
         status = read(task.name, "status");
@@ -174,7 +175,8 @@ uint64_t Usage::write_mark() const {
       mark += number_after(counts, "wchar:");
       continue;
     }
-    // An undumpable process keeps that count from its own user. All that shows is whether it ran.
+    // /proc/PID/io of a process that is not dumpable cannot be read, even by its own user. So count
+    // whether it has run at all.
     const sys::Strings fields = fields_in_stat(read(pid, "stat"));
     if (fields.size() <= kAddressSpace || fields[kAddressSpace] == "0") continue;
     mark += to_number(fields[kUserTime]) + to_number(fields[kSystemTime]) +
@@ -184,7 +186,8 @@ uint64_t Usage::write_mark() const {
 }
 
 bool Usage::signal(const std::string& pid, int number) const {
-  // A folder in /proc serves as a pidfd, so the host's number for the process is never needed.
+  // A descriptor for /proc/PID works as a pidfd, so the process's pid outside the jail is never
+  // needed.
   const sys::Fd process = sys::try_open(proc_.get(), pid, O_RDONLY | O_DIRECTORY);
   return process && ::syscall(SYS_pidfd_send_signal, process.get(), number, nullptr, 0) == 0;
 }

@@ -1,3 +1,6 @@
+// Measures and signals a jail's processes from outside, through /proc. The supervisor and the limit
+// monitor use it. The command controls the names and the number of processes and files, so those
+// are not trusted.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +17,7 @@ uint64_t number_after(std::string_view text, std::string_view label);
 
 /// One process in a jail.
 struct Member {
-  std::string pid;  ///< As the jail knows it.
+  std::string pid;  ///< As the jail's /proc numbers it.
   std::string name;
   uint64_t threads = 0;
   uint64_t private_bytes = 0;  ///< Memory that no file backs, whether in RAM or in swap.
@@ -25,7 +28,7 @@ struct Member {
 class Usage {
  public:
   /// `root` is the jail's root. `top` is 0 if the jail has a /proc of its own, or else init's pid.
-  /// Call before the command starts, while paths are as planned.
+  /// Call this before the command starts, while the paths in `spec` still lead to its mounts.
   Usage(int root, const plan::LaunchSpec& spec, pid_t top);
   /// The same view for another process, from the first one's folders() and top().
   Usage(int root, const sys::Strings& folders, pid_t top);
@@ -34,9 +37,9 @@ class Usage {
   sys::Strings folders() const;
   pid_t top() const { return top_; }
 
-  /// All but init. A page that several of them share counts in full for each.
+  /// Every process but init. A page that several of them share counts in full for each.
   std::vector<Member> members() const;
-  /// Makes each shared page count by its share. This walks the process's page tables.
+  /// Replaces the figures with proportional set sizes (PSS). This walks the process's page tables.
   void refine(Member& member) const;
   /// The memory in the in-memory folders.
   uint64_t folder_bytes() const;

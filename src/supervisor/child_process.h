@@ -1,3 +1,5 @@
+// Owns a helper process of the supervisor, such as the screen model or a host command. It runs in
+// the supervisor, and the caller is responsible for what it starts.
 #pragma once
 
 #include <sys/types.h>

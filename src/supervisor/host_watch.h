@@ -1,6 +1,6 @@
 // Follows the user's own changes to the host's files during a run. An editor or git replaces a file
 // by renaming another over it, and the kernel then drops the mount that masks it, so the supervisor
-// mounts that again.
+// mounts that again. The command can cause events too, but an event only triggers a check.
 #pragma once
 
 #include <functional>

@@ -97,9 +97,11 @@ void JobControl::resume() {
   control_.send(sandbox::order::Resume{claim_keyboard()});
 }
 
-/// Stops jail until it is continued. False if the kernel would not, as no shell could continue it.
+/// Stops jail until it gets SIGCONT. False if the kernel did not stop it, because its process group
+/// is orphaned.
 bool JobControl::suspend(int signal) {
-  // A raw terminal did not signal the rest of the user's job, such as a wrapper script.
+  // In raw mode the terminal did not signal the rest of the user's job, such as a wrapper script,
+  // so jail does.
   const bool whole_job = relay_ && relay_->has_keyboard() && !stop_requested_;
   if (relay_) relay_->release();
   stop_requested_ = false;
@@ -117,7 +119,7 @@ void JobControl::on_stopped(int signal) {
   if (relay_ && (signal == SIGTTIN || signal == SIGTTOU)) {
     wants_keyboard_ = true;
     if (!relay_->in_foreground() && !suspend(signal)) {
-      // What the kernel sends a stopped orphan.
+      // The kernel sends SIGHUP to a stopped process group that is orphaned, so do the same.
       control_.send(sandbox::order::Signal{.number = SIGHUP, .whole_job = true});
     }
     resume();
@@ -129,7 +131,7 @@ void JobControl::on_stopped(int signal) {
 
 void JobControl::finish(int status) {
   signal_watch_.when_readable(nullptr);
-  // A wrapper script reports its program's death by a signal as 128 and more.
+  // A wrapper script reports its program's death by a signal as an exit code above 128.
   if (relay_) relay_->finish(WIFSIGNALED(status) || WEXITSTATUS(status) != 0);
 }
 

@@ -1,3 +1,6 @@
+// Relays signals, stops and the terminal between the user's shell and the command. The supervisor
+// runs it, and so does `jail enter`. Signals come from the user; stops and terminal output come
+// from the command and are not trusted.
 #pragma once
 
 #include <optional>
@@ -27,13 +30,13 @@ class JobControl {
     bool allow_clipboard = false;
     std::optional<terminal::Size> detached;  ///< Set if no terminal of the caller's goes with it.
   };
-  /// `control` leads to init, or to a guest's leader.
+  /// `control` leads to init, or to the leader of a command that was started by order::Enter.
   JobControl(sys::Loop& loop, const sandbox::ControlChannel& control, sys::SignalReader& signals,
              const sandbox::Inheritance& inherited, Terminal terminal);
 
-  /// `witness` is closed inside once the program has been loaded, or has failed to be.
+  /// `witness` is closed in the jail once execve has succeeded or failed.
   void start(sys::Fd witness = {});
-  /// Sends a signal that the user has named. A stop that follows is left to last.
+  /// Sends a signal that the user has named. If it stops the command, the command stays stopped.
   void deliver(int signal, bool whole_job);
   /// `step` runs each time before the command is continued.
   void before_resume(sys::Callback step) { before_resume_ = std::move(step); }

@@ -50,7 +50,7 @@ void write_points(int lease, const Points& points) {
   sys::replace_file(lease, kFile, text);
 }
 
-/// What a command has put there since stays.
+/// A mount point that a command has filled or replaced since is kept.
 void remove_if_unchanged(int home, const std::string& path, const std::string& made) {
   const sys::Fd parent = sys::try_open(home, sys::parent_of("./" + path), O_PATH | O_DIRECTORY);
   const std::string name = sys::name_of(path);
@@ -65,7 +65,8 @@ void remove_if_unchanged(int home, const std::string& path, const std::string& m
   }
 }
 
-/// Only while no other run has the home: removing a mount point takes the mount from under it.
+/// Does nothing while another run uses the home, since removing a mount point would detach that
+/// run's mount.
 void remove_unwanted(const Points& wanted, int home, int lease) {
   if (::flock(lease, LOCK_EX | LOCK_NB) == 0) {
     Points points = read_points(lease);
@@ -75,7 +76,7 @@ void remove_unwanted(const Points& wanted, int home, int lease) {
     std::erase_if(points, [&](const auto& point) { return !wanted.contains(point.first); });
     write_points(lease, points);
   }
-  // Also after a failed try, which has given the shared lock up.
+  // Take the shared lock again even if the upgrade failed, since flock(2) released it first.
   sys::check(sys::retry([&] { return ::flock(lease, LOCK_SH); }), "lock the private home");
 }
 

@@ -1,3 +1,5 @@
+// What the supervisor tells the user before and after a run. The command chose the targets of
+// refused connections, so those are not trusted.
 #pragma once
 
 #include <optional>
@@ -6,11 +8,11 @@
 #include "net/egress.h"
 #include "plan/plan.h"
 
-/// What jail tells the user before and after a run.
 namespace jail::supervisor {
 
 void announce(const plan::Plan& plan);
-/// With the port in each option that the org policy admits only so.
+/// Adds the port to each suggested --allow option, where the organisation's policy admits the
+/// domain only on that port.
 std::vector<net::Refusal> within_ceiling(const plan::Plan& plan,
                                          std::vector<net::Refusal> refusals);
 /// The grant that a refusal's option stands for; empty if no option lifts it.

@@ -1,3 +1,5 @@
+// How a run ended, and how jail exits to match. The supervisor fills it in. The command chose the
+// status, the refused targets and the changed paths, so those are not trusted.
 #pragma once
 
 #include <memory>
@@ -13,7 +15,6 @@ struct Plan;
 
 namespace jail::supervisor {
 
-/// How a run ended.
 struct Outcome {
   int status = 0;  ///< As wait(2) gives it.
   /// The signal came from a key. Without jail it would have reached the caller's whole job.

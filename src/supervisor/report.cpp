@@ -31,7 +31,8 @@ sys::Resolved locate(const std::string& typed, const host::HostPaths& paths) {
   const std::string path = sys::join_path(folder.real, sys::name_of(typed));
   sys::Resolved file = sys::resolve(typed);
   if (file.is_directory() || typed.ends_with('/')) refuse(typed, "it is a folder");
-  // There the name itself is replaced, whatever an earlier command has left under it.
+  // In a folder that the command can write, do not follow the last component: whatever has that
+  // name is replaced.
   if (paths.is_writable(folder.real)) file = {.real = path, .links = folder.links};
   for (const auto& link : file.links) {
     if (!paths.is_writable(link.path)) continue;
@@ -68,7 +69,8 @@ Report::Report(const plan::PartialPlan& plan) : session_(plan.session) {
       stream_ = sys::own(::open(typed.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY), "open");
       return;
     }
-    // Permissions do not tell, least of all for root.
+    // Try a real write, since permission bits do not tell whether it will work, least of all for
+    // root.
     const sys::Fd folder = sys::open_directory(sys::parent_of(path_));
     sys::replace_file(folder.get(), sys::name_of(path_), "\n");
     ::unlinkat(folder.get(), sys::name_of(path_).c_str(), 0);

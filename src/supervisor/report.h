@@ -1,3 +1,5 @@
+// Writes the JSON summary for --report, in the supervisor. The path is the user's, but the command
+// may be able to change the folders and symlinks along it.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,5 @@
 // One run, from the user's request to its outcome. The process that calls this is the supervisor.
+// The request is trusted.
 #pragma once
 
 #include <functional>

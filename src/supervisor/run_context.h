@@ -1,5 +1,6 @@
 // What a feature can use of a running jail, and how the supervisor calls the feature back. All of
-// it runs in the supervisor, on its event loop.
+// it runs in the supervisor, on its event loop. Nothing that arrives from the jail through these
+// members is trusted.
 #pragma once
 
 #include <sys/socket.h>
@@ -32,7 +33,7 @@ class RunningFeature {
   virtual void stop(std::chrono::milliseconds /*grace*/) {}
   /// Every process in the jail is gone, and the terminal is not yet the user's again.
   virtual void on_jail_ended() {}
-  /// Now it is, so the feature can report.
+  /// The terminal is the user's again, so the feature can print its report.
   virtual void finish(Outcome& /*outcome*/) {}
 };
 

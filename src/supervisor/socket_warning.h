@@ -1,4 +1,5 @@
-// The Unix sockets whose daemons are a way out of any jail.
+// Recognises the Unix sockets whose daemons are a way out of any jail. The supervisor checks each
+// socket that the policy grants, which is trusted input.
 #pragma once
 
 #include <string>

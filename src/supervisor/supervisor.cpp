@@ -37,13 +37,14 @@ sys::Fd prepare_host(const plan::Plan& plan, int home_lease) {
     sys::check(::fchownat(home.get(), "", facts.host_ids.uid, facts.host_ids.gid, AT_EMPTY_PATH),
                "hand over", facts.home_store);
   }
-  // The last command may have locked its own home.
+  // The last command may have removed its own home's permissions.
   if ((info.st_mode & S_IRWXU) != S_IRWXU) ::chmod(sys::proc_path(home.get()).c_str(), S_IRWXU);
   update_mount_points(plan.spec, home.get(), home_lease);
   return home;
 }
 
-/// Each tunnel takes two descriptors. The command keeps the caller's limit, as init has it.
+/// Each tunnel takes two descriptors. The command keeps the caller's limit, since init was started
+/// earlier.
 void raise_descriptor_limit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -91,7 +92,7 @@ class Supervisor {
         control_watch_(loop_, jail_.control().fd()) {}
 
   Outcome run(std::shared_ptr<const plan::Plan>& current, const plan::RunStates& states) {
-    // It holds secrets, which a core file or a debugger must not get.
+    // The supervisor holds secrets, which a core file or a debugger must not get.
     sys::check(::prctl(PR_SET_DUMPABLE, 0), "close jail's memory");
     raise_descriptor_limit();
     for (const auto& state : states) {
@@ -174,7 +175,7 @@ class Supervisor {
     witness_ = std::move(witness.read);
     witness_watch_.emplace(loop_, witness_.get());
     witness_watch_->when_readable([this] {
-      read_control();  // A failure has been sent by now.
+      read_control();  // If execve failed, its error has been sent by now.
       if (!failure_) leave_caller();
     });
   }

@@ -1,5 +1,6 @@
 // The supervisor's event loop: it has the jail built, starts the features and the command, and
-// serves them until the command ends. It runs on the host, with the user's rights.
+// serves them until the command ends. It runs on the host, with the user's rights. The plan is
+// trusted; what arrives from the jail is not.
 #pragma once
 
 #include "supervisor/run.h"

@@ -1,3 +1,6 @@
+// `jail allow`: parses its words, which are the user's and are trusted, and calls allow_access().
+// It is meant for the user's terminal, and refuses to work inside a jail.
+
 #include "cli/run_options.h"
 #include "features/approvals/commands.h"
 #include "features/approvals/operations/allow.h"

@@ -31,7 +31,8 @@ class Asker : public supervisor::RunningFeature {
 
   sys::Task<bool> admit(policy::Endpoint target) {
     const std::string pattern = policy::entry_to_reach(context_.plan.policy, target);
-    // An address tells the user nothing, and may be the host itself or its cloud's metadata.
+    // An IP address tells the user nothing, and may be their own machine or a cloud metadata
+    // service.
     const bool askable =
         !target.host.is_address() && !target.host.is_loopback() && !silenced_ &&
         !refused_.contains(pattern) &&

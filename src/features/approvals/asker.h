@@ -1,5 +1,5 @@
-// Asks the user before a connection to an unlisted host is refused. It runs in the supervisor, and
-// the command chooses the host's name.
+// Asks the user before a connection to an unlisted domain is refused. It runs in the supervisor.
+// The command chooses the domain, so that is not trusted.
 #pragma once
 
 #include "features/approvals/questions.h"

@@ -1,5 +1,6 @@
-// Widens a running session when the user says so: hosts, paths, ports, and commands that run
-// outside the jail.
+// Widens a running session when the user says so: domains, paths, ports, and commands that run
+// outside the jail. The supervisor runs it. The user's answers are trusted; the command's requests
+// are not.
 #pragma once
 
 #include "feature_table.h"

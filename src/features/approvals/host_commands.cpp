@@ -8,11 +8,11 @@
 #include "features/approvals/settings.h"
 #include "features/audit/log.h"
 #include "host/exec.h"
+#include "ipc/task_channel.h"
 #include "net/listener.h"
 #include "supervisor/child_process.h"
 #include "sys/format.h"
 #include "sys/path.h"
-#include "ipc/task_channel.h"
 
 namespace jail::approvals {
 namespace {
@@ -23,7 +23,7 @@ constexpr size_t kMaxClients = 8;
 constexpr size_t kMaxNameSize = 64;
 constexpr std::chrono::seconds kTimeToAsk{5};
 
-/// One of the command's two streams.
+/// The pipe for the host command's stdout or stderr.
 struct Outlet {
   Outlet() {
     sys::Pipe pipe = sys::make_pipe();
@@ -83,7 +83,8 @@ class HostCommands : public supervisor::RunningFeature {
     host_run::Reply last;
     try {
       const HostCommand& command = named(request->name);
-      program_of(command, *context_.current_plan);  // Nobody is asked about one that cannot run.
+      // Throws now, so the user is not asked about a command that cannot run.
+      program_of(command, *context_.current_plan);
       co_await approve(command);
       const int status = co_await run(command, client);
       last = host_run::Exited{supervisor::Outcome{.status = status}.exit_code()};
@@ -143,7 +144,8 @@ class HostCommands : public supervisor::RunningFeature {
             {"Yes, once", "No", "No, and stop asking for it in this session"}};
   }
 
-  /// It runs to its end even if the client goes, but not beyond the session's.
+  /// The host command runs to its end even if the client disconnects, but is killed when the
+  /// session ends.
   sys::Task<int> run(const HostCommand& command, HostRunClient& client) {
     const Outlet out;
     const Outlet errors;

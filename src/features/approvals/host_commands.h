@@ -1,5 +1,6 @@
 // Serves `jail host-run`: runs a command that a profile lists, outside the jail, when it is asked
-// for from inside. The supervisor reads only a name from the jail.
+// for from inside. It runs in the supervisor, which reads only a name from the jail and does not
+// trust it.
 #pragma once
 
 #include "features/approvals/questions.h"

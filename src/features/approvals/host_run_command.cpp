@@ -1,3 +1,6 @@
+// `jail host-run`, which runs inside the jail. It asks the supervisor to run a host command and
+// prints the output. The supervisor makes every check, and trusts nothing that this sends.
+
 #include "cli/inside.h"
 #include "cli/parser.h"
 #include "features/approvals/commands.h"
@@ -20,7 +23,6 @@ sys::Fd connect_for_host_run() try {
 
 }  // namespace
 
-/// Runs inside the jail. The supervisor makes every check.
 int host_run_command(const cli::Call& call) {
   cli::Parser parser("host-run NAME",
                      "From inside a jail: asks for a host command of the profile.");

@@ -1,11 +1,13 @@
+// Implements terminal.paste_images, in the supervisor. The setting is trusted. The clipboard may
+// hold anything, so only a PNG image is passed into the jail.
 #pragma once
 
 #include "features/approvals/settings.h"
 #include "host/host_paths.h"
 #include "plan/contribution.h"
 
-/// terminal.paste_images is a host command that reads the clipboard, and stand-ins for the two
-/// programs with which agents do that.
+/// Sets up a host command that reads the clipboard, and shims for xclip and wl-paste, which agents
+/// use to do that.
 namespace jail::approvals {
 
 void prepare_image_paste(policy::List<HostCommand>& commands, const host::HostPaths& paths,

@@ -49,7 +49,7 @@ class Questions::Showing {
     const terminal::Prompt::Effect effect = prompt_.feed(keys);
     owner_.display_.line().type(effect.replies);
     choice = effect.choice;
-    if (choice) return std::shared_ptr(answered)->set();  // That ends this object.
+    if (choice) return std::shared_ptr(answered)->set();  // This destroys the Showing.
     if (effect.typed) prompt_.is_armed() ? paint() : await_rest();
   }
 

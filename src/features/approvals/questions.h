@@ -1,3 +1,5 @@
+// Shows jail's questions on a session's terminals, in the supervisor. The keys are the user's. The
+// command can cause a question at any moment, so keys count only after a pause in typing.
 #pragma once
 
 #include <memory>
@@ -11,7 +13,8 @@ namespace jail::approvals {
 /// Puts jail's questions to whoever is at the display, one at a time.
 class Questions {
  public:
-  /// `patience` bounds the wait for someone to be there, and then that for the answer. 0 is none.
+  /// `timeout` bounds the wait for someone to attach, and then the wait for the answer. 0 means no
+  /// limit.
   Questions(sys::Loop& loop, supervisor::Display& display, std::chrono::milliseconds timeout)
       : loop_(loop), display_(display), timeout_(timeout) {}
 
@@ -20,7 +23,7 @@ class Questions {
   /// Whether one more question could be seen, now or later.
   bool is_open() const;
   size_t waiting() const { return waiting_; }
-  /// Takes down what is shown, for good.
+  /// Removes the question that is shown, and shows no more.
   void close();
 
  private:

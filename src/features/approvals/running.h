@@ -1,4 +1,5 @@
-// The questions of one session, and the two things that ask them. It lives in the supervisor.
+// The questions of one session, and the two things that ask them: unlisted domains and host
+// commands. It lives in the supervisor. The requests behind the questions are not trusted.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,6 @@
+// Prepares a draft for a run, and reports its changes afterwards. The supervisor runs it, and `jail
+// fork` uses its functions. The draft's files and the paths of renames come from a jailed command
+// and are not trusted.
 #pragma once
 
 #include "features/changes/draft/draft.h"
@@ -10,7 +13,7 @@ class Drafting {
  public:
   Drafting(const plan::Plan& plan, plan::Additions& additions);
 
-  /// Completes the renames of folders that the overlay would refuse. `root` is the jail's.
+  /// Starts preparing the folder renames that overlayfs would refuse. `root` is the jail's root.
   static std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context,
                                                            int root);
   /// Sums the changes up. A draft that has neither changes nor a name is removed.

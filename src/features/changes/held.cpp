@@ -24,7 +24,7 @@ sys::Strings describe(const host::User& user, const std::string& project,
   return names;
 }
 
-/// The changes that stay held.
+/// Asks whether to restore the changes that were reverted. Returns those that stay held.
 std::vector<guard::Change> offer_back(const host::User& user, const std::string& project,
                                       const guard::Settlement& settlement) {
   std::vector<guard::Change> reverted;
@@ -70,7 +70,8 @@ sys::Strings report_settlement(const host::User& user, const std::string& projec
   for (const auto& change : held) {
     if (!sys::contains(paths, change.path)) paths.push_back(change.path);
   }
-  // These two are said even under --quiet: the first may be the user's work, the second a trap.
+  // Held changes and new commits are reported even under --quiet: the first may be the user's own
+  // work, and the second may run code outside the jail.
   if (!held.empty()) {
     terminal::print_notice(
         Tone::notice,

@@ -1,3 +1,5 @@
+// Tells the user which changes to guarded paths were held for review. The supervisor and this
+// feature's subcommands call it. A jailed command chose the paths, so they are not trusted.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// A progress bar on stderr, for the supervisor and this feature's subcommands. It prints only
+// jail's own text.
 #pragma once
 
 #include <chrono>

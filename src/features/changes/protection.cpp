@@ -14,7 +14,8 @@ Protection::Protection(const plan::PartialPlan& plan) {
   recover_records(plan.user, *plan.project);
 }
 
-/// Runs that fail are settled too, or the project would stay open until the next one.
+/// Guarded paths are checked after a failed run too, or they would stay unchecked until the next
+/// one.
 Protection::~Protection() {
   supervisor::Outcome unused{.status = W_EXITCODE(0, SIGKILL)};
   try {

@@ -1,5 +1,6 @@
-// Looks after the project through one run, in the supervisor: it guards the files that the host
-// runs by itself, and has the project recorded for undo or put beneath a draft.
+// Looks after the project through one run, in the supervisor: it guards the files that programs on
+// the host execute automatically, and has the project recorded for undo or put beneath a draft. The
+// project's files are not trusted.
 #pragma once
 
 #include <memory>
@@ -15,7 +16,7 @@ namespace jail::changes {
 
 class Protection : public plan::RunState {
  public:
-  /// Settles what killed runs have left in the project. May ask the user.
+  /// First checks the guarded paths that killed runs have left unchecked. May ask the user.
   explicit Protection(const plan::PartialPlan& plan);
   ~Protection() override;
 

@@ -1,3 +1,6 @@
+// Records the project before and after a run for `jail undo`, and reports the changes. The
+// supervisor runs it, and this feature's subcommands share its functions. The project's files are
+// not trusted.
 #pragma once
 
 #include "features/changes/undo/recording.h"

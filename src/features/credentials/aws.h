@@ -1,3 +1,5 @@
+// Extracts an AWS key from a credential's source. It runs in the supervisor. The text is the user's
+// own and is trusted.
 #pragma once
 
 #include <string>

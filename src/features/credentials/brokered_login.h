@@ -1,3 +1,5 @@
+// Keeps an OAuth login outside the jail during a run. It runs in the supervisor. The user's login
+// file is trusted; the copy in the private home, which the command can rewrite, is not.
 #pragma once
 
 #include <memory>
@@ -9,8 +11,8 @@
 
 namespace jail::credentials {
 
-/// Whether the host's login file lies outside all that the jail sees. A refresh replaces the file,
-/// and with it would go the mount that hides it.
+/// Whether the user's login file lies outside everything that the jail sees. A token refresh
+/// replaces the file, which would detach a mount that hides it.
 bool can_use_host_login(const plan::Plan& plan, const OauthLogin& login);
 
 /// One [[oauth]] login during a run: placeholders in the private home, tokens for the proxy.
@@ -24,7 +26,8 @@ class BrokeredLogin final : public TokenStore {
   SecretValue refresh_token() override;
   Tokens save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) override;
 
-  /// Sees a refresh through that the command left behind, and reports a new login.
+  /// Waits for a token refresh that is still under way after the command has ended, and reports a
+  /// new login.
   void finish();
 
  private:

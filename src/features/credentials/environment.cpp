@@ -14,7 +14,7 @@ namespace {
 
 using host::HostPaths;
 
-// Each takes the place of the system's authorities in some family of clients.
+// Each of these replaces the system's CA bundle in some family of clients.
 constexpr std::array kBundleVariables = {
     "SSL_CERT_FILE", "CURL_CA_BUNDLE",    "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT",
     "AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "NIX_SSL_CERT_FILE",  "DENO_CERT"};

@@ -1,3 +1,5 @@
+// Sets the command's variables so that its TLS clients trust the run's certificate authority. The
+// supervisor runs it while it makes the plan, on the user's trusted environment.
 #pragma once
 
 #include "features/credentials/settings.h"
@@ -5,14 +7,13 @@
 #include "plan/plan.h"
 #include "policy/policy.h"
 
-/// How the broker changes the command's variables.
 namespace jail::credentials {
 
-/// The variables that the command would get as things stand.
+/// The variables that the command would get under the plan so far.
 sys::Environment variables_inside(const plan::PartialPlan& plan, const Broker& broker);
 
-/// Points clients at the run's authority, and notes in `broker` the authorities that the user has
-/// named. `inside` holds the command's variables.
+/// Points TLS clients at the run's certificate authority, and records in `broker` the CA files that
+/// the user's variables name. `inside` holds the command's variables.
 void prepare_trust(Broker& broker, const host::HostPaths& paths, const sys::Environment& inside,
                    plan::Contribution& out);
 

@@ -22,7 +22,8 @@ std::string scopes_text(const Usage& usage) {
   return scopes.empty() ? "no host" : sys::join(scopes, "; ");
 }
 
-/// What a command prints is not known when the environment is made, so it cannot be replaced there.
+/// The output of a credential's command is not known when the environment is built, so it cannot be
+/// replaced there. Throws if a variable holds it.
 void check_environment(const plan::Plan& plan, const std::string& value) {
   for (const auto& secret : sys::split(value, '\n')) {
     for (const auto& [variable, origin] : plan.spec.environment) {
@@ -77,7 +78,7 @@ class RunningBroker final : public supervisor::RunningFeature {
     context.publish(kAddedAuthorities, added);
     context.publish(kAllAuthorities, all);
     context.publish(kJavaAuthorities, net::java_key_store(all));
-    // Built with GnuTLS, it heeds no variable for a bundle.
+    // wget, if built with GnuTLS, reads no variable that names a CA bundle.
     context.publish(kWgetSettings, sys::format("ca_certificate = {}/{}\n",
                                                context.plan.spec.run_folder, kAllAuthorities));
     context.egress.inspect_tls_with(std::move(authority), std::move(roots));

@@ -23,7 +23,8 @@ policy::List<std::string> gateways_of(const Usage& usage, const host::HostPaths&
   return urls;
 }
 
-/// A provider's key goes to the URL beside it, and not to the other providers'.
+/// A provider's key goes only to the URL in the same table of the settings, and not to other
+/// providers.
 void add_named(const Credential& entry, const host::HostPaths& paths, const sys::Strings& argv,
                policy::List<Credential>& credentials) {
   for (const auto& setting : entry.named_by) {

@@ -1,3 +1,6 @@
+// Finds the API gateways that the user's settings name, so that credentials may be sent there too.
+// The supervisor runs it while it makes the plan. It reads the user's settings through
+// host::read_setting().
 #pragma once
 
 #include "features/credentials/settings.h"

@@ -1,3 +1,6 @@
+// Reads and writes the file with an OAuth login's real tokens, in the supervisor. That file is
+// trusted. New tokens come from the proxy process and `inside` from the command, so both are
+// checked.
 #pragma once
 
 #include <map>
@@ -26,15 +29,15 @@ class LoginFile {
   /// What every placeholder for `token` ends in.
   std::string mark(const LoginToken& token) const;
   std::string placeholder(const LoginToken& token, const std::string& value) const;
-  /// The file as the jail gets it, or "" for none. What else the program keeps in `inside`, its
-  /// present text, stays.
+  /// The file as the jail gets it, or "" for none. `inside` is the present text of the jail's copy,
+  /// whose other keys are kept.
   std::string with_placeholders(const std::string& inside) const;
 
   /// Excludes other jails, and the program itself if its lock is known. Null if one of them has
   /// it. Throws sys::Error if the file could not be replaced.
   std::shared_ptr<void> try_lock(bool new_login) const;
-  /// Under the lock. `issued` is by LoginToken::field, and `lifetime` in seconds. A new login goes
-  /// to the store, which counts from then on.
+  /// Call this under the lock. `issued` is keyed by LoginToken::field, and `lifetime` is in
+  /// seconds. A new login goes to jail's store, which takes precedence from then on.
   void save(const std::map<std::string, std::string>& issued, std::optional<int64_t> lifetime,
             bool new_login);
   /// Under the lock, after a new login: stores the `keep` keys of the file that the program wrote

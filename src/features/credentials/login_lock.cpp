@@ -15,8 +15,8 @@ namespace {
 constexpr time_t kStaleLock = 15;
 constexpr time_t kMaxRefreshTime = 70;
 
-/// The lock of Node's proper-lockfile: a folder, which is stale once its time is some seconds old.
-/// Dating it ahead saves touching it while the refresh runs.
+/// Takes a lock as Node's proper-lockfile does: a folder, which is stale once its modification time
+/// is some seconds old. Setting that time in the future saves updating it while the refresh runs.
 bool take_folder_lock(const std::string& path) {
   const time_t now = std::time(nullptr);
   const auto held = sys::stat_at(AT_FDCWD, path);

@@ -1,3 +1,5 @@
+// Locks a login while its tokens are refreshed. The supervisor runs it, on trusted paths from the
+// profile.
 #pragma once
 
 #include <memory>

@@ -16,8 +16,8 @@ namespace {
 
 using host::HostPaths;
 
-/// An entry takes the sources of the one before it for that variable, unless it has its own. The
-/// last that shapes the placeholder does so for all.
+/// An entry without sources takes those of the previous entry for the same variable. The last entry
+/// that sets `placeholder` or `prefix` decides the placeholder for all of them.
 void complete_entries(policy::List<Credential>& credentials) {
   std::map<std::string, std::vector<SecretSource>> sources;
   sys::Environment placeholders;

@@ -1,12 +1,14 @@
+// This feature's contribution to the plan: placeholders in place of secrets, and the names of the
+// files that the running feature publishes. The supervisor runs it, on the policy and the user's
+// own variables and files, which are trusted.
 #pragma once
 
 #include "features/credentials/settings.h"
 #include "plan/plan.h"
 
-/// What the two halves of the broker's part agree on: the one before the clone and the one after.
 namespace jail::credentials {
 
-// In policy::kRunFolder.
+// The names of files in plan::kRunFolder.
 constexpr const char* kAllAuthorities = "ca-bundle.pem";
 constexpr const char* kAddedAuthorities = "ca.pem";
 constexpr const char* kJavaAuthorities = "ca-bundle.jks";
@@ -14,8 +16,8 @@ constexpr const char* kWgetSettings = "wgetrc";
 
 constexpr const char* kAwsKeyId = "AKIAJAILPLACEHOLDER0";
 
-/// Reads the secrets that can be had without running anything, and puts placeholders wherever they
-/// would get into the jail. Its findings are the Broker, as it is on this host.
+/// Reads the secrets that need no command to be run, and puts placeholders wherever they would get
+/// into the jail. Its findings are the Broker, completed for this machine.
 plan::Contribution contribute(const plan::PartialPlan& plan);
 
 inline bool needs_broker(const Broker& broker, const policy::Network& network) {

@@ -1,3 +1,6 @@
+// Reads secrets from variables, files and commands on the user's machine, in the supervisor. The
+// sources are trusted, unless a jailed command could have changed them. No error from here quotes a
+// secret.
 #pragma once
 
 #include <string>
@@ -5,7 +8,6 @@
 #include "features/credentials/settings.h"
 #include "host/host_paths.h"
 
-/// Reading secrets on the host. No error from here quotes one.
 namespace jail::credentials {
 
 /// Fills in `found` for each source that can be had without running anything. False if none of the

@@ -43,7 +43,7 @@ class Vault final : public net::ProxyService {
 
   /// Every host that a secret may be sent to.
   std::vector<policy::HostPattern> hosts() const;
-  /// The placeholders that left unchanged.
+  /// The placeholders that were sent without being replaced.
   std::vector<net::Refusal> unswapped() const { return unswapped_.list(); }
 
   std::string settings() const override;

@@ -10,7 +10,7 @@
 
 namespace jail::credentials {
 
-/// What the two halves of this feature know each other by.
+/// The name that links this feature's service in the supervisor to its extension in the proxy.
 constexpr const char* kExtensionName = "credentials";
 
 /// Tokens, by their names at the token endpoint.
@@ -38,7 +38,7 @@ struct LoginInfo {
 
 struct VaultSettings {
   std::vector<SecretInfo>
-      secrets;  ///< Of those that share a placeholder, the last that fits counts.
+      secrets;  ///< Of those that share a placeholder, the last that matches a request is used.
   std::vector<LoginInfo> logins;
 };
 
@@ -54,7 +54,7 @@ struct SecretValue {
 struct GetSecrets {
   std::vector<uint32_t> secrets;
 };
-/// A placeholder is about to leave unchanged.
+/// A placeholder is about to be sent without being replaced.
 struct NoteUnswapped {
   uint32_t secret;
   std::string why;

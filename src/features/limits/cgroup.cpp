@@ -50,8 +50,8 @@ bool is_delegated(const std::string& folder) {
 
 bool is_set(const std::string& value) { return !value.empty() && !value.starts_with("max"); }
 
-/// Moving to a sibling would free the command from these. pids.max is carried over instead, since
-/// systemd sets it on every unit.
+/// Whether the cgroup has limits that the command would escape in a sibling cgroup. pids.max is
+/// copied instead, since systemd sets it on every unit.
 bool has_limits(const std::string& folder) {
   for (const char* file : {"memory.max", "memory.high", "memory.swap.max", "cpu.max", "io.max",
                            "cpuset.cpus", "cpuset.mems"}) {
@@ -103,7 +103,8 @@ void Cgroup::apply(const Limits& limits) const {
   if (has("pids")) {
     const std::string present = setting(own_cgroup(), "pids.max");
     uint64_t most = is_set(present) ? std::stoull(present) : UINT64_MAX;
-    if (limits.processes.value != 0) most = std::min(most, limits.processes.value + 1);  // Init.
+    // Init counts too.
+    if (limits.processes.value != 0) most = std::min(most, limits.processes.value + 1);
     if (most != UINT64_MAX) set("pids.max", std::to_string(most));
   }
   if (limits.cpus.value != 0 && has("cpu")) {

@@ -1,3 +1,5 @@
+// Enforces limits with cgroup v2, where a cgroup is delegated to the user. The supervisor makes the
+// cgroup, and the limit monitor reads its counters and removes it. The limits are trusted.
 #pragma once
 
 #include <string>

@@ -55,7 +55,8 @@ class RunningLimits : public supervisor::RunningFeature {
     monitor_.emplace(request_, context.jail, usage_, cgroup_);
     if (cgroup_) cgroup_->admit(init);
     monitor_watch_.emplace(context.loop, monitor_->fd());
-    monitor_watch_->when_readable([this] { context_.loop.stop(); });  // Nothing runs on unwatched.
+    // If the monitor dies, the run ends.
+    monitor_watch_->when_readable([this] { context_.loop.stop(); });
     if (limits_.idle_timeout.value != 0 && context.job.line() != nullptr) follow_terminal();
   }
 
@@ -84,7 +85,8 @@ class RunningLimits : public supervisor::RunningFeature {
     terminal_timer_.start(idle_step(limits_), [this] { follow_terminal(); });
   }
 
-  /// Also under -q, since the status alone would not say why the command ended.
+  /// Reports a limit that was hit, even under -q, since the status alone would not say why the
+  /// command ended.
   void name(const char* key, const policy::Sourced<uint64_t>& limit, const std::string& what,
             supervisor::Outcome& outcome) const {
     if (outcome.limit_hit.empty()) outcome.limit_hit = key;
@@ -118,7 +120,8 @@ class RunningLimits : public supervisor::RunningFeature {
   }
 
   void name_processes(const Hits& hits, supervisor::Outcome& outcome) const {
-    // A shell gives up at the first refused fork, sooner than any look could catch it.
+    // A shell exits at the first refused fork, before the monitor's next check could see the limit
+    // reached.
     const bool full_at_end =
         (request_.processes == LimitMethod::rlimit || request_.processes == LimitMethod::pid_max) &&
         outcome.status != 0 && outcome.left_running + 1 >= limits_.processes.value;

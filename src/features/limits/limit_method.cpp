@@ -65,7 +65,7 @@ LimitMethod cpu_method(const Limits& limits) {
 }
 
 void set_process_rlimit(pid_t init, uint64_t processes) {
-  // The kernel counts for each user namespace, so only the jail's processes do, and init is one.
+  // The kernel counts processes for each user namespace, so only the jail's count, including init.
   rlimit limit{};
   sys::check(::prlimit(init, RLIMIT_NPROC, nullptr, &limit), "read the limit on processes");
   limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, processes + 1);
@@ -75,11 +75,13 @@ void set_process_rlimit(pid_t init, uint64_t processes) {
 
 bool set_pid_max(pid_t init, uint64_t processes) {
   const sys::Fd handle = sys::own(::syscall(SYS_pidfd_open, init, 0), "get hold of init");
-  // The setting is that of the writer's own pid namespace, and only a child can enter one.
+  // pid_max belongs to the writer's own pid namespace, and setns(2) moves only later children into
+  // one.
   return succeeds_in_child([&] {
     return ::setns(handle.get(), CLONE_NEWPID) == 0 && succeeds_in_child([&] {
-             // A namespace's pid_max asks for a capability, and a machine-wide one for uid 0. With
-             // the first and not the second, no kernel lets this write reach the whole machine.
+             // Writing a namespace's pid_max needs a capability, and writing a machine-wide one
+             // needs uid 0. With the capability and another uid, no kernel lets this write affect
+             // the whole machine.
              sys::check(::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP), "keep capabilities");
              sys::check(::seteuid(kNobody), "leave uid 0");
              sys::write_file(kLastPid, std::to_string(kReservedPids));

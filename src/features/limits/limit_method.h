@@ -1,3 +1,5 @@
+// Chooses how each limit is enforced on this machine, and applies the methods that need neither a
+// cgroup nor the limit monitor. It runs in the supervisor, on trusted limits.
 #pragma once
 
 #include <sys/types.h>
@@ -5,7 +7,6 @@
 #include "features/limits/settings.h"
 #include "plan/plan.h"
 
-/// The ways to hold a limit, and those of them that need neither a cgroup nor a watcher.
 namespace jail::limits {
 
 enum class LimitMethod { none, cgroup, rlimit, pid_max, affinity, watching };

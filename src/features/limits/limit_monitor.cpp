@@ -123,7 +123,7 @@ LimitMonitor::~LimitMonitor() { dismiss(); }
 void LimitMonitor::note_activity() const try {
   channel_.send(TerminalUsed{}, std::chrono::milliseconds(0));
 } catch (const sys::Error&) {
-  return;  // It has yet to read the earlier ones, which say the same.
+  return;  // The channel is full of earlier messages, which say the same.
 }
 
 std::optional<Hits> LimitMonitor::dismiss() try {

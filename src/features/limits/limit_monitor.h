@@ -38,7 +38,7 @@ struct Watching {};
 using MonitorChannel = ipc::Channel<std::variant<StartWatching, TerminalUsed>,
                                     std::variant<Watching, Hits, sys::Error>>;
 
-/// The supervisor's hold on the monitor.
+/// The supervisor's handle on the monitor.
 class LimitMonitor {
  public:
   /// Returns once the monitor watches the jail, and throws if it cannot. `cgroup` is empty if the
@@ -61,7 +61,7 @@ class LimitMonitor {
   std::optional<supervisor::ChildProcess> process_;
 };
 
-/// The life of the monitor. Its channel is its standard input.
+/// The monitor's main function. Its standard input is the channel to the supervisor.
 int run_limit_monitor();
 
 }  // namespace jail::limits

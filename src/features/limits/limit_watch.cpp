@@ -16,8 +16,8 @@ constexpr milliseconds kSoonest = 20ms;
 constexpr milliseconds kLatest = 250ms;
 constexpr milliseconds kMemfdStep = 500ms;
 
-// How fast a runaway is taken to grow, in a millisecond. The next look comes before it could
-// have used up what is left.
+// The assumed growth of a runaway command, per millisecond. The next check comes before it could
+// reach the limit at that rate.
 constexpr uint64_t kBytesPace = 4 << 20;
 constexpr uint64_t kProcessesPace = 4;
 
@@ -78,7 +78,7 @@ LimitWatch::Delay LimitWatch::check_time(Clock::time_point now) {
   if (const Delay limit(request_.limits.idle_timeout.value); limit != 0ms && !hits_.timeout) {
     const uint64_t mark = request_.output_unseen ? usage_.write_mark() : 0;
     if (std::exchange(write_mark_, mark) != mark) last_active_ = now;
-    // News from the terminal may be one step old.
+    // The supervisor's report of terminal activity may be one step late.
     const Delay step = idle_step(request_.limits);
     hits_.idle_timeout = now >= last_active_ + limit + step;
     delay = std::min(delay, step);
@@ -123,7 +123,8 @@ LimitWatch::Delay LimitWatch::check_memory(std::vector<sandbox::Member> members,
   const uint64_t in_folders = usage_.folder_bytes();
   const auto total = [&] { return total_of(members, in_folders + memfd_bytes_); };
 
-  // The cheap figures never count too little, so the dear ones are needed only above the limit.
+  // The cheap figures never count too little, so the expensive ones are needed only above the
+  // limit.
   if (now >= memfds_due_ || total() > limit) {
     memfd_bytes_ = usage_.memfd_bytes(members);
     memfds_due_ = now + kMemfdStep;

@@ -1,3 +1,5 @@
+// Enforces the limits that the kernel does not, by polling the jail's /proc. The limit monitor runs
+// it. The limits are trusted; the processes that it measures are the command's.
 #pragma once
 
 #include <chrono>
@@ -23,13 +25,12 @@ struct WatchRequest {
   Limits limits;
   LimitMethod memory;
   LimitMethod processes;
-  bool output_unseen;  ///< Some output bypasses jail, so a write has to be told from /proc.
+  bool output_unseen;  ///< Some output bypasses jail, so writes have to be detected through /proc.
 };
 
-/// How often to look for signs of life.
+/// How often to check for activity.
 std::chrono::milliseconds idle_step(const Limits& limits);
 
-/// Holds the limits that the kernel does not, by looking at the jail from time to time.
 class LimitWatch {
  public:
   using Clock = std::chrono::steady_clock;

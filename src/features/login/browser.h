@@ -1,3 +1,5 @@
+// Opens a login page in the user's browser. The supervisor runs it. The URL comes from the command,
+// so the caller must have checked it.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Forwards an OAuth callback port from the user's machine into the jail, for a limited time. It
+// runs in the supervisor. The command chooses the port, so that is not trusted.
 #pragma once
 
 #include <chrono>
@@ -12,8 +14,8 @@ namespace jail::login {
 /// Whether a TCP socket listens on `port` in the network namespace of process `pid`.
 bool has_listener(pid_t pid, uint16_t port);
 
-/// The one port of the host's that a login may hold. The command picks the number, so the port is
-/// given back as soon as the server inside has gone, and in any case after a while.
+/// The one port on the user's machine that a login may hold. It is released as soon as the server
+/// in the jail has gone, and in any case after a time limit.
 class CallbackPort {
  public:
   using Duration = std::chrono::milliseconds;

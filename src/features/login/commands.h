@@ -1,3 +1,5 @@
+// The subcommand behind xdg-open in a jail. It runs inside the jail, and the supervisor trusts
+// nothing that it sends.
 #pragma once
 
 #include "cli/commands.h"

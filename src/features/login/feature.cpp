@@ -92,7 +92,8 @@ class BrowserLogin : public supervisor::RunningFeature {
       throw sys::Error(sys::format("there have been {} logins within a minute", kMaxPerMinute),
                        "wait a minute, and log in again");
     }
-    // If this fails the page stays shut: its code would go to whatever has the port on the host.
+    // If this fails the page is not opened: its authorization code would go to whatever has that
+    // port on the user's machine.
     if (url.callback_port) co_await forward(*url.callback_port);
     show_page(url);
   }

@@ -1,3 +1,6 @@
+// `jail __open-url`, which runs inside the jail as its xdg-open. It only passes the URL on. The
+// supervisor makes every check, and trusts nothing that this sends.
+
 #include "cli/inside.h"
 #include "features/login/commands.h"
 #include "features/login/open_url_protocol.h"
@@ -8,14 +11,14 @@
 namespace jail::login {
 namespace {
 
-// As xdg-open has them.
+// The exit codes of xdg-open.
 constexpr int kWrongCall = 1;
 constexpr int kNotOpened = 4;
 
 /// Throws the reason unless the supervisor accepts it.
 void ask_to_open(const std::string& url) {
   const ipc::Channel<OpenUrl, OpenUrlReply> supervisor(cli::connect_to_supervisor(kLoginSocket));
-  // One byte too many is enough to be refused for it.
+  // One byte over the limit is enough for the supervisor to refuse it as too long.
   supervisor.send({url.substr(0, kMaxLoginUrlSize + 1)});
   const std::optional<OpenUrlReply> reply = supervisor.receive();
   if (!reply) throw sys::Error("the request was dropped");
@@ -24,7 +27,6 @@ void ask_to_open(const std::string& url) {
 
 }  // namespace
 
-/// Runs inside the jail, as its xdg-open. The supervisor makes every check.
 int open_url_command(const cli::Call& call) {
   if (call.words.size() != 1) {
     terminal::print_notice(terminal::Tone::error, "xdg-open takes one URL");

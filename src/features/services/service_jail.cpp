@@ -11,7 +11,8 @@
 namespace jail::services {
 namespace {
 
-/// Lets the command's jail in at the service's port, and does as the session says.
+/// Forwards connections from the command's jail to the service's port, and passes the session's
+/// Freeze and Stop orders on to the service's jail.
 class PortForwarder : public supervisor::RunningFeature {
  public:
   PortForwarder(const supervisor::RunContext& context, const ServiceChannel::Peer& session,

@@ -1,11 +1,12 @@
+// Runs a service in a jail of its own. The session's supervisor starts a second supervisor for it,
+// whose standard input is the channel between them, and the two trust each other. The two jails
+// share nothing but the service's port.
 #pragma once
 
 #include "features/services/settings.h"
 #include "sandbox/messages.h"
 #include "supervisor/run_context.h"
 
-/// A service that is apart. Its supervisor is jail again, run by the session's with a channel for
-/// its standard input. The two jails share nothing but the service's port.
 namespace jail::services {
 
 constexpr const char* kServiceSubcommand = "__service";
@@ -28,8 +29,8 @@ using ServiceChannel =
     ipc::Channel<std::variant<ServiceRun, sandbox::order::Freeze, sandbox::order::Stop>,
                  std::variant<ServiceStarted, ServiceListens>>;
 
-/// Throws if the service cannot be kept apart in this session. Returns a socket that listens on its
-/// port in the command's jail, if it has a port.
+/// Throws if the service cannot have a jail of its own in this session. Returns a socket that
+/// listens on its port in the command's jail, if it has a port.
 sys::Fd prepare_own_jail(const supervisor::RunContext& context,
                          const policy::Sourced<Service>& entry);
 
@@ -44,7 +45,7 @@ ServiceCommand command_of(const plan::Plan& plan, const policy::Sourced<Service>
 ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys::Strings& argv,
                        const sys::Fd& listener);
 
-/// The life of that supervisor.
+/// The main function of the service's supervisor.
 [[noreturn]] void serve_service(const sandbox::Inheritance& inherited);
 
 }  // namespace jail::services

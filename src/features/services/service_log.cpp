@@ -28,7 +28,8 @@ ServiceLog::ServiceLog(sys::Loop& loop, sys::Fd file, host::Ids owner) : file_(s
   read_end_ = std::move(pipe.read);
   write_end_ = std::move(pipe.write);
   ::fcntl(read_end_.get(), F_SETFL, O_NONBLOCK);
-  std::ignore = ::fchown(write_end_.get(), owner.uid, owner.gid);  // For /dev/stdout.
+  // So that the service can reopen /dev/stdout.
+  std::ignore = ::fchown(write_end_.get(), owner.uid, owner.gid);
   watch_.emplace(loop, read_end_.get());
   wait();
 }

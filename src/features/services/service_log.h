@@ -1,3 +1,5 @@
+// Stores a service's output, in the session's supervisor. The output is not trusted, and is never
+// parsed here.
 #pragma once
 
 #include <optional>
@@ -8,8 +10,8 @@
 
 namespace jail::services {
 
-/// Takes a service's output through a pipe to one of the session's files. When that has grown to
-/// its limit, the older half goes.
+/// Copies a service's output from a pipe to one of the session's files. When the file reaches its
+/// limit, the older half is dropped.
 class ServiceLog {
  public:
   ServiceLog(sys::Loop& loop, sys::Fd file, host::Ids owner);

@@ -1,3 +1,7 @@
+// Builds the request for a service's own jail, which inherits the session's restrictions;
+// service_jail.h declares it. The session's supervisor runs it. The service's definition is
+// trusted, but the command may have written the program that it names.
+
 #include "features/audit/settings.h"
 #include "features/credentials/settings.h"
 #include "features/secret_files/settings.h"
@@ -97,7 +101,7 @@ sys::Fd prepare_own_jail(const supervisor::RunContext& context,
 ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys::Strings& argv,
                        const sys::Fd& listener) {
   const std::string source = "service " + service.name;
-  // The lasting home is the command's too.
+  // The persistent home is shared with the command, so the service gets an ephemeral one.
   plan::Request request{.options = {flag_item("home.ephemeral", source)},
                         .argv = argv,
                         .verbosity = plan::Verbosity::quiet,

@@ -64,7 +64,7 @@ struct Services::Instance {
   const policy::Sourced<Service>& source;
   const Service& spec;
   ServiceLog log;
-  sys::Fd listener;  ///< Its port in the command's jail, if it is apart.
+  sys::Fd listener;  ///< Listens on its port in the command's jail, if it has its own jail.
   std::optional<supervisor::ChildProcess> supervisor;
   std::optional<ServiceChannel> channel;  ///< To that supervisor.
   const char* state = "starting";
@@ -203,7 +203,8 @@ sys::Task<> Services::keep_running(Instance& service) {
     if (std::chrono::steady_clock::now() - began >= kSteady) delay = kFirstBackOff;
     const int code = outcome.exit_code();
     const Restart policy = service.spec.restart;
-    // One that has never run would only keep the user waiting.
+    // Do not restart a service that could never be executed, which would only keep the user
+    // waiting.
     const bool hopeless = !service.was_ready && code >= kCannotStart && code <= kNotFound;
     const bool again = !stopping_ && !hopeless && policy != Restart::no &&
                        (policy == Restart::always || code != 0);
@@ -239,7 +240,7 @@ void Services::finish(supervisor::Outcome& /*outcome*/) {
   stop(sandbox::kGrace);
   const auto deadline = std::chrono::steady_clock::now() + sandbox::kGrace + kTimeToSettle;
   for (Instance& service : services_) {
-    // Its last words must not fill the pipe.
+    // Keep reading, so that its last output cannot fill the pipe and block it.
     while (service.supervisor && !service.supervisor->has_ended() &&
            std::chrono::steady_clock::now() < deadline) {
       service.log.catch_up();

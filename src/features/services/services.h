@@ -1,3 +1,5 @@
+// Starts, restarts and stops the policy's services, in the session's supervisor. Their definitions
+// are trusted; their output and exit statuses are not.
 #pragma once
 
 #include <list>
@@ -8,8 +10,8 @@
 
 namespace jail::services {
 
-/// Keeps the policy's services running. A plain one is a guest in the command's jail; one that is
-/// apart has a jail of its own, under a supervisor of its own.
+/// A service runs either in the command's jail, as with `jail enter`, or in a jail of its own,
+/// under a second supervisor.
 class Services : public supervisor::RunningFeature {
  public:
   explicit Services(const supervisor::RunContext& context);
@@ -19,7 +21,7 @@ class Services : public supervisor::RunningFeature {
   /// a sys::Error.
   void when_ready(sys::Callback ready) override;
   void set_paused(bool paused) override;
-  /// No more restarts. Asks those that are apart to end.
+  /// Ends all restarts, and asks the services that have their own jail to stop.
   void stop(std::chrono::milliseconds grace) override;
   /// Waits until those are gone.
   void finish(supervisor::Outcome& outcome) override;

@@ -1,4 +1,5 @@
-// The subcommands and control methods that list, drive and enter running sessions.
+// The subcommands and control methods that list, drive and enter running sessions. The subcommands
+// run outside any jail, and the supervisor runs the methods. Both act for the user, who is trusted.
 #pragma once
 
 #include "feature_table.h"

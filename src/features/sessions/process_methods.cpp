@@ -1,3 +1,6 @@
+// The control socket's methods for a session's processes: status, signal, pause, resume, stop, wait
+// and enter. The supervisor runs them for the user, and checks each parameter.
+
 #include <fcntl.h>
 #include <sys/socket.h>
 
@@ -63,7 +66,7 @@ void stop(supervisor::Call& call) {
       std::chrono::milliseconds(call.number("grace_ms", 0, INT32_MAX, usual.count())));
 }
 
-/// The answer is due when the supervisor has nothing else left, its event loop included.
+/// The answer is sent only as the supervisor exits, after its event loop has gone.
 sys::Task<> await_end(supervisor::Call& call) {
   co_await call.session.ended.wait();
   call.answered_later = true;

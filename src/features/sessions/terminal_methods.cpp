@@ -1,3 +1,6 @@
+// The control socket's methods for a session's terminal: send, capture, resize and attach. The
+// supervisor runs them for the user. The screen's text is the command's and is not trusted.
+
 #include "features/sessions/methods.h"
 #include "supervisor/session/call.h"
 #include "terminal/keys.h"
@@ -15,8 +18,8 @@ terminal::Size size_in(const supervisor::Call& call, std::optional<int64_t> othe
       static_cast<int>(call.number("columns", 0, UINT16_MAX, otherwise)));
 }
 
-/// Full-screen programs take keys that come in one read, or hard on each other, for a paste, and
-/// Enter is then only a new line.
+/// Waits for the command to read its input. Full-screen programs treat keys that come in one read,
+/// or in quick succession, as a paste, and Enter is then only a newline.
 sys::Task<> let_command_read(supervisor::Session& session) {
   constexpr milliseconds kLook{10};
   constexpr milliseconds kGap{200};

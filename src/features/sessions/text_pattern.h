@@ -1,3 +1,5 @@
+// The pattern of `jail wait --for`. The supervisor and that subcommand match it. The expression is
+// the user's; the text is the command's output and is not trusted.
 #pragma once
 
 #include <memory>

@@ -1,6 +1,6 @@
 // The supervisor's half of the jail's ssh agent. It hands each client to the proxy process,
 // connects to the user's agent for it, and keeps the refusals. It parses nothing of the agent's
-// protocol.
+// protocol, and does not trust the proxy's questions.
 #pragma once
 
 #include <set>

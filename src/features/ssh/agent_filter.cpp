@@ -58,7 +58,7 @@ Ruling Filter::judge(std::string_view request) {
   switch (reader.number(1)) {
     case kList:
       expect_end(reader);
-      // So that ssh does not even offer the user's keys to another host.
+      // After a refused binding, list no keys, so that ssh does not even offer them to that server.
       return barred_ ? Ruling{std::string(kNoKeys)} : Ruling{};
     case kSign:
       return sign(reader);
@@ -104,7 +104,7 @@ Ruling Filter::bind(net::ByteReader& request) {
     return refuse("a login to a host whose signature was wrong, or used SHA-1");
   barred_ = false;
   session_ = {std::string(host_key), std::string(id)};
-  return {};  // The host's agent may have limits of its own on where a key is used.
+  return {};  // Pass it on: the user's agent may restrict where a key is used too.
 }
 
 Ruling Filter::sign(net::ByteReader& request) const {

@@ -1,4 +1,5 @@
-// Judges the command's requests to the ssh agent. It runs in the proxy process.
+// Judges the command's requests to the ssh agent, which are not trusted. It runs in the proxy
+// process.
 #pragma once
 
 #include <optional>
@@ -11,7 +12,7 @@
 
 namespace jail::ssh {
 
-/// What the host's agent may be used for.
+/// What the user's agent may be used for.
 struct Rules {
   std::vector<KnownHost> hosts;
   bool sign_commits = false;
@@ -21,7 +22,7 @@ constexpr std::string_view kFailure = "\x05";
 
 /// What to do with one request.
 struct Ruling {
-  /// The answer, if the host's agent is not to be asked.
+  /// The answer, if the user's agent is not to be asked.
   std::optional<std::string> answer;
   /// What was refused and what would allow it, for the user; "" if that is of no interest.
   std::string refused;
@@ -47,7 +48,7 @@ class Filter {
   bool is_login(std::string_view data, std::string_view key) const;
 
   const Rules& rules_;
-  std::optional<Session> session_;  ///< With a listed host, which has proved it.
+  std::optional<Session> session_;  ///< Set once a listed server has proved its identity.
   bool barred_ = false;             ///< A binding was refused, so nothing more is signed.
 };
 

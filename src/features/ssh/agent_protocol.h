@@ -9,7 +9,7 @@
 
 namespace jail::ssh {
 
-/// What the two halves of this feature know each other by.
+/// The name that links this feature's service in the supervisor to its extension in the proxy.
 constexpr const char* kExtensionName = "ssh";
 
 /// Once for each client of the jail's agent socket. The answer is a socket to the user's agent.

@@ -1,5 +1,5 @@
 // This feature's extension in the proxy process. It speaks the agent's protocol with the command,
-// and passes on to the user's agent only what the Filter allows.
+// which is not trusted, and passes on to the user's agent only what the Filter allows.
 #pragma once
 
 #include "proxy/extension.h"

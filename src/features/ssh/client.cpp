@@ -109,8 +109,8 @@ std::string if_public(const std::string& real_path, const std::string& content) 
   return info && (info->st_mode & S_IROTH) != 0 ? content : "";
 }
 
-/// Without mounts the system's configuration stays as it is, and ssh would look for the user's in
-/// the real home. So stand-ins on PATH name one that holds it all.
+/// Without mounts the system's configuration cannot be replaced, and ssh would look for the user's
+/// in the real home. So shims on PATH pass -F with a file that holds all of it.
 void provide_wrappers(plan::Contribution& out, const host::HostPaths& paths,
                       const std::string& selected, const policy::Origin& origin) {
   const std::string own = sys::format("{}/.ssh", plan::kHomeLink);
@@ -139,8 +139,8 @@ void provide_system_config(plan::Contribution& out, const HostFiles& files,
     if (!path.exists()) continue;
     const std::string original = if_public(path.real, files.read(path));
     out.files.push_back({{path.real, front + original}, origin});
-    // Inside, root's files seem to be nobody's, and ssh refuses to include those. Copies are the
-    // user's own.
+    // In the jail, root's files appear to belong to the user "nobody", and ssh refuses to include
+    // those. Copies belong to the user.
     const Config system(files, file);
     for (const auto& [included, content] : system.included()) {
       out.files.push_back({{included, if_public(included, content)}, origin});

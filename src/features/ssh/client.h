@@ -1,6 +1,6 @@
-// Configures ssh in the jail for the hosts that it may reach, from the user's own ssh files. It
-// goes into the system's configuration inside, and not into the private home, which is shared with
-// other runs that may be allowed other hosts.
+// Configures ssh in the jail for the servers that it may reach. The supervisor builds this from the
+// user's own ssh files, which are trusted. It goes into the system's configuration in the jail, and
+// not into the private home, which is shared with runs that may be allowed other servers.
 #pragma once
 
 #include "plan/plan.h"

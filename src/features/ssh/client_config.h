@@ -1,3 +1,6 @@
+// Reads ssh_config files, in the supervisor. They are the user's and the system's own and are
+// trusted. One that is hidden, or behind a symlink that a jailed command could have made, is
+// skipped.
 #pragma once
 
 #include <map>

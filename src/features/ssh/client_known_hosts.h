@@ -1,3 +1,5 @@
+// Filters the user's known_hosts for the jail, so that it names no server that the run cannot
+// reach. The supervisor runs it, and the file is trusted.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Matches host names as ssh_config and known_hosts write them. The supervisor runs it on the user's
+// own ssh files, which are trusted.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +8,6 @@
 
 #include "sys/text.h"
 
-/// How OpenSSH's files name hosts.
 namespace jail::ssh {
 
 /// Only * and ? are special; brackets belong to "[host]:port".

@@ -1,3 +1,6 @@
+// Decides whether a host key belongs to a server. The supervisor parses the user's trusted
+// known_hosts files. The proxy process then checks the keys that the command presents, which are
+// not trusted.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Parses SSH public keys and certificates and verifies signatures, each in its wire format. The
+// proxy process runs it on untrusted bytes from the command, and the supervisor on known_hosts.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +9,6 @@
 
 #include "sys/text.h"
 
-/// SSH public keys, certificates and signatures, each as its bytes on the wire.
 namespace jail::ssh {
 
 /// The width of a length in every SSH format.

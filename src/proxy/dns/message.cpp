@@ -15,7 +15,7 @@ constexpr uint32_t kRecursionDesired = 0x0100;
 constexpr uint32_t kRecursionAvailable = 0x0080;
 constexpr uint32_t kInternet = 1;
 constexpr uint32_t kPointer = 0xc000;
-// Short, as each lookup renews the name's claim on its listeners.
+// Short, since only a recent lookup keeps a name's listeners from being evicted.
 constexpr uint32_t kSecondsToLive = 5;
 
 }  // namespace

@@ -23,7 +23,7 @@ DnsQuery::Status dns_status(protocol::LookupResult::Status status) {
 sys::Task<std::string> answer_query(SupervisorLink& supervisor, std::string_view packet) {
   const auto query = DnsQuery::parse(packet);
   if (!query) co_return std::string();
-  // Programs look addresses up in reverse by themselves; that is no attempt to get out.
+  // Programs make reverse lookups on their own, so those are not reported as refusals.
   if (query->type() == DnsQuery::Type::ptr || query->name().empty()) {
     co_return query->answer(DnsQuery::Status::no_such_name);
   }

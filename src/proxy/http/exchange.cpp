@@ -9,7 +9,7 @@ namespace {
 
 constexpr unsigned kSwitchingProtocols = 101;
 
-// After these, further requests would follow whose host nobody checks.
+// After an upgrade to these, further requests would follow whose Host is not checked.
 bool carries_http(const std::string& protocol) {
   return protocol.starts_with("h2") || protocol.starts_with("http") || protocol.starts_with("tls");
 }
@@ -58,7 +58,7 @@ sys::Task<HttpExchange::Outcome> HttpExchange::run(Inspector inspect, size_t sen
 
 sys::Task<> HttpExchange::send_request(size_t sent_ahead) {
   std::string head = request_.head().str().erase(0, sent_ahead);
-  // A server that stops reading may still have something to say.
+  // A server that stops reading may still send a response.
   bool taken = false;
   if (body_ == nullptr) {
     taken = co_await request_.copy(std::move(head), relay_, server_);

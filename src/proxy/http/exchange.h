@@ -8,8 +8,8 @@
 
 namespace jail::proxy {
 
-/// One request and its response between any two streams. The body goes up while responses come
-/// down, which is what Expect and early refusals need.
+/// One request and its response between any two streams. The request body is sent while responses
+/// are read, which "Expect: 100-continue" and early error responses need.
 class HttpExchange {
  public:
   enum class Outcome : uint8_t {
@@ -17,7 +17,7 @@ class HttpExchange {
     server_spent,  ///< Only the client's can.
     finished,      ///< The client's must be closed.
     upgraded,      ///< They now speak another protocol.
-    unanswered,    ///< The server closed without a word, and the client has heard nothing.
+    unanswered,    ///< The server closed without responding, and nothing was sent to the client.
   };
   /// Sees each response head before the client does. May change it, or throw a Failure.
   using Inspector = std::function<void(HttpHead&)>;

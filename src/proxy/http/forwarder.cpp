@@ -130,7 +130,7 @@ sys::Task<bool> HttpForwarder::connect(size_t sent_ahead) {
   if (handshake_) {
     co_await *handshake_;
     handshake_.reset();
-    // Session tickets may wait on it, which is_silent() would take for an answer.
+    // TLS session tickets may be waiting to be read, which is_silent() would take for a response.
     auto hang_up = server_->fill();
     hang_up.start();
     server_ready_ = !hang_up.done();

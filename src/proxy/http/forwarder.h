@@ -9,7 +9,8 @@ namespace jail::proxy {
 /// Takes the HTTP requests of one client to their servers, each under a Permit.
 class HttpForwarder {
  public:
-  /// Under `tls`, the client's has been opened, and the server is reached by verified TLS only.
+  /// With `tls`, the proxy has terminated the client's TLS, and reaches the server only by verified
+  /// TLS.
   enum class Security : uint8_t { plain, tls };
 
   HttpForwarder(Context& context, net::Stream& client, Security security = Security::plain)

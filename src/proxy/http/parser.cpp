@@ -49,7 +49,7 @@ class BeastEngine final : public HttpParser::Engine, http::basic_parser<IsReques
   }
 
   size_t feed(std::string_view input, std::string& output) override {
-    // Beast cannot go on from a part of the shortest chunked body, which is "0" and two line ends.
+    // Beast cannot resume from a prefix of the shortest chunked body, which is "0" and two CRLFs.
     if (in_body_ && !has_chunk_ && input.size() < 5) return 0;
     output_ = &output;
     Code code;
@@ -123,8 +123,8 @@ HttpParser::HttpParser(Expect expect) : expect_(expect) {
 
 HttpParser::~HttpParser() = default;
 
-// Beast judges nothing before it has seen an empty line, which a client that speaks something else
-// never sends. Finding the end here lets that client hear at once.
+// Beast reports no error before it has seen an empty line, which a client of another protocol never
+// sends. Scanning the head here gives that client its error at once.
 bool HttpParser::parse_head(std::string& input) {
   if (scanned_ == 0) {
     input.erase(0, input.find_first_not_of("\r\n"));

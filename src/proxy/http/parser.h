@@ -11,7 +11,7 @@
 
 namespace jail::proxy {
 
-/// Parses one HTTP/1 message, piece by piece. It is Beast, held to one reading of the framing.
+/// Parses one HTTP/1 message incrementally with Boost.Beast, and accepts only unambiguous framing.
 /// Input that is malformed, ambiguous or too large throws a Failure.
 class HttpParser {
  public:

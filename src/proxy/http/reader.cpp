@@ -32,7 +32,7 @@ sys::Task<bool> HttpReader::read_head_promptly(sys::Loop& loop) {
 
 sys::Task<bool> HttpReader::copy(std::string head, net::Relay& relay, net::Stream& sink) {
   const uint64_t size = length().value_or(net::Relay::kAll);
-  // A small body leaves in the head's packet, which spares the peer a wake-up.
+  // A small body is sent in the same packet as the head, which saves the peer a wake-up.
   const size_t early = size <= std::min(source_.input().size(), net::kSmallBuffer) ? size : 0;
   head.append(source_.input(), 0, early);
   source_.input().erase(0, early);

@@ -9,7 +9,7 @@ JudgedRequest judge_request(const policy::Network& network, Permit& permit, Http
                         "a request's path could be read in two ways");
   }
   head.target = request->path + request->query;
-  // Web frameworks let these stand in for the request line.
+  // Web frameworks let these headers override the request line.
   for (const char* name : {"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override"}) {
     for (auto& method : head.values(name)) request->methods.push_back(std::move(method));
   }

@@ -1,5 +1,6 @@
-// The proxy's side of the command's TLS, for hosts whose requests are inspected. It runs in the
-// proxy process, with certificates that the supervisor has signed.
+// The proxy's side of the command's TLS, for domains whose requests are inspected. It runs in the
+// proxy process, with certificates that the supervisor has signed. The command's bytes are not
+// trusted.
 #pragma once
 
 #include <map>

@@ -85,7 +85,8 @@ sys::Task<bool> TlsStream::fill() {
     if (state == SSL_ERROR_ZERO_RETURN) co_return false;
     if (state != SSL_ERROR_WANT_READ) throw sys::Error(net::openssl_problem());
     const net::Claim claim(input());
-    // Many peers close without notice. HTTP's own framing tells whether a message was cut short.
+    // Many peers close without a close_notify. HTTP's own framing tells whether a message was cut
+    // short.
     const bool more = co_await below_.fill();
     if (!more) co_return false;
   }

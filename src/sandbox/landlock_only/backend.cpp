@@ -15,7 +15,8 @@
 namespace jail::sandbox {
 namespace {
 
-/// With mounts, the command gets a copy of this file without them.
+/// The path of the repository's git configuration if it holds credentials, or "". The namespace
+/// back end mounts a copy without them, which this one cannot do.
 std::string git_config_with_credentials(const plan::Plan& plan) {
   if (!plan.project || !plan.project->repository) return "";
   std::string file = plan.project->repository->common_dir + "/config";
@@ -30,10 +31,11 @@ policy::List<std::string> readable_secrets(const plan::Plan& plan) {
   return paths;
 }
 
-/// The folder that this run gets on the host. Throws if the state folder will not do for it.
+/// The path of this run's scratch folder on the host. Throws if the state folder's path is
+/// unsuitable for it.
 std::string scratch_of(const plan::Plan& plan) {
   const std::string folder = host::scratch_folder(plan.user);
-  // It goes into scripts, PATH and the addresses of Unix sockets.
+  // The path is used in shell scripts, in PATH and in the addresses of Unix sockets.
   constexpr size_t kMaxLength = 72;
   if (folder.size() > kMaxLength || folder != sys::printable(folder) ||
       folder.find_first_of(" \"'`$\\:;&|<>()#*?%") != std::string::npos) {
@@ -44,7 +46,7 @@ std::string scratch_of(const plan::Plan& plan) {
 }
 
 void announce_landlock(const plan::Plan& plan) {
-  // A profile's choice is said even under -q.
+  // If a profile chose this level, and not the command line, the notice is printed even under -q.
   const bool typed = plan.policy.isolation.origin.line == 0;
   if (typed && plan.request.verbosity == plan::Verbosity::quiet) return;
   sys::Strings details;

@@ -35,7 +35,7 @@ void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inh
   sys::Fd terminal = set_up_landlock_only(spec, inherited, control);
   const int status =
       serve(spec, inherited, std::move(terminal), control, sockets, install_landlock_only_filter);
-  // Without a pid namespace, ending the rest is left to the reaper.
+  // Without a pid namespace, it is the reaper that kills the remaining processes.
   control.send(report::Exited{status});
   ::_exit(0);
 } catch (const std::exception& error) {

@@ -19,7 +19,7 @@ namespace {
 
 using Kind = plan::Mount::Kind;
 
-/// Without it the supervisor could not read the address of any connection.
+/// The supervisor has to read the command's memory to learn the address of each connect(2).
 void require_access_to_memory() {
   const std::string scope = sys::read_file("/proc/sys/kernel/yama/ptrace_scope").value_or("");
   if (!scope.starts_with('3') && (!scope.starts_with('2') || ::geteuid() == 0)) return;
@@ -27,7 +27,7 @@ void require_access_to_memory() {
                    "set kernel.yama.ptrace_scope to 1");
 }
 
-/// Empty if another run holds it.
+/// Opens and locks a scratch folder. Empty if another run holds the lock.
 sys::Fd claim_scratch(int all, const std::string& name) {
   sys::Fd folder = sys::try_open(all, name, O_RDONLY | O_DIRECTORY);
   return folder && ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(folder) : sys::Fd();
@@ -43,7 +43,8 @@ net::Address address_in(const TcpAddress& address) {
   return net::Address::from_bytes({address.bytes.data(), address.bytes.size()});
 }
 
-/// The command has the host's /etc/hosts, and asks jail's resolver for none of the names in it.
+/// The command sees your machine's /etc/hosts, so it never asks jail's resolver for the names
+/// there. Tell the egress which name each of those addresses stands for.
 void follow_hosts_file(net::Egress& egress) {
   for (std::string line : sys::split(sys::read_file("/etc/hosts").value_or(""), '\n')) {
     std::ranges::replace(line, '\t', ' ');
@@ -64,7 +65,7 @@ void LandlockOnlyJail::prepare(const plan::Plan& plan) {
   const plan::LaunchSpec& spec = plan.spec;
   all_ = host::open_state(plan.user, sys::parent_of(spec.scratch));
   const sys::Fd lock = host::lock_directory(all_.get());
-  // What a crash has left.
+  // Remove the scratch folders that crashed runs have left.
   for (const auto& entry : sys::list_directory(all_.get())) {
     if (claim_scratch(all_.get(), entry.name)) remove_scratch(all_.get(), entry.name);
   }
@@ -82,10 +83,12 @@ LandlockOnlyJail::~LandlockOnlyJail() {
   if (all_) remove_scratch(all_.get(), sys::name_of(spec_->scratch));
 }
 
-/// By exec, because a fork would keep a copy of the secrets that the supervisor has read by now.
+/// The reaper is started by exec, because a fork would keep a copy of the secrets that the
+/// supervisor has read by now.
 void LandlockOnlyJail::start_reaper() {
   const auto [control, sockets] = open_channels();
-  // Above the two numbers that they are moved to, so that neither move replaces the other.
+  // Move both channels above their target descriptor numbers, so that neither dup2 overwrites the
+  // other.
   const auto moved_up = [](const auto& channel) {
     return sys::own(::fcntl(channel.fd(), F_DUPFD_CLOEXEC, kReaperSockets + 1), "start the jail");
   };

@@ -1,5 +1,6 @@
 // The supervisor's side of a jail without namespaces. In place of mounts it makes folders and links
-// on the host, and in place of a network namespace it makes the command's sockets.
+// on the host, and in place of a network namespace it makes the command's sockets. The LaunchSpec
+// is trusted; the command's socket calls are not.
 #pragma once
 
 #include "sandbox/jail.h"
@@ -11,7 +12,7 @@ class LandlockOnlyJail final : public Jail {
   explicit LandlockOnlyJail(const Inheritance& inherited) : Jail(false), inherited_(inherited) {}
   ~LandlockOnlyJail() override;
 
-  /// Makes the run's own folders, which go with this object.
+  /// Makes the run's scratch folder, which the destructor removes.
   void prepare(const plan::Plan& plan) override;
   void build(const plan::LaunchSpec& spec) override;
   sys::Fd socket(int domain, int type, int protocol) override;
@@ -30,8 +31,8 @@ class LandlockOnlyJail final : public Jail {
   const plan::LaunchSpec* spec_ = nullptr;
   pid_t reaper_ = 0;
   sys::Fd root_;
-  sys::Fd all_;      ///< The folder that holds each run's own.
-  sys::Fd scratch_;  ///< This run's. It is locked, so that other runs know that it is in use.
+  sys::Fd all_;      ///< The parent of every run's scratch folder.
+  sys::Fd scratch_;  ///< This run's scratch folder, locked to show that it is in use.
 };
 
 }  // namespace jail::sandbox

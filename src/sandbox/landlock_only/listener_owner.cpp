@@ -17,7 +17,7 @@
 namespace jail::sandbox {
 namespace {
 
-/// Beyond this many of a kind, those that have closed are forgotten, and then the oldest.
+/// With this many sockets of one kind, the closed ones are forgotten first, and then the oldest.
 constexpr size_t kMaxServers = 512;
 
 /// Calls `visit` with the fields of each row of a table in /proc/net, until it returns false.
@@ -31,7 +31,8 @@ void for_each_row(const char* table, const std::function<bool(const sys::Strings
   }
 }
 
-/// From "0100007F:0050", where each group of eight digits is four bytes as this CPU has them.
+/// Parses a field like "0100007F:0050". Each group of eight hex digits is four bytes in this CPU's
+/// byte order.
 TcpAddress address_in(const std::string& field) {
   const size_t digits = field.find(':');
   TcpAddress address = TcpAddress::loopback(
@@ -111,8 +112,9 @@ void ListenerOwner::add_abstract(int socket, const std::string& name, int type) 
 }
 
 void ListenerOwner::add_file(sys::Fd file, int type) {
-  // The command may have put another file at that path since it bound its socket. But a server of
-  // the host's would be listening by now, and a file that has lost its socket never gets another.
+  // The command may have put another socket file at that path since it called bind. So accept the
+  // file only if it refuses connections: a server outside the jail would be listening by now, and a
+  // socket file that has lost its socket never gets another.
   const plan::Mount* around = plan::enclosing(spec_.mounts, real_path_of(file.get()));
   if (around == nullptr || !around->writable || !S_ISSOCK(sys::stat_of(file.get()).st_mode)) return;
   const sys::Fd trial(::socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));

@@ -11,12 +11,13 @@ namespace jail::sandbox {
 namespace {
 
 constexpr int kPtyFlags = O_RDWR | O_NOCTTY | O_CLOEXEC;
-/// In place of a master's descriptor, asks the supervisor for both sides. It is for init's own
-/// children, whose descriptors the supervisor cannot see. The result has 15 bits for each.
+/// Passed to TIOCGPTPEER in place of a master's descriptor, this asks the supervisor for both sides
+/// of a new PTY. It is for init's own children, whose descriptors the supervisor cannot inspect.
+/// The result packs the two descriptor numbers into 15 bits each.
 constexpr int kBothSides = -2;
 constexpr int kSideBits = 15;
 
-/// The path of the other side of one of the caller's masters, or "".
+/// The path of the slave side of the caller's descriptor `master`, or "" if that is no PTY master.
 std::string peer_of(const Notification& call, int master) {
   const std::string info =
       sys::read_file(sys::format("/proc/{}/fdinfo/{}", call.pid(), master)).value_or("");
@@ -50,7 +51,8 @@ void lend_terminal(const Notification& call, const Reply& reply) {
   const sys::Fd terminal =
       sys::own(::open(path.c_str(), (flags & (O_ACCMODE | O_NONBLOCK)) | O_NOCTTY | O_CLOEXEC),
                "open", path);
-  // The number may have passed to a terminal of the host's, but not since it has been open here.
+  // Check again: before the open, the PTY's number may have been reused for a terminal outside the
+  // jail. It cannot be reused while it is open here.
   if (peer_of(call, master) != path) return reply.finish(EACCES);
   reply.finish_with(terminal.get(), (flags & O_CLOEXEC) != 0);
 }

@@ -1,3 +1,5 @@
+// Opens PTYs. Init calls open_pty() in both back ends. Under `--isolation landlock` the supervisor
+// opens the slave side for processes in the jail, whose requests are not trusted.
 #pragma once
 
 #include "sandbox/landlock_only/reply.h"
@@ -12,8 +14,8 @@ struct Pty {
 
 Pty open_pty();
 
-/// Answers TIOCGPTPEER at the level `landlock`, where nothing in /dev/pts can be opened from
-/// inside.
+/// Emulates the TIOCGPTPEER ioctl under `--isolation landlock`, where nothing in /dev/pts can be
+/// opened from inside the jail.
 void lend_terminal(const Notification& call, const Reply& reply);
 
 }  // namespace jail::sandbox

@@ -16,8 +16,8 @@
 namespace jail::sandbox {
 namespace {
 
-/// With `scoped`, Landlock lets this process signal none but its descendants, so one call ends them
-/// all and no fork outruns it.
+/// If `scoped`, Landlock lets this process signal only its descendants, so one kill(-1) ends them
+/// all and no fork escapes it.
 void end_descendants(bool scoped) {
   const sigset_t deaths = sys::signal_set({SIGCHLD});
   while (reap_children()) {
@@ -35,7 +35,8 @@ void end_descendants(bool scoped) {
 
 constexpr int kOrphaned = SIGHUP;
 
-/// Returns SIGTERM or kOrphaned; or, unless `init` is 0, SIGCHLD once that has died.
+/// Waits for SIGTERM or kOrphaned, and returns that signal. Unless `init` is 0, it also returns
+/// SIGCHLD once init has died.
 int await_end(pid_t init) {
   const sigset_t wanted = sys::signal_set({SIGCHLD, SIGTERM, kOrphaned});
   for (;;) {
@@ -44,7 +45,8 @@ int await_end(pid_t init) {
     int status = 0;
     if (init == 0 || ::waitpid(init, &status, WNOHANG | WUNTRACED) == 0) continue;
     if (!WIFSTOPPED(status)) return SIGCHLD;
-    // Unlike a pid 1 it can be stopped from inside, and would never report the command's end.
+    // Unlike a pid 1, this init can be stopped by the command, and would then never report the
+    // command's exit.
     ::kill(init, SIGCONT);
   }
 }
@@ -87,7 +89,8 @@ void run_reaper(const Inheritance& own) try {
                    sys::Error("cannot start init: " + sys::describe_errno(errno), {}, errno));
   if (init < 0) ::_exit(1);
   if (init == 0) {
-    // As for a pid 1, no signal that can be handled ends it. The command gets the caller's mask.
+    // Init keeps every signal blocked, so that like a pid 1 it survives any that can be handled.
+    // The command gets the caller's signal mask.
     control.send(report::Born{::getpid()});
     run_landlock_only_init(spec, inherited, control, sockets);
   }
@@ -96,7 +99,7 @@ void run_reaper(const Inheritance& own) try {
   for (int fd = 0; fd < 3; ++fd) replace_with_null(fd);
   int cause = await_end(init);
   end_descendants(scoped);
-  // Init may have noticed the supervisor's death first.
+  // Init may have exited because the supervisor died, before the reaper was told of that.
   if (cause == SIGCHLD) cause = await_end(0);
   if (cause == kOrphaned) {
     sys::remove_tree(sys::open_directory(sys::parent_of(spec.scratch)).get(),

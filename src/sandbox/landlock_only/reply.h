@@ -1,3 +1,5 @@
+// Answers a seccomp notification. The supervisor uses it under `--isolation landlock`, for the
+// system calls that it emulates. The process that made the call is not trusted.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +11,8 @@ class Reply {
  public:
   Reply(int listener, uint64_t id) : listener_(listener), id_(id) {}
 
-  /// Lets the kernel run the call, with whatever its pointers and descriptors lead to by then.
+  /// Lets the kernel run the call. The caller may have changed what its pointers and descriptors
+  /// refer to since they were checked.
   void go_on() const;
   /// Ends the call with this errno, or with success for 0.
   void finish(int error, int64_t result = 0) const;

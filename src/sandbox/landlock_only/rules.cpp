@@ -45,7 +45,8 @@ void allow_grants(const plan::LaunchSpec& spec, Landlock& landlock) {
       const sys::Fd node(::open(mount.target.c_str(), O_PATH | O_CLOEXEC));
       if (node) landlock.allow(node.get(), Use::device);
     } else if (mount.kind == Kind::bind || mount.kind == Kind::home || mount.kind == Kind::tmpfs) {
-      // The survey resolved the path. If it has a link in it now, someone has swapped a part.
+      // probe_host() resolved this path. If it contains a symlink now, someone has replaced a
+      // component, and the open fails.
       const sys::Fd file = sys::open_at(AT_FDCWD, mount.target, O_PATH);
       mount.writable ? landlock.allow(file.get(), Use::write)
                      : allow_around(file, mount.target, hidden, landlock);
@@ -65,7 +66,7 @@ void drop_capabilities(const plan::LaunchSpec& spec) {
       ::cap_set_flag(kept.get(), set, 1, &capability, has);
   }
   sys::check(::cap_set_proc(kept.get()), "drop capabilities");
-  // With it, not even uid 0 regains a capability from execve.
+  // With no_new_privs, not even uid 0 regains a capability from execve.
   forbid_new_privileges();
 }
 

@@ -1,21 +1,23 @@
+// Confinement for `--isolation landlock`: Landlock rules, capabilities and an extra seccomp filter.
+// Init applies them to itself. The LaunchSpec is trusted, but its paths are opened without
+// following symlinks, which another jailed command could have planted.
 #pragma once
 
 #include "plan/launch_spec.h"
 #include "sandbox/landlock.h"
 
-/// Confinement at the level `landlock`, among the host's own files, sockets and processes.
 namespace jail::sandbox {
 
-/// Adds a rule for each of the plan's grants.
+/// Adds a Landlock rule for each path that `spec` grants.
 void allow_grants(const plan::LaunchSpec& spec, Landlock& landlock);
 
-/// Gives up every capability that the plan does not keep, and sets no_new_privs. Unlike
-/// drop_privileges() it needs none to do so.
+/// Drops every capability that `spec` does not keep, and sets no_new_privs. Unlike
+/// drop_privileges(), it needs no capability to do so.
 void drop_capabilities(const plan::LaunchSpec& spec);
 
-/// Refuses what namespaces would have kept apart, in this process and all that it starts. Socket
-/// calls and LaunchSpec::notified_calls wait for whoever holds the result. Throws if no listener
-/// can be had.
+/// Installs a seccomp filter that refuses what namespaces would have isolated, in this process and
+/// its descendants. Returns the seccomp listener, which is notified of socket calls and of
+/// LaunchSpec::notified_calls. Throws if the kernel gives no listener.
 sys::Fd install_landlock_only_filter(const plan::LaunchSpec& spec);
 
 }  // namespace jail::sandbox

@@ -1,4 +1,5 @@
-// The filter that the level `landlock` has beneath the usual one.
+// The seccomp filter that `--isolation landlock` adds to the usual one; rules.h declares it. Init
+// installs it, and it then judges the untrusted system calls of every process in the jail.
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <linux/seccomp.h>
@@ -21,7 +22,8 @@ constexpr uint32_t kAsk = SECCOMP_RET_USER_NOTIF;
 constexpr uint32_t kPretend = SECCOMP_RET_ERRNO;  // Succeeds, and does nothing.
 constexpr uint32_t fail(int error) { return SECCOMP_RET_ERRNO | error; }
 
-/// Holds if these bits of an argument's lower half, or else its upper one, have this value.
+/// A test that the `mask` bits of a system call's argument equal `value`. It reads the lower 32
+/// bits, or with `upper` the upper 32.
 struct When {
   uint32_t argument;
   uint32_t value;
@@ -30,8 +32,9 @@ struct When {
 };
 When with_bits(uint32_t argument, uint32_t bits) { return {argument, bits, bits}; }
 
-/// Rules of which the first that matches decides, which libseccomp cannot express. Calls in another
-/// convention need no test: the command's usual filter refuses them, and that wins.
+/// Builds a filter in which the first matching rule decides, which libseccomp cannot express. It
+/// need not check the architecture: the command's usual filter refuses calls of any other ABI, and
+/// the strictest result wins.
 class Rules {
  public:
   void add(const std::string& call, uint32_t action, std::initializer_list<When> tests = {}) {
@@ -69,11 +72,12 @@ class Rules {
 void add_network(Rules& rules) {
   rules.add("socket", SECCOMP_RET_ALLOW, {{0, AF_NETLINK}, {2, NETLINK_ROUTE}});
   for (const char* call : {"socket", "connect", "bind", "listen"}) rules.add(call, kAsk);
-  // Even one of a pair of datagram sockets can send to any address.
+  // A datagram socket can send to any address, even if socketpair(2) made it.
   for (const uint32_t type : {SOCK_STREAM, SOCK_SEQPACKET})
     rules.add("socketpair", SECCOMP_RET_ALLOW, {{0, AF_UNIX}, {1, type, 0xf}});
   rules.add("socketpair", fail(EACCES));
-  // TCP Fast Open connects without connect, and a source route leads by way of other addresses.
+  // TCP Fast Open connects without connect(2), and IP source routing sends packets by way of other
+  // addresses.
   rules.add("sendto", fail(EOPNOTSUPP), {with_bits(3, MSG_FASTOPEN)});
   rules.add("sendmsg", fail(EOPNOTSUPP), {with_bits(2, MSG_FASTOPEN)});
   rules.add("sendmmsg", fail(EOPNOTSUPP), {with_bits(3, MSG_FASTOPEN)});
@@ -81,13 +85,16 @@ void add_network(Rules& rules) {
   rules.add("setsockopt", fail(EPERM), {{1, IPPROTO_IP}, {2, IP_OPTIONS}});
   for (const uint32_t option : {IPV6_RTHDR, IPV6_2292PKTOPTIONS})
     rules.add("setsockopt", fail(EPERM), {{1, IPPROTO_IPV6}, {2, option}});
-  // It would get a share of the connections to a server of the same user's.
+  // With SO_REUSEPORT the command could take a share of the connections to another server of the
+  // same user.
   rules.add("setsockopt", kPretend, {{1, SOL_SOCKET}, {2, SO_REUSEPORT}});
   rules.add("io_uring_setup", fail(EPERM));
-  // Once the supervisor has died, a listener of the command's own could let every call through.
+  // Once the supervisor has died, a seccomp listener that the command installed could let every
+  // call through.
   rules.add("seccomp", fail(EBUSY),
             {{0, SECCOMP_SET_MODE_FILTER}, with_bits(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)});
-  // The supervisor has to read the address that is given to connect.
+  // The command must stay dumpable, so that the supervisor can read the address passed to
+  // connect(2).
   rules.add("prctl", kPretend, {{0, PR_SET_DUMPABLE}, {1, 0}});
 }
 
@@ -97,7 +104,8 @@ void add_processes(Rules& rules, const plan::LaunchSpec& spec, int abi) {
                                      ' ')) {
     if (!sys::contains(spec.calls_asked_for, call)) rules.add(call, fail(EPERM));
   }
-  // A limit on another process's CPU time would end it.
+  // Allow prlimit only on the caller itself, or to read: a CPU time limit would kill another
+  // process.
   rules.add("prlimit64", SECCOMP_RET_ALLOW, {{0, 0}});
   rules.add("prlimit64", SECCOMP_RET_ALLOW, {{2, 0}, {2, 0, ~0U, true}});
   rules.add("prlimit64", fail(EPERM));
@@ -105,15 +113,16 @@ void add_processes(Rules& rules, const plan::LaunchSpec& spec, int abi) {
 }
 
 void add_files(Rules& rules, int abi) {
-  // A rule for /dev/pts would open the user's other terminals too.
+  // The supervisor opens PTY slaves, since a Landlock rule for /dev/pts would expose the user's
+  // other terminals too.
   rules.add("ioctl", kAsk, {{1, TIOCGPTPEER}});
-  // Landlock does not cover chmod, and a program of the user's must not become one to act as them.
+  // Landlock does not cover chmod, and the command must not make one of the user's programs setuid.
   for (const auto& [call, mode] :
        {std::pair("chmod", 1U), {"fchmod", 1U}, {"fchmodat", 2U}, {"fchmodat2", 2U}})
     rules.add(call, fail(EPERM), {with_bits(mode, S_ISUID)});
   if (abi >= kAbiGuardsIoctl) return;
 
-  // Opening with both access bits takes no right, and gives a descriptor that serves for ioctl.
+  // Access mode 3 (O_ACCMODE) needs no Landlock right, yet gives a descriptor that works for ioctl.
   for (const auto& [call, flags] : {std::pair("open", 1U), {"openat", 2U}}) {
     rules.add(call, fail(EACCES), {with_bits(flags, O_ACCMODE)});
     if (abi < kAbiGuardsTruncate)

@@ -1,3 +1,5 @@
+// Socket addresses, for the socket emulation of `--isolation landlock`. It runs in the supervisor.
+// A RawAddress may have been copied from the command's memory, so its content is not trusted.
 #pragma once
 
 #include <netinet/in.h>
@@ -28,7 +30,7 @@ struct RawAddress {
 
   /// For a socket of `family`, which has to be AF_INET6 for an IPv6 address.
   static RawAddress of(const TcpAddress& address, int family);
-  /// Of the Unix socket whose file `fd` is open on.
+  /// An address that leads to the Unix socket file that `fd` is open on.
   static RawAddress of_file(int fd);
   /// Where `socket` is bound.
   static RawAddress of_socket(int socket);

@@ -13,7 +13,8 @@
 namespace jail::sandbox {
 namespace {
 
-// Nothing tells when the command closes a socket that it never used, so these go by age.
+// The supervisor is not told when the command closes a socket that it never used, so the oldest are
+// dropped.
 constexpr size_t kMaxCopies = 256;
 constexpr size_t kMaxRemembered = 16384;
 
@@ -128,8 +129,8 @@ void SocketEmulator::bind(const Notification& call, const Reply& reply) {
   const RawAddress address = address_of(call);
   const auto wanted = address.tcp();
   if (!wanted) return reply.finish(EINVAL);
-  // The supervisor would take it for the server of the host's that was granted, and send it
-  // secrets.
+  // This port leads to a granted server outside the jail. The supervisor would mistake the
+  // command's listener for that server, and send it secrets.
   if (wanted->port != 0 && virtual_listeners_.has(TcpAddress::loopback(true, wanted->port)))
     return reply.finish(EADDRINUSE);
   sys::Fd& copy = found->second.copy;
@@ -139,7 +140,8 @@ void SocketEmulator::bind(const Notification& call, const Reply& reply) {
   reply.finish(0);
 }
 
-/// Nothing is decided here: whichever socket the call goes on to use, it is tied to loopback.
+/// This only records the listener. The call is safe to continue with any socket, since all are
+/// bound to the loopback device.
 void SocketEmulator::listen(const Notification& call, const Reply& reply) {
   if (auto entry = unused_.extract(socket_of(call))) {
     const Unused& socket = entry.mapped();
@@ -162,7 +164,7 @@ void SocketEmulator::connect(const Notification& call, const Reply& reply) {
   auto& [family, type, copy] = found->second;
   const RawAddress address = address_of(call);
 
-  // Without a copy, a new socket takes the place of the command's, less its options.
+  // If the duplicate is gone, a new socket replaces the command's, whose socket options are lost.
   const int flags = copy ? 0 : flags_of(call);
   sys::Fd fresh = copy ? sys::Fd() : new_socket(family, type | (flags & SOCK_NONBLOCK));
   const int socket = copy ? copy.get() : fresh.get();
@@ -202,10 +204,11 @@ int SocketEmulator::connect_unix(int socket, int type, const RawAddress& address
   const bool is_abstract = name.front() == '\0';
   const sys::Fd file = is_abstract ? sys::Fd() : find_file(call, name);
   if (!is_abstract && !file) return errno;
-  // A full queue would make the caller wait, but here it holds up every other call.
+  // A blocking connect waits while the server's backlog is full. Here that wait delays every other
+  // call, so it is bounded.
   constexpr int kMaxMilliseconds = 2000;
   for (int waited = 0;; ++waited) {
-    // Programs remove a socket's file that an earlier run has left if they are refused this way.
+    // ECONNREFUSED makes programs remove a stale socket file that an earlier run has left.
     if (is_abstract ? !servers_.has_abstract(name, type) : !servers_.has_file(file.get()))
       return ECONNREFUSED;
     const int error =

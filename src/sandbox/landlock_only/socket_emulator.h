@@ -1,3 +1,5 @@
+// Emulates a network namespace under `--isolation landlock`. It runs on the supervisor's seccomp
+// listener thread. Every argument comes from the command and is not trusted.
 #pragma once
 
 #include <functional>
@@ -10,13 +12,14 @@
 
 namespace jail::sandbox {
 
-/// Stands in for a network namespace at the level `landlock`. It makes each of the command's
-/// sockets, ties it to loopback, and keeps a copy until the socket is in use. So it can bind and
-/// connect the socket itself, with the address that it has judged: no connect of the command's ever
-/// runs, and nothing is gained by changing an argument meanwhile.
+/// Creates each of the command's sockets, binds it to the loopback device, and keeps a duplicate
+/// until the socket is in use. So it can bind and connect the socket itself, with the address that
+/// it has checked. The kernel never runs the command's own connect(2), and changing an argument
+/// after the check gains nothing.
 class SocketEmulator {
  public:
-  /// What the supervisor serves to the jail. Each is called on the listener's thread.
+  /// The addresses at which the supervisor itself serves the jail. Each function is called on the
+  /// seccomp listener's thread.
   struct VirtualListeners {
     std::function<bool(const TcpAddress&)> has;
     std::function<void(const TcpAddress&, sys::Fd connection)> enter;
@@ -35,7 +38,9 @@ class SocketEmulator {
     int family;
     int type;
     sys::Fd
-        copy;  ///< Empty where keeping it would do harm, as the command may have closed its own.
+        /// Empty once the socket is bound or old, since a duplicate would keep it open after the
+        /// command has closed it.
+        copy;
   };
 
   void make(const Notification& call, const Reply& reply);
@@ -50,7 +55,7 @@ class SocketEmulator {
   ListenerOwner servers_;
   TcpPair tcp_pair_;
   std::map<uint64_t, Unused> unused_;  ///< By inode number.
-  std::deque<uint64_t> made_;  ///< The same numbers, oldest first, and some that are in use.
+  std::deque<uint64_t> made_;  ///< The same inode numbers, oldest first. Some may be in use by now.
 };
 
 }  // namespace jail::sandbox

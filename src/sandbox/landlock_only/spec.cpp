@@ -54,7 +54,8 @@ class MountRemover {
     spec_.mounts.push_back({kind, std::move(target), std::move(source), writable, origin, is_made});
   }
 
-  /// Where something that jail would make at `mount` lies; "" if it is in no folder of jail's.
+  /// Where the mount's target goes when there are no mounts: in the run folder or the private home.
+  /// "" if it belongs in neither.
   std::string own_place(const plan::Mount& mount) const {
     if (!mount.make_target) return "";
     if (sys::is_within(mount.target, plan::kRunFolder))
@@ -64,7 +65,7 @@ class MountRemover {
     return sys::rebase(mount.target, plan_.user.home.real, spec_.home);
   }
 
-  /// So that ~/NAME leads to what it would with a mount.
+  /// Adds a symlink in place of the mount, so that ~/NAME leads to the same file.
   void link(const plan::Mount& mount, const std::string& to) {
     if (const std::string place = own_place(mount); !place.empty())
       add(Kind::link, place, to, false, mount.origin);
@@ -77,7 +78,8 @@ class MountRemover {
         [[fallthrough]];
       case Kind::bind:
       case Kind::socket:
-        // Rules only add up: one within a wider one would not hold.
+        // Landlock rules only add rights, so a read-only rule within a writable folder would have
+        // no effect.
         if (mount.writable || writable_around(mount.source) == nullptr)
           add(mount.kind, mount.source, mount.source, mount.writable, mount.origin);
         return link(mount, mount.source);
@@ -133,7 +135,7 @@ class MountRemover {
     }
   }
 
-  /// With mounts these links are pinned.
+  /// The namespace back end keeps these symlinks from being replaced, which this one cannot do.
   void check_links(const policy::Sourced<sys::Resolved>& entry) const {
     for (const auto& link : entry.value.links) {
       if (is_default(entry.origin) || writable_around(link.path) == nullptr) continue;
@@ -184,7 +186,7 @@ class MountRemover {
 
 void remove_mounts(const plan::Plan& plan, plan::LaunchSpec& spec) {
   MountRemover(plan, spec).run();
-  // The program was looked up on the host, where jail's stand-in for it is not on PATH.
+  // The program was looked up on the host's PATH, which does not have jail's shim for it.
   const std::string shim = sys::format("{}/bin/{}", spec.run_folder, spec.argv.front());
   const plan::Mount* found = plan::enclosing(spec.mounts, shim);
   if (found != nullptr && found->kind == Kind::file) spec.program = shim;

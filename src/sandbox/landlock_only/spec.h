@@ -1,15 +1,15 @@
 // Turns a LaunchSpec that is written in terms of mounts into one that needs none. It runs in the
-// supervisor.
+// supervisor, which made that LaunchSpec and trusts it.
 #pragma once
 
 #include "plan/plan.h"
 
 namespace jail::sandbox {
 
-/// Rewrites `spec` so that everything in it lies where the host has it. What is left are grants,
-/// hidden paths within read-only ones, and the folders, files and links that are to be made beneath
-/// `spec.scratch`. Throws if a path cannot be kept from the command and that is more than a
-/// built-in default.
+/// Rewrites `spec` so that every path in it is the host's own path. What remains are grants, hidden
+/// paths within read-only grants, and the folders, files and links to create beneath
+/// `spec.scratch`. Throws if a path cannot be hidden or protected, unless only a built-in default
+/// asked for that.
 void remove_mounts(const plan::Plan& plan, plan::LaunchSpec& spec);
 
 }  // namespace jail::sandbox

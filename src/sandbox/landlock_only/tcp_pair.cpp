@@ -16,7 +16,7 @@ int connect_at_once(int socket, const RawAddress& address) {
   // On loopback the handshake is over by now, unless the server's queue is full.
   if (error == EINPROGRESS) error = ::connect(socket, address.get(), address.size) == 0 ? 0 : errno;
   if (waits) ::fcntl(socket, F_SETFL, flags);
-  // Reading and writing wait for the handshake in their turn.
+  // A blocking socket can be reported as connected, since reads and writes wait for the handshake.
   if (error == EALREADY) return waits ? 0 : EINPROGRESS;
   return error;
 }
@@ -25,7 +25,8 @@ TcpPair::TcpPair()
     : listener_(sys::own(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
                          "make a socket")) {
   const int on = 1;
-  ::setsockopt(listener_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);  // It is inherited.
+  // Accepted sockets inherit it.
+  ::setsockopt(listener_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   const RawAddress local = RawAddress::of(TcpAddress::loopback(true, 0), AF_INET);
   sys::check(::bind(listener_.get(), local.get(), local.size), "listen on", "127.0.0.1");
   sys::check(::listen(listener_.get(), SOMAXCONN), "listen on", "127.0.0.1");

@@ -1,3 +1,5 @@
+// Connects one of the command's TCP sockets to the supervisor, under `--isolation landlock`. It
+// runs in the supervisor. Any local process can connect to its listener, so no peer is trusted.
 #pragma once
 
 #include "sandbox/landlock_only/socket_address.h"
@@ -18,7 +20,7 @@ class TcpPair {
   sys::Fd join(int socket, int family);
 
  private:
-  /// Drops the waiting connections, up to the one from `wanted`.
+  /// Accepts and closes pending connections until the one from `wanted`, which it returns.
   sys::Fd accept_from(const std::optional<TcpAddress>& wanted);
 
   sys::Fd listener_;

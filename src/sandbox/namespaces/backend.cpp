@@ -14,13 +14,14 @@
 namespace jail::sandbox {
 namespace {
 
-// The network namespace is the slowest to make, so init makes that one itself.
+// CLONE_NEWNET is left out: that namespace is the slowest to make, so init unshares it while the
+// supervisor goes on.
 constexpr long kNamespaces =
     CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
 
 class NamespaceJail final : public Jail {
  public:
-  /// Clones init. A failure is kept for build(), as the profiles may choose another back end.
+  /// Clones init. A failure is thrown only by build(), as the profiles may choose another back end.
   explicit NamespaceJail(const Inheritance& inherited);
   ~NamespaceJail() override { end(); }
 
@@ -48,7 +49,7 @@ class NamespaceJail final : public Jail {
   const Inheritance& inherited_;
   const plan::LaunchSpec* spec_ = nullptr;
   std::optional<sys::Error> clone_failure_;
-  /// The sockets that init sent unasked.
+  /// The sockets of kFirstSockets, which init sends without a request.
   std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> stock_;
 };
 
@@ -71,7 +72,7 @@ void NamespaceJail::build(const plan::LaunchSpec& spec) try {
     map_ids(pid_, spec);
   } catch (...) {
     end();
-    // Init may have failed first, which takes its files in /proc away.
+    // If init failed first, its files in /proc are gone, and its own error is the one to report.
     const auto message = control_.has_input() ? control_.receive() : std::nullopt;
     if (message && std::holds_alternative<sys::Error>(*message))
       throw std::get<sys::Error>(*message);
@@ -113,7 +114,8 @@ sys::Fd NamespaceJail::socket(int domain, int type, int protocol) {
 
 void NamespaceJail::end() {
   if (pid_ == 0) return;
-  // The kernel kills a pid namespace with its init, and lets init be reaped only when it is empty.
+  // When pid 1 dies, the kernel kills every process in its namespace, and it can be reaped only
+  // once they are gone.
   ::kill(pid_, SIGKILL);
   sys::wait_for(pid_);
   pid_ = 0;

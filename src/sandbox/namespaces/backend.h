@@ -1,5 +1,6 @@
 // The back end for `--isolation full`: user, mount, pid and network namespaces, with Landlock and
-// seccomp as a second wall. This is the supervisor's side; init.h has the other.
+// seccomp as further layers. This is the supervisor's side, which clones init and sends it the
+// trusted LaunchSpec. init.h has the other side.
 #pragma once
 
 #include "plan/backend.h"

@@ -13,7 +13,8 @@
 namespace jail::sandbox {
 namespace {
 
-/// Where the supervisor puts its sockets, the only ones from outside that need no grant.
+/// Makes the run folder, where the supervisor puts its sockets. They are the only sockets from
+/// outside the jail that the command may connect to without a grant.
 sys::Fd open_run_folder(Landlock& landlock) {
   sys::make_directories(plan::kRunFolder, 0755);
   sys::Fd folder = sys::open_directory(plan::kRunFolder);
@@ -25,14 +26,16 @@ sys::Fd open_namespace(const char* path) {
   return sys::own(::open(path, O_RDONLY | O_CLOEXEC), "open", path);
 }
 
-/// Lets servers inside use any port, as root could outside. They go without if /proc/sys is closed.
+/// Lets servers in the jail bind ports below 1024, as root could outside. If /proc/sys cannot be
+/// written, the run goes on without that.
 void open_low_ports() {
   const sys::Fd setting(
       ::open("/proc/sys/net/ipv4/ip_unprivileged_port_start", O_WRONLY | O_CLOEXEC));
   if (setting) std::ignore = ::write(setting.get(), "0", 1);
 }
 
-/// Builds and enters the root, and returns the Landlock rules that repeat it.
+/// Builds the new root and pivots into it. Returns a Landlock ruleset that grants the same access
+/// as the mounts.
 Landlock enter_root(const plan::LaunchSpec& spec, const InitChannel& control) {
   Landlock landlock;
   Root root(landlock);
@@ -43,7 +46,8 @@ Landlock enter_root(const plan::LaunchSpec& spec, const InitChannel& control) {
   return landlock;
 }
 
-/// From the clone to a confined process, in the order that the kernel requires.
+/// Takes init from clone(2) to a fully confined process, in the order that the kernel requires.
+/// Returns the PTY's slave side, if there is a terminal.
 sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitChannel& control,
                const SocketChannel::Peer& sockets) {
   close_all_but({0, 1, 2, control.fd(), sockets.fd()});
@@ -56,8 +60,8 @@ sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitC
   spec = await_order<order::Build>(control).spec;
   assume_ids(spec);
 
-  // Both are reset by a change of ids. If the supervisor has died already, the next receive()
-  // fails.
+  // A change of uid resets both settings, so they come after it. If the supervisor has died
+  // already, the next receive() fails.
   sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to the supervisor");
   sys::check(::prctl(PR_SET_DUMPABLE, 0), "close init's memory");
   sys::check(::sethostname(spec.hostname.data(), spec.hostname.size()), "set the host name");

@@ -1,4 +1,5 @@
-// The jail's pid 1 at full isolation, from the clone on. It takes orders only from the supervisor.
+// Init for `--isolation full`: the jail's pid 1, from clone(2) on. It takes orders only from the
+// supervisor, and trusts them.
 #pragma once
 
 #include <sys/socket.h>
@@ -8,8 +9,8 @@
 
 namespace jail::sandbox {
 
-/// What every run needs. Init sends these unasked, so that the supervisor can set the network up
-/// while the root is being built.
+/// The sockets that every run needs. Init sends them without a request, so that the supervisor can
+/// set the network up while init builds the root.
 constexpr std::array<SocketKind, 4> kFirstSockets = {{
     {AF_NETLINK, SOCK_RAW, 0},
     {AF_INET, SOCK_DGRAM, 0},
@@ -17,7 +18,8 @@ constexpr std::array<SocketKind, 4> kFirstSockets = {{
     {AF_INET, SOCK_STREAM, 0},
 }};
 
-/// Builds the jail, confines itself, runs the command and reaps.
+/// Builds the jail, confines this process, runs the command, and reaps children until the command
+/// has ended.
 [[noreturn]] void run_init(const Inheritance& inherited, const InitChannel& control,
                            const SocketChannel::Peer& sockets);
 

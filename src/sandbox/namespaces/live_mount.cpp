@@ -13,10 +13,11 @@ namespace jail::sandbox {
 
 void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
                     int mount_namespace) {
-  // Init has given its privileges up, and only a process with one thread can join namespaces.
+  // This needs a child process: init has dropped its capabilities, and setns(2) into a user
+  // namespace requires a process with one thread.
   const Check result = try_in_child("", [&] {
     sys::check(::setns(user_namespace, CLONE_NEWUSER), "join the jail");
-    // A mount can be copied only in a namespace that this user namespace owns.
+    // open_tree(2) can clone a mount only in a mount namespace that this user namespace owns.
     sys::check(::unshare(CLONE_NEWNS), "copy the host's mounts");
     sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
     const sys::Fd tree = sys::clone_tree(

@@ -1,3 +1,6 @@
+// Mounts a path that the user grants while the jail runs. The supervisor does it in a short-lived
+// child process. The mount is trusted, but the command may have changed the folders around its
+// target.
 #pragma once
 
 #include "plan/launch_spec.h"

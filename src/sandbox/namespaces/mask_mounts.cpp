@@ -17,7 +17,7 @@ namespace {
 using Kind = plan::Mount::Kind;
 constexpr int kPathOnly = O_PATH | O_NOFOLLOW;
 
-/// Covers that show the same share a file.
+/// Masks with the same content share one file.
 std::string name_for(const plan::Mount& mount) {
   return (mount.kind == Kind::file ? "file-" : "link-") + sys::sha256_hex(mount.source);
 }
@@ -87,7 +87,8 @@ LostMasks MaskMounts::renew() const {
     if (target) bare.push_back(&mount);
   }
   if (bare.empty()) return found;
-  // Init has given its privileges up, and only a process with one thread can join namespaces.
+  // This needs a child process: init has dropped its capabilities, and setns(2) into a user
+  // namespace requires a process with one thread.
   const Check result = try_in_child("", [&] {
     sys::check(::setns(handles_.user_namespace, CLONE_NEWUSER), "join the jail");
     sys::check(::setns(handles_.mount_namespace, CLONE_NEWNS), "join the jail");
@@ -95,7 +96,8 @@ LostMasks MaskMounts::renew() const {
       try {
         mount_mask(*mount, handles_.root, handles_.staging_dir);
       } catch (const sys::Error& error) {
-        if (error.code() != ENOENT) throw;  // It was replaced once more, which calls this again.
+        // The file was replaced again, which causes another call of renew().
+        if (error.code() != ENOENT) throw;
       }
     }
     return "";

@@ -1,3 +1,6 @@
+// Mask mounts, which hide a path, make it read-only or replace its content. Init mounts them as it
+// builds the root, and the supervisor mounts them again if they are lost. The list is trusted; the
+// files beneath the masks may be the command's.
 #pragma once
 
 #include <vector>
@@ -8,17 +11,18 @@
 
 namespace jail::sandbox {
 
-/// Makes the two unreadable stand-ins, in a folder that the command never sees into.
+/// Creates an unreadable file and an unreadable folder to use as masks, in the staging directory,
+/// which the command cannot see.
 void make_empty_masks(int staging_dir);
 sys::Fd empty_mask(int staging_dir, bool directory);
 
-/// Makes what the cover will show.
+/// Creates the file or symlink that this mask will show, in the staging directory.
 void prepare_mask(const plan::Mount& mount, int staging_dir);
-/// Mounts it over its target beneath `root`, if there is one.
+/// Mounts the mask over its target beneath `root`, if the target exists.
 void mount_mask(const plan::Mount& mount, int root, int staging_dir);
 
-/// The covers of a running jail. When the host renames another file over a covered one, as editors
-/// and git do, the kernel drops the mount inside.
+/// The masks of a running jail. When a process outside renames another file over a masked one, as
+/// editors and git do, the kernel detaches the mount in the jail.
 class MaskMounts {
  public:
   /// Descriptors that the Jail owns.
@@ -30,9 +34,9 @@ class MaskMounts {
   };
   MaskMounts(const plan::LaunchSpec& spec, Handles handles) : spec_(spec), handles_(handles) {}
 
-  /// The folders that hold covered files, as paths inside.
+  /// The folders that hold masked files, as paths in the jail.
   sys::Strings folders() const;
-  /// Covers again whatever has lost its cover. Throws if it cannot.
+  /// Mounts again each mask that the kernel has detached. Throws if it cannot.
   LostMasks renew() const;
 
  private:

@@ -24,7 +24,8 @@ constexpr int kHandle = O_PATH | O_NOFOLLOW;
 
 bool is_directory(const sys::Fd& fd) { return S_ISDIR(sys::stat_of(fd.get()).st_mode); }
 
-/// The survey resolved `path`. If it has a link in it now, someone has swapped a part.
+/// probe_host() resolved `path`. If it contains a symlink now, someone has replaced a component,
+/// and the open fails.
 sys::Fd clone_host(const std::string& path, uint64_t flags) {
   return sys::clone_tree(sys::open_at(AT_FDCWD, path, O_PATH).get(), flags, path);
 }
@@ -44,7 +45,8 @@ Landlock::Use use_of(const plan::Mount& mount) {
 
 Root::Root(Landlock& landlock) : landlock_(landlock) {
   sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
-  // A lookup starts beneath whatever is mounted on "/", so the host's paths still resolve.
+  // Path lookup starts at the process's root and ignores what is mounted on top of it, so the
+  // host's paths still resolve after this.
   root_ = sys::new_filesystem("tmpfs", {{"mode", "0755"}}, kPlain);
   sys::attach(root_.get(), sys::open_directory("/").get(), "the root");
   landlock_.allow(root_.get(), Landlock::Use::list);
@@ -73,7 +75,7 @@ void Root::enter() {
   sys::check(::fchdir(root_.get()), "enter the new root");
   sys::check(::syscall(SYS_pivot_root, ".", "."), "switch to the new root");
   sys::check(::umount2(".", MNT_DETACH), "let go of the host's root");
-  // A mount on "/" is passed over by every lookup but this one.
+  // Only a lookup of "/.." crosses into a mount that is on top of "/".
   if (sys::stat_of(sys::open_directory("/..").get()).st_dev != sys::stat_of(root_.get()).st_dev)
     throw sys::Error("cannot let go of the host's root: it is still mounted");
 }
@@ -106,7 +108,8 @@ sys::Fd Root::make_tree(const plan::Mount& mount) {
       return clone_host(mount.source, kPlain);
     case Kind::device:
     case Kind::socket:
-      // Both still work on a read-only mount, where their owner can no longer chmod them.
+      // Devices and sockets still work on a read-only mount, where their owner can no longer chmod
+      // them.
       return clone_host(mount.source, sys::kReadOnly | sys::kNoSetuid);
     default:
       if (mount.layer.is_overlay) return new_overlay(mount.source, mount.layer.folder, kPlain);
@@ -130,9 +133,10 @@ sys::Fd Root::open_target(const plan::Mount& mount, bool directory) {
   return sys::open_at(parent.get(), name, O_PATH);
 }
 
-/// The kernel refuses to rename or remove anything that has a mount on it anywhere in the
-/// namespace. Mounting on the path itself would make renames in and out of it fail with EXDEV, so
-/// the paths are stacked backstage instead, each on the one before.
+/// Keeps `paths` from being renamed or removed. The kernel refuses both for a file that is a mount
+/// point anywhere in the mount namespace. Mounting on the path itself would make renames into and
+/// out of it fail with EXDEV. So bind mounts of the paths are stacked in the staging directory
+/// instead, each on top of the one before.
 void Root::add_pins(const sys::Strings& paths) {
   for (const bool directories : {true, false}) {
     sys::Fd top;
@@ -150,8 +154,9 @@ void Root::add_pins(const sys::Strings& paths) {
   }
 }
 
-/// Much of /proc asks only that the user be root, not for a capability: kernel.core_pattern, say,
-/// names a program for the host to run. So for root all that is not a process's becomes read-only.
+/// Much of /proc checks only for uid 0, not for a capability: kernel.core_pattern, for example,
+/// names a program for the host to run. So for root, every entry but the per-process folders
+/// becomes read-only.
 void Root::close_proc(int proc, bool as_root) {
   if (const sys::Fd keys = sys::try_open(proc, "keys", O_PATH)) {
     sys::attach(empty_mask(staging_dir_.get(), false).get(), keys.get(), "/proc/keys");

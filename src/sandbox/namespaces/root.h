@@ -1,3 +1,6 @@
+// Builds the jail's root filesystem. Init runs it in the new mount namespace, before it drops its
+// capabilities. The LaunchSpec is trusted, but an earlier command may have written to the project
+// and the private home, so paths are opened without following symlinks.
 #pragma once
 
 #include <vector>
@@ -8,15 +11,15 @@
 
 namespace jail::sandbox {
 
-/// Builds the jail's root from nothing, in a new mount namespace, by running the plan's mounts in
-/// order. Each mount gets its Landlock rule as it is made.
+/// Starts from an empty tmpfs, and makes the LaunchSpec's mounts in order. Each mount gets its
+/// Landlock rule as it is made.
 class Root {
  public:
   explicit Root(Landlock& landlock);
 
   void build(const plan::LaunchSpec& spec);
 
-  /// Makes it this process's root, and lets go of the host's.
+  /// Calls pivot_root(2) into the new root, and detaches the host's.
   void enter();
 
   /// The ephemeral home without the mounts in it; empty if the home is persistent.
@@ -33,7 +36,8 @@ class Root {
 
   Landlock& landlock_;
   sys::Fd root_;
-  sys::Fd staging_dir_;  // A folder that a mount covers, so that the command never sees into it.
+  // A folder that a later mount hides, so that the command cannot see into it.
+  sys::Fd staging_dir_;
   sys::Fd bare_home_;
   std::vector<sys::Fd> to_seal_;
 };

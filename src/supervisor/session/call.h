@@ -1,3 +1,5 @@
+// One call of a method on the control socket, as the method sees it. It runs in the supervisor. The
+// caller is the user, outside any jail, and each parameter's type is checked.
 #pragma once
 
 #include <optional>
@@ -17,13 +19,13 @@ struct Call {
   Json params;
   Json result = Json::object();
 
-  /// What a method has left to do before it is answered.
+  /// Asynchronous work that must finish before the answer is sent.
   std::optional<sys::Task<>> rest;
-  /// Goes with the answer.
+  /// A descriptor to send with the answer.
   sys::Fd descriptor;
-  /// Gets the connection after the answer, and what had been read of it.
+  /// If set, takes over the connection after the answer, with the bytes that were read ahead.
   std::function<void(sys::Fd, std::string)> successor;
-  /// The method has arranged for the answer itself, and the connection is its last.
+  /// The method sends the answer itself, and no further request is read from the connection.
   bool answered_later = false;
 
   // Each throws if the parameter has another type, or is missing and has no default.
@@ -33,7 +35,7 @@ struct Call {
   bool flag(const char* name) const;
   sys::Strings list(const char* name) const;
 
-  /// Ends if the caller closes the connection altogether.
+  /// Completes when the caller closes the connection in both directions.
   sys::Task<> abandoned() const;
 };
 

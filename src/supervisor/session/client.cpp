@@ -22,7 +22,8 @@ Client::Client(const Registry& registry, const Record& record)
                      "start it again; jail clean removes its record", kEnded);
   }
   if (record.state == Record::State::ended) throw_ended();
-  // A supervisor that reads nothing would hold up a long request, and in the end connect(2).
+  // A supervisor that reads nothing would block a long request, and once its backlog is full,
+  // connect(2) too.
   const timeval timeout{kDefaultTimeout.count(), 0};
   ::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
   if (reach_socket(socket_.get(), registry.folder(), record.id + kSocketSuffix, false)) return;
@@ -59,7 +60,8 @@ void Client::refuse_if_suspended() const {
 
 void Client::signal(int number) const {
   const sys::Fd process(static_cast<int>(::syscall(SYS_pidfd_open, peer(), 0)));
-  // If its end is still open, it was alive when its number was looked up.
+  // If the connection is still open, the supervisor was alive at pidfd_open, so its pid was not
+  // reused.
   pollfd hang_up{socket_.get(), 0, 0};
   if (process && ::poll(&hang_up, 1, 0) == 0)
     ::syscall(SYS_pidfd_send_signal, process.get(), number, nullptr, 0);
@@ -95,7 +97,8 @@ std::string Client::read_line(std::optional<std::chrono::milliseconds> timeout) 
   using std::chrono::milliseconds;
   milliseconds waited{0};
   while (input_.find('\n') == std::string::npos) {
-    // A supervisor that was about to be suspended is named; one that is later will be continued.
+    // After a short wait, check once whether the supervisor was just suspended, and report that. If
+    // it is suspended later, keep waiting for it to be continued.
     const bool first = waited < kFirstLook;
     const milliseconds step = first ? kFirstLook : milliseconds(timeout ? 1000 : -1);
     pollfd readable{socket_.get(), POLLIN, 0};

@@ -1,3 +1,5 @@
+// The client of a session's control socket, for the subcommands that run outside a jail. The
+// supervisor is the user's own and is trusted, but its answers may quote the command's output.
 #pragma once
 
 #include <chrono>
@@ -22,8 +24,8 @@ class Client {
 
   Client(const Registry& registry, const Record& record);
 
-  /// Returns the result, or throws the error. `patience` bounds the wait for either, unless it is
-  /// empty. A suspended supervisor is sent nothing.
+  /// Returns the result, or throws the error. `timeout` bounds the wait, unless it is empty. A
+  /// suspended supervisor is sent nothing.
   Json call(const char* method, const Json& params,
             std::optional<std::chrono::milliseconds> timeout = kDefaultTimeout);
   /// Sends a request that gets no answer.

@@ -109,7 +109,8 @@ bool is_owner(int listener, int client) {
     return false;
   // An accepted socket is in its peer's network namespace, and each jail has one of its own.
   if (const uint64_t own = network_of(listener); own != 0 && own == network_of(client)) return true;
-  // So has a shell under a VPN, but that shares this process's numbers.
+  // A shell under a VPN may have its own network namespace too, but unlike a jail it shares this
+  // process's pid namespace.
   const std::string theirs = sys::read_link(AT_FDCWD, sys::format("/proc/{}/ns/pid", peer.pid));
   return !theirs.empty() && theirs == sys::read_link(AT_FDCWD, "/proc/self/ns/pid");
 }

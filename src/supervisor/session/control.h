@@ -1,9 +1,10 @@
+// Serves a session's control socket, in the supervisor: JSON-RPC 2.0, one message to a line, as
+// docs/control.md describes. Only the user, from outside every jail, is served.
 #pragma once
 
 #include "sys/fd.h"
 #include "sys/task.h"
 
-/// The control socket: JSON-RPC 2.0, one message to a line. docs/control.md is its reference.
 namespace jail::supervisor {
 
 class Session;

@@ -1,5 +1,5 @@
-// What the supervisor of a detached session holds of the process that started it. That process is
-// the user's own and is trusted. start_detached.h has both ends of the start.
+// The link from a detached session's supervisor to the process that started it. That process is the
+// user's own and is trusted. start_detached.h has both sides of the start.
 #pragma once
 
 #include <functional>

@@ -10,7 +10,7 @@ namespace {
 using Layer = terminal::Screen::Layer;
 
 constexpr int kChunksPerTurn = 16;
-constexpr int kMaxChunksFlushed = 256;  // What still runs can write for ever.
+constexpr int kMaxChunksFlushed = 256;  // A process that is still running could write for ever.
 constexpr size_t kMaxUnsent = size_t{1} << 20;
 
 terminal::Size size_from(winsize size) { return terminal::Size::fitting(size.ws_row, size.ws_col); }
@@ -155,7 +155,8 @@ bool Display::is_attended() const {
          std::ranges::any_of(viewers_, [](const Viewer& viewer) { return !viewer.read_only; });
 }
 
-/// To the alternate screen, in no special mode. The terminal itself keeps the main screen.
+/// The sequence that switches to the alternate screen and resets all modes. The terminal itself
+/// preserves the main screen.
 std::string Display::covering() const {
   const terminal::ModeTracker& modes = line_.modes();
   const std::string reset = modes.reset_sequence();

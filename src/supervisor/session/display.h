@@ -1,3 +1,6 @@
+// Shares the command's terminal among the caller's terminal, attached viewers and the screen model.
+// It runs in the supervisor. Keys come from the user; the output is the command's and is not
+// trusted.
 #pragma once
 
 #include <list>
@@ -9,9 +12,9 @@
 
 namespace jail::supervisor {
 
-/// The command's terminal, and all who look at it: the caller's own terminal if the run is in the
-/// foreground, and any viewers. One of them leads. It gives the terminal its size and answers the
-/// command's queries; when there is none, the screen model answers.
+/// The command's terminal is shown on the caller's own terminal if the run is in the foreground,
+/// and on any viewers. One of these is the leader: it sets the terminal's size and answers the
+/// command's terminal queries. Without a leader, the screen model answers them.
 class Display {
  public:
   /// `relay` is null in a detached run. `exact` as for ScreenClient::feed.
@@ -24,14 +27,14 @@ class Display {
   int reserve_viewer() { return ++viewers_so_far_; }
   void add_viewer(int id, sys::Fd stream, terminal::Size size, bool read_only);
   size_t viewers() const { return viewers_.size(); }
-  /// For one viewer, who then leads; or with 0 for the terminal itself.
+  /// Resizes one viewer, which becomes the leader. With 0, resizes the command's terminal itself.
   void resize(int viewer, terminal::Size size);
 
   terminal::PtyMaster& line() { return line_; }
   ScreenClient& screen() { return screen_; }
   /// Takes in what the command has written so far.
   void catch_up();
-  /// Ends at the next output, or the next viewer.
+  /// Completes at the command's next output, or when a viewer attaches.
   sys::Task<> changed();
   /// After the command has ended.
   void finish();
@@ -39,8 +42,8 @@ class Display {
   /// Whether someone could answer a question now.
   bool is_attended() const;
   bool is_detached() const { return relay_ == nullptr; }
-  /// Holds the command's output, shows `page` in place of its screen to all who can type, and
-  /// gives their keys to `taker`. May be called again, with a new page.
+  /// Holds back the command's output, shows `page` in place of its screen on every terminal that
+  /// can type, and passes their keys to `taker`. May be called again, with a new page.
   void cover(std::string page, std::function<void(std::string_view)> taker);
   void uncover();
 

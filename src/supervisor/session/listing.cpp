@@ -29,7 +29,7 @@ Listing::Listing(const plan::PartialPlan& plan, bool detached)
               .options = plan::save_request(plan.request),
               .detached = detached},
       kept_(is_wanted()) {
-  // Before the jail is built, which can hide the state folder only if it exists.
+  // Create the state folder now, since the jail can hide it only if it exists.
   try {
     folder_ = host::open_state(plan.user, Registry::path_of(plan.user));
   } catch (const sys::Error&) {

@@ -1,3 +1,5 @@
+// Registers a run in the user's list of sessions, and makes its control socket. It runs in the
+// supervisor. The request that it records is trusted.
 #pragma once
 
 #include <functional>
@@ -9,8 +11,9 @@
 
 namespace jail::supervisor {
 
-/// A run's own entry in the Registry. A plain run leaves none behind, since its caller has the
-/// status, and it goes without one where the state folder cannot be written.
+/// A run's own entry in the Registry. A run that is neither named nor detached leaves no entry
+/// behind, since its caller has the status, and runs unlisted if the state folder cannot be
+/// written.
 class Listing {
  public:
   Listing(const plan::PartialPlan& plan, bool detached);

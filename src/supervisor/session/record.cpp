@@ -56,7 +56,7 @@ std::string Record::closing(int status) {
 }
 
 bool Found::refresh() {
-  // The lock first: a supervisor that has let go of it has written all that it will.
+  // Test the lock before reading: a supervisor that has released it has finished writing.
   struct flock lock {
     .l_type = F_RDLCK
   };

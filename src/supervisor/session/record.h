@@ -1,3 +1,5 @@
+// The records of the user's sessions in the state folder. Supervisors write them, and subcommands
+// outside a jail read them. No jailed command can reach that folder, so they are trusted.
 #pragma once
 
 #include <sys/types.h>
@@ -47,7 +49,7 @@ constexpr const char* kScrollbackSuffix = ".scrollback";
 struct Found : Record {
   sys::Fd file;
 
-  /// Reads it again. False if it is none that this jail understands.
+  /// Reads the record again. False if its format is unknown to this version.
   bool refresh();
   /// Returns when the supervisor is gone, or false after `limit`. Refreshes it.
   bool await_end(std::optional<std::chrono::milliseconds> limit = {});

@@ -1,3 +1,5 @@
+// Parses and formats the JSON-RPC lines of the control socket, in the supervisor. They come from
+// the user's own clients, and their size and depth are limited all the same.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -6,7 +8,6 @@
 
 #include "sys/error.h"
 
-/// The lines that the control socket reads and writes.
 namespace jail::supervisor {
 
 constexpr size_t kMaxRpcLineSize = size_t{1} << 20;

@@ -1,3 +1,5 @@
+// The supervisor's client of the screen model's process. The command's output passes through it
+// unparsed, and neither that nor the process's replies are trusted.
 #pragma once
 
 #include <deque>
@@ -9,14 +11,13 @@
 
 namespace jail::supervisor {
 
-/// The supervisor's side of the screen model. Output is only put aside until the screen is wanted
-/// or there is much of it, so that most runs never start the process. If that fails, the next one
-/// starts from an empty screen.
+/// Output is only buffered until the screen is needed or the buffer is large, so most runs never
+/// start the process. If the process fails, the next one starts from an empty screen.
 class ScreenClient {
  public:
   explicit ScreenClient(terminal::Size size) : size_(size), first_size_(size) {}
 
-  /// Unless `exact`, old output is dropped rather than the process started for it.
+  /// Unless `exact`, a full buffer drops its oldest output and does not start the process.
   void feed(std::string_view bytes, bool exact);
   /// Returns a terminal's answers to the queries in `bytes`.
   std::string feed_and_answer(std::string_view bytes);

@@ -55,7 +55,7 @@ using Channel = ipc::Channel<Request, Reply>;
 
 }  // namespace screen
 
-/// The life of that process. Its socket is its standard input.
+/// The main function of that process. Its standard input is the socket to the supervisor.
 int serve_screen();
 
 }  // namespace jail::supervisor

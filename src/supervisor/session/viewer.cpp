@@ -28,7 +28,7 @@ Viewer::Viewer(sys::Loop& loop, sys::Fd stream, const Owner& owner, int number,
 void Viewer::relay(std::string_view bytes, const terminal::ModeTracker& modes) {
   paint(bytes);
   behind_ = std::min(behind_ + bytes.size(), unsent_.size());
-  // CAN breaks off a sequence whose end it will not get.
+  // The CAN character cancels an escape sequence whose end the viewer will not get.
   if (!stalled_ && behind_ > kFarBehind) stalled_ = "\030" + modes.reset_sequence();
 }
 
@@ -40,7 +40,7 @@ void Viewer::paint(std::string_view bytes) {
 }
 
 void Viewer::send() {
-  // Reading tells when it has gone.
+  // If the viewer has gone, the next read notices that.
   if (!terminal::write_some(stream_.get(), unsent_)) return unsent_.clear();
   if (unsent_.empty() && stalled_) {
     behind_ = 0;

@@ -1,3 +1,5 @@
+// Sends the command's output to one attached terminal, and reads its keys. It runs in the
+// supervisor. The viewer is the user's own client, but may stop reading at any time.
 #pragma once
 
 #include <functional>
@@ -12,7 +14,7 @@
 namespace jail::supervisor {
 
 /// One attached terminal, at the end of a stream socket. When it falls too far behind it misses
-/// output, and gets a fresh picture once it reads again.
+/// output, and its screen is redrawn once it reads again.
 class Viewer {
  public:
   struct Owner {
@@ -44,8 +46,9 @@ class Viewer {
   sys::Watch watch_;
   const Owner& owner_;
   std::string unsent_;
-  size_t behind_ = 0;  // How much of that is the command's output, as opposed to a picture.
-  std::optional<std::string> stalled_;  // What undoes the modes that it was last told of.
+  size_t behind_ = 0;  // How much of `unsent_` is the command's output, as opposed to a redraw.
+  // Set while output is dropped: the sequence that resets the modes last sent.
+  std::optional<std::string> stalled_;
 };
 
 }  // namespace jail::supervisor

@@ -1,6 +1,6 @@
-// Live grants: each makes a new plan, is logged, and is then carried out in the running jail. They
-// come from the user, by way of the control socket or a question. Each throws sys::Error if it is
-// refused.
+// Grants to a running session. Each makes a new plan, is logged, and is then carried out in the
+// jail. The supervisor runs them for the user, by way of the control socket or a question. Each
+// throws sys::Error if the policy refuses it.
 #pragma once
 
 #include <string>
@@ -9,7 +9,8 @@
 
 namespace jail::approvals {
 
-/// `by` is "allow" or "ask". The org policy, a `deny` and `offline` all stand against it.
+/// `by` is "allow" or "ask". The organisation's policy, a `deny` and `offline` each override the
+/// grant.
 void grant_hosts(const supervisor::RunContext& context, const std::string& pattern, const char* by);
 /// Mounts an absolute path of the host's.
 void grant_path(const supervisor::RunContext& context, const std::string& path, bool writable);

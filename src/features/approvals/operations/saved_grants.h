@@ -1,3 +1,5 @@
+// Stores the grants that the user has saved for a project. `jail allow` and the supervisor read and
+// write them. No jailed command can reach the file, so it is trusted.
 #pragma once
 
 #include <vector>

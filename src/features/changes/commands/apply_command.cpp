@@ -1,3 +1,6 @@
+// `jail apply`, which runs in the user's terminal. Its words are trusted; the changes that it shows
+// and applies were made by a jailed command.
+
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
 #include "features/changes/held.h"

@@ -1,3 +1,6 @@
+// `jail changes`, which runs in the user's terminal. Its words are trusted; the paths and content
+// that it prints come from a jailed command.
+
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"

@@ -26,7 +26,7 @@ std::string list_rows(const Selection& selection, Rows rows);
 /// Each path as Selection::show() gives it.
 sys::Strings show_all(const Selection& selection, const sys::Strings& paths);
 
-/// Says what a plan leaves alone.
+/// Reports the paths that a rewrite leaves unchanged, and why.
 void report_gaps(const Selection& selection, const undo::Rewrite& plan, const std::string& verb);
 /// Says what failed, and how to take the rest back.
 void report_rewritten(const Rewritten& rewritten);

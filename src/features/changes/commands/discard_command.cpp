@@ -1,3 +1,6 @@
+// `jail discard`, which runs in the user's terminal. Its words are trusted; the paths that it lists
+// come from a jailed command.
+
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
 #include "features/changes/operations/discard.h"

@@ -1,3 +1,6 @@
+// `jail fork`, which starts a detached session on a copy of another's files. It runs in the user's
+// terminal, and its words are trusted.
+
 #include <algorithm>
 
 #include "cli/run_options.h"

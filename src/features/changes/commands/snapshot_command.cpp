@@ -1,3 +1,6 @@
+// `jail snapshot`, which keeps a session's files under a name. It runs in the user's terminal. Its
+// words are trusted; the files are a jailed command's.
+
 #include "cli/run_options.h"
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"

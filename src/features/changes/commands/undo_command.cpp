@@ -1,3 +1,6 @@
+// `jail undo`, which runs in the user's terminal. Its words are trusted; the paths that it lists
+// and reverts come from a jailed command.
+
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
 #include "features/changes/operations/undo.h"

@@ -74,7 +74,8 @@ class Search {
     }
   }
 
-  /// A session that was killed before its record was written, or while that was being removed.
+  /// Finds the files of a session that was killed before its record was written, or while that was
+  /// being removed.
   void find_unrecorded() {
     const std::string folder = supervisor::Registry::path_of(user_);
     for (const auto& [name, type] : sys::list_directory(AT_FDCWD, folder)) {
@@ -129,12 +130,12 @@ class Search {
     }
   }
 
-  /// What a killed process was still writing.
+  /// Finds the temporary files that a killed process was still writing.
   void find_scraps(const std::string& folder, int depth = 0) {
     for (const auto& [name, type] : sys::list_directory(AT_FDCWD, folder)) {
       const std::string path = sys::join_path(folder, name);
       if (name.starts_with(".jail-") && type == DT_REG) add_scrap(path);
-      // The command names the files in these, and they go as a whole.
+      // The command chooses the file names in these folders, which are removed only as a whole.
       const bool is_commands = name == "homes" || name == "drafts" || name == "runs";
       if (type == DT_DIR && !is_commands && depth < kMaxStateDepth) find_scraps(path, depth + 1);
     }

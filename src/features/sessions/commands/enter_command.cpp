@@ -1,3 +1,6 @@
+// `jail enter`, which runs in the user's terminal and starts a further command in a running jail.
+// Its words are trusted; the leader's reports and the command's output are not.
+
 #include <sys/wait.h>
 
 #include <nlohmann/json.hpp>
@@ -52,7 +55,8 @@ sys::Fd receive_terminal(const sandbox::ControlChannel& leader) {
   return std::move(handover->file);
 }
 
-/// Is to the command what the supervisor is to a session's first.
+/// Relays signals and the terminal for the new command until it ends, as the supervisor does for a
+/// session's first command.
 supervisor::Outcome accompany(const sandbox::ControlChannel& leader,
                               const sandbox::Inheritance& inherited, sys::SignalReader& signals,
                               bool allow_clipboard) {

@@ -1,3 +1,6 @@
+// `jail sessions`, which runs in the user's terminal. The records and the supervisors' answers are
+// trusted, but refused targets in them were chosen by a jailed command.
+
 #include "cli/output.h"
 #include "cli/parser.h"
 #include "features/sessions/commands/commands.h"

@@ -1,3 +1,6 @@
+// `jail signal`, `pause`, `resume`, `stop` and `publish`. Each runs in the user's terminal, and
+// turns its trusted words into a call on a session's control socket.
+
 #include <charconv>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -43,7 +46,8 @@ int call_on(const cli::Call& call, const char* method, const char* summary) {
   return 0;
 }
 
-/// A supervisor that the shell has suspended, or that hangs, has to be helped along.
+/// Waits for the session to end. A supervisor that the shell has suspended is continued, and one
+/// that hangs is killed.
 void see_out(supervisor::Found& found, const Client& client, milliseconds grace) {
   constexpr milliseconds kLook{200};
   constexpr milliseconds kSlack{20'000};

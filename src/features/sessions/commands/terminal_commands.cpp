@@ -1,3 +1,6 @@
+// `jail send`, `capture` and `wait`, which run in the user's terminal. Their words are trusted;
+// screen text comes from the command and is escaped.
+
 #include <unistr.h>
 
 #include <nlohmann/json.hpp>
