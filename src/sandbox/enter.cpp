@@ -50,7 +50,8 @@ Inheritance take_order(const InitChannel& caller, plan::LaunchSpec& spec) {
   return inherited;
 }
 
-void lead(plan::LaunchSpec spec, std::span<const sock_filter> filter, const InitChannel& caller) {
+void run_leader(plan::LaunchSpec spec, std::span<const sock_filter> filter,
+                const InitChannel& caller) {
   close_all_but({0, 1, 2, caller.fd()});
   // Block every signal, so that the leader survives one that is sent to the whole jail and can
   // still report its command's exit.
@@ -101,7 +102,7 @@ void fork_leader(const plan::LaunchSpec& spec, std::span<const sock_filter> filt
   pid_t pid = -1;
   try {
     pid = sys::check(::fork(), "start another process in the jail");
-    if (pid == 0) lead(spec, filter, caller);
+    if (pid == 0) run_leader(spec, filter, caller);
   } catch (const std::exception& error) {
     report_failure(caller, error);
   }

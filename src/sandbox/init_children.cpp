@@ -31,7 +31,7 @@ void InitChildren::stop(std::chrono::milliseconds grace) {
   const bool first = !deadline_;
   deadline_ = std::min(deadline_.value_or(Clock::time_point::max()), Clock::now() + grace);
   if (!first) return;  // Many programs take a second SIGTERM as an order to exit at once.
-  job_.call_off(SIGTERM);
+  job_.cancel_start(SIGTERM);
   signal_other_processes(SIGTERM);
   freezer_.thaw();
   job_.report_stops(false);

@@ -107,16 +107,16 @@ pid_t Job::group() const {
   return current > 1 ? current : pid_;
 }
 
-void Job::call_off(int number) {
+void Job::cancel_start(int number) {
   const bool ends = number == SIGHUP || number == SIGINT || number == SIGQUIT ||
                     number == SIGTERM || number == SIGKILL;
   if (ends && pid_ == 0 && !status_) status_ = W_EXITCODE(0, number);
 }
 
-void Job::signal(int number) { pid_ != 0 ? void(::kill(pid_, number)) : call_off(number); }
+void Job::signal(int number) { pid_ != 0 ? void(::kill(pid_, number)) : cancel_start(number); }
 
 void Job::signal_group(int number) {
-  pid_ != 0 ? void(::kill(-group(), number)) : call_off(number);
+  pid_ != 0 ? void(::kill(-group(), number)) : cancel_start(number);
 }
 
 void Job::resume(bool foreground) {

@@ -34,7 +34,7 @@ class Job {
   /// command stops.
   void on_signal(const signalfd_siginfo& info);
   /// If the command has not started, cancels it and gives it the status of a death by this signal.
-  void call_off(int number);
+  void cancel_start(int number);
   /// The command's wait status, once it has ended.
   std::optional<int> status() const { return status_; }
   /// Turned off while jail itself stops the command, so that such a stop is not reported.

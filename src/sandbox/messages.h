@@ -83,7 +83,7 @@ struct Exec {
 struct Start {
   /// Whether the command becomes its terminal's foreground process group.
   bool foreground = false;
-  sys::Fd witness;  ///< A descriptor that closes once execve has succeeded or failed.
+  sys::Fd exec_pipe;  ///< A descriptor that closes once execve has succeeded or failed.
 };
 struct Signal {
   int number;

@@ -30,7 +30,7 @@ constexpr unsigned long kWakeOnThisCpu = 1;
 constexpr size_t kPage = 4096;
 
 /// From Linux 6.12, a thread that asks for a short time slice is scheduled sooner.
-void ask_for_short_turns() {
+void request_short_time_slice() {
   struct {
     uint32_t size = sizeof *this;
     uint32_t policy = SCHED_OTHER;
@@ -200,7 +200,7 @@ int SeccompListener::observe(const Notification& call) {
 }
 
 void SeccompListener::serve() {
-  ask_for_short_turns();
+  request_short_time_slice();
   for (;;) {
     std::array<pollfd, 2> events = {{{listener_.get(), POLLIN, 0}, {stop_.get(), POLLIN, 0}}};
     if (::poll(events.data(), events.size(), -1) < 0) continue;

@@ -47,8 +47,8 @@ JobControl::JobControl(sys::Loop& loop, const sandbox::ControlChannel& control,
   });
 }
 
-void JobControl::start(sys::Fd witness) {
-  control_.send(sandbox::order::Start{claim_keyboard(), std::move(witness)});
+void JobControl::start(sys::Fd exec_pipe) {
+  control_.send(sandbox::order::Start{claim_keyboard(), std::move(exec_pipe)});
 }
 
 void JobControl::deliver(int signal, bool whole_job) {

@@ -34,8 +34,8 @@ class JobControl {
   JobControl(sys::Loop& loop, const sandbox::ControlChannel& control, sys::SignalReader& signals,
              const sandbox::Inheritance& inherited, Terminal terminal);
 
-  /// `witness` is closed in the jail once execve has succeeded or failed.
-  void start(sys::Fd witness = {});
+  /// `exec_pipe` is closed in the jail once execve has succeeded or failed.
+  void start(sys::Fd exec_pipe = {});
   /// Sends a signal that the user has named. If it stops the command, the command stays stopped.
   void deliver(int signal, bool whole_job);
   /// `step` runs each time before the command is continued.

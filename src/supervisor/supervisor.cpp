@@ -155,7 +155,7 @@ class Supervisor {
   }
 
   Outcome conclude(JobControl& job) {
-    if (witness_ && !failure_) leave_caller();
+    if (exec_pipe_ && !failure_) leave_caller();
     if (failure_) terminal::print_notice(*failure_);
     Outcome outcome{.status = status_,
                     .from_keyboard = job.was_typed(status_),
@@ -170,11 +170,11 @@ class Supervisor {
   void start_command() {
     session_->mark_running();
     if (detachment_ == nullptr) return job_->start();
-    sys::Pipe witness = sys::make_pipe();
-    job_->start(std::move(witness.write));
-    witness_ = std::move(witness.read);
-    witness_watch_.emplace(loop_, witness_.get());
-    witness_watch_->when_readable([this] {
+    sys::Pipe exec_pipe = sys::make_pipe();
+    job_->start(std::move(exec_pipe.write));
+    exec_pipe_ = std::move(exec_pipe.read);
+    exec_pipe_watch_.emplace(loop_, exec_pipe_.get());
+    exec_pipe_watch_->when_readable([this] {
       read_control();  // If execve failed, its error has been sent by now.
       if (!failure_) leave_caller();
     });
@@ -225,8 +225,8 @@ class Supervisor {
   sys::Watch control_watch_;
   std::optional<JobControl> job_;
   Session* session_ = nullptr;
-  sys::Fd witness_;  // Closes when a detached command has started.
-  std::optional<sys::Watch> witness_watch_;
+  sys::Fd exec_pipe_;  // Closes when a detached command has started.
+  std::optional<sys::Watch> exec_pipe_watch_;
   bool ended_ = false;
   int status_ = W_EXITCODE(0, SIGKILL);
   size_t left_running_ = 0;

@@ -24,8 +24,8 @@ constexpr size_t kMaxNameSize = 64;
 constexpr std::chrono::seconds kTimeToAsk{5};
 
 /// The pipe for the host command's stdout or stderr.
-struct Outlet {
-  Outlet() {
+struct OutputPipe {
+  OutputPipe() {
     sys::Pipe pipe = sys::make_pipe();
     ours = std::move(pipe.read);
     theirs = std::move(pipe.write);
@@ -147,8 +147,8 @@ class HostCommands : public supervisor::RunningFeature {
   /// The host command runs to its end even if the client disconnects, but is killed when the
   /// session ends.
   sys::Task<int> run(const HostCommand& command, HostRunClient& client) {
-    const Outlet out;
-    const Outlet errors;
+    const OutputPipe out;
+    const OutputPipe errors;
     bool unchecked = command.name == kImagePaste;
     // It is checked anew, since a path may have been granted while the question waited.
     const host::HostProgram program = program_of(command, *context_.current_plan);

@@ -25,8 +25,8 @@ sys::Strings describe(const host::User& user, const std::string& project,
 }
 
 /// Asks whether to restore the changes that were reverted. Returns those that stay held.
-std::vector<guard::Change> offer_back(const host::User& user, const std::string& project,
-                                      const guard::Settlement& settlement) {
+std::vector<guard::Change> offer_to_restore(const host::User& user, const std::string& project,
+                                            const guard::Settlement& settlement) {
   std::vector<guard::Change> reverted;
   std::vector<guard::Change> rest;
   for (const auto& change : settlement.held) (change.reverted ? reverted : rest).push_back(change);
@@ -64,8 +64,9 @@ sys::Strings report_settlement(const host::User& user, const std::string& projec
     return names;
   };
   for (const auto& problem : settlement.problems) terminal::print_notice(Tone::error, problem);
-  const auto held =
-      occasion.may_ask && !occasion.quiet ? offer_back(user, project, settlement) : settlement.held;
+  const auto held = occasion.may_ask && !occasion.quiet
+                        ? offer_to_restore(user, project, settlement)
+                        : settlement.held;
   sys::Strings paths;
   for (const auto& change : held) {
     if (!sys::contains(paths, change.path)) paths.push_back(change.path);

@@ -18,8 +18,8 @@ constexpr milliseconds kMemfdStep = 500ms;
 
 // The assumed growth of a runaway command, per millisecond. The next check comes before it could
 // reach the limit at that rate.
-constexpr uint64_t kBytesPace = 4 << 20;
-constexpr uint64_t kProcessesPace = 4;
+constexpr uint64_t kBytesPerMillisecond = 4 << 20;
+constexpr uint64_t kProcessesPerMillisecond = 4;
 
 milliseconds time_to_use(uint64_t room, uint64_t pace) {
   return std::clamp(milliseconds(room / pace), kSoonest, kLatest);
@@ -109,7 +109,7 @@ LimitWatch::Delay LimitWatch::check_processes(const std::vector<sandbox::Member>
     hits_.processes = hits_.ended_for_processes = true;
     usage_.signal_all(SIGKILL);
   }
-  return time_to_use(limit - std::min(count, limit), kProcessesPace);
+  return time_to_use(limit - std::min(count, limit), kProcessesPerMillisecond);
 }
 
 LimitWatch::Delay LimitWatch::check_memory(std::vector<sandbox::Member> members,
@@ -129,9 +129,9 @@ LimitWatch::Delay LimitWatch::check_memory(std::vector<sandbox::Member> members,
     memfd_bytes_ = usage_.memfd_bytes(members);
     memfds_due_ = now + kMemfdStep;
   }
-  if (total() <= limit) return time_to_use(limit - total(), kBytesPace);
+  if (total() <= limit) return time_to_use(limit - total(), kBytesPerMillisecond);
   for (auto& member : members) usage_.refine(member);
-  if (total() <= limit) return time_to_use(limit - total(), kBytesPace);
+  if (total() <= limit) return time_to_use(limit - total(), kBytesPerMillisecond);
 
   // The largest go first, as under a cgroup, so that an agent outlives its runaway test.
   std::sort(members.begin(), members.end(), [](const sandbox::Member& a, const sandbox::Member& b) {

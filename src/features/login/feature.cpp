@@ -30,7 +30,7 @@ constexpr int kLooksForServer = 30;
 constexpr auto kBetweenLooks = 100ms;
 
 /// Lets something happen kMaxPerMinute times in any minute.
-class Pace {
+class RateLimit {
  public:
   bool admit() {
     const auto now = std::chrono::steady_clock::now();
@@ -154,8 +154,8 @@ class BrowserLogin : public supervisor::RunningFeature {
 
   const supervisor::RunContext& context_;
   CallbackPort callback_;
-  Pace logins_;
-  Pace refusals_;
+  RateLimit logins_;
+  RateLimit refusals_;
   sys::TaskGroup clients_;
   net::Listener listener_;
 };

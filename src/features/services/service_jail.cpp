@@ -27,7 +27,7 @@ class PortForwarder : public supervisor::RunningFeature {
     if (!listener) return;
     listener_.emplace(context.loop, std::move(listener), [this](sys::Fd client) {
       constexpr size_t kMaxConnections = 1024;
-      if (tasks_.size() < kMaxConnections) tasks_.spawn(let_in(std::move(client)));
+      if (tasks_.size() < kMaxConnections) tasks_.spawn(forward_connection(std::move(client)));
     });
     tasks_.spawn(announce());
   }
@@ -54,7 +54,7 @@ class PortForwarder : public supervisor::RunningFeature {
     session_.send(ServiceListens{});
   }
 
-  sys::Task<> let_in(sys::Fd connection) {
+  sys::Task<> forward_connection(sys::Fd connection) {
     net::Socket client(context_.loop, std::move(connection));
     const net::SocketPtr server = co_await net::dial_loopback(context_.loop, inside_, port_);
     co_await relay_.join(client, *server);

@@ -38,8 +38,8 @@ void record_start(const supervisor::RunContext& context, const Service& service,
 }
 
 /// Starts the service in the command's jail, and returns the channel to its leader.
-sandbox::ControlChannel start_guest(const supervisor::RunContext& context, const Service& service,
-                                    int output) {
+sandbox::ControlChannel start_in_shared_jail(const supervisor::RunContext& context,
+                                             const Service& service, int output) {
   auto [ours, theirs] = sandbox::ControlChannel::pair();
   record_start(context, service, context.plan.session);
   context.jail.control().send(sandbox::order::Enter{theirs.release()});
@@ -138,8 +138,9 @@ sys::Task<> Services::await_all(sys::Callback ready) {
   context_.loop.post(std::move(ready));
 }
 
-sys::Task<int> Services::run_as_guest(Instance& service) {
-  const sandbox::ControlChannel leader = start_guest(context_, service.spec, service.log.input());
+sys::Task<int> Services::run_in_shared_jail(Instance& service) {
+  const sandbox::ControlChannel leader =
+      start_in_shared_jail(context_, service.spec, service.log.input());
   sys::TaskGroup probe;
   if (service.spec.port == 0) {
     service.mark_ready();
@@ -194,7 +195,8 @@ sys::Task<> Services::keep_running(Instance& service) {
     supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
     service.state = "starting";
     try {
-      auto running = service.spec.has_own_jail() ? run_in_own_jail(service) : run_as_guest(service);
+      auto running =
+          service.spec.has_own_jail() ? run_in_own_jail(service) : run_in_shared_jail(service);
       outcome.status = co_await running;
     } catch (const sys::Error& error) {
       service.log.note(error.what());

@@ -38,7 +38,7 @@ class Services : public supervisor::RunningFeature {
 
   sys::Task<> keep_running(Instance& service);
   /// Each of these two runs the service once, and gives its wait status.
-  sys::Task<int> run_as_guest(Instance& service);
+  sys::Task<int> run_in_shared_jail(Instance& service);
   sys::Task<int> run_in_own_jail(Instance& service);
   sys::Task<> await_all(sys::Callback ready);
 

@@ -37,7 +37,7 @@ Pty open_pty() {
   return {sys::Fd(both >> kSideBits), sys::Fd(both & ((1 << kSideBits) - 1))};
 }
 
-void lend_terminal(const Notification& call, const Reply& reply) {
+void emulate_tiocgptpeer(const Notification& call, const Reply& reply) {
   const auto master = static_cast<int>(call.argument(0));
   if (master == kBothSides) {
     const Pty pty = open_pty();

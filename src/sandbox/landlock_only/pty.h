@@ -16,6 +16,6 @@ Pty open_pty();
 
 /// Emulates the TIOCGPTPEER ioctl under `--isolation landlock`, where nothing in /dev/pts can be
 /// opened from inside the jail.
-void lend_terminal(const Notification& call, const Reply& reply);
+void emulate_tiocgptpeer(const Notification& call, const Reply& reply);
 
 }  // namespace jail::sandbox

@@ -8,7 +8,7 @@
 
 namespace jail::sandbox {
 
-void Reply::go_on() const {
+void Reply::continue_call() const {
   seccomp_notif_resp answer{.id = id_, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
   ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }

@@ -13,7 +13,7 @@ class Reply {
 
   /// Lets the kernel run the call. The caller may have changed what its pointers and descriptors
   /// refer to since they were checked.
-  void go_on() const;
+  void continue_call() const;
   /// Ends the call with this errno, or with success for 0.
   void finish(int error, int64_t result = 0) const;
   /// Ends the call with a copy of `fd` as its result.

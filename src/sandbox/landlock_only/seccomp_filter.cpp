@@ -18,8 +18,8 @@
 namespace jail::sandbox {
 namespace {
 
-constexpr uint32_t kAsk = SECCOMP_RET_USER_NOTIF;
-constexpr uint32_t kPretend = SECCOMP_RET_ERRNO;  // Succeeds, and does nothing.
+constexpr uint32_t kNotifySupervisor = SECCOMP_RET_USER_NOTIF;
+constexpr uint32_t kFakeSuccess = SECCOMP_RET_ERRNO;  // Succeeds, and does nothing.
 constexpr uint32_t fail(int error) { return SECCOMP_RET_ERRNO | error; }
 
 /// A test that the `mask` bits of a system call's argument equal `value`. It reads the lower 32
@@ -71,7 +71,8 @@ class Rules {
 
 void add_network(Rules& rules) {
   rules.add("socket", SECCOMP_RET_ALLOW, {{0, AF_NETLINK}, {2, NETLINK_ROUTE}});
-  for (const char* call : {"socket", "connect", "bind", "listen"}) rules.add(call, kAsk);
+  for (const char* call : {"socket", "connect", "bind", "listen"})
+    rules.add(call, kNotifySupervisor);
   // A datagram socket can send to any address, even if socketpair(2) made it.
   for (const uint32_t type : {SOCK_STREAM, SOCK_SEQPACKET})
     rules.add("socketpair", SECCOMP_RET_ALLOW, {{0, AF_UNIX}, {1, type, 0xf}});
@@ -87,7 +88,7 @@ void add_network(Rules& rules) {
     rules.add("setsockopt", fail(EPERM), {{1, IPPROTO_IPV6}, {2, option}});
   // With SO_REUSEPORT the command could take a share of the connections to another server of the
   // same user.
-  rules.add("setsockopt", kPretend, {{1, SOL_SOCKET}, {2, SO_REUSEPORT}});
+  rules.add("setsockopt", kFakeSuccess, {{1, SOL_SOCKET}, {2, SO_REUSEPORT}});
   rules.add("io_uring_setup", fail(EPERM));
   // Once the supervisor has died, a seccomp listener that the command installed could let every
   // call through.
@@ -95,7 +96,7 @@ void add_network(Rules& rules) {
             {{0, SECCOMP_SET_MODE_FILTER}, with_bits(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)});
   // The command must stay dumpable, so that the supervisor can read the address passed to
   // connect(2).
-  rules.add("prctl", kPretend, {{0, PR_SET_DUMPABLE}, {1, 0}});
+  rules.add("prctl", kFakeSuccess, {{0, PR_SET_DUMPABLE}, {1, 0}});
 }
 
 void add_processes(Rules& rules, const plan::LaunchSpec& spec, int abi) {
@@ -115,7 +116,7 @@ void add_processes(Rules& rules, const plan::LaunchSpec& spec, int abi) {
 void add_files(Rules& rules, int abi) {
   // The supervisor opens PTY slaves, since a Landlock rule for /dev/pts would expose the user's
   // other terminals too.
-  rules.add("ioctl", kAsk, {{1, TIOCGPTPEER}});
+  rules.add("ioctl", kNotifySupervisor, {{1, TIOCGPTPEER}});
   // Landlock does not cover chmod, and the command must not make one of the user's programs setuid.
   for (const auto& [call, mode] :
        {std::pair("chmod", 1U), {"fchmod", 1U}, {"fchmodat", 2U}, {"fchmodat2", 2U}})
@@ -140,7 +141,7 @@ sys::Fd install_landlock_only_filter(const plan::LaunchSpec& spec) {
   add_network(rules);
   add_processes(rules, spec, abi);
   add_files(rules, abi);
-  for (const auto& call : spec.notified_calls) rules.add(call, kAsk);
+  for (const auto& call : spec.notified_calls) rules.add(call, kNotifySupervisor);
   sys::Fd listener = listen_with(rules.finish());
   if (listener) return listener;
   const int error = errno;

@@ -78,7 +78,7 @@ bool SocketEmulator::decide(const Notification& call, int listener) {
         connect(call, reply);
         break;
       case SYS_ioctl:
-        lend_terminal(call, reply);
+        emulate_tiocgptpeer(call, reply);
         break;
       default:
         return false;
@@ -125,7 +125,7 @@ void SocketEmulator::make_room() {
 void SocketEmulator::bind(const Notification& call, const Reply& reply) {
   const auto found = unused_.find(socket_of(call));
   // Landlock judges where a socket's file may be made.
-  if (found == unused_.end() || found->second.family == AF_UNIX) return reply.go_on();
+  if (found == unused_.end() || found->second.family == AF_UNIX) return reply.continue_call();
   const RawAddress address = address_of(call);
   const auto wanted = address.tcp();
   if (!wanted) return reply.finish(EINVAL);
@@ -154,7 +154,7 @@ void SocketEmulator::listen(const Notification& call, const Reply& reply) {
       servers_.add_file(std::move(file), socket.type);
     }
   }
-  reply.go_on();
+  reply.continue_call();
 }
 
 void SocketEmulator::connect(const Notification& call, const Reply& reply) {

@@ -50,7 +50,7 @@ class NamespaceJail final : public Jail {
   const plan::LaunchSpec* spec_ = nullptr;
   std::optional<sys::Error> clone_failure_;
   /// The sockets of kFirstSockets, which init sends without a request.
-  std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> stock_;
+  std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> first_sockets_;
 };
 
 NamespaceJail::NamespaceJail(const Inheritance& inherited) : Jail(true), inherited_(inherited) {
@@ -98,12 +98,12 @@ sys::Fd NamespaceJail::receive_socket() {
 }
 
 sys::Fd NamespaceJail::socket(int domain, int type, int protocol) {
-  if (!stock_) {
-    stock_.emplace();
-    for (const auto& kind : kFirstSockets) stock_->emplace_back(kind, receive_socket());
+  if (!first_sockets_) {
+    first_sockets_.emplace();
+    for (const auto& kind : kFirstSockets) first_sockets_->emplace_back(kind, receive_socket());
   }
   const SocketKind wanted{domain, type & ~(SOCK_CLOEXEC | SOCK_NONBLOCK), protocol};
-  for (auto& [kind, fd] : *stock_) {
+  for (auto& [kind, fd] : *first_sockets_) {
     if (kind != wanted || !fd) continue;
     if ((type & SOCK_NONBLOCK) != 0) ::fcntl(fd.get(), F_SETFL, O_NONBLOCK);
     return std::move(fd);

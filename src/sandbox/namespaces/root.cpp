@@ -70,7 +70,8 @@ void Root::build(const plan::LaunchSpec& spec) {
 }
 
 void Root::enter() {
-  for (const auto& mount : to_seal_) sys::restrict_mount(mount.get(), sys::kReadOnly, "a folder");
+  for (const auto& mount : to_make_read_only_)
+    sys::restrict_mount(mount.get(), sys::kReadOnly, "a folder");
   sys::restrict_mount(root_.get(), sys::kReadOnly, "the root");
   sys::check(::fchdir(root_.get()), "enter the new root");
   sys::check(::syscall(SYS_pivot_root, ".", "."), "switch to the new root");
@@ -87,11 +88,11 @@ void Root::add(const plan::Mount& mount, bool as_root) {
   sys::Fd tree = make_tree(mount);
   sys::attach(tree.get(), open_target(mount, is_directory(tree)).get(), mount.target);
   landlock_.allow(tree.get(), use_of(mount));
-  if (mount.kind == Kind::proc) close_proc(tree.get(), as_root);
+  if (mount.kind == Kind::proc) restrict_proc(tree.get(), as_root);
   if (mount.kind == Kind::home && mount.source.empty()) {
     bare_home_ = sys::clone_tree(tree.get(), 0, mount.target);
   }
-  if (mount.kind == Kind::tmpfs && !mount.writable) to_seal_.push_back(std::move(tree));
+  if (mount.kind == Kind::tmpfs && !mount.writable) to_make_read_only_.push_back(std::move(tree));
 }
 
 sys::Fd Root::make_tree(const plan::Mount& mount) {
@@ -157,7 +158,7 @@ void Root::add_pins(const sys::Strings& paths) {
 /// Much of /proc checks only for uid 0, not for a capability: kernel.core_pattern, for example,
 /// names a program for the host to run. So for root, every entry but the per-process folders
 /// becomes read-only.
-void Root::close_proc(int proc, bool as_root) {
+void Root::restrict_proc(int proc, bool as_root) {
   if (const sys::Fd keys = sys::try_open(proc, "keys", O_PATH)) {
     sys::attach(empty_mask(staging_dir_.get(), false).get(), keys.get(), "/proc/keys");
   }

@@ -32,14 +32,14 @@ class Root {
   sys::Fd make_tree(const plan::Mount& mount);
   sys::Fd open_target(const plan::Mount& mount, bool directory);
 
-  void close_proc(int proc, bool as_root);
+  void restrict_proc(int proc, bool as_root);
 
   Landlock& landlock_;
   sys::Fd root_;
   // A folder that a later mount hides, so that the command cannot see into it.
   sys::Fd staging_dir_;
   sys::Fd bare_home_;
-  std::vector<sys::Fd> to_seal_;
+  std::vector<sys::Fd> to_make_read_only_;
 };
 
 }  // namespace jail::sandbox

@@ -124,9 +124,9 @@ void Display::add_viewer(int id, sys::Fd stream, terminal::Size size, bool read_
 }
 
 void Display::on_typed(Viewer& viewer, std::string_view keys) {
-  if (const auto taker = taker_) {
+  if (const auto key_handler = key_handler_) {
     viewer.listen();
-    return taker(keys);
+    return key_handler(keys);
   }
   line_.type(&viewer == leader() ? std::string(keys) : without_replies(keys));
   // While the command reads nothing, a viewer that leaves must still be noticed.
@@ -147,7 +147,7 @@ std::string Display::picture(const Viewer& viewer) {
     out += paint(Layer::alternate) + modes.input_sequence();
     out += paint(Layer::cursor) + modes.pending();
   }
-  return taker_ && !viewer.read_only ? out + covering() + page_ : out;
+  return key_handler_ && !viewer.read_only ? out + overlay_sequence() + page_ : out;
 }
 
 bool Display::is_attended() const {
@@ -157,32 +157,32 @@ bool Display::is_attended() const {
 
 /// The sequence that switches to the alternate screen and resets all modes. The terminal itself
 /// preserves the main screen.
-std::string Display::covering() const {
+std::string Display::overlay_sequence() const {
   const terminal::ModeTracker& modes = line_.modes();
   const std::string reset = modes.reset_sequence();
   return "\030" + (modes.on_alternate_screen() ? reset : "\0337" + reset + "\0338") + "\033[?1049h";
 }
 
-void Display::paint_for_typists(const std::string& bytes) {
+void Display::paint_interactive_terminals(const std::string& bytes) {
   if (relay_ != nullptr && relay_->has_keyboard()) relay_->paint(bytes);
   for (Viewer& viewer : viewers_) {
     if (!viewer.read_only) viewer.paint(bytes);
   }
 }
 
-void Display::cover(std::string page, std::function<void(std::string_view)> taker) {
-  const bool first = !taker_;
+void Display::cover(std::string page, std::function<void(std::string_view)> key_handler) {
+  const bool first = !key_handler_;
   // What the command printed before it caused the question belongs before the question.
   if (first) relay_ != nullptr ? relay_->flush() : catch_up();
   line_.hold(true);
   page_ = std::move(page);
-  taker_ = std::move(taker);
-  if (relay_ != nullptr) relay_->divert(taker_);
-  paint_for_typists(first ? covering() + page_ : page_);
+  key_handler_ = std::move(key_handler);
+  if (relay_ != nullptr) relay_->divert(key_handler_);
+  paint_interactive_terminals(first ? overlay_sequence() + page_ : page_);
 }
 
 void Display::uncover() {
-  if (!std::exchange(taker_, nullptr)) return;
+  if (!std::exchange(key_handler_, nullptr)) return;
   const terminal::ModeTracker& modes = line_.modes();
   std::string out = "\033[?1049l";
   if (modes.on_alternate_screen()) {
@@ -192,7 +192,7 @@ void Display::uncover() {
   } else {
     out += "\0337" + modes.screen_sequence() + modes.input_sequence() + "\0338";
   }
-  paint_for_typists(out + modes.pending());
+  paint_interactive_terminals(out + modes.pending());
   if (relay_ != nullptr) relay_->divert(nullptr);
   line_.hold(false);
 }

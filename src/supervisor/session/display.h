@@ -43,8 +43,8 @@ class Display {
   bool is_attended() const;
   bool is_detached() const { return relay_ == nullptr; }
   /// Holds back the command's output, shows `page` in place of its screen on every terminal that
-  /// can type, and passes their keys to `taker`. May be called again, with a new page.
-  void cover(std::string page, std::function<void(std::string_view)> taker);
+  /// can type, and passes their keys to `key_handler`. May be called again, with a new page.
+  void cover(std::string page, std::function<void(std::string_view)> key_handler);
   void uncover();
 
  private:
@@ -55,8 +55,8 @@ class Display {
   const Viewer* leader() const;
   void follow_leader();
   std::string picture(const Viewer& viewer);
-  std::string covering() const;
-  void paint_for_typists(const std::string& bytes);
+  std::string overlay_sequence() const;
+  void paint_interactive_terminals(const std::string& bytes);
 
   sys::Loop& loop_;
   terminal::PtyMaster& line_;
@@ -69,7 +69,7 @@ class Display {
   bool mid_sequence_ = false;
   std::shared_ptr<sys::Event> change_;
   std::string page_;
-  std::function<void(std::string_view)> taker_;
+  std::function<void(std::string_view)> key_handler_;
 };
 
 }  // namespace jail::supervisor

@@ -15,7 +15,7 @@ constexpr std::chrono::seconds kScreenTimeout{10};
 
 }  // namespace
 
-void ScreenClient::put_aside(std::string_view bytes, bool needs_answers) {
+void ScreenClient::add_to_backlog(std::string_view bytes, bool needs_answers) {
   has_output_ = true;
   backlog_bytes_ += bytes.size();
   while (!bytes.empty()) {
@@ -29,7 +29,7 @@ void ScreenClient::put_aside(std::string_view bytes, bool needs_answers) {
 }
 
 void ScreenClient::feed(std::string_view bytes, bool exact) {
-  put_aside(bytes, false);
+  add_to_backlog(bytes, false);
   if (backlog_bytes_ <= (process_ ? kBatchSize : kMaxBacklogSize)) return;
   exact || process_ ? void(hand_over()) : drop_oldest();
 }
@@ -46,7 +46,7 @@ void ScreenClient::drop_oldest() {
 }
 
 std::string ScreenClient::feed_and_answer(std::string_view bytes) {
-  put_aside(bytes, true);
+  add_to_backlog(bytes, true);
   return request_text(screen::GetAnswers{});
 }
 

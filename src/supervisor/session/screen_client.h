@@ -29,7 +29,7 @@ class ScreenClient {
   std::string paint(terminal::Screen::Layer layer, int rows);
 
  private:
-  void put_aside(std::string_view bytes, bool needs_answers);
+  void add_to_backlog(std::string_view bytes, bool needs_answers);
   void drop_oldest();
   bool start();
   bool hand_over();

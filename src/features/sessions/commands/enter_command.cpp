@@ -57,9 +57,9 @@ sys::Fd receive_terminal(const sandbox::ControlChannel& leader) {
 
 /// Relays signals and the terminal for the new command until it ends, as the supervisor does for a
 /// session's first command.
-supervisor::Outcome accompany(const sandbox::ControlChannel& leader,
-                              const sandbox::Inheritance& inherited, sys::SignalReader& signals,
-                              bool allow_clipboard) {
+supervisor::Outcome supervise_entered_command(const sandbox::ControlChannel& leader,
+                                              const sandbox::Inheritance& inherited,
+                                              sys::SignalReader& signals, bool allow_clipboard) {
   sys::Loop loop;
   sys::Fd master = inherited.has_terminal() ? receive_terminal(leader) : sys::Fd();
   supervisor::JobControl job(loop, leader, signals, inherited,
@@ -115,7 +115,8 @@ int enter_command(const cli::Call& call) {
   if (terms["uid"] != ::geteuid()) sandbox::Inheritance::give_pipes_to(terms["uid"], terms["gid"]);
   sys::SignalReader signals(supervisor::relayed_signals());
   leader.send(order_for(target, std::move(words), call.inherited));
-  supervisor::exit_like(accompany(leader, call.inherited, signals, terms["clipboard"]));
+  supervisor::exit_like(
+      supervise_entered_command(leader, call.inherited, signals, terms["clipboard"]));
 }
 
 }  // namespace jail::sessions

@@ -48,7 +48,7 @@ int call_on(const cli::Call& call, const char* method, const char* summary) {
 
 /// Waits for the session to end. A supervisor that the shell has suspended is continued, and one
 /// that hangs is killed.
-void see_out(supervisor::Found& found, const Client& client, milliseconds grace) {
+void await_supervisor_exit(supervisor::Found& found, const Client& client, milliseconds grace) {
   constexpr milliseconds kLook{200};
   constexpr milliseconds kSlack{20'000};
   for (milliseconds waited{0}; !found.await_end(kLook); waited += kLook) {
@@ -89,7 +89,7 @@ int stop_command(const cli::Call& call) {
   try {
     Client client = target.connect();
     client.notify("stop", {{"grace_ms", grace.count()}});
-    see_out(target.found, client, grace);
+    await_supervisor_exit(target.found, client, grace);
   } catch (const sys::Error& error) {
     if (error.code() != Client::kEnded) throw;
   }
