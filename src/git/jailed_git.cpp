@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <utility>
+#include "host/exec.h"
 #include "sys/process.h"
 
 namespace jail::git {
@@ -19,6 +20,8 @@ constexpr size_t kMaxAnswerSize = size_t{64} << 20;
 JailedGit::JailedGit(const std::string& work_tree, Access access, const sys::Strings& arguments) {
   auto [ours, theirs] = sys::make_socket_pair(SOCK_STREAM);
   socket_ = std::move(ours);
+  const host::User user = host::User::current();
+  const host::HostPaths paths(user, host::find_project(user, work_tree), {});
   sys::Strings words = {"jail", kGitSubcommand, work_tree,
                         access == Access::write ? "write" : "read"};
   words.insert(words.end(), arguments.begin(), arguments.end());
@@ -26,7 +29,7 @@ JailedGit::JailedGit(const std::string& work_tree, Access access, const sys::Str
   // that.
   pid_ = sys::spawn({.argv = std::move(words),
                      .streams = {theirs.get(), theirs.get(), -1},
-                     .environment = sys::entries_of(sys::current_environment())});
+                     .environment = sys::entries_of(host::clean_environment(paths))});
 }
 
 JailedGit::~JailedGit() {

@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <sys/wait.h>
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <algorithm>
 #include <csignal>
 #include <map>
@@ -58,7 +60,10 @@ sys::Environment clean_environment(const sys::Environment& original, TaintSearch
 std::string without_tainted_programs(const std::string& real, const sys::Environment& environment,
                                      TaintSearch& taint, const HostPaths& paths) {
   // The system's thousands of files name no interpreter in a project, and take long to read.
-  const bool is_system = real == "/usr/bin" || real == "/usr/sbin";
+  // The same holds for the Windows folders that WSL puts on PATH, which it mounts by 9P.
+  struct statfs mount {};
+  const bool is_system = real == "/usr/bin" || real == "/usr/sbin" ||
+                         (::statfs(real.c_str(), &mount) == 0 && mount.f_type == V9FS_MAGIC);
   sys::Strings kept;
   sys::Strings left_out;
   for (auto& [name, type] : sys::list_directory(AT_FDCWD, real)) {
@@ -92,6 +97,11 @@ std::string without_tainted_programs(const std::string& real, const sys::Environ
         "jail has run in {}; keep that file elsewhere, or review the project and drop "
         "its homes, drafts and undo records: rm -r {}",
         user.show(project), sys::shell_quote(project_state(user, project)));
+  } else if (const std::string record = taint.earlier_grant_around(tainted);
+             !record.empty() && !paths.is_writable(tainted)) {
+    fix =
+        "it has changed since an earlier run was allowed to write there; check it, and then: rm " +
+        sys::shell_quote(record);
   }
   throw sys::Error(sys::format("{} is not run: it uses {}, which a jailed command could change",
                                name, user.show(tainted)),
@@ -135,6 +145,11 @@ std::string collect_output(pid_t child, sys::Fd& pipe, std::chrono::seconds time
 
 }  // namespace
 
+sys::Environment clean_environment(const HostPaths& paths) {
+  TaintSearch taint(paths);
+  return clean_environment(paths.user().environment, taint);
+}
+
 HostProgram::HostProgram(const HostPaths& paths, std::string path, sys::Strings argv,
                          sys::Environment environment)
     : paths_(&paths),
@@ -150,6 +165,7 @@ std::optional<HostProgram> HostProgram::find(sys::Strings command, const HostPat
                                              const sys::Environment& environment) {
   TaintSearch taint(paths);
   sys::Environment clean = clean_environment(environment, taint);
+  taint.count_earlier_grants();
   const std::string name = command.at(0);
   sys::Strings candidates;
   if (name.find('/') == std::string::npos) {

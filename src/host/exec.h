@@ -62,4 +62,8 @@ class HostProgram {
   sys::Environment environment_;
 };
 
+/// The user's variables as a HostProgram gets them. It is for starting jail itself once a command
+/// has run, because the dynamic loader follows LD_LIBRARY_PATH and its like before any jail exists.
+sys::Environment clean_environment(const HostPaths& paths);
+
 }  // namespace jail::host

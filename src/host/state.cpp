@@ -55,6 +55,15 @@ sys::Fd open_state(const User& user, const std::string& folder) {
   }
 }
 
+std::string write_grants_folder(const User& user) {
+  return sys::resolve(user.state).real + "/written";
+}
+
+void record_write_grant(const User& user, const std::string& real_path) {
+  const sys::Fd folder = open_state(user, write_grants_folder(user));
+  sys::open_at(folder.get(), project_state_name(real_path), O_RDONLY | O_CREAT, 0600);
+}
+
 sys::Fd lock_directory(int dir) {
   sys::Fd lock = sys::try_open(dir, "lock", O_RDWR | O_CREAT, 0600);
   if (!lock) {

@@ -24,6 +24,11 @@ std::string scratch_folder(const User& user);
 /// has the format of a later version of jail.
 sys::Fd open_state(const User& user, const std::string& folder);
 
+/// Where jail notes the paths outside projects that runs have been allowed to write. Each has an
+/// empty file there, named by project_state_name(), whose time is that of the first such run.
+std::string write_grants_folder(const User& user);
+void record_write_grant(const User& user, const std::string& real_path);
+
 /// Holds an exclusive lock on a directory for as long as the result is open.
 sys::Fd lock_directory(int dir);
 

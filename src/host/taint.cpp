@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "host/state.h"
+#include "host/walk.h"
 #include "sys/executable.h"
 #include "sys/faults.h"
 #include "sys/files.h"
@@ -63,6 +64,26 @@ std::string TaintSearch::known_project_around(const std::string& real_path) cons
   return "";
 }
 
+void TaintSearch::count_earlier_grants() {
+  for (auto& entry : sys::list_directory(AT_FDCWD, write_grants_folder(paths_.user())))
+    earlier_grants_.push_back(std::move(entry.name));
+}
+
+std::string TaintSearch::earlier_grant_around(const std::string& real_path) const {
+  if (earlier_grants_.empty()) return "";
+  for (std::string folder = real_path; folder.size() > 1; folder = sys::parent_of(folder)) {
+    const std::string name = project_state_name(folder);
+    if (!std::ranges::binary_search(earlier_grants_, name)) continue;
+    std::string record = sys::join_path(write_grants_folder(paths_.user()), name);
+    const auto granted = sys::stat_at(AT_FDCWD, record);
+    const auto file = sys::stat_at(AT_FDCWD, real_path);
+    // No command can set a ctime.
+    if (granted && file && nanoseconds(file->st_ctim) >= nanoseconds(granted->st_mtim))
+      return record;
+  }
+  return "";
+}
+
 std::string TaintSearch::in_path(const std::string& path) const {
   const std::string absolute = sys::join_path("/", path);
   // A folder that ".." leaves again could be replaced with a link.
@@ -71,7 +92,8 @@ std::string TaintSearch::in_path(const std::string& path) const {
   }
   const sys::Resolved resolved = sys::resolve(absolute);
   const auto is_writable = [&](const std::string& real_path) {
-    return paths_.is_writable(real_path) || !known_project_around(real_path).empty();
+    return paths_.is_writable(real_path) || !known_project_around(real_path).empty() ||
+           !earlier_grant_around(real_path).empty();
   };
   for (const sys::Link& link : resolved.links) {
     if (is_writable(link.path)) return link.path;
@@ -82,6 +104,13 @@ std::string TaintSearch::in_path(const std::string& path) const {
 std::string TaintSearch::in_text(std::string_view text, const sys::Environment& environment) {
   std::string line = with_variables(text, environment);
   for (size_t at = 0; (at = line.find("\\ ", at)) != std::string::npos;) line.erase(at, 1);
+  if (std::string found = in_line(line, environment); !found.empty()) return found;
+  // A shell joins quoted pieces into one word, as in "$HOME"/bin/tool.
+  const size_t quotes = std::erase_if(line, [](char c) { return c == '"' || c == '\''; });
+  return quotes == 0 ? "" : in_line(line, environment);
+}
+
+std::string TaintSearch::in_line(const std::string& line, const sys::Environment& environment) {
   const auto end_from = [&](size_t at) {
     return std::min(line.find_first_of(kPathDelimiters, at), line.size());
   };
@@ -120,6 +149,14 @@ std::string TaintSearch::in_loaded_files(const std::string& real_path,
   const sys::LoadedFiles loaded = sys::files_loaded_by(real_path);
   for (const auto& library : loaded.libraries) {
     if (std::string found = in_path(library); !found.empty()) return found;
+  }
+  // A library in a safe folder may be a link into the project.
+  sys::Strings folders = sys::split(sys::value_of(environment, "LD_LIBRARY_PATH"), ':');
+  folders.insert(folders.end(), loaded.libraries.begin(), loaded.libraries.end());
+  for (const auto& folder : folders) {
+    for (const auto& name : loaded.needed) {
+      if (std::string found = in_path(sys::join_path(folder, name)); !found.empty()) return found;
+    }
   }
   if (loaded.interpreter.empty()) return "";
   return in_command(loaded.interpreter, {loaded.argument}, environment);

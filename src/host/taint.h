@@ -16,6 +16,11 @@ class TaintSearch {
  public:
   explicit TaintSearch(const HostPaths& paths);
 
+  /// From now on also counts what has changed beneath a path since an earlier run was allowed to
+  /// write there. That is for checks that end in a message: a grant of the whole home, say, must
+  /// not quietly cost every later program its variables.
+  void count_earlier_grants();
+
   /// `path` or a link on the way to it lies in a place that this run can write, or in any project
   /// for which jail has state.
   std::string in_path(const std::string& path) const;
@@ -31,12 +36,17 @@ class TaintSearch {
   /// The project that holds `real_path` and for which jail has state, or "".
   std::string known_project_around(const std::string& real_path) const;
 
+  /// The file that records such an earlier grant for `real_path`, or "".
+  std::string earlier_grant_around(const std::string& real_path) const;
+
  private:
+  std::string in_line(const std::string& line, const sys::Environment& environment);
   std::string in_loaded_files(const std::string& real_path, const sys::Environment& environment);
   std::string in_env_command(const sys::Strings& arguments, sys::Environment environment);
 
   const HostPaths& paths_;
   sys::Strings known_projects_;  ///< The names of their state folders.
+  sys::Strings earlier_grants_;  ///< The names of their records.
   int depth_ = 0;
 };
 

@@ -28,6 +28,8 @@ using sandbox::Handle;
 sys::Fd prepare_host(const plan::Plan& plan, int home_lease) {
   const plan::Facts& facts = plan.facts;
   for (const auto& folder : facts.to_create) sys::make_directories(folder);
+  for (const auto& path : plan.total.filesystem.write)
+    host::record_write_grant(plan.user, plan.paths.resolve(path.value).real);
   if (facts.host_ids != plan.user.account.ids)
     sandbox::Inheritance::give_pipes_to(facts.host_ids.uid, facts.host_ids.gid);
   if (facts.home_store.empty()) return {};

@@ -58,8 +58,8 @@ LoadedFiles read_elf(int fd) {
     if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) continue;
     const size_t limit = entry.d_tag == DT_NEEDED ? PATH_MAX : kMaxElfTableSize;
     for (auto& path : split(string_at(fd, strings + entry.d_un.d_val, limit), ':')) {
-      if (entry.d_tag != DT_NEEDED || path.find('/') != std::string::npos)
-        loaded.libraries.push_back(std::move(path));
+      const bool is_name = entry.d_tag == DT_NEEDED && path.find('/') == std::string::npos;
+      (is_name ? loaded.needed : loaded.libraries).push_back(std::move(path));
     }
   }
   return loaded;

@@ -16,6 +16,8 @@ struct LoadedFiles {
   std::string argument;
   /// An ELF file's RPATH and RUNPATH folders, and the libraries that it names by a path.
   Strings libraries;
+  /// The libraries that the loader searches for by name.
+  Strings needed;
 };
 
 /// All is empty for a file that cannot be read, or that is neither a script nor ELF.

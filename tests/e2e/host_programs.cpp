@@ -152,9 +152,10 @@ TEST_CASE_METHOD(HostToolScene, "host programs: none runs by way of a link that 
 TEST_CASE_METHOD(HostToolScene, "host programs: none runs a script from the project's files") {
   plant("venv/script");
   write_tool("#!" + path("venv/script"));
-  const int form = GENERATE(0, 1, 2, 3);
+  const int form = GENERATE(0, 1, 2, 3, 4);
   const std::vector<Strings> forms = {{"sh", path("venv/script")},
                                       {"sh", "-c", "~/src/app/venv/script"},
+                                      {"sh", "-c", "\"$HOME\"/src/app/venv/script"},
                                       {"env", "A=b", "xclip"},
                                       {"timeout", "60", path("~/bin/xclip")}};
   command_line = forms.at(form);
@@ -176,6 +177,56 @@ TEST_CASE_METHOD(HostToolScene,
             "-Wl,--no-as-needed -L. -lfire '-Wl,-rpath,$ORIGIN/../src/app/venv'");
   }
   check_refused_as_every_kind();
+}
+
+TEST_CASE_METHOD(HostToolScene, "host programs: none loads a library that links into the project") {
+  compile("libfire.so", kFiringLibrary, "-shared -fPIC");
+  plant("venv/libfire.so", "libfire.so");
+  mkdir("~/shared");
+  link("~/shared/libfire.so", path("venv/libfire.so"));
+  compile("../bin/xclip", "int main(void) {}",
+          "-Wl,--no-as-needed -L. -lfire -Wl,-rpath," + path("~/shared"));
+  check_refused_as_every_kind();
+}
+
+TEST_CASE_METHOD(HostToolScene, "host programs: what an earlier run wrote by a grant is refused") {
+  link("~/lib/sh", "/bin/sh");
+  write_tool("#!" + path("~/lib/sh"));
+  prepare("sleep 0.05");  // File times move in ticks of the kernel's clock.
+  REQUIRE(jail({"--write", "~/lib", "true"}));
+  use_as("credential", true);
+  CHECK(exists("~/ran"));  // That run changed nothing.
+
+  REQUIRE(jail({"--write", "~/lib", "ln", "-sf", "planted", path("~/lib/sh")}));
+  check_refused_as_every_kind();
+  prepare("ln -sf /bin/sh ~/lib/sh");
+  const std::string advice = use_as("credential", false).err;
+  prepare(advice.substr(advice.find("rm ")));
+  use_as("credential", true);
+  CHECK(exists("~/ran"));
+}
+
+TEST_CASE_METHOD(HostToolScene,
+                 "host programs: jail does not restart itself with a planted library") {
+  compile("libfire.so", kFiringLibrary, "-shared -fPIC");
+  // The loader passes over a preloaded file that is missing, as this one is at first.
+  env["LD_PRELOAD"] = path("venv/libfire.so");
+  const std::string profile = write("~/tool.toml", R"(
+      [[service]]
+      name = "tool"
+      project = "write"
+      restart = "always"
+      pass = ["LD_PRELOAD"]
+      command = ["sh", "-c", "test -e venv/libfire.so && echo $LD_PRELOAD >> venv/started"]
+  )");
+  const Result result = jail_sh(
+      "cp ~/lib/libfire.so venv/new; mv venv/new venv/libfire.so; "
+      "until test $(cat venv/started 2>/dev/null | wc -l) -ge 2; do sleep 0.1; done",
+      {"--read", "~/lib", "-p", profile, "--timeout", "60s"});
+  REQUIRE(result);
+  CHECK_THAT(read("venv/started"), has(path("venv/libfire.so")));
+  command_line = {"true"};
+  check_fires_without_jail();
 }
 
 TEST_CASE_METHOD(HostToolScene, "host programs: a path that may be written counts as the project") {

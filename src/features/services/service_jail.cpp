@@ -1,5 +1,7 @@
 #include "features/services/service_jail.h"
 
+#include <cstdlib>
+
 #include "features/services/services.h"
 #include "net/context.h"
 #include "net/dial.h"
@@ -79,6 +81,7 @@ void serve_service(const sandbox::Inheritance& inherited) {
   if (!run) throw sys::Error("the session has ended");
   if (const std::string& project = run->request.project; !project.empty())
     sys::check(::chdir(project.c_str()), "enter", project);
+  for (const auto& [name, value] : run->variables) ::setenv(name.c_str(), value.c_str(), 1);
   supervisor::RunOptions options;
   options.contribution.withheld_variables = run->withheld_variables;
   options.start = [&](const supervisor::RunContext& context) {

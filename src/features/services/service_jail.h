@@ -15,6 +15,8 @@ constexpr const char* kServiceSubcommand = "__service";
 struct ServiceRun {
   plan::Request request;
   sys::Strings withheld_variables;
+  /// The user's variables that the new supervisor could not safely be started with.
+  std::vector<policy::Variable> variables;
   uint16_t port;     ///< 0 if the service has none.
   sys::Fd listener;  ///< Listens on that port in the command's jail.
 };

@@ -122,7 +122,10 @@ ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys
     request.options.back().value.key = variable.substr(0, equals);
   }
   sys::append(request.options, restrictions_of(plan));
-  return {std::move(request), withheld_from(plan, service), service.port,
+  return {std::move(request),
+          withheld_from(plan, service),
+          {},
+          service.port,
           listener ? ipc::duplicate(listener.get()) : sys::Fd()};
 }
 

@@ -6,6 +6,7 @@
 #include "features/audit/service_log.h"
 #include "features/services/service_jail.h"
 #include "features/services/service_log.h"
+#include "host/exec.h"
 #include "net/dial.h"
 #include "policy/amounts.h"
 #include "sandbox/enter.h"
@@ -166,11 +167,16 @@ void Services::Instance::start_supervisor(const plan::Plan& plan) {
   auto [ours, theirs] = ServiceChannel::pair();
   const int output = log.input();
   const ServiceCommand command = command_of(plan, source);
+  const sys::Environment clean = host::clean_environment(plan.paths);
   supervisor.emplace(sys::Spawn{.argv = {"jail", kServiceSubcommand},
                                 .streams = {theirs.fd(), output, output},
-                                .environment = sys::entries_of(command.environment)});
+                                .environment = sys::entries_of(clean)});
   theirs = {};
-  ours.send(service_run(plan, spec, command.argv, listener));
+  ServiceRun run = service_run(plan, spec, command.argv, listener);
+  for (const auto& [name, value] : command.environment) {
+    if (sys::value_of(clean, name) != value) run.variables.push_back({name, value});
+  }
+  ours.send(std::move(run));
   channel.emplace(std::move(ours));
 }
 

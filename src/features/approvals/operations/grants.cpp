@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/audit/log.h"
+#include "host/state.h"
 #include "plan/live_grant.h"
 #include "policy/entries.h"
 #include "sys/format.h"
@@ -39,6 +40,7 @@ void grant_path(const supervisor::RunContext& context, const std::string& path, 
                        policy::option_item(sys::format("filesystem.{}", kind), "jail allow", path));
   if (!widened.mount) return;
   record_grant(context, kind, widened.mount->target, "allow", "session");
+  if (writable) host::record_write_grant(context.plan.user, widened.mount->source);
   context.jail.add_mount(*widened.mount);
   context.current_plan = std::move(widened.plan);
 }
