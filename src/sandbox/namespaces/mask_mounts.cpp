@@ -35,8 +35,8 @@ bool is_mount_root(int fd) {
 }  // namespace
 
 void make_empty_masks(int staging_dir) {
-  sys::check(::mknodat(staging_dir, "file", S_IFREG, 0), "create a stand-in");
-  sys::check(::mkdirat(staging_dir, "directory", 0), "create a stand-in");
+  sys::check(::mknodat(staging_dir, "file", S_IFREG, 0), "create a mask");
+  sys::check(::mkdirat(staging_dir, "directory", 0), "create a mask");
 }
 
 sys::Fd empty_mask(int staging_dir, bool directory) {
@@ -47,7 +47,7 @@ void prepare_mask(const plan::Mount& mount, int staging_dir) {
   if (mount.kind == Kind::redirect) {
     if (::symlinkat(mount.source.c_str(), staging_dir, name_for(mount).c_str()) != 0 &&
         errno != EEXIST)
-      sys::throw_errno("cover", mount.target);
+      sys::throw_errno("mask", mount.target);
   } else if (mount.kind == Kind::file) {
     sys::write_all(sys::open_at(staging_dir, name_for(mount), O_WRONLY | O_CREAT, 0644).get(),
                    mount.source, mount.target);
@@ -58,7 +58,7 @@ void mount_mask(const plan::Mount& mount, int root, int staging_dir) {
   const sys::Fd target = sys::try_open(root, mount.target.substr(1), kPathOnly);
   if (!target) {
     if (errno == ENOENT) return;
-    sys::throw_errno("cover", mount.target);
+    sys::throw_errno("mask", mount.target);
   }
   const bool directory = S_ISDIR(sys::stat_of(target.get()).st_mode);
   const sys::Fd mask =
