@@ -9,7 +9,7 @@
 #include "support/catch.h"
 #include "support/scene.h"
 
-namespace jail::test {
+namespace jail::test::THIS_FILE {
 namespace {
 
 /// Gives this process the scene's variables, so that it can make a plan as jail would.
@@ -97,4 +97,4 @@ TEST_CASE("a live grant gives a new plan, and leaves the earlier one as it was")
   CHECK(!with_host.plan->paths.is_writable(notes));
 }
 
-}  // namespace jail::test
+}  // namespace jail::test::THIS_FILE

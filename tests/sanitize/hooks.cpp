@@ -72,8 +72,8 @@ void __sanitizer_on_print(const char* text) {
   __real__exit(code);
 }
 
-// The screen's process allows itself a few calls and little memory. A report takes more calls, and
-// ASan's shadow counts as terabytes.
+// The proxy and the screen's process allow themselves a few calls, and the latter little memory. A
+// report takes more calls, and ASan's shadow counts as terabytes.
 scmp_filter_ctx __real_seccomp_init(uint32_t otherwise);
 scmp_filter_ctx __wrap_seccomp_init(uint32_t otherwise) {
   return __real_seccomp_init(otherwise == SCMP_ACT_KILL_PROCESS ? SCMP_ACT_ALLOW : otherwise);

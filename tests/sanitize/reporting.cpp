@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "support/catch.h"
+#include "support/net_lab.h"
 #include "support/sanitizer_reports.h"
 #include "support/scene.h"
 #include "sys/files.h"
@@ -35,6 +36,16 @@ TEST_CASE("a report from init is collected") {
   Process running(s.jailed({"sh", "-c", "echo ready; cat"}));
   running.read_line();
   check_abort_is_reported(children_of(running.pid()).at(0));
+}
+
+TEST_CASE("a report from the proxy is collected") {
+  const network::NetLab s;
+  Process running(s.confined(network::allowing("a.test"),
+                             network::shell("curl -s a.test >/dev/null; echo ready; cat")));
+  running.read_line();
+  const pid_t proxy = network::proxy_of(running.pid());
+  REQUIRE(proxy != 0);
+  check_abort_is_reported(proxy);
 }
 
 TEST_CASE("a report from a detached supervisor is collected") {

@@ -6,8 +6,9 @@
 
 namespace jail::test {
 
-/// A file that each sanitized jail maps; see tests/sanitize/hooks.cpp. Init has no stderr and no
-/// path out of the jail, but it inherits the mapping.
+/// A file that each sanitized jail maps; see tests/sanitize/hooks.cpp. Init and the proxy have no
+/// stderr and cannot open it later, but init inherits the mapping and the proxy makes it as it
+/// starts.
 struct SanitizerReports {
   static constexpr const char* kPath = "/srv/sanitizer-reports";
 
