@@ -90,7 +90,7 @@ std::string without_tainted_programs(const std::string& real, const sys::Environ
 [[noreturn]] void refuse_program(const std::string& name, const std::string& tainted,
                                  const TaintSearch& taint, const HostPaths& paths) {
   const User& user = paths.user();
-  std::string fix = "keep that outside the project, and name it by its full path";
+  std::string fix = "keep that outside the project and every --write, and name it by its full path";
   if (const std::string project = taint.known_project_around(tainted);
       !project.empty() && !paths.is_writable(tainted)) {
     fix = sys::format(

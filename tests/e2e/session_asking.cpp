@@ -183,6 +183,17 @@ TEST_CASE("allow adds a host to a running session, and --save remembers it outsi
              has(R"("event":"grant","kind":"host","subject":"a.test")"));
 }
 
+TEST_CASE("a path that is granted during a run is not reported as the command's lost work") {
+  Scene s;
+  s.project = s.mkdir("~/app");
+  const Sessions sessions(s);
+  s.write("~/notes/a", "noted");
+  sessions.start("dev", {"sleep", "infinity"});
+  REQUIRE(s.jail({"allow", "~/notes"}));
+  REQUIRE(sessions.sh("dev", "mkdir ~/lost"));
+  CHECK_THAT(s.jail({"stop", "dev"}).err, has("~/lost") && !has("~/notes"));
+}
+
 TEST_CASE("allow adds a path to a running session, unless that would show what is hidden") {
   const Scene s;
   const Sessions sessions(s);

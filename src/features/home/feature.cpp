@@ -14,7 +14,7 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
   const std::string& store = plan.facts.home_store;
   const sys::Fd stamps = store.empty() ? sys::Fd() : sys::open_directory(sys::parent_of(store));
   seed_home(plan.total.home, plan, context.home, stamps.get());
-  return std::make_unique<LostWrites>(plan, context.jail.take(sandbox::Handle::private_parent));
+  return std::make_unique<LostWrites>(context, context.jail.take(sandbox::Handle::private_parent));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "features/home/lost_writes.h"
 
 #include <dirent.h>
+#include <algorithm>
 
 #include "sys/files.h"
 #include "sys/format.h"
@@ -8,8 +9,8 @@
 #include "terminal/messages.h"
 
 namespace jail::home {
-LostWrites::LostWrites(const plan::Plan& plan, sys::Fd parent)
-    : plan_(plan), parent_(std::move(parent)), before_(list()) {}
+LostWrites::LostWrites(const supervisor::RunContext& context, sys::Fd parent)
+    : context_(context), plan_(context.plan), parent_(std::move(parent)), before_(list()) {}
 
 sys::Strings LostWrites::list() const {
   sys::Strings names;
@@ -32,8 +33,14 @@ void LostWrites::finish(supervisor::Outcome& /*outcome*/) {
   const std::string& parent = plan_.spec.private_parent;
   sys::Strings made;
   for (const auto& name : list()) {
-    if (!sys::contains(before_, name))
-      made.push_back(plan_.user.show(sys::join_path(parent, name)));
+    const std::string path = sys::join_path(parent, name);
+    // Jail itself makes the mount point for a path that is granted during the run.
+    const auto is_mounted_there = [&](const plan::Mount& mount) {
+      return sys::is_within(mount.target, path);
+    };
+    if (!sys::contains(before_, name) &&
+        std::ranges::none_of(context_.current_plan->spec.mounts, is_mounted_there))
+      made.push_back(plan_.user.show(path));
   }
   if (made.empty()) return;
   const plan::Facts& facts = plan_.facts;

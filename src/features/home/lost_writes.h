@@ -14,13 +14,14 @@ namespace jail::home {
 class LostWrites : public supervisor::RunningFeature {
  public:
   /// `parent` is the folder LaunchSpec::private_parent, opened in the jail, or empty.
-  LostWrites(const plan::Plan& plan, sys::Fd parent);
+  LostWrites(const supervisor::RunContext& context, sys::Fd parent);
 
   void finish(supervisor::Outcome& outcome) override;
 
  private:
   sys::Strings list() const;
 
+  const supervisor::RunContext& context_;
   const plan::Plan& plan_;
   sys::Fd parent_;
   sys::Strings before_;
