@@ -175,9 +175,10 @@ TEST_CASE("a project on a noexec, nosuid mount starts, and stays so") {
 TEST_CASE("a dead mount elsewhere does not hold the start up") {
   const Scene s;
   // A FUSE mount whose server has gone: every access fails, as with a dead automount.
+  // With the new mount API, util-linux 2.41 reports an error after it has made such a mount.
   const std::string dead = s.mkdir("~/network-drive");
   const auto mount =
-      with_mounts(sys::format("exec 9<>/dev/fuse; mount -i -t fuse -o "
+      with_mounts(sys::format("exec 9<>/dev/fuse; LIBMOUNT_FORCE_MOUNT2=always mount -i -t fuse -o "
                               "fd=9,rootmode=40000,user_id={0},group_id={0} dead {1}",
                               ::getuid(), dead));
   Command outside = s.command({"ls", dead});
