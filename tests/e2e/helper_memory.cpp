@@ -75,7 +75,8 @@ TEST_CASE("a credential is in the memory of the supervisor and of no helper", "[
   } else {
     REQUIRE(attached.emplace(s.jailed(arguments)).read_line() == "ready");
   }
-  const std::vector<pid_t> supervisors = processes_with(profile);
+  const std::vector<pid_t> supervisors =
+      detached ? std::vector{sessions.entry("job")["pid"].get<pid_t>()} : processes_with(profile);
   REQUIRE(supervisors.size() == 1);
 
   const std::string control = writable_memory(supervisors.front());
