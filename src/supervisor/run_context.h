@@ -27,7 +27,7 @@ class RunningFeature {
   virtual ~RunningFeature() = default;
 
   /// The command starts once each feature in turn has called `ready`.
-  virtual void when_ready(sys::Callback ready) { ready(); }
+  virtual void when_ready(const sys::Callback& ready) { ready(); }
   /// For `jail pause`, `jail resume` and `jail stop`.
   virtual void set_paused(bool /*paused*/) {}
   virtual void stop(std::chrono::milliseconds /*grace*/) {}

@@ -107,10 +107,10 @@ Services::Services(const supervisor::RunContext& context) : context_(context) {
 
 Services::~Services() = default;
 
-void Services::when_ready(sys::Callback ready) {
+void Services::when_ready(const sys::Callback& ready) {
   context_.jail.control().send(sandbox::order::Linger{sandbox::kGrace});
   for (Instance& service : services_) tasks_.spawn(keep_running(service));
-  tasks_.spawn(await_all(std::move(ready)));
+  tasks_.spawn(await_all(ready));
 }
 
 sys::Task<> Services::await_all(sys::Callback ready) {

@@ -19,7 +19,7 @@ class Services : public supervisor::RunningFeature {
 
   /// Calls `ready` when each that has a port listens on it. If one never does, the loop ends with
   /// a sys::Error.
-  void when_ready(sys::Callback ready) override;
+  void when_ready(const sys::Callback& ready) override;
   void set_paused(bool paused) override;
   /// Ends all restarts, and asks the services that have their own jail to stop.
   void stop(std::chrono::milliseconds grace) override;
