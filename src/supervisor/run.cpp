@@ -47,7 +47,8 @@ Outcome run_and_report(plan::PartialPlan partial, Launch launch) {
 
 }  // namespace
 
-Outcome run(plan::Request request, const sandbox::Inheritance& inherited, RunOptions options) {
+Outcome run(plan::Request request, const sandbox::Inheritance& inherited,
+            const RunOptions& options) {
   sandbox::require_minimum_kernel();
   sandbox::Launcher launcher(inherited);
   plan::PartialPlan partial = plan::begin_plan(std::move(request));

@@ -23,6 +23,7 @@ struct RunOptions {
 /// Makes the plan, builds the jail, runs the command in it and reports. Throws sys::Error if the
 /// jail cannot start. The process must have one thread, and must not have made a plan before,
 /// because init begins as a copy of it. Any other process can use start_detached().
-Outcome run(plan::Request request, const sandbox::Inheritance& inherited, RunOptions options = {});
+Outcome run(plan::Request request, const sandbox::Inheritance& inherited,
+            const RunOptions& options = {});
 
 }  // namespace jail::supervisor

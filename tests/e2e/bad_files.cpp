@@ -68,8 +68,8 @@ TEST_CASE_METHOD(BadFileScene, "a profile can come through a pipe") {
         "profile | jail -p /dev/stdin printenv A",
         "jail --isolation landlock -p <(profile) printenv A",
         "mkfifo ~/fifo; profile 1.5 > ~/fifo & jail -p ~/fifo printenv A",
-        "jail -d --name dev -p <(profile) sleep 600 >&2 && jail allow a.test >&2 && "
-        "jail allow ~/notes >&2 && jail enter dev -- printenv A"}) {
+        ("jail -d --name dev -p <(profile) sleep 600 >&2 && jail allow a.test >&2 && "
+         "jail allow ~/notes >&2 && jail enter dev -- printenv A")}) {
     mkdir("~/notes");
     const Result result = host({"bash", "-c", tools + line});
     CAPTURE(line, result);

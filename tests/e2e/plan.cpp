@@ -48,7 +48,7 @@ TEST_CASE("explain lists only real variables, each with its origin") {
   std::map<std::string, std::string> origins;
   for (const auto& row : explained["env"]) {
     CAPTURE(row.dump());
-    CHECK(row["origin"] != "");
+    CHECK(!row["origin"].get<std::string>().empty());
     origins[row["name"]] = row["origin"];
   }
   CHECK(origins["GIT_CONFIG_SYSTEM"] == "git");

@@ -96,7 +96,7 @@ bool profile(std::string_view input) {
       return true;
     });
   }
-  return !merged.network.allow.empty();
+  return !merged.rules.network.allow.empty();
 }
 
 // scripts/fuzz adds the built-in profiles.

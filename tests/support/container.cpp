@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
+#include <algorithm>
 
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"

@@ -75,8 +75,7 @@ int learn_command(const cli::Call& call) {
   options.start = [&](const supervisor::RunContext& context) {
     return start_tracing(context, trace);
   };
-  const supervisor::Outcome outcome =
-      supervisor::run(std::move(request), call.inherited, std::move(options));
+  const supervisor::Outcome outcome = supervisor::run(std::move(request), call.inherited, options);
   learned.learn(trace, outcome);
   output.write(learned.profile().str(), 0644);
   if (!outcome.plan->is_quiet()) summarize(learned, file, outcome.status != 0);

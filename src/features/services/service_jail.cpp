@@ -87,7 +87,7 @@ void serve_service(const sandbox::Inheritance& inherited) {
   options.start = [&](const supervisor::RunContext& context) {
     return std::make_unique<PortForwarder>(context, session, std::move(run->listener), run->port);
   };
-  supervisor::exit_like(supervisor::run(std::move(run->request), inherited, std::move(options)));
+  supervisor::exit_like(supervisor::run(std::move(run->request), inherited, options));
 }
 
 }  // namespace jail::services
