@@ -9,6 +9,7 @@
 
 #include "features/changes/guard/inventory.h"
 #include "features/changes/undo/codec.h"
+#include "features/changes/undo/git_change.h"
 #include "features/changes/undo/scan.h"
 #include "host/project.h"
 
@@ -51,6 +52,7 @@ struct Record {
   ScanRules rules;
   std::vector<Item> trees;
   Changes changes;
+  GitChanges git;  ///< Stored from version 2, in which `changes` leaves these out.
 
   bool is_run() const { return !launch.argv.empty(); }
   void fields(auto& codec) {
