@@ -1,4 +1,4 @@
-// Reads git's index and refs without starting git, which would take longer than starting the jail.
+// Reads git's index and tips without starting git, which would take longer than starting the jail.
 // It runs in the supervisor and in subcommands outside the jail. These files are untrusted: a
 // command can write them.
 #pragma once

@@ -5,6 +5,8 @@
 #include "fuzz/fuzz.h"
 #include "git/config.h"
 #include "git/index.h"
+#include "git/refs.h"
+#include "git/staged.h"
 #include "host/document.h"
 #include "net/bytes.h"
 
@@ -51,6 +53,63 @@ const Target kGitIndex("git_index", git_index,
                        {"DIRC\0\0\0\x04\0\0\0\x02"s + index_entry(5, "\0src/a\0"s) +
                             index_entry(0x4005, "\x40\0\x01\x62\0"s),
                         "DIRC\0\0\0\x02\0\0\0\x01"s + index_entry(1, "a\0"s)});
+
+/// What jail writes of a reftable's reflogs is a table again, with the same entries.
+bool git_reftable(std::string_view input) {
+  size_t budget = 1 << 20;
+  const auto table = git::parse_reftable(input, true, budget);
+  if (!table) return false;
+  if (const auto printed = attempt([&] { return git::print_reflog_table(*table); })) {
+    budget = SIZE_MAX;
+    const auto again = git::parse_reftable(*printed, true, budget);
+    HOLDS(again && again->logs.size() == table->logs.size());
+  }
+  return !table->refs.empty() || !table->logs.empty();
+}
+
+const std::string kReflogLine =
+    std::string(40, '0') + " " + std::string(40, 'a') + " A B <a@b.test> 1700000000 -0330\tcommit";
+
+std::string table_with_refs() {
+  const std::string header = "REFT\x01\0\x10\0"s + std::string(16, '\0');
+  const std::string records = "\0\x23HEAD\0\x06refs/a\0\x31refs/a\0"s + std::string(20, 'i') +
+                              "\x05\x08\x62\0\0\0\x1c\0\x01"s;
+  return header + "r" + net::big_endian(28 + records.size(), 3) + records + header +
+         std::string(44, '\0');
+}
+
+const Target kGitReftable("git_reftable", git_reftable,
+                          {table_with_refs(),
+                           git::print_reflog_table({.id_bytes = 20,
+                                                    .logs = {{{"HEAD", 1}, kReflogLine},
+                                                             {{"HEAD", 2}, kReflogLine}}})});
+
+/// Names and ids from these files become git's arguments, so none may look like an option.
+bool git_refs(std::string_view input) {
+  const git::Refs refs = git::parse_packed_refs(input);
+  for (const auto& [name, id] : refs) HOLDS(name.starts_with("refs/") && git::is_object_id(id));
+  const std::string loose = git::parse_loose_ref(input);
+  HOLDS(!loose.starts_with('-') && !loose.starts_with("ref: -") && !has(loose, "\n"));
+  for (const auto& entry : git::parse_reflog(input))
+    HOLDS(!git::new_id_of_entry(entry.line).starts_with('-'));
+  return !refs.empty();
+}
+
+const Target kGitRefs("git_refs", git_refs,
+                      {"# pack-refs\n" + std::string(40, 'a') + " refs/tags/a\n^b\n",
+                       "ref: refs/heads/a\n", kReflogLine + "\n"});
+
+/// The input is two index files with the byte 0xff between them.
+bool git_staged(std::string_view input) {
+  const auto [first, second] = cut(input, '\xff');
+  const host::Repository repository{"/nonexistent", "/nonexistent"};
+  HOLDS(git::compare_indexes(file_with(first), file_with(first), repository).empty());
+  return !git::compare_indexes(file_with(first), file_with(second), repository).empty();
+}
+
+const Target kGitStaged("git_staged", git_staged,
+                        {"DIRC\0\0\0\x02\0\0\0\x01"s + index_entry(1, "a\0"s) + "\xff" +
+                         "DIRC\0\0\0\x04\0\0\0\x01"s + index_entry(0x1001, "\0a\0"s)});
 
 bool agent_settings(std::string_view input) {
   bool taken = false;
