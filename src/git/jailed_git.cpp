@@ -38,13 +38,20 @@ JailedGit::~JailedGit() {
   sys::wait_for(pid_);
 }
 
-bool JailedGit::await(short events) const {
+short JailedGit::await(short events) const {
   pollfd wanted{socket_.get(), events, 0};
-  return sys::retry([&] { return ::poll(&wanted, 1, kTimeoutMs); }) > 0;
+  sys::retry([&] { return ::poll(&wanted, 1, kTimeoutMs); });
+  return wanted.revents;
 }
 
 bool JailedGit::send(std::string_view text) {
-  while (!text.empty() && await(POLLOUT)) {
+  // git may answer each line before it reads on, so its output must not be left to back up.
+  while (!text.empty()) {
+    const short ready = await(POLLIN | POLLOUT);
+    if ((ready & POLLOUT) == 0) {
+      if (ready != 0 && read_more()) continue;
+      break;
+    }
     const ssize_t sent =
         ::send(socket_.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent < 0) break;
@@ -55,7 +62,7 @@ bool JailedGit::send(std::string_view text) {
 
 bool JailedGit::read_more() {
   std::array<char, 65536> more;
-  if (buffer_.size() > kMaxAnswerSize || !await(POLLIN)) {
+  if (buffer_.size() > kMaxAnswerSize || await(POLLIN) == 0) {
     ::kill(pid_, SIGKILL);
     return false;
   }

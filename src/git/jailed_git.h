@@ -34,7 +34,8 @@ class JailedGit {
   std::optional<std::string> finish(std::string_view input);
 
  private:
-  bool await(short events) const;
+  /// Returns the events that came; 0 after the timeout.
+  short await(short events) const;
   bool read_more();
 
   pid_t pid_ = 0;

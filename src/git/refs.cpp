@@ -121,6 +121,30 @@ std::optional<std::string> read_ref_file(const std::string& path) {
   return read_at_most(path, kMaxRefFileSize);
 }
 
+std::string value_in(const Stack& stack, const std::string& name) {
+  std::string newest;
+  for (const Reftable* one : stack) {
+    if (const auto found = one->refs.find(name); found != one->refs.end()) newest = found->second;
+  }
+  return is_ref_value(newest) ? newest : "";
+}
+
+Reflog log_in(const Stack& stack, const std::string& name) {
+  std::map<uint64_t, std::string_view> lines;
+  for (const Reftable* one : stack) {
+    for (auto entry = one->logs.lower_bound({name, 0});
+         entry != one->logs.end() && entry->first.first == name; ++entry)
+      lines[entry->first.second] = entry->second;
+  }
+  Reflog entries;
+  for (const auto& [index, line] : lines) {
+    // An entry whose ids are both null only marks that the reflog exists.
+    if (line.find_first_not_of("0 ") < 2 * line.find(' ') + 1)
+      entries.push_back({index, std::string(line)});
+  }
+  return entries;
+}
+
 bool RefStore::has_reftables() const {
   return sys::stat_at(AT_FDCWD, git_dir_ + "/reftable/tables.list").has_value();
 }
@@ -149,29 +173,13 @@ std::string RefStore::value(const std::string& name) {
     const auto found = packed().find(name);
     return found == packed_.end() ? "" : found->second;
   }
-  std::string newest;
-  for (const Reftable* one : stack(false)) {
-    if (const auto found = one->refs.find(name); found != one->refs.end()) newest = found->second;
-  }
-  return is_ref_value(newest) ? newest : "";
+  return value_in(stack(false), name);
 }
 
 Reflog RefStore::log(const std::string& name) {
   if (!is_ref_name(name)) return {};
   if (!has_reftables()) return parse_reflog(read_ref_file(git_dir_ + "/logs/" + name).value_or(""));
-  std::map<uint64_t, std::string_view> lines;
-  for (const Reftable* one : stack(true)) {
-    for (auto entry = one->logs.lower_bound({name, 0});
-         entry != one->logs.end() && entry->first.first == name; ++entry)
-      lines[entry->first.second] = entry->second;
-  }
-  Reflog entries;
-  for (const auto& [index, line] : lines) {
-    // An entry whose ids are both null only marks that the reflog exists.
-    if (line.find_first_not_of("0 ") < 2 * line.find(' ') + 1)
-      entries.push_back({index, std::string(line)});
-  }
-  return entries;
+  return log_in(stack(true), name);
 }
 
 std::string RefStore::loose_value(const std::string& name) const {
@@ -215,13 +223,13 @@ const Reftable* RefStore::table(const std::string& name, bool with_logs) {
   return parsed.table ? &*parsed.table : nullptr;
 }
 
-std::vector<const Reftable*> RefStore::stack(bool with_logs) {
+Stack RefStore::stack(bool with_logs) {
   constexpr int kAttempts = 3;  // A compaction may delete a table after the list has been read.
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const sys::Strings names = table_names();
     if (names.size() > kMaxTables) break;
     std::erase_if(tables_, [&](const auto& known) { return !sys::contains(names, known.first); });
-    std::vector<const Reftable*> found;
+    Stack found;
     for (const auto& name : names) {
       const Reftable* one = table(name, with_logs);
       if (one == nullptr || std::ranges::count(found, one) > 0) break;

@@ -63,6 +63,11 @@ std::string new_id_of_entry(std::string_view line);
 /// The content of a file of refs or reflog entries. Empty if it is missing or too large.
 std::optional<std::string> read_ref_file(const std::string& path);
 
+/// The reftables of one git directory, oldest first.
+using Stack = std::vector<const Reftable*>;
+std::string value_in(const Stack& stack, const std::string& name);
+Reflog log_in(const Stack& stack, const std::string& name);
+
 /// The refs that one git directory holds. Each call gives the present state, but packed-refs and
 /// each reftable are parsed only once.
 class RefStore {
@@ -82,6 +87,8 @@ class RefStore {
   sys::Strings table_names() const;
   /// Null if the table is missing or damaged.
   const Reftable* table(const std::string& name, bool with_logs);
+  /// Empty if a table is missing or damaged. Tables that have left the list are freed.
+  Stack stack(bool with_logs);
 
  private:
   struct Parsed {
@@ -89,8 +96,6 @@ class RefStore {
     bool has_logs = false;
     size_t cost = 0;
   };
-  /// Oldest first.
-  std::vector<const Reftable*> stack(bool with_logs);
 
   std::string git_dir_;
   Refs packed_;

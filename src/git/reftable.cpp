@@ -206,7 +206,9 @@ T number_in_log(std::string_view text, int base = 10) {
 
 std::string log_record(const Reftable::LogKey& key, std::string_view line, size_t id_bytes) {
   const std::string name = key.first + '\0' + table_number(~key.second, 8);
-  std::string record = table_varint(0) + table_varint(name.size() << 3 | 1) + name;
+  const size_t type = line.empty() ? 0 : 1;
+  std::string record = table_varint(0) + table_varint(name.size() << 3 | type) + name;
+  if (line.empty()) return record;
   for (int ids = 0; ids < 2; ++ids) {
     const std::string_view id = take_until(line, " ");
     if (id.size() != 2 * id_bytes) table_is_damaged();

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "sys/text.h"
+
 namespace jail::changes::undo {
 
 struct GitChange {
@@ -26,6 +28,7 @@ struct GitChange {
   /// For a reflog entry, its place in the log: git::LogEntry::position.
   uint64_t position = 0;
 
+  bool is_stash() const { return kind == Kind::reflog && name == "refs/stash"; }
   void fields(auto& codec) { codec(kind, git_dir, name, before, after, position); }
 };
 /// In the order in which they were made.
@@ -34,5 +37,11 @@ using GitChanges = std::vector<GitChange>;
 /// Joins each change to the one before it of the same ref or entry, unless someone else made a
 /// change between them, and drops those that come to nothing.
 GitChanges net_git_changes(GitChanges journal);
+
+/// A few words on each kind of change, such as "main 1a2b3c4..5d6e7f8" and "1 stash added".
+sys::Strings describe_git_changes(const GitChanges& changes);
+
+/// "main" for refs/heads/main, "tag v1" for refs/tags/v1, and so on.
+std::string short_ref_name(const std::string& name);
 
 }  // namespace jail::changes::undo
