@@ -1,6 +1,8 @@
 #include "git/keys.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace jail::git {
 namespace {
@@ -22,7 +24,24 @@ constexpr std::string_view kHarmless =
     " fetch.prune fetch.prunetags merge.ff merge.conflictstyle rebase.autosquash rebase.autostash"
     " rebase.updaterefs rerere.enabled rerere.autoupdate init.defaultbranch gc.auto"
     " maintenance.auto commit.gpgsign commit.verbose tag.gpgsign diff.algorithm diff.renames"
-    " lfs.repositoryformatversion lfs.*.access color. advice. ";
+    " lfs.repositoryformatversion lfs.*.access lfs.*.locksverify color. advice."
+    // What `git submodule` and `git gui` note.
+    " submodule.*.ignore submodule.*.shallow submodule.*.fetchrecursesubmodules"
+    " gui.wmstate gui.geometry"
+    // What VS Code, its extension for pull requests, and GitLens note about a branch.
+    " branch.*.vscode-merge-base branch.*.github-pr-owner-number branch.*.github-pr-base-branch"
+    " remote.*.github-pr-remote"
+    " branch.*.gk-last-accessed branch.*.gk-last-modified ";
+
+/// What `git lfs install --local` sets, also with --skip-smudge.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kLfsFilter = {{
+    {"filter.lfs.clean", "git-lfs clean -- %f"},
+    {"filter.lfs.smudge", "git-lfs smudge -- %f"},
+    {"filter.lfs.smudge", "git-lfs smudge --skip -- %f"},
+    {"filter.lfs.process", "git-lfs filter-process"},
+    {"filter.lfs.process", "git-lfs filter-process --skip"},
+    {"filter.lfs.required", "true"},
+}};
 
 /// Keys whose value is a URL, or a remote's name in its place.
 constexpr std::string_view kAddresses =
@@ -94,6 +113,12 @@ bool is_harmless(const std::string& key, const sys::Strings& values, const PathJ
   if (is_listed(" submodule.*.update ", key)) {
     return all([](const auto& how) {
       return sys::contains({"checkout", "rebase", "merge", "none"}, how);
+    });
+  }
+  if (key.starts_with("filter.lfs.") && !values.empty()) {
+    return all([&](const auto& value) {
+      return std::ranges::any_of(
+          kLfsFilter, [&](const auto& stock) { return stock.first == key && stock.second == value; });
     });
   }
   return is_listed(kHarmless, key);

@@ -94,7 +94,7 @@ sys::Strings work_tree_pointers(const std::string& common_dir) {
 }
 
 Ids owner_of(const User& user, const std::string& project) {
-  const auto info = sys::stat_at(AT_FDCWD, project);
+  const auto info = project.empty() ? std::nullopt : sys::stat_at(AT_FDCWD, project);
   return user.account.ids.uid == 0 && info ? Ids{info->st_uid, info->st_gid} : user.account.ids;
 }
 

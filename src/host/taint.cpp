@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "host/state.h"
+#include "host/state_index.h"
 #include "host/walk.h"
 #include "sys/executable.h"
 #include "sys/faults.h"
@@ -47,15 +48,15 @@ bool is_executable_file(const sys::Resolved& path) {
   return path.kind == sys::Resolved::Kind::file && sys::can_access(path.real, X_OK);
 }
 
-TaintSearch::TaintSearch(const HostPaths& paths) : paths_(paths) {
-  const std::string folder = sys::parent_of(project_state(paths.user(), ""));
-  for (auto& entry : sys::list_directory(AT_FDCWD, folder))
-    known_projects_.push_back(std::move(entry.name));
-}
+TaintSearch::TaintSearch(const HostPaths& paths)
+    : paths_(paths), state_(sys::resolve(paths.user().state).real) {}
 
 std::string TaintSearch::known_project_around(const std::string& real_path) const {
   for (std::string folder = real_path; folder.size() > 1; folder = sys::parent_of(folder)) {
-    if (!std::ranges::binary_search(known_projects_, project_state_name(folder))) continue;
+    auto known = has_state_.find(folder);
+    if (known == has_state_.end())
+      known = has_state_.emplace(folder, find_state_entry(state_, folder).exists).first;
+    if (!known->second) continue;
     // `cd /usr; jail ls` leaves state too, although that command could write nothing.
     const auto info = sys::stat_at(AT_FDCWD, folder);
     if (!info || info->st_uid == paths_.user().account.ids.uid || sys::can_access(folder, W_OK))

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <map>
 #include "host/host_paths.h"
 
 namespace jail::host {
@@ -45,8 +46,9 @@ class TaintSearch {
   std::string in_env_command(const sys::Strings& arguments, sys::Environment environment);
 
   const HostPaths& paths_;
-  sys::Strings known_projects_;  ///< The names of their state folders.
-  sys::Strings earlier_grants_;  ///< The names of their records.
+  std::string state_;
+  mutable std::map<std::string, bool> has_state_;  ///< For each path that was looked up.
+  sys::Strings earlier_grants_;                    ///< The names of their records.
   int depth_ = 0;
 };
 

@@ -135,11 +135,11 @@ TEST_CASE("fifty runs start at once in one project") {
 TEST_CASE("state of a later format is left alone") {
   const Scene s;
   REQUIRE(s.jail({"true"}));
-  CHECK(s.read("~/.local/state/jail/format") == "1\n");
-  s.write("~/.local/state/jail/format", "2\n");
+  CHECK(s.read("~/.local/state/jail/format") == "2\n");
+  s.write("~/.local/state/jail/format", "3\n");
   const Result result = s.jail({"true"});
   CHECK(result.code == 125);
-  CHECK_THAT(result.err, has("format 2"));
+  CHECK_THAT(result.err, has("format 3"));
 }
 
 }  // namespace jail::test::THIS_FILE

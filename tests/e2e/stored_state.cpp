@@ -74,6 +74,41 @@ TEST_CASE_METHOD(StoredHome,
   CHECK_THAT(jail({"changes", "--all"}).out, !has("held"));
 }
 
+TEST_CASE_METHOD(StoredHome, "stored state: the guard's contents move to the shared store") {
+  enter("held");
+  REQUIRE(host_sh("ls ~/.local/state/jail/projects/held-*/objects/*"));
+  CHECK(jail_sh("echo other > .exrc", {"--name", "other"}));
+  CHECK(jail({"discard", "--yes", "other"}));  // It prunes the store.
+  CHECK_FALSE(host_sh("ls ~/.local/state/jail/projects/held-*/objects"));
+  CHECK_THAT(jail({"changes", "plant", "--patch"}).out, has("-one\n+two\n") && has("planted"));
+}
+
+TEST_CASE_METHOD(StoredHome,
+                 "stored state: a work tree's contents move to its repository's store") {
+  // The project becomes a linked work tree before jail first sees it.
+  enter("recorded");
+  prepare(R"(
+      git clone -q . ../main; git -C ../main worktree add -q ../linked/recorded
+      rm -rf .git; mv ../linked/recorded/.git .; git -C ../main worktree repair ../recorded)");
+  CHECK_THAT(jail({"changes", "edit", "--patch"}).out, has("-one\n+two\n"));
+  CHECK_FALSE(host_sh("ls ~/.local/state/jail/projects/recorded-*/snapshots/objects"));
+  enter("main");
+  CHECK(jail_sh("echo other > .exrc"));
+  CHECK(jail({"discard", "--yes"}));  // It prunes the store.
+  enter("recorded");
+  CHECK(jail({"undo", "--yes", "edit", "--", "changed", "deleted"}));
+  CHECK(read("changed") + read("deleted") == "one\none\n");
+}
+
+TEST_CASE_METHOD(StoredHome, "stored state: once it has been opened, it follows a rename") {
+  enter("recorded");
+  CHECK(jail({"changes", "--all"}));
+  prepare("mv ../recorded ../renamed");
+  enter("renamed");
+  CHECK(jail({"undo", "--yes", "edit"}));
+  CHECK(files() == kBefore);
+}
+
 TEST_CASE_METHOD(StoredHome, "stored state: guarded content that was committed inside stays held") {
   enter("held");
   CHECK_THAT(jail_sh("git show side:.envrc > .envrc").err, has("held for review: .envrc"));

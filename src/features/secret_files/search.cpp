@@ -9,6 +9,7 @@
 
 #include "features/secret_files/settings.h"
 #include "git/index.h"
+#include "host/relocation.h"
 #include "host/state.h"
 #include "host/walk.h"
 #include "policy/org/ceiling.h"
@@ -21,14 +22,26 @@ constexpr const char* kKnownFile = "secrets";
 
 std::string shown_file(const std::string& agent) { return "shown-to-" + agent; }
 
-std::optional<sys::Strings> read_list(const std::string& file) {
-  const auto text = sys::read_file_at(AT_FDCWD, file);
-  return text ? std::optional(sys::split(*text, '\0')) : std::nullopt;
+/// The paths are stored from the project's root, so that they outlast a rename. In format 1 they
+/// are absolute.
+std::optional<sys::Strings> read_list(const host::User& user, const std::string& project,
+                                      const std::string& name) {
+  const auto text =
+      sys::read_file_at(AT_FDCWD, sys::join_path(host::project_state(user, project), name));
+  if (!text) return {};
+  const host::Relocation today(user, project, {});
+  sys::Strings paths = sys::split(*text, '\0');
+  for (auto& path : paths) path = sys::join_path(project, today(path));
+  return paths;
 }
 
-void write_list(const host::User& user, const std::string& folder, const std::string& name,
-                const sys::Strings& paths) {
-  sys::replace_file(host::open_state(user, folder).get(), name, sys::join(paths, {"\0", 1}));
+void write_list(const host::User& user, const std::string& project, const std::string& name,
+                sys::Strings paths) {
+  for (auto& path : paths) {
+    if (sys::is_within(path, project)) path = sys::relative_to(path, project);
+  }
+  sys::replace_file(host::open_state(user, host::project_state(user, project)).get(), name,
+                    sys::join(paths, {"\0", 1}));
 }
 
 /// A command can put any path in the index. So a file that was secret before counts as tracked only
@@ -81,11 +94,11 @@ bool may_offer(const plan::PartialPlan& plan) {
 }  // namespace
 
 Secrets::Secrets(const plan::PartialPlan& plan)
-    : state_(host::project_state(plan.user, plan.paths.project())),
+    : project_(plan.paths.project()),
       agent_(may_offer(plan) ? plan.policy.agent : ""),
-      known_(read_list(sys::join_path(state_, kKnownFile)).value_or(sys::Strings())) {
+      known_(read_list(plan.user, project_, kKnownFile).value_or(sys::Strings())) {
   const auto shown =
-      agent_.empty() ? std::nullopt : read_list(sys::join_path(state_, shown_file(agent_)));
+      agent_.empty() ? std::nullopt : read_list(plan.user, project_, shown_file(agent_));
   decided_ = shown.has_value();
   const auto candidates = find_candidates(plan, known_);
   const host::HideRules hide({.unhide = plan.total.filesystem.unhide}, plan.paths);
@@ -109,12 +122,12 @@ void Secrets::decide(const host::User& user, bool show) {
   if (show) {
     for (const auto& secret : std::exchange(hidden_, {})) shown.push_back(secret.value);
   }
-  write_list(user, state_, shown_file(agent_), shown);
+  write_list(user, project_, shown_file(agent_), shown);
   decided_ = true;
 }
 
 void Secrets::remember(const host::User& user) const {
-  if (found_ != known_) write_list(user, state_, kKnownFile, found_);
+  if (found_ != known_) write_list(user, project_, kKnownFile, found_);
 }
 
 }  // namespace jail::secret_files

@@ -30,7 +30,7 @@ class Secrets {
   void remember(const host::User& user) const;
 
  private:
-  std::string state_;
+  std::string project_;
   std::string agent_;
   bool decided_ = false;
   sys::Strings known_;

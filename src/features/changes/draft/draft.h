@@ -33,6 +33,10 @@ struct State {
   /// host's own file still shows through.
   Changes known;
 
+  void relocate(const host::Relocation& today) {
+    launch.relocate(today);
+    undo::relocate_changes(known, today);
+  }
   void fields(auto& codec) {
     codec(label, launch, created, is_copy, has_home, roots, guarding, known);
   }

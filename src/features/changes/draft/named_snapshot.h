@@ -22,6 +22,10 @@ struct NamedSnapshot {
   Changes drafted;          ///< What the session's draft had changed in those trees.
   Item home;
 
+  void relocate(const host::Relocation& today) {
+    launch.relocate(today);
+    undo::relocate_changes(drafted, today);
+  }
   void fields(auto& codec) { codec(label, launch, rules, roots, trees, drafted, home); }
 
   static std::string file_of(const std::string& name) { return "snapshots/baselines/" + name; }

@@ -6,6 +6,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include <dirent.h>
+#include <sys/file.h>
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/undo/tree.h"
 #include "sys/files.h"
@@ -68,7 +70,10 @@ class ReachableObjects {
   }
 
   bool has(const std::string& id) const { return ids_.contains(id); }
+  void add_id(std::string id) { ids_.insert(std::move(id)); }
+  /// The size of what has been added since reset_size().
   uint64_t size() const { return size_; }
+  void reset_size() { size_ = 0; }
 
  private:
   bool add(const Item& item) {
@@ -96,13 +101,54 @@ void mark_what_stays(const Archive& archive, int64_t oldest, ReachableObjects& r
   }
 }
 
-/// Cached trees from `oldest_cache` on are kept. Returns false if another process uses the archive.
-bool prune(const Archive& archive, Tally tally, int64_t oldest_cache) {
-  if (!archive.try_to_be_alone()) return false;
+/// Marks every word of the guard's JSON record `file` that has the form of an object's name.
+void mark_names_in(const Archive& archive, const std::string& file, ReachableObjects& reachable) {
+  constexpr size_t kDigits = 64;
+  const std::string text =
+      sys::read_all(sys::open_at(archive.folder(), file, O_RDONLY).get(), file, SIZE_MAX);
+  for (auto& word : sys::split(text, '"')) {
+    if (word.size() == kDigits || word.starts_with("large-")) reachable.add_id(std::move(word));
+  }
+}
+
+/// Held changes, and what it takes to settle the runs that were killed.
+void mark_guarded(const Archive& archive, ReachableObjects& reachable) {
+  sys::Strings folders = {".", "held"};
+  for (const auto& run : sys::list_directory(archive.folder(), "runs"))
+    folders.push_back("runs/" + run.name);
+  for (const auto& folder : folders) {
+    for (const auto& [name, type] : sys::list_directory(archive.folder(), folder)) {
+      if (type == DT_REG && name.ends_with(".json"))
+        mark_names_in(archive, sys::join_path(folder, name), reachable);
+    }
+  }
+}
+
+/// A run locks its folder. What it has saved may not be in any record yet.
+bool has_live_run(const Archive& archive) {
+  return std::ranges::any_of(sys::list_directory(archive.folder(), "runs"), [&](const auto& run) {
+    const sys::Fd folder = sys::try_open(archive.folder(), "runs/" + run.name, O_RDONLY);
+    return folder && ::flock(folder.get(), LOCK_SH | LOCK_NB) != 0;
+  });
+}
+
+/// If the tally is missing, the time to the next pruning counts from now. If it is damaged, pruning
+/// is due.
+Tally load_tally(const Archive& archive) try {
+  return archive.load<Tally>(kTallyFile).value_or(Tally{undo::clock_now()});
+} catch (const sys::Error&) {
+  return {};
+}
+
+/// Drops the records beyond the project's own limits, and marks what stays.
+void thin_out(const Archive& archive, ReachableObjects& reachable) {
+  const Tally tally = load_tally(archive);
   const int64_t now = undo::clock_now();
   const int64_t oldest = tally.max_age == 0 ? 0 : now - tally.max_age;
-  ReachableObjects reachable(archive.objects());
-  mark_what_stays(archive, std::min(oldest, oldest_cache), reachable);
+  reachable.reset_size();
+  mark_guarded(archive, reachable);
+  const bool is_abandoned = tally.used == 0;
+  mark_what_stays(archive, is_abandoned ? oldest : std::min(oldest, now - kDay), reachable);
 
   const auto labels = archive.records();
   bool is_full = false;
@@ -120,27 +166,32 @@ bool prune(const Archive& archive, Tally tally, int64_t oldest_cache) {
     for (const Item& tree : record.trees) reachable.add_tree(tree);
     reachable.add(record.changes);
   }
-  archive.objects().sweep([&](const std::string& id) { return reachable.has(id); });
   for (const char* unused_state : {"snapshots/trash", "snapshots/drafting"})
     archive.remove(unused_state);
-  tally.pruned = now;
+}
+
+/// Prunes every project that shares the archive's store, and then the store. Returns false if
+/// another process uses it.
+bool prune(const Archive& archive) {
+  if (!archive.store().try_to_be_alone()) return false;
+  const std::vector<Archive> others = archive.sharers();
+  if (has_live_run(archive) || std::ranges::any_of(others, has_live_run)) return false;
+  ReachableObjects reachable(archive.objects());
+  thin_out(archive, reachable);
+  for (const Archive& other : others) thin_out(other, reachable);
+  archive.objects().sweep([&](const std::string& id) { return reachable.has(id); });
+  Tally tally = load_tally(archive);
+  tally.pruned = undo::clock_now();
   tally.added = 0;
   archive.save(kTallyFile, tally);
   return true;
-}
-
-/// If the tally is missing, the time to the next pruning counts from now. If it is damaged, pruning
-/// is due.
-Tally load_tally(const Archive& archive) try {
-  return archive.load<Tally>(kTallyFile).value_or(Tally{undo::clock_now()});
-} catch (const sys::Error&) {
-  return {};
 }
 
 /// Prunes, once each, the projects that have had no run for as long as they keep records.
 void prune_abandoned(const Archive& own) {
   constexpr int kMaxAtOnce = 3;  // The user is waiting for the shell's prompt.
   const std::string projects = sys::parent_of(own.path());
+  const sys::Strings sharers = own.store().sharers();
   int count = 0;
   for (const auto& entry : sys::list_directory(AT_FDCWD, projects)) {
     const std::string state = sys::join_path(projects, entry.name);
@@ -148,10 +199,14 @@ void prune_abandoned(const Archive& own) {
     try {
       const Archive archive(own.user(), state);
       Tally tally = load_tally(archive);
-      const int64_t used = std::exchange(tally.used, 0);
-      const bool is_due =
-          used != 0 && tally.max_age != 0 && undo::clock_now() - used > tally.max_age;
-      if (is_due && prune(archive, tally, INT64_MAX) && ++count == kMaxAtOnce) return;
+      if (tally.used == 0 || tally.max_age == 0 || undo::clock_now() - tally.used <= tally.max_age)
+        continue;
+      // A work tree that shares its store with `own` is pruned along with that.
+      const bool is_sharer = sys::contains(sharers, state);
+      if (!is_sharer && !archive.store().try_to_be_alone()) continue;
+      tally.used = 0;
+      archive.save(kTallyFile, tally);
+      if (!is_sharer && prune(archive) && ++count == kMaxAtOnce) return;
     } catch (const sys::Error&) {
       continue;  // The next `jail` command in that project reports the error.
     }
@@ -174,7 +229,15 @@ void prune_if_due(const Archive& archive, const Snapshots& settings, uint64_t ad
   // Prune the other projects first: a process that holds one archive exclusively must not wait for
   // another.
   prune_abandoned(archive);
-  prune(archive, tally, tally.used - kDay);
+  prune(archive);
+}
+
+void prune_now(const Archive& archive) {
+  try {
+    prune(archive);
+  } catch (const sys::Error&) {  // NOLINT(bugprone-empty-catch): the next run's pruning reports it.
+  }
+  archive.store().share();
 }
 
 bool has_idle_records(const std::string& state) {
@@ -186,10 +249,10 @@ bool has_idle_records(const std::string& state) {
 
 bool drop_records(const host::User& user, const std::string& state) {
   const Archive archive(user, state);
-  if (!archive.try_to_be_alone() || !has_idle_records(state)) return false;
+  if (!archive.store().try_to_be_alone() || !has_idle_records(state)) return false;
   archive.remove(sys::parent_of(Archive::record_file("*")));
   archive.remove(Archive::kCaches);
-  return prune(archive, load_tally(archive), INT64_MAX);
+  return prune(archive);
 }
 
 }  // namespace jail::changes::draft

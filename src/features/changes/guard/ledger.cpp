@@ -23,7 +23,7 @@ Ledger::Ledger(const host::User& user, const std::string& project)
       path_(host::project_state(user, project)),
       folder_(host::open_state(user, path_)),
       lock_(host::lock_directory(folder_.get())),
-      store_(folder_.get()),
+      store_(user, project),
       editor_(host::owner_of(user, project)) {}
 
 std::optional<Baseline> Ledger::baseline() const {
@@ -104,16 +104,6 @@ void Ledger::save(const Held& held) const {
   sys::check(::fsync(sys::open_at(folder.get(), name, O_RDONLY).get()), "save", name);
 }
 
-void Ledger::collect_garbage() const {
-  if (has_runs()) return;  // Their records name content too.
-  std::set<std::string> wanted;
-  for (const auto& record : held()) {
-    for (const auto& change : record.changes)
-      wanted.insert({change.before.object, change.after.object});
-  }
-  store_.keep_only(wanted);
-}
-
 std::set<std::string> Ledger::unreviewed() const {
   const sys::Strings blobs =
       sys::split(sys::read_file_at(folder_.get(), kUnreviewed).value_or(""), '\n');
@@ -130,7 +120,7 @@ std::optional<std::string> baseline_profile(const host::User& user, const std::s
   if (!baseline) return {};
   const auto file = baseline->inventory.files.find(project + "/.jail.toml");
   if (file == baseline->inventory.files.end() || !file->second.content.is_file()) return {};
-  return Store(sys::open_directory(state).get()).read(file->second.content);
+  return Store(user, project).read(file->second.content);
 }
 
 }  // namespace jail::changes::guard

@@ -41,8 +41,6 @@ class Ledger {
   void hold(const Run& run, const std::vector<Change>& changes) const;
   /// Replaces the record; one without changes is removed.
   void save(const Held& held) const;
-  /// Deletes the content that no record names.
-  void collect_garbage() const;
 
   /// Blobs that commits made in a jail put at guarded paths, and that the user has not had yet.
   std::set<std::string> unreviewed() const;

@@ -58,7 +58,6 @@ void release(const Ledger& ledger, const std::string& session, const std::vector
     });
     ledger.save(held);
   }
-  ledger.collect_garbage();
 }
 
 }  // namespace jail::changes::guard

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include <fcntl.h>
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/guard/guard.h"
 #include "features/changes/held.h"
+#include "host/state.h"
 #include "plan/inside.h"
 #include "supervisor/session/record.h"
+#include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -21,16 +24,34 @@ std::optional<supervisor::Found> registered(const host::User& user, const std::s
   }
 }
 
+bool has_work_in(const std::string& state, const std::string& session) {
+  return std::ranges::any_of(
+      sys::Strings{undo::Archive::record_file(session), "held/" + session + ".json",
+                   "runs/" + session, draft::Draft::file_of(session)},
+      [&](const auto& name) { return sys::stat_at(AT_FDCWD, state + "/" + name).has_value(); });
+}
+
+/// The project "" has what runs without a project did in their --write folders.
+host::Project choose_project(const host::User& user, const std::string& chosen,
+                             const std::string& word) {
+  if (!chosen.empty()) return host::require_project(user, chosen);
+  const auto here = host::find_project(user, "");
+  const std::string root = here ? here->root.real : "";
+  const std::string state = host::project_state(user, root);
+  // Names are a project's own, so one that this project knows is not looked for elsewhere. A
+  // session's record has the path that its project had then.
+  const auto found = draft::is_taken(user, root, word) ? std::nullopt : registered(user, word);
+  if (found && !has_work_in(state, found->id))
+    return found->project.empty() ? host::Project() : host::require_project(user, found->project);
+  if (!here && sys::stat_at(AT_FDCWD, state + "/snapshots")) return {};
+  return here ? *here : host::require_project(user, "");
+}
+
 host::Project open_project(const host::User& user, const std::string& chosen,
                            const std::string& word, Observer& observer) {
   if (plan::is_inside())
     throw sys::Error("this cannot be done from inside a jail", "run it outside");
-  // Names are a project's own, so one that this project knows is not looked for elsewhere.
-  const auto here = chosen.empty() ? host::find_project(user, "") : std::nullopt;
-  const auto found = chosen.empty() && !(here && draft::is_taken(user, here->root.real, word))
-                         ? registered(user, word)
-                         : std::nullopt;
-  host::Project project = host::require_project(user, found ? found->project : chosen);
+  host::Project project = choose_project(user, chosen, word);
   for (const auto& killed : guard::recover(user, project.root.real))
     observer.on_settled(user, project.root.real, killed);
   if (undo::has_unfinished(user, project.root.real)) {
@@ -48,8 +69,8 @@ Selection::Selection(const SelectionRequest& request, Observer& observer)
   archive_.emplace(user_, open_project(user_, request.project, word_, observer));
   for (const auto& path : request.paths) {
     const std::string here = host::current_directory();
-    paths_.push_back(
-        sys::normalize(sys::join_path(sys::is_within(here, project()) ? here : project(), path)));
+    const bool counts_from_here = project().empty() || sys::is_within(here, project());
+    paths_.push_back(sys::normalize(sys::join_path(counts_from_here ? here : project(), path)));
   }
 }
 

@@ -43,6 +43,7 @@ class Selection {
 
   Observer& observer() const { return observer_; }
   const host::User& user() const { return user_; }
+  /// "" outside any project, where it is about the runs that had none.
   const std::string& project() const { return archive_->project().root.real; }
   const undo::Archive& archive() const { return *archive_; }
   const std::string& word() const { return word_; }

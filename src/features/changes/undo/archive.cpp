@@ -28,7 +28,29 @@ struct Cache {
 
 }  // namespace
 
+void Launch::relocate(const host::Relocation& today) {
+  // Every third word is a value, behind one letter for its type: see plan::save_request().
+  for (size_t at = 2; at < options.size(); at += 3) {
+    if (!options[at].empty()) options[at] = options[at][0] + today(options[at].substr(1));
+  }
+}
+
+void relocate_changes(Changes& changes, const host::Relocation& today) {
+  for (Change& change : changes) {
+    for (std::string* path : {&change.path, &change.before.source, &change.after.source})
+      *path = today(*path);
+  }
+  sort_by_path(changes);
+}
+
+void Record::relocate(const host::Relocation& today) {
+  launch.relocate(today);
+  relocate_changes(changes, today);
+  for (GitChange& change : git) change.git_dir = today(change.git_dir);
+}
+
 sys::Strings roots_of(const host::Project& project) {
+  if (project.root.real.empty()) return {};
   sys::Strings roots = {project.root.real};
   if (project.repository && !sys::is_within(project.repository->common_dir, roots[0]))
     roots.push_back(project.repository->common_dir);
@@ -36,19 +58,29 @@ sys::Strings roots_of(const host::Project& project) {
 }
 
 Archive::Archive(const host::User& user, host::Project project)
-    : Archive(user, host::project_state(user, project.root.real)) {
+    : Archive(user, host::project_state(user, project.root.real),
+              std::make_shared<SharedStore>(SharedStore::of_project(user, project.root.real))) {
   owner_ = host::owner_of(user, project.root.real);
   project_ = std::move(project);
 }
 
-Archive::Archive(const host::User& user, std::string state)
+Archive::Archive(const host::User& user, const std::string& state)
+    : Archive(user, state, std::make_shared<SharedStore>(user, state)) {}
+
+Archive::Archive(const host::User& user, std::string state,
+                 std::shared_ptr<const SharedStore> store)
     : user_(user),
       path_(std::move(state)),
       folder_(host::open_state(user, path_)),
-      objects_(sys::make_directories_at(folder_.get(), "snapshots/objects", 0700)),
-      share_(sys::open_at(folder_.get(), "snapshots/lock", O_RDWR | O_CREAT, 0600)),
-      owner_(user.account.ids) {
-  sys::check(sys::retry([&] { return ::flock(share_.get(), LOCK_SH); }), "lock the snapshots");
+      store_(std::move(store)),
+      owner_(user.account.ids) {}
+
+std::vector<Archive> Archive::sharers() const {
+  std::vector<Archive> others;
+  for (const auto& state : store_->sharers()) {
+    if (state != path_) others.push_back({user_, state, store_});
+  }
+  return others;
 }
 
 Scan Archive::scan(const std::string& root, const ScanRules& rules, const Progress& progress,
@@ -63,7 +95,7 @@ Scan Archive::scan(const std::string& root, const ScanRules& rules, const Progre
     cache = {};
   }
   Scan result = undo::scan(
-      objects_, root,
+      objects(), root,
       {previous != nullptr ? *previous : cache.tree, cache.boot != boot, previous != nullptr},
       rules, progress);
   cache = {boot, clock_now(), result.root};
@@ -108,7 +140,7 @@ void Archive::write(const std::string& name, std::string_view bytes, bool durabl
   const sys::Fd parent = sys::make_directories_at(folder_.get(), sys::parent_of(name), 0700);
   sys::replace_file(parent.get(), sys::name_of(name), bytes);
   // One call covers the objects too, however many there are.
-  if (durably) sys::check(::syncfs(share_.get()), "save", name);
+  if (durably) store_->sync();
 }
 
 void Archive::remove(const std::string& name) const {
@@ -137,7 +169,5 @@ sys::Fd Archive::lock(const std::string& name, bool wait) const {
   }
   return file;
 }
-
-bool Archive::try_to_be_alone() const { return ::flock(share_.get(), LOCK_EX | LOCK_NB) == 0; }
 
 }  // namespace jail::changes::undo

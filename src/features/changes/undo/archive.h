@@ -7,11 +7,14 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "features/changes/guard/inventory.h"
 #include "features/changes/undo/codec.h"
 #include "features/changes/undo/git_change.h"
 #include "features/changes/undo/scan.h"
+#include "features/changes/undo/shared_store.h"
 #include "host/project.h"
+#include "host/relocation.h"
 
 namespace jail::changes::undo {
 
@@ -33,9 +36,13 @@ struct Launch {
   sys::Strings argv;
 
   void fields(auto& codec) { codec(options, argv); }
+  void relocate(const host::Relocation& today);
 };
 
 using guard::Guarding;
+
+/// Gives the paths today's names, and keeps the changes sorted.
+void relocate_changes(Changes& changes, const host::Relocation& today);
 
 /// A run, an undo or an apply that has changed the host's project, and so can be undone.
 struct Record {
@@ -54,13 +61,15 @@ struct Record {
   Changes changes;
   GitChanges git;  ///< Stored from version 2, in which `changes` leaves these out.
 
+  void relocate(const host::Relocation& today);
   bool is_run() const { return !launch.argv.empty(); }
   void fields(auto& codec) {
     codec(label, launch, part_of, draft, unreviewed, roots, rules, trees, changes);
   }
 };
 
-/// The folders that make up a project: its own, and its repository if that lies elsewhere.
+/// The folders that make up a project: its own, and its repository if that lies elsewhere. None
+/// for the project "", which stands for the runs that had no project.
 sys::Strings roots_of(const host::Project& project);
 
 /// One project's snapshots. While this exists, nothing in it is pruned.
@@ -68,14 +77,17 @@ class Archive {
  public:
   Archive(const host::User& user, host::Project project);
   /// The archive in a state folder, whatever project that is for. It serves only for pruning.
-  Archive(const host::User& user, std::string state);
+  Archive(const host::User& user, const std::string& state);
 
   const host::User& user() const { return user_; }
   const host::Project& project() const { return project_; }
   /// The project's state folder.
   const std::string& path() const { return path_; }
   int folder() const { return folder_.get(); }
-  const Objects& objects() const { return objects_; }
+  const Objects& objects() const { return store_->objects(); }
+  const SharedStore& store() const { return *store_; }
+  /// The archives of the other projects that use the same store. They serve only for pruning.
+  std::vector<Archive> sharers() const;
   /// Whose the files are that jail makes in the project or in a draft.
   host::Ids owner() const { return owner_; }
 
@@ -87,12 +99,19 @@ class Archive {
   /// The trees that scan() starts from.
   std::vector<Item> cached_trees(int64_t unless_older_than) const;
 
-  /// Reads the file `name` in the project's state folder; empty if it is missing.
+  /// Reads the file `name` in the project's state folder; empty if it is missing. If the project
+  /// has been renamed since, its paths get today's names.
   template <class T>
   std::optional<T> load(const std::string& name) const {
     const auto bytes = read(name, SIZE_MAX);
     std::optional<T> value;
     if (bytes) Decoder(T::kKind, *bytes, path_ + "/" + name)(value.emplace());
+    if constexpr (requires { value->roots; }) {
+      if (!value) return value;
+      const host::Relocation today(user_, project_.root.real, value->roots);
+      for (auto& root : value->roots) root = today(root);
+      if (!today.is_empty()) value->relocate(today);
+    }
     return value;
   }
   /// Reads no more than the label, which comes first.
@@ -115,10 +134,10 @@ class Archive {
 
   /// Takes the lock of that name; empty if someone else has it, unless `wait`.
   sys::Fd lock(const std::string& name, bool wait) const;
-  /// Gives up this object's own share of the store, and is true if nobody else has one.
-  bool try_to_be_alone() const;
 
  private:
+  Archive(const host::User& user, std::string state, std::shared_ptr<const SharedStore> store);
+
   std::optional<std::string> read(const std::string& name, size_t most) const;
   void write(const std::string& name, std::string_view bytes, bool durably) const;
 
@@ -126,8 +145,7 @@ class Archive {
   host::Project project_;
   std::string path_;
   sys::Fd folder_;
-  Objects objects_;
-  sys::Fd share_;
+  std::shared_ptr<const SharedStore> store_;
   host::Ids owner_;
 };
 

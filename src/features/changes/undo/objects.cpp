@@ -74,8 +74,12 @@ std::string Objects::read(const std::string& id) const {
   return sys::read_all(sys::open_at(folder_.get(), file_of(id), O_RDONLY).get(), id, SIZE_MAX);
 }
 
+sys::Fd Objects::open(const std::string& id) const {
+  return sys::try_open(folder_.get(), file_of(id), O_RDONLY);
+}
+
 sys::Fd Objects::open(const Item& item, Loans& loans) const {
-  if (has(item.id, item.size)) return sys::try_open(folder_.get(), file_of(item.id), O_RDONLY);
+  if (has(item.id, item.size)) return open(item.id);
   return item.source.empty() ? sys::Fd() : loans.open_file(item.source);
 }
 

@@ -25,6 +25,8 @@ class Objects {
   bool has(const std::string& id, uint64_t size) const;
   /// Throws if it is missing.
   std::string read(const std::string& id) const;
+  /// Empty if it is missing.
+  sys::Fd open(const std::string& id) const;
   /// A file's content, from here or else from its source. Empty if neither has it.
   sys::Fd open(const Item& item, Loans& loans) const;
 

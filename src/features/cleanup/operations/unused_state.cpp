@@ -118,15 +118,13 @@ class Search {
     for (const auto& entry : sys::list_directory(AT_FDCWD, project + "/held")) {
       if (!entry.name.ends_with(".json")) continue;
       const std::string path = project + "/held/" + entry.name;
-      add("held", label + "/" + entry.name.substr(0, entry.name.rfind('.')), path, [project, path] {
-        const sys::Fd lock = host::lock_directory(sys::open_directory(project).get());
-        remove_path(path);
-        const auto is_empty = [&](const char* part) {
-          return sys::list_directory(AT_FDCWD, project + part).empty();
-        };
-        if (is_empty("/held") && is_empty("/runs")) remove_path(project + "/objects");
-        return true;
-      });
+      add("held", label + "/" + entry.name.substr(0, entry.name.rfind('.')), path,
+          [&user = user_, project, path] {
+            const sys::Fd lock = host::lock_directory(sys::open_directory(project).get());
+            remove_path(path);
+            changes::draft::prune_now(changes::undo::Archive(user, project));
+            return true;
+          });
     }
   }
 
