@@ -117,8 +117,9 @@ bool is_harmless(const std::string& key, const sys::Strings& values, const PathJ
   }
   if (key.starts_with("filter.lfs.") && !values.empty()) {
     return all([&](const auto& value) {
-      return std::ranges::any_of(
-          kLfsFilter, [&](const auto& stock) { return stock.first == key && stock.second == value; });
+      return std::ranges::any_of(kLfsFilter, [&](const auto& stock) {
+        return stock.first == key && stock.second == value;
+      });
     });
   }
   return is_listed(kHarmless, key);

@@ -132,8 +132,9 @@ TEST_CASE("a program in a renamed project is still not run on the host") {
   s.prepare("cp -a . ~/copy");
   s.project = s.mkdir("~/other");
   const auto run_with = [&](const std::string& program) {
-    const std::string profile = sys::format(
-        "[[credential]]\nenv = 'TOKEN'\nhosts = ['a.test']\nfrom.command = ['{}']\n", s.path(program));
+    const std::string profile =
+        sys::format("[[credential]]\nenv = 'TOKEN'\nhosts = ['a.test']\nfrom.command = ['{}']\n",
+                    s.path(program));
     return s.jail({"-p", s.write("~/p.toml", profile), "true"});
   };
   CHECK_THAT(run_with("~/copy/token").err, !has("jail has run in"));

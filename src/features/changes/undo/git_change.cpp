@@ -32,7 +32,8 @@ GitChanges net_git_changes(GitChanges journal) {
   std::map<std::tuple<GitChange::Kind, std::string, std::string>, std::vector<size_t>> earlier;
   for (GitChange& change : journal) {
     std::string name = change.name;
-    if (change.kind == reflog) (name += ' ') += git::identity_of_entry(change.before + change.after);
+    if (change.kind == reflog)
+      (name += ' ') += git::identity_of_entry(change.before + change.after);
     std::vector<size_t>& places = earlier[{change.kind, change.git_dir, std::move(name)}];
     GitChange* last = places.empty() ? nullptr : &net[places.back()];
     if (last != nullptr && change.kind == reflog && last->after.empty() != change.after.empty()) {
@@ -80,7 +81,8 @@ sys::Strings describe_git_changes(const GitChanges& changes) {
     }
   }
   const auto count = [&](size_t number, const char* one, const char* many, const char* verb) {
-    if (number > 0) parts.push_back(sys::format("{} {} {}", number, number == 1 ? one : many, verb));
+    if (number > 0)
+      parts.push_back(sys::format("{} {} {}", number, number == 1 ? one : many, verb));
   };
   count(stashed, "stash", "stashes", "added");
   count(dropped, "stash", "stashes", "dropped");

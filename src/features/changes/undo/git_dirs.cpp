@@ -13,10 +13,11 @@
 namespace jail::changes::undo {
 namespace {
 
-constexpr std::array kGitNotes = {"AUTO_MERGE", "COMMIT_EDITMSG", "FETCH_HEAD", "ORIG_HEAD",
-                                  "TAG_EDITMSG", "gc.log", "gc.pid", "info/refs"};
+constexpr std::array kGitNotes = {"AUTO_MERGE",  "COMMIT_EDITMSG", "FETCH_HEAD", "ORIG_HEAD",
+                                  "TAG_EDITMSG", "gc.log",         "gc.pid",     "info/refs"};
 
-/// True if a folder of this path may be a git directory. `around` is the one that it lies in, or "".
+/// True if a folder of this path may be a git directory. `around` is the one that it lies in, or
+/// "".
 bool is_place_for_git_dir(std::string_view folder, const std::string& around,
                           const host::Project& project) {
   if (project.repository && folder == project.repository->common_dir) return true;
@@ -39,7 +40,8 @@ GitFile GitPath::kind() const {
   // A shared index is named by its content and never changes, as an object is.
   if (name.starts_with("sharedindex") || sys::is_within(name, "lfs/objects") ||
       sys::is_within(name, "lfs/tmp") ||
-      (sys::is_within(name, "objects") && !name.ends_with("alternates") && !name.ends_with(".keep")))
+      (sys::is_within(name, "objects") && !name.ends_with("alternates") &&
+       !name.ends_with(".keep")))
     return GitFile::object;
   return std::ranges::count(kGitNotes, name) > 0 ? GitFile::note : GitFile::other;
 }

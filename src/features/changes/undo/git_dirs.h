@@ -35,8 +35,8 @@ struct GitPath {
   bool is_temporary() const;
 };
 
-/// Empty unless `path` lies in the project's repository, or in a folder whose name ends with ".git".
-/// A folder is a git directory only if `has_head` says so.
+/// Empty unless `path` lies in the project's repository, or in a folder whose name ends with
+/// ".git". A folder is a git directory only if `has_head` says so.
 std::optional<GitPath> split_git_path(const std::string& path, const host::Project& project,
                                       const std::function<bool(const std::string&)>& has_head);
 

@@ -121,11 +121,12 @@ bool update_index(const std::string& git_dir, const GitChanges& changes) {
 GitChanges index_changes_between(const std::string& git_dir, const std::string& from,
                                  const std::string& to) {
   if (from == to) return {};
-  const std::string empty = git::object_id("tree", "", 2 * git::id_bytes_in(common_dir_of(git_dir)));
-  const auto output =
-      run_git_in(git_dir, GitAccess::read,
-                 {"diff-tree", "-r", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none",
-                  "--end-of-options", from.empty() ? empty : from, to.empty() ? empty : to, "--"});
+  const std::string empty =
+      git::object_id("tree", "", 2 * git::id_bytes_in(common_dir_of(git_dir)));
+  const auto output = run_git_in(
+      git_dir, GitAccess::read,
+      {"diff-tree", "-r", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none",
+       "--end-of-options", from.empty() ? empty : from, to.empty() ? empty : to, "--"});
   if (!output) {
     throw sys::Error(sys::format("git cannot compare {} with {} in {}", from.empty() ? empty : from,
                                  to.empty() ? empty : to, git_dir),

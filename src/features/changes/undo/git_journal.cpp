@@ -164,7 +164,8 @@ void GitJournal::note_refs(const std::string& git_dir, const git::Refs& values) 
   }
   if (!may_move_head) return;
   for (const auto& one : git_dirs_of(common_dir_of(git_dir))) {
-    GitChange move{GitChange::Kind::checkout, one, "HEAD", refs_.head(one), refs_.head(one, changed)};
+    GitChange move{GitChange::Kind::checkout, one, "HEAD", refs_.head(one),
+                   refs_.head(one, changed)};
     if (move.before != move.after) changes_.push_back(std::move(move));
   }
 }
@@ -187,8 +188,8 @@ void GitJournal::note_index(IndexPair pair) {
   const std::string head = refs_.head(pair.git_dir);
   changes_.push_back({GitChange::Kind::checkout, pair.git_dir, "HEAD", head, head});
   for (auto& [path, before, after] : staged) {
-    changes_.push_back(
-        {GitChange::Kind::index, pair.git_dir, std::move(path), std::move(before), std::move(after)});
+    changes_.push_back({GitChange::Kind::index, pair.git_dir, std::move(path), std::move(before),
+                        std::move(after)});
   }
 }
 

@@ -110,17 +110,24 @@ class GitRecorder::State {
           journal_.append_to_log(place, old ? old->st_size : 0);
           return true;
         }
-        return is_spare || (place.kind() == GitFile::object && (!old || (write.flags & O_EXCL) != 0));
-      case link: return is_spare || place.kind() == GitFile::object;
-      case mkdir: return true;
-      case truncate: return is_spare;
+        return is_spare ||
+               (place.kind() == GitFile::object && (!old || (write.flags & O_EXCL) != 0));
+      case link:
+        return is_spare || place.kind() == GitFile::object;
+      case mkdir:
+        return true;
+      case truncate:
+        return is_spare;
       // With core.sharedRepository, git sets the mode of what it has just made.
-      case chmod: return is_spare || write.path == newest_;
-      case unlink: return is_spare || !old || S_ISDIR(old->st_mode) || claim_unlink(place);
+      case chmod:
+        return is_spare || write.path == newest_;
+      case unlink:
+        return is_spare || !old || S_ISDIR(old->st_mode) || claim_unlink(place);
       case rename:
         return source && source->git_dir == place.git_dir && !left_.contains(write.source) &&
                claim_rename(place, *source, write.source, old);
-      default: return false;
+      default:
+        return false;
     }
   }
 
@@ -129,7 +136,8 @@ class GitRecorder::State {
     if (place.is_temporary()) return true;
     const std::string list = place.git_dir + "/reftable/tables.list";
     return place.kind() == GitFile::reftable && place.inner != "reftable/tables.list" &&
-           !left_.contains(list) && sys::stat_at(AT_FDCWD, list) && !journal_.is_listed_table(place);
+           !left_.contains(list) && sys::stat_at(AT_FDCWD, list) &&
+           !journal_.is_listed_table(place);
   }
 
   bool claim_unlink(const GitPath& place) {
@@ -147,10 +155,14 @@ class GitRecorder::State {
     if (!is_spare_file(source)) return false;
     if (is_spare_file(place)) return true;
     switch (place.kind()) {
-      case GitFile::ref: return journal_.replace_ref(place, source_path);
-      case GitFile::packed_refs: return journal_.replace_packed_refs(place.git_dir, source_path);
-      case GitFile::reflog: return journal_.replace_log(place, source_path);
-      case GitFile::index: return journal_.replace_index(place.git_dir, source_path);
+      case GitFile::ref:
+        return journal_.replace_ref(place, source_path);
+      case GitFile::packed_refs:
+        return journal_.replace_packed_refs(place.git_dir, source_path);
+      case GitFile::reflog:
+        return journal_.replace_log(place, source_path);
+      case GitFile::index:
+        return journal_.replace_index(place.git_dir, source_path);
       case GitFile::reftable:
         return place.inner == "reftable/tables.list" &&
                journal_.replace_table_list(place.git_dir, source_path);

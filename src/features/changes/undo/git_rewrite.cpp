@@ -38,7 +38,8 @@ class GitWriter {
   using enum GitChange::Kind;
 
  public:
-  GitWriter(std::string git_dir, const std::string& reason, GitChanges& done, sys::Strings& problems)
+  GitWriter(std::string git_dir, const std::string& reason, GitChanges& done,
+            sys::Strings& problems)
       : git_dir_(std::move(git_dir)), reason_(reason), done_(done), problems_(problems) {}
 
   void write(GitChanges changes) {
