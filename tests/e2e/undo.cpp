@@ -276,7 +276,7 @@ TEST_CASE("a record of a later format, or with damaged content, changes nothing"
   const std::string store = "cd ~/.local/state/jail/projects/*/snapshots; ";
   s.prepare(store + "echo bad > $(grep -rlx one objects)");
   CHECK_THAT(s.jail({"undo", "--yes"}).err, has("damaged"));
-  s.prepare(store + "sed -i '1s/ 1$/ 2/' records/*");
+  s.prepare(store + "sed -i '1s/ 2$/ 3/' records/*");
   CHECK_THAT(s.jail({"undo", "--yes"}).err, has("upgrade jail"));
   CHECK(s.read("file") == "two\n");
 }

@@ -65,6 +65,7 @@ struct Record {
   bool is_run() const { return !launch.argv.empty(); }
   void fields(auto& codec) {
     codec(label, launch, part_of, draft, unreviewed, roots, rules, trees, changes);
+    if (codec.version() >= 2) codec(git);
   }
 };
 

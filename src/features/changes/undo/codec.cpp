@@ -5,13 +5,14 @@
 namespace jail::changes::undo {
 namespace {
 
-constexpr std::string_view kVersion = "1\n";
+int newest_version(std::string_view kind) { return kind == "record" ? 2 : 1; }
 
 std::string label_of(std::string_view kind) { return "jail " + std::string(kind) + " "; }
 
 }  // namespace
 
-Encoder::Encoder(std::string_view kind) : bytes_(label_of(kind)) { bytes_ += kVersion; }
+Encoder::Encoder(std::string_view kind) 
+    : version_(newest_version(kind)), bytes_(label_of(kind) + std::to_string(version_) + "\n") {}
 
 void Encoder::put_number(uint64_t number) {
   for (; number >= 0x80; number >>= 7) bytes_ += static_cast<char>(number | 0x80);
@@ -28,9 +29,10 @@ Decoder::Decoder(std::string_view kind, std::string_view bytes, std::string name
   const std::string label = label_of(kind);
   if (!rest_.starts_with(label)) fail();
   rest_.remove_prefix(label.size());
-  if (!rest_.starts_with(kVersion))
+  version_ = rest_.size() >= 2 && rest_[1] == '\n' ? rest_[0] - '0' : 0;
+  if (version_ < 1 || version_ > newest_version(kind))
     throw sys::Error(name_ + " has a format that this jail does not know", "upgrade jail");
-  rest_.remove_prefix(kVersion.size());
+  rest_.remove_prefix(2);
 }
 
 void Decoder::fail() const { throw sys::Error(name_ + " is damaged", {}, EBADMSG); }

@@ -20,6 +20,8 @@ class Encoder {
 
   void operator()(auto&... members) { (put(members), ...); }
   const std::string& bytes() const { return bytes_; }
+  /// Always the newest of its kind.
+  int version() const { return version_; }
 
  private:
   void put_number(uint64_t number);
@@ -34,6 +36,7 @@ class Encoder {
   requires requires(T& whole, Encoder& codec) { whole.fields(codec); }
   void put(T& whole) { whole.fields(*this); }
 
+  int version_;
   std::string bytes_;
 };
 
@@ -44,6 +47,7 @@ class Decoder {
   Decoder(std::string_view kind, std::string_view bytes, std::string name);
 
   void operator()(auto&... members) { (take(members), ...); }
+  int version() const { return version_; }
 
  private:
   [[noreturn]] void fail() const;
@@ -65,6 +69,7 @@ class Decoder {
 
   std::string_view rest_;
   std::string name_;
+  int version_ = 0;
 };
 
 }  // namespace jail::changes::undo
