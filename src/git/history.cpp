@@ -46,8 +46,7 @@ std::optional<History::Object> History::load(const std::string& name) {
   std::from_chars(fields[2].data(), fields[2].data() + fields[2].size(), size);
   auto content = reader_->read(size);
   broken_ = !content || !reader_->read(1);
-  const std::string& id = name == "HEAD" ? fields[0] : name;
-  if (broken_ || object_id(fields[1], *content, id.size()) != id) return {};
+  if (broken_ || object_id(fields[1], *content, name.size()) != name) return {};
   return Object{fields[1], std::move(*content)};
 }
 
@@ -107,10 +106,22 @@ std::set<std::string> History::pinned_at(const std::string& path) {
   return commits;
 }
 
-bool History::head_lacks(const std::string& path) {
-  const auto head = load("HEAD");
-  const sys::Strings tree = head ? headers(head->content, "tree ") : sys::Strings();
-  return !tree.empty() && load(tree.front()) && entry_in(tree.front(), path).empty();
+bool History::has_long_lacked(std::string commit, const std::string& path) {
+  constexpr size_t kMaxNewCommits = 200;
+  sys::Strings lacking;
+  while (!commit.empty() && lacking.size() < kMaxNewCommits) {
+    const auto object = load(commit);
+    const sys::Strings tree = object ? headers(object->content, "tree ") : sys::Strings();
+    if (tree.empty() || !load(tree.front()) || !entry_in(tree.front(), path).empty()) break;
+    if (queued_.contains(commit)) return true;
+    const sys::Strings parents = headers(object->content, "parent ");
+    lacking.push_back(std::exchange(commit, parents.empty() ? "" : parents.front()));
+  }
+  const auto is_old = [&](const std::string& id) { return queued_.contains(id); };
+  while (!lacking.empty() && std::ranges::none_of(lacking, is_old)) {
+    if (!load_next_commit()) return false;
+  }
+  return !lacking.empty();
 }
 
 std::optional<std::vector<History::Change>> History::new_changes() const {

@@ -24,8 +24,9 @@ class History {
   std::string blob_id(std::string_view content) const;
   /// True if a commit from before the run has `blob`, with git's `mode`, at `path`.
   bool had(const std::string& path, std::string_view mode, const std::string& blob);
-  /// True if HEAD is a commit, old or new, that has nothing at `path`.
-  bool head_lacks(const std::string& path);
+  /// True if `commit` has nothing at `path`, and neither have its first parents, back to one from
+  /// before the run.
+  bool has_long_lacked(std::string commit, const std::string& path);
 
   /// The commits that the submodule at `path` is pinned to, in the most recent commits from before
   /// the run.

@@ -15,6 +15,7 @@ void Contribution::add(Contribution later) {
   sys::append(files, later.files);
   sys::append(git_config, later.git_config);
   sys::append(notified_calls, later.notified_calls);
+  monitors_writes |= later.monitors_writes;
   if (later.tmpfs_size != 0) tmpfs_size = later.tmpfs_size;
   sys::append(secrets, later.secrets);
   findings.merge(std::move(later.findings));

@@ -41,6 +41,8 @@ struct Contribution : policy::Rules {
   policy::List<policy::Variable> git_config;
   /// System calls that seccomp suspends until the supervisor has seen them.
   sys::Strings notified_calls;
+  /// The write monitor makes the command's writes, and a feature handles its questions.
+  bool monitors_writes = false;
   /// The size limit in bytes of each tmpfs; 0 leaves the limit as it is.
   uint64_t tmpfs_size = 0;
   std::vector<Secret> secrets;
@@ -62,8 +64,6 @@ struct Additions {
   /// Removes the earlier grants whose Grant::shown_at is one of these paths.
   sys::Strings withdrawn;
   std::vector<host::Grant> grants;
-  policy::List<sys::Resolved> read_only;
-  std::vector<PrivateCopy> private_copies;
   std::vector<Layer> layers;
   std::string home_store;  ///< If it is set, it replaces Facts::home_store.
 };

@@ -17,22 +17,6 @@
 
 namespace jail::plan {
 
-/// A copy that is mounted over a guarded path, so that the command's writes do not reach the host's
-/// file.
-struct PrivateCopy {
-  enum class Kind {
-    folder,  ///< The folder `source` is bind-mounted at `path`.
-    link,    ///< A symlink to `source` is mounted at `path`.
-    // Host paths that are bind-mounted back into a private copy, read-only or writable.
-    host_read,
-    host_write,
-  };
-
-  Kind kind;
-  std::string path;
-  std::string source;
-};
-
 /// Where a draft keeps its version of the host's folder `root`.
 struct Layer {
   std::string root;
@@ -52,7 +36,6 @@ struct Facts {
   std::vector<host::Grant> grants;
   policy::List<sys::Resolved> hidden;     ///< Unreadable, even if they lie in a granted folder.
   policy::List<sys::Resolved> read_only;  ///< Unwritable, even if they lie in a writable folder.
-  std::vector<PrivateCopy> private_copies;
   std::vector<Layer> layers;
   sys::Strings to_create;  ///< Folders that must exist before the launch.
 

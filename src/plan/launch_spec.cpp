@@ -101,6 +101,7 @@ LaunchSpec make_spec(const Plan& plan) {
       .host_ids = plan.facts.host_ids,
       .hostname = kHostname,
       .notified_calls = plan.total.notified_calls,
+      .monitors_writes = plan.total.monitors_writes,
       .environment = environment_of(plan),
       .directory = plan.facts.directory,
       .program = plan.facts.program,

@@ -41,9 +41,8 @@ struct Mount {
     /// A file whose content is `source`. In a folder of the host's, it can only be mounted over a
     /// file that exists.
     file,
-    hide,      ///< An unreadable mask over the target.
-    protect,   ///< The target itself, made read-only.
-    redirect,  ///< A symlink to `source`, mounted over a file.
+    hide,     ///< An unreadable mask over the target.
+    protect,  ///< The target itself, made read-only.
   };
 
   Kind kind;
@@ -60,8 +59,7 @@ struct Mount {
   bool shows_host() const { return kind == Kind::bind; }
   /// True if it is mounted over a file or folder of the host's.
   bool is_mask() const {
-    return kind == Kind::hide || kind == Kind::protect || kind == Kind::redirect ||
-           (kind == Kind::file && !make_target);
+    return kind == Kind::hide || kind == Kind::protect || (kind == Kind::file && !make_target);
   }
 };
 
@@ -78,6 +76,7 @@ struct LaunchSpec {
   std::optional<policy::SyscallRules> syscalls;  ///< Empty for the default filter.
   /// System calls that seccomp suspends until the supervisor has seen them.
   sys::Strings notified_calls;
+  bool monitors_writes = false;  ///< See sandbox/monitor/process.h.
   policy::List<policy::Variable> environment;
   std::string directory;
   std::string program;

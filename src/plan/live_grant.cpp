@@ -15,7 +15,6 @@ using Kind = Mount::Kind;
 /// The LaunchSpec that the session would have had if it had started with all that `wider` grants.
 LaunchSpec spec_at_start(Plan wider) {
   Facts facts = probe_host(wider);
-  facts.private_copies = wider.facts.private_copies;
   sys::append(facts.read_only, wider.facts.read_only);
   wider.facts = std::move(facts);
   return make_spec(wider);

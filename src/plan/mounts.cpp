@@ -27,7 +27,6 @@ class MountPlanner {
     add_home();
     add_grants();
     if (plan_.project) protect_project_parent(sys::parent_of(plan_.paths.project()));
-    for (const auto& entry : facts_.private_copies) add_private_copy(entry);
     for (const auto& path : facts_.read_only) protect(path);
     for (auto& file : files) mounts_.push_back(std::move(file));
     for (const auto& path : facts_.hidden) hide(path);
@@ -153,20 +152,6 @@ class MountPlanner {
         pin_above(link.path, view);
         if (view.writable) pin(link.path);
       }
-    }
-  }
-
-  void add_private_copy(const PrivateCopy& entry) {
-    const policy::Origin origin{"the guard"};
-    if (entry.kind == PrivateCopy::Kind::host_read || entry.kind == PrivateCopy::Kind::host_write) {
-      mounts_.push_back({Kind::bind, entry.path, entry.source,
-                         entry.kind == PrivateCopy::Kind::host_write, origin});
-      return;
-    }
-    for (const auto& [view, inside] : views_of(entry.path)) {
-      pin_above(entry.path, view);
-      mounts_.push_back({entry.kind == PrivateCopy::Kind::link ? Kind::redirect : Kind::bind,
-                         inside, entry.source, true, origin});
     }
   }
 

@@ -23,8 +23,6 @@ void add_late(Plan& plan, Additions additions) {
     return sys::contains(additions.withdrawn, grant.shown_at);
   });
   sys::append(facts.grants, additions.grants);
-  sys::append(facts.read_only, additions.read_only);
-  sys::append(facts.private_copies, additions.private_copies);
   sys::append(facts.layers, additions.layers);
   if (!additions.home_store.empty()) facts.home_store = std::move(additions.home_store);
 }

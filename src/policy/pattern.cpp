@@ -119,6 +119,15 @@ bool PathPattern::may_match_beneath(const std::string& directory) const {
   return std::find(at.begin(), at.end() - 1, true) != at.end() - 1;
 }
 
+bool PathPattern::is_begun_by(const std::string& directory) const {
+  const auto first_name =
+      std::ranges::find_if(parts_, [](auto& part) { return part != kAnyDepth; });
+  if (parts_.end() - first_name < 2 || !sys::is_within(directory, root_)) return false;
+  const auto at = reachable(parts_, sys::split(sys::relative_to(directory, root_), '/'));
+  return std::find(at.begin() + (first_name - parts_.begin()) + 1, at.end() - 1, true) !=
+         at.end() - 1;
+}
+
 bool PathPattern::may_match_name(const std::string& name) const {
   return parts_.empty() || matches_name(parts_.back(), name);
 }

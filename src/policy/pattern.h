@@ -40,6 +40,8 @@ class PathPattern {
   bool covers(const std::string& path, bool is_directory) const;
   /// False if nothing beneath `directory` can match.
   bool may_match_beneath(const std::string& directory) const;
+  /// True if `directory` matches the first part of the pattern, and more than a leading **.
+  bool is_begun_by(const std::string& directory) const;
   /// A cheap first test: false if nothing with this last name can match.
   bool may_match_name(const std::string& name) const;
 

@@ -60,7 +60,9 @@ void run_leader(plan::LaunchSpec spec, std::span<const sock_filter> filter,
   sys::SignalReader signals(all);
   sys::check(::setsid(), "start a session");
   const Inheritance inherited = take_order(caller, spec);
-  Job job(spec, inherited, filter, open_terminal(inherited, caller), caller);
+  sys::Fd terminal = open_terminal(inherited, caller);
+  take_terminal(terminal, inherited);
+  Job job(spec, inherited, filter, std::move(terminal), caller);
   for (;;) {
     std::array<pollfd, 2> events = {{{signals.fd(), POLLIN, 0}, {caller.fd(), POLLIN, 0}}};
     sys::check(sys::retry([&] { return ::poll(events.data(), events.size(), -1); }), "wait");

@@ -5,6 +5,8 @@
 
 #include "sandbox/init_children.h"
 #include "sandbox/job.h"
+#include "sandbox/monitor/calls.h"
+#include "sandbox/process_tree.h"
 #include "sys/files.h"
 #include "sys/signals.h"
 
@@ -35,29 +37,43 @@ void allow_redirected_files(const Inheritance& inherited, Landlock& landlock) {
   }
 }
 
+void add_notified_calls(const plan::LaunchSpec& spec, bool binds, SeccompRules& rules) {
+  if (spec.monitors_writes) monitor::add_refusals(rules);
+  for (const auto& call : spec.notified_calls) rules.add(call, SECCOMP_RET_USER_NOTIF);
+  if (spec.monitors_writes) monitor::add_write_rules(rules, binds);
+}
+
 int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd terminal,
           const InitChannel& control, const SocketChannel::Peer& sockets,
-          sys::Fd (*install_listener)(const plan::LaunchSpec&)) {
+          const monitor::Process& monitor, sys::Fd (*install_listener)(const plan::LaunchSpec&)) {
   // SIGTTOU is blocked because tcsetpgrp() from a background process group would otherwise stop
   // init.
   sys::SignalReader signals(sys::signal_set({SIGCHLD, SIGHUP, SIGWINCH, SIGTTOU}));
   const Filter filter = spec.syscalls ? compile_filter(*spec.syscalls) : Filter();
   Job job(spec, inherited, filter, std::move(terminal), control);
+  set_apart(monitor.child());
   InitChildren children(spec, filter, job, control);
   // The notifying filter goes on init itself, so that one seccomp listener covers every process in
   // the jail. It comes last because the supervisor does not answer notifications yet.
-  hand_over(control, Handle::seccomp_listener, install_listener(spec));
+  sys::Fd listener = install_listener(spec);
+  if (spec.monitors_writes) monitor.serve(listener.get());
+  hand_over(control, Handle::seccomp_listener, std::move(listener));
   control.send(report::Ready{});
   // Init itself can run under the default filter, so it installs that now: every process inherits
   // it, and the kernel compiles it while the supervisor gets ready. A custom filter may refuse
   // calls that init needs, so only the command installs that.
   if (filter.empty()) install_filter(default_filter());
   while (!children.are_done()) {
-    std::array<pollfd, 3> events = {
-        {{signals.fd(), POLLIN, 0}, {control.fd(), POLLIN, 0}, {sockets.fd(), POLLIN, 0}}};
+    std::array<pollfd, 4> events = {{{signals.fd(), POLLIN, 0},
+                                     {control.fd(), POLLIN, 0},
+                                     {sockets.fd(), POLLIN, 0},
+                                     {monitor.fd(), POLLIN, 0}}};
     const int timeout = children.timeout();
     sys::check(sys::retry([&] { return ::poll(events.data(), events.size(), timeout); }), "wait");
+    if (events[3].revents != 0)
+      throw sys::Error("the write monitor has died, so the command was ended");
     if (const auto signal = signals.next()) job.on_signal(*signal);
+    monitor.continue_if_stopped();
     if (events[1].revents != 0) {
       auto message = control.receive();
       if (!message) ::_exit(1);

@@ -36,6 +36,10 @@ void Jail::await_ready() {
       return;
     }
     if (const auto* failure = std::get_if<sys::Error>(&*message)) throw with_advice(*failure);
+    if (const auto* born = std::get_if<report::Born>(&*message)) {
+      pid_ = born->pid;
+      continue;
+    }
     auto* handover = std::get_if<report::Handover>(&*message);
     if (handover == nullptr) ipc::throw_malformed("it comes out of turn");
     errno = EMFILE;  // The kernel drops a descriptor that this process has no room for.

@@ -18,13 +18,6 @@ namespace jail::sandbox {
 /// How long a command has between SIGTERM and SIGKILL, unless the user says otherwise.
 constexpr std::chrono::seconds kGrace{5};
 
-/// Files that lost their mask mount because a process outside the jail renamed another file over
-/// them.
-struct LostMasks {
-  sys::Strings renewed;
-  sys::Strings missing;  ///< The file is gone, so there was nothing to mount on.
-};
-
 /// Destroying it ends every process inside. The methods are in the order in which a run calls them.
 class Jail {
  public:
@@ -44,9 +37,7 @@ class Jail {
   sys::Fd take(Handle handle) { return std::move(handles_.at(static_cast<size_t>(handle))); }
   /// The handler for the system calls that this back end emulates for the command. `loop` and
   /// `egress` have to outlive the result.
-  virtual SeccompListener::Decider decider(sys::Loop& /*loop*/, net::Egress& /*egress*/) const {
-    return {};
-  }
+  virtual Decider decider(sys::Loop& /*loop*/, net::Egress& /*egress*/) const { return {}; }
   /// Makes the files and links that init could not, once the private home has been filled.
   virtual void populate(int /*home*/) const {}
 
@@ -65,12 +56,16 @@ class Jail {
   /// The folders that hold masked files, as paths inside.
   virtual sys::Strings masked_folders() const { return {}; }
   /// Mounts again each mask that the kernel has detached. Throws if it cannot.
-  virtual LostMasks renew_masks() const { return {}; }
+  virtual void renew_masks() const {}
   /// Needs Capabilities::mounts.
   virtual void add_mount(const plan::Mount& /*mount*/) {
     throw sys::Error("this jail has no mounts");
   }
 
+  /// Mounts the host's file or symlink `source` over `path` in the jail, or takes the top mount off
+  /// it. Both need Capabilities::mounts, and any thread may call them.
+  virtual void mount_file(const std::string& /*source*/, const std::string& /*path*/) const {}
+  virtual void unmount_file(const std::string& /*path*/) const {}
   /// Kills whatever is left, and returns when it is gone.
   virtual void end() = 0;
 

@@ -31,13 +31,17 @@ sys::Error exec_failure(const plan::LaunchSpec& spec, int code) {
 sys::Fd open_terminal(const Inheritance& inherited, const InitChannel& control) {
   if (!inherited.has_terminal()) return {};
   auto [master, terminal] = open_pty();
+  hand_over(control, Handle::terminal, std::move(master));
+  return std::move(terminal);
+}
+
+void take_terminal(const sys::Fd& terminal, const Inheritance& inherited) {
+  if (!terminal) return;
   sys::check(::ioctl(terminal.get(), TIOCSCTTY, 0), "take the PTY");
   for (int fd = 0; fd < 3; ++fd) {
     if (inherited.streams.at(fd) == Inheritance::Stream::terminal)
       sys::check(::dup2(terminal.get(), fd), "use the PTY");
   }
-  hand_over(control, Handle::terminal, std::move(master));
-  return std::move(terminal);
 }
 
 Job::Job(const plan::LaunchSpec& spec, const Inheritance& inherited,
@@ -131,7 +135,7 @@ void Job::on_signal(const signalfd_siginfo& info) {
   // Forward only signals from the terminal (SI_KERNEL), since the command can send init any signal.
   if (info.ssi_code == SI_KERNEL) signal_group(static_cast<int>(info.ssi_signo));
   int status = 0;
-  for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+  for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
     if (pid != pid_) continue;
     if (!WIFSTOPPED(status)) {
       pid_ = 0;
@@ -145,7 +149,7 @@ void Job::on_signal(const signalfd_siginfo& info) {
 size_t Job::end_all() {
   for (size_t ended = 0;; ++ended) {
     ::kill(-1, SIGKILL);
-    if (sys::retry([] { return ::waitpid(-1, nullptr, __WALL); }) < 0) return ended;
+    if (sys::retry([] { return ::waitpid(-1, nullptr, 0); }) < 0) return ended;
   }
 }
 

@@ -13,10 +13,12 @@
 
 namespace jail::sandbox {
 
-/// Opens a PTY, makes it this session's controlling terminal, puts it on each standard stream that
-/// was the user's terminal, and sends its master side over `control`. Returns the slave side, or
-/// nothing if no stream was a terminal.
+/// Opens a PTY, and sends its master side over `control`. Returns the slave side, or nothing if no
+/// stream was a terminal.
 sys::Fd open_terminal(const Inheritance& inherited, const InitChannel& control);
+/// Makes that PTY this session's controlling terminal, and puts it on each standard stream that was
+/// the user's terminal.
+void take_terminal(const sys::Fd& terminal, const Inheritance& inherited);
 
 /// The command, as init sees it: a process group that init controls as a shell would. Init stays
 /// the session's leader, since the kernel does not stop a group whose parent is in another session.

@@ -75,17 +75,25 @@ bool scope_signals() {
          ::syscall(SYS_landlock_restrict_self, ruleset.get(), 0) == 0;
 }
 
-Landlock::Landlock(bool closes_tcp) {
+Landlock::Landlock(uint64_t files, uint64_t network, uint64_t scopes) {
   const int abi = landlock_abi();
   if (abi == 0) throw sys::Error("this kernel offers no Landlock");
   const auto since = [&](int version, uint64_t bits) { return abi >= version ? bits : 0; };
-  handled_ = kFirstAbi | kRefer | since(kAbiGuardsTruncate, kTruncate) |
-             since(kAbiGuardsIoctl, kIoctlDevice) | since(kAbiGuardsSockets, kResolveUnix);
-  const RulesetAttributes attributes{
-      handled_, closes_tcp ? since(4, kBindAndConnectTcp) : 0,
-      since(kAbiScopesSignals, kScopeAbstractSockets | kScopeSignals)};
+  handled_ =
+      files & (kFirstAbi | kRefer | since(kAbiGuardsTruncate, kTruncate) |
+               since(kAbiGuardsIoctl, kIoctlDevice) | since(kAbiGuardsSockets, kResolveUnix));
+  const RulesetAttributes attributes{handled_, since(4, network), since(kAbiScopesSignals, scopes)};
   ruleset_ = sys::own(::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0),
                       "create a Landlock ruleset");
+}
+
+Landlock::Landlock(bool closes_tcp)
+    : Landlock(~uint64_t{0}, closes_tcp ? kBindAndConnectTcp : 0,
+               kScopeAbstractSockets | kScopeSignals) {}
+
+Landlock Landlock::for_writes(bool sockets) {
+  const uint64_t left_open = kRead | (sockets ? 0 : LANDLOCK_ACCESS_FS_MAKE_SOCK);
+  return {(kFirstAbi | kRefer | kTruncate) & ~left_open, 0, kScopeSignals};
 }
 
 void Landlock::allow(int fd, Use use) {

@@ -37,6 +37,9 @@ class Landlock {
   /// Throws if the kernel has no Landlock. With `closes_tcp` it also denies every TCP bind and
   /// connect, where the kernel can.
   explicit Landlock(bool closes_tcp = false);
+  /// A ruleset that denies only writes, and signals to the layers above it. Without `sockets`, it
+  /// does not restrict the making of Unix sockets.
+  static Landlock for_writes(bool sockets);
 
   /// Allows `use` of the file that `fd` is open on, or of all beneath that directory.
   void allow(int fd, Use use);
@@ -44,6 +47,8 @@ class Landlock {
   void enforce();
 
  private:
+  Landlock(uint64_t files, uint64_t network, uint64_t scopes);
+
   uint64_t handled_ = 0;
   sys::Fd ruleset_;
 };

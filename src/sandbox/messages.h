@@ -44,6 +44,7 @@ enum class Handle {
   root,
   staging_dir,
   seccomp_listener,  ///< For LaunchSpec::notified_calls, if the kernel gave one.
+  write_monitor,     ///< The channel to it, if the run has one.
   count,
 };
 
@@ -115,7 +116,8 @@ struct Linger {
 
 namespace report {
 
-/// The first report of an init that the reaper has forked.
+/// The first report of an init that the reaper has forked. If that process then becomes the write
+/// monitor, its child reports again.
 struct Born {
   pid_t pid;
 };

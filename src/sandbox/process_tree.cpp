@@ -35,6 +35,11 @@ sys::Strings stat_fields(pid_t pid) {
   return fields_in_stat(bytes.data());
 }
 
+pid_t& monitor_pid() {
+  static pid_t pid = 0;
+  return pid;
+}
+
 bool has_pid_namespace() { return ::getpid() == 1; }
 
 }  // namespace
@@ -59,16 +64,18 @@ std::vector<Descendant> descendants_of(pid_t top) {
 
 bool reap_children() {
   pid_t pid = 0;
-  while ((pid = ::waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) {
+  while ((pid = ::waitpid(-1, nullptr, WNOHANG)) > 0) {
   }
   return pid == 0;
 }
+
+void set_apart(pid_t pid) { monitor_pid() = pid; }
 
 std::vector<pid_t> other_processes() {
   std::vector<pid_t> found;
   if (has_pid_namespace()) {
     found = all_processes();
-    std::erase(found, 1);
+    std::erase_if(found, [](pid_t pid) { return pid == 1 || pid == monitor_pid(); });
   } else {
     for (const Descendant& relative : descendants_of(::getpid())) found.push_back(relative.pid);
   }

@@ -27,6 +27,8 @@ std::vector<Descendant> descendants_of(pid_t top);
 /// Reaps the children that have died. False once no child is left.
 bool reap_children();
 
+/// For init: leaves its child `pid`, the write monitor, out of other_processes().
+void set_apart(pid_t pid);
 /// For init: every other process in the jail.
 std::vector<pid_t> other_processes();
 void signal_other_processes(int signal);

@@ -2,19 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/filter.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
-
-#include <array>
-#include <csignal>
 
 #include <sched.h>
 #include <sys/resource.h>
 #include <bit>
-#include "policy/syscalls.h"
 #include "sandbox/in_root.h"
 #include "sandbox/process_tree.h"
 #include "sys/files.h"
@@ -24,12 +17,18 @@
 namespace jail::sandbox {
 namespace {
 
-constexpr unsigned long kWaitKillableRecv = 1UL << 5;          // Linux 5.19
-constexpr unsigned long kSetFlags = SECCOMP_IOW(4, uint64_t);  // Linux 6.6
-constexpr unsigned long kWakeOnThisCpu = 1;
+constexpr unsigned long kWaitKillableRecv = 1UL << 5;  // Linux 5.19
+// A signal then restarts a call whose notification has not been received, and never fails it.
+constexpr unsigned long kRestartBeforeRecv = 1UL << 6;
 constexpr size_t kPage = 4096;
 
-/// From Linux 6.12, a thread that asks for a short time slice is scheduled sooner.
+long install_with_listener(const sock_fprog* program, unsigned long flags = 0) {
+  return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                   SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillableRecv | flags, program);
+}
+
+}  // namespace
+
 void request_short_time_slice() {
   struct {
     uint32_t size = sizeof *this;
@@ -44,36 +43,17 @@ void request_short_time_slice() {
   ::syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-long install_with_listener(const sock_fprog* program) {
-  return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                   SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillableRecv, program);
-}
-
-}  // namespace
-
 bool has_killable_notifications() {
   // The kernel checks the flags before it reads the filter, so one that knows them gives EFAULT.
   install_with_listener(nullptr);
   return errno != EINVAL;
 }
 
-sys::Fd notify_on(const sys::Strings& calls) {
-  // Other architectures need no test here: the command's own filter refuses them, and that wins.
-  std::vector<sock_filter> filter = {{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)}};
-  for (const auto& call : calls) {
-    const int number = policy::syscall_number(call).value_or(-1);
-    if (number < 0) continue;
-    filter.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 1, static_cast<uint32_t>(number)});
-    filter.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_USER_NOTIF});
-  }
-  if (filter.size() == 1) return {};
-  filter.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW});
-  return listen_with(std::move(filter));
-}
-
 sys::Fd listen_with(std::vector<sock_filter> filter) {
   const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
-  return sys::Fd(static_cast<int>(install_with_listener(&program)));
+  long listener = install_with_listener(&program, kRestartBeforeRecv);
+  if (listener < 0 && errno == EINVAL) listener = install_with_listener(&program);
+  return sys::Fd(static_cast<int>(listener));
 }
 
 std::string_view Notification::rest_of_page(uint64_t address) const {
@@ -89,7 +69,8 @@ std::string_view Notification::rest_of_page(uint64_t address) const {
     if (size < 0 && (errno == EPERM || errno == ENOSYS)) {  // A container's filter may refuse it.
       const sys::Fd memory(
           ::open(sys::format("/proc/{}/mem", pid()).c_str(), O_RDONLY | O_CLOEXEC));
-      size = ::pread(memory.get(), page.data(), kPage, static_cast<off_t>(address - offset));
+      if (memory)
+        size = ::pread(memory.get(), page.data(), kPage, static_cast<off_t>(address - offset));
     }
     if (size != kPage) page.clear();
   }
@@ -156,69 +137,6 @@ bool Notification::has_never_executed() const {
   const std::string stat = sys::read_file(sys::format("/proc/{}/stat", notice_.pid)).value_or("");
   const sys::Strings fields = fields_in_stat(stat);
   return fields.size() > kFlagsField && (std::stoul(fields[kFlagsField]) & kForkedWithoutExec) != 0;
-}
-
-SeccompListener::SeccompListener(sys::Fd listener, Decider decider)
-    : listener_(std::move(listener)), decider_(std::move(decider)) {
-  if (!listener_) return;
-  stop_ = sys::own(::eventfd(0, EFD_CLOEXEC), "make an eventfd");
-  ::ioctl(listener_.get(), kSetFlags, kWakeOnThisCpu);
-  // The supervisor reads its signals from a signalfd, so the new thread must have them all blocked.
-  sigset_t all;
-  sigset_t before;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  thread_ = std::thread([this] { serve(); });
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
-
-SeccompListener::~SeccompListener() {
-  if (!listener_) return;
-  ::eventfd_write(stop_.get(), 1);
-  thread_.join();
-}
-
-SeccompListener::Subscription SeccompListener::subscribe(Observer observer) {
-  const std::lock_guard lock(mutex_);
-  const auto place = observers_.insert(observers_.end(), std::move(observer));
-  return {this, [place](SeccompListener* self) {
-            const std::lock_guard held(self->mutex_);
-            self->observers_.erase(place);
-          }};
-}
-
-int SeccompListener::observe(const Notification& call) {
-  const std::lock_guard lock(mutex_);
-  for (const auto& observer : observers_) {
-    try {
-      if (const int error = observer(call); error != 0) return error;
-    } catch (const std::exception&) {
-      continue;  // The process has gone while it was being looked at.
-    }
-  }
-  return 0;
-}
-
-void SeccompListener::serve() {
-  request_short_time_slice();
-  for (;;) {
-    std::array<pollfd, 2> events = {{{listener_.get(), POLLIN, 0}, {stop_.get(), POLLIN, 0}}};
-    if (::poll(events.data(), events.size(), -1) < 0) continue;
-    if (events[1].revents != 0 || (events[0].revents & POLLHUP) != 0) return;
-    seccomp_notif notice{};
-    if ((events[0].revents & POLLIN) == 0 ||
-        ::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) {
-      continue;
-    }
-    const Notification call(notice);
-    seccomp_notif_resp answer{.id = notice.id, .error = -observe(call)};
-    if (answer.error == 0 && decider_ && decider_(call, listener_.get())) continue;
-    if (answer.error == 0) answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    // Unanswered, the caller would wait for ever.
-    while (::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer) != 0 &&
-           (errno == EINTR || errno == ENOMEM)) {
-    }
-  }
 }
 
 }  // namespace jail::sandbox

@@ -1,22 +1,19 @@
-// seccomp user notification, which lets the supervisor see chosen system calls before they run.
-// Init installs the filter, and the supervisor answers. Arguments are not trusted: a process can
-// change the memory that they point at after it was read, so a call that is allowed to continue
-// must be safe with any arguments.
+// seccomp user notification, which lets the write monitor and the supervisor see chosen system
+// calls before they run. Init installs the filter. Arguments are not trusted: a process can change
+// the memory that they point at after it was read, so a call that is allowed to continue must be
+// safe with any arguments.
 #pragma once
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
-#include <thread>
-
-#include <list>
-#include <map>
-#include <memory>
-#include <mutex>
 #include <string_view>
+#include <vector>
+
 #include "sys/fd.h"
 #include "sys/text.h"
 
@@ -25,24 +22,21 @@ namespace jail::sandbox {
 /// True if the kernel has SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, which every listener here uses.
 bool has_killable_notifications();
 
-/// Installs a filter that notifies on each of `calls`, in this process and its descendants, and
-/// returns the seccomp listener. Empty, with nothing changed, if the kernel gives no listener.
-/// Needs no_new_privs.
-sys::Fd notify_on(const sys::Strings& calls);
-/// The same, for the calls that `filter` chooses. On failure errno is set.
+/// Installs `filter` in this process and its descendants, and returns its seccomp listener. Empty,
+/// with errno set and nothing changed, if the kernel gives none. Needs no_new_privs.
 sys::Fd listen_with(std::vector<sock_filter> filter);
 
-/// A system call that is blocked until the supervisor answers.
+/// A system call that is blocked until it is answered.
 class Notification {
  public:
   explicit Notification(const seccomp_notif& notice) : notice_(notice) {}
 
   uint64_t id() const { return notice_.id; }
   int number() const { return notice_.data.nr; }
-  /// The id of the calling thread in the supervisor's pid namespace.
+  /// The id of the calling thread in this process's pid namespace.
   pid_t pid() const { return static_cast<pid_t>(notice_.pid); }
   uint64_t argument(size_t index) const { return notice_.data.args[index]; }
-  /// Copies from the caller's memory. False if the supervisor cannot read it.
+  /// Copies from the caller's memory. False, with errno set, if it cannot be read.
   bool read(uint64_t address, void* into, size_t size) const;
   std::optional<std::string> text(uint64_t address, size_t most) const;
   /// Reads an array of strings such as argv, up to `most` bytes. If it is longer, `cut` is set.
@@ -65,37 +59,11 @@ class Notification {
   mutable std::map<uint64_t, std::string> pages_;
 };
 
-/// Answers a seccomp listener on a thread of its own. A system call fails with EINTR if a signal
-/// arrives before its notification has been received, so notifications cannot wait for a busy event
-/// loop.
-class SeccompListener {
- public:
-  /// Runs on the listener's thread. Returns 0 to let the call go on, or else its errno.
-  using Observer = std::function<int(const Notification&)>;
-  /// Destroying it unsubscribes the observer. It must be destroyed before the SeccompListener.
-  using Subscription = std::shared_ptr<void>;
+/// Sees a call in the supervisor, and returns true if it has answered it. Never throws.
+using Decider = std::function<bool(const Notification&, int listener)>;
 
-  /// Sees each call after the observers, and returns true if it has answered it. Never throws.
-  using Decider = std::function<bool(const Notification&, int listener)>;
-
-  /// Either may be empty.
-  explicit SeccompListener(sys::Fd listener, Decider decider = {});
-  ~SeccompListener();
-
-  bool is_live() const { return static_cast<bool>(listener_); }
-  /// Every observer sees every watched call.
-  [[nodiscard]] Subscription subscribe(Observer observer);
-
- private:
-  void serve();
-  int observe(const Notification& call);
-
-  sys::Fd listener_;
-  Decider decider_;
-  sys::Fd stop_;
-  std::mutex mutex_;
-  std::list<Observer> observers_;
-  std::thread thread_;
-};
+/// From Linux 6.12, a thread that asks for a short time slice is scheduled sooner. That shortens
+/// the time in which a signal can interrupt a notified call.
+void request_short_time_slice();
 
 }  // namespace jail::sandbox

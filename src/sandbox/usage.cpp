@@ -63,10 +63,11 @@ uint64_t number_after(std::string_view text, std::string_view label) {
 
 // Without a /proc of its own a jail has no mounts either, and its folders are on disk.
 Usage::Usage(int root, const plan::LaunchSpec& spec, pid_t top)
-    : Usage(root, top == 0 ? folders_in_memory(spec) : sys::Strings(), top) {}
+    : Usage(root, top == 0 ? folders_in_memory(spec) : sys::Strings(), top,
+            top == 0 && spec.monitors_writes ? 2 : 1) {}
 
-Usage::Usage(int root, const sys::Strings& folders, pid_t top)
-    : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(top) {
+Usage::Usage(int root, const sys::Strings& folders, pid_t top, uint64_t own)
+    : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(top), own_(own) {
   for (const auto& path : folders)
     folders_.emplace_back(path, sys::open_at(root, path.substr(1), O_PATH));
 }
@@ -79,7 +80,7 @@ sys::Strings Usage::pids() const {
     return found;
   }
   for (auto& entry : sys::list_directory(proc_.get())) {
-    if (to_number(entry.name) > 1) found.push_back(std::move(entry.name));
+    if (to_number(entry.name) > own_) found.push_back(std::move(entry.name));
   }
   return found;
 }

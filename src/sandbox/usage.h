@@ -30,12 +30,15 @@ class Usage {
   /// `root` is the jail's root. `top` is 0 if the jail has a /proc of its own, or else init's pid.
   /// Call this before the command starts, while the paths in `spec` still lead to its mounts.
   Usage(int root, const plan::LaunchSpec& spec, pid_t top);
-  /// The same view for another process, from the first one's folders() and top().
-  Usage(int root, const sys::Strings& folders, pid_t top);
+  /// The same view for another process, from the first one's folders(), top() and own().
+  Usage(int root, const sys::Strings& folders, pid_t top, uint64_t own);
 
   /// The paths of the in-memory folders.
   sys::Strings folders() const;
   pid_t top() const { return top_; }
+  /// How many of the lowest pids in a /proc of the jail's own are jail's: init's and the write
+  /// monitor's.
+  uint64_t own() const { return own_; }
 
   /// Every process but init. A page that several of them share counts in full for each.
   std::vector<Member> members() const;
@@ -60,6 +63,7 @@ class Usage {
 
   sys::Fd proc_;
   pid_t top_;  ///< Where /proc is the host's, the process that the members descend from; else 0.
+  uint64_t own_;
   std::vector<std::pair<std::string, sys::Fd>> folders_;
 };
 

@@ -18,8 +18,8 @@ void HostWatch::subscribe(const sys::Strings& folders, Observer observer) {
 void HostWatch::check() try {
   for (const auto& folder : masked_folders_) watch_.add(jail_.root(), folder.substr(1), false);
   for (const auto& folder : host_folders_) watch_.add(AT_FDCWD, folder, true);
-  const sandbox::LostMasks lost = jail_.renew_masks();
-  for (const auto& observer : observers_) observer(lost);
+  jail_.renew_masks();
+  for (const auto& observer : observers_) observer();
 } catch (const sys::Error& error) {
   if (error.code() == EINVAL) sys::FolderWatch::require_dnotify();
   throw sys::Error(sys::format(

@@ -13,7 +13,7 @@ namespace jail::supervisor {
 
 class HostWatch {
  public:
-  using Observer = std::function<void(const sandbox::LostMasks&)>;
+  using Observer = std::function<void()>;
 
   HostWatch(sys::Loop& loop, const sandbox::Jail& jail);
 

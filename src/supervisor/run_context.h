@@ -12,6 +12,7 @@
 #include "net/egress.h"
 #include "plan/run_state.h"
 #include "sandbox/jail.h"
+#include "sandbox/seccomp_listener.h"
 #include "supervisor/host_watch.h"
 #include "supervisor/job_control.h"
 #include "supervisor/outcome.h"

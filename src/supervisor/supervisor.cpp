@@ -109,8 +109,10 @@ class Supervisor {
         job_.emplace(loop_, jail_.control(), signals_, launch_.inherited, std::move(terminal));
     const sys::Fd run_folder = jail_.take(Handle::run_folder);
     HostWatch host_watch(loop_, jail_);
-    sandbox::SeccompListener calls(jail_.take(Handle::seccomp_listener),
-                                   jail_.decider(loop_, egress_));
+    sandbox::SeccompListener calls(
+        jail_.take(Handle::seccomp_listener), jail_.take(Handle::write_monitor),
+        jail_.decider(loop_, egress_),
+        [this](const sys::Error& error) { loop_.post([error] { throw sys::Error(error); }); });
 
     FeatureList features;
     RunContext context{plan_,      current,          loop_,       jail_,  egress_, job, calls,
@@ -141,6 +143,7 @@ class Supervisor {
     loop_.run();
 
     jail_.end();
+    context.calls.finish();
     ::futimens(home_lease_.get(), nullptr);  // For `jail clean`, it was in use until now.
     session_->stop_serving();
     for (const auto& feature : running.list) feature->on_jail_ended();

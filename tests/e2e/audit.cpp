@@ -10,6 +10,7 @@
 #include "sandbox/identity.h"
 #include "sandbox/seccomp_notify.h"
 #include "support/catch.h"
+#include "support/container.h"
 #include "support/net_lab.h"
 #include "support/org_policy.h"
 #include "support/sessions.h"
@@ -134,10 +135,7 @@ os.read(done, 1))",
 TEST_CASE("log: where another program has the seccomp listener, it says what it does not record") {
   const Scene s;
   Command command = s.jailed({"env", "echo", "ran"});
-  command.before = [] {
-    sandbox::forbid_new_privileges();
-    sys::check(::fcntl(sandbox::notify_on({"acct"}).release(), F_SETFD, 0), "keep a listener");
-  };
+  command.before = hold_the_listener;
   CHECK(run(command).out == "ran\n");
   CHECK(records(s, "unwatched", {"kind"}) == R"("exec")");
   CHECK(records(s, "exec", {"argv"}) == R"(["env","echo","ran"])");

@@ -60,14 +60,14 @@ bool guard_record(std::string_view input) {
       AT_FDCWD, path_with(changes::guard::to_text(run)));
   HOLDS(stored && stored->command == input);
   return reads_back<changes::guard::Held>(input) || reads_back<changes::guard::Run>(input) ||
-         reads_back<changes::guard::Baseline>(input);
+         reads_back<changes::guard::Shadow>(input) || reads_back<changes::guard::Tips>(input);
 }
 
 const Target kGuardRecord("guard_record", guard_record,
                           {changes::guard::to_text(changes::guard::Held{.changes = {{"/p/\xff"}}}),
-                           changes::guard::to_text(changes::guard::Run{
-                               .shadows = {{"/p/a", "copy"}}}),
-                           changes::guard::to_text(changes::guard::Baseline{})});
+                           changes::guard::to_text(changes::guard::Run{.roots = {"/p"}}),
+                           changes::guard::to_text(changes::guard::Shadow{1, "/p/a"}),
+                           changes::guard::to_text(changes::guard::Tips{})});
 
 bool session_record(std::string_view input) {
   supervisor::Found found{{}, file_with(input)};

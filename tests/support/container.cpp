@@ -10,6 +10,7 @@
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
 #include "sandbox/seccomp_notify.h"
+#include "sandbox/seccomp_rules.h"
 
 namespace jail::test {
 
@@ -46,7 +47,10 @@ void enter_container() {
 
 void hold_the_listener() {
   sandbox::forbid_new_privileges();
-  sys::check(::fcntl(sandbox::notify_on({"acct"}).release(), F_SETFD, 0), "keep a listener");
+  sandbox::SeccompRules rules;
+  rules.add("acct", SECCOMP_RET_USER_NOTIF);
+  sys::check(::fcntl(sandbox::listen_with(rules.finish()).release(), F_SETFD, 0),
+             "keep a listener");
 }
 
 Command contained(Command command) {

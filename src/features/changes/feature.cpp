@@ -1,7 +1,8 @@
 #include "features/changes/feature.h"
 
 #include "features/changes/commands/commands.h"
-#include "features/changes/guard/ledger.h"
+#include "features/changes/guard/run_folder.h"
+#include "features/changes/monitoring.h"
 #include "features/changes/protection.h"
 #include "features/changes/settings.h"
 #include "policy/layers.h"
@@ -23,17 +24,18 @@ std::span<const policy::Option> options() {
 /// A run that is still going may have loosened .jail.toml, so its earlier text counts too.
 void add_layers(const host::User& user, const host::Project& project,
                 const plan::Request& /*request*/, policy::Layers& layers) {
-  auto text = guard::baseline_profile(user, project.root.real);
+  auto text = guard::profile_before_runs(user, project.root.real);
   if (!text || (layers.project && layers.project->text == *text)) return;
   layers.project_before = {".jail.toml", project.root.real + "/.jail.toml", std::move(*text)};
 }
 
 std::unique_ptr<plan::RunState> open(const plan::PartialPlan& plan) {
-  return plan.project && !plan.request.bare ? std::make_unique<Protection>(plan) : nullptr;
+  return plan.request.bare ? nullptr : std::make_unique<Protection>(plan);
 }
 
 plan::Contribution contribute(const plan::PartialPlan& plan) {
   plan::Contribution out;
+  out.monitors_writes = is_monitored(plan);
   if (plan.backend->can().mounts) return out;
   if (const auto& [mode, origin] = plan.policy.project_mode; mode == policy::ProjectMode::draft)
     plan.backend->refuse(origin, "make a draft", "use --snapshot and jail undo");

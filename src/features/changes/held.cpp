@@ -24,25 +24,6 @@ sys::Strings describe(const host::User& user, const std::string& project,
   return names;
 }
 
-/// Asks whether to restore the changes that were reverted. Returns those that stay held.
-std::vector<guard::Change> offer_to_restore(const host::User& user, const std::string& project,
-                                            const guard::Settlement& settlement) {
-  std::vector<guard::Change> reverted;
-  std::vector<guard::Change> rest;
-  for (const auto& change : settlement.held) (change.reverted ? reverted : rest).push_back(change);
-  // Only what the question names may be accepted by its answer.
-  if (reverted.empty() || reverted.size() > terminal::kMaxNamed ||
-      !terminal::confirm(sys::format(
-          "{} changed during the run, and the host runs such files by itself. Keep the changes?",
-          terminal::abridged_list(describe(user, project, reverted))))) {
-    return settlement.held;
-  }
-  const guard::Ledger ledger(user, project);
-  for (const auto& change : reverted) guard::apply(change, ledger, false);
-  guard::release(ledger, settlement.session, reverted);
-  return rest;
-}
-
 }  // namespace
 
 std::string show_path(const host::User& user, const std::string& project, const std::string& path) {
@@ -57,46 +38,37 @@ void report_committed(const sys::Strings& names) {
 }
 
 sys::Strings report_settlement(const host::User& user, const std::string& project,
-                               const guard::Settlement& settlement, Occasion occasion) {
+                               const guard::Settlement& settlement, bool after_crash) {
   const auto shown = [&](const sys::Strings& paths) {
     sys::Strings names;
     for (const auto& path : paths) names.push_back(show_path(user, project, path));
     return names;
   };
   for (const auto& problem : settlement.problems) terminal::print_notice(Tone::error, problem);
-  const auto held = occasion.may_ask && !occasion.quiet
-                        ? offer_to_restore(user, project, settlement)
-                        : settlement.held;
-  sys::Strings paths;
-  for (const auto& change : held) {
-    if (!sys::contains(paths, change.path)) paths.push_back(change.path);
-  }
-  // Held changes and new commits are reported even under --quiet: the first may be the user's own
-  // work, and the second may run code outside the jail.
-  if (!held.empty()) {
+  for (const auto& refusal : settlement.refusals)
+    terminal::print_notice(Tone::notice, "a write was refused: " + refusal);
+
+  std::set<std::string> paths;
+  for (const auto& change : settlement.held) paths.insert(change.path);
+  // Many packages ship their authors' settings, which nobody misses.
+  std::vector<guard::Change> named = settlement.held;
+  std::erase_if(named, [&](const guard::Change& change) {
+    const sys::Strings names = sys::split(show_path(user, project, change.path), '/');
+    return !change.before.exists() && !sys::contains(names, ".git") &&
+           std::ranges::any_of(names,
+                               [&](auto& name) { return sys::contains(settlement.skip, name); });
+  });
+  // Both are reported even under --quiet: the first is work that has not arrived, and the second
+  // may run code outside the jail.
+  if (!named.empty()) {
     terminal::print_notice(
         Tone::notice,
-        sys::format("held for review{}: {}",
-                    occasion.after_crash ? ", from a run that was killed" : "",
-                    terminal::abridged_list(describe(user, project, held))),
+        sys::format("held for review{}: {}", after_crash ? ", from a run that was killed" : "",
+                    terminal::abridged_list(describe(user, project, named))),
         {"see: jail changes --patch    accept: jail apply    drop: jail discard"});
   }
-  sys::Strings whole = settlement.unknown_before;
-  std::erase_if(whole, [&](const std::string& path) { return !sys::contains(paths, path); });
-  if (!whole.empty()) {
-    terminal::print_notice(Tone::notice,
-                           "held whole, as jail had not seen the old content: " +
-                               terminal::abridged_list(shown(whole)),
-                           {"jail discard would delete your part too; read them, apply, and edit"});
-  }
   report_committed(shown(settlement.committed));
-  if (!settlement.replaced.empty() && !occasion.quiet) {
-    terminal::print_notice(
-        Tone::notice,
-        "replaced on the host during the run, and open to the command for a moment: " +
-            terminal::abridged_list(shown(settlement.replaced)));
-  }
-  return shown(paths);
+  return shown({paths.begin(), paths.end()});
 }
 
 }  // namespace jail::changes

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "features/changes/guard/settle.h"
+#include "features/changes/guard/settlement.h"
 
 namespace jail::changes {
 
@@ -14,15 +14,8 @@ std::string show_path(const host::User& user, const std::string& project, const 
 /// Names the guarded paths that new commits change.
 void report_committed(const sys::Strings& names);
 
-struct Occasion {
-  bool after_crash = false;
-  bool may_ask = false;
-  bool quiet = false;
-};
-
-/// Tells the user what was held, and on a terminal offers to put back what may have been their own
-/// edits. Returns the paths that stay held.
+/// Tells the user what was held or refused. Returns the paths that are held.
 sys::Strings report_settlement(const host::User& user, const std::string& project,
-                               const guard::Settlement& settlement, Occasion occasion);
+                               const guard::Settlement& settlement, bool after_crash);
 
 }  // namespace jail::changes

@@ -2,20 +2,34 @@
 
 #include <sys/wait.h>
 
+#include <csignal>
+
+#include "features/changes/guard/recovery.h"
 #include "features/changes/held.h"
+#include "features/changes/monitoring.h"
+#include "sandbox/monitor/areas.h"
+#include "sys/format.h"
 #include "terminal/messages.h"
 
 namespace jail::changes {
+namespace {
+
+/// Keeps the handler subscribed, and a draft's helper alive, while the jail runs.
+struct Protecting : supervisor::RunningFeature {
+  sandbox::SeccompListener::Subscription writes;
+  std::unique_ptr<supervisor::RunningFeature> drafting;
+};
+
+}  // namespace
 
 Protection::Protection(const plan::PartialPlan& plan) {
-  for (const auto& earlier : guard::recover(plan.user, plan.paths.project()))
-    report_settlement(plan.user, plan.paths.project(), earlier,
-                      {.after_crash = true, .may_ask = true});
-  recover_records(plan.user, *plan.project);
+  const host::Project project = plan.project.value_or(host::Project());
+  for (const auto& earlier : guard::recover(plan.user, project))
+    report_settlement(plan.user, project.root.real, earlier, /*after_crash=*/true);
+  recover_records(plan.user, project);
 }
 
-/// Guarded paths are checked after a failed run too, or they would stay unchecked until the next
-/// one.
+/// A failed run is settled too, or its placeholders would stay until the next one.
 Protection::~Protection() {
   supervisor::Outcome unused{.status = W_EXITCODE(0, SIGKILL)};
   try {
@@ -28,29 +42,115 @@ Protection::~Protection() {
 plan::Additions Protection::prepare(const std::shared_ptr<const plan::Plan>& plan) {
   plan_ = plan;
   plan::Additions additions;
-  if (plan->policy.project_mode.value == policy::ProjectMode::draft) {
+  if (plan->project && plan->policy.project_mode.value == policy::ProjectMode::draft)
     drafting_.emplace(*plan, additions);
-  } else if (guard::is_needed(*plan)) {
-    if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan);
-    guard_.emplace(*plan, additions);
-  }
+  if (!is_monitored(*plan)) return additions;
+  if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan);
+  make_guard();
   return additions;
+}
+
+void Protection::make_guard() {
+  guard::Mounter mounter;
+  if (plan_->backend->can().mounts) {
+    mounter = {
+        [this](const std::string& source, const std::string& path) {
+          context_->jail.mount_file(source, roots_.in_jail(path));
+        },
+        [this](const std::string& path) { context_->jail.unmount_file(roots_.in_jail(path)); }};
+  }
+  guard_.emplace(*plan_, std::move(mounter), [this](auto& path, bool was_missing, auto& change) {
+    undo_point_ ? undo_point_->replace(path, was_missing, change) : change();
+  });
 }
 
 std::unique_ptr<supervisor::RunningFeature> Protection::start(
     const supervisor::RunContext& context) {
-  if (guard_) {
-    context.host_watch.subscribe(guard_->watched_folders(), [this](const sandbox::LostMasks& lost) {
-      renewed_.insert(lost.renewed.begin(), lost.renewed.end());
-      went_missing_.insert(lost.missing.begin(), lost.missing.end());
-      guard_->check();
-    });
+  context_ = &context;
+  auto running = std::make_unique<Protecting>();
+  if (drafting_) running->drafting = Drafting::start(context, context.jail.root());
+  if (!guard_) return running;
+  running->writes =
+      context.calls.handle_writes(*this, sandbox::monitor::watched_folders(plan_->spec));
+  const auto check = [this] {
+    follow_renames();
+    guard_->check_configs();
+    tell_interest();
+  };
+  context.calls.between_writes(check);
+  context.host_watch.subscribe(guard_->config_folders(),
+                               [this, check] { context_->calls.between_writes(check); });
+  return running;
+}
+
+void Protection::add_folder(const std::string& path) {
+  roots_.add(path);
+  guard_->add_root(roots_.on_host(path));
+  if (undo_point_) undo_point_->add_root(roots_.on_host(path));
+}
+
+void Protection::follow_renames() {
+  for (const auto& [from, to] : roots_.find_moves()) {
+    if (guard_) guard_->move(from, to);
+    if (undo_point_) undo_point_->move_root(from, to);
   }
-  return drafting_ ? Drafting::start(context, context.jail.root()) : nullptr;
+}
+
+void Protection::tell_interest() {
+  auto interest = guard_->take_interest();
+  if (!interest) return;
+  interest->records = undo_point_.has_value();
+  context_->calls.set_interest(*interest);
+}
+
+Protection::Write Protection::on_host(Write write) const {
+  write.path = roots_.on_host(write.path);
+  if (write.kind != Write::Kind::symlink) write.source = roots_.on_host(write.source);
+  return write;
+}
+
+std::string Protection::unrecorded_folder(const std::string& path) {
+  return undo_point_ ? roots_.in_jail(undo_point_->unrecorded_folder(path)) : "";
+}
+
+Protection::Verdict Protection::decide(const sandbox::monitor::Question& question) {
+  follow_renames();
+  const Write write = on_host(question.write);
+  if (question.is_of_interest) {
+    const std::shared_ptr<void> before_verdict(nullptr, [this](void*) { tell_interest(); });
+    if (auto verdict = guard_->decide(write, question)) return std::move(*verdict);
+  }
+  if (question.collides) return {};
+  if (undo_point_) undo_point_->before(write);
+  return {.wants_result = true, .unrecorded = unrecorded_folder(write.path)};
+}
+
+std::string Protection::note(const sandbox::monitor::Result& result) {
+  const Write write = on_host(result.write);
+  if (undo_point_) undo_point_->after(write, result.succeeded);
+  if (!result.was_asked) return unrecorded_folder(write.path);
+  if (result.succeeded) guard_->note(write);
+  return "";
+}
+
+Protection::Wait Protection::next_wait() {
+  Wait wait = undo_point_ ? undo_point_->next_wait() : Wait();
+  const int timeout = guard_->timeout();
+  if (timeout >= 0 && (wait.timeout < 0 || timeout < wait.timeout)) wait.timeout = timeout;
+  return wait;
+}
+
+void Protection::catch_up(bool is_idle) {
+  follow_renames();
+  guard_->catch_up(is_idle);
+  tell_interest();
+  if (undo_point_) undo_point_->catch_up(is_idle);
 }
 
 void Protection::finish(supervisor::Outcome& outcome) {
+  follow_renames();
   settle_guard(outcome);
+  guard_.reset();
   if (undo_point_) undo_point_->finish(outcome);
   if (drafting_) drafting_->finish(outcome);
   undo_point_.reset();
@@ -59,17 +159,14 @@ void Protection::finish(supervisor::Outcome& outcome) {
 
 void Protection::settle_guard(supervisor::Outcome& outcome) try {
   if (!guard_) return;
-  auto guard = std::exchange(guard_, std::nullopt);
-  // Once a file has been missing, the command may have made the one that is there now.
-  std::erase_if(renewed_, [&](const std::string& path) { return went_missing_.contains(path); });
-  const auto settlement = guard->finish(renewed_);
-  const bool attended = !WIFSIGNALED(outcome.status) || outcome.from_keyboard;
-  outcome.held_paths = report_settlement(plan_->user, plan_->paths.project(), settlement,
-                                         {.may_ask = attended, .quiet = plan_->is_quiet()});
+  const std::string project = plan_->project ? roots_.on_host(plan_->project->root.real) : "";
+  outcome.held_paths =
+      report_settlement(plan_->user, project, guard_->finish(), /*after_crash=*/false);
 } catch (const std::exception& error) {
-  terminal::print_notice(terminal::Tone::error,
-                         sys::format("guarded paths were not checked: {}", error.what()),
-                         {"before you use git or an editor here, run: jail changes"});
+  terminal::print_notice(
+      terminal::Tone::error,
+      sys::format("the writes to guarded paths were not settled: {}", error.what()),
+      {"before you use git or an editor here, run: jail changes"});
 }
 
 }  // namespace jail::changes

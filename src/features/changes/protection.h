@@ -1,39 +1,53 @@
-// Looks after the project through one run, in the supervisor: it guards the files that programs on
-// the host execute automatically, and has the project recorded for undo or put beneath a draft. The
-// project's files are not trusted.
+// Looks after the user's files through one run, in the supervisor. It answers the write monitor:
+// the guard decides each write, and undo records it. Or it puts the project beneath a draft. The
+// writes and the project's files are not trusted.
 #pragma once
 
 #include <memory>
 #include <optional>
-#include <set>
 
 #include "features/changes/drafting.h"
 #include "features/changes/guard/guard.h"
+#include "features/changes/roots.h"
 #include "features/changes/undo_point.h"
+#include "sandbox/monitor/handler.h"
 #include "supervisor/run_context.h"
 
 namespace jail::changes {
 
-class Protection : public plan::RunState {
+class Protection : public plan::RunState, private sandbox::monitor::WriteHandler {
  public:
-  /// First checks the guarded paths that killed runs have left unchecked. May ask the user.
+  /// First settles what killed runs have left.
   explicit Protection(const plan::PartialPlan& plan);
   ~Protection() override;
 
   plan::Additions prepare(const std::shared_ptr<const plan::Plan>& plan) override;
   std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context);
-  /// Reports, and may ask the user.
   void finish(supervisor::Outcome& outcome) override;
 
  private:
+  using Write = sandbox::monitor::Write;
+  using Verdict = sandbox::monitor::Verdict;
+
+  void add_folder(const std::string& path) override;
+  Verdict decide(const sandbox::monitor::Question& question) override;
+  std::string note(const sandbox::monitor::Result& result) override;
+  Wait next_wait() override;
+  void catch_up(bool is_idle) override;
+
+  void make_guard();
+  void follow_renames();
+  void tell_interest();
+  Write on_host(Write write) const;
+  std::string unrecorded_folder(const std::string& path);
   void settle_guard(supervisor::Outcome& outcome);
 
   std::shared_ptr<const plan::Plan> plan_;
-  std::optional<guard::Guard> guard_;
+  const supervisor::RunContext* context_ = nullptr;  ///< While the jail runs.
+  Roots roots_;
   std::optional<UndoPoint> undo_point_;
+  std::optional<guard::Guard> guard_;
   std::optional<Drafting> drafting_;
-  std::set<std::string> renewed_;
-  std::set<std::string> went_missing_;
 };
 
 }  // namespace jail::changes

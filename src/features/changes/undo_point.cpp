@@ -3,7 +3,6 @@
 #include <map>
 
 #include "features/changes/draft/retention.h"
-#include "features/changes/guard/guard.h"
 #include "features/changes/held.h"
 #include "features/changes/progress_bar.h"
 #include "features/changes/settings.h"
@@ -20,7 +19,8 @@ using terminal::Tone;
 
 bool UndoPoint::is_wanted(const plan::Plan& plan) {
   const auto& [wanted, origin] = plan.settings<Snapshots>().wanted;
-  return guard::is_needed(plan) && (origin.source.empty() ? !plan.policy.agent.empty() : wanted);
+  return plan.project && plan.policy.project_mode.value == policy::ProjectMode::write &&
+         (origin.source.empty() ? !plan.policy.agent.empty() : wanted);
 }
 
 UndoPoint::UndoPoint(const plan::Plan& plan) : plan_(plan) {

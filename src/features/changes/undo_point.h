@@ -5,6 +5,7 @@
 
 #include "features/changes/undo/recording.h"
 #include "plan/plan.h"
+#include "sandbox/monitor/handler.h"
 #include "supervisor/outcome.h"
 
 namespace jail::changes {
@@ -14,6 +15,16 @@ class UndoPoint {
  public:
   static bool is_wanted(const plan::Plan& plan);
   explicit UndoPoint(const plan::Plan& plan);
+
+  using Write = sandbox::monitor::Write;
+  void add_root(const std::string&) {}
+  void move_root(const std::string&, const std::string&) {}
+  void before(const Write&) {}
+  void after(const Write&, bool) {}
+  void replace(const std::string&, bool, const std::function<void()>& change) { change(); }
+  std::string unrecorded_folder(const std::string&) { return ""; }
+  sandbox::monitor::WriteHandler::Wait next_wait() { return {}; }
+  void catch_up(bool) {}
 
   /// After the guard has settled. Sums the changes up.
   void finish(supervisor::Outcome& outcome);

@@ -74,11 +74,11 @@ Delegation find_delegation() {
   return {folder, sys::split(setting(folder, "cgroup.subtree_control"), ' ')};
 }
 
-Cgroup::Cgroup(const Limits& limits, const std::string& name)
+Cgroup::Cgroup(const Limits& limits, const std::string& name, uint64_t own)
     : folder_(sys::join_path(limits.delegation.folder, name)) {
   sys::check(::mkdir(folder_.c_str(), 0755), "make the cgroup", folder_);
   try {
-    apply(limits);
+    apply(limits, own);
   } catch (...) {
     ::rmdir(folder_.c_str());
     throw;
@@ -91,7 +91,7 @@ Cgroup::~Cgroup() {
     ::usleep(5000);
 }
 
-void Cgroup::apply(const Limits& limits) const {
+void Cgroup::apply(const Limits& limits, uint64_t own) const {
   const auto has = [&](const char* name) {
     return sys::contains(limits.delegation.controllers, name);
   };
@@ -103,8 +103,7 @@ void Cgroup::apply(const Limits& limits) const {
   if (has("pids")) {
     const std::string present = setting(own_cgroup(), "pids.max");
     uint64_t most = is_set(present) ? std::stoull(present) : UINT64_MAX;
-    // Init counts too.
-    if (limits.processes.value != 0) most = std::min(most, limits.processes.value + 1);
+    if (limits.processes.value != 0) most = std::min(most, limits.processes.value + own);
     if (most != UINT64_MAX) set("pids.max", std::to_string(most));
   }
   if (limits.cpus.value != 0 && has("cpu")) {

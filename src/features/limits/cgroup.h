@@ -15,8 +15,9 @@ Delegation find_delegation();
 /// A cgroup made for one jail. No other cgroup is ever written to.
 class Cgroup {
  public:
-  /// Makes it beneath `limits.delegation`, with those limits that its controllers can hold.
-  Cgroup(const Limits& limits, const std::string& name);
+  /// Makes it beneath `limits.delegation`, with those limits that its controllers can hold. `own`
+  /// is the number of jail's own processes in it.
+  Cgroup(const Limits& limits, const std::string& name, uint64_t own);
   /// Takes charge of one that another process has made.
   explicit Cgroup(std::string folder) : folder_(std::move(folder)) {}
   /// Removes it, if it is empty.
@@ -30,7 +31,7 @@ class Cgroup {
   uint64_t refused_forks() const;
 
  private:
-  void apply(const Limits& limits) const;
+  void apply(const Limits& limits, uint64_t own) const;
   void set(const char* file, const std::string& value) const;
 
   std::string folder_;

@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "features/limits/limit_monitor.h"
+#include "sandbox/process_tree.h"
 #include "supervisor/run_context.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -44,16 +45,20 @@ class RunningLimits : public supervisor::RunningFeature {
     const LimitMethod cpus = cpu_method(limits_);
     if (cpus == LimitMethod::affinity) set_affinity(init, limits_.cpus.value / policy::kOneCpu);
     if (request_.processes == LimitMethod::rlimit)
-      set_process_rlimit(init, limits_.processes.value);
+      set_process_rlimit(init, limits_.processes.value + usage_.own());
     if (request_.processes == LimitMethod::pid_max && !set_pid_max(init, limits_.processes.value))
       request_.processes = LimitMethod::watching;
     if (request_.memory == LimitMethod::cgroup || request_.processes == LimitMethod::cgroup ||
         cpus == LimitMethod::cgroup) {
-      cgroup_.emplace(limits_, "jail-" + context.plan.session);
+      cgroup_.emplace(limits_, "jail-" + context.plan.session, usage_.own());
     }
 
     monitor_.emplace(request_, context.jail, usage_, cgroup_);
-    if (cgroup_) cgroup_->admit(init);
+    if (cgroup_) {
+      cgroup_->admit(init);
+      // The write monitor, so that the files which it makes in memory count.
+      for (const auto& child : sandbox::descendants_of(init)) cgroup_->admit(child.pid);
+    }
     monitor_watch_.emplace(context.loop, monitor_->fd());
     // If the monitor dies, the run ends.
     monitor_watch_->when_readable([this] { context_.loop.stop(); });

@@ -65,11 +65,11 @@ LimitMethod cpu_method(const Limits& limits) {
 }
 
 void set_process_rlimit(pid_t init, uint64_t processes) {
-  // The kernel counts processes for each user namespace, so only the jail's count, including init.
+  // The kernel counts processes for each user namespace, so only the jail's count.
   rlimit limit{};
   sys::check(::prlimit(init, RLIMIT_NPROC, nullptr, &limit), "read the limit on processes");
-  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, processes + 1);
-  limit.rlim_max = std::min<rlim_t>(limit.rlim_max, processes + 1);
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, processes);
+  limit.rlim_max = std::min<rlim_t>(limit.rlim_max, processes);
   sys::check(::prlimit(init, RLIMIT_NPROC, &limit, nullptr), "limit the number of processes");
 }
 

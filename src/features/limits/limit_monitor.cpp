@@ -37,7 +37,7 @@ bool await_input(int fd, std::optional<Clock::time_point> until) {
 
 /// Returns when the supervisor has shut the channel down, or has died.
 Hits keep_watch(StartWatching& order, const MonitorChannel::Peer& supervisor) {
-  const sandbox::Usage usage(order.root.get(), order.folders, order.top);
+  const sandbox::Usage usage(order.root.get(), order.folders, order.top, order.own);
   order.root.reset();
   LimitWatch watch(order.request, usage);
   supervisor.send(Watching{});
@@ -110,6 +110,7 @@ LimitMonitor::LimitMonitor(const WatchRequest& request, const sandbox::Jail& jai
                     .root = ipc::duplicate(jail.root()),
                     .folders = usage.folders(),
                     .top = usage.top(),
+                    .own = usage.own(),
                     .cgroup = cgroup ? cgroup->folder() : "",
                     .supervisor = ::getpid(),
                     .supervisor_group = ::getpgrp()});

@@ -26,6 +26,7 @@ struct StartWatching {
   sys::Fd root;
   sys::Strings folders;
   pid_t top;
+  uint64_t own;
 
   std::string cgroup;  ///< Its folder, or "" if the run has none.
   pid_t supervisor;

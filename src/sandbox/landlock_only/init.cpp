@@ -9,11 +9,14 @@
 namespace jail::sandbox {
 namespace {
 
+void leave_parent() {
+  sys::check(::setsid(), "leave the parent's session");
+  sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to its parent");
+}
+
 sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& inherited,
-                             const InitChannel& control) {
-  sys::check(::setsid(), "leave the reaper's session");
-  sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to the reaper");
-  sys::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the jail's orphans");
+                             const InitChannel& control, monitor::Process& monitor) {
+  leave_parent();
   Landlock landlock(true);
   allow_redirected_files(inherited, landlock);
   allow_grants(spec, landlock);
@@ -24,6 +27,13 @@ sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& in
 
   drop_capabilities(spec);
   landlock.enforce();
+  if (spec.monitors_writes) {
+    monitor = {spec, inherited, control, monitor::Process::Place::parent, terminal.get()};
+    leave_parent();
+    control.send(report::Born{::getpid()});
+  }
+  sys::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the jail's orphans");
+  take_terminal(terminal, inherited);
   sys::check(::chdir(spec.directory.c_str()), "enter", spec.directory);
   return terminal;
 }
@@ -32,9 +42,10 @@ sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& in
 
 void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
                             const InitChannel& control, const SocketChannel::Peer& sockets) try {
-  sys::Fd terminal = set_up_landlock_only(spec, inherited, control);
-  const int status =
-      serve(spec, inherited, std::move(terminal), control, sockets, install_landlock_only_filter);
+  monitor::Process monitor;
+  sys::Fd terminal = set_up_landlock_only(spec, inherited, control, monitor);
+  const int status = serve(spec, inherited, std::move(terminal), control, sockets, monitor,
+                           install_landlock_only_filter);
   // Without a pid namespace, it is the reaper that kills the remaining processes.
   control.send(report::Exited{status});
   ::_exit(0);

@@ -144,7 +144,7 @@ void LandlockOnlyJail::populate(int home) const {
   }
 }
 
-SeccompListener::Decider LandlockOnlyJail::decider(sys::Loop& loop, net::Egress& egress) const {
+Decider LandlockOnlyJail::decider(sys::Loop& loop, net::Egress& egress) const {
   follow_hosts_file(egress);
   SocketEmulator::VirtualListeners virtual_listeners{
       .has =

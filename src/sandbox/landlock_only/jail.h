@@ -16,7 +16,7 @@ class LandlockOnlyJail final : public Jail {
   void prepare(const plan::Plan& plan) override;
   void build(const plan::LaunchSpec& spec) override;
   sys::Fd socket(int domain, int type, int protocol) override;
-  SeccompListener::Decider decider(sys::Loop& loop, net::Egress& egress) const override;
+  Decider decider(sys::Loop& loop, net::Egress& egress) const override;
   void populate(int home) const override;
 
   int root() const override { return root_.get(); }

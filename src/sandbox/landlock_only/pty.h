@@ -2,8 +2,8 @@
 // opens the slave side for processes in the jail, whose requests are not trusted.
 #pragma once
 
-#include "sandbox/landlock_only/reply.h"
 #include "sandbox/seccomp_notify.h"
+#include "sandbox/seccomp_reply.h"
 
 namespace jail::sandbox {
 

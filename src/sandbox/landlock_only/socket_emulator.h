@@ -6,9 +6,9 @@
 #include <map>
 
 #include "sandbox/landlock_only/listener_owner.h"
-#include "sandbox/landlock_only/reply.h"
 #include "sandbox/landlock_only/tcp_pair.h"
 #include "sandbox/seccomp_notify.h"
+#include "sandbox/seccomp_reply.h"
 
 namespace jail::sandbox {
 
@@ -29,7 +29,7 @@ class SocketEmulator {
   SocketEmulator(const plan::LaunchSpec& spec, VirtualListeners virtual_listeners)
       : virtual_listeners_(std::move(virtual_listeners)), servers_(spec) {}
 
-  /// A SeccompListener::Decider.
+  /// A Decider.
   bool decide(const Notification& call, int listener);
 
  private:

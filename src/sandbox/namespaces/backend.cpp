@@ -32,10 +32,19 @@ class NamespaceJail final : public Jail {
   int root() const override { return handle(Handle::root).get(); }
   Usage usage(const plan::LaunchSpec& spec) const override { return {root(), spec, 0}; }
   sys::Strings masked_folders() const override { return masks().folders(); }
-  LostMasks renew_masks() const override { return masks().renew(); }
+  void renew_masks() const override { masks().renew(); }
   void add_mount(const plan::Mount& mount) override {
     add_live_mount(mount, spec_->ids, handle(Handle::user_namespace).get(),
                    handle(Handle::mount_namespace).get());
+  }
+
+  void mount_file(const std::string& source, const std::string& path) const override {
+    mount_live_file(source, path, handle(Handle::user_namespace).get(),
+                    handle(Handle::mount_namespace).get());
+  }
+  void unmount_file(const std::string& path) const override {
+    unmount_live_file(path, handle(Handle::user_namespace).get(),
+                      handle(Handle::mount_namespace).get());
   }
 
  private:

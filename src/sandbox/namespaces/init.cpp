@@ -49,7 +49,7 @@ Landlock enter_root(const plan::LaunchSpec& spec, const InitChannel& control) {
 /// Takes init from clone(2) to a fully confined process, in the order that the kernel requires.
 /// Returns the PTY's slave side, if there is a terminal.
 sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitChannel& control,
-               const SocketChannel::Peer& sockets) {
+               const SocketChannel::Peer& sockets, monitor::Process& monitor) {
   close_all_but({0, 1, 2, control.fd(), sockets.fd()});
   sys::check(::setsid(), "leave the caller's session");
   // Anyone can read /proc/1/cmdline, and jail's options may hold a secret.
@@ -77,23 +77,33 @@ sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitC
   }
   hand_over(control, Handle::run_folder, open_run_folder(landlock));
   sys::Fd terminal = open_terminal(inherited, control);
+  take_terminal(terminal, inherited);
 
-  drop_privileges();
+  forbid_new_privileges();
   landlock.enforce();
+  if (spec.monitors_writes)
+    monitor = {spec, inherited, control, monitor::Process::Place::child, -1};
+  drop_privileges();
   sys::check(::chdir(spec.directory.c_str()), "enter", spec.directory);
   return terminal;
 }
 
-sys::Fd notify_supervisor(const plan::LaunchSpec& spec) { return notify_on(spec.notified_calls); }
+sys::Fd install_listener(const plan::LaunchSpec& spec) {
+  if (!spec.monitors_writes && spec.notified_calls.empty()) return {};
+  SeccompRules rules;
+  add_notified_calls(spec, /*binds=*/true, rules);
+  return listen_with(rules.finish());
+}
 
 }  // namespace
 
 void run_init(const Inheritance& inherited, const InitChannel& control,
               const SocketChannel::Peer& sockets) try {
   plan::LaunchSpec spec;
-  sys::Fd terminal = set_up(spec, inherited, control, sockets);
+  monitor::Process monitor;
+  sys::Fd terminal = set_up(spec, inherited, control, sockets, monitor);
   const int status =
-      serve(spec, inherited, std::move(terminal), control, sockets, notify_supervisor);
+      serve(spec, inherited, std::move(terminal), control, sockets, monitor, install_listener);
   control.send(report::Exited{status, Job::end_all()});
   ::_exit(0);
 } catch (const std::exception& error) {

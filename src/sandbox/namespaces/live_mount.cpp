@@ -11,20 +11,54 @@
 
 namespace jail::sandbox {
 
-void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
-                    int mount_namespace) {
-  // This needs a child process: init has dropped its capabilities, and setns(2) into a user
-  // namespace requires a process with one thread.
+namespace {
+
+/// This needs a child process: init has dropped its capabilities, and setns(2) into a user
+/// namespace requires a process with one thread.
+void in_user_namespace(int user_namespace, const std::function<void()>& work) {
   const Check result = try_in_child("", [&] {
     sys::check(::setns(user_namespace, CLONE_NEWUSER), "join the jail");
-    // open_tree(2) can clone a mount only in a mount namespace that this user namespace owns.
-    sys::check(::unshare(CLONE_NEWNS), "copy the host's mounts");
-    sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
-    const sys::Fd tree = sys::clone_tree(
-        sys::open_at(AT_FDCWD, mount.source, O_PATH).get(),
-        sys::kNoSetuid | sys::kNoDevices | (mount.writable ? 0 : sys::kReadOnly), mount.source);
+    work();
+    return "";
+  });
+  if (!result.ok) throw sys::Error(result.detail, {}, result.error);
+}
 
+/// Returns a detached mount of the host's `source`, and leaves the process in the jail's mounts.
+sys::Fd carry_in(const std::string& source, int open_flags, uint64_t flags, int mount_namespace) {
+  // open_tree(2) can clone a mount only in a mount namespace that this user namespace owns.
+  sys::check(::unshare(CLONE_NEWNS), "copy the host's mounts");
+  sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
+  sys::Fd tree = sys::clone_tree(sys::open_at(AT_FDCWD, source, open_flags).get(),
+                                 sys::kNoSetuid | sys::kNoDevices | flags, source);
+  sys::check(::setns(mount_namespace, CLONE_NEWNS), "join the jail");
+  return tree;
+}
+
+}  // namespace
+
+void mount_live_file(const std::string& source, const std::string& path, int user_namespace,
+                     int mount_namespace) {
+  in_user_namespace(user_namespace, [&] {
+    const sys::Fd file = carry_in(source, O_PATH | O_NOFOLLOW, 0, mount_namespace);
+    sys::attach(file.get(), sys::open_at(AT_FDCWD, path, O_PATH | O_NOFOLLOW).get(), path);
+  });
+}
+
+void unmount_live_file(const std::string& path, int user_namespace, int mount_namespace) {
+  in_user_namespace(user_namespace, [&] {
     sys::check(::setns(mount_namespace, CLONE_NEWNS), "join the jail");
+    sys::check(::fchdir(sys::open_directory(sys::parent_of(path)).get()), "unmount", path);
+    sys::check(::umount2(sys::name_of(path).c_str(), MNT_DETACH | UMOUNT_NOFOLLOW), "unmount",
+               path);
+  });
+}
+
+void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
+                    int mount_namespace) {
+  in_user_namespace(user_namespace, [&] {
+    const sys::Fd tree =
+        carry_in(mount.source, O_PATH, mount.writable ? 0 : sys::kReadOnly, mount_namespace);
     sys::check(::setresgid(ids.gid, ids.gid, ids.gid), "set the group id");
     sys::check(::setresuid(ids.uid, ids.uid, ids.uid), "set the user id");
     const sys::Fd root = sys::open_directory("/");
@@ -36,9 +70,7 @@ void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
       target = sys::open_at(target.get(), sys::name_of(path), O_PATH);
     }
     sys::attach(tree.get(), target.get(), mount.target);
-    return "";
   });
-  if (!result.ok) throw sys::Error(result.detail);
 }
 
 }  // namespace jail::sandbox

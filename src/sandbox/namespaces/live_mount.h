@@ -1,6 +1,6 @@
-// Mounts a path that the user grants while the jail runs. The supervisor does it in a short-lived
-// child process. The mount is trusted, but the command may have changed the folders around its
-// target.
+// Mounts a path that the user grants, or a private file, while the jail runs. The supervisor does
+// it in a short-lived child process. The mount is trusted, but the command may have changed the
+// folders around its target.
 #pragma once
 
 #include "plan/launch_spec.h"
@@ -11,5 +11,10 @@ namespace jail::sandbox {
 /// beneath a folder that had a rule from the start.
 void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
                     int mount_namespace);
+
+/// Mounts the host's file or symlink `source` over the one at `path` in the jail.
+void mount_live_file(const std::string& source, const std::string& path, int user_namespace,
+                     int mount_namespace);
+void unmount_live_file(const std::string& path, int user_namespace, int mount_namespace);
 
 }  // namespace jail::sandbox

@@ -18,9 +18,7 @@ using Kind = plan::Mount::Kind;
 constexpr int kPathOnly = O_PATH | O_NOFOLLOW;
 
 /// Masks with the same content share one file.
-std::string name_for(const plan::Mount& mount) {
-  return (mount.kind == Kind::file ? "file-" : "link-") + sys::sha256_hex(mount.source);
-}
+std::string name_for(const plan::Mount& mount) { return "file-" + sys::sha256_hex(mount.source); }
 
 sys::Fd clone_read_only(int dir, const std::string& name) {
   return sys::clone_tree(sys::open_at(dir, name, kPathOnly).get(), sys::kReadOnly, name);
@@ -44,14 +42,9 @@ sys::Fd empty_mask(int staging_dir, bool directory) {
 }
 
 void prepare_mask(const plan::Mount& mount, int staging_dir) {
-  if (mount.kind == Kind::redirect) {
-    if (::symlinkat(mount.source.c_str(), staging_dir, name_for(mount).c_str()) != 0 &&
-        errno != EEXIST)
-      sys::throw_errno("mask", mount.target);
-  } else if (mount.kind == Kind::file) {
-    sys::write_all(sys::open_at(staging_dir, name_for(mount), O_WRONLY | O_CREAT, 0644).get(),
-                   mount.source, mount.target);
-  }
+  if (mount.kind != Kind::file) return;
+  sys::write_all(sys::open_at(staging_dir, name_for(mount), O_WRONLY | O_CREAT, 0644).get(),
+                 mount.source, mount.target);
 }
 
 void mount_mask(const plan::Mount& mount, int root, int staging_dir) {
@@ -76,17 +69,14 @@ sys::Strings MaskMounts::folders() const {
   return {folders.begin(), folders.end()};
 }
 
-LostMasks MaskMounts::renew() const {
-  LostMasks found;
+void MaskMounts::renew() const {
   std::vector<const plan::Mount*> bare;
   for (const plan::Mount& mount : spec_.mounts) {
     if (!mount.is_mask()) continue;
     const sys::Fd target = sys::try_open(handles_.root, mount.target.substr(1), kPathOnly);
-    if (target && is_mount_root(target.get())) continue;
-    (target ? found.renewed : found.missing).push_back(mount.target);
-    if (target) bare.push_back(&mount);
+    if (target && !is_mount_root(target.get())) bare.push_back(&mount);
   }
-  if (bare.empty()) return found;
+  if (bare.empty()) return;
   // This needs a child process: init has dropped its capabilities, and setns(2) into a user
   // namespace requires a process with one thread.
   const Check result = try_in_child("", [&] {
@@ -103,7 +93,6 @@ LostMasks MaskMounts::renew() const {
     return "";
   });
   if (!result.ok) throw sys::Error(result.detail);
-  return found;
 }
 
 }  // namespace jail::sandbox

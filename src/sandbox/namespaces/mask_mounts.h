@@ -16,7 +16,7 @@ namespace jail::sandbox {
 void make_empty_masks(int staging_dir);
 sys::Fd empty_mask(int staging_dir, bool directory);
 
-/// Creates the file or symlink that this mask will show, in the staging directory.
+/// Creates the file that this mask will show, in the staging directory.
 void prepare_mask(const plan::Mount& mount, int staging_dir);
 /// Mounts the mask over its target beneath `root`, if the target exists.
 void mount_mask(const plan::Mount& mount, int root, int staging_dir);
@@ -37,7 +37,7 @@ class MaskMounts {
   /// The folders that hold masked files, as paths in the jail.
   sys::Strings folders() const;
   /// Mounts again each mask that the kernel has detached. Throws if it cannot.
-  LostMasks renew() const;
+  void renew() const;
 
  private:
   const plan::LaunchSpec& spec_;

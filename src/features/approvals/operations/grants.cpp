@@ -41,6 +41,7 @@ void grant_path(const supervisor::RunContext& context, const std::string& path, 
   if (!widened.mount) return;
   record_grant(context, kind, widened.mount->target, "allow", "session");
   if (writable) host::record_write_grant(context.plan.user, widened.mount->source);
+  if (writable) context.calls.add_folder(widened.mount->target);
   context.jail.add_mount(*widened.mount);
   context.current_plan = std::move(widened.plan);
 }

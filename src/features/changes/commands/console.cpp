@@ -32,7 +32,7 @@ class ConsoleObserver : public Observer {
   }
   void on_settled(const host::User& user, const std::string& project,
                   const guard::Settlement& settlement) override {
-    report_settlement(user, project, settlement, {.after_crash = true});
+    report_settlement(user, project, settlement, /*after_crash=*/true);
   }
   void on_recovered(const undo::Recovered& recovered) override { report_recovered(recovered); }
   void on_variables_lost(const sys::Strings& names) override {

@@ -2,74 +2,53 @@
 
 #include <fcntl.h>
 
-#include "features/changes/guard/commits.h"
-#include "features/changes/guard/git_files.h"
-#include "features/changes/guard/git_names.h"
-#include "features/changes/guard/review.h"
-#include "git/index.h"
+#include <algorithm>
+
+#include "features/changes/undo/disk.h"
+#include "sys/files.h"
 #include "sys/path.h"
 
 namespace jail::changes::draft {
 namespace {
 
 using guard::Role;
-using guard::role_in_git_dir;
-using Type = Item::Type;
+using PathType = guard::Rules::Type;
+
+PathType path_type_of(const Item& item) {
+  if (item.is_folder()) return PathType::folder;
+  return item.type == Item::Type::link ? PathType::link : PathType::file;
+}
 
 }  // namespace
 
-Flags::Flags(const Archive& archive, const undo::Guarding& guarding, const Changes& changes)
+Flags::Flags(const Archive& archive, const undo::Guarding& guarding, const Changes& changes,
+             const sys::Strings& roots)
     : archive_(archive),
-      ledger_(archive_.user(), archive_.project().root.real),
-      host_{.rules = guard::Rules::of(archive.project(), guarding, false)},
-      guard_(guard::patterns_of(host_.rules.guard, host_.rules.project)),
-      unguard_(guard::patterns_of(host_.rules.unguard, host_.rules.project)) {
-  host_.inventory = guard::first_inventory(host_.rules, ledger_.store(), archive_.user());
-  if (const auto& repository = archive_.project().repository)
-    host_.tips = ledger_.store().save(git::read_tips(*repository));
-  drafted_.git_dirs = host_.inventory.git_dirs;
+      judge_(std::make_unique<guard::Judge>(archive.user(), archive.project(), guarding, "")) {
+  guard::Rules& rules = judge_->rules();
+  for (const auto& root : roots) rules.add_root(root);
+  judge_->commits().note_tips();
+  std::set<std::string> folders;
+  std::set<std::string> made;
   for (const auto& change : changes) {
-    if (sys::name_of(change.path) == "HEAD" && change.after.exists())
-      drafted_.git_dirs.insert(sys::parent_of(change.path));
+    if (folders.insert(sys::parent_of(change.path)).second) judge_->before_write(change.path);
+    if (change.after.exists()) made.insert(change.path);
   }
-}
-
-bool Flags::is_git_dir(const std::string& folder) const {
-  if (folder.ends_with("/.git") || drafted_.git_dirs.contains(folder)) return true;
-  const auto [known, is_new] = has_head_.try_emplace(folder);
-  if (is_new) known->second = undo::look_at(folder + "/HEAD").exists();
-  return known->second;
-}
-
-bool Flags::lies_in_git_dir(const std::string& path) const {
-  return host_.rules.holds(path) &&
-         (is_git_dir(sys::parent_of(path)) || lies_in_git_dir(sys::parent_of(path)));
-}
-
-bool Flags::covers(const std::string& path) const {
-  for (std::string top = path; host_.rules.holds(top); top = sys::parent_of(top)) {
-    if (role_in_git_dir(sys::name_of(top)) && is_git_dir(sys::parent_of(top))) return true;
+  const auto has = [&](const std::string& path) {
+    return made.contains(path) || undo::look_at(path).exists();
+  };
+  for (const auto& folder : folders) {
+    if (has(folder + "/HEAD") && (has(folder + "/objects") || has(folder + "/commondir")) &&
+        !rules.is_git_dir(folder))
+      new_git_dirs_.insert(folder);
   }
-  // As in a run without a draft, a path in a skipped folder such as node_modules is guarded only if
-  // that folder lies within something guarded.
-  for (std::string top = sys::parent_of(path); host_.rules.holds(top); top = sys::parent_of(top)) {
-    if (sys::contains(host_.rules.skip, sys::name_of(top)))
-      return covers(top) || host_.inventory.around(path) != nullptr;
-  }
-  // An unguarded folder within a guarded one can contain guarded paths again.
-  std::string open = unguard_.covers(path, true) ? path : "";
-  while (!open.empty() && unguard_.covers(sys::parent_of(open), true)) open = sys::parent_of(open);
-  if (open.empty()) return guard_.covers(path, true) || host_.inventory.around(path) != nullptr;
-  for (std::string top = path; top != open; top = sys::parent_of(top)) {
-    if (guard_.match(sys::parent_of(top), sys::name_of(top), true) != nullptr) return true;
-  }
-  return false;
+  for (const auto& folder : new_git_dirs_) rules.assume_git_dir(folder);
 }
 
 std::set<std::string> Flags::named(const Changes& guarded, const sys::Strings& words) const {
   std::set<std::string> paths;
   for (const auto& word : words) {
-    const bool is_guarded = covers(word);
+    const bool is_guarded = judge_->rules().role_of(word, PathType::folder).has_value();
     for (const auto& change : guarded) {
       if (change.path == word || (is_guarded && sys::is_within(change.path, word)))
         paths.insert(change.path);
@@ -79,62 +58,70 @@ std::set<std::string> Flags::named(const Changes& guarded, const sys::Strings& w
 }
 
 std::optional<Role> Flags::role_of(const Change& change) const {
-  const std::string name = sys::name_of(change.path);
-  const std::string parent = sys::parent_of(change.path);
-  const bool in_git_dir = role_in_git_dir(name) && is_git_dir(parent);
-  if (in_git_dir && name == "hooks" && change.after.is_folder() && !change.before.exists())
-    return {};
-  if (in_git_dir && name != "hooks") return role_in_git_dir(name);
-  if (name == ".git" && change.after.exists() && !change.after.is_folder()) return Role::pointer;
-  if (name.ends_with(".sample") && parent.ends_with("/hooks") && is_git_dir(sys::parent_of(parent)))
-    return {};
+  const guard::Rules& rules = judge_->rules();
+  const std::string& path = change.path;
   // A new folder is harmless in itself, and has to be made if something in it is applied.
-  if (change.after.is_folder() && unguard_.leads_through(change.path) && !change.before.exists())
-    return {};
-  if (covers(change.path)) return Role::plain;
-  if (change.after.type == Type::link &&
-      (guard_.leads_through(change.path) || lies_in_git_dir(change.path) ||
-       host_.inventory.leads_through(change.path)))
-    return Role::plain;
-  // A new HEAD would turn the folder into a git directory, whose config and hooks nobody has
-  // reviewed as such.
-  if (name != "HEAD" || change.before.exists() || !change.after.exists()) return {};
-  for (const auto& entry : sys::list_directory(AT_FDCWD, parent)) {
-    if (role_in_git_dir(entry.name)) return Role::plain;
+  if (change.after.is_folder() && !change.before.exists()) return {};
+  for (const Item* item : {&change.after, &change.before}) {
+    if (const auto role = item->exists() ? rules.role_of(path, path_type_of(*item)) : std::nullopt)
+      return item->is_folder() ? Role::plain : *role;
   }
-  return {};
+
+  // What the host has in a folder has not been reviewed as a part of a git directory.
+  bool exposes = false;
+  if (sys::name_of(path) == "HEAD" && new_git_dirs_.contains(sys::parent_of(path))) {
+    guard::visit_beneath(sys::parent_of(path), [&](const std::string& inner, PathType type) {
+      exposes = exposes || (type != PathType::folder && rules.role_of(inner, type));
+      return !exposes;
+    });
+  }
+  return exposes ? std::optional(Role::plain) : std::nullopt;
 }
 
-std::optional<std::string> Flags::text_of(const Item& item) const {
-  if (!item.exists()) return "";
+std::optional<guard::Version> Flags::version_of(const Item& item) const {
+  if (!item.exists()) return guard::Version();
+  if (item.type == Item::Type::link)
+    return guard::Version{guard::FileType::link, ACCESSPERMS, item.id};
   undo::Loans loans;
   const sys::Fd file = item.is_file() && item.size <= sys::kMaxTextFileSize
                            ? archive_.objects().open(item, loans)
                            : sys::Fd();
-  return file ? std::optional(sys::read_all(file.get(), "a draft's file")) : std::nullopt;
+  if (!file) return {};
+  return guard::Version{guard::FileType::file, item.mode,
+                        sys::read_all(file.get(), "a draft's file")};
+}
+
+/// A command may still be running in the draft, and what is applied must be what was judged or
+/// shown to the user.
+Item Flags::stored(const Item& item, const guard::Version& version) const {
+  if (!version.is_file()) return item;
+  Item copy = item;
+  copy.id = archive_.objects().add(version.text);
+  copy.size = version.text.size();
+  copy.source.clear();
+  return copy;
 }
 
 void Flags::sort_config(const Change& change, Sorted& sorted) const {
   Item host = undo::look_at(change.path);
   host.source = change.path;
-  const auto text = text_of(host);
-  const auto before = git::settings_in(text_of(change.before));
-  const auto after = git::settings_in(text_of(change.after));
-  if (!change.after.exists() || !git::settings_in(text) || !before || !after)
+  const auto settings_of = [&](const Item& item) {
+    const auto version = version_of(item);
+    return version ? guard::settings_in(*version) : std::nullopt;
+  };
+  const auto present = version_of(host);
+  const auto before = settings_of(change.before);
+  const auto after = settings_of(change.after);
+  if (!change.after.exists() || !present || !guard::settings_in(*present) || !before || !after)
     return sorted.guarded.push_back(change);
 
-  const auto with = [&](const git::Settings& changes) {
-    const std::string changed = git::with_changes(*text, changes);
-    return Item{.type = Type::file,
-                .mode = host.exists() ? host.mode : change.after.mode,
-                .size = changed.size(),
-                .id = archive_.objects().add(changed)};
-  };
+  const guard::Version wanted =
+      present->with_text(git::with_changes(present->text, git::changes_between(*before, *after)));
+  const Item like{.type = Item::Type::file, .mode = host.exists() ? host.mode : change.after.mode};
   sorted.merged.insert(change.path);
-  if (host.exists()) host.id = archive_.objects().add(*text);
-  const git::Settings all = git::changes_between(*before, *after);
-  Item harmless = with(guard::harmless_part(all, change.path, host_.rules, archive_.user()));
-  Item whole = with(all);
+  host = stored(host, *present);
+  Item harmless = stored(like, judge_->allow(change.path, Role::config, *present, wanted));
+  Item whole = stored(like, wanted);
   if (whole.id != harmless.id) sorted.guarded.push_back({change.path, host, std::move(whole)});
   if (!harmless.same_as(host)) sorted.plain.push_back({change.path, host, std::move(harmless)});
 }
@@ -147,40 +134,18 @@ Flags::Sorted Flags::sort(const Changes& changes) const {
       sort_config(change, sorted);
       continue;
     }
-    // Copy the content now. A command may still be running in the draft, and what is applied must
-    // be what was judged or shown to the user.
-    const auto text = role && change.after.is_file() ? text_of(change.after) : std::nullopt;
-    if (text) {
-      change.after.id = archive_.objects().add(*text);
-      change.after.size = text->size();
-      change.after.source.clear();
+    bool is_harmless = !role;
+    if (const auto after = role ? version_of(change.after) : std::nullopt) {
+      change.after = stored(change.after, *after);
+      const guard::Version host = guard::Version::at(change.path);
+      is_harmless = (after->exists() || *role != Role::plain) && !after->same_as(host) &&
+                    judge_->allow(change.path, *role, host, *after).same_as(*after);
     }
-    (role && !is_harmless(change, *role) ? sorted.guarded : sorted.plain)
-        .push_back(std::move(change));
+    (is_harmless ? sorted.plain : sorted.guarded).push_back(std::move(change));
   }
   return sorted;
 }
 
-bool Flags::is_harmless(const Change& change, Role role) const {
-  if (role == Role::plain) return false;
-  const auto text = text_of(change.after);
-  if (!text) return false;
-  guard::Change judged{change.path,
-                       role,
-                       {},
-                       change.after.exists() ? ledger_.store().save(*text) : guard::Content()};
-  return !guard::narrow_to_harm(judged, ledger_, host_.rules, drafted_);
-}
-
-sys::Strings Flags::note_applied(const Changes& applied) {
-  sys::Strings guarded;
-  for (const auto& change : applied) {
-    if (!change.after.is_folder() && role_of(change)) guarded.push_back(change.path);
-  }
-  guard::accept_on_host(ledger_, guarded);
-  for (const auto& path : guarded)
-    host_.inventory.files[path].content = ledger_.store().capture(path);
-  return guard::Commits(ledger_, host_).note_new_ones();
-}
+sys::Strings Flags::note_applied() { return judge_->commits().note_new_ones(); }
 
 }  // namespace jail::changes::draft

@@ -8,15 +8,17 @@
 #include <string>
 
 #include "features/changes/draft/draft.h"
-#include "features/changes/guard/ledger.h"
+#include "features/changes/guard/judge.h"
 
 namespace jail::changes::draft {
 
 /// Tells which changes are to guarded paths: files that programs outside the jail run by
-/// themselves, such as git hooks. Holds the guard's lock while it exists.
+/// themselves, such as git hooks.
 class Flags {
  public:
-  Flags(const Archive& archive, const undo::Guarding& guarding, const Changes& changes);
+  /// `roots` are the folders that the changes may lie in, besides the project and its repository.
+  Flags(const Archive& archive, const undo::Guarding& guarding, const Changes& changes,
+        const sys::Strings& roots = {});
 
   struct Sorted {
     Changes plain;
@@ -32,28 +34,21 @@ class Flags {
   /// The paths in `guarded` that `words` name, themselves or by a guarded folder around them.
   std::set<std::string> named(const Changes& guarded, const sys::Strings& words) const;
 
-  /// Call this after `applied` was written to the host. Returns the guarded paths that the new
+  /// Call this after the changes were written to the host. Returns the guarded paths that the new
   /// commits among them change.
-  sys::Strings note_applied(const Changes& applied);
+  sys::Strings note_applied();
 
  private:
-  /// True if everything at and beneath `path` is guarded.
-  bool covers(const std::string& path) const;
-  bool is_git_dir(const std::string& folder) const;
-  bool lies_in_git_dir(const std::string& path) const;
   std::optional<guard::Role> role_of(const Change& change) const;
-  bool is_harmless(const Change& change, guard::Role role) const;
   void sort_config(const Change& change, Sorted& sorted) const;
-  std::optional<std::string> text_of(const Item& item) const;
+  /// Empty if it cannot be read, or is too large to judge.
+  std::optional<guard::Version> version_of(const Item& item) const;
+  Item stored(const Item& item, const guard::Version& version) const;
 
   const Archive& archive_;
-  guard::Ledger ledger_;
-  guard::Baseline host_;
-  host::PatternSet guard_;
-  host::PatternSet unguard_;
-  /// Only its git_dirs are used: the host's, and those that the draft adds.
-  guard::Inventory drafted_;
-  mutable std::map<std::string, bool> has_head_;
+  std::unique_ptr<guard::Judge> judge_;
+  /// Folders that the changes would turn into git directories.
+  std::set<std::string> new_git_dirs_;
 };
 
 }  // namespace jail::changes::draft

@@ -1,91 +1,176 @@
 #include "features/changes/guard/commits.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "features/changes/guard/ledger.h"
 #include "git/index.h"
+#include "git/refs.h"
+#include "host/state.h"
+#include "sys/append.h"
+#include "sys/files.h"
+#include "sys/format.h"
 #include "sys/path.h"
 
 namespace jail::changes::guard {
+namespace {
 
-Commits::Commits(const Ledger& ledger, Baseline& baseline)
-    : ledger_(ledger),
-      baseline_(baseline),
-      tips_(ledger.store().read(baseline.tips).value_or("")),
-      history_(baseline.rules.project, tips_) {}
+/// In the repository's state folder, with a file for each run that has written to the repository.
+constexpr const char* kTipsFolder = "tips";
 
-const std::set<std::string>& Commits::unreviewed() {
+std::string head_of(const std::string& work_tree) {
+  const auto repository = host::repository_of(work_tree);
+  if (!repository) return "";
+  return git::resolve_ref("HEAD", [&](const std::string& name) {
+    return git::RefStore(git::is_per_work_tree(name) ? repository->git_dir : repository->common_dir)
+        .value(name);
+  });
+}
+
+}  // namespace
+
+void Commits::note_tips() {
+  const host::Project& project = rules_.project();
+  if (tips_ || !project.repository) return;
+  const Ledger ledger(user_, project.identity());
+  const sys::Fd folder = sys::make_directories_at(ledger.folder(), kTipsFolder, 0700);
+  std::optional<Tips> tips;
+  for (const auto& other : sys::list_directory(folder.get())) {
+    if (!tips && other.name.ends_with(".json")) tips = read_record<Tips>(folder.get(), other.name);
+  }
+  if (!tips) tips = Tips{git::read_tips(*project.repository)};
+  if (!session_.empty()) {
+    tips->guarding = rules_.guarding();
+    sys::replace_file(folder.get(), session_ + ".json", to_text(*tips));
+    live_ = sys::open_at(folder.get(), session_ + ".json", O_RDONLY);
+    sys::check(::flock(live_.get(), LOCK_EX), "lock the run's record");
+  }
+  tips_ = std::move(tips->ids);
+}
+
+std::set<std::string>& Commits::unreviewed() {
   if (!unreviewed_) {
-    // What the user has in the work tree by now, they have accepted.
-    unreviewed_ = ledger_.unreviewed();
-    const size_t count = unreviewed_->size();
-    for (const auto& entry : baseline_.inventory.files) {
-      if (count > 0)
-        unreviewed_->erase(
-            history_.blob_id(ledger_.store().read(entry.second.content).value_or("")));
-    }
-    if (unreviewed_->size() != count) ledger_.save_unreviewed(*unreviewed_);
+    const host::Project& project = rules_.project();
+    unreviewed_ = Ledger(user_, project.identity()).unreviewed();
+    // Format 1 kept a list for each work tree.
+    if (project.identity() != project.root.real)
+      unreviewed_->merge(Ledger(user_, project.root.real).unreviewed());
   }
   return *unreviewed_;
 }
 
+void Commits::accept(const Version& version) {
+  if (!rules_.project().repository || !version.exists() || unreviewed().empty()) return;
+  const std::string blob = history_of(rules_.project().root.real).blob_id(version.text);
+  if (unreviewed().erase(blob) == 0) return;
+  for (const auto& holder : {rules_.project().identity(), rules_.project().root.real}) {
+    const Ledger ledger(user_, holder);
+    if (std::set<std::string> blobs = ledger.unreviewed(); blobs.erase(blob) != 0)
+      ledger.save_unreviewed(blobs);
+  }
+}
+
+std::string Commits::work_tree_of(const std::string& path) const {
+  const host::Project& project = rules_.project();
+  return project.repository && sys::is_within(path, project.root.real)
+             ? host::work_tree_of(path, project.root.real)
+             : "";
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the path gets shorter.
 git::History& Commits::history_of(const std::string& work_tree) {
-  const std::string& project = baseline_.rules.project;
-  if (work_tree == project) return history_;
-  if (const auto known = submodules_.find(work_tree); known != submodules_.end())
+  note_tips();
+  const std::string& project = rules_.project().root.real;
+  const auto repository = work_tree == project ? std::nullopt : host::repository_of(work_tree);
+  if (work_tree == project || (repository && repository->common_dir == rules_.common_dir()))
+    return histories_.try_emplace(project, project, tips_.value_or("")).first->second;
+  if (const auto known = histories_.find(work_tree); known != histories_.end())
     return known->second;
+
   const std::string above = host::work_tree_of(work_tree, project);
   std::set<std::string> pinned = history_of(above).pinned_at(sys::relative_to(work_tree, above));
   std::erase_if(pinned, [&](const std::string& commit) { return unreviewed().contains(commit); });
-  return submodules_
+  return histories_
       .try_emplace(work_tree, work_tree, sys::join({pinned.begin(), pinned.end()}, "\n"))
       .first->second;
 }
 
-bool Commits::had(git::History& history, const std::string& path, const Content& content) {
-  const auto text = ledger_.store().read(content);
-  const std::string blob = text ? history.blob_id(*text) : "";
+bool Commits::had(const std::string& path, const Version& version) {
+  const std::string work_tree = work_tree_of(path);
+  if (work_tree.empty() || !version.exists() || version.large) return false;
+  git::History& history = history_of(work_tree);
+  const std::string blob = history.blob_id(version.text);
   const char* mode =
-      !content.is_file() ? "120000" : (content.is_executable() ? "100755" : "100644");
-  return !blob.empty() && !unreviewed().contains(blob) && history.had(path, mode, blob);
+      !version.is_file() ? "120000" : (version.is_executable() ? "100755" : "100644");
+  return !blob.empty() && !unreviewed().contains(blob) &&
+         history.had(sys::relative_to(path, work_tree), mode, blob);
 }
 
-bool Commits::vouch_for(const Change& change) {
-  const std::string& project = baseline_.rules.project;
-  if (!sys::is_within(change.path, project)) return false;
-  const std::string work_tree = host::work_tree_of(change.path, project);
-  const std::string path = sys::relative_to(change.path, work_tree);
-  git::History& history = history_of(work_tree);
-  if (change.after.exists()) return had(history, path, change.after);
-  return had(history, path, change.before) && history.head_lacks(path);
+bool Commits::head_lacks(const std::string& path) {
+  const std::string work_tree = work_tree_of(path);
+  return !work_tree.empty() && history_of(work_tree).has_long_lacked(
+                                   head_of(work_tree), sys::relative_to(path, work_tree));
 }
 
 sys::Strings Commits::note_new_ones() {
-  const Rules& rules = baseline_.rules;
-  const auto repository = host::repository_of(rules.project);
-  if (!repository || git::read_tips(*repository) == tips_) return {};
-  const auto changes = history_.new_changes();
-  if (!changes)
-    throw sys::Error("cannot tell whether the new commits change guarded paths: git failed");
-
-  const host::PatternSet guard = patterns_of(rules.guard, rules.project);
-  const host::PatternSet unguard = patterns_of(rules.unguard, rules.project);
+  const host::Project& project = rules_.project();
+  if (!tips_ || !project.repository) return {};
   std::set<std::string> paths;
-  std::set<std::string> blobs = ledger_.unreviewed();
-  const size_t count = blobs.size();
-  for (const auto& [name, blob, is_submodule] : *changes) {
-    if (is_submodule) blobs.insert(blob);
-    const std::string path = sys::join_path(rules.project, name);
-    const bool guarded = guard.covers(path, false) || baseline_.inventory.around(path) != nullptr;
-    if (!guarded || unguard.covers(path, false)) continue;
-    const auto old = baseline_.inventory.files.find(path);
-    const auto text = old == baseline_.inventory.files.end()
-                          ? std::nullopt
-                          : ledger_.store().read(old->second.content);
-    // Committing what the host has already is nothing new.
-    if (text && git::object_id("blob", *text, blob.size()) == blob) continue;
-    paths.insert(path);
-    blobs.insert(blob);
+  std::set<std::string> blobs;
+  if (git::read_tips(*project.repository) != *tips_) {
+    const auto changes = history_of(project.root.real).new_changes();
+    if (!changes)
+      throw sys::Error("cannot tell whether the new commits change guarded paths: git failed");
+    for (const auto& [name, blob, is_submodule] : *changes) {
+      if (is_submodule) blobs.insert(blob);
+      const std::string path = sys::normalize(project.root.real + "/" + name);
+      if (!rules_.role_of(path, Rules::Type::file)) continue;
+      // Committing what the host has already is nothing new.
+      const Version host = Version::at(path);
+      if (host.exists() ? git::object_id("blob", host.text, blob.size()) == blob
+                        : blob.find_first_not_of('0') == std::string::npos)
+        continue;
+      paths.insert(path);
+      blobs.insert(blob);
+    }
   }
-  if (blobs.size() != count) ledger_.save_unreviewed(blobs);
+
+  const Ledger ledger(user_, project.identity());
+  if (!blobs.empty()) {
+    blobs.merge(ledger.unreviewed());
+    ledger.save_unreviewed(blobs);
+  }
+  if (!session_.empty())
+    ::unlinkat(ledger.folder(), sys::format("{}/{}.json", kTipsFolder, session_).c_str(), 0);
   return {paths.begin(), paths.end()};
+}
+
+sys::Strings Commits::recover(const host::User& user, const host::Project& project) {
+  sys::Strings paths;
+  if (!project.repository) return paths;
+  const std::string folder =
+      sys::join_path(host::project_state(user, project.identity()), kTipsFolder);
+  for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
+    if (!entry.name.ends_with(".json")) continue;
+    const std::string file = sys::join_path(folder, entry.name);
+    sys::Fd lock;
+    std::optional<Tips> tips;
+    {
+      const Ledger between_runs(user, project.identity());
+      lock = sys::try_open(AT_FDCWD, file, O_RDONLY);
+      if (!lock || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) continue;
+      tips = read_record<Tips>(AT_FDCWD, file);
+    }
+    if (!tips) {
+      ::unlink(file.c_str());
+      continue;
+    }
+    const Rules rules(project, tips->guarding);
+    Commits commits(user, rules, entry.name.substr(0, entry.name.rfind('.')));
+    commits.tips_ = tips->ids;
+    sys::append(paths, commits.note_new_ones());
+  }
+  return paths;
 }
 
 }  // namespace jail::changes::guard

@@ -7,35 +7,48 @@
 #include <optional>
 #include <set>
 
-#include "features/changes/guard/ledger.h"
+#include "features/changes/guard/rules.h"
+#include "features/changes/guard/version.h"
 #include "git/history.h"
 
 namespace jail::changes::guard {
 
-/// What the repository's history says about guarded paths. Starts git only if it is asked
-/// something.
+/// Old commits are those that the repository had before the run first wrote to it. Runs that
+/// overlap, in any of its work trees, share that moment, or the second would take the first one's
+/// commits for the user's. Git is started only if something is asked.
 class Commits {
  public:
-  Commits(const Ledger& ledger, Baseline& baseline);
+  Commits(const host::User& user, const Rules& rules, std::string session)
+      : user_(user), rules_(rules), session_(std::move(session)) {}
 
-  /// True if a checkout of a commit from before the run explains the change.
-  bool vouch_for(const Change& change);
+  /// Fixes which commits are old, unless that has been done.
+  void note_tips();
+  /// The host has this version, so the user has accepted it.
+  void accept(const Version& version);
+
+  /// True if an old commit has `version` at `path`, in whichever work tree that lies.
+  bool had(const std::string& path, const Version& version);
+  /// True if the work tree's HEAD lacks `path`, and no new commit has removed it.
+  bool head_lacks(const std::string& path);
 
   /// The guarded paths that new commits change. Their content will not be vouched for in later
-  /// runs.
+  /// runs. This ends the run's part in fixing the old commits.
   sys::Strings note_new_ones();
+  /// The same for the runs in this repository that were killed.
+  static sys::Strings recover(const host::User& user, const host::Project& project);
 
  private:
-  const std::set<std::string>& unreviewed();
+  std::set<std::string>& unreviewed();
   /// A submodule's is that of the commits which the one above it had pinned.
   git::History& history_of(const std::string& work_tree);
-  bool had(git::History& history, const std::string& path, const Content& content);
+  std::string work_tree_of(const std::string& path) const;
 
-  const Ledger& ledger_;
-  Baseline& baseline_;
-  std::string tips_;
-  git::History history_;
-  std::map<std::string, git::History> submodules_;
+  const host::User& user_;
+  const Rules& rules_;
+  std::string session_;
+  std::optional<std::string> tips_;
+  sys::Fd live_;
+  std::map<std::string, git::History> histories_;
   std::optional<std::set<std::string>> unreviewed_;
 };
 

@@ -2,260 +2,238 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
-#include <utility>
+#include <thread>
 
-#include "features/changes/guard/config_exchange.h"
-#include "features/changes/guard/git_files.h"
-#include "features/changes/guard/room.h"
-#include "git/index.h"
-#include "git/keys.h"
-#include "git/skip_work_tree.h"
-#include "host/state.h"
-#include "plan/launch_spec.h"
+#include "features/changes/guard/hidden_marks.h"
+#include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
 namespace jail::changes::guard {
 namespace {
 
-constexpr const char* kConfigsInside = "/run/jail/repositories";
+using WriteKind = sandbox::monitor::Write::Kind;
+using Action = sandbox::monitor::Verdict::Action;
 
-policy::Origin origin() { return {"the guard"}; }
+/// How often the user's changes to a file with a shadow are looked for. Each one adds a
+/// millisecond.
+constexpr int kPollMilliseconds = 100;
 
-bool is_hidden(const plan::Facts& facts, const std::string& path) {
-  return std::any_of(facts.hidden.begin(), facts.hidden.end(),
-                     [&](auto& hidden) { return sys::is_within(path, hidden.value.real); });
+Run run_of(const plan::Plan& plan) {
+  return {plan.session,
+          sys::name_of(plan.request.argv.front()),
+          {plan.project ? plan.project->root.real : ""},
+          Guarding::of(plan.total.filesystem),
+          !plan.backend->can().mounts};
 }
 
-Baseline take_baseline(const Ledger& ledger, const Rules& rules) {
-  Baseline baseline{.rules = rules, .started = file_clock()};
-  baseline.inventory = first_inventory(rules, ledger.store(), ledger.user());
-  for (const auto& [path, file] : baseline.inventory.files)
-    require_kept(ledger.store(), file.content, path);
-  if (!rules.common_dir.empty())
-    baseline.tips = ledger.store().save(git::read_tips({rules.git_dir, rules.common_dir}));
-  return baseline;
+bool writes_project(const plan::Plan& plan) {
+  return plan.project && plan.policy.project_mode.value == policy::ProjectMode::write;
 }
 
-/// A run that joins may guard more. What the others guard already, they may have planted.
-bool add_patterns(Baseline& baseline, const Ledger& ledger, Rules rules) {
-  std::erase_if(rules.guard,
-                [&](const auto& pattern) { return sys::contains(baseline.rules.guard, pattern); });
-  if (rules.guard.empty()) return false;
-  const host::PatternSet added = patterns_of(rules.guard, rules.project);
-  const host::PatternSet old = patterns_of(baseline.rules.guard, rules.project);
-  const Inventory more = first_inventory(rules, ledger.store(), ledger.user());
-  for (auto [path, guarded] : more.guarded) {
-    if (!added.covers(path, true) || old.covers(path, true) ||
-        baseline.inventory.around(path) != nullptr)
-      continue;
-    baseline.inventory.guarded[path] = guarded;
-    for (const auto& file : more.files) {
-      if (!sys::is_within(file.first, path)) continue;
-      require_kept(ledger.store(), file.second.content, file.first);
-      baseline.inventory.files.insert(file);
-    }
-  }
-  baseline.rules.guard.insert(baseline.rules.guard.end(), rules.guard.begin(), rules.guard.end());
-  return true;
-}
-
-/// A change to a blocked path passes for the user's own, unless the path has been replaced. So for
-/// a run that blocks nothing they all count as replaced, and other runs still block them.
-void expect_changes(Baseline& baseline) {
-  for (auto& [path, guarded] : baseline.inventory.guarded) {
-    if (guarded.blocked && !guarded.identity.empty()) guarded.identity = "open";
-  }
-}
-
-/// git would fail on a tracked file that it cannot read, and with it `git add -A` and `git stash`.
-sys::Strings tracked_and_hidden(const plan::Facts& facts, const std::string& project) {
-  sys::Strings hidden;
-  for (const auto& entry : facts.hidden) {
-    if (sys::is_within(entry.value.real, project)) hidden.push_back(entry.value.real);
-  }
-  sys::Strings tracked;
-  for (const auto& [path, entry] : git::tracked_at(project, hidden)) {
-    if (!entry.skips_work_tree) tracked.push_back(path);
-  }
-  return tracked;
+bool has_source(const sandbox::monitor::Write& write) {
+  return write.kind != WriteKind::symlink && !write.source.empty();
 }
 
 }  // namespace
 
-Guard::Guard(const plan::Plan& plan, plan::Additions& additions)
-    : user_(plan.user),
-      rules_(Rules::of(*plan.project, Guarding::of(plan.total.filesystem),
-                       !plan.policy.agent.empty())),
-      run_{plan.session, sys::name_of(plan.request.argv.front())} {
-  const plan::Facts& facts = plan.facts;
-  const Ledger ledger(user_, rules_.project);
-  auto baseline = ledger.baseline();
-  const bool changed = !baseline || add_patterns(*baseline, ledger, rules_);
-  if (!baseline) baseline = take_baseline(ledger, rules_);
-  const bool writes_project = plan.policy.project_mode.value == policy::ProjectMode::write;
-  const bool blocks = plan.backend->can().mounts;
-  if (!blocks) expect_changes(*baseline);
-  const sys::Strings to_skip =
-      writes_project && blocks ? tracked_and_hidden(facts, rules_.project) : sys::Strings();
-  baseline->skipped_by_git.insert(baseline->skipped_by_git.end(), to_skip.begin(), to_skip.end());
-  if (changed || !blocks || !to_skip.empty()) ledger.save(*baseline);
-
-  live_ = ledger.open_run(run_.session);
-  try {
-    git::skip_work_tree(rules_.project, to_skip, true);
-    block(ledger, *baseline, writes_project, blocks, facts, additions);
-    ledger.save(run_);
-  } catch (const sys::Error&) {
-    settle(ledger, {run_.session}, {});
-    throw;
+Guard::Guard(const plan::Plan& plan, Mounter mounter, Recorder record)
+    : plan_(plan),
+      run_(plan.user, run_of(plan)),
+      judge_(plan.user, plan.project.value_or(host::Project()), run_.run().guarding, plan.session),
+      rules_(judge_.rules()),
+      result_{.skip = run_.run().guarding.skip},
+      configs_(writes_project(plan) && mounter.mount ? own_configs(*plan.project)
+                                                     : std::set<std::string>()),
+      view_(mounter.mount ? make_mounted_view(run_, rules_, std::move(mounter), configs_)
+                          : make_in_place_view(run_, result_.problems)),
+      record_(std::move(record)),
+      shadows_(run_, judge_, *view_, record_, result_.problems),
+      pid_files_(plan.user, rules_) {
+  if (!writes_project(plan) || run_.run().is_in_place) return;
+  sys::Strings hidden;
+  for (const auto& entry : plan.facts.hidden) {
+    if (sys::is_within(entry.value.real, run_.project())) hidden.push_back(entry.value.real);
   }
-  stamp_ = stamp();
+  mark_hidden(run_, hidden);
 }
 
-void Guard::block(const Ledger& ledger, const Baseline& baseline, bool writes_project,
-                  bool has_mounts, const plan::Facts& facts, plan::Additions& additions) {
-  for (const auto& [path, guarded] : baseline.inventory.guarded) {
-    const auto writes_it = [this, &top = path](const host::Grant& grant) {
-      return grant.access == host::Access::write &&
-             grant.path.real.size() > rules_.project.size() && sys::is_within(top, grant.path.real);
-    };
-    if (!writes_project && std::none_of(facts.grants.begin(), facts.grants.end(), writes_it))
-      continue;
-    if (guarded.identity.empty() && sys::is_within(path, rules_.common_dir))
-      missing_in_git_.push_back(path);
-    const auto info = has_mounts && guarded.blocked && !is_hidden(facts, path)
-                          ? sys::stat_at(AT_FDCWD, path)
-                          : std::nullopt;
-    if (!info || !(guarded.is_directory ? S_ISDIR(info->st_mode) : S_ISREG(info->st_mode)))
-      continue;
-    if (guarded.is_directory) {
-      shadow_folder(ledger, baseline, path, facts, additions);
-    } else if (guarded.role == Role::config) {
-      shadow_config(ledger, path, additions);
-    } else {
-      additions.read_only.push_back({{path, sys::Resolved::Kind::file}, origin()});
-    }
-  }
+void Guard::add_root(const std::string& path) {
+  rules_.add_root(path);
+  if (!sys::contains(run_.run().roots, path))
+    run_.update([&](Run& run) { run.roots.push_back(path); });
 }
 
-void Guard::shadow_folder(const Ledger& ledger, const Baseline& baseline, const std::string& path,
-                          const plan::Facts& facts, plan::Additions& additions) {
-  Shadow shadow{path, sys::format("{}/{}", ledger.run_folder(run_.session), run_.shadows.size())};
-  additions.private_copies.push_back({plan::PrivateCopy::Kind::folder, path, shadow.copy});
-  const host::PatternSet unguard = patterns_of(baseline.rules.unguard, rules_.project);
-  ledger.editor().copy_tree(path, shadow.copy, [&](const std::string& inner, bool is_directory) {
-    if (is_sample(inner) || is_hidden(facts, inner)) return Editor::Copy::nothing;
-    const bool sealed = baseline.inventory.sealed.contains(inner);
-    if (!sealed && !unguard.covers(inner, is_directory)) return Editor::Copy::whole;
-    if (!sys::contains(shadow.shown_through, inner) && sys::resolve(inner).links.empty()) {
-      shadow.shown_through.push_back(inner);
-      additions.private_copies.push_back(
-          {sealed ? plan::PrivateCopy::Kind::host_read : plan::PrivateCopy::Kind::host_write, inner,
-           inner});
-    }
-    return Editor::Copy::placeholder;
-  });
-  const auto shown = [&](const std::string& inner, bool) {
-    return sys::contains(shadow.shown_through, inner);
+void Guard::move(const std::string& from, const std::string& to) {
+  const auto moved = [&](const std::string& path) {
+    return sys::is_within(path, from) ? sys::rebase(path, from, to) : path;
   };
-  capture_tree(ledger.store(), shadow.copy, path, Role::plain, shown, shadow.given);
-  run_.shadows.push_back(std::move(shadow));
+  rules_.move(from, to);
+  for (const auto& path : std::exchange(configs_, {})) configs_.insert(moved(path));
+  if (std::ranges::any_of(run_.run().roots, [&](auto& root) { return sys::is_within(root, from); }))
+    run_.update([&](Run& run) { std::ranges::transform(run.roots, run.roots.begin(), moved); });
+  shadows_.move(from, to);
 }
 
-/// git replaces its configuration by a rename, which a mount refuses. But it follows a link first
-/// and then works beside the target, so a link to the command's own copy is mounted over the file.
-void Guard::shadow_config(const Ledger& ledger, const std::string& path,
-                          plan::Additions& additions) {
-  const std::string folder = ledger.run_folder(run_.session) + "/git";
-  const std::string name = std::to_string(run_.shadows.size());
-  const Content given = ledger.store().save(
-      git::config_without_credentials(sys::read_file_at(AT_FDCWD, path).value_or("")));
-  if (!sys::stat_at(AT_FDCWD, folder)) {
-    additions.grants.push_back(
-        {{folder, sys::Resolved::Kind::directory}, host::Access::write, origin(), kConfigsInside});
-  }
-  ledger.editor().put(ledger.store(), sys::join_path(folder, name), given);
-  additions.private_copies.push_back(
-      {plan::PrivateCopy::Kind::link, path, sys::join_path(kConfigsInside, name)});
-  run_.shadows.push_back(
-      {path, sys::join_path(folder, name), Role::config, {{path, {Role::config, given}}}});
-}
-
-sys::Strings Guard::watched_folders() const {
+sys::Strings Guard::config_folders() const {
   std::set<std::string> folders;
-  for (const auto& path : missing_in_git_) {
-    folders.insert(sys::parent_of(path));
-    if (path.ends_with("/hooks")) folders.insert(path);
-  }
-  for (const auto& shadow : run_.shadows) {
-    if (shadow.role == Role::config)
-      folders.insert({sys::parent_of(shadow.path), sys::parent_of(shadow.copy)});
-  }
+  for (const auto& path : configs_) folders.insert(sys::parent_of(path));
   return {folders.begin(), folders.end()};
 }
 
-/// Changes when check() has something to do. git works in these folders all the time.
-std::string Guard::stamp() const {
-  std::string text;
-  const auto add = [&](const std::string& path) {
-    struct stat info {};
-    ::lstat(path.c_str(), &info);
-    text += sys::format("{} {} {};", info.st_ino, info.st_size, host::nanoseconds(info.st_ctim));
-  };
-  for (const auto& path : missing_in_git_) add(path);
-  for (const auto& shadow : run_.shadows) {
-    if (shadow.role != Role::config) continue;
-    add(shadow.path);
-    add(shadow.copy);
+void Guard::check_configs() {
+  for (const auto& path : configs_) {
+    MountPoint& seen = seen_configs_[path];
+    shadows_.find(path);
+    if (seen.is_unchanged(path)) continue;
+    seen = MountPoint::at(path);
+    if (std::ranges::none_of(plan_.facts.hidden,
+                             [&](auto& hidden) { return sys::is_within(path, hidden.value.real); }))
+      shadows_.cover(path);
+    const auto& own = rules_.project().repository;
+    if (has_written_ && own && path == own->common_dir + "/config")
+      judge_.survey().look_at_git_dir(own->git_dir, rules_.project().root.real);
   }
-  return text;
 }
 
-void Guard::check() {
-  if (std::string now = stamp(); std::exchange(stamp_, now) == now) return;
-  const Ledger ledger(user_, rules_.project);
-  const auto exists = [](const std::string& path) {
-    return sys::stat_at(AT_FDCWD, path).has_value();
-  };
-  if (std::any_of(missing_in_git_.begin(), missing_in_git_.end(), exists))
-    sweep_git_dirs(ledger, run_);
-  bool changed = false;
-  for (auto& shadow : run_.shadows) {
-    if (shadow.role != Role::config) continue;
-    const Exchanged exchanged = exchange_config(shadow, ledger, rules_, true);
-    changed = changed || exchanged.shadow_changed;
-    if (exchanged.unfinished) stamp_.clear();
+std::optional<sandbox::monitor::Interest> Guard::take_interest() {
+  const bool has_news = judge_.survey().take_news();
+  if (!has_written_ || (std::exchange(has_told_interest_, true) && !has_news)) return {};
+  sandbox::monitor::Interest interest{
+      .everything = false,
+      .names = {".git", "head", "objects", "config.lock", PidFiles::kPattern},
+      .folders = rules_.telltale_names()};
+  // For the records of work trees, and for the refs whose move can explain a removal.
+  interest.folders.insert(interest.folders.end(), {"worktrees", "heads", "reftable"});
+  return interest;
+}
+
+void Guard::refuse(int error, const std::string& why) {
+  constexpr size_t kMaxNamed = 10;
+  if (result_.refusals.size() < kMaxNamed && !sys::contains(result_.refusals, why))
+    result_.refusals.push_back(why);
+  throw sys::Error(why, {}, error);
+}
+
+std::optional<Guard::Verdict> Guard::spare_bystanders(const Write& write,
+                                                      const Question& question) {
+  const bool removes = write.kind == WriteKind::unlink || write.kind == WriteKind::rmdir;
+  if (removes && belongs_to_outside_work_tree(rules_, write.path)) return Verdict{Action::finish};
+  if (question.collides || write.kind == WriteKind::chmod) return {};
+  for (const auto& path : {write.path, write.kind == WriteKind::link ? "" : write.source}) {
+    if (path != write.path && !has_source(write)) continue;
+    if (const pid_t pid = pid_files_.claim(path))
+      refuse(EACCES, sys::format("{} names the process {}, which runs outside the jail",
+                                 plan_.user.show(path), pid));
   }
-  if (changed) ledger.save(run_);
+  return {};
 }
 
-Settlement Guard::finish(const std::set<std::string>& covered_again) {
-  return settle(Ledger(user_, rules_.project), run_, covered_again);
+/// git does not wait for this lock, and agents that work side by side would fail on it.
+std::optional<Guard::Verdict> Guard::await_config_lock(const Write& write,
+                                                       const Question& question) {
+  constexpr int kMaxMilliseconds = 3000;
+  if (write.kind != WriteKind::open || !write.path.ends_with("/config.lock") ||
+      !rules_.is_git_dir(sys::parent_of(write.path)))
+    return {};
+  if (!question.collides) shadows_.find(sys::parent_of(write.path) + "/config");
+  if (!question.collides || own_locks_.contains(write.path)) return {};
+  const MountPoint lock = MountPoint::at(write.path);
+  for (int waited = 0; waited < kMaxMilliseconds; ++waited) {
+    if (!lock.exists() || !lock.is_at(write.path)) return Verdict{Action::retry};
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return {};
 }
 
-bool is_needed(const plan::Plan& plan) {
-  const plan::Facts& facts = plan.facts;
-  if (!plan.project) return false;
-  const auto writes_project = [&](const host::Grant& grant) {
-    return grant.access == host::Access::write && grant.path.real != plan.paths.project() &&
-           sys::is_within(grant.path.real, plan.paths.project());
+std::optional<Guard::Verdict> Guard::decide(const Write& write, const Question& question) try {
+  has_written_ = true;
+  idle_rounds_ = 0;
+  judge_.before_write(write.path);
+  if (has_source(write)) judge_.before_write(write.source);
+  has_made_objects_ |=
+      !rules_.common_dir().empty() && sys::is_within(write.path, rules_.common_dir() + "/objects");
+
+  const bool moves = write.kind == WriteKind::rename || write.kind == WriteKind::exchange;
+  const bool is_folder = S_ISDIR(question.target.mode) || S_ISDIR(question.source.mode) ||
+                         write.kind == WriteKind::mkdir;
+  // The monitor has resolved the paths through the mounts as they were.
+  const size_t count = shadows_.size();
+  shadows_.catch_up(true);
+  shadows_.find(write.path);
+  if (has_source(write)) shadows_.find(write.source);
+  if (shadows_.size() != count ||
+      (!is_folder && (view_->make_way(write.path) || (moves && view_->make_way(write.source)))))
+    return Verdict{Action::retry};
+
+  if (auto verdict = spare_bystanders(write, question)) return verdict;
+  if (auto verdict = await_config_lock(write, question)) return verdict;
+
+  const std::string folder = sys::parent_of(write.path);
+  const bool completes = question.target.mode == 0 && rules_.completes_git_dir(write.path);
+  const std::shared_ptr<void> forget(nullptr, [&](void*) { rules_.assume_git_dir(folder, false); });
+  if (completes) admit_git_dir(folder);
+  if (is_folder) return change_folder(write, question);
+  return has_source(write) || write.kind == WriteKind::link ? give_name(write, question)
+                                                            : change_file(write, question);
+} catch (const sys::Error& error) {
+  // The user has made or replaced the file at this moment.
+  if (error.code() == EEXIST && !question.collides) return Verdict{Action::retry};
+  throw;
+}
+
+void Guard::note(const Write& write) {
+  if (write.path.ends_with("/config.lock"))
+    write.kind == WriteKind::open ? void(own_locks_.insert(write.path))
+                                  : void(own_locks_.erase(write.path));
+  if (write.kind != WriteKind::rename && write.kind != WriteKind::exchange) return;
+  own_locks_.erase(write.source);
+  shadows_.note_history_moved();
+  const auto info =
+      write.kind == WriteKind::rename ? sys::stat_at(AT_FDCWD, write.path) : std::nullopt;
+  if (info && S_ISDIR(info->st_mode)) move(write.source, write.path);
+}
+
+int Guard::timeout() const {
+  constexpr int kSoonest = 25;
+  constexpr int kMaxDoublings = 5;
+  const int poll = kPollMilliseconds + static_cast<int>(shadows_.size());
+  if (shadows_.has_open_files())
+    return std::min(poll, kSoonest << std::min(idle_rounds_, kMaxDoublings));
+  // The supervisor watches the folders of these anyway.
+  const auto watched =
+      std::ranges::count_if(configs_, [&](auto& path) { return shadows_.has(path); });
+  return shadows_.size() > static_cast<size_t>(watched) ? poll : -1;
+}
+
+void Guard::catch_up(bool is_idle) {
+  constexpr size_t kFewShadows = 32;
+  idle_rounds_ += is_idle ? 1 : 0;
+  shadows_.catch_up(false);
+  const auto now = std::chrono::steady_clock::now();
+  if (shadows_.size() > kFewShadows && now < next_poll_) return;
+  next_poll_ = now + std::chrono::milliseconds(kPollMilliseconds + shadows_.size());
+  try {
+    shadows_.follow_host();
+  } catch (const sys::Error&) {
+    return;  // The user is in the middle of a change. The next look, or the end, sees all of it.
+  }
+}
+
+Settlement Guard::finish() {
+  result_.held = shadows_.finish();
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const sys::Error& error) {
+      result_.problems.emplace_back(error.what());
+    }
   };
-  return plan.policy.project_mode.value == policy::ProjectMode::write ||
-         std::any_of(facts.grants.begin(), facts.grants.end(), writes_project);
-}
-
-bool has_runs(const host::User& user, const std::string& project) {
-  return !sys::list_directory(AT_FDCWD, host::project_state(user, project) + "/runs").empty();
-}
-
-std::vector<Settlement> recover(const host::User& user, const std::string& project) {
-  std::vector<Settlement> settled;
-  if (!has_runs(user, project)) return settled;
-  const Ledger ledger(user, project);
-  for (auto& run : ledger.dead_runs()) settled.push_back(settle(ledger, std::move(run), {}));
-  return settled;
+  attempt([&] { result_.committed = judge_.commits().note_new_ones(); });
+  if (!has_made_objects_) result_.committed.clear();  // Any new commits are the user's.
+  attempt([&] { pid_files_.finish(); });
+  attempt([&] { unmark_hidden(plan_.user, run_.project()); });
+  return std::move(result_);
 }
 
 }  // namespace jail::changes::guard

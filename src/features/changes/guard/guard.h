@@ -1,52 +1,94 @@
 // The guard of one run. It keeps the command from planting files that programs outside the jail run
 // by themselves, such as git hooks; docs/guards.md has the rules. It runs in the supervisor, and
-// all of the project is untrusted input to it.
+// decides the writes that the write monitor asks about. Those, and all of the project, are
+// untrusted.
 #pragma once
 
-#include <set>
-#include <string>
-#include <vector>
+#include <chrono>
 
-#include "features/changes/guard/settle.h"
-#include "host/project.h"
+#include "features/changes/guard/bystanders.h"
+#include "features/changes/guard/mount_point.h"
+#include "features/changes/guard/shadows.h"
 #include "plan/plan.h"
+#include "sandbox/monitor/protocol.h"
 
 namespace jail::changes::guard {
 
+/// All paths are the host's, as they are now. No two methods may be called at once.
 class Guard {
  public:
-  /// Takes or joins the baseline, makes the command's copies, and adds their mounts to `additions`.
-  Guard(const plan::Plan& plan, plan::Additions& additions);
+  using Write = sandbox::monitor::Write;
+  using Question = sandbox::monitor::Question;
+  using Verdict = sandbox::monitor::Verdict;
 
-  /// The folders in which a change calls for check().
-  sys::Strings watched_folders() const;
-  /// While the command runs: carries git's settings both ways, and sweeps git's directories.
-  void check();
-  Settlement finish(const std::set<std::string>& covered_again);
+  /// `mounter` is empty in a jail without mounts.
+  Guard(const plan::Plan& plan, Mounter mounter, Recorder record);
+
+  /// The command can write this file or folder of the host's.
+  void add_root(const std::string& path);
+  /// The user or the command has renamed a folder.
+  void move(const std::string& from, const std::string& to);
+  /// Call this before the command starts, and when something has changed in config_folders(). It
+  /// covers the credentials in git's configuration.
+  void check_configs();
+  sys::Strings config_folders() const;
+
+  /// Which writes it needs to decide; empty if that has not changed since the last call.
+  std::optional<sandbox::monitor::Interest> take_interest();
+  /// Empty for a write that is not guarded. Throws sys::Error with the errno for one that fails.
+  std::optional<Verdict> decide(const Write& write, const Question& question);
+  /// Such a write has been made.
+  void note(const Write& write);
+
+  /// Milliseconds until catch_up() is due if nothing happens; -1 for never.
+  int timeout() const;
+  void catch_up(bool is_idle);
+
+  /// After the run's last process has died.
+  Settlement finish();
 
  private:
-  void block(const Ledger& ledger, const Baseline& baseline, bool writes_project, bool has_mounts,
-             const plan::Facts& facts, plan::Additions& additions);
-  void shadow_folder(const Ledger& ledger, const Baseline& baseline, const std::string& path,
-                     const plan::Facts& facts, plan::Additions& additions);
-  void shadow_config(const Ledger& ledger, const std::string& path, plan::Additions& additions);
-  std::string stamp() const;
+  using Type = Rules::Type;
+  using Entry = sandbox::monitor::Entry;
 
-  const host::User& user_;
-  Rules rules_;
-  Run run_;
-  sys::Fd live_;
-  sys::Strings missing_in_git_;
-  std::string stamp_;
+  // guard.cpp
+  std::optional<Verdict> spare_bystanders(const Write& write, const Question& question);
+  std::optional<Verdict> await_config_lock(const Write& write, const Question& question);
+  [[noreturn]] void refuse(int error, const std::string& why);
+
+  // file_writes.cpp
+  /// The role of what is at `path`, or else of a `made` thing there.
+  std::optional<Role> role_at(const std::string& path, const Entry& entry, Type made);
+  std::optional<Verdict> change_file(const Write& write, const Question& question);
+  std::optional<Verdict> give_name(const Write& write, const Question& question);
+  void require_own(const std::string& path, const Entry& entry);
+
+  // folder_writes.cpp
+  std::optional<Verdict> change_folder(const Write& write, const Question& question);
+  std::optional<Verdict> rename_folder(const Write& write);
+  /// True if what lies beneath `folder` is guarded because of where that is.
+  bool is_sensitive(const std::string& folder) const;
+  bool is_own_git_dir(const std::string& folder) const;
+  /// Checks a folder that the write would turn into a git directory.
+  void admit_git_dir(const std::string& folder);
+
+  const plan::Plan& plan_;
+  RunFolder run_;
+  Judge judge_;
+  Rules& rules_;
+  Settlement result_;
+  std::set<std::string> configs_;
+  std::map<std::string, MountPoint> seen_configs_;
+  std::unique_ptr<View> view_;
+  Recorder record_;
+  Shadows shadows_;
+  PidFiles pid_files_;
+  std::set<std::string> own_locks_;
+  bool has_written_ = false;
+  bool has_made_objects_ = false;
+  bool has_told_interest_ = false;
+  int idle_rounds_ = 0;
+  std::chrono::steady_clock::time_point next_poll_;
 };
-
-/// True if the command can write somewhere in the project or its repository.
-bool is_needed(const plan::Plan& plan);
-
-/// True if a guarded run is going on in the project, or was killed. Takes no lock.
-bool has_runs(const host::User& user, const std::string& project);
-
-/// Settles the runs whose supervisor was killed.
-std::vector<Settlement> recover(const host::User& user, const std::string& project);
 
 }  // namespace jail::changes::guard

@@ -1,99 +1,95 @@
 #include "features/changes/guard/ledger.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include <algorithm>
 
-#include "host/project.h"
+#include "features/changes/guard/run_folder.h"
+#include "features/changes/undo/disk.h"
+#include "host/relocation.h"
 #include "host/state.h"
-#include "sys/path.h"
+#include "sys/files.h"
 
 namespace jail::changes::guard {
 namespace {
 
-constexpr const char* kBaseline = "baseline.json";
-constexpr const char* kRun = "run.json";
-constexpr const char* kUnreviewed = "unreviewed";
+bool is_same_change(const Change& a, const Change& b) {
+  return a.path == b.path && a.after.same_as(b.after);
+}
+
+void add_change(Held& held, Change change) {
+  std::erase_if(held.changes, [&](const Change& old) { return is_same_change(old, change); });
+  held.changes.push_back(std::move(change));
+}
 
 }  // namespace
 
 Ledger::Ledger(const host::User& user, const std::string& project)
     : user_(user),
-      path_(host::project_state(user, project)),
-      folder_(host::open_state(user, path_)),
-      lock_(host::lock_directory(folder_.get())),
-      store_(user, project),
-      editor_(host::owner_of(user, project)) {}
+      project_(project),
+      folder_(host::open_state(user, host::project_state(user, project))),
+      lock_(host::lock_directory(folder_.get())) {}
 
-std::optional<Baseline> Ledger::baseline() const {
-  return has_runs() ? read_record<Baseline>(folder_.get(), kBaseline) : std::nullopt;
-}
+const Store& Ledger::store() const { return store_ ? *store_ : store_.emplace(user_, project_); }
 
-void Ledger::save(const Baseline& baseline) const {
-  sys::replace_file(folder_.get(), kBaseline, to_text(baseline));
-}
+Editor Ledger::editor() const { return Editor(host::owner_of(user_, project_)); }
 
-void Ledger::drop_baseline() const { sys::remove_tree(folder_.get(), kBaseline); }
-
-std::string Ledger::run_folder(const std::string& session) const {
-  return path_ + "/runs/" + session;
-}
-
-sys::Fd Ledger::open_run(const std::string& session) const {
-  sys::Fd folder = sys::open_at(
-      sys::make_directories_at(folder_.get(), "runs/" + session, 0700).get(), ".", O_RDONLY);
-  sys::check(::flock(folder.get(), LOCK_EX | LOCK_NB), "lock the run's folder");
-  return folder;
-}
-
-void Ledger::save(const Run& run) const {
-  sys::replace_file(sys::open_directory(run_folder(run.session)).get(), kRun, to_text(run));
-}
-
-void Ledger::drop_run(const std::string& session) const {
-  sys::remove_tree(sys::open_directory(path_ + "/runs").get(), session);
-}
-
-bool Ledger::has_runs() const { return !sys::list_directory(folder_.get(), "runs").empty(); }
-
-std::vector<Run> Ledger::dead_runs() const {
-  std::vector<Run> dead;
-  for (const auto& entry : sys::list_directory(folder_.get(), "runs")) {
-    const sys::Fd folder =
-        sys::open_at(folder_.get(), "runs/" + entry.name, O_RDONLY | O_DIRECTORY);
-    if (::flock(folder.get(), LOCK_EX | LOCK_NB) != 0) continue;
-    dead.push_back(read_record<Run>(folder.get(), kRun).value_or(Run{entry.name}));
-  }
-  return dead;
+std::optional<Held> Ledger::load_held(const std::string& session) const {
+  auto held = read_record<Held>(folder_.get(), "held/" + session + ".json");
+  if (!held) return {};
+  const host::Relocation relocate(user_, project_, held->roots);
+  for (auto& change : held->changes) change.path = relocate(change.path);
+  for (auto& root : held->roots) root = relocate(root);
+  if (held->roots.empty()) held->roots = {project_};
+  return held;
 }
 
 std::vector<Held> Ledger::held() const {
-  std::vector<Held> all;
-  for (const auto& entry : sys::list_directory(folder_.get(), "held")) {
-    if (!entry.name.ends_with(".json")) continue;
-    if (auto held = read_record<Held>(folder_.get(), "held/" + entry.name))
-      all.push_back(std::move(*held));
+  std::map<std::string, Held> by_session;
+  for (const auto& [name, type] : sys::list_directory(folder_.get(), "held")) {
+    if (!name.ends_with(".json")) continue;
+    if (auto held = load_held(name.substr(0, name.rfind('.'))))
+      by_session[held->session] = std::move(*held);
   }
-  std::stable_sort(all.begin(), all.end(),
-                   [](const Held& a, const Held& b) { return a.time < b.time; });
+  for (const RunFolder& live : RunFolder::all(user_, project_)) {
+    const Run& run = live.run();
+    for (const Shadow& shadow : live.shadows()) {
+      Change change{shadow.path, shadow.role, shadow.before, store().save(live.version_of(shadow))};
+      if (change.after.same_as(change.before) || live.was_released(change)) continue;
+      const Held none{run.session, run.command, undo::clock_now(), {}, run.roots};
+      add_change(by_session.try_emplace(run.session, none).first->second, std::move(change));
+    }
+  }
+  std::vector<Held> all;
+  for (auto& [session, held] : by_session) all.push_back(std::move(held));
+  std::ranges::stable_sort(all, {}, &Held::time);
   return all;
 }
 
 void Ledger::hold(const Run& run, const std::vector<Change>& changes) const {
   if (changes.empty()) return;
-  Held held = read_record<Held>(folder_.get(), "held/" + run.session + ".json")
-                  .value_or(Held{run.session, run.command});
-  held.time = file_clock();
+  Held held = load_held(run.session).value_or(Held{run.session, run.command});
+  held.time = undo::clock_now();
+  held.roots = run.roots;
   for (const auto& change : changes) {
-    store_.sync(change.after);
-    const auto repeats = [&](const Change& old) {
-      return old.path == change.path && old.after.same_as(change.after);
-    };
-    std::erase_if(held.changes, repeats);
-    held.changes.push_back(change);
+    store().sync(change.after);
+    add_change(held, change);
   }
   save(held);
+}
+
+void Ledger::release(const std::string& session, const std::vector<Change>& changes,
+                     bool are_applied) const {
+  for (const RunFolder& live : RunFolder::all(user_, project_)) {
+    if (live.run().session == session) live.note_released(changes, are_applied);
+  }
+  auto held = load_held(session);
+  if (!held) return;
+  std::erase_if(held->changes, [&](const Change& kept) {
+    return std::ranges::any_of(changes,
+                               [&](const Change& gone) { return is_same_change(gone, kept); });
+  });
+  save(*held);
 }
 
 void Ledger::save(const Held& held) const {
@@ -104,23 +100,14 @@ void Ledger::save(const Held& held) const {
   sys::check(::fsync(sys::open_at(folder.get(), name, O_RDONLY).get()), "save", name);
 }
 
-std::set<std::string> Ledger::unreviewed() const {
-  const sys::Strings blobs =
-      sys::split(sys::read_file_at(folder_.get(), kUnreviewed).value_or(""), '\n');
-  return {blobs.begin(), blobs.end()};
+std::set<std::string> Ledger::list(const std::string& name) const {
+  const sys::Strings lines = sys::split(sys::read_file_at(folder_.get(), name).value_or(""), '\n');
+  return {lines.begin(), lines.end()};
 }
 
-void Ledger::save_unreviewed(const std::set<std::string>& blobs) const {
-  sys::replace_file(folder_.get(), kUnreviewed, sys::join({blobs.begin(), blobs.end()}, "\n"));
-}
-
-std::optional<std::string> baseline_profile(const host::User& user, const std::string& project) {
-  const std::string state = host::project_state(user, project);
-  const auto baseline = read_record<Baseline>(AT_FDCWD, sys::join_path(state, kBaseline));
-  if (!baseline) return {};
-  const auto file = baseline->inventory.files.find(project + "/.jail.toml");
-  if (file == baseline->inventory.files.end() || !file->second.content.is_file()) return {};
-  return Store(user, project).read(file->second.content);
+void Ledger::save_list(const std::string& name, const std::set<std::string>& lines) const {
+  if (lines.empty()) return sys::remove_tree(folder_.get(), name);
+  sys::replace_file(folder_.get(), name, sys::join({lines.begin(), lines.end()}, "\n"));
 }
 
 }  // namespace jail::changes::guard

@@ -19,43 +19,40 @@ class Ledger {
   Ledger(const host::User& user, const std::string& project);
 
   const host::User& user() const { return user_; }
-  const Store& store() const { return store_; }
-  const Editor& editor() const { return editor_; }
+  const std::string& project() const { return project_; }
+  int folder() const { return folder_.get(); }
+  const Store& store() const;
+  Editor editor() const;
 
-  std::optional<Baseline> baseline() const;
-  void save(const Baseline& baseline) const;
-  void drop_baseline() const;
-
-  std::string run_folder(const std::string& session) const;
-  /// Makes the run's folder. The run counts as live for as long as the result is open.
-  sys::Fd open_run(const std::string& session) const;
-  void save(const Run& run) const;
-  void drop_run(const std::string& session) const;
-  bool has_runs() const;
-  /// Runs whose supervisor died before it could settle them.
-  std::vector<Run> dead_runs() const;
-
-  /// Oldest first.
+  /// Oldest first, and with what live runs have written so far.
   std::vector<Held> held() const;
+  /// What has been put on the record for that run.
+  std::vector<Change> held_by(const std::string& session) const {
+    return load_held(session).value_or(Held()).changes;
+  }
   /// Adds to what the run holds. It is on the disk when this returns.
   void hold(const Run& run, const std::vector<Change>& changes) const;
-  /// Replaces the record; one without changes is removed.
-  void save(const Held& held) const;
+  /// Takes changes out of the record, once they are applied or are not wanted.
+  void release(const std::string& session, const std::vector<Change>& changes,
+               bool are_applied) const;
+
+  /// The lines of a small list in the project's state folder.
+  std::set<std::string> list(const std::string& name) const;
+  void save_list(const std::string& name, const std::set<std::string>& lines) const;
 
   /// Blobs that commits made in a jail put at guarded paths, and that the user has not had yet.
-  std::set<std::string> unreviewed() const;
-  void save_unreviewed(const std::set<std::string>& blobs) const;
+  std::set<std::string> unreviewed() const { return list("unreviewed"); }
+  void save_unreviewed(const std::set<std::string>& blobs) const { save_list("unreviewed", blobs); }
 
  private:
+  std::optional<Held> load_held(const std::string& session) const;
+  void save(const Held& held) const;
+
   const host::User& user_;
-  std::string path_;
+  std::string project_;
   sys::Fd folder_;
   sys::Fd lock_;
-  Store store_;
-  Editor editor_;
+  mutable std::optional<Store> store_;
 };
-
-/// The project's .jail.toml as the baseline has it, if runs are live or unsettled. Takes no lock.
-std::optional<std::string> baseline_profile(const host::User& user, const std::string& project);
 
 }  // namespace jail::changes::guard

@@ -5,33 +5,41 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "features/changes/guard/format1.h"
+#include "sys/files.h"
 #include "sys/format.h"
 
 namespace jail::changes::guard {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Content::Type, {{Content::Type::missing, "missing"},
-                                             {Content::Type::file, "file"},
-                                             {Content::Type::link, "link"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(FileType, {{FileType::missing, "missing"},
+                                        {FileType::file, "file"},
+                                        {FileType::link, "link"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::plain, "plain"},
                                     {Role::config, "config"},
                                     {Role::pointer, "pointer"},
-                                    {Role::commondir, "commondir"}})
+                                    {Role::commondir, "commondir"},
+                                    {Role::sequencer, "sequencer"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, type, mode, object)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Guarding, guard, unguard, skip)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tips, ids, guarding)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, id, path, role, before, after, copy, is_open, made_from)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, session, command, roots, guarding, is_in_place, excludes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, path, role, before, after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Held, session, command, time, changes, roots)
+
+namespace format1 {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(File, role, content)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Guarded, role, is_directory, identity, blocked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rules, project, git_dir, common_dir, guard, unguard, skip,
-                                   for_agent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, guarded, files, git_dirs, searched, sealed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Guarded, blocked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, guarded, files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Baseline, rules, started, inventory, tips, skipped_by_git)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, path, copy, role, given, shown_through)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, session, command, shadows)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, path, role, before, after, reverted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Held, session, command, time, changes)
+}  // namespace format1
 
 namespace {
 
 using Json = nlohmann::json;
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 // A path is any bytes and JSON is Unicode, so each byte is stored as the code point of its value.
 std::string widen(const std::string& bytes) {
@@ -85,7 +93,8 @@ std::string print(Json record) {
 
 }  // namespace
 
-std::string to_text(const Baseline& baseline) { return print(baseline); }
+std::string to_text(const Tips& tips) { return print(tips); }
+std::string to_text(const Shadow& shadow) { return print(shadow); }
 std::string to_text(const Run& run) { return print(run); }
 std::string to_text(const Held& held) { return print(held); }
 
@@ -102,17 +111,23 @@ std::optional<Record> read_record(int dir, const std::string& file) {
   };
   try {
     Json record = Json::parse(text);
-    if (record.at("format") != kFormat)
+    const bool is_format_1 = record.at("format") == 1;
+    if (!is_format_1 && record.at("format") != kFormat)
       throw sys::Error(sys::format("{} was written by a later jail", place()), "upgrade jail");
     if (!is_sound(record)) throw damaged();
     if (!is_ascii(text)) recode(record, narrow);
+    if (is_format_1 && std::is_same_v<Record, Run>) return {};
+    if (is_format_1 && std::is_same_v<Record, Held>) record["roots"] = Json::array();
     return record.get<Record>();
   } catch (const Json::exception&) {
     throw damaged();
   }
 }
 
-template std::optional<Baseline> read_record(int, const std::string&);
+template std::optional<format1::Baseline> read_record(int, const std::string&);
+template std::optional<format1::Run> read_record(int, const std::string&);
+template std::optional<Tips> read_record(int, const std::string&);
+template std::optional<Shadow> read_record(int, const std::string&);
 template std::optional<Run> read_record(int, const std::string&);
 template std::optional<Held> read_record(int, const std::string&);
 

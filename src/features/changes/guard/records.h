@@ -7,34 +7,40 @@
 #include <string>
 #include <vector>
 
-#include "features/changes/guard/inventory.h"
+#include "features/changes/guard/rules.h"
+#include "features/changes/guard/store.h"
 
 namespace jail::changes::guard {
 
-/// How things stood before the first of the runs that overlap. They share it, or the second would
-/// take what the first had planted for the user's.
-struct Baseline {
-  Rules rules;
-  int64_t started = 0;
-  Inventory inventory;
-  Content tips;  ///< What git::read_tips() gave.
-  /// Hidden files that jail told git to leave alone, and has to hand back.
-  sys::Strings skipped_by_git;
+/// The commits that a repository had before a run wrote to it.
+struct Tips {
+  std::string ids;  ///< What git::read_tips() gave.
+  Guarding guarding;
 };
 
-/// A blocked folder or git configuration, and the copy that the command has in its place.
-struct Shadow {
-  std::string path;
-  std::string copy;
-  Role role = Role::plain;
-  Files given;                 ///< What the copy held when jail last wrote it.
-  sys::Strings shown_through;  ///< Paths in it at which the host's own are mounted.
-};
-
+/// A run that has written to a guarded path.
 struct Run {
   std::string session;
   std::string command;
-  std::vector<Shadow> shadows;
+  /// The project, which may be "", and then the other folders that the command can write.
+  sys::Strings roots;
+  Guarding guarding;
+  /// It has no mounts, so the command's versions are on the host until the run is settled.
+  bool is_in_place = false;
+  sys::Strings excludes;  ///< The info/exclude files in which it has listed placeholders.
+};
+
+/// A guarded path at which the command has a version of its own.
+struct Shadow {
+  uint64_t id = 0;
+  std::string path;
+  Role role = Role::plain;
+  Content before;        ///< The host's version, as the command was shown it.
+  Content after;         ///< The command's version, unless one of the next two says where that is.
+  std::string copy;      ///< The file in the run's folder that is mounted at `path`.
+  bool is_open = false;  ///< The command may still be writing the file.
+  /// The outermost folder above `path` that is guarded and that the command has made, or "".
+  std::string made_from;
 };
 
 struct Change {
@@ -42,8 +48,6 @@ struct Change {
   Role role = Role::plain;
   Content before;
   Content after;
-  /// It was on the host and has been reverted, so it may have been the user's own edit.
-  bool reverted = false;
 };
 
 /// What one run wrote and the host did not get.
@@ -52,14 +56,16 @@ struct Held {
   std::string command;
   int64_t time = 0;  ///< In nanoseconds.
   std::vector<Change> changes;
+  sys::Strings roots;  ///< As in Run; empty in format 1.
 };
 
-std::string to_text(const Baseline& baseline);
+std::string to_text(const Tips& tips);
 std::string to_text(const Run& run);
+std::string to_text(const Shadow& shadow);
 std::string to_text(const Held& held);
 
-/// Reads `file` beneath `dir`; empty if it is missing. Throws if it is damaged or of a later
-/// format.
+/// Reads `file` beneath `dir`; empty if it is missing, and for a Run of format 1. Throws if it is
+/// damaged or of a later format.
 template <class Record>
 std::optional<Record> read_record(int dir, const std::string& file);
 

@@ -1,136 +1,77 @@
-#include "features/changes/guard/settle.h"
-
+// The part of shadows.h that ends a run.
 #include <algorithm>
 
-#include "features/changes/guard/commits.h"
-#include "features/changes/guard/config_exchange.h"
-#include "features/changes/guard/git_files.h"
-#include "features/changes/guard/room.h"
-#include "features/changes/guard/settling.h"
-#include "git/skip_work_tree.h"
-#include "sys/format.h"
-#include "sys/path.h"
+#include "features/changes/guard/exclusions.h"
+#include "features/changes/guard/ledger.h"
+#include "features/changes/guard/shadows.h"
 
 namespace jail::changes::guard {
-namespace {
 
-/// What the command has written to its copy.
-std::vector<Change> changes_in(const Settling& s, const Shadow& shadow) {
-  const host::PatternSet unguard = patterns_of(s.baseline.rules.unguard, s.baseline.rules.project);
-  sys::Strings open;
-  const auto leave_out = [&](const std::string& path, bool folder) {
-    if (sys::contains(shadow.shown_through, path) || is_sample(path)) return true;
-    if (unguard.covers(path, folder)) open.push_back(path);
-    return unguard.covers(path, folder);
-  };
-  Files now;
-  capture_tree(s.ledger.store(), shadow.copy, shadow.path, shadow.role, leave_out, now);
-  for (const auto& path : open) {
-    s.attempt(
-        [&] { s.ledger.editor().move_tree(sys::rebase(path, shadow.path, shadow.copy), path); });
+void Shadows::load() {
+  // Of two shadows at one path, the earlier has given way to a change of the user's.
+  for (Shadow& shadow : run_.shadows()) {
+    if (auto earlier = shadows_.extract(shadow.path))
+      lapsed_.push_back(std::move(earlier.mapped()));
+    shadows_.emplace(shadow.path, shadow);
   }
-  std::vector<Change> changes = changes_between(shadow.given, now);
-  std::erase_if(changes, [&](Change& change) {
-    if (change.after.is_large())
-      s.ledger.store().adopt(sys::rebase(change.path, shadow.path, shadow.copy), change.after);
-    if (change.role != Role::config)
-      return s.ledger.store().capture(change.path).same_as(change.after);
-    const auto after = settings_in(s.ledger.store(), change.after);
-    if (!after) change.role = Role::plain;
-    return !change.after.exists() || after == settings_in(s.ledger.store(), change.before);
-  });
-  return changes;
 }
 
-/// Gives the host a change that the command made to its copy. False if the host has its own.
-bool pass_on(const Settling& s, const Change& change) {
-  if (!s.ledger.store().capture(change.path).same_as(change.before)) return false;
-  return s.attempt([&] {
-    s.ledger.editor().put(s.ledger.store(), change.path, change.after);
-    prune_empty(sys::parent_of(change.path),
-                [&](auto& folder) { return s.baseline.rules.holds(folder); });
-    s.accept(change);
-  });
+bool Shadows::attempt(const std::function<void()>& step) try {
+  step();
+  return true;
+} catch (const sys::Error& error) {
+  problems_.emplace_back(error.what());
+  return false;
 }
 
-/// False if what the command wrote to its copies could not be held.
-bool review(const Ledger& ledger, Baseline& baseline, Run& run,
-            const std::set<std::string>& covered_again, Settlement& result) {
-  const Settling s{ledger, baseline, run, result};
-  std::vector<Change> in_shadows;
-  for (auto& shadow : run.shadows) {
-    if (shadow.role == Role::config)
-      s.attempt([&] { exchange_config(shadow, ledger, baseline.rules, false); });
-    for (auto& change : changes_in(s, shadow)) in_shadows.push_back(std::move(change));
-  }
-  const Inventory now =
-      last_inventory(baseline.rules, ledger.store(), baseline.inventory, baseline.started);
-  std::vector<Change> on_host = find_suspects(s, now, covered_again);
-
-  // git's own files are put right before git is asked about the rest.
-  const auto in_work_tree = [](const Change& change) {
-    return (change.path + "/").find("/.git/") == std::string::npos;
-  };
-  const auto git_files = std::stable_partition(on_host.begin(), on_host.end(), in_work_tree);
-  revert(s, {git_files, on_host.end()});
-  on_host.erase(git_files, on_host.end());
-
-  Commits commits(ledger, baseline);
-  std::erase_if(on_host, [&](const Change& change) {
-    return commits.vouch_for(change) && (s.accept(change), true);
-  });
-  revert(s, on_host);
-  std::erase_if(in_shadows, [&](const Change& change) {
-    return in_work_tree(change) && commits.vouch_for(change) && pass_on(s, change);
-  });
-  const bool held = s.attempt([&] {
-    for (const auto& change : in_shadows) require_kept(ledger.store(), change.after, change.path);
-    ledger.hold(run, in_shadows);
-  });
-  s.attempt([&] { result.committed = commits.note_new_ones(); });
-  return held;
+std::optional<Change> Shadows::settle(const Shadow& shadow, bool may_pass) {
+  const Version after = run_.version_of(shadow);
+  Version before = run_.store().load(shadow.before);
+  if (may_pass) attempt([&] { before = pass_on(shadow.path, shadow.role, before, after); });
+  attempt([&] { prune_folders(shadow.path, shadow.made_from); });
+  const bool has_same_keys = shadow.role == Role::config && after.exists() && settings_in(after) &&
+                             settings_in(after) == settings_in(before);
+  if (has_same_keys || after.same_as(before) || after.same_as(Version::at(shadow.path))) return {};
+  Change change{shadow.path, shadow.role, run_.store().save(before), run_.store().save(after)};
+  if (shadow.role == Role::config && !(settings_in(before) && settings_in(after)))
+    change.role = Role::plain;
+  if (change.after.same_as(change.before) || run_.was_released(change)) return {};
+  return change;
 }
 
-}  // namespace
+std::vector<Change> Shadows::finish() {
+  if (!run_.is_open()) return {};
+  view_.end_mounts();
+  std::vector<Shadow> standing;
+  bool is_whole = true;
+  for (auto& [path, entry] : std::exchange(shadows_, {})) {
+    Shadow& shadow = entry;
+    view_.close(shadow, true);
+    bool stands = true;
+    attempt([&] { stands = view_.follow_host(shadow); });
+    if (stands) is_whole &= attempt([&] { view_.withdraw(shadow); });
+    (stands ? standing : lapsed_).push_back(std::move(shadow));
+  }
+  for (const auto& file : run_.run().excludes) attempt([&] { Exclusions::clear(run_, file); });
 
-Settlement settle(const Ledger& ledger, Run run, const std::set<std::string>& covered_again) {
-  Settlement result{run.session};
-  auto baseline = ledger.baseline();
-  const bool done = !baseline || review(ledger, *baseline, run, covered_again, result);
-  for (const auto& held : ledger.held()) {
-    if (held.session == run.session) result.held = held.changes;
+  // Which commits vouch for a file depends on the work tree that git's own files put it in.
+  constexpr Role kOrder[] = {Role::config, Role::commondir, Role::pointer, Role::sequencer,
+                             Role::plain};
+  std::ranges::stable_sort(
+      standing, {}, [&](const Shadow& shadow) { return std::ranges::find(kOrder, shadow.role); });
+  std::vector<Change> held;
+  for (const auto* list : {&lapsed_, &standing}) {
+    for (const Shadow& shadow : *list) {
+      is_whole &= attempt([&] {
+        if (auto change = settle(shadow, list == &standing)) held.push_back(std::move(*change));
+      });
+    }
   }
-  if (!done) return result;  // The copies stay for a call that finds room.
-  ledger.drop_run(run.session);
-  if (ledger.has_runs()) {
-    if (baseline) ledger.save(*baseline);
-    return result;
-  }
-  try {
-    if (baseline) git::skip_work_tree(baseline->rules.project, baseline->skipped_by_git, false);
-  } catch (const sys::Error& error) {
-    result.problems.push_back(
-        sys::format("{}; undo it with git update-index --no-skip-worktree", error.what()));
-  }
-  ledger.drop_baseline();
-  return result;
-}
 
-void sweep_git_dirs(const Ledger& ledger, const Run& run) {
-  auto baseline = ledger.baseline();
-  if (!baseline) return;
-  Settlement unused;
-  const Settling s{ledger, *baseline, run, unused};
-  const Inventory now = git_inventory(baseline->rules, ledger.store(), baseline->inventory);
-  std::vector<Change> changes = find_suspects(s, now, {});
-  // The rest may be half of something that git is doing, or the user's own, and waits for the exit.
-  std::erase_if(changes, [&](const Change& change) {
-    const auto* top = baseline->inventory.around(change.path);
-    const bool was_missing = top != nullptr && top->second.identity.empty() &&
-                             sys::is_within(top->first, baseline->rules.common_dir);
-    return !was_missing || !change.after.exists();
-  });
-  revert(s, changes);
+  const Ledger ledger(run_.user(), run_.project());
+  // Otherwise the copies stay, for a call that finds room.
+  if (attempt([&] { ledger.hold(run_.run(), held); }) && is_whole) run_.remove();
+  return ledger.held_by(run_.run().session);
 }
 
 }  // namespace jail::changes::guard

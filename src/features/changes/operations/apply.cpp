@@ -38,7 +38,7 @@ ApplyResult apply_held(const Selection& selection, const ApplyRequest& request) 
     }
   }
   try {
-    guard::release(ledger, held.session, applied);
+    ledger.release(held.session, applied, true);
     result.is_whole = result.errors.empty() && preview.too_large.empty();
   } catch (const sys::Error& error) {
     result.failure = error;
@@ -78,7 +78,6 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
                   ApplyResult& result) {
   const Selection& selection = drafted.selection;
   draft::Draft& draft = drafted.draft;
-  // Made anew, as it holds the guard's lock, which must not wait for the user's answers.
   draft::Flags flags(selection.archive(), draft.state().guarding, drafted.all);
   result.gaps = undo::plan_rewrite(selection.archive(), draft.state().roots, wanted,
                                    draft.state().created, request.force);
@@ -86,7 +85,7 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
                       .roots = draft.state().roots,
                       .changes = std::exchange(result.gaps.steps, {})};
   result.rewritten = rewrite(selection, record, "apply");
-  result.committed = flags.note_applied(record.changes);
+  result.committed = flags.note_applied();
 
   std::erase_if(record.changes,
                 [&](const auto& change) { return drafted.sorted.merged.contains(change.path); });

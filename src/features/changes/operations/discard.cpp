@@ -3,7 +3,7 @@
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/draft/retention.h"
-#include "features/changes/guard/review.h"
+#include "features/changes/guard/ledger.h"
 #include "features/changes/operations/drafted.h"
 #include "sys/format.h"
 
@@ -19,7 +19,7 @@ bool is_discard_confirmed(const Selection& selection, const DiscardRequest& requ
 bool discard_held(const Selection& selection, const DiscardRequest& request) {
   const guard::Held held = selection.held(request.work);
   if (!is_discard_confirmed(selection, request, rows_of(selection, held))) return false;
-  guard::release(guard::Ledger(selection.user(), selection.project()), held.session, held.changes);
+  guard::Ledger(selection.user(), selection.project()).release(held.session, held.changes, false);
   draft::prune_now(selection.archive());
   return true;
 }

@@ -7,6 +7,7 @@
 #include "features/changes/operations/source.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/secret_files/settings.h"
+#include "host/walk.h"
 #include "policy/catalog.h"
 #include "policy/keys.h"
 #include "sys/path.h"

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "features/changes/guard/settle.h"
+#include "features/changes/guard/settlement.h"
 #include "features/changes/undo/recording.h"
 
 namespace jail::changes {

@@ -4,7 +4,8 @@
 
 #include <fcntl.h>
 #include "features/changes/draft/named_snapshot.h"
-#include "features/changes/guard/guard.h"
+#include "features/changes/guard/ledger.h"
+#include "features/changes/guard/recovery.h"
 #include "features/changes/held.h"
 #include "host/state.h"
 #include "plan/inside.h"
@@ -52,7 +53,7 @@ host::Project open_project(const host::User& user, const std::string& chosen,
   if (plan::is_inside())
     throw sys::Error("this cannot be done from inside a jail", "run it outside");
   host::Project project = choose_project(user, chosen, word);
-  for (const auto& killed : guard::recover(user, project.root.real))
+  for (const auto& killed : guard::recover(user, project))
     observer.on_settled(user, project.root.real, killed);
   if (undo::has_unfinished(user, project.root.real)) {
     const undo::Recovered recovered = undo::finish_unfinished(

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <memory>
-#include "features/changes/guard/inventory.h"
+#include "features/changes/guard/guarding.h"
 #include "features/changes/undo/codec.h"
 #include "features/changes/undo/git_change.h"
 #include "features/changes/undo/scan.h"

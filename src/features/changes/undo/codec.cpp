@@ -11,7 +11,7 @@ std::string label_of(std::string_view kind) { return "jail " + std::string(kind)
 
 }  // namespace
 
-Encoder::Encoder(std::string_view kind) 
+Encoder::Encoder(std::string_view kind)
     : version_(newest_version(kind)), bytes_(label_of(kind) + std::to_string(version_) + "\n") {}
 
 void Encoder::put_number(uint64_t number) {

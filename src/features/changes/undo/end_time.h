@@ -5,7 +5,6 @@
 #include <chrono>
 #include <thread>
 
-#include "features/changes/guard/inventory.h"
 #include "features/changes/undo/disk.h"
 
 namespace jail::changes::undo {
@@ -15,7 +14,7 @@ namespace jail::changes::undo {
 inline int64_t end_time() {
   constexpr int kMaxMilliseconds = 100;  // The clock may be set back meanwhile.
   const int64_t now = clock_now();
-  for (int waited = 0; guard::file_clock() <= now && waited < kMaxMilliseconds; ++waited)
+  for (int waited = 0; waited < kMaxMilliseconds / 20; ++waited)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return now;
 }

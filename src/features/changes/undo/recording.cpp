@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "features/changes/guard/guard.h"
+#include "features/changes/guard/run_folder.h"
 #include "features/changes/undo/end_time.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo/rewrite.h"
@@ -45,14 +45,14 @@ Recording::Recording(const Archive& archive, Label label, Launch launch, ScanRul
               .launch = std::move(launch),
               .roots = roots_of(archive.project()),
               .rules = std::move(rules)} {
-  const bool overlapped = guard::has_runs(archive.user(), archive.project().root.real);
+  const bool overlapped = guard::has_runs_in_place(archive.user(), archive.project().root.real);
   for (const auto& root : record_.roots) {
     const Scan scan = archive.scan(root, record_.rules, progress);
     record_.trees.push_back(scan.root);
     bytes_read_ += scan.bytes_read;
     left_out_.insert(left_out_.end(), scan.left_out.begin(), scan.left_out.end());
   }
-  if (overlapped || guard::has_runs(archive.user(), archive.project().root.real))
+  if (overlapped || guard::has_runs_in_place(archive.user(), archive.project().root.real))
     record_.unreviewed = std::move(guarding);
   live_ = archive.lock(Archive::live_file(record_.label.session), true);
   archive.save(Archive::record_file(record_.label.session), record_);

@@ -1,0 +1,167 @@
+// The View of a jail with mounts.
+#include <fcntl.h>
+
+#include "features/changes/guard/exclusions.h"
+#include "features/changes/guard/judge.h"
+#include "features/changes/guard/placeholder.h"
+#include "git/keys.h"
+#include "sys/files.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+#include "sys/writers.h"
+
+namespace jail::changes::guard {
+namespace {
+
+class MountedView : public View {
+ public:
+  MountedView(RunFolder& run, const Rules& rules, Mounter mounter, std::set<std::string> filtered)
+      : run_(run),
+        mounter_(std::move(mounter)),
+        filtered_(std::move(filtered)),
+        exclusions_(run, rules, mounter_) {}
+
+  Version original(const std::string& path) const override {
+    Version version = Version::at(path);
+    if (filtered_.contains(path) && version.is_text())
+      version.text = git::config_without_credentials(version.text);
+    return version;
+  }
+
+  bool filters(const std::string& path) const override {
+    return filtered_.contains(path) && original(path).text != Version::at(path).text;
+  }
+
+  void show(Shadow& shadow, const Version& version) override {
+    MountPoint& point = points_[shadow.id];
+    const bool stands = point.is_mounted() && point.is_at(shadow.path);
+    if (stands && shadow.role == Role::config && version.is_text() && !shadow.copy.empty() &&
+        run_.version_of(shadow).is_text()) {
+      run_.editor().overwrite(run_.path_of(shadow.copy), version.text);
+      point.note_state();
+      return run_.save(shadow);
+    }
+
+    run_.open();
+    const std::string old_copy =
+        std::exchange(shadow.copy, version.exists() ? sys::random_hex(8) : "");
+    if (version.exists()) run_.editor().put(run_.path_of(shadow.copy), version);
+    run_.save(shadow);
+    if (!old_copy.empty()) ::unlink(run_.path_of(old_copy).c_str());
+
+    // A mount cannot show that a name is gone, so a removed file stays in sight.
+    if (!stands || !filters(shadow.path)) point.unmount(mounter_);
+    if (!point.is_at(shadow.path) || !point.exists()) point = find_point(shadow, version);
+    if (version.exists() && point.exists()) point.mount(mounter_, run_.path_of(shadow.copy));
+    point.note_state();
+  }
+
+  std::string open(Shadow& shadow) override {
+    shadow.is_open = true;
+    return run_.path_of(shadow.copy);
+  }
+
+  bool close(Shadow& shadow, bool has_command_ended) override {
+    if (shadow.is_open && !has_command_ended && !shadow.copy.empty()) {
+      const sys::Fd file = sys::try_open(AT_FDCWD, run_.path_of(shadow.copy), O_RDONLY);
+      if (!file || sys::has_writers(file.get()) != false) return false;
+    }
+    shadow.is_open = false;
+    return true;
+  }
+
+  bool follow_host(Shadow& shadow) override {
+    const auto known = points_.find(shadow.id);
+    if (known != points_.end() && known->second.is_unchanged(shadow.path)) return true;
+    const bool stands = known != points_.end() && known->second.is_at(shadow.path);
+    // The git that holds the lock has read the copy, and its change is relative to that.
+    if (stands && shadow.role == Role::config && sys::stat_at(AT_FDCWD, shadow.path + ".lock"))
+      return true;
+
+    const Version host = original(shadow.path);
+    const Version before = run_.store().load(shadow.before);
+    if (!mounter_.mount && host.same_as(before)) return true;
+    if (stands && host.same_as(before)) {
+      known->second.note_state();
+      return true;
+    }
+    if (shadow.role == Role::config && host.is_text()) {
+      const auto old_settings = settings_in(before);
+      const auto own_settings = settings_in(run_.version_of(shadow));
+      if (old_settings && own_settings && settings_in(host) && !shadow.copy.empty()) {
+        shadow.before = run_.store().save(host);
+        const Version merged = host.with_text(
+            git::with_changes(host.text, git::changes_between(*old_settings, *own_settings)));
+        mounter_.mount ? show(shadow, merged)
+                       : run_.editor().put(run_.path_of(shadow.copy), merged);
+        return true;
+      }
+    }
+    withdraw(shadow);
+    return false;
+  }
+
+  void withdraw(Shadow& shadow) override {
+    std::string place = shadow.path;
+    if (auto entry = points_.extract(shadow.id)) {
+      MountPoint& point = entry.mapped();
+      if (std::string location = point.location(); !location.empty()) place = std::move(location);
+      point.unmount(mounter_);
+    }
+    remove_placeholder(place);
+    if (mounter_.mount) exclusions_.remove(shadow.path);
+  }
+
+  bool make_way(const std::string& path) override { return exclusions_.lift(path); }
+
+  void move(const std::string& from, const std::string& to) override {
+    for (const auto& path : std::exchange(filtered_, {}))
+      filtered_.insert(sys::is_within(path, from) ? sys::rebase(path, from, to) : path);
+    exclusions_.move(from, to);
+  }
+
+  void refresh() override { exclusions_.refresh(); }
+  void end_mounts() override { mounter_ = {}; }
+
+ private:
+  MountPoint find_point(const Shadow& shadow, const Version& version) {
+    MountPoint point = MountPoint::at(shadow.path);
+    if (point.exists() && !point.is_placeholder()) return point;
+    // Whatever a placeholder of that name held, it would stop the user's git.
+    if (!version.exists() || shadow.role == Role::commondir) return point;
+    exclusions_.add(shadow.path);
+    return MountPoint(take_placeholder(shadow.path, run_.editor().owner()));
+  }
+
+  RunFolder& run_;
+  Mounter mounter_;
+  std::set<std::string> filtered_;
+  Exclusions exclusions_;
+  std::map<uint64_t, MountPoint> points_;
+};
+
+}  // namespace
+
+std::set<std::string> own_configs(const host::Project& project) {
+  if (!project.repository) return {};
+  const auto& [git_dir, common_dir] = *project.repository;
+  std::set<std::string> configs = {common_dir + "/config", git_dir + "/config.worktree"};
+  // A submodule's name may have slashes, so its git directory can lie at any depth.
+  for (sys::Strings holders = {git_dir, common_dir}; !holders.empty();) {
+    const std::string modules = holders.back() + "/modules";
+    holders.pop_back();
+    visit_beneath(modules, [&](const std::string& path, Rules::Type type) {
+      if (type != Rules::Type::folder || !sys::stat_at(AT_FDCWD, path + "/HEAD")) return true;
+      if (configs.insert(path + "/config").second) holders.push_back(path);
+      return false;
+    });
+  }
+  return configs;
+}
+
+std::unique_ptr<View> make_mounted_view(RunFolder& run, const Rules& rules, Mounter mounter,
+                                        std::set<std::string> filtered) {
+  return std::make_unique<MountedView>(run, rules, std::move(mounter), std::move(filtered));
+}
+
+}  // namespace jail::changes::guard

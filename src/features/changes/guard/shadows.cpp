@@ -1,0 +1,262 @@
+#include "features/changes/guard/shadows.h"
+
+#include <fcntl.h>
+
+#include "features/changes/undo/disk.h"
+#include "git/keys.h"
+#include "sys/files.h"
+#include "sys/path.h"
+
+namespace jail::changes::guard {
+namespace {
+
+bool is_removal(const Shadow& shadow) {
+  return shadow.copy.empty() && !shadow.is_open && !shadow.after.exists();
+}
+
+}  // namespace
+
+Shadow* Shadows::follow(const std::string& path) {
+  const auto found = shadows_.find(path);
+  if (found == shadows_.end()) return nullptr;
+  if (view_.follow_host(found->second)) return &found->second;
+  lapsed_.push_back(std::move(found->second));
+  open_.erase(lapsed_.back().path);
+  shadows_.erase(found);
+  return nullptr;
+}
+
+const Shadow* Shadows::find(const std::string& path) { return follow(path); }
+
+bool Shadows::is_removed(const std::string& path) const {
+  const auto found = shadows_.find(path);
+  return found != shadows_.end() ? is_removal(found->second) : removed_folders_.contains(path);
+}
+
+Version Shadows::version_at(const std::string& path) {
+  const Shadow* shadow = follow(path);
+  return shadow != nullptr ? run_.version_of(*shadow) : view_.original(path);
+}
+
+Shadow& Shadows::begin(const std::string& path, Role role, const Version& before) {
+  run_.open();  // From now on nothing is pruned from the store.
+  Shadow shadow{next_id_++, path, role, run_.store().save(before)};
+  for (auto top = sys::parent_of(path); made_folders_.contains(top); top = sys::parent_of(top))
+    shadow.made_from = top;
+  return shadows_[path] = std::move(shadow);
+}
+
+void Shadows::show(Shadow& shadow, const Version& version) {
+  const bool is_new = is_removal(shadow) && !shadow.before.exists();
+  try {
+    view_.show(shadow, version);
+  } catch (const sys::Error&) {
+    if (is_new) drop(shadow);
+    throw;
+  }
+  // git writes a pointer before the folder that it leads to is complete.
+  if (shadow.role == Role::pointer) open_.insert(shadow.path);
+}
+
+void Shadows::drop(Shadow& shadow) {
+  view_.withdraw(shadow);
+  run_.erase(shadow);
+  open_.erase(shadow.path);
+  shadows_.erase(std::string(shadow.path));
+}
+
+Version Shadows::pass_on(const std::string& path, Role role, const Version& before,
+                         const Version& after) {
+  Version passed = judge_.allow(path, role, before, after);
+  if (passed.same_as(before)) return passed;
+  const Version host = Version::at(path);
+  Version written = passed;
+  written.mode |= S_IRUSR;
+  const bool edits_keys = role == Role::config && host.is_text() && settings_in(host);
+  if (edits_keys) {
+    written = host.with_text(git::with_changes(
+        host.text, git::changes_between(settings_in(before).value(), settings_in(passed).value())));
+  }
+  // A rename would drop the mounts that keep its credentials out of every run.
+  const bool keeps_mounts = edits_keys && git::config_without_credentials(host.text) != host.text;
+  record_(path, !host.exists(), [&] {
+    keeps_mounts ? run_.editor().overwrite(path, written.text) : run_.editor().put(path, written);
+  });
+  return passed;
+}
+
+void Shadows::put(const std::string& path, Role role, const Version& version) {
+  Shadow* shadow = follow(path);
+  const Version before =
+      shadow != nullptr ? run_.store().load(shadow->before) : view_.original(path);
+  // While the host's file is the command's, nothing can be passed on beneath it.
+  const bool can_pass = shadow == nullptr || !run_.run().is_in_place;
+  const Version passed = can_pass ? pass_on(path, role, before, version) : before;
+  if (passed.same_as(version) && !view_.filters(path)) {
+    if (shadow != nullptr) drop(*shadow);
+    if (!version.exists()) prune_folders(path, "");
+    return;
+  }
+  if (shadow == nullptr) shadow = &begin(path, role, passed);
+  if (!passed.same_as(before)) shadow->before = run_.store().save(passed);
+  shadow->is_open = false;
+  show(*shadow, version);
+}
+
+sys::Fd Shadows::open(const std::string& path, Role role, int flags, mode_t mode) {
+  // A work tree's record cannot have a placeholder of this name, but it can have the real file.
+  if (role == Role::commondir && follow(path) == nullptr && !view_.original(path).exists())
+    pass_on(path, role, {}, {FileType::file, mode, "../..\n"});
+
+  Shadow* shadow = follow(path);
+  if (shadow == nullptr || is_removal(*shadow)) {
+    Version version = shadow == nullptr ? view_.original(path) : Version();
+    if (!version.exists() && (flags & O_CREAT) == 0) throw sys::Error("it is removed", {}, ENOENT);
+    if (shadow == nullptr) shadow = &begin(path, role, version);
+    if (!version.is_file()) version = {FileType::file, mode};
+    if ((flags & O_TRUNC) != 0) version = version.with_text("");
+    show(*shadow, version);
+  }
+  open_.insert(path);
+  // The monitor has checked the caller's rights, and a new file can be written whatever its mode.
+  const std::string file = view_.open(*shadow);
+  undo::Loans loans;
+  loans.take(file, S_IRUSR | S_IWUSR);
+  return sys::open_at(AT_FDCWD, file,
+                      flags & (O_ACCMODE | O_APPEND | O_TRUNC | O_SYNC | O_NONBLOCK));
+}
+
+bool Shadows::change_mode(const std::string& path, Role role, mode_t mode) {
+  Shadow* shadow = follow(path);
+  if (shadow != nullptr) {
+    const sys::Fd file = sys::open_at(AT_FDCWD, view_.open(*shadow), O_PATH);
+    sys::check(::chmod(sys::proc_path(file.get()).c_str(), mode), "change the mode of", path);
+    open_.insert(path);
+    return true;
+  }
+  Version version = view_.original(path);
+  if (!version.is_file() || version.is_executable() == ((mode & S_IXUSR) != 0)) return false;
+  version.mode = mode;
+  put(path, role, version);
+  return true;
+}
+
+void Shadows::cover(const std::string& path) {
+  if (follow(path) != nullptr || !view_.filters(path)) return;
+  const Version version = view_.original(path);
+  show(begin(path, Role::config, version), version);
+}
+
+void Shadows::note_made_folder(const std::string& path) {
+  if (removed_folders_.erase(path) == 0) made_folders_.insert(path);
+}
+
+auto Shadows::beneath(const std::string& folder) const
+    -> std::pair<Map::const_iterator, Map::const_iterator> {
+  return {shadows_.lower_bound(folder + "/"),
+          shadows_.lower_bound(folder + static_cast<char>('/' + 1))};
+}
+
+bool Shadows::has_any_in(const std::string& folder) const {
+  const auto [first, last] = beneath(folder);
+  return first != last;
+}
+
+bool Shadows::holds_only_removed(const std::string& folder) const {
+  const auto [first, last] = beneath(folder);
+  return first != last &&
+         std::all_of(first, last, [](const auto& entry) { return is_removal(entry.second); }) &&
+         std::ranges::all_of(sys::list_directory(AT_FDCWD, folder), [&](const sys::Entry& entry) {
+           return is_removed(sys::join_path(folder, entry.name));
+         });
+}
+
+void Shadows::pass_removals_in(const std::string& folder) {
+  sys::Strings paths;
+  for (auto [entry, last] = beneath(folder); entry != last; ++entry) paths.push_back(entry->first);
+  for (const auto& path : paths) {
+    Shadow* shadow = follow(path);
+    if (shadow == nullptr) continue;
+    drop(*shadow);
+    record_(path, false, [&] { run_.editor().put(path, {}); });
+    prune_folders(path, "");
+  }
+}
+
+void Shadows::prune_folders(const std::string& path, const std::string& made_from) {
+  for (std::string top = sys::parent_of(path);
+       removed_folders_.contains(top) || (!made_from.empty() && sys::is_within(top, made_from));
+       top = sys::parent_of(top)) {
+    if (!sys::list_directory(AT_FDCWD, top).empty() || !sys::stat_at(AT_FDCWD, top)) return;
+    record_(top, false, [&] { remove_if_empty(top); });
+    removed_folders_.erase(top);
+  }
+}
+
+void Shadows::move(const std::string& from, const std::string& to) {
+  const auto follow_move = [&](std::string& path) {
+    const bool moves = sys::is_within(path, from);
+    if (moves) path = sys::rebase(path, from, to);
+    return moves;
+  };
+  for (auto* paths : {&open_, &made_folders_, &removed_folders_}) {
+    for (std::string path : std::exchange(*paths, {})) paths->insert((follow_move(path), path));
+  }
+  const auto [first, last] = beneath(from);
+  std::vector<Shadow> moved;
+  std::transform(first, last, std::back_inserter(moved),
+                 [](const auto& entry) { return entry.second; });
+  shadows_.erase(first, last);
+  for (Shadow& shadow : moved) shadows_[sys::rebase(shadow.path, from, to)] = shadow;
+  const auto save_moved = [&](Shadow& shadow) {
+    follow_move(shadow.made_from);
+    if (follow_move(shadow.path)) run_.save(shadow);
+  };
+  for (auto [entry, end] = beneath(to); entry != end; ++entry)
+    save_moved(shadows_.at(entry->first));
+  std::ranges::for_each(lapsed_, save_moved);
+  view_.move(from, to);
+}
+
+void Shadows::judge_again(Shadow& shadow) {
+  const std::string path = shadow.path;
+  const Version before = run_.store().load(shadow.before);
+  const Version after = run_.version_of(shadow);
+  const Version passed = pass_on(path, shadow.role, before, after);
+  if (passed.same_as(after) && !view_.filters(path)) {
+    drop(shadow);
+    if (!after.exists()) prune_folders(path, "");
+  } else if (!passed.same_as(before)) {
+    shadow.before = run_.store().save(passed);
+    show(shadow, after);
+  }
+}
+
+void Shadows::catch_up(bool only_gits) {
+  std::set<std::string> due = open_;
+  if (!only_gits && std::exchange(has_history_moved_, false)) {
+    for (const auto& [path, shadow] : shadows_) {
+      if (is_removal(shadow)) due.insert(path);
+    }
+  }
+  for (const auto& path : due) {
+    Shadow& known = shadows_.at(path);
+    // git notes the inode of a file that it checks out, and may compare it before it ends.
+    if ((only_gits && known.role == Role::plain) || !view_.close(known, false)) continue;
+    if (known.role != Role::pointer || run_.run().is_in_place) open_.erase(path);
+    if (run_.run().is_in_place) continue;
+    try {
+      if (Shadow* shadow = follow(path)) judge_again(*shadow);
+    } catch (const sys::Error&) {
+      continue;  // It is judged again at the end, which reports the cause.
+    }
+  }
+}
+
+void Shadows::follow_host() {
+  if (run_.run().is_in_place) return;
+  for (auto entry = shadows_.begin(); entry != shadows_.end();) follow(std::string(entry++->first));
+  view_.refresh();
+}
+
+}  // namespace jail::changes::guard

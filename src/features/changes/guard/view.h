@@ -1,0 +1,61 @@
+// The two ways in which the command comes to see its own version of a guarded file. The supervisor
+// uses one of them for each run. The command's versions and the host's folders are untrusted.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+
+#include "features/changes/guard/run_folder.h"
+
+namespace jail::changes::guard {
+
+/// Each method saves the shadow before it touches the host, so that a kill leaves nothing unknown.
+class View {
+ public:
+  virtual ~View() = default;
+
+  /// What the command sees at a path that has no shadow.
+  virtual Version original(const std::string& path) const = 0;
+  /// Makes `version` the command's.
+  virtual void show(Shadow& shadow, const Version& version) = 0;
+  /// The file on the host that holds the command's version, which it is about to write.
+  virtual std::string open(Shadow& shadow) = 0;
+  /// False while the command has that file open for writing, or if that cannot be told.
+  virtual bool close(Shadow& shadow, bool has_command_ended) = 0;
+  /// Takes in what the user has changed at the path. False if the shadow has given way to that:
+  /// it then only keeps the command's version, for review.
+  virtual bool follow_host(Shadow& shadow) = 0;
+  /// Leaves the host with nothing of the command's, and the command with the host's file.
+  virtual void withdraw(Shadow& shadow) = 0;
+
+  /// True if the command must never see the host's own file.
+  virtual bool filters(const std::string& /*path*/) const { return false; }
+  /// Call these around a write by which the command moves, removes or changes `path`. True if the
+  /// first has changed what is there.
+  virtual bool make_way(const std::string& /*path*/) { return false; }
+  virtual void move(const std::string& /*from*/, const std::string& /*to*/) {}
+  /// Follows the user's changes to whatever else the view has mounted.
+  virtual void refresh() {}
+  virtual void end_mounts() {}
+};
+
+/// Mounts a file of the host's over a path of the host's, as the jail shows it, and takes it off.
+struct Mounter {
+  std::function<void(const std::string& source, const std::string& path)> mount;
+  std::function<void(const std::string& path)> unmount;
+};
+
+/// The configuration files of the project's repository and of its submodules.
+std::set<std::string> own_configs(const host::Project& project);
+
+/// The host never has the command's version: a private copy is mounted over the file. The git
+/// configurations in `filtered` are shown without their credentials.
+std::unique_ptr<View> make_mounted_view(RunFolder& run, const Rules& rules, Mounter mounter,
+                                        std::set<std::string> filtered);
+
+/// For a jail without mounts. The command writes the host's file, and it is put back at the end.
+/// `problems` gets what could not be.
+std::unique_ptr<View> make_in_place_view(RunFolder& run, sys::Strings& problems);
+
+}  // namespace jail::changes::guard

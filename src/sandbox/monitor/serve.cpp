@@ -1,0 +1,66 @@
+#include "sandbox/monitor/serve.h"
+
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+
+#include <set>
+
+#include "policy/syscalls.h"
+#include "sandbox/monitor/writer.h"
+
+namespace jail::sandbox::monitor {
+namespace {
+
+ObservedCall to_observed(const seccomp_notif& notice, bool is_write) {
+  sys::Fd file = owned(::eventfd(0, EFD_CLOEXEC));
+  const f_owner_ex owner{F_OWNER_TID, static_cast<pid_t>(notice.pid)};
+  if (::fcntl(file.get(), F_SETOWN_EX, &owner) != 0) fail(errno);
+  return {notice.id,
+          notice.data.nr,
+          {std::begin(notice.data.args), std::end(notice.data.args)},
+          std::move(file),
+          is_write};
+}
+
+void make_write(const seccomp_notif& notice, const Reply& reply, Areas& areas, Inbox& inbox) {
+  const Notification notification(notice);
+  const Caller caller(notification);
+  try {
+    const std::optional<Call> call = decode(caller);
+    if (call) return Writer(caller, *call, reply, areas, inbox).run();
+  } catch (const Unreadable&) {
+    // Init and its children are, before they execute a program. They open only /dev/null.
+    if (!is_safe_to_continue(notification)) fail(EPERM);
+  }
+  reply.continue_call();
+}
+
+}  // namespace
+
+void serve_calls(const plan::LaunchSpec& spec, int listener, Channel::Peer supervisor,
+                 Areas& areas) {
+  std::set<int> observed;
+  for (const auto& call : spec.notified_calls)
+    observed.insert(policy::syscall_number(call).value_or(-1));
+  Inbox inbox(listener, std::move(supervisor), areas);
+  for (;;) {
+    const seccomp_notif notice = inbox.next_call();
+    const Reply reply(listener, notice.id);
+    const int number = notice.data.nr;
+    try {
+      // Without a network namespace, the supervisor binds the command's sockets.
+      if (!is_write_call(number) || (number == SYS_bind && !spec.scratch.empty())) {
+        inbox.tell(to_observed(notice, false));
+        continue;
+      }
+      const int error = observed.contains(number) ? inbox.ask(to_observed(notice, true)).error : 0;
+      error != 0 ? reply.finish(error) : make_write(notice, reply, areas, inbox);
+    } catch (const sys::Error& error) {
+      reply.finish(error.code() != 0 ? error.code() : EIO);
+    } catch (const std::exception&) {
+      reply.finish(ENOMEM);
+    }
+  }
+}
+
+}  // namespace jail::sandbox::monitor
