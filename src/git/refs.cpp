@@ -117,6 +117,11 @@ std::string new_id_of_entry(std::string_view line) {
   return is_object_id(id) && !is_null ? std::string(id) : "";
 }
 
+std::string_view message_of_entry(std::string_view line) {
+  const size_t tab = line.find('\t');
+  return tab == std::string_view::npos ? "" : line.substr(tab + 1);
+}
+
 std::optional<std::string> read_ref_file(const std::string& path) {
   return read_at_most(path, kMaxRefFileSize);
 }

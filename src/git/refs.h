@@ -59,6 +59,7 @@ Reflog parse_reflog(std::string_view text);
 std::string_view identity_of_entry(std::string_view line);
 /// The id that the entry gave the ref; "" if it deleted the ref, or is damaged.
 std::string new_id_of_entry(std::string_view line);
+std::string_view message_of_entry(std::string_view line);
 
 /// The content of a file of refs or reflog entries. Empty if it is missing or too large.
 std::optional<std::string> read_ref_file(const std::string& path);

@@ -1,5 +1,6 @@
 #include "features/changes/undo/git_change.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
@@ -57,6 +58,8 @@ GitChanges net_git_changes(GitChanges journal) {
     return change.before == change.after &&
            (change.kind != checkout || !staging.contains(change.git_dir));
   });
+  if (std::ranges::count(net, ref, &GitChange::kind) == 0)
+    std::erase_if(net, [](const GitChange& change) { return change.kind == commit; });
   return net;
 }
 

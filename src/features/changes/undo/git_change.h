@@ -17,6 +17,7 @@ struct GitChange {
     checkout,  ///< The commit that HEAD leads to, through whichever branch. `name` is "HEAD".
     reflog,    ///< One entry of the reflog of `name`, added or removed. A stash is such an entry.
     index,     ///< `name` is a path in the work tree. A value is a git::Staged.
+    commit,    ///< A commit that a run wrote. `name` and `after` are its id.
   };
 
   Kind kind = Kind::ref;
@@ -29,6 +30,12 @@ struct GitChange {
   uint64_t position = 0;
 
   bool is_stash() const { return kind == Kind::reflog && name == "refs/stash"; }
+  /// False for what only helps to plan an undo, such as the reflog entry of a commit.
+  bool is_shown() const {
+    return kind == Kind::ref || kind == Kind::index || is_stash() ||
+           (kind == Kind::reflog && after.empty());
+  }
+  GitChange reversed() const { return {kind, git_dir, name, after, before, position}; }
   void fields(auto& codec) { codec(kind, git_dir, name, before, after, position); }
 };
 /// In the order in which they were made.

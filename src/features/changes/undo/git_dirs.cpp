@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "git/config.h"
 #include "sys/files.h"
@@ -27,6 +28,23 @@ bool is_place_for_git_dir(std::string_view folder, const std::string& around,
          (inner.starts_with("worktrees/") && std::ranges::count(inner, '/') == 1);
 }
 
+/// Looks each git directory up only once.
+class ChangePlaces {
+ public:
+  sys::Strings of(const GitChange& change) {
+    auto& [common_dir, top] = known_[change.git_dir];
+    if (common_dir.empty()) {
+      common_dir = common_dir_of(change.git_dir);
+      top = work_tree_of_git_dir(change.git_dir);
+    }
+    if (change.kind != GitChange::Kind::index || top.empty()) return {common_dir};
+    return {common_dir, sys::join_path(top, change.name)};
+  }
+
+ private:
+  std::map<std::string, std::pair<std::string, std::string>> known_;
+};
+
 }  // namespace
 
 GitFile GitPath::kind() const {
@@ -48,7 +66,8 @@ GitFile GitPath::kind() const {
 
 bool GitPath::is_temporary() const {
   if (inner.ends_with(".lock") || inner == "packed-refs.new" || inner.starts_with("lfs/tmp/") ||
-      inner.starts_with("sharedindex_"))
+      inner.starts_with("sharedindex_") || inner.starts_with("info/refs_") ||
+      inner.starts_with("index.stash.") || inner.starts_with("next-index-"))
     return true;
   return (inner.starts_with("objects/") && inner.find("/tmp_") != std::string::npos) ||
          inner.find("/.tmp-") != std::string::npos;
@@ -91,6 +110,23 @@ sys::Strings git_dirs_of(const std::string& common_dir) {
   for (const auto& entry : sys::list_directory(AT_FDCWD, common_dir + "/worktrees"))
     dirs.push_back(common_dir + "/worktrees/" + entry.name);
   return dirs;
+}
+
+GitChanges narrow_git_changes(GitChanges changes,
+                              const std::function<bool(const std::string&)>& covers) {
+  ChangePlaces places;
+  std::erase_if(changes,
+                [&](const GitChange& change) { return std::ranges::none_of(places.of(change), covers); });
+  return changes;
+}
+
+sys::Strings paths_of_git_changes(const GitChanges& changes) {
+  ChangePlaces places;
+  std::set<std::string> paths;
+  for (const GitChange& change : changes) {
+    for (auto& path : places.of(change)) paths.insert(std::move(path));
+  }
+  return {paths.begin(), paths.end()};
 }
 
 std::optional<std::string> run_git_in(const std::string& git_dir, git::JailedGit::Access access,

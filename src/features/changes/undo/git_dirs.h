@@ -46,6 +46,13 @@ std::string work_tree_of_git_dir(const std::string& git_dir);
 /// The git directory of each of the repository's work trees.
 sys::Strings git_dirs_of(const std::string& common_dir);
 
+/// The changes that lie at the paths that `covers` accepts. An index entry lies at its file, and
+/// every change lies at its repository's common git directory.
+GitChanges narrow_git_changes(GitChanges changes,
+                              const std::function<bool(const std::string&)>& covers);
+/// The paths at which the changes lie.
+sys::Strings paths_of_git_changes(const GitChanges& changes);
+
 /// Runs git on `git_dir` alone, in a jail without the work tree. Empty if git failed.
 std::optional<std::string> run_git_in(const std::string& git_dir, git::JailedGit::Access access,
                                       sys::Strings arguments, std::string_view input = "");

@@ -1,8 +1,11 @@
 #include "features/changes/undo/git_journal.h"
 
 #include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "git/staged.h"
@@ -29,6 +32,17 @@ std::string log_line_at(const RefKey& ref, off_t offset) {
   std::string text(kMaxLogLine, '\0');
   text.resize(std::max<ssize_t>(::pread(file.get(), text.data(), text.size(), offset), 0));
   return text.substr(0, text.find('\n') + 1);
+}
+
+bool is_loose_commit(const std::string& path) {
+  constexpr std::string_view kHeader = "commit ";
+  const sys::Fd file = sys::try_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+  std::array<Bytef, 1024> packed{};  // Room for a Huffman table and the first few codes.
+  uLong packed_size = std::max<ssize_t>(::pread(file.get(), packed.data(), packed.size(), 0), 0);
+  std::array<Bytef, kHeader.size()> start{};
+  uLongf size = start.size();
+  ::uncompress2(start.data(), &size, packed.data(), &packed_size);  // It fills `start` and fails.
+  return std::ranges::equal(start, kHeader);
 }
 
 /// The entries of `log` that `other` lacks.
@@ -137,6 +151,15 @@ bool GitJournal::replace_index(const std::string& git_dir, const std::string& so
   if (!pair.after || (!pair.before && is_on_disk(git_dir + "/index"))) return false;
   index_ = std::move(pair);
   return true;
+}
+
+void GitJournal::note_if_commit(const GitPath& file) {
+  constexpr std::string_view kObjects = "objects/";
+  if (!file.inner.starts_with(kObjects)) return;
+  std::string id = file.inner.substr(kObjects.size());
+  std::erase(id, '/');
+  if (git::is_object_id(id) && is_loose_commit(whole_path(file)))
+    changes_.push_back({GitChange::Kind::commit, file.git_dir, id, "", id});
 }
 
 void GitJournal::settle() {

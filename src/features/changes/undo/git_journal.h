@@ -32,6 +32,9 @@ class GitJournal {
   /// Only opens the two files. settle() compares them, when the command has gone on.
   bool replace_index(const std::string& git_dir, const std::string& source);
 
+  /// For a file that has just got its name.
+  void note_if_commit(const GitPath& file);
+
   /// Notes what the writes before this one have left to do. It must precede each write.
   void settle();
   GitChanges take() { return std::exchange(changes_, {}); }

@@ -26,12 +26,16 @@ class GitRecorder::State {
 
   bool after(const Write& write, bool succeeded) {
     if (write.kind == mkdir && succeeded && may_be_git_dir(write.path)) made_.insert(write.path);
-    if (!claimed_.extract(write.path).empty()) {
-      finish();
-      return true;
-    }
     const bool is_new_name = write.kind == open || write.kind == mkdir || write.kind == link;
-    return is_new_name && decide(write, [](int, const std::string&) { return Info(); });
+    const bool claimed =
+        !claimed_.extract(write.path).empty() ||
+        (is_new_name && decide(write, [](int, const std::string&) { return Info(); }));
+    if (!claimed) return false;
+    if (succeeded && (write.kind == link || write.kind == rename)) {
+      if (const auto place = locate(write.path)) journal_.note_if_commit(*place);
+    }
+    finish();
+    return true;
   }
 
   void finish() {
@@ -70,8 +74,7 @@ class GitRecorder::State {
     auto place = split_git_path(path, project_, [](const std::string& folder) {
       return sys::stat_at(AT_FDCWD, folder + "/HEAD").has_value();
     });
-    if (!place || place->kind() == GitFile::other || place->kind() == GitFile::note ||
-        made_.contains(place->git_dir))
+    if (!place || place->kind() == GitFile::other || made_.contains(place->git_dir))
       return {};
     for (std::string folder = place->git_dir; folder != "/"; folder = sys::parent_of(folder)) {
       if (moved_.contains(folder)) return {};
@@ -98,11 +101,14 @@ class GitRecorder::State {
 
   /// Once a file is recorded as a file, every later write to it must be.
   void leave(const std::string& path, const std::optional<GitPath>& place) {
-    if (place && !place->is_temporary()) left_.insert(path);
+    if (place && !place->is_temporary() && place->kind() != GitFile::note) left_.insert(path);
   }
 
   bool claim(const Write& write, const GitPath& place, const std::optional<GitPath>& source,
              const Info& old) {
+    // `rm -rf .git` deletes a note that git has not written, and undo puts that back.
+    if (place.kind() == GitFile::note && (write.kind == open || write.kind == rename))
+      notes_.insert(write.path);
     const bool is_spare = is_spare_file(place);
     switch (write.kind) {
       case open:
@@ -133,7 +139,8 @@ class GitRecorder::State {
 
   /// True for a file that holds nothing that the repository needs.
   bool is_spare_file(const GitPath& place) {
-    if (place.is_temporary()) return true;
+    if (place.is_temporary() || notes_.contains(sys::join_path(place.git_dir, place.inner)))
+      return true;
     const std::string list = place.git_dir + "/reftable/tables.list";
     return place.kind() == GitFile::reftable && place.inner != "reftable/tables.list" &&
            !left_.contains(list) && sys::stat_at(AT_FDCWD, list) &&
@@ -177,6 +184,7 @@ class GitRecorder::State {
   GitJournal journal_;
   std::multiset<std::string> claimed_;  // Paths that await their after().
   std::set<std::string> left_;          // git's files that are recorded as files.
+  std::set<std::string> notes_;         // Those of the kind GitFile::note that it has written.
   std::set<std::string> made_;          // New folders that may be git directories.
   std::set<std::string> moved_;         // The new names of renamed folders.
   std::string newest_;                  // The path of the last claimed write.

@@ -13,7 +13,7 @@ namespace jail::changes::undo {
 
 /// It must be told of every write, in order. A write that it claims is not to be recorded as a
 /// change to a file. It claims what git does to refs, reflogs and the index under its locks, new
-/// objects, and git's temporary files. It leaves everything else, such as `rm -rf .git`, the
+/// objects, git's temporary files, and notes such as ORIG_HEAD. It leaves everything else, such as `rm -rf .git`, the
 /// deletion of objects, and all of a repository that the run has made.
 class GitRecorder {
  public:
