@@ -261,8 +261,9 @@ since is replaced only with *--force*. The status is 1 after a conflict or a no.
 *discard* [_SESSION_|_SNAPSHOT_] [*--yes*] [*--* _PATH_...]
 	Drop held changes, a draft or a snapshot.
 
-*undo* [_SESSION_] [*--yes*] [*--force*] [*--* _PATH_...]
-	Roll back what a run with a snapshot changed.
+*undo* [_SESSION_] [*--yes*] [*--force*] [*--revert*] [*--* _PATH_...]
+	Roll back what a run with a snapshot changed. A branch on which you have
+	built on the run's commits stays; *--revert* adds a revert commit to it.
 
 *snapshot* _SESSION_ _NAME_
 	Keep a session's present files and home under a name.

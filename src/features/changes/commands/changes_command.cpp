@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
+#include "features/changes/commands/git_console.h"
 #include "features/changes/operations/list_changes.h"
 #include "features/changes/undo/git_rules.h"
 #include "sys/format.h"
@@ -34,7 +35,7 @@ std::string patches(const Selection& selection, const Rows& rows) {
 cli::Json to_json(const Selection& selection, const std::vector<ChangeSection>& sections,
                   bool patch) {
   cli::Json listed = cli::Json::array();
-  for (const auto& [work, rows] : sections) {
+  for (const auto& [work, rows, git] : sections) {
     const char* place = work ? kPlaceNames[static_cast<size_t>(work->kind)] : "comparison";
     for (const Row& row : rows) {
       cli::Json& entry = listed.emplace_back(cli::Json{{"path", selection.show(row.path)},
@@ -87,15 +88,20 @@ int changes_command(const cli::Call& call) {
 
   const auto [picked, sections] = list_changes(selection, against);
   if (json) {
+    undo::GitChanges git;
+    for (const ChangeSection& section : sections)
+      git.insert(git.end(), section.git.begin(), section.git.end());
     cli::print_json({{"session", picked.empty() ? cli::Json() : cli::Json(picked[0].label.session)},
                      {"changes", to_json(selection, sections, patch)},
+                     {"git", git_changes_to_json(selection, git)},
                      {"other_sessions", selection.waiting_besides(picked)}});
     return 0;
   }
-  for (const auto& [work, rows] : sections) {
+  for (const auto& [work, rows, git] : sections) {
     const std::string title =
         work ? title_of(*work) : sys::format("Against {}:\n", sys::printable(against));
     cli::print(patch ? patches(selection, rows) : title + list_rows(selection, rows));
+    cli::print(list_git_changes(selection, git, patch ? "#" : ""));
   }
   if (sections.empty())
     cli::print(picked.empty() && selection.word().empty()

@@ -115,7 +115,8 @@ cli::Json git_changes_to_json(const Selection& selection, const undo::GitChanges
                   {"change", change.after.empty() ? "deleted" : how},
                   {"before", string_or_null(value_for_json(change, change.before))},
                   {"after", string_or_null(value_for_json(change, change.after))}});
-    if (is_entry) entry["message"] = std::string(git::message_of_entry(change.before + change.after));
+    if (is_entry)
+      entry["message"] = std::string(git::message_of_entry(change.before + change.after));
   }
   return listed;
 }
@@ -141,7 +142,8 @@ void report_git_gaps(const Selection& selection, const undo::GitReversal& plan,
   using terminal::Tone;
   const auto notice = [](Tone tone, const char* text, const sys::Strings& names,
                          const sys::Strings& details = {}) {
-    if (!names.empty()) terminal::print_notice(tone, text + terminal::abridged_list(names), details);
+    if (!names.empty())
+      terminal::print_notice(tone, text + terminal::abridged_list(names), details);
   };
   sys::Strings staged;
   sys::Strings stashes;
@@ -157,9 +159,10 @@ void report_git_gaps(const Selection& selection, const undo::GitReversal& plan,
   const std::string force = sys::format("jail undo {} --force", session);
   notice(Tone::error, "conflict: staged since, and left in the index: ", staged,
          {"to replace them: " + force});
-  notice(Tone::error, "conflict: these stashes stay, as they hold files that are not put back: ",
-         stashes);
-  notice(Tone::notice, "left alone, as HEAD does not go back: ", show_all(selection, plan.committed),
+  notice(Tone::error,
+         "conflict: these stashes stay, as they hold files that are not put back: ", stashes);
+  notice(Tone::notice,
+         "left alone, as HEAD does not go back: ", show_all(selection, plan.committed),
          {"to revert them without a commit: " + force});
   sys::Strings holders;
   for (const auto& name : plan.holders) holders.push_back(undo::short_ref_name(name));

@@ -3,6 +3,7 @@
 
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
+#include "features/changes/commands/git_console.h"
 #include "features/changes/operations/undo.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -10,22 +11,22 @@
 namespace jail::changes {
 namespace {
 
-void print_undo_preview(const Selection& selection, const UndoPreview& preview) {
+void print_undo_preview(const Selection& selection, const UndoPreview& preview, bool revert) {
   if (!preview.withheld.empty()) {
     terminal::print_notice(terminal::Tone::notice,
                            "guarded, and not restored, as another run may have written them: " +
                                terminal::abridged_list(show_all(selection, preview.withheld)),
                            {"see: jail changes --patch    restore: jail undo -- PATH"});
   }
-  if (!preview.rows.empty()) {
+  if (preview.has_steps()) {
     cli::print(sys::format("To revert from session {} ({}){}:\n", preview.label.session,
                            sys::printable(preview.label.command),
                            preview.is_run ? ", with any edits of your own while it ran" : ""));
-    cli::print(list_rows(selection, preview.rows));
+    cli::print(list_rows(selection, preview.rows) + list_git_reversal(selection, preview.git));
   }
   report_gaps(selection, preview.gaps, "undo " + preview.label.session);
-  if (preview.rows.empty() && is_complete(preview.gaps))
-    cli::print("There is nothing left to revert.\n");
+  report_git_gaps(selection, preview.git, preview.label.session, revert);
+  if (!preview.has_steps() && preview.is_whole()) cli::print("There is nothing left to revert.\n");
 }
 
 }  // namespace
@@ -33,20 +34,22 @@ void print_undo_preview(const Selection& selection, const UndoPreview& preview) 
 int undo_command(const cli::Call& call) {
   bool yes = false;
   bool force = false;
-  cli::Parser parser("undo [SESSION] [--yes] [--force] [-- PATH...]",
+  bool revert = false;
+  cli::Parser parser("undo [SESSION] [--yes] [--force] [--revert] [-- PATH...]",
                      "Puts the project back as it was before a run, an apply or an undo.");
   parser.flag("-y,--yes", "Do not ask", yes);
   parser.flag("--force", "Also revert files that have changed since", force);
+  parser.flag("--revert", "Add a revert commit to a branch that you have built on", revert);
   const Selection selection = parse_selection(parser, call.words);
-  std::optional<UndoPreview> preview = preview_undo(selection, force);
+  std::optional<UndoPreview> preview = preview_undo(selection, force, revert);
   if (!preview) {
     terminal::print_notice(
         terminal::Tone::error, "there is nothing to undo",
         {"a run can be undone if it had --snapshot, as agents do, and changed something"});
     return 1;
   }
-  print_undo_preview(selection, *preview);
-  if (!preview->rows.empty() && !confirm_these("undo", yes)) return 1;
+  print_undo_preview(selection, *preview, revert);
+  if (preview->has_steps() && !confirm_these("undo", yes)) return 1;
 
   const UndoResult result = carry_out_undo(selection, std::move(*preview));
   report_rewritten(result.rewritten);

@@ -2,12 +2,13 @@
 
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/operations/drafted.h"
+#include "features/changes/operations/git_changes.h"
 #include "features/changes/undo/recording.h"
 
 namespace jail::changes {
 namespace {
 
-Rows rows_in(const Selection& selection, const Work& work) {
+Rows rows_in(const Selection& selection, const Work& work, undo::GitChanges& git) {
   const undo::Archive& archive = selection.archive();
   if (work.kind == Kind::held) return rows_of(selection, selection.held(work));
   if (work.kind == Kind::draft) return Drafted(selection, work).rows();
@@ -17,6 +18,8 @@ Rows rows_in(const Selection& selection, const Work& work) {
   undo::Record record = selection.record(work);
   if (record.is_run() && record.label.ended == 0)
     record.changes = undo::changes_so_far(archive, record, {});
+  git = git_changes_in(selection, record);
+  std::erase_if(git, [](const undo::GitChange& change) { return !change.is_shown(); });
   return rows_of(selection, selection.narrow(std::move(record.changes)));
 }
 
@@ -28,14 +31,19 @@ ChangeList list_changes(const Selection& selection, const std::string& against) 
   };
   ChangeList list{.picked = pick(selection.word())};
   if (against.empty()) {
-    for (const Work& work : list.picked) list.sections.push_back({work, rows_in(selection, work)});
+    for (const Work& work : list.picked) {
+      ChangeSection& section = list.sections.emplace_back(ChangeSection{work});
+      section.rows = rows_in(selection, work, section.git);
+    }
   } else {
     const undo::Changes other = view_of(selection, pick(against));
     const undo::Changes between =
         draft::compare_views(selection.archive(), other, view_of(selection, list.picked));
     list.sections.push_back({std::nullopt, rows_of(selection, selection.narrow(between))});
   }
-  std::erase_if(list.sections, [](const ChangeSection& section) { return section.rows.empty(); });
+  std::erase_if(list.sections, [](const ChangeSection& section) {
+    return section.rows.empty() && section.git.empty();
+  });
   return list;
 }
 

@@ -12,7 +12,8 @@ namespace jail::changes {
 
 struct ChangeSection {
   std::optional<Work> work;  ///< Where the changes are. Empty for a comparison.
-  Rows rows;                 ///< Never empty.
+  Rows rows;                 ///< Empty only if `git` is not.
+  undo::GitChanges git;
 };
 
 struct ChangeList {

@@ -11,10 +11,10 @@ bool is_complete(const undo::Rewrite& plan) {
 }
 
 Rewritten rewrite(const Selection& selection, undo::Record& record, const std::string& verb) {
-  if (record.changes.empty()) return {};
+  if (record.is_empty()) return {};
   record.label = {.session = sys::random_hex(6), .command = "jail " + verb};
   sys::Strings problems = undo::carry_out(selection.archive(), record);
-  return {record.changes.empty() ? "" : record.label.session, std::move(problems)};
+  return {record.is_empty() ? "" : record.label.session, std::move(problems)};
 }
 
 }  // namespace jail::changes

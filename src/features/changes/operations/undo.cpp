@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "features/changes/draft/flags.h"
+#include "features/changes/operations/git_changes.h"
 #include "sys/format.h"
 
 namespace jail::changes {
@@ -71,7 +72,7 @@ void tell_draft(const Selection& selection, undo::Record& undone) {
 
 }  // namespace
 
-std::optional<UndoPreview> preview_undo(const Selection& selection, bool force) {
+std::optional<UndoPreview> preview_undo(const Selection& selection, bool force, bool revert) {
   const auto record = choose_record(selection);
   if (!record) return {};
   const undo::Label& label = record->label;
@@ -80,17 +81,20 @@ std::optional<UndoPreview> preview_undo(const Selection& selection, bool force) 
                      "end it first: jail stop " + label.session);
 
   undo::Changes wanted = selection.narrow(reversed(record->changes));
-  selection.require(paths_of(rows_of(selection, wanted)));
-  const bool is_narrowed = wanted.size() < record->changes.size();
+  require_changes(selection, paths_of(rows_of(selection, wanted)), record->git);
+  const bool is_narrowed = wanted.size() < record->changes.size() ||
+                           git_changes_in(selection, *record).size() < record->git.size();
   UndoPreview preview{.label = label, .is_run = record->is_run()};
   preview.withheld = withhold_unreviewed(selection, record->unreviewed, wanted);
   preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, label.ended, force);
+  preview.git = plan_git_undo(selection, *record, force, revert, preview.gaps);
   preview.rows = rows_of(selection, reversed(preview.gaps.steps));
-  preview.record = {.part_of = !is_complete(preview.gaps) || is_narrowed ? label.session : "",
+  preview.record = {.part_of = !preview.is_whole() || is_narrowed ? label.session : "",
                     .draft = record->draft,
                     .unreviewed = record->unreviewed,
                     .roots = record->roots,
-                    .changes = std::exchange(preview.gaps.steps, {})};
+                    .changes = std::exchange(preview.gaps.steps, {}),
+                    .git = preview.git.all_steps()};
   return preview;
 }
 
@@ -98,7 +102,7 @@ UndoResult carry_out_undo(const Selection& selection, UndoPreview preview) {
   UndoResult result{.rewritten = rewrite(selection, preview.record, "undo")};
   try {
     tell_draft(selection, preview.record);
-    result.is_whole = is_complete(preview.gaps) && result.rewritten.problems.empty();
+    result.is_whole = preview.is_whole() && result.rewritten.problems.empty();
   } catch (const sys::Error& error) {
     result.failure = error;
   }

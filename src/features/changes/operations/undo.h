@@ -6,6 +6,7 @@
 
 #include "features/changes/operations/rewriting.h"
 #include "features/changes/operations/rows.h"
+#include "features/changes/undo/git_reversal.h"
 
 namespace jail::changes {
 
@@ -15,8 +16,12 @@ struct UndoPreview {
   Rows rows;            ///< The changes that would be reverted.
   /// The guarded paths that are not restored, because another run may have written them.
   sys::Strings withheld;
-  undo::Rewrite gaps;   ///< What would be left alone. It has no steps.
+  undo::Rewrite gaps;  ///< What would be left alone. It has no steps.
+  undo::GitReversal git;
   undo::Record record;  ///< What carry_out_undo() will do.
+
+  bool has_steps() const { return !rows.empty() || !record.git.empty(); }
+  bool is_whole() const { return is_complete(gaps) && git.conflicts.empty(); }
 };
 
 struct UndoResult {
@@ -27,8 +32,9 @@ struct UndoResult {
 };
 
 /// Changes nothing. Empty if there is nothing to undo. With `force`, files that have changed since
-/// are reverted too.
-std::optional<UndoPreview> preview_undo(const Selection& selection, bool force);
+/// are reverted too. With `revert`, a branch that cannot go back gets a revert commit.
+std::optional<UndoPreview> preview_undo(const Selection& selection, bool force,
+                                        bool revert = false);
 
 UndoResult carry_out_undo(const Selection& selection, UndoPreview preview);
 

@@ -62,6 +62,7 @@ struct Record {
   GitChanges git;  ///< Stored from version 2, in which `changes` leaves these out.
 
   void relocate(const host::Relocation& today);
+  bool is_empty() const { return changes.empty() && git.empty(); }
   bool is_run() const { return !launch.argv.empty(); }
   void fields(auto& codec) {
     codec(label, launch, part_of, draft, unreviewed, roots, rules, trees, changes);

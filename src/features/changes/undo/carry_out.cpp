@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "features/changes/undo/end_time.h"
+#include "features/changes/undo/git_rewrite.h"
 #include "features/changes/undo/rewrite.h"
 #include "sys/format.h"
 #include "sys/parallel.h"
@@ -122,9 +123,11 @@ sys::Strings carry_on(const Archive& archive, Record& record) {
   const std::string& session = record.label.session;
   try {
     sys::Strings problems = Writer(archive).run(record.changes);
+    for (auto& problem : make_git_changes(record.git, record.label.command))
+      problems.push_back(std::move(problem));
     record.label.ended = end_time();
-    record.changes.empty() ? archive.remove(Archive::record_file(session))
-                           : archive.save(Archive::record_file(session), record);
+    record.is_empty() ? archive.remove(Archive::record_file(session))
+                      : archive.save(Archive::record_file(session), record);
     archive.remove(Archive::live_file(session));
     return problems;
   } catch (const sys::Error& error) {

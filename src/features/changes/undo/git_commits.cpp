@@ -44,7 +44,8 @@ std::optional<std::map<std::string, sys::Strings>> commits_only_in(const std::st
   std::map<std::string, sys::Strings> commits;
   for (const auto& line : sys::split(*output, '\n')) {
     const sys::Strings ids = sys::split(line, ' ');
-    if (!ids.empty() && git::is_object_id(ids[0])) commits[ids[0]].assign(ids.begin() + 1, ids.end());
+    if (!ids.empty() && git::is_object_id(ids[0]))
+      commits[ids[0]].assign(ids.begin() + 1, ids.end());
   }
   return commits;
 }
@@ -54,7 +55,8 @@ sys::Strings refs_containing(const std::string& git_dir, const sys::Strings& com
   sys::Strings arguments = {"for-each-ref", "--format=%(refname)"};
   for (const auto& id : commits) arguments.push_back("--contains=" + id);
   arguments.insert(arguments.end(), {"refs/heads", "refs/tags", "refs/remotes"});
-  return sys::split(run_git_in(git_dir, git::JailedGit::Access::read, arguments).value_or(""), '\n');
+  return sys::split(run_git_in(git_dir, git::JailedGit::Access::read, arguments).value_or(""),
+                    '\n');
 }
 
 std::optional<std::string> write_revert_commit(const std::string& git_dir, const std::string& tip,

@@ -115,8 +115,9 @@ sys::Strings git_dirs_of(const std::string& common_dir) {
 GitChanges narrow_git_changes(GitChanges changes,
                               const std::function<bool(const std::string&)>& covers) {
   ChangePlaces places;
-  std::erase_if(changes,
-                [&](const GitChange& change) { return std::ranges::none_of(places.of(change), covers); });
+  std::erase_if(changes, [&](const GitChange& change) {
+    return std::ranges::none_of(places.of(change), covers);
+  });
   return changes;
 }
 

@@ -47,7 +47,8 @@ std::map<std::string, GitChange> differences_by_path(const std::string& git_dir,
 void plan_reflogs(GitPlanning& planning) {
   std::map<RefKey, std::multiset<std::string>> present;
   for (auto change = planning.made.rbegin(); change != planning.made.rend(); ++change) {
-    // An entry that the session added stays, unless it is a stash: it is true, and keeps the commit.
+    // An entry that the session added stays, unless it is a stash: it is true, and keeps the
+    // commit.
     const bool was_added = !change->after.empty();
     if (change->kind != GitChange::Kind::reflog || (was_added && !change->is_stash())) continue;
     const RefKey key{change->git_dir, change->name};
@@ -74,15 +75,18 @@ void plan_index(GitPlanning& planning, const WorkTreePlan& work_tree) {
   std::map<std::string, GitChanges> by_path;
   for (const GitChange& change : planning.made) {
     if (change.kind == GitChange::Kind::index && change.git_dir == git_dir &&
-        (planning.is_whole() || planning.request.covers(sys::join_path(work_tree.top, change.name))))
+        (planning.is_whole() ||
+         planning.request.covers(sys::join_path(work_tree.top, change.name))))
       by_path[change.name].push_back(change);
   }
   if (by_path.empty()) return;
   const std::string head = planning.refs.head(git_dir);
   const std::string next_head = planning.refs.head(git_dir, planning.targets);
   // Where a commit that stays has changed a path, its entry follows HEAD and not the old index.
-  const auto committed = differences_by_path(git_dir, {work_tree.start.value_or(next_head), next_head});
-  const auto moved = differences_by_path(git_dir, {committed.empty() ? next_head : head, next_head});
+  const auto committed =
+      differences_by_path(git_dir, {work_tree.start.value_or(next_head), next_head});
+  const auto moved =
+      differences_by_path(git_dir, {committed.empty() ? next_head : head, next_head});
   const StagedFiles staged(git_dir);
   for (const auto& [path, changes] : by_path) {
     const git::Staged now = staged.at(path);

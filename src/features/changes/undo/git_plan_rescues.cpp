@@ -63,8 +63,7 @@ void find_holders(GitPlanning& planning, const sys::Strings& old_tips,
   }
   for (auto& name : refs_containing(planning.common_dir, commits)) {
     const RefKey key{planning.common_dir, name};
-    if (!planning.targets.contains(key) &&
-        !planning.refs.value(key).starts_with(git::kSymbolic) &&
+    if (!planning.targets.contains(key) && !planning.refs.value(key).starts_with(git::kSymbolic) &&
         std::ranges::count(planning.plan.conflicts, name, &GitConflict::name) == 0)
       planning.plan.holders.push_back(std::move(name));
   }

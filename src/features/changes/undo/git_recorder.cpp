@@ -74,8 +74,7 @@ class GitRecorder::State {
     auto place = split_git_path(path, project_, [](const std::string& folder) {
       return sys::stat_at(AT_FDCWD, folder + "/HEAD").has_value();
     });
-    if (!place || place->kind() == GitFile::other || made_.contains(place->git_dir))
-      return {};
+    if (!place || place->kind() == GitFile::other || made_.contains(place->git_dir)) return {};
     for (std::string folder = place->git_dir; folder != "/"; folder = sys::parent_of(folder)) {
       if (moved_.contains(folder)) return {};
     }

@@ -13,8 +13,8 @@ namespace jail::changes::undo {
 
 /// It must be told of every write, in order. A write that it claims is not to be recorded as a
 /// change to a file. It claims what git does to refs, reflogs and the index under its locks, new
-/// objects, git's temporary files, and notes such as ORIG_HEAD. It leaves everything else, such as `rm -rf .git`, the
-/// deletion of objects, and all of a repository that the run has made.
+/// objects, git's temporary files, and notes such as ORIG_HEAD. It leaves everything else, such as
+/// `rm -rf .git`, the deletion of objects, and all of a repository that the run has made.
 class GitRecorder {
  public:
   /// Gets the changes to append to the journal. net_git_changes() of them all is Record::git.

@@ -11,21 +11,24 @@
 namespace jail::changes::undo {
 namespace {
 
-/// True if the undo first puts back a file that holds what `change` changed, as after `rm -rf .git`.
+/// True if the undo first puts back a file that holds what `change` changed, as after `rm -rf
+/// .git`.
 bool awaits_its_file(const GitChange& change, const Changes& steps) {
   const auto is_restored = [&](const std::string& name) {
     const Change* step = find(steps, sys::join_path(change.git_dir, name));
     return step != nullptr && step->after.exists();
   };
   switch (change.kind) {
-    case GitChange::Kind::index: return is_restored("index");
+    case GitChange::Kind::index:
+      return is_restored("index");
     case GitChange::Kind::reflog:
       return is_restored("logs/" + change.name) || is_restored("reftable/tables.list");
     case GitChange::Kind::ref:
       return is_restored(change.name) || is_restored("packed-refs") ||
              is_restored("reftable/tables.list") ||
              (is_restored("HEAD") && !sys::stat_at(AT_FDCWD, change.git_dir + "/HEAD"));
-    default: return false;
+    default:
+      return false;
   }
 }
 
