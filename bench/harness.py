@@ -24,6 +24,11 @@ PEERS = Path(os.environ["PEERS"])
 LONGEST_STEP = 120
 
 
+def scaled(count: int) -> int:
+    """BENCH_SCALE=0.01 makes a benchmark small, to see that it works."""
+    return max(1, round(count * float(os.environ.get("BENCH_SCALE") or 1)))
+
+
 class Failed(Exception):
     """A command gave no figure."""
 
