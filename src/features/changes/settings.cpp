@@ -49,7 +49,7 @@ constexpr policy::Key kKeys[] = {
         .path = "filesystem.snapshot",
         .type = &types::kBoolean,
         .description =
-            "Record the project before the run, for `jail undo`. It is on by default for agents.",
+            "Record what the run changes, for `jail undo`. It is on by default for agents.",
         .tightens = policy::if_true,
         .bound = policy::kKeptChoice,
         .merge =
@@ -60,7 +60,8 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "snapshots.skip",
         .type = &types::kListOf<types::kName>,
-        .description = "Names of folders that are not recorded, unless git tracks files in them.",
+        .description = "Names of folders whose changes are not recorded, unless git tracks files "
+                       "in them. A folder that is proven to be a cache need not be listed.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge = [](In v,
@@ -69,7 +70,8 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "snapshots.include",
         .type = &types::kListOf<types::kName>,
-        .description = "Names to remove from `snapshots.skip`.",
+        .description =
+            "Names of folders that are recorded even if they are caches or in `snapshots.skip`.",
         .tightens = policy::always,
         .bound = policy::kKept,
         .merge =
@@ -80,13 +82,26 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "snapshots.budget",
         .type = &types::kSize,
-        .description = "The most data that one snapshot covers. Beyond it, the largest files are "
-                       "left out. The default is \"2G\".",
+        .description = "The most data that one run may copy in order to keep old content; beyond "
+                       "it, a write fails with ENOSPC. Deleting and renaming need no copy. It is "
+                       "also the most that `jail snapshot` covers. The default is \"2G\".",
         .tightens = policy::never,
         .bound = policy::kKeptChoice,
         .merge =
             [](In v, policy::Policy& p) {
               put(p.sections.edit<Snapshots>().budget, v, policy::bytes_in);
+            },
+    },
+    {
+        .path = "snapshots.allow_loss",
+        .type = &types::kBoolean,
+        .description = "Let a write go ahead when the old content cannot be kept, because the disk "
+                       "or `snapshots.budget` is full. `jail undo` then cannot restore that file.",
+        .tightens = policy::if_false,
+        .bound = policy::kKeptChoice,
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Snapshots>().allows_loss, v, policy::flag);
             },
     },
     {

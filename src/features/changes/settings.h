@@ -15,6 +15,7 @@ struct Snapshots {
   policy::Sourced<bool> wanted;  ///< If no layer sets it, it is on for agents.
   policy::List<std::string> skip;
   policy::List<std::string> include;
+  policy::Sourced<bool> allows_loss;
   policy::Sourced<uint64_t> budget{uint64_t{2} << 30};
   policy::Sourced<uint64_t> max_size{uint64_t{5} << 30};
   policy::Sourced<uint64_t> max_age_ms{uint64_t{14} * 24 * 3600 * 1000};

@@ -1,8 +1,11 @@
 #include "features/changes/undo_point.h"
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "features/changes/draft/retention.h"
+#include "features/changes/guard/run_folder.h"
 #include "features/changes/held.h"
 #include "features/changes/progress_bar.h"
 #include "features/changes/settings.h"
@@ -17,38 +20,168 @@ namespace jail::changes {
 
 using terminal::Tone;
 
-bool UndoPoint::is_wanted(const plan::Plan& plan) {
-  const auto& [wanted, origin] = plan.settings<Snapshots>().wanted;
-  return plan.project && plan.policy.project_mode.value == policy::ProjectMode::write &&
-         (origin.source.empty() ? !plan.policy.agent.empty() : wanted);
+namespace {
+
+uint64_t budget_of(const plan::PartialPlan& plan) {
+  const uint64_t budget = plan.settings<Snapshots>().budget.value;
+  return budget == 0 ? UINT64_MAX : budget;
 }
 
-UndoPoint::UndoPoint(const plan::Plan& plan) : plan_(plan) {
-  try {
-    ProgressBar bar("recording the project", plan.request.verbosity == plan::Verbosity::quiet);
-    recording_.emplace(undo::Archive(plan.user, *plan.project), label_of(plan), launch_of(plan),
-                       scan_rules_of(plan), undo::Guarding::of(plan.total.filesystem),
-                       bar.progress());
-  } catch (const sys::Error& error) {
-    throw sys::Error(
-        sys::format("cannot record the project for jail undo: {}", error.what()),
-        error.fix().empty() ? "free some space, or run with --no-snapshot" : error.fix());
+}  // namespace
+
+bool UndoPoint::is_wanted(const plan::Plan& plan) {
+  const auto& [wanted, origin] = plan.settings<Snapshots>().wanted;
+  return origin.source.empty() ? !plan.policy.agent.empty() : wanted;
+}
+
+UndoPoint::UndoPoint(const plan::Plan& plan)
+    : plan_(plan),
+      project_(plan.project.value_or(host::Project())),
+      record_{.label = label_of(plan), .roots = undo::roots_of(project_)},
+      skipped_(plan.user, record_.roots, project_.root.real,
+               {policy::without_origins(plan.settings<Snapshots>().skip),
+                policy::without_origins(plan.settings<Snapshots>().include)}),
+      recorder_([this] { return run_folder(); }, budget_of(plan), skipped_,
+                [this](const auto& path, const auto& cause) { on_loss(path, cause); }) {
+  start_git_recorder();
+}
+
+void UndoPoint::start_git_recorder() {
+  git_recorder_.emplace(project_,
+                        [this](const undo::GitChanges& changes) { recorder_.note(changes); });
+}
+
+/// The project's state is found by the name that it had when this process first asked.
+undo::Archive UndoPoint::open_archive() const {
+  return {plan_.user, plan_.project.value_or(host::Project())};
+}
+
+int UndoPoint::run_folder() {
+  if (!recording_) {
+    record_.launch = launch_of(plan_);
+    note_unreviewed();
+    recording_.emplace(open_archive(), record_);
   }
-  report_left_out(plan, recording_->left_out());
+  return recording_->folder();
+}
+
+void UndoPoint::note_unreviewed() {
+  if (!plan_.backend->can().mounts || guard::has_runs_in_place(plan_.user, plan_.paths.project()))
+    record_.unreviewed = undo::Guarding::of(plan_.total.filesystem);
+}
+
+void UndoPoint::save_roots() {
+  if (recording_) open_archive().save(undo::Archive::record_file(record_.label.session), record_);
+}
+
+void UndoPoint::add_root(const std::string& path) {
+  if (sys::contains(record_.roots, path)) return;
+  record_.roots.push_back(path);
+  save_roots();
+}
+
+void UndoPoint::move_root(const std::string& from, const std::string& to) {
+  const auto move = [&](std::string& path) {
+    if (!path.empty() && sys::is_within(path, from)) path = sys::rebase(path, from, to);
+  };
+  git_recorder_->finish();
+  move(project_.root.real);
+  if (project_.repository) {
+    move(project_.repository->git_dir);
+    move(project_.repository->common_dir);
+  }
+  start_git_recorder();
+  for (auto& root : record_.roots) move(root);
+  skipped_.move_root(from, to);
+  recorder_.move_root(from, to);
+  save_roots();
+}
+
+void UndoPoint::before(const Write& write) {
+  if (!git_recorder_->before(write)) recorder_.before(write);
+}
+
+void UndoPoint::after(const Write& write, bool succeeded) {
+  if (!git_recorder_->after(write, succeeded)) recorder_.after(write, succeeded);
+}
+
+void UndoPoint::replace(const std::string& path, bool was_missing,
+                        const std::function<void()>& change) {
+  recorder_.replace(path, was_missing, change);
+}
+
+std::string UndoPoint::unrecorded_folder(const std::string& path) {
+  return skipped_.around(sys::parent_of(path));
+}
+
+sandbox::monitor::WriteHandler::Wait UndoPoint::next_wait() {
+  return {recorder_.fd(), recorder_.timeout()};
+}
+
+void UndoPoint::catch_up(bool is_idle) { recorder_.catch_up(is_idle); }
+
+std::string UndoPoint::show(const std::string& path) const {
+  return show_path(plan_.user, project_.root.real, path);
+}
+
+void UndoPoint::on_loss(const std::string& path, const sys::Error& cause) {
+  const bool is_first = unkept_.empty();
+  unkept_.insert(path);
+  if (plan_.settings<Snapshots>().allows_loss.value) return;
+  const std::string way_on = cause.code() == EACCES
+                                 ? "make it readable"
+                                 : (cause.fix().empty() ? "free some space" : cause.fix());
+  const sys::Error refusal(
+      sys::format("refused a change to {}, as undo could not restore it: {}", show(path),
+                  cause.what()),
+      way_on + ", list its folder in snapshots.skip, or set snapshots.allow_loss = true", ENOSPC);
+  if (is_first) terminal::print_notice(refusal);
+  throw sys::Error(refusal);
+}
+
+void UndoPoint::report_losses() const {
+  sys::Strings names;
+  for (const auto& path : unkept_) names.push_back(show(path));
+  const bool is_allowed = plan_.settings<Snapshots>().allows_loss.value;
+  if (is_allowed && !names.empty() && !plan_.is_quiet())
+    terminal::print_notice(Tone::notice, "not kept for undo, as snapshots.allow_loss is set: " +
+                                             terminal::abridged_list(names));
+  if (!is_allowed && names.size() > 1)
+    terminal::print_notice(Tone::error, "refused changes that undo could not have taken back: " +
+                                            terminal::abridged_list(names));
 }
 
 void UndoPoint::finish(supervisor::Outcome& outcome) try {
-  const bool quiet = plan_.request.verbosity == plan::Verbosity::quiet;
-  const undo::Archive archive(plan_.user, *plan_.project);
-  const undo::Changes changes =
-      recording_->finish(archive, ProgressBar("looking for changes", quiet).progress());
-  const std::string summary = summarize(*plan_.project, changes, outcome);
-  if (!changes.empty() && !quiet)
+  git_recorder_->finish();
+  undo::RunState state = recorder_.finish();
+  report_losses();
+  const auto is_blank = [](const auto& entry) { return entry.second.is_blank(); };
+  if (!recording_ && state.git.empty() && std::ranges::all_of(state.files, is_blank)) return;
+  run_folder();
+  note_unreviewed();
+  const undo::Archive archive = open_archive();
+  const undo::Finished finished =
+      undo::finish_record(archive, record_, std::move(state),
+                          ProgressBar("saving for jail undo", plan_.is_quiet()).progress());
+  skipped_.save();
+
+  const std::string summary = summarize(project_, record_.changes, outcome, !record_.git.empty());
+  if (!summary.empty() && !plan_.is_quiet())
     terminal::print_notice(Tone::notice, summary + " (see: jail changes; revert: jail undo)");
-  draft::prune_if_due(archive, plan_.settings<Snapshots>(), recording_->bytes_read());
+  if (!finished.overwritten.empty() && !plan_.is_quiet()) {
+    sys::Strings names;
+    for (const auto& path : finished.overwritten) names.push_back(show(path));
+    terminal::print_notice(
+        Tone::notice,
+        "someone else overwrote the run's changes while it went on: " +
+            terminal::abridged_list(names),
+        {"for what was there before the run: jail undo --force " + finished.overwritten_session});
+  }
+  draft::prune_if_due(archive, plan_.settings<Snapshots>(), finished.bytes_stored);
 } catch (const std::exception& error) {
-  terminal::print_notice(Tone::error, sys::format("cannot tell what has changed: {}", error.what()),
-                         {"the snapshot is kept; try: jail changes"});
+  terminal::print_notice(Tone::error,
+                         sys::format("cannot finish the record for jail undo: {}", error.what()),
+                         {"if the disk is full, free some space; then try: jail changes"});
 }
 
 undo::Label label_of(const plan::PartialPlan& plan) {
@@ -63,17 +196,17 @@ undo::Launch launch_of(const plan::PartialPlan& plan) {
 undo::ScanRules scan_rules_of(const plan::PartialPlan& plan) {
   const Snapshots& settings = plan.settings<Snapshots>();
   undo::ScanRules rules{.skip = policy::without_origins(settings.skip),
-                        .budget = settings.budget.value == 0 ? UINT64_MAX : settings.budget.value,
+                        .budget = budget_of(plan),
                         .state = sys::resolve(plan.user.state).real};
   for (const auto& name : settings.include) std::erase(rules.skip, name.value);
   return rules;
 }
 
 std::string summarize(const host::Project& project, const undo::Changes& changes,
-                      supervisor::Outcome& outcome) {
+                      supervisor::Outcome& outcome, bool has_git_changes) {
   std::map<std::string, size_t> files;
   std::map<std::string, size_t> folders;
-  bool in_git = false;
+  bool in_git = has_git_changes;
   for (const auto& change : changes) {
     if (!undo::git_dir_around(change.path, project).empty()) {
       in_git = true;
@@ -91,13 +224,6 @@ std::string summarize(const host::Project& project, const undo::Changes& changes
   }
   if (in_git) parts.emplace_back(parts.empty() ? "git's records changed" : "and git's records");
   return sys::join(parts, ", ");
-}
-
-void report_left_out(const plan::PartialPlan& plan, const sys::Strings& paths) {
-  if (paths.empty() || plan.request.verbosity == plan::Verbosity::quiet) return;
-  sys::Strings names;
-  for (const auto& path : paths) names.push_back(show_path(plan.user, plan.paths.project(), path));
-  report_left_out(names, plan.settings<Snapshots>().budget.value);
 }
 
 void report_left_out(const sys::Strings& names, uint64_t budget) {

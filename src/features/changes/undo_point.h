@@ -1,8 +1,15 @@
-// Records the project before and after a run for `jail undo`, and reports the changes. The
-// supervisor runs it, and this feature's subcommands share its functions. The project's files are
-// not trusted.
+// Records one run for `jail undo`, from the writes that the monitor reports, and sums its changes
+// up. The supervisor runs it, and this feature's subcommands share its functions. The paths and the
+// files are not trusted.
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "features/changes/undo/git_recorder.h"
+#include "features/changes/undo/recorder.h"
 #include "features/changes/undo/recording.h"
 #include "plan/plan.h"
 #include "sandbox/monitor/handler.h"
@@ -10,28 +17,56 @@
 
 namespace jail::changes {
 
-/// Records the project around one run, for `jail undo`.
+/// It stores nothing until the command writes. No two methods may be called at once, and all paths
+/// are the host's.
 class UndoPoint {
  public:
+  using Write = sandbox::monitor::Write;
+
   static bool is_wanted(const plan::Plan& plan);
   explicit UndoPoint(const plan::Plan& plan);
+  UndoPoint(const UndoPoint&) = delete;
+  UndoPoint& operator=(const UndoPoint&) = delete;
 
-  using Write = sandbox::monitor::Write;
-  void add_root(const std::string&) {}
-  void move_root(const std::string&, const std::string&) {}
-  void before(const Write&) {}
-  void after(const Write&, bool) {}
-  void replace(const std::string&, bool, const std::function<void()>& change) { change(); }
-  std::string unrecorded_folder(const std::string&) { return ""; }
-  sandbox::monitor::WriteHandler::Wait next_wait() { return {}; }
-  void catch_up(bool) {}
+  /// The command can write this file or folder from now on. Roots may nest.
+  void add_root(const std::string& path);
+  /// The user has renamed a root.
+  void move_root(const std::string& from, const std::string& to);
+
+  /// The command is blocked. Throws with ENOSPC if the write would lose something for good.
+  void before(const Write& write);
+  /// Follows each before() that returns, and comes alone for a new name.
+  void after(const Write& write, bool succeeded);
+  /// Calls `change`, with which the guard itself changes `path` for the command. `was_missing` says
+  /// that what stands there is only a placeholder. It throws as before() does.
+  void replace(const std::string& path, bool was_missing, const std::function<void()>& change);
+  /// The skipped folder around `path`, or "".
+  std::string unrecorded_folder(const std::string& path);
+
+  sandbox::monitor::WriteHandler::Wait next_wait();
+  void catch_up(bool is_idle);
 
   /// After the guard has settled. Sums the changes up.
   void finish(supervisor::Outcome& outcome);
 
  private:
+  int run_folder();
+  undo::Archive open_archive() const;
+  void start_git_recorder();
+  void note_unreviewed();
+  void save_roots();
+  void on_loss(const std::string& path, const sys::Error& cause);
+  void report_losses() const;
+  std::string show(const std::string& path) const;
+
   const plan::Plan& plan_;
+  host::Project project_;  ///< Under today's name. Its root is "" if the run has none.
+  undo::Record record_;
+  undo::SkippedFolders skipped_;
+  undo::Recorder recorder_;
+  std::optional<undo::GitRecorder> git_recorder_;
   std::optional<undo::Recording> recording_;
+  std::set<std::string> unkept_;  ///< What the command was refused, or has been allowed to lose.
 };
 
 undo::Label label_of(const plan::PartialPlan& plan);
@@ -40,8 +75,7 @@ undo::ScanRules scan_rules_of(const plan::PartialPlan& plan);
 
 /// "2 files changed, 1 added, and git's records"; also fills Outcome::changed_files.
 std::string summarize(const host::Project& project, const undo::Changes& changes,
-                      supervisor::Outcome& outcome);
-void report_left_out(const plan::PartialPlan& plan, const sys::Strings& paths);
+                      supervisor::Outcome& outcome, bool has_git_changes = false);
 void report_left_out(const sys::Strings& names, uint64_t budget);
 
 /// Finishes what was cut short in this project: a recording, an undo or an apply.

@@ -138,9 +138,8 @@ void report_gaps(const Selection& selection, const undo::Rewrite& plan, const st
   print_notice(Tone::error,
                "so that the repository stays whole, it only gains objects and new refs: ",
                plan.repositories);
-  print_notice(Tone::error, "cannot be restored, as the snapshot left them out: ", plan.unrecorded);
-  print_notice(Tone::notice,
-               "skipped by the snapshot, so make these again yourself: ", plan.skipped);
+  print_notice(Tone::error, "cannot be restored, as their content was not kept: ", plan.unrecorded);
+  print_notice(Tone::notice, "not recorded, so make these again yourself: ", plan.skipped);
 }
 
 void report_rewritten(const Rewritten& rewritten) {

@@ -19,9 +19,8 @@ void print_undo_preview(const Selection& selection, const UndoPreview& preview, 
                            {"see: jail changes --patch    restore: jail undo -- PATH"});
   }
   if (preview.has_steps()) {
-    cli::print(sys::format("To revert from session {} ({}){}:\n", preview.label.session,
-                           sys::printable(preview.label.command),
-                           preview.is_run ? ", with any edits of your own while it ran" : ""));
+    cli::print(sys::format("To revert from session {} ({}):\n", preview.label.session,
+                           sys::printable(preview.label.command)));
     cli::print(list_rows(selection, preview.rows) + list_git_reversal(selection, preview.git));
   }
   report_gaps(selection, preview.gaps, "undo " + preview.label.session);
@@ -36,7 +35,7 @@ int undo_command(const cli::Call& call) {
   bool force = false;
   bool revert = false;
   cli::Parser parser("undo [SESSION] [--yes] [--force] [--revert] [-- PATH...]",
-                     "Puts the project back as it was before a run, an apply or an undo.");
+                     "Takes back what a run, an apply or an undo has changed.");
   parser.flag("-y,--yes", "Do not ask", yes);
   parser.flag("--force", "Also revert files that have changed since", force);
   parser.flag("--revert", "Add a revert commit to a branch that you have built on", revert);

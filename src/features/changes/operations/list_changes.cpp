@@ -4,6 +4,7 @@
 #include "features/changes/operations/drafted.h"
 #include "features/changes/operations/git_changes.h"
 #include "features/changes/undo/recording.h"
+#include "features/changes/undo/reversal.h"
 
 namespace jail::changes {
 namespace {
@@ -17,7 +18,8 @@ Rows rows_in(const Selection& selection, const Work& work, undo::GitChanges& git
                    selection.narrow(draft::compare_views(archive, {}, view_of(selection, {work}))));
   undo::Record record = selection.record(work);
   if (record.is_run() && record.label.ended == 0)
-    record.changes = undo::changes_so_far(archive, record, {});
+    undo::read_changes_so_far(archive, record);
+  undo::locate_contents(record.changes);
   git = git_changes_in(selection, record);
   std::erase_if(git, [](const undo::GitChange& change) { return !change.is_shown(); });
   return rows_of(selection, selection.narrow(std::move(record.changes)));

@@ -6,6 +6,7 @@
 #include "features/changes/draft/flags.h"
 #include "features/changes/operations/git_changes.h"
 #include "sys/format.h"
+#include "features/changes/undo/reversal.h"
 
 namespace jail::changes {
 namespace {
@@ -35,7 +36,6 @@ undo::Changes reversed(undo::Changes changes) {
     std::swap(change.before, change.after);
     // A restored file counts as new, or a build would take what it made of the other for current.
     if (!change.after.id.empty()) change.after.mtime = 0;
-    change.after.source.clear();
   }
   return changes;
 }
@@ -73,19 +73,21 @@ void tell_draft(const Selection& selection, undo::Record& undone) {
 }  // namespace
 
 std::optional<UndoPreview> preview_undo(const Selection& selection, bool force, bool revert) {
-  const auto record = choose_record(selection);
+  auto record = choose_record(selection);
   if (!record) return {};
   const undo::Label& label = record->label;
   if (label.ended == 0)
     throw sys::Error(sys::format("session {} is still running", label.session),
                      "end it first: jail stop " + label.session);
 
+  undo::locate_contents(record->changes);
   undo::Changes wanted = selection.narrow(reversed(record->changes));
   require_changes(selection, paths_of(rows_of(selection, wanted)), record->git);
   const bool is_narrowed = wanted.size() < record->changes.size() ||
                            git_changes_in(selection, *record).size() < record->git.size();
-  UndoPreview preview{.label = label, .is_run = record->is_run()};
+  UndoPreview preview{.label = label};
   preview.withheld = withhold_unreviewed(selection, record->unreviewed, wanted);
+  undo::fit_to_host(selection.archive(), wanted);
   preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, label.ended, force);
   preview.git = plan_git_undo(selection, *record, force, revert, preview.gaps);
   preview.rows = rows_of(selection, reversed(preview.gaps.steps));

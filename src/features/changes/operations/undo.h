@@ -11,9 +11,8 @@
 namespace jail::changes {
 
 struct UndoPreview {
-  undo::Label label;    ///< Of the session to undo.
-  bool is_run = false;  ///< If so, the user's own edits while it ran are reverted too.
-  Rows rows;            ///< The changes that would be reverted.
+  undo::Label label;  ///< Of the session to undo.
+  Rows rows;          ///< The changes that would be reverted.
   /// The guarded paths that are not restored, because another run may have written them.
   sys::Strings withheld;
   undo::Rewrite gaps;  ///< What would be left alone. It has no steps.

@@ -160,6 +160,25 @@ std::vector<Label> Archive::records() const {
   return labels;
 }
 
+int64_t Archive::next_time(int64_t now) const {
+  for (const auto& entry : sys::list_directory(folder_.get(), record_file("."))) {
+    try {
+      if (const auto label = load_label(Record::kKind, record_file(entry.name)))
+        now = std::max(now, label->latest() + 1);
+    } catch (const sys::Error&) {
+      continue;  // A damaged record must not keep a new one from being saved.
+    }
+  }
+  return now;
+}
+
+host::Relocation Archive::relocation_of(const std::string& session) const {
+  Record record;
+  if (const auto bytes = read(record_file(session), SIZE_MAX))
+    Decoder(Record::kKind, *bytes, sys::join_path(path_, record_file(session)))(record);
+  return {user_, project_.root.real, record.roots};
+}
+
 sys::Fd Archive::lock(const std::string& name, bool wait) const {
   const sys::Fd parent = sys::make_directories_at(folder_.get(), sys::parent_of(name), 0700);
   sys::Fd file = sys::open_at(parent.get(), sys::name_of(name), O_RDONLY | O_CREAT, 0600);

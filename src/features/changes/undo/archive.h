@@ -55,7 +55,7 @@ struct Record {
   /// Set if another run was going on, so that guarded files may be recorded as it had planted them.
   Guarding unreviewed;
   sys::Strings roots;
-  // Until a run has ended, how to tell what it changed.
+  // In format 1, until a run had ended: how to tell what it changed. Now a journal tells.
   ScanRules rules;
   std::vector<Item> trees;
   Changes changes;
@@ -128,6 +128,10 @@ class Archive {
 
   /// Oldest first.
   std::vector<Label> records() const;
+  /// `now`, or a later time if a record has one. So records keep their order when the clock steps.
+  int64_t next_time(int64_t now) const;
+  /// What load() does to the paths of a session's record.
+  host::Relocation relocation_of(const std::string& session) const;
   static std::string record_file(const std::string& session) {
     return "snapshots/records/" + session;
   }

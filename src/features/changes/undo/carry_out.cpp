@@ -1,6 +1,5 @@
 #include <fcntl.h>
 
-#include "features/changes/undo/end_time.h"
 #include "features/changes/undo/git_rewrite.h"
 #include "features/changes/undo/rewrite.h"
 #include "sys/format.h"
@@ -107,7 +106,7 @@ sys::Strings carry_out(const Archive& archive, Record& record) {
   const sys::Fd live = archive.lock(Archive::live_file(record.label.session), true);
   try {
     save_what_is_replaced(archive, record.changes);
-    record.label.started = clock_now();
+    record.label.started = archive.next_time(clock_now());
     archive.save(Archive::record_file(record.label.session), record, true);
   } catch (const sys::Error& error) {
     throw sys::Error(
@@ -125,7 +124,7 @@ sys::Strings carry_on(const Archive& archive, Record& record) {
     sys::Strings problems = Writer(archive).run(record.changes);
     for (auto& problem : make_git_changes(record.git, record.label.command))
       problems.push_back(std::move(problem));
-    record.label.ended = end_time();
+    record.label.ended = archive.next_time(clock_now());
     record.is_empty() ? archive.remove(Archive::record_file(session))
                       : archive.save(Archive::record_file(session), record);
     archive.remove(Archive::live_file(session));

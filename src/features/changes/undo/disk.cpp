@@ -28,13 +28,6 @@ bool is_settled(const timespec& changed) {
          host::nanoseconds(now);
 }
 
-Type type_of(mode_t mode) {
-  if (S_ISREG(mode)) return Type::file;
-  if (S_ISDIR(mode)) return Type::folder;
-  if (S_ISLNK(mode)) return Type::link;
-  return S_ISFIFO(mode) ? Type::pipe : Type::missing;
-}
-
 /// Hashes `from`, and writes it to `to` unless that is -1.
 std::string pass_through(int from, int to) {
   std::array<char, 65536> buffer;
@@ -68,6 +61,13 @@ void give(int dir, const char* name, host::Ids owner) {
 }
 
 }  // namespace
+
+Item::Type type_of(mode_t mode) {
+  if (S_ISREG(mode)) return Type::file;
+  if (S_ISDIR(mode)) return Type::folder;
+  if (S_ISLNK(mode)) return Type::link;
+  return S_ISFIFO(mode) ? Type::pipe : Type::missing;
+}
 
 int64_t clock_now() {
   timespec now{};

@@ -15,6 +15,8 @@
 
 namespace jail::changes::undo {
 
+Item::Type type_of(mode_t mode);
+
 /// In nanoseconds.
 int64_t clock_now();
 

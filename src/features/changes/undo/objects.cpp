@@ -61,6 +61,20 @@ std::string Objects::add(std::string_view bytes) const {
   });
 }
 
+std::string Objects::adopt(int file) const {
+  const struct stat info = sys::stat_of(file);
+  std::string id = hash_content(file);
+  if (has(id, info.st_size)) return id;
+  const auto link = [&] {
+    return ::linkat(AT_FDCWD, sys::proc_path(file).c_str(), folder_.get(), file_of(id).c_str(),
+                    AT_SYMLINK_FOLLOW) == 0;
+  };
+  if (info.st_nlink == 1 && ::fchmod(file, 0600) == 0 &&
+      (link() || (::mkdirat(folder_.get(), id.substr(0, 2).c_str(), 0700) == 0 && link())))
+    return id;
+  return place([&](int copy) { return copy_content(file, copy); });
+}
+
 bool Objects::has(const std::string& id, uint64_t size) const {
   // A power cut can leave a file of the right name and no content.
   struct stat info {};

@@ -22,6 +22,10 @@ class Objects {
   /// Returns the id.
   std::string add(std::string_view bytes) const;
 
+  /// Adds a file of jail's own that nothing will write to again, by a hard link. It is copied if it
+  /// has another name already. Returns the id.
+  std::string adopt(int file) const;
+
   bool has(const std::string& id, uint64_t size) const;
   /// Throws if it is missing.
   std::string read(const std::string& id) const;

@@ -1,35 +1,43 @@
-// Makes the undo record of a run, in the supervisor; a later `jail` process finishes the record of
-// one that was killed. The project that it scans is untrusted: the command writes it.
+// Stores the undo record of a run. The supervisor begins it at the command's first write and
+// finishes it at the end; a later `jail` process finishes the record of a run that was killed. Only
+// jail writes these files, but a command chose the paths and contents in them.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "features/changes/undo/archive.h"
+#include "features/changes/undo/journal.h"
 
 namespace jail::changes::undo {
 
-/// Records the project before a run, and what has changed after it.
+/// The unfinished record of this process's run. It does not keep the store from being pruned.
 class Recording {
  public:
-  Recording(const Archive& archive, Label label, Launch launch, ScanRules rules, Guarding guarding,
-            const Progress& progress);
+  /// Saves `record`, which has no changes yet, and makes the run's folder.
+  Recording(const Archive& archive, Record& record);
 
-  const sys::Strings& left_out() const { return left_out_; }
-  /// How much it has read, which is the most that the store has grown by.
-  uint64_t bytes_read() const { return bytes_read_; }
-  /// A run that changed nothing leaves no record.
-  Changes finish(const Archive& archive, const Progress& progress);
+  /// For the journal and the kept files.
+  int folder() const { return folder_.get(); }
 
  private:
-  Record record_;
   sys::Fd live_;
-  sys::Strings left_out_;
-  uint64_t bytes_read_ = 0;
+  sys::Fd folder_;
 };
 
-/// How the project differs from the record of a run that has not ended.
-Changes changes_so_far(const Archive& archive, const Record& record, const Progress& progress);
+struct Finished {
+  /// The record of NetChanges::overwritten, or "".
+  std::string overwritten_session;
+  sys::Strings overwritten;
+  uint64_t bytes_stored = 0;
+};
+/// Gives the record its changes, saves it, and removes the run's folder. A run that has changed
+/// nothing leaves no record.
+Finished finish_record(const Archive& archive, Record& record, RunState state,
+                       const Progress& progress);
+
+/// Gives the record of a run that has not ended the changes that it has made so far.
+void read_changes_so_far(const Archive& archive, Record& record);
 
 /// A cheap look that creates nothing. It is also true while a recorded run is going on.
 bool has_unfinished(const host::User& user, const std::string& project);
@@ -38,8 +46,8 @@ struct Recovered {
   std::vector<Label> rewrites;
   sys::Strings problems;
 };
-/// Finishes the records whose process was killed: a run's with the project as it is now, an undo's
-/// or an apply's by making the rest of its changes.
+/// Finishes the records whose process was killed: a run's from its journal, an undo's or an apply's
+/// by making the rest of its changes.
 Recovered finish_unfinished(const Archive& archive, const Progress& progress);
 
 }  // namespace jail::changes::undo

@@ -1,0 +1,153 @@
+#include "features/changes/undo/open_files.h"
+
+#include <thread>
+#include <utility>
+
+#include "features/changes/undo/disk.h"
+#include "sys/writers.h"
+
+namespace jail::changes::undo {
+
+using namespace std::chrono_literals;
+
+bool OpenFiles::is_in_burst() {
+  constexpr int kMaxInAPeriod = 64;
+  if (const auto now = std::chrono::steady_clock::now(); now > period_end_) {
+    period_end_ = now + 200ms;
+    in_period_ = 0;
+  }
+  return ++in_period_ > kMaxInAPeriod;
+}
+
+void OpenFiles::note(const std::string& path, bool was_opened) {
+  const History* history = tracker_.find(path);
+  if (history == nullptr || !history->is_open) {
+    watch_.forget(path);
+    written_.erase(path);
+    opens_.erase(path);
+    uncopied_.erase(path);
+    if (history != nullptr && history->after.is_file()) copy(path);
+    return;
+  }
+  opens_[path] += was_opened ? 1 : 0;
+  is_in_burst() ? unchecked_.push_back(path) : check(path, Reason::opened);
+}
+
+void OpenFiles::keep_up() {
+  is_paused_ = false;
+  for (int count = 0; count < 2 && !unchecked_.empty(); ++count) {
+    const std::string path = std::move(unchecked_.front());
+    unchecked_.pop_front();
+    check(path, Reason::opened);
+  }
+}
+
+void OpenFiles::check_waiting() {
+  for (const auto& path : std::exchange(unchecked_, {})) check(path, Reason::opened);
+  for (const auto& event : watch_.take_events())
+    check(event.path, event.is_close ? Reason::closed : Reason::opened);
+}
+
+int OpenFiles::timeout() const {
+  constexpr int kPauseMilliseconds = 20;
+  if (!unchecked_.empty()) return 1;
+  if (is_paused_ && !uncopied_.empty()) return 0;
+  return written_.empty() && uncopied_.empty() ? -1 : kPauseMilliseconds;
+}
+
+void OpenFiles::catch_up(bool is_idle) {
+  is_paused_ = is_idle && unchecked_.empty();
+  check_waiting();
+  if (!is_paused_) return;
+  for (const auto& path : std::exchange(written_, {})) check(path, Reason::pause);
+  copy_some();
+}
+
+void OpenFiles::check(const std::string& path, Reason reason) {
+  const History* history = tracker_.find(path);
+  if (history == nullptr || !history->is_open) return;
+  const sys::Fd file = open_file(path);
+  const bool is_same = file && observe(file.get()).inode == history->after.inode;
+  // This comes first: what is seen afterwards is then all that the command has written.
+  const bool has_closed = is_same && is_closed(path, file.get(), reason);
+  Version now = file ? observe(file.get()) : observe(path);
+  if (!now.is_file() || now.inode != history->after.inode)
+    return close(path, Version(history->after), -1);  // Someone else has replaced it.
+  now.content = history->after.content;
+  if (has_closed) return close(path, now, file.get());
+  if (history->after.looks_like(now)) return;
+  // If the run is killed, this tells whether someone has written to the file since.
+  tracker_.set(path, now, true);
+  tracker_.commit();
+}
+
+bool OpenFiles::is_closed(const std::string& path, int file, Reason reason) {
+  const bool has_closed_all = reason == Reason::closed && --opens_[path] <= 0;
+  std::optional<bool> has_writers = sys::has_writers(file);
+  // The kernel sends the event just before it stops counting the writer.
+  for (int tries = 0; has_closed_all && has_writers == true && tries < 3; ++tries) {
+    std::this_thread::sleep_for(30us);
+    has_writers = sys::has_writers(file);
+  }
+  if (has_writers == false || (!has_writers && has_closed_all)) return true;
+  if (!watch_.watch(file, path, reason == Reason::pause) || reason != Reason::pause)
+    written_.insert(path);
+  if (reason == Reason::closed) unchecked_.push_back(path);
+  return sys::has_writers(file) == false;  // It may have been closed before it was watched.
+}
+
+void OpenFiles::close(const std::string& path, const Version& left, int file) {
+  tracker_.set(path, left, false);
+  tracker_.commit();
+  watch_.forget(path);
+  written_.erase(path);
+  opens_.erase(path);
+  if (file >= 0) copy(path, file);
+}
+
+void OpenFiles::copy(const std::string& path, int file) {
+  const History& history = *tracker_.find(path);
+  const Version& left = history.after;
+  if (left.size == 0 || left.size > KeptFiles::kMaxNewSize || tracker_.kept().has(left.content) ||
+      left.content == history.before.content)
+    return;
+  // To merge a changed file, undo needs what the command left. A new file is only ever removed.
+  if (!is_paused_ && (!history.before.is_file() || is_in_burst())) {
+    uncopied_.insert(path);
+    return;
+  }
+  const sys::Fd opened = file < 0 ? open_file(path) : sys::Fd();
+  if (file < 0) file = opened.get();
+  if (file < 0) return;
+  Version now = observe(file);
+  now.content = left.content;
+  if (left.looks_like(now)) tracker_.kept().copy_new(file, now);
+}
+
+void OpenFiles::copy_some() {
+  // The command's next write waits for this.
+  const auto end = std::chrono::steady_clock::now() + 500us;
+  while (!uncopied_.empty() && std::chrono::steady_clock::now() < end) {
+    const std::string path = std::move(uncopied_.extract(uncopied_.begin()).value());
+    const History* history = tracker_.find(path);
+    if (history != nullptr && !history->is_open && history->after.is_file()) copy(path);
+  }
+}
+
+void OpenFiles::finish() {
+  uncopied_.clear();
+  for (auto& [path, history] : tracker_.state().files) {
+    if (!history.is_open) continue;
+    Version now = observe(path);
+    if (now.is_file() && now.inode == history.after.inode) {
+      const sys::Fd file = open_file(path);
+      history.is_mixed |= file && sys::has_writers(file.get()) == true;
+      now.content = history.after.content;
+      history.after = now;
+    }
+    history.is_open = false;
+    tracker_.journal().note(path, history);
+  }
+}
+
+}  // namespace jail::changes::undo

@@ -1,0 +1,55 @@
+// The histories of the paths that one run has written, with their journal and their kept contents.
+// It runs in the supervisor, for the Recorder. The paths and the files are untrusted.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "features/changes/undo/journal.h"
+#include "features/changes/undo/kept_files.h"
+
+namespace jail::changes::undo {
+
+class Tracker {
+ public:
+  Tracker(const RunFolder& folder, uint64_t budget) : journal_(folder), kept_(folder, budget) {}
+
+  KeptFiles& kept() { return kept_; }
+  Journal& journal() { return journal_; }
+  RunState& state() { return state_; }
+  /// Null if the run has not written `path`.
+  History* find(const std::string& path);
+
+  /// The history of a path that has `now`, just before the command changes it. If someone else has
+  /// changed it since the command last did, a new stretch begins.
+  History& visit(const std::string& path, Version now);
+  /// Says what a visited path has become.
+  void set(const std::string& path, Version after, bool is_open);
+  /// `seen` with a number for content that the command has written.
+  Version written(Version seen);
+
+  /// What set() has done since the last of these two calls stands, or is taken back.
+  void commit();
+  void roll_back();
+  /// True if roll_back() would concern something that was there before the run.
+  bool has_changed_old_paths() const;
+
+ private:
+  void begin_stretch(History& history, Version now);
+
+  struct Replaced {
+    std::string path;
+    Version after;
+    bool is_open = false;
+  };
+
+  RunState state_;
+  Journal journal_;
+  KeptFiles kept_;
+  std::vector<Replaced> replaced_;
+  std::vector<std::string> begun_;  ///< The paths whose history visit() has begun.
+  std::vector<uint64_t> moved_;     ///< The contents that set() has given to a path.
+};
+
+}  // namespace jail::changes::undo
