@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 /// After a kill it does not end by itself, which would end the jail as well.
 constexpr const char* kScript = R"(
   sleep 600 & echo litter > /tmp/litter
+echo old > code.c; echo new > code.c
   echo planted > .envrc; echo planted > .git/hooks/pre-commit
   printf '[user]\nname = Inside\n' >> .git/config
   test -s ~/killed && wait; true)";
@@ -36,7 +37,6 @@ const Strings kKept = {"format",
                        "index/*",
                        "projects/*/snapshots/lock",
                        "projects/*/snapshots/tally",
-                       "projects/*/snapshots/caches/[!.]*",
                        "projects/*/snapshots/records/[!.]*",
                        "projects/*/snapshots/objects/*/[!.]*"};
 

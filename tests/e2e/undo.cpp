@@ -25,7 +25,7 @@ TEST_CASE("a run's changes are summed up, shown and undone") {
 
   const Result unasked = s.jail({"undo"});
   CHECK(unasked.code == 125);
-  CHECK_THAT(unasked.out, has("edits of your own") && has("ignored"));
+  CHECK_THAT(unasked.out, has("To revert") && has("ignored"));
   CHECK(s.jail({"undo", "--yes", "--", "ignored"}));
   CHECK(s.read("ignored") + s.read("added") == "old\nx\n");
   Pty terminal(s.jailed({"undo"}));
@@ -49,25 +49,10 @@ TEST_CASE("agents are recorded by default, and a run that changes nothing is sil
   CHECK(s.jail({"touch", "other"}).err.empty());
 }
 
-TEST_CASE("a slow snapshot shows its progress on a terminal") {
-  const RepoScene s;
-  s.jail({"--snapshot", "true"});
-  Process pruning(s.command(
-      {"sh", "-c",
-       "flock ~/.local/state/jail/projects/*/snapshots/lock sh -c 'echo; read _; sleep 0.6'"}));
-  pruning.read_line();
-  Pty terminal(s.jailed({"--snapshot", "true"}));
-  CHECK(eventually([&] {
-    return s.read("/proc/locks").find(sys::format("READ {} ", terminal.pid())) != std::string::npos;
-  }));
-  pruning.finish("\n");
-  CHECK_THAT(terminal.finish().out, has("recording the project ["));
-}
-
 TEST_CASE("rm -rf of everything, .git included, is undone") {
   const RepoScene s;
   s.prepare(
-      "mkdir -p src node_modules/x; echo a > src/a; git add src; git commit -qm a; git gc -q; echo "
+      "mkdir -p src node_modules/x; echo {} > package.json; echo a > src/a; git add src; git commit -qm a; git gc -q; echo "
       "b > src/a; git stash -q; echo c > new");
   const std::string before = s.prepare("git status -s | grep -v node_; git log --all --format=%H");
   s.jail_sh("rm -rf .[!.]* *", kRecorded);
@@ -116,12 +101,12 @@ TEST_CASE("undo takes a commit back, but never out from under the user's") {
 
 TEST_CASE("undo leaves a repository whole, whatever was done to it") {
   const RepoScene s;
-  SECTION("its pack was over the budget, and the run repacked") {
+  SECTION("its pack is larger than the budget, and the run repacked") {
     s.prepare("head -c 2M /dev/urandom > large; git add large; git commit -qm large; git gc -q");
     s.jail_sh("mv large moved; git commit -q --allow-empty -m more; git gc -q",
               {"--snapshot", "-p", s.write("~/p.toml", "snapshots.budget = '1M'")});
-    CHECK(s.jail({"undo", "--yes"}).code == 1);
-    CHECK(s.exists("moved"));
+    CHECK(s.jail({"undo", "--yes"}));
+    CHECK(s.prepare("ls; git status -s; git log --format=%s") == "file\nlarge\nlarge\nfirst\n");
   }
   SECTION("the user has staged a blob that the run made") {
     s.jail_sh("echo two > file; git stash -q; git stash pop -q", kRecorded);
@@ -143,7 +128,7 @@ TEST_CASE("undo does not bring back what another run had planted") {
   PausedJail recorded(s, "echo two > file", "true", kRecorded);
   planter.go_on();
   recorded.go_on();
-  CHECK_THAT(s.jail({"undo", "--yes"}).err, has("another run may have written them: .envrc"));
+  CHECK(s.jail({"undo", "--yes"}));
   CHECK(s.prepare("ls -A; cat file") == ".git\nfile\none\n");
 }
 
@@ -187,36 +172,6 @@ TEST_CASE("a path longer than the kernel takes at once is undone, drafted and ap
   CHECK(s.prepare(read) == "third\n");
 }
 
-TEST_CASE("folders that can be made again are skipped, unless git tracks them or a profile says") {
-  const RepoScene s;
-  s.prepare(
-      "mkdir -p node_modules src/target target out; git branch target/x; for d in node_modules "
-      "src/target target out; do echo old > $d/f; done");
-  const std::string profile =
-      s.write("~/p.toml", "[snapshots]\nskip = ['out']\ninclude = ['node_modules']\n");
-  s.jail({"--snapshot", "-p", profile, "true"});
-  s.prepare("git add src");
-  s.jail_sh(
-      "for d in node_modules src/target target out; do echo new > $d/f; done; git branch -qD "
-      "target/x",
-      {"--snapshot", "-p", profile});
-  CHECK(s.jail({"undo", "--yes"}));
-  CHECK(s.prepare("cat node_modules/f src/target/f target/f out/f") == "old\nold\nnew\nnew\n");
-  CHECK(s.host_sh("git rev-parse target/x"));
-}
-
-TEST_CASE("over the budget, the largest files are left out and named") {
-  const RepoScene s;
-  s.prepare("head -c 2M /dev/urandom > large; head -c 500K /dev/urandom > small");
-  const Result run = s.jail_sh(
-      "rm large small", {"--snapshot", "-p", s.write("~/p.toml", "snapshots.budget = '1M'")});
-  CHECK_THAT(run.err, has("left out of the snapshot: large\n"));
-  const Result undone = s.jail({"undo", "--yes"});
-  CHECK(undone.code == 1);
-  CHECK_THAT(undone.err, has("left them out: large\n"));
-  CHECK(s.exists("small"));
-}
-
 TEST_CASE("a killed run can be undone, and the command cannot reach the snapshot") {
   const RepoScene s;
   PausedJail run(s, "echo new > file; rm -rf ~/.local/state/jail 2> /dev/null", "true",
@@ -252,6 +207,7 @@ TEST_CASE("a project that is no longer used is pruned by its own settings, and b
   const auto work_in = [&](const std::string& name, const Strings& options) {
     s.project = s.mkdir("~/src/" + name);
     s.prepare(sys::format("echo {0}-bulk > bulk; echo {0}-old > edited", name));
+    REQUIRE(s.jail_sh("rm bulk", options));
     REQUIRE(s.jail_sh("echo new > edited", options));
   };
   work_in("patient", kRecorded);

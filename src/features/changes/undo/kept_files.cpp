@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <csignal>
 
 #include "features/changes/undo/disk.h"
 #include "policy/amounts.h"
@@ -20,6 +21,13 @@ namespace {
 /// A copy has this name until it is whole, because other processes read the folder.
 constexpr const char* kPartialCopy = "partial";
 constexpr uint64_t kMaxNewBytes = uint64_t{256} << 20;
+constexpr uint64_t kCheapToCopy = uint64_t{1} << 20;
+
+/// A reader would see that the file still has a name after unlink(2). The kernel grants a write
+/// lease only on a file that nobody else has open. The default for SIGURG is to ignore it.
+bool is_open_only_here(int file) {
+  return ::fcntl(file, F_SETSIG, SIGURG) == 0 && ::fcntl(file, F_SETLEASE, F_WRLCK) == 0 && ::fcntl(file, F_SETLEASE, F_UNLCK) == 0;
+}
 
 }  // namespace
 
@@ -31,6 +39,7 @@ uint64_t KeptFiles::new_content(bool is_needed) {
 bool KeptFiles::link_old(const std::string& path, const Version& version) {
   const sys::Fd file = open_file(path);
   if (!file || sys::stat_of(file.get()).st_nlink != 1 || sys::has_writers(file.get()) != false ||
+      (version.size <= kCheapToCopy && !is_open_only_here(file.get())) ||
       ::linkat(AT_FDCWD, sys::proc_path(file.get()).c_str(), folder_(),
                name_of(version.content).c_str(), AT_SYMLINK_FOLLOW) != 0)
     return false;

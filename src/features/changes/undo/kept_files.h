@@ -24,7 +24,8 @@ class KeptFiles {
   bool is_at_risk(uint64_t content) const { return needed_.contains(content) && !has(content); }
 
   /// Keeps the file at `path` by a hard link, which is right only if that name is about to go.
-  /// False if the file has another name or a writer, or lies on another filesystem.
+  /// False if the file has another name or a writer, is small and has a reader, or lies on
+  /// another filesystem.
   bool link_old(const std::string& path, const Version& version);
   /// Keeps it by a copy. Throws if it cannot be read, or the disk or the budget is full.
   void copy_old(const std::string& path, const Version& version);

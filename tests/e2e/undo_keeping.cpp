@@ -1,0 +1,147 @@
+// What undo keeps: nothing for a run that writes nothing, and all that a run would destroy.
+
+#include <unistd.h>
+
+#include "support/catch.h"
+#include "support/repo_scene.h"
+#include "sys/format.h"
+
+namespace jail::test::THIS_FILE {
+
+const Strings kRecorded = {"--snapshot"};
+constexpr const char* kTag = "echo 'Signature: 8a477f597d28d172789f06886806bc55' >";
+
+Strings recorded_with(const Scene& s, const std::string& settings) {
+  return {"--snapshot", "-p", s.write("~/p.toml", "[snapshots]\n" + settings)};
+}
+
+TEST_CASE("a run that writes nothing stores nothing, and reads no file of the project") {
+  const RepoScene s;
+  s.prepare("mkdir -p deep/er; echo x > deep/er/unread; git worktree add -q ../side");
+  CHECK(s.jail_sh("cat file; git status", kRecorded));
+  CHECK(s.host_sh(sys::format("cd ../side; {} --snapshot git status", kJail)));
+  CHECK(s.prepare("find ~/.local/state/jail -path '*/snapshots/*' -type f -size +0").empty());
+
+  const Result traced = s.host({"strace", "-f", "-e", "trace=%file", kJail, "--snapshot", "sh", "-c",
+                                "echo two > file"});
+  CHECK_THAT(traced.err, has(s.path("file")) && !has("unread"));
+}
+
+TEST_CASE("an ignored folder named like a cache is restored") {
+  const RepoScene s;
+  s.prepare("echo data > .gitignore");
+  for (const char* name : {"target", "node_modules", "venv", "__pycache__"})
+    s.write(sys::format("data/{}/labels.csv", name), "precious\n");
+  REQUIRE(s.jail_sh("rm -rf data", kRecorded));
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.prepare("cat data/*/labels.csv | uniq -c | tr -d ' '") == "4precious\n");
+}
+
+TEST_CASE("proven caches and listed folders are skipped, unless git tracks them or a profile says") {
+  const RepoScene s;
+  const std::string each = "for d in tagged env node_modules out src/out tracked wanted forged; do ";
+  s.prepare(each + "mkdir -p $d; echo old > $d/f; done; git branch out/x; echo {} > package.json;" +
+            "touch env/pyvenv.cfg forged/CACHEDIR.TAG; for d in tagged tracked wanted; do " + kTag +
+            "$d/CACHEDIR.TAG; done; git add src tracked/f");
+  REQUIRE(s.jail_sh(each + "echo new > $d/f; done; git branch -qD out/x",
+                    recorded_with(s, "skip = ['out']\ninclude = ['wanted']")));
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.prepare(each + "cat $d/f; done | xargs") == "new new new new old old old old\n");
+  CHECK(s.host_sh("git rev-parse out/x"));
+}
+
+TEST_CASE("a marker that a run has made exempts nothing, in that run or a later one") {
+  const Scene s;
+  s.write("data/node_modules/f", "precious\n");
+  s.write("app/package.json", "{}");
+  const std::string plant =
+      GENERATE(std::string(kTag) + "data/CACHEDIR.TAG", std::string("touch data/pyvenv.cfg"),
+               std::string("touch t; mv t data/package.json"),
+               std::string("ln app/package.json data/pyvenv.cfg; mv data renamed"),
+               std::string("mv data/node_modules app"));
+  const bool is_one_run = GENERATE(true, false);
+  CAPTURE(plant, is_one_run);
+  const std::string destroy = "find . -name f -delete";
+  if (!is_one_run) REQUIRE(s.jail_sh(plant, kRecorded));
+  REQUIRE(s.jail_sh(is_one_run ? plant + "; " + destroy : destroy, kRecorded));
+  REQUIRE(s.prepare("find . -name f").empty());
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.prepare("find . -name f | xargs cat") == "precious\n");
+}
+
+TEST_CASE("what is moved into a cache and deleted there is restored") {
+  const Scene s;
+  s.prepare("mkdir data env; touch env/pyvenv.cfg; echo precious | tee data/f g");
+  REQUIRE(s.jail_sh("mv data g env; rm -r env/data env/g", kRecorded));
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.read("data/f") + s.read("g") == "precious\nprecious\n");
+}
+
+TEST_CASE("in a project larger than the budget, every deleted source comes back") {
+  const Scene s;
+  s.prepare(
+      "mkdir big src; cd big; seq 2100 | xargs truncate -s 1M; cd ../src;"
+      "for i in $(seq 60); do seq $i > $i.c; done");
+  const std::string before = s.prepare("cksum src/*");
+  REQUIRE(s.jail_sh("rm src/*", kRecorded));
+  CHECK(std::stoi(s.prepare("du -sk ~/.local/state/jail")) < 2000);
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.prepare("cksum src/*") == before);
+}
+
+TEST_CASE("the budget counts only copies, and beyond it a write fails unless the user has agreed") {
+  const Scene s;
+  s.prepare("mkdir d; for f in deleted replaced d/moved edited; do head -c 2M /dev/urandom > $f; done");
+  const std::string before = s.prepare("cksum deleted replaced d/moved");
+  const std::string edited = s.read("edited");
+  const std::string script = "rm deleted; echo x > t; mv t replaced; mv d e; echo x >> edited";
+  SECTION("by default") {
+    const Result run = s.jail_sh(script, recorded_with(s, "budget = '1M'"));
+    CHECK_FALSE(run);
+    CHECK_THAT(run.err, has("No space left") && has("refused a change to edited") &&
+                            has("snapshots.budget") && has("snapshots.allow_loss"));
+    CHECK((s.read("edited") == edited));
+    CHECK(s.jail({"undo", "--yes"}));
+  }
+  SECTION("with allow_loss") {
+    const Result run = s.jail_sh(script, recorded_with(s, "budget = '1M'\nallow_loss = true"));
+    CHECK(run);
+    CHECK_THAT(run.err, has("not kept for undo") && has(": edited\n"));
+    const Result undone = s.jail({"undo", "--yes"});
+    CHECK(undone.code == 1);
+    CHECK_THAT(undone.err, has("was not kept: edited\n"));
+    CHECK((s.read("edited") == edited + "x\n"));
+  }
+  CHECK(s.prepare("cksum deleted replaced d/moved") == before);
+}
+
+TEST_CASE("a deleted file is kept as it was, whoever still has a way to write to it") {
+  const Scene s;
+  s.prepare("echo old | tee linked opened; ln linked ~/other");
+  Process writer(s.command({"sh", "-c", "exec 3>> opened; echo; read _; echo late >&3"}));
+  writer.read_line();
+  PausedJail run(s, "rm linked opened", "true", kRecorded);
+  writer.finish("\n");
+  s.prepare("echo late >> ~/other");
+  run.go_on();
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.read("linked") + s.read("opened") == "old\nold\n");
+}
+
+TEST_CASE("when the disk fills while recording, the write fails and the space is freed") {
+  const Scene s;
+  s.prepare("head -c 6M /dev/urandom | tee large > ~/copy; echo old > small");
+  const std::string state = s.mkdir("~/.local/state");
+  Command command = s.command({"sh", "-c", R"(
+    $0 --snapshot sh -c 'echo x > large || echo refused; rm large || echo refused; echo new > small'
+    cmp large ~/copy; test $(du -sk ~/.local/state | cut -f1) -lt 500 && echo freed
+    $0 undo --yes > /dev/null; cat small)",
+                               kJail});
+  command.before = with_mounts(sys::format("mount -t tmpfs -o size=4m,mode=755,uid={},gid={} none {}",
+                                           ::geteuid(), ::getegid(), state));
+  const Result result = run(command);
+  CHECK(result.out == "refused\nrefused\nfreed\nold\n");
+  CHECK_THAT(result.err, has("refused a change to large") && has("free some space"));
+}
+
+}  // namespace jail::test::THIS_FILE
