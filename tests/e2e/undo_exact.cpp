@@ -7,6 +7,7 @@
 #include "sys/format.h"
 
 namespace jail::test::THIS_FILE {
+namespace {
 
 const Strings kRecorded = {"--snapshot"};
 constexpr const char* kTree =
@@ -35,6 +36,8 @@ void kill_jail(PausedJail& run) {
   run.finish();
   REQUIRE(eventually([] { return processes_with("echo paused").empty(); }));
 }
+
+}  // namespace
 
 TEST_CASE("what the user does during a run is neither listed nor undone") {
   const Scene s;
@@ -214,6 +217,31 @@ TEST_CASE("in a burst of new files, the user's later edit of one is still told a
   s.write("2999", "mine\n");
   CHECK_THAT(s.jail({"undo", "--yes"}).err, has("conflict") && has(": 2999\n"));
   CHECK(s.prepare("ls; cat *") == "2999\nmine\n");
+}
+
+TEST_CASE("when the clock steps back, undo still takes the latest run and keeps a later edit") {
+  const Scene s;
+  s.write("~/ahead.c", R"(
+    #include <sys/syscall.h>
+    #include <time.h>
+    #include <unistd.h>
+    int clock_gettime(clockid_t clock, struct timespec* time) {
+      int result = syscall(SYS_clock_gettime, clock, time);
+      if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE) time->tv_sec += 60;
+      return result;
+    })");
+  s.prepare("cc -shared -fPIC -o ~/ahead.so ~/ahead.c; echo old | tee a b");
+  Command ahead = s.jailed({"--snapshot", "--name", "ahead", "sh", "-c", "echo one > a"});
+  ahead.env["LD_PRELOAD"] = s.path("~/ahead.so");
+  ahead.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0";
+  REQUIRE(run(ahead));
+  REQUIRE(s.jail_sh("echo two > b", kRecorded));
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.read("a") + s.read("b") == "one\nold\n");
+
+  s.prepare("touch -r a ~/time; echo own > a; touch -r ~/time a");
+  CHECK_THAT(s.jail({"undo", "--yes", "ahead"}).err, has("conflict"));
+  CHECK(s.read("a") == "own\n");
 }
 
 TEST_CASE("the journal of a run that writes the same few files again and again stays small") {

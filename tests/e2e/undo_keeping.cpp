@@ -7,6 +7,7 @@
 #include "sys/format.h"
 
 namespace jail::test::THIS_FILE {
+namespace {
 
 const Strings kRecorded = {"--snapshot"};
 constexpr const char* kTag = "echo 'Signature: 8a477f597d28d172789f06886806bc55' >";
@@ -14,6 +15,8 @@ constexpr const char* kTag = "echo 'Signature: 8a477f597d28d172789f06886806bc55'
 Strings recorded_with(const Scene& s, const std::string& settings) {
   return {"--snapshot", "-p", s.write("~/p.toml", "[snapshots]\n" + settings)};
 }
+
+}  // namespace
 
 TEST_CASE("a run that writes nothing stores nothing, and reads no file of the project") {
   const RepoScene s;
