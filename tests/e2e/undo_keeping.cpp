@@ -1,5 +1,6 @@
 // What undo keeps: nothing for a run that writes nothing, and all that a run would destroy.
 
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include "support/catch.h"
@@ -25,9 +26,16 @@ TEST_CASE("a run that writes nothing stores nothing, and reads no file of the pr
   CHECK(s.host_sh(sys::format("cd ../side; {} --snapshot git status", kJail)));
   CHECK(s.prepare("find ~/.local/state/jail -path '*/snapshots/*' -type f -size +0").empty());
 
-  const Result traced = s.host({"strace", "-f", "-e", "trace=%file", kJail, "--snapshot", "sh", "-c",
-                                "echo two > file"});
-  CHECK_THAT(traced.err, has(s.path("file")) && !has("unread"));
+  const sys::Fd watch(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  REQUIRE(::inotify_add_watch(watch.get(), s.path("deep/er/unread").c_str(), IN_OPEN) >= 0);
+  const auto was_opened = [&] {
+    inotify_event event{};
+    return ::read(watch.get(), &event, sizeof event) > 0;
+  };
+  CHECK_THAT(s.jail_sh("echo two > file", kRecorded).err, has("1 file changed"));
+  CHECK_FALSE(was_opened());
+  CHECK(s.jail_sh("cat deep/er/unread", kRecorded));
+  CHECK(was_opened());
 }
 
 TEST_CASE("an ignored folder named like a cache is restored") {
