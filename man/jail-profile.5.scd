@@ -180,7 +180,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	Exceptions to *filesystem.guard*.
 
 *filesystem.snapshot* = true | false
-	Record the project before the run, for *jail undo*. It is on by default for agents. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
+	Record what the run changes, for *jail undo*. It is on by default for agents. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
 
 ## [home]
 
@@ -621,13 +621,16 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 ## [snapshots]
 
 *snapshots.skip* = [_name_, ...]
-	Names of folders that are not recorded, unless git tracks files in them.
+	Names of folders whose changes are not recorded, unless git tracks files in them. A folder that is proven to be a cache need not be listed.
 
 *snapshots.include* = [_name_, ...]
-	Names to remove from *snapshots.skip*. An untrusted project may set it.
+	Names of folders that are recorded even if they are caches or in *snapshots.skip*. An untrusted project may set it.
 
 *snapshots.budget* = _size_
-	The most data that one snapshot covers. Beyond it, the largest files are left out. The default is "2G". It stays open under an org ceiling that does not name it.
+	The most data that one run may copy in order to keep old content; beyond it, a write fails with ENOSPC. Deleting and renaming need no copy. It is also the most that *jail snapshot* covers. The default is "2G". It stays open under an org ceiling that does not name it.
+
+*snapshots.allow_loss* = true | false
+	Let a write go ahead when the old content cannot be kept, because the disk or *snapshots.budget* is full. *jail undo* then cannot restore that file. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
 
 *snapshots.max_size* = _size_
 	How much space the records for *jail undo* may take for each project. Beyond it, older records are removed. The default is "5G". It stays open under an org ceiling that does not name it.

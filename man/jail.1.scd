@@ -93,7 +93,7 @@ that is named in brackets.
 	*--name*, an earlier draft of that name is resumed. [filesystem.project]
 
 *--snapshot*, *--no-snapshot*
-	Record the project first, for *undo*; or do not. It is on for agents.
+	Record what the run changes, for *undo*; or do not. It is on for agents.
 	\[filesystem.snapshot]
 
 *--ephemeral*

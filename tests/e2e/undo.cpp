@@ -52,7 +52,8 @@ TEST_CASE("agents are recorded by default, and a run that changes nothing is sil
 TEST_CASE("rm -rf of everything, .git included, is undone") {
   const RepoScene s;
   s.prepare(
-      "mkdir -p src node_modules/x; echo {} > package.json; echo a > src/a; git add src; git commit -qm a; git gc -q; echo "
+      "mkdir -p src node_modules/x; echo {} > package.json; echo a > src/a; git add src; git "
+      "commit -qm a; git gc -q; echo "
       "b > src/a; git stash -q; echo c > new");
   const std::string before = s.prepare("git status -s | grep -v node_; git log --all --format=%H");
   s.jail_sh("rm -rf .[!.]* *", kRecorded);
@@ -208,7 +209,10 @@ TEST_CASE("a project that is no longer used is pruned by its own settings, and b
     s.project = s.mkdir("~/src/" + name);
     s.prepare(sys::format("echo {0}-bulk > bulk; echo {0}-old > edited", name));
     REQUIRE(s.jail_sh("rm bulk", options));
-    REQUIRE(s.jail_sh("echo new > edited", options));
+    // While the store is locked, the run does not prune it.
+    const std::string lock = s.prepare("echo -n ~/.local/state/jail/projects/" + name + "-*");
+    REQUIRE(s.host(Strings{"flock", "--shared", lock + "/snapshots/lock", kJail} + options +
+                   Strings{"sh", "-c", "echo new > edited"}));
   };
   work_in("patient", kRecorded);
   work_in("left", brief);

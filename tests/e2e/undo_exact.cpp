@@ -27,7 +27,8 @@ std::string listed(const Scene& s, const Strings& words = {}) {
 /// The recorder has seen the close once another process can read what it left.
 void await_recorded(const Scene& s, const std::string& text) {
   REQUIRE(eventually([&] {
-    return bool(s.host_sh("grep -rqx " + text + " ~/.local/state/jail/projects/*/snapshots/journals"));
+    return bool(
+        s.host_sh("grep -rqx " + text + " ~/.local/state/jail/projects/*/snapshots/journals"));
   }));
 }
 
@@ -47,7 +48,9 @@ TEST_CASE("what the user does during a run is neither listed nor undone") {
   s.prepare("echo mine | tee users-edited users-added; rm users-gone; mkdir users-folder");
   const std::string expected = "added added; changed edited; deleted gone";
   CHECK(listed(s) == expected);
-  SECTION("the run ends") { CHECK_THAT(run.go_on().err, has("1 file added, 1 changed, 1 deleted")); }
+  SECTION("the run ends") {
+    CHECK_THAT(run.go_on().err, has("1 file added, 1 changed, 1 deleted"));
+  }
   SECTION("the run is killed") {
     kill_jail(run);
     s.prepare("echo mine > users-later; rm users-later; echo mine >> users-added");
@@ -62,7 +65,8 @@ TEST_CASE("what the user does during a run is neither listed nor undone") {
 TEST_CASE("runs side by side each have their own changes, also within one file") {
   const Scene s;
   s.prepare("seq 100 > shared");
-  PausedJail first(s, "sed -i 1s/.*/first/ shared; touch a", "true", {"--snapshot", "--name", "one"});
+  PausedJail first(s, "sed -i 1s/.*/first/ shared; touch a", "true",
+                   {"--snapshot", "--name", "one"});
   PausedJail second(s, "sed -i 99s/.*/second/ shared; touch b", "true",
                     {"--snapshot", "--name", "two"});
   CHECK(listed(s, {"one"}) == "added a; changed shared");
@@ -79,7 +83,8 @@ TEST_CASE("runs side by side each have their own changes, also within one file")
 TEST_CASE("in a file that the user has edited too, only the run's hunks are reversed") {
   const Scene s;
   s.prepare("seq 100 > f");
-  const std::string how = GENERATE("sed -i $1 f", "sed $1 f > /tmp/f.$$; cat /tmp/f.$$ > f; rm /tmp/f.$$");
+  const std::string how =
+      GENERATE("sed -i $1 f", "sed $1 f > /tmp/f.$$; cat /tmp/f.$$ > f; rm /tmp/f.$$");
   const std::string edit = "edit() { " + how + "; }; edit ";
   const bool edits_again = GENERATE(false, true);
   CAPTURE(how, edits_again);
@@ -118,15 +123,17 @@ TEST_CASE("an edit of the run's own lines during the run is a conflict, and no v
   CHECK(s.read("f") == "first\n");
 }
 
-TEST_CASE("a file that was open when the run was killed is the run's, unless it has changed since") {
+TEST_CASE(
+    "a file that was open when the run was killed is the run's, unless it has changed since") {
   const Scene s;
   s.write("log", "old\n");
   PausedJail run(s, "exec 3>> log; echo run >&3", "true", kRecorded);
   CHECK_THAT(s.jail({"changes", "--patch"}).out, has("+run\n"));
   // The journal has a step for the open, and one for what the recorder sees in the next pause.
   REQUIRE(eventually([&] {
-    return s.prepare("grep -ao 'jail step' ~/.local/state/jail/projects/*/snapshots/journals/*/journal"
-                     " | wc -l") != "1\n";
+    return s.prepare(
+               "grep -ao 'jail step' ~/.local/state/jail/projects/*/snapshots/journals/*/journal"
+               " | wc -l") != "1\n";
   }));
   kill_jail(run);
   SECTION("unchanged") {
@@ -247,7 +254,8 @@ TEST_CASE("when the clock steps back, undo still takes the latest run and keeps 
 TEST_CASE("the journal of a run that writes the same few files again and again stays small") {
   const Scene s;
   s.write("f", "old\n");
-  PausedJail run(s, "i=0; while [ $((i += 1)) -lt 40000 ]; do echo $i > f; done", "true", kRecorded);
+  PausedJail run(s, "i=0; while [ $((i += 1)) -lt 40000 ]; do echo $i > f; done", "true",
+                 kRecorded);
   CHECK(std::stoi(s.prepare("du -sk ~/.local/state/jail/projects/*/snapshots/journals")) < 4000);
   CHECK(listed(s) == "changed f");
   run.go_on();

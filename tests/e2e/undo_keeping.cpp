@@ -48,9 +48,11 @@ TEST_CASE("an ignored folder named like a cache is restored") {
   CHECK(s.prepare("cat data/*/labels.csv | uniq -c | tr -d ' '") == "4precious\n");
 }
 
-TEST_CASE("proven caches and listed folders are skipped, unless git tracks them or a profile says") {
+TEST_CASE(
+    "proven caches and listed folders are skipped, unless git tracks them or a profile says") {
   const RepoScene s;
-  const std::string each = "for d in tagged env node_modules out src/out tracked wanted forged; do ";
+  const std::string each =
+      "for d in tagged env node_modules out src/out tracked wanted forged; do ";
   s.prepare(each + "mkdir -p $d; echo old > $d/f; done; git branch out/x; echo {} > package.json;" +
             "touch env/pyvenv.cfg forged/CACHEDIR.TAG; for d in tagged tracked wanted; do " + kTag +
             "$d/CACHEDIR.TAG; done; git add src tracked/f");
@@ -102,7 +104,8 @@ TEST_CASE("in a project larger than the budget, every deleted source comes back"
 
 TEST_CASE("the budget counts only copies, and beyond it a write fails unless the user has agreed") {
   const Scene s;
-  s.prepare("mkdir d; for f in deleted replaced d/moved edited; do head -c 2M /dev/urandom > $f; done");
+  s.prepare(
+      "mkdir d; for f in deleted replaced d/moved edited; do head -c 2M /dev/urandom > $f; done");
   const std::string before = s.prepare("cksum deleted replaced d/moved");
   const std::string edited = s.read("edited");
   const std::string script = "rm deleted; echo x > t; mv t replaced; mv d e; echo x >> edited";
@@ -148,8 +151,8 @@ TEST_CASE("when the disk fills while recording, the write fails and the space is
     cmp large ~/copy; test $(du -sk ~/.local/state | cut -f1) -lt 500 && echo freed
     $0 undo --yes > /dev/null; cat small)",
                                kJail});
-  command.before = with_mounts(sys::format("mount -t tmpfs -o size=4m,mode=755,uid={},gid={} none {}",
-                                           ::geteuid(), ::getegid(), state));
+  command.before = with_mounts(sys::format(
+      "mount -t tmpfs -o size=4m,mode=755,uid={},gid={} none {}", ::geteuid(), ::getegid(), state));
   const Result result = run(command);
   CHECK(result.out == "refused\nrefused\nfreed\nold\n");
   CHECK_THAT(result.err, has("refused a change to large") && has("free some space"));

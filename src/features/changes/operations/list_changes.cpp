@@ -17,8 +17,7 @@ Rows rows_in(const Selection& selection, const Work& work, undo::GitChanges& git
     return rows_of(selection,
                    selection.narrow(draft::compare_views(archive, {}, view_of(selection, {work}))));
   undo::Record record = selection.record(work);
-  if (record.is_run() && record.label.ended == 0)
-    undo::read_changes_so_far(archive, record);
+  if (record.is_run() && record.label.ended == 0) undo::read_changes_so_far(archive, record);
   undo::locate_contents(record.changes);
   git = git_changes_in(selection, record);
   std::erase_if(git, [](const undo::GitChange& change) { return !change.is_shown(); });

@@ -5,8 +5,8 @@
 
 #include "features/changes/draft/flags.h"
 #include "features/changes/operations/git_changes.h"
-#include "sys/format.h"
 #include "features/changes/undo/reversal.h"
+#include "sys/format.h"
 
 namespace jail::changes {
 namespace {

@@ -6,8 +6,8 @@
 #include <sys/sendfile.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <csignal>
+#include <cstdio>
 
 #include "features/changes/undo/disk.h"
 #include "policy/amounts.h"
@@ -26,7 +26,8 @@ constexpr uint64_t kCheapToCopy = uint64_t{1} << 20;
 /// A reader would see that the file still has a name after unlink(2). The kernel grants a write
 /// lease only on a file that nobody else has open. The default for SIGURG is to ignore it.
 bool is_open_only_here(int file) {
-  return ::fcntl(file, F_SETSIG, SIGURG) == 0 && ::fcntl(file, F_SETLEASE, F_WRLCK) == 0 && ::fcntl(file, F_SETLEASE, F_UNLCK) == 0;
+  return ::fcntl(file, F_SETSIG, SIGURG) == 0 && ::fcntl(file, F_SETLEASE, F_WRLCK) == 0 &&
+         ::fcntl(file, F_SETLEASE, F_UNLCK) == 0;
 }
 
 }  // namespace
