@@ -82,6 +82,26 @@ TEST_CASE("a marker that a run has made exempts nothing, in that run or a later 
   CHECK(s.prepare("find . -name f | xargs cat") == "precious\n");
 }
 
+TEST_CASE("nor does a marker from a run that was not recorded, or from a draft") {
+  const Scene s;
+  s.write("data/f", "precious\n");
+  SECTION("not recorded") { REQUIRE(s.jail_sh("touch data/pyvenv.cfg")); }
+  SECTION("a draft") {
+    REQUIRE(s.jail_sh("touch data/pyvenv.cfg", {"--draft"}));
+    REQUIRE(s.jail({"apply", "--yes"}));
+  }
+  REQUIRE(s.jail_sh("rm -r data", kRecorded));
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.read("data/f") == "precious\n");
+}
+
+TEST_CASE("the user's marker still counts after a run has written it anew") {
+  const Scene s;
+  s.prepare("mkdir node_modules; echo {} > package.json");
+  REQUIRE(s.jail_sh("rm package.json; echo '{ }' > package.json"));
+  CHECK_THAT(s.jail_sh("touch node_modules/f g", kRecorded).err, has("1 file added"));
+}
+
 TEST_CASE("what is moved into a cache and deleted there is restored") {
   const Scene s;
   s.prepare("mkdir data env; touch env/pyvenv.cfg; echo precious | tee data/f g");

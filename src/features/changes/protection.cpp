@@ -8,6 +8,7 @@
 #include "features/changes/held.h"
 #include "features/changes/monitoring.h"
 #include "sandbox/monitor/areas.h"
+#include "sys/append.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -45,7 +46,8 @@ plan::Additions Protection::prepare(const std::shared_ptr<const plan::Plan>& pla
   if (plan->project && plan->policy.project_mode.value == policy::ProjectMode::draft)
     drafting_.emplace(*plan, additions);
   if (!is_monitored(*plan)) return additions;
-  if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan);
+  markers_.emplace(plan->user);
+  if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan, *markers_);
   make_guard();
   return additions;
 }
@@ -99,6 +101,7 @@ void Protection::follow_renames() {
 void Protection::tell_interest() {
   auto interest = guard_->take_interest();
   if (!interest) return;
+  sys::append(interest->names, undo::CacheMarkers::names());
   interest->records = undo_point_.has_value();
   context_->calls.set_interest(*interest);
 }
@@ -121,6 +124,7 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
     if (auto verdict = guard_->decide(write, question)) return std::move(*verdict);
   }
   if (question.collides) return {};
+  markers_->before(write);
   if (undo_point_) undo_point_->before(write);
   return {.wants_result = true, .unrecorded = unrecorded_folder(write.path)};
 }
@@ -155,6 +159,18 @@ void Protection::finish(supervisor::Outcome& outcome) {
   if (drafting_) drafting_->finish(outcome);
   undo_point_.reset();
   drafting_.reset();
+  save_markers();
+}
+
+void Protection::save_markers() try {
+  if (markers_) markers_->save();
+} catch (const sys::Error& error) {
+  markers_.reset();
+  terminal::print_notice(
+      terminal::Tone::error,
+      sys::format("the run has marked a folder as a cache, and undo may believe it: {}",
+                  error.what()),
+      {"to have that folder recorded, list it in snapshots.include"});
 }
 
 void Protection::settle_guard(supervisor::Outcome& outcome) try {

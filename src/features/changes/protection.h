@@ -40,11 +40,13 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   void tell_interest();
   Write on_host(Write write) const;
   std::string unrecorded_folder(const std::string& path);
+  void save_markers();
   void settle_guard(supervisor::Outcome& outcome);
 
   std::shared_ptr<const plan::Plan> plan_;
   const supervisor::RunContext* context_ = nullptr;  ///< While the jail runs.
   Roots roots_;
+  std::optional<undo::CacheMarkers> markers_;
   std::optional<UndoPoint> undo_point_;
   std::optional<guard::Guard> guard_;
   std::optional<Drafting> drafting_;

@@ -34,11 +34,11 @@ bool UndoPoint::is_wanted(const plan::Plan& plan) {
   return origin.source.empty() ? !plan.policy.agent.empty() : wanted;
 }
 
-UndoPoint::UndoPoint(const plan::Plan& plan)
+UndoPoint::UndoPoint(const plan::Plan& plan, undo::CacheMarkers& markers)
     : plan_(plan),
       project_(plan.project.value_or(host::Project())),
       record_{.label = label_of(plan), .roots = undo::roots_of(project_)},
-      skipped_(plan.user, record_.roots, project_.root.real,
+      skipped_(markers, record_.roots, project_.root.real,
                {policy::without_origins(plan.settings<Snapshots>().skip),
                 policy::without_origins(plan.settings<Snapshots>().include)}),
       recorder_([this] { return run_folder(); }, budget_of(plan), skipped_,
@@ -102,7 +102,8 @@ void UndoPoint::before(const Write& write) {
 }
 
 void UndoPoint::after(const Write& write, bool succeeded) {
-  if (!git_recorder_->after(write, succeeded)) recorder_.after(write, succeeded);
+  if (!git_recorder_->after(write, succeeded) || recorder_.is_writing())
+    recorder_.after(write, succeeded);
 }
 
 void UndoPoint::replace(const std::string& path, bool was_missing,
@@ -163,7 +164,6 @@ void UndoPoint::finish(supervisor::Outcome& outcome) try {
   const undo::Finished finished =
       undo::finish_record(archive, record_, std::move(state),
                           ProgressBar("saving for jail undo", plan_.is_quiet()).progress());
-  skipped_.save();
 
   const std::string summary = summarize(project_, record_.changes, outcome, !record_.git.empty());
   if (!summary.empty() && !plan_.is_quiet())

@@ -24,7 +24,8 @@ class UndoPoint {
   using Write = sandbox::monitor::Write;
 
   static bool is_wanted(const plan::Plan& plan);
-  explicit UndoPoint(const plan::Plan& plan);
+  /// Both must outlive this.
+  UndoPoint(const plan::Plan& plan, undo::CacheMarkers& markers);
   UndoPoint(const UndoPoint&) = delete;
   UndoPoint& operator=(const UndoPoint&) = delete;
 

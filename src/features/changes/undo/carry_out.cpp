@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include "features/changes/undo/cache_markers.h"
 #include "features/changes/undo/git_rewrite.h"
 #include "features/changes/undo/rewrite.h"
 #include "sys/format.h"
@@ -88,6 +89,15 @@ bool roll_back(const Archive& archive, Changes changes) try {
   return false;
 }
 
+/// What an apply writes is a command's work.
+void note_markers(const Archive& archive, const Changes& changes) {
+  CacheMarkers markers(archive.user());
+  for (const Change& change : changes) {
+    if (change.after.is_file()) markers.note_applied(change.path, !change.before.is_file());
+  }
+  markers.save();
+}
+
 void save_what_is_replaced(const Archive& archive, Changes& changes) {
   Loans loans;
   sys::for_each_index(changes.size(), [&](size_t index) {
@@ -122,6 +132,7 @@ sys::Strings carry_on(const Archive& archive, Record& record) {
   const std::string& session = record.label.session;
   try {
     sys::Strings problems = Writer(archive).run(record.changes);
+    if (record.label.command != "jail undo") note_markers(archive, record.changes);
     for (auto& problem : make_git_changes(record.git, record.label.command))
       problems.push_back(std::move(problem));
     record.label.ended = archive.next_time(clock_now());

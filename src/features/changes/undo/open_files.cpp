@@ -10,16 +10,19 @@ namespace jail::changes::undo {
 
 using namespace std::chrono_literals;
 
-bool OpenFiles::is_in_burst() {
-  constexpr int kMaxInAPeriod = 64;
+bool OpenFiles::is_in_burst(uint64_t bytes) {
+  constexpr uint64_t kCostOfAFile = 65536;
+  constexpr uint64_t kMaxCostInAPeriod = 128 * kCostOfAFile;
   if (const auto now = std::chrono::steady_clock::now(); now > period_end_) {
     period_end_ = now + 200ms;
-    in_period_ = 0;
+    cost_in_period_ = 0;
   }
-  return ++in_period_ > kMaxInAPeriod;
+  cost_in_period_ += kCostOfAFile + bytes;
+  return cost_in_period_ > kMaxCostInAPeriod;
 }
 
 void OpenFiles::note(const std::string& path, bool was_opened) {
+  is_paused_ = false;
   const History* history = tracker_.find(path);
   if (history == nullptr || !history->is_open) {
     watch_.forget(path);
@@ -30,7 +33,7 @@ void OpenFiles::note(const std::string& path, bool was_opened) {
     return;
   }
   opens_[path] += was_opened ? 1 : 0;
-  is_in_burst() ? unchecked_.push_back(path) : check(path, Reason::opened);
+  is_in_burst(0) ? unchecked_.push_back(path) : check(path, Reason::opened);
 }
 
 void OpenFiles::keep_up() {
@@ -112,7 +115,7 @@ void OpenFiles::copy(const std::string& path, int file) {
       left.content == history.before.content)
     return;
   // To merge a changed file, undo needs what the command left. A new file is only ever removed.
-  if (!is_paused_ && (!history.before.is_file() || is_in_burst())) {
+  if (!is_paused_ && (!history.before.is_file() || is_in_burst(left.size))) {
     uncopied_.insert(path);
     return;
   }

@@ -45,7 +45,8 @@ class OpenFiles {
   void close(const std::string& path, const Version& left, int file);
   void copy(const std::string& path, int file = -1);
   void copy_some();
-  bool is_in_burst();
+  /// Counts one more file, with `bytes` to copy. True if there have been too many lately.
+  bool is_in_burst(uint64_t bytes);
 
   Tracker& tracker_;
   CloseWatch watch_;
@@ -55,7 +56,7 @@ class OpenFiles {
   std::map<std::string, int> opens_;   ///< Less the closes, for files that cannot have a lease.
   bool is_paused_ = false;
   std::chrono::steady_clock::time_point period_end_;
-  int in_period_ = 0;
+  uint64_t cost_in_period_ = 0;
 };
 
 }  // namespace jail::changes::undo

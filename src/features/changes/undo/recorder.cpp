@@ -92,7 +92,6 @@ void Recorder::prepare_open(const std::string& path) {
   for (const auto& name : visit_names(path)) {
     History& history = *tracker_.find(name);
     if (!history.after.is_file()) continue;
-    skipped_.note_written_file(name, false);
     keep(name, false);
     if (!history.is_open && !history.after.has_other_names) {
       const sys::Fd file = open_file(name);
@@ -156,9 +155,8 @@ void Recorder::note_new_name(const Write& write) {
   if (write.kind == Write::Kind::link && !write.source.empty() && is_recorded(write.source))
     visit_names(write.source);
   const Version made = tracker_.written(look(write.path));
-  const bool was_missing = !tracker_.visit(write.path, {}).before.is_file();
+  tracker_.visit(write.path, {});
   set(write.path, made, made.is_file());
-  if (made.is_file()) skipped_.note_written_file(write.path, was_missing);
 }
 
 void Recorder::end_write(bool succeeded, bool was_opened) {

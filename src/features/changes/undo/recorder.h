@@ -36,6 +36,9 @@ class Recorder {
   /// The user has renamed a recorded folder.
   void move_root(const std::string& from, const std::string& to);
 
+  /// True between a before() that has noted something and its after().
+  bool is_writing() const { return is_writing_; }
+
   /// See OpenFiles.
   int fd() const { return is_writing_ ? -1 : open_files_.fd(); }
   int timeout() const { return is_writing_ ? -1 : open_files_.timeout(); }

@@ -43,10 +43,7 @@ void Recorder::prepare_rename(const Write& write) {
     if (moves.empty()) moves.push_back({.to = write.path});
   }
   for (const Move& move : moves) {
-    if (move.to.empty()) continue;
-    const bool was_missing = !visit(move.to).before.is_file();
-    if (move.version.is_file() && (move.to == write.path || move.to == write.source))
-      skipped_.note_written_file(move.to, was_missing);
+    if (!move.to.empty()) visit(move.to);
   }
   for (const Move& move : moves) {
     if (!move.from.empty()) set(move.from, {}, false);
@@ -63,8 +60,8 @@ void Recorder::list_moves(const std::string& from, const std::string& to,
   const bool has_to = is_recorded(to);
   if (!has_from && !has_to) return;
   if (observe(from).is_folder()) {
-    if (has_from) skipped_.note_moved_folder(from, false);
-    if (has_to) skipped_.note_moved_folder(to, true);
+    if (has_from) skipped_.note_moved_folder(from);
+    if (has_to) skipped_.note_moved_folder(to);
   }
   for (sys::Strings waiting = {from}; !waiting.empty();) {
     const std::string path = std::move(waiting.back());
@@ -78,8 +75,6 @@ void Recorder::list_moves(const std::string& from, const std::string& to,
     } else {
       move.version = tracker_.written(observe(path));
       move.is_open = move.version.is_file();
-      // Nobody has seen who made a marker there.
-      if (move.is_open && path != from) skipped_.note_written_file(path, true);
     }
     if (!move.version.exists()) continue;
     try {

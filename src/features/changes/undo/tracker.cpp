@@ -16,8 +16,10 @@ History& Tracker::visit(const std::string& path, Version now) {
   const Version& left = history.after;
   const auto is_as_left = [&] {
     if (history.is_open) return now.is_file() && now.inode == left.inode;
-    // Times are coarse and can be set, so the bytes decide wherever they were kept.
+    // Times are coarse and can be set, so the bytes decide where they were kept and are few.
+    constexpr uint64_t kCheapToCompare = 65536;
     if (!now.is_file() || !kept_.has(left.content)) return left.looks_like(now);
+    if (now.size > kCheapToCompare && now.ctime == left.ctime && left.looks_like(now)) return true;
     return now.mode == left.mode && now.size == left.size && kept_.matches(path, left);
   };
   if (is_new) begun_.push_back(path);
