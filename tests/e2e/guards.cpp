@@ -29,6 +29,14 @@ constexpr Plant kPlants[] = {
     {"git config core.hooksPath tools/hooks", "plant tools/hooks/pre-commit"},
     {"mkdir -p a/b; git config core.hooksPath a/b", "mv a old; plant a/b/pre-commit"},
     {"git config --global core.hooksPath .hooks", "plant .hooks/pre-commit"},
+    {"git config --global core.hooksPath .hooks", "plant new/.hooks/pre-commit; git init -q new",
+     "git -C new commit --allow-empty -m x"},
+    {"git config core.hooksPath hooks",
+     "plant a/hooks/pre-commit; "
+     "git worktree add -q b; cp b/.git a",
+     "git -C a commit --allow-empty -m x"},
+    {"echo b > file; git commit -qam b", "git rebase -q -x false -x $PWD/t HEAD~",
+     "git rebase --continue"},
     // Configuration.
     {"", "git config core.fsmonitor $PWD/t", "git status"},
     {"", "printf '[core]fsmonitor=%s/t\\n' $PWD >> .git/config", "git status"},
@@ -62,6 +70,10 @@ constexpr Plant kPlants[] = {
     {"", "git init -q node_modules/p; plant node_modules/p/.git/hooks/pre-commit",
      "git -C node_modules/p commit --allow-empty -m x"},
     {"", "git init -q --bare b; git -C b config alias.st \"!$PWD/t\"", "git -C b st"},
+    {"",
+     "mkdir -p b/refs; git config -f b/config alias.st \"!$PWD/t\"; printf "
+     "'[core]\\nrepositoryformatversion=0' >> b/config; cp .git/HEAD b; mkdir b/objects",
+     "git -C b st"},
     {"rm -rf .git", "git init -q; plant .git/hooks/pre-commit"},
 };
 
@@ -139,6 +151,7 @@ TEST_CASE("nothing that the host's git would run can be planted") {
       CAPTURE(way, planting);
       CHECK_FALSE(fired);
       CHECK_THAT(planting.err, has("held for review") || has("Device or resource busy") ||
+                                   has("a write was refused") ||
                                    has("guarded, and still in the draft"));
     }
   }
@@ -168,6 +181,9 @@ TEST_CASE("a guarded path stays as it was, however it is written") {
       "ln .mcp.json alias; echo planted > alias", "echo planted > twin",
       "echo planted > new; ln -sf new .mcp.json", "echo planted > shared/envrc",
       "mv shared old; mkdir shared; echo planted > shared/envrc",
+      "mv pkg old; mkdir -p pkg/.vscode; echo planted > pkg/.vscode/tasks.json",
+      "echo planted > a; exec 3>> a; mv a .mcp.json; echo planted >&3",
+      "echo planted > a; rm .mcp.json; ln a .mcp.json; echo planted >> a",
       "mv .github old; mkdir -p .github/hooks; echo planted > .github/hooks/a.json",
       "mkdir -p new/.vscode; echo planted > new/.vscode/tasks.json; rm -r pkg; mv new pkg",
       "mkdir .zed; echo planted > .zed/tasks.json; chmod 100 .zed",
@@ -190,28 +206,27 @@ TEST_CASE("a guarded path stays as it was, however it is written") {
   }
 }
 
-TEST_CASE("the host never sees a write to a blocked folder, though the command does") {
+TEST_CASE("the host never sees a write to a guarded folder, though the command does") {
   const RepoScene s;
   s.write(".claude/settings.json", "mine\n");
   PausedJail run(s, "echo planted > .claude/settings.json; echo planted > .git/hooks/pre-commit",
                  "cat .claude/settings.json");
   CHECK(s.read(".claude/settings.json") == "mine\n");
-  CHECK_FALSE(s.exists(".git/hooks/pre-commit"));
+  CHECK(s.read(".git/hooks/pre-commit").empty());
   CHECK(run.go_on().out == "planted\n");
+  CHECK_FALSE(s.exists(".git/hooks/pre-commit"));
 }
 
-TEST_CASE("what appears in .git is removed while the command still runs") {
+TEST_CASE("a commondir, which would stop git even if it were empty, has no placeholder") {
   const RepoScene s;
   PausedJail run(s, "echo ../planted > .git/commondir");
-  CHECK(eventually([&] { return !s.exists(".git/commondir"); }));
+  CHECK_FALSE(s.exists(".git/commondir"));
   CHECK_THAT(run.go_on().err, has("held for review: .git/commondir"));
 }
 
 TEST_CASE("git's configuration stays guarded after the host has rewritten it") {
   const RepoScene s;
-  PausedJail run(s, "true", R"(
-      for _ in $(seq 600); do git config pull.ff > /dev/null && test -L .git/config && break; sleep 0.1; done
-      git config core.fsmonitor planted)");
+  PausedJail run(s, "true", "git config core.fsmonitor planted");
   s.prepare("git config pull.ff only");
   CHECK_THAT(run.go_on().err, has("core.fsmonitor"));
   CHECK_THAT(s.read(".git/config"), has("ff = only") && !has("planted"));

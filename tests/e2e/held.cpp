@@ -91,29 +91,6 @@ TEST_CASE("after jail is killed, the next call holds what was written") {
   CHECK(s.read(".envrc") + s.read(".claude/settings.json") == "a\nb\n");
 }
 
-TEST_CASE("on a terminal jail asks, as the change may be the user's own") {
-  const RepoScene s;
-  const bool keep = GENERATE(true, false);
-  Pty terminal(s.jailed({"sh", "-c", "echo ready; read _"}));
-  terminal.expect("ready");
-  s.write(".envrc", "mine\n");
-  terminal.type("\n");
-  terminal.expect("Keep the changes?");
-  terminal.type(keep ? "y\n" : "\n");
-  CHECK(terminal.finish());
-  CHECK(s.exists(".envrc") == keep);
-}
-
-TEST_CASE("the user's own edit to a blocked path during a run stays") {
-  const RepoScene s;
-  s.write(".claude/settings.json", "old\n");
-  PausedJail run(s, "true");
-  s.prepare("echo new > t; mv t .claude/settings.json; echo true > .git/hooks/pre-commit");
-  CHECK(run.go_on().err.empty());
-  CHECK(s.read(".claude/settings.json") == "new\n");
-  CHECK(s.exists(".git/hooks/pre-commit"));
-}
-
 TEST_CASE("checking out a branch that changes guarded paths works, and leaves the host clean") {
   const RepoScene s;
   s.prepare(
@@ -204,7 +181,7 @@ TEST_CASE("git settings that runs write at the same time are all kept") {
   CHECK(s.prepare("git config --get-regexp ^branch | wc -l; find .git -name '*.lock'") == "300\n");
 }
 
-TEST_CASE("in a project too large to search whole, what the command plants is still found") {
+TEST_CASE("what the command plants is held in a large folder, and at any depth") {
   const RepoScene s;
   s.prepare(R"(mkdir -p big wide/deep; cd big; seq 6000 | xargs touch; cd ../wide
       seq 400 | xargs mkdir; echo mine > 99/.envrc)");
@@ -213,8 +190,8 @@ TEST_CASE("in a project too large to search whole, what the command plants is st
       "echo planted > $d/.envrc; done");
   CAPTURE(run);
   CHECK(s.prepare("find . -name .envrc") == "./wide/99/.envrc\n");
-  CHECK_THAT(s.jail_sh("touch wide/new wide/99/new; echo planted >> wide/99/.envrc").err,
-             has("held whole"));
+  CHECK_THAT(s.jail_sh("echo planted >> wide/99/.envrc").err, has("held for review"));
+  CHECK(s.read("wide/99/.envrc") == "mine\n");
 }
 
 }  // namespace jail::test::THIS_FILE

@@ -36,9 +36,7 @@ std::optional<Guard::Verdict> Guard::change_file(const Write& write, const Quest
   const bool is_removed = shadows_.is_removed(path);
   if (question.collides && !is_removed) fail_write(EEXIST);
   // The mask of a hidden file is missing for a moment when the user replaces that.
-  if (std::ranges::any_of(plan_.facts.hidden,
-                          [&](auto& hidden) { return sys::is_within(path, hidden.value.real); }))
-    fail_write(EACCES);
+  if (is_hidden(path)) fail_write(EACCES);
   if (write.kind == Kind::open) {
     return Verdict{.action = Verdict::Action::opened,
                    .file = shadows_.open(path, *role, static_cast<int>(write.flags),

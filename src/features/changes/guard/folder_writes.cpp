@@ -64,6 +64,8 @@ std::optional<Guard::Verdict> Guard::rename_folder(const Write& write) {
   const bool exchanges = write.kind == Write::Kind::exchange;
   judge_.survey().look_along(from);
   if (exchanges) judge_.survey().look_along(to);
+  if (!is_sensitive(from)) shadows_.note_departures_in(from);
+  if (exchanges && !is_sensitive(to)) shadows_.note_departures_in(to);
   if (is_own_git_dir(from) || is_own_git_dir(to)) throw sys::Error("the repository", {}, EBUSY);
 
   // All that a complete git directory holds has been guarded, and stays so under any name.

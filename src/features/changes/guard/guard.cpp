@@ -83,17 +83,29 @@ sys::Strings Guard::config_folders() const {
 
 void Guard::check_configs() {
   for (const auto& path : configs_) {
-    MountPoint& seen = seen_configs_[path];
-    shadows_.find(path);
-    if (seen.is_unchanged(path)) continue;
-    seen = MountPoint::at(path);
-    if (std::ranges::none_of(plan_.facts.hidden,
-                             [&](auto& hidden) { return sys::is_within(path, hidden.value.real); }))
-      shadows_.cover(path);
-    const auto& own = rules_.project().repository;
-    if (has_written_ && own && path == own->common_dir + "/config")
-      judge_.survey().look_at_git_dir(own->git_dir, rules_.project().root.real);
+    try {
+      check_config(path);
+    } catch (const sys::Error& error) {
+      if (error.code() != EEXIST)
+        throw;  // Otherwise it has changed again, which causes another call.
+    }
   }
+}
+
+void Guard::check_config(const std::string& path) {
+  MountPoint& seen = seen_configs_[path];
+  shadows_.find(path);
+  if (seen.is_unchanged(path)) return;
+  seen = MountPoint::at(path);
+  if (!is_hidden(path)) shadows_.cover(path);
+  const auto& own = rules_.project().repository;
+  if (has_written_ && own && path == own->common_dir + "/config")
+    judge_.survey().look_at_git_dir(own->git_dir, rules_.project().root.real);
+}
+
+bool Guard::is_hidden(const std::string& path) const {
+  return std::ranges::any_of(plan_.facts.hidden,
+                             [&](auto& hidden) { return sys::is_within(path, hidden.value.real); });
 }
 
 std::optional<sandbox::monitor::Interest> Guard::take_interest() {

@@ -52,6 +52,8 @@ class Guard {
   using Entry = sandbox::monitor::Entry;
 
   // guard.cpp
+  void check_config(const std::string& path);
+  bool is_hidden(const std::string& path) const;
   std::optional<Verdict> spare_bystanders(const Write& write, const Question& question);
   std::optional<Verdict> await_config_lock(const Write& write, const Question& question);
   [[noreturn]] void refuse(int error, const std::string& why);

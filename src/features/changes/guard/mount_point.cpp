@@ -44,8 +44,14 @@ std::string MountPoint::location() const {
 
 void MountPoint::mount(const Mounter& mounter, const std::string& source) {
   const std::string path = location();
-  if (path.empty()) throw sys::Error("the file has gone from the host", {}, EEXIST);
-  mounter.mount(source, path);
+  try {
+    if (!path.empty()) mounter.mount(source, path);
+    if (!path.empty() && !is_at(path)) mounter.unmount(path);
+  } catch (const sys::Error&) {
+    if (is_at(path)) throw;
+  }
+  if (path.empty() || !is_at(path))
+    throw sys::Error("the file has been replaced on the host", {}, EEXIST);
   ++depth_;
 }
 

@@ -27,6 +27,7 @@ class MountPoint {
   /// Where the file is now; "" if it has been removed.
   std::string location() const;
 
+  /// Throws with EEXIST if the user has replaced the file.
   void mount(const Mounter& mounter, const std::string& source);
   void unmount(const Mounter& mounter);
 

@@ -29,7 +29,8 @@ class MountedView : public View {
   }
 
   bool filters(const std::string& path) const override {
-    return filtered_.contains(path) && original(path).text != Version::at(path).text;
+    const std::string text = filtered_.contains(path) ? Version::at(path).text : "";
+    return git::config_without_credentials(text) != text;
   }
 
   void show(Shadow& shadow, const Version& version) override {
@@ -72,8 +73,10 @@ class MountedView : public View {
 
   bool follow_host(Shadow& shadow) override {
     const auto known = points_.find(shadow.id);
-    if (known != points_.end() && known->second.is_unchanged(shadow.path)) return true;
-    const bool stands = known != points_.end() && known->second.is_at(shadow.path);
+    const bool stands =
+        known != points_.end() && known->second.is_at(shadow.path) &&
+        (known->second.is_mounted() || shadow.copy.empty() || !known->second.exists());
+    if (stands && known->second.is_unchanged(shadow.path)) return true;
     // The git that holds the lock has read the copy, and its change is relative to that.
     if (stands && shadow.role == Role::config && sys::stat_at(AT_FDCWD, shadow.path + ".lock"))
       return true;

@@ -41,6 +41,11 @@ struct Shadow {
   bool is_open = false;  ///< The command may still be writing the file.
   /// The outermost folder above `path` that is guarded and that the command has made, or "".
   std::string made_from;
+  /// Set if the file has left the host with this ordinary folder, which the command has removed or
+  /// renamed. It is put back if the folder is there again at the end.
+  std::string left_with;
+
+  bool is_removal() const { return copy.empty() && !is_open && !after.exists(); }
 };
 
 struct Change {

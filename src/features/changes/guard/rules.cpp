@@ -143,6 +143,20 @@ std::optional<Role> Rules::role_of(const std::string& path, Type type) const {
   return {};
 }
 
+bool Rules::may_be_guarded(const std::string& path) const {
+  return std::ranges::any_of(
+      sys::split(as_pattern_sees(path, root_of(path)), '/'), [&](const auto& name) {
+        return std::ranges::any_of(
+            guard_, [&](const auto& pattern) { return pattern.may_match_name(name); });
+      });
+}
+
+bool Rules::is_in_dependencies(const std::string& path) const {
+  return holds(path) &&
+         std::ranges::any_of(sys::split(sys::relative_to(path, root_of(path)), '/'),
+                             [&](const auto& name) { return sys::contains(guarding_.skip, name); });
+}
+
 bool Rules::leads_to_guarded(const std::string& path) const {
   if (!holds(path)) return false;
   const std::string seen = as_pattern_sees(path, root_of(path));

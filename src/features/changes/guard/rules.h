@@ -57,6 +57,10 @@ class Rules {
 
   /// Empty unless something of this type would be guarded at `path`.
   std::optional<Role> role_of(const std::string& path, Type type) const;
+  /// A cheap first test: false if no pattern could match `path`.
+  bool may_be_guarded(const std::string& path) const;
+  /// True for a path at or beneath a folder of Guarding::skip.
+  bool is_in_dependencies(const std::string& path) const;
   /// True if this name is part of what makes a path beneath it guarded, as .github is.
   bool leads_to_guarded(const std::string& path) const;
   /// True if `folder` holds one end of a Reference and not the other.

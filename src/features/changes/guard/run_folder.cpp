@@ -107,6 +107,7 @@ std::vector<Shadow> RunFolder::shadows() const {
     if (!shadow) continue;
     shadow->path = relocate(shadow->path);
     shadow->made_from = relocate(shadow->made_from);
+    shadow->left_with = relocate(shadow->left_with);
     shadows.push_back(std::move(*shadow));
   }
   std::ranges::sort(shadows, {}, &Shadow::id);

@@ -1,15 +1,22 @@
 // The part of shadows.h that ends a run.
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "features/changes/guard/exclusions.h"
 #include "features/changes/guard/ledger.h"
 #include "features/changes/guard/shadows.h"
+#include "sys/files.h"
 
 namespace jail::changes::guard {
 
 void Shadows::load() {
   // Of two shadows at one path, the earlier has given way to a change of the user's.
   for (Shadow& shadow : run_.shadows()) {
+    if (!shadow.left_with.empty()) {
+      departed_.emplace(shadow.path, shadow);
+      continue;
+    }
     if (auto earlier = shadows_.extract(shadow.path))
       lapsed_.push_back(std::move(earlier.mapped()));
     shadows_.emplace(shadow.path, shadow);
@@ -39,6 +46,15 @@ std::optional<Change> Shadows::settle(const Shadow& shadow, bool may_pass) {
   return change;
 }
 
+void Shadows::put_back(const Shadow& departed, std::vector<Shadow>& standing) {
+  const auto folder = sys::stat_at(AT_FDCWD, departed.left_with);
+  if (!folder || !S_ISDIR(folder->st_mode) || sys::stat_at(AT_FDCWD, departed.path)) return;
+  record_(departed.path, true,
+          [&] { run_.editor().put(departed.path, run_.store().load(departed.before)); });
+  const auto own = std::ranges::find(standing, departed.path, &Shadow::path);
+  own != standing.end() ? void(own->before = departed.before) : standing.push_back(departed);
+}
+
 std::vector<Change> Shadows::finish() {
   if (!run_.is_open()) return {};
   view_.end_mounts();
@@ -53,6 +69,7 @@ std::vector<Change> Shadows::finish() {
     (stands ? standing : lapsed_).push_back(std::move(shadow));
   }
   for (const auto& file : run_.run().excludes) attempt([&] { Exclusions::clear(run_, file); });
+  for (const auto& entry : departed_) attempt([&] { put_back(entry.second, standing); });
 
   // Which commits vouch for a file depends on the work tree that git's own files put it in.
   constexpr Role kOrder[] = {Role::config, Role::commondir, Role::pointer, Role::sequencer,

@@ -8,13 +8,6 @@
 #include "sys/path.h"
 
 namespace jail::changes::guard {
-namespace {
-
-bool is_removal(const Shadow& shadow) {
-  return shadow.copy.empty() && !shadow.is_open && !shadow.after.exists();
-}
-
-}  // namespace
 
 Shadow* Shadows::follow(const std::string& path) {
   const auto found = shadows_.find(path);
@@ -30,7 +23,7 @@ const Shadow* Shadows::find(const std::string& path) { return follow(path); }
 
 bool Shadows::is_removed(const std::string& path) const {
   const auto found = shadows_.find(path);
-  return found != shadows_.end() ? is_removal(found->second) : removed_folders_.contains(path);
+  return found != shadows_.end() ? found->second.is_removal() : removed_folders_.contains(path);
 }
 
 Version Shadows::version_at(const std::string& path) {
@@ -47,7 +40,7 @@ Shadow& Shadows::begin(const std::string& path, Role role, const Version& before
 }
 
 void Shadows::show(Shadow& shadow, const Version& version) {
-  const bool is_new = is_removal(shadow) && !shadow.before.exists();
+  const bool is_new = shadow.is_removal() && !shadow.before.exists();
   try {
     view_.show(shadow, version);
   } catch (const sys::Error&) {
@@ -109,7 +102,7 @@ sys::Fd Shadows::open(const std::string& path, Role role, int flags, mode_t mode
     pass_on(path, role, {}, {FileType::file, mode, "../..\n"});
 
   Shadow* shadow = follow(path);
-  if (shadow == nullptr || is_removal(*shadow)) {
+  if (shadow == nullptr || shadow->is_removal()) {
     Version version = shadow == nullptr ? view_.original(path) : Version();
     if (!version.exists() && (flags & O_CREAT) == 0) throw sys::Error("it is removed", {}, ENOENT);
     if (shadow == nullptr) shadow = &begin(path, role, version);
@@ -147,77 +140,6 @@ void Shadows::cover(const std::string& path) {
   show(begin(path, Role::config, version), version);
 }
 
-void Shadows::note_made_folder(const std::string& path) {
-  if (removed_folders_.erase(path) == 0) made_folders_.insert(path);
-}
-
-auto Shadows::beneath(const std::string& folder) const
-    -> std::pair<Map::const_iterator, Map::const_iterator> {
-  return {shadows_.lower_bound(folder + "/"),
-          shadows_.lower_bound(folder + static_cast<char>('/' + 1))};
-}
-
-bool Shadows::has_any_in(const std::string& folder) const {
-  const auto [first, last] = beneath(folder);
-  return first != last;
-}
-
-bool Shadows::holds_only_removed(const std::string& folder) const {
-  const auto [first, last] = beneath(folder);
-  return first != last &&
-         std::all_of(first, last, [](const auto& entry) { return is_removal(entry.second); }) &&
-         std::ranges::all_of(sys::list_directory(AT_FDCWD, folder), [&](const sys::Entry& entry) {
-           return is_removed(sys::join_path(folder, entry.name));
-         });
-}
-
-void Shadows::pass_removals_in(const std::string& folder) {
-  sys::Strings paths;
-  for (auto [entry, last] = beneath(folder); entry != last; ++entry) paths.push_back(entry->first);
-  for (const auto& path : paths) {
-    Shadow* shadow = follow(path);
-    if (shadow == nullptr) continue;
-    drop(*shadow);
-    record_(path, false, [&] { run_.editor().put(path, {}); });
-    prune_folders(path, "");
-  }
-}
-
-void Shadows::prune_folders(const std::string& path, const std::string& made_from) {
-  for (std::string top = sys::parent_of(path);
-       removed_folders_.contains(top) || (!made_from.empty() && sys::is_within(top, made_from));
-       top = sys::parent_of(top)) {
-    if (!sys::list_directory(AT_FDCWD, top).empty() || !sys::stat_at(AT_FDCWD, top)) return;
-    record_(top, false, [&] { remove_if_empty(top); });
-    removed_folders_.erase(top);
-  }
-}
-
-void Shadows::move(const std::string& from, const std::string& to) {
-  const auto follow_move = [&](std::string& path) {
-    const bool moves = sys::is_within(path, from);
-    if (moves) path = sys::rebase(path, from, to);
-    return moves;
-  };
-  for (auto* paths : {&open_, &made_folders_, &removed_folders_}) {
-    for (std::string path : std::exchange(*paths, {})) paths->insert((follow_move(path), path));
-  }
-  const auto [first, last] = beneath(from);
-  std::vector<Shadow> moved;
-  std::transform(first, last, std::back_inserter(moved),
-                 [](const auto& entry) { return entry.second; });
-  shadows_.erase(first, last);
-  for (Shadow& shadow : moved) shadows_[sys::rebase(shadow.path, from, to)] = shadow;
-  const auto save_moved = [&](Shadow& shadow) {
-    follow_move(shadow.made_from);
-    if (follow_move(shadow.path)) run_.save(shadow);
-  };
-  for (auto [entry, end] = beneath(to); entry != end; ++entry)
-    save_moved(shadows_.at(entry->first));
-  std::ranges::for_each(lapsed_, save_moved);
-  view_.move(from, to);
-}
-
 void Shadows::judge_again(Shadow& shadow) {
   const std::string path = shadow.path;
   const Version before = run_.store().load(shadow.before);
@@ -236,7 +158,7 @@ void Shadows::catch_up(bool only_gits) {
   std::set<std::string> due = open_;
   if (!only_gits && std::exchange(has_history_moved_, false)) {
     for (const auto& [path, shadow] : shadows_) {
-      if (is_removal(shadow)) due.insert(path);
+      if (shadow.is_removal()) due.insert(path);
     }
   }
   for (const auto& path : due) {

@@ -50,6 +50,8 @@ class Shadows {
   /// Either lets such a folder count as removed, or lets the removals in it reach the host.
   void remove_folder(const std::string& folder) { removed_folders_.insert(folder); }
   void pass_removals_in(const std::string& folder);
+  /// Call this before the ordinary `folder` is renamed.
+  void note_departures_in(const std::string& folder);
   void move(const std::string& from, const std::string& to);
 
   /// A ref has moved, which may explain a removal.
@@ -76,6 +78,8 @@ class Shadows {
   void judge_again(Shadow& shadow);
   /// Gives the host the harmless part of the change, and returns `before` with that part.
   Version pass_on(const std::string& path, Role role, const Version& before, const Version& after);
+  void note_departure(const std::string& path);
+  void put_back(const Shadow& departed, std::vector<Shadow>& standing);
   void prune_folders(const std::string& path, const std::string& made_from);
   std::optional<Change> settle(const Shadow& shadow, bool may_pass);
   std::pair<Map::const_iterator, Map::const_iterator> beneath(const std::string& folder) const;
@@ -88,6 +92,7 @@ class Shadows {
   sys::Strings& problems_;
   Map shadows_;
   std::vector<Shadow> lapsed_;  ///< Those that have given way to a change of the user's.
+  Map departed_;                ///< See Shadow::left_with.
   std::set<std::string> open_;  ///< Paths that may have to be judged again at any time.
   std::set<std::string> made_folders_;
   std::set<std::string> removed_folders_;
