@@ -24,12 +24,9 @@ TEST_CASE("a change to where an existing branch pushes or fetches is held") {
                "git config extensions.worktreeConfig true; git config --worktree "
                "remote.origin.pushurl https://example.test/x");
   CAPTURE(script);
-  // Without an upstream, main goes to the same place, so it does not matter whether it has that
-  // one.
   const std::string places =
       R"(git remote get-url --all origin; git remote get-url --push --all origin
-      git config --get-regexp '^(remote\.(spare|pushdefault)|branch\.|push\.)' | sort |
-        grep -vx -e 'branch.main.remote origin' -e 'branch.main.merge refs/heads/main')";
+      git config --get-regexp '^(remote\.(spare|pushdefault)|branch\.|push\.)' | sort)";
   for (const bool jailed : {false, true}) {
     const RepoScene s;
     s.prepare(kRemotes);
@@ -151,7 +148,7 @@ TEST_CASE("guards hold in a --write folder, with or without a project") {
                             ".git/hooks/pre-commit; echo a > plain";
   if (GENERATE(false, true)) s.project = s.home;
   CHECK_THAT(s.jail_sh(plant, {"--write", "~/other"}).err, has("held for review"));
-  CHECK(s.prepare("grep -rl planted ~/other; cat ~/other/plain") == "a\n");
+  CHECK(s.host_sh("grep -rl planted ~/other; cat ~/other/plain").out == "a\n");
   CHECK(s.jail({"apply", "--yes"}));
   CHECK(s.read("~/other/a/.vscode/tasks.json") == "planted\n");
 }

@@ -170,7 +170,10 @@ void Redirects::filter(const std::string& path, git::Settings& changes) {
       const bool is_deleted =
           values.empty() &&
           git::RefStore(common_dir).value(std::string(kBranchPrefix) + name).empty();
-      is_held = branches.contains(name) && !is_deleted && redirects(name);
+      const bool replaces =
+          sys::contains({"remote", "pushremote", "merge"}, git::variable_of(key)) &&
+          users.contains(key) && users.at(key) != values_of(changed, key);
+      is_held = branches.contains(name) && !is_deleted && (replaces || redirects(name));
     } else if (git::section_of(key) == "remote") {
       is_held = is_held || std::ranges::any_of(branches, redirects);
     }
