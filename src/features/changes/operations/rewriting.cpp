@@ -7,7 +7,7 @@
 namespace jail::changes {
 
 bool is_complete(const undo::Rewrite& plan) {
-  return plan.conflicts.empty() && plan.unrecorded.empty();
+  return plan.conflicts.empty() && plan.unrecorded.empty() && plan.repositories.empty();
 }
 
 Rewritten rewrite(const Selection& selection, undo::Record& record, const std::string& verb) {

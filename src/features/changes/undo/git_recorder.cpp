@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <set>
 
 #include "features/changes/undo/git_journal.h"
@@ -121,6 +122,9 @@ class GitRecorder::State {
         return is_spare || place.kind() == GitFile::object;
       case mkdir:
         return true;
+      // git makes and removes these as it needs them, unlike refs/ and objects/ themselves.
+      case rmdir:
+        return std::ranges::count(place.inner, '/') >= (place.kind() == GitFile::object ? 1 : 2);
       case truncate:
         return is_spare;
       // With core.sharedRepository, git sets the mode of what it has just made.

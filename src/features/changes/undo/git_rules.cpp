@@ -3,7 +3,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <optional>
+#include <set>
 
+#include "features/changes/undo/git_dirs.h"
 #include "git/index.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -11,19 +14,44 @@
 namespace jail::changes::undo {
 namespace {
 
-bool has_part(const std::string& path, const std::string& git_dir, const std::string& part) {
-  return (path + "/").find("/" + part + "/", git_dir.size()) != std::string::npos;
+bool is_removed(const Changes& steps, const std::string& path) {
+  const Change* step = find(steps, path);
+  return step != nullptr && !step->after.exists();
 }
 
-bool was_used_after(const std::string& folder, int64_t since, const Changes& steps) {
-  for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
+/// True if the steps remove every file in `folder`.
+bool is_emptied(const Changes& steps, const std::string& folder) {
+  return std::ranges::all_of(sys::list_directory(AT_FDCWD, folder), [&](const sys::Entry& entry) {
     const std::string path = sys::join_path(folder, entry.name);
-    if (entry.name == "objects" || (entry.name == "index" && find(steps, path) != nullptr))
-      continue;
-    const Item item = look_at(path);
-    if (item.is_folder() ? was_used_after(path, since, steps) : item.ctime > since) return true;
+    return look_at(path).is_folder() ? is_emptied(steps, path) : is_removed(steps, path);
+  });
+}
+
+/// Its git directory is one that is there now, or that the steps make.
+std::optional<GitPath> git_path_of(const std::string& path, const host::Project& project,
+                                   const Changes& steps) {
+  return split_git_path(path, project, [&](const std::string& folder) {
+    return find(steps, folder + "/HEAD") != nullptr || look_at(folder + "/HEAD").exists();
+  });
+}
+
+/// What must stay for the work trees of these git directories to go on working: the whole of one
+/// that the steps would remove, and otherwise its .git file.
+sys::Strings work_trees_to_keep(const sys::Strings& git_dirs, const Changes& steps) {
+  sys::Strings paths;
+  for (const Change& step : steps) {
+    if (step.after.exists() || !step.path.ends_with("/.git")) continue;
+    const std::string top = sys::parent_of(step.path);
+    const auto repository = host::repository_of(top);
+    const auto holds_it = [&](const auto& dir) { return sys::is_within(repository->git_dir, dir); };
+    if (!repository || std::ranges::none_of(git_dirs, holds_it)) continue;
+    if (is_removed(steps, top)) {
+      paths.push_back(top);
+    } else if (step.before.is_file()) {
+      paths.push_back(step.path);
+    }
   }
-  return false;
+  return paths;
 }
 
 /// True for the file of a ref, or of its log, unless the repository has that ref packed.
@@ -92,25 +120,38 @@ void drop_noise(const Archive& archive, Changes& changes) {
   });
 }
 
+bool holds_refs(const std::string& path, const host::Project& project) {
+  const auto place = git_path_of(path, project, {});
+  const GitFile kind = place ? place->kind() : GitFile::other;
+  return kind == GitFile::ref || kind == GitFile::packed_refs || kind == GitFile::reflog ||
+         kind == GitFile::reftable;
+}
+
 sys::Strings keep_repositories_whole(const host::Project& project, const sys::Strings& conflicts,
-                                     int64_t since, Changes& steps) {
-  sys::Strings torn;
-  for (const auto& path : conflicts) {
-    std::string git_dir = git_dir_around(path, project);
-    if (!git_dir.empty() && !sys::contains(torn, git_dir)) torn.push_back(std::move(git_dir));
+                                     Changes& steps) {
+  std::set<std::string> found;
+  for (const auto& path : conflicts) found.insert(git_dir_around(path, project));
+  for (const Change& step : steps) {
+    if (step.after.exists() || !step.path.ends_with("/HEAD")) continue;
+    const auto place = git_path_of(step.path, project, steps);
+    if (place && place->inner == "HEAD" && !is_emptied(steps, place->git_dir))
+      found.insert(git_dir_around(step.path, project));
   }
-  std::map<std::string, bool> used;
+  found.erase("");
+  const sys::Strings torn(found.begin(), found.end());
+  const sys::Strings kept = torn.empty() ? torn : work_trees_to_keep(torn, steps);
+
   const Changes planned = steps;
   std::erase_if(steps, [&](const Change& step) {
+    if (std::ranges::any_of(kept, [&](const auto& top) { return sys::is_within(step.path, top); }))
+      return true;
     const std::string git_dir = git_dir_around(step.path, project);
-    if (git_dir.empty()) return false;
-    const bool is_object = has_part(step.path, git_dir, "objects");
-    if (sys::contains(torn, git_dir))
+    const auto place = git_path_of(step.path, project, planned);
+    const bool is_object = place && place->kind() == GitFile::object;
+    if (found.contains(git_dir))
       return step.before.exists() ||
              !(is_object || is_of_a_new_ref(step.path, git_dir) || step.after.is_folder());
-    if (step.after.exists() || !is_object) return false;
-    if (!used.contains(git_dir)) used[git_dir] = was_used_after(git_dir, since, planned);
-    return used[git_dir];
+    return is_object && !step.after.exists() && !is_removed(planned, place->git_dir + "/HEAD");
   });
   return torn;
 }

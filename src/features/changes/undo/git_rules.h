@@ -1,6 +1,6 @@
-// The exceptions that undo and apply make for git's files, which cannot be restored one by one
-// without breaking the repository. It runs in the supervisor and in subcommands outside the jail.
-// Those files are untrusted: a command can write them.
+// The rules for git's files where undo and apply change them as files: in a repository that a run
+// has made or deleted, or has written without git. It runs in the supervisor and in subcommands
+// outside the jail. Those files are untrusted: a command can write them.
 #pragma once
 
 #include <string>
@@ -15,14 +15,17 @@ std::string git_dir_around(const std::string& path, const host::Project& project
 /// True if `path` is git's index, and both items stage the same.
 bool stage_the_same(const Archive& archive, const std::string& path, const Item& a, const Item& b);
 
-/// Drops the changes that were only `git status` noting times, and those that the repository's
-/// other work trees made meanwhile.
+/// For a record of format 1, which compares two trees: drops the changes that were only `git status`
+/// noting times, and those that the repository's other work trees made meanwhile.
 void drop_noise(const Archive& archive, Changes& changes);
 
-/// Takes out of `steps` what would leave a repository broken: all but new objects and refs where
-/// one of its files is in `conflicts`, and deletions of objects where it was used after `since`.
-/// Returns the git directories of the first kind.
+/// True for a file with refs or reflog entries, which --force must not replace.
+bool holds_refs(const std::string& path, const host::Project& project);
+
+/// Takes out of `steps` what would leave a repository broken. Objects go only with their whole
+/// repository. One that has a file in `conflicts`, or that the steps would remove only in part,
+/// just gains objects and new refs. Returns the git directories of that kind.
 sys::Strings keep_repositories_whole(const host::Project& project, const sys::Strings& conflicts,
-                                     int64_t since, Changes& steps);
+                                     Changes& steps);
 
 }  // namespace jail::changes::undo

@@ -31,7 +31,7 @@ class Planner {
     } else if (target.is_file() && !archive_.objects().open(target, loans_)) {
       plan_.unrecorded.push_back(change.path);
       unrecorded_inodes_.insert(target.inode);
-    } else if ((!as_expected && !force_) || !is_ours(change.path) ||
+    } else if ((!as_expected && (!force_ || holds_refs(change.path, archive_.project()))) || !is_ours(change.path) ||
                (target.exists() && !has_folder(sys::parent_of(change.path)))) {
       plan_.conflicts.push_back(change.path);
     } else {
@@ -40,7 +40,7 @@ class Planner {
     }
   }
 
-  Rewrite finish(int64_t since) {
+  Rewrite finish() {
     // A file that was left out and then renamed is the only copy of itself.
     std::erase_if(plan_.steps, [&](const Change& step) {
       return step.before.is_file() && step.before.size > 0 &&
@@ -50,7 +50,7 @@ class Planner {
     sys::Strings gaps = plan_.conflicts;
     gaps.insert(gaps.end(), plan_.unrecorded.begin(), plan_.unrecorded.end());
     plan_.repositories =
-        keep_repositories_whole(archive_.project(), gaps, force_ ? INT64_MAX : since, plan_.steps);
+        keep_repositories_whole(archive_.project(), gaps, plan_.steps);
     return std::move(plan_);
   }
 
@@ -101,10 +101,10 @@ Item identify(const std::string& path, const Item& known, Loans& loans) {
 }
 
 Rewrite plan_rewrite(const Archive& archive, const sys::Strings& roots, const Changes& wanted,
-                     int64_t since, bool force) {
+                     int64_t /*since*/, bool force) {
   Planner planner(archive, roots, force);
   for (const Change& change : wanted) planner.consider(change);
-  return planner.finish(since);
+  return planner.finish();
 }
 
 }  // namespace jail::changes::undo
