@@ -9,7 +9,8 @@ namespace jail::test::THIS_FILE {
 namespace {
 
 const Strings kRecorded = {"--snapshot"};
-const Strings kFormats = {"", "--ref-format=reftable"};
+const std::string kFiles;
+const std::string kReftables = "--ref-format=reftable";
 
 /// A repository with one commit, whose refs are in files or in reftables.
 class GitScene : public RepoScene {
@@ -49,7 +50,9 @@ class GitScene : public RepoScene {
 }  // namespace
 
 TEST_CASE("what a run does in git is undone, and done again") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   const std::string script = GENERATE(
       "echo two > file; mkdir d; echo new > d/new; git add .; git commit -qm second",
       "git switch -qc work; git mv file moved; git commit -qm move; git tag -am note v2",
@@ -63,7 +66,7 @@ TEST_CASE("what a run does in git is undone, and done again") {
       "! git merge -q main",
       "git commit -qm staged; git gc -q",
       "git worktree add -q -b inner inner; git -C inner commit -q --allow-empty -m inner");
-  CAPTURE(s.env.at("PATH"), script);
+  CAPTURE(script);
   s.prepare(R"(
     git switch -qc side; echo side > side; git add side; git commit -qm side; git switch -q main
     echo other > other; git add other; git commit -qm other; git tag v1
@@ -83,10 +86,12 @@ TEST_CASE("what a run does in git is undone, and done again") {
 }
 
 TEST_CASE("undo leaves the commits, tags and stashes that the user made, during the run or since") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   const bool during = GENERATE(true, false);
   const std::string collect = GENERATE("true", "git gc -q --prune=now");
-  CAPTURE(s.env.at("PATH"), during, collect);
+  CAPTURE(during, collect);
   s.prepare("git worktree add -q ../side");
   PausedJail run(s,
                  "echo two > file; git commit -qam theirs; git tag theirs; echo x > file; "
@@ -112,9 +117,11 @@ TEST_CASE("undo leaves the commits, tags and stashes that the user made, during 
 }
 
 TEST_CASE("a branch that the user has built on stays, and undo offers a revert") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   const std::string start = GENERATE("true", "git switch -qc work");
-  CAPTURE(s.env.at("PATH"), start);
+  CAPTURE(start);
   s.run(start +
         "; echo two > file; mkdir d; echo new > d/new; git add .; git commit -qm theirs; "
         "echo loose > loose");
@@ -144,7 +151,7 @@ TEST_CASE("a branch that the user has built on stays, and undo offers a revert")
 }
 
 TEST_CASE("a revert takes back only the run's commits") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   s.prepare("seq 20 > file; git commit -qam lines");
   SECTION("the user's commit lies between them") {
     PausedJail run(s, "sed -i 1s/.*/a/ file; git commit -qam a",
@@ -175,8 +182,22 @@ TEST_CASE("a revert takes back only the run's commits") {
   }
 }
 
+TEST_CASE("undo does not switch away from a branch on which the user has committed since") {
+  const GitScene s(kFiles);
+  s.prepare("git switch -qc dev; echo dev > file; git commit -qam dev; git switch -q main");
+  s.run("git switch -q dev");
+  s.prepare("echo mine > mine; git add mine; git commit -qm mine");
+  const std::string before = s.state();
+  const Result undone = s.undo();
+  CHECK(undone.code == 1);
+  CHECK_THAT(undone.err, has("HEAD is left alone"));
+  CHECK(s.state() == before);
+}
+
 TEST_CASE("undo leaves a branch that the user has used") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   s.run(
       "git branch new; git switch -qc work; echo two > file; git commit -qam theirs; "
       "git switch -q main");
@@ -205,7 +226,9 @@ TEST_CASE("undo leaves a branch that the user has used") {
 }
 
 TEST_CASE("the user's commits that only the run's merge leads to get a branch") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   const std::string merge = GENERATE("--ff-only", "--no-ff");
   s.prepare(
       "git switch -qc feature; for i in 1 2; do echo $i > f; git add f; git commit -qm mine$i; "
@@ -220,7 +243,7 @@ TEST_CASE("the user's commits that only the run's merge leads to get a branch") 
 }
 
 TEST_CASE("commits that a run has fetched, or made without a reflog, need no branch") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   s.prepare(
       "git clone -q . ../upstream; git remote add origin ../upstream; git config fetch.unpackLimit "
       "1; git -C ../upstream commit -q --allow-empty -m upstream");
@@ -234,7 +257,7 @@ TEST_CASE("commits that a run has fetched, or made without a reflog, need no bra
 }
 
 TEST_CASE("undo reverts the run's index entries, and leaves the user's") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   s.run("echo two > file; echo a > a; git add file a");
   SECTION("the user has staged another file") {
     s.prepare("echo mine > mine; git add mine");
@@ -265,7 +288,7 @@ TEST_CASE("undo reverts the run's index entries, and leaves the user's") {
 }
 
 TEST_CASE("a stash of the user's edits stays while they cannot be put back") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   s.write("file", "my edit\n");
   s.run("git stash -qm theirs");
   s.write("file", "my next edit\n");
@@ -276,7 +299,7 @@ TEST_CASE("a stash of the user's edits stays while they cannot be put back") {
 }
 
 TEST_CASE("undo of a path takes its file and its index entry, and leaves the refs") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   s.run("echo two > file; git commit -qam theirs; echo a > a; echo b > b; git add a b");
   CHECK(s.undo({"--", "a", "file"}));
   CHECK(s.log() + s.status() == "theirs\nfirst\nA  b\n M file\n");
@@ -285,28 +308,30 @@ TEST_CASE("undo of a path takes its file and its index entry, and leaves the ref
 }
 
 TEST_CASE("undo of .git takes the commits and leaves their files") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   s.run("echo two > file; git commit -qam theirs");
   CHECK(s.undo({"--", ".git"}));
   CHECK(s.log() + s.status() == "first\n M file\n");
 }
 
 TEST_CASE("jail changes and the preview list what the run did in git") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   const std::string first = s.prepare("git rev-parse HEAD").substr(0, 40);
   PausedJail run(s, "echo two > file; git commit -qam theirs; echo x > file; git stash -qm theirs",
                  "git tag v1", kRecorded);
   s.prepare("git tag mine");
   const std::string second = s.prepare("git rev-parse HEAD").substr(0, 40);
-  const auto moved = has("main " + first.substr(0, 7) + ".." + second.substr(0, 7));
-  CHECK_THAT(s.jail({"changes"}).out, moved && !has("v1"));
+  const std::string moved = "main " + first.substr(0, 7) + ".." + second.substr(0, 7);
+  CHECK_THAT(s.jail({"changes"}).out, has(moved) && !has("v1"));
   REQUIRE(run.go_on());
-  const auto all = moved && has("tag v1 added") && has("1 stash added") &&
-                   has("1 index entry changed") && !has("mine") && !has(".git");
-  CHECK_THAT(s.jail({"changes"}).out, all);
   const Result unasked = s.jail({"undo"});
   CHECK_FALSE(unasked);
-  CHECK_THAT(unasked.out, all);
+  for (const std::string& text : {s.jail({"changes"}).out, unasked.out}) {
+    CHECK_THAT(text, has(moved) && has("tag v1 added") && has("1 stash added") &&
+                         has("1 index entry changed") && !has("mine") && !has(".git"));
+  }
   CHECK_THAT(s.jail({"changes", "--", "file"}).out, has("1 index entry") && !has("main"));
   CHECK(s.host({"git", "apply", "--reverse", "--check"}, s.jail({"changes", "--patch"}).out));
   Strings listed;
@@ -322,7 +347,9 @@ TEST_CASE("jail changes and the preview list what the run did in git") {
 }
 
 TEST_CASE("undo leaves objects, and brings back those that the run has pruned") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   s.prepare("git switch -qc old; git commit -q --allow-empty -m old; git switch -q main");
   const Strings entries = s.reflog_entries();
   s.run(
@@ -339,7 +366,9 @@ TEST_CASE("undo leaves objects, and brings back those that the run has pruned") 
 }
 
 TEST_CASE("a run that commits and then deletes .git is undone") {
-  const GitScene s(GENERATE(from_range(kFormats)));
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
   s.prepare("echo mine > file; git stash -q; git gc -q");
   const std::string first = s.state();
   s.run("echo two > file; git commit -qam theirs; git stash drop -q; git tag v1; rm -rf .git");
@@ -349,7 +378,7 @@ TEST_CASE("a run that commits and then deletes .git is undone") {
 }
 
 TEST_CASE("a repository or a work tree that a run has made stays if the user has worked in it") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   const std::string make = GENERATE("git clone -q . made", "git worktree add -q made");
   const std::string work = GENERATE("git commit -q --allow-empty -m mine; git tag mine",
                                     "git tag mine $(git commit-tree -p HEAD -m mine HEAD^{tree})");
@@ -366,7 +395,7 @@ TEST_CASE("a repository or a work tree that a run has made stays if the user has
 }
 
 TEST_CASE("a commit in a submodule is undone") {
-  const GitScene s("");
+  const GitScene s(kFiles);
   s.prepare("git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib");
   const std::string first = s.state();
   s.run("cd lib; echo two > file; git commit -qam inner; cd ..; git commit -qam outer");

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "git/config.h"
+#include "git/user_config.h"
 #include "sys/files.h"
 #include "sys/path.h"
 #include "sys/resolve.h"
@@ -26,6 +27,27 @@ bool is_place_for_git_dir(std::string_view folder, const std::string& around,
   const std::string_view inner = folder.substr(around.size() + 1);
   return inner.starts_with("modules/") ||
          (inner.starts_with("worktrees/") && std::ranges::count(inner, '/') == 1);
+}
+
+/// As `git stash` and `git commit PATH` make, and rename index.lock to.
+bool is_temporary_index(std::string_view name) {
+  return name.starts_with("index.stash.") || name.starts_with("next-index-");
+}
+
+/// The options that give commits and reflog entries the user's name, as git's jail has no home.
+sys::Strings identity_options(const std::string& git_dir, const std::string& common_dir) {
+  const host::User user = host::User::current();
+  const std::optional<host::Repository> repository({git_dir, common_dir});
+  git::ConfigReader config(user, repository, false);
+  config.read_user_files();
+  config.read(common_dir + "/config");
+  const auto setting = [&](const std::string& key, const char* variable, const char* otherwise) {
+    std::string value = sys::value_of(sys::current_environment(), variable);
+    if (value.empty()) value = config.value(key);
+    return key + "=" + (value.empty() ? otherwise : value);
+  };
+  return {"-c", setting("user.name", "GIT_COMMITTER_NAME", "jail"), "-c",
+          setting("user.email", "GIT_COMMITTER_EMAIL", "jail@localhost")};
 }
 
 /// Looks each git directory up only once.
@@ -54,7 +76,7 @@ GitFile GitPath::kind() const {
   if (name == "packed-refs" || name == "packed-refs.new") return GitFile::packed_refs;
   if (sys::is_within(name, "logs")) return GitFile::reflog;
   if (sys::is_within(name, "reftable")) return GitFile::reftable;
-  if (name == "index") return GitFile::index;
+  if (name == "index" || is_temporary_index(name)) return GitFile::index;
   // A shared index is named by its content and never changes, as an object is.
   if (name.starts_with("sharedindex") || sys::is_within(name, "lfs/objects") ||
       sys::is_within(name, "lfs/tmp") ||
@@ -67,7 +89,7 @@ GitFile GitPath::kind() const {
 bool GitPath::is_temporary() const {
   if (inner.ends_with(".lock") || inner == "packed-refs.new" || inner.starts_with("lfs/tmp/") ||
       inner.starts_with("sharedindex_") || inner.starts_with("info/refs_") ||
-      inner.starts_with("index.stash.") || inner.starts_with("next-index-"))
+      is_temporary_index(inner))
     return true;
   return (inner.starts_with("objects/") && inner.find("/tmp_") != std::string::npos) ||
          inner.find("/.tmp-") != std::string::npos;
@@ -138,6 +160,10 @@ std::optional<std::string> run_git_in(const std::string& git_dir, git::JailedGit
     return {};
   // Without --work-tree, git would look for the one that core.worktree names.
   arguments.insert(arguments.begin(), {"--git-dir=" + git_dir, "--work-tree=" + common_dir});
+  if (access == git::JailedGit::Access::write) {
+    const sys::Strings identity = identity_options(git_dir, common_dir);
+    arguments.insert(arguments.begin(), identity.begin(), identity.end());
+  }
   return git::JailedGit(common_dir, access, arguments).finish(input);
 }
 

@@ -107,6 +107,16 @@ class RefPlanner {
     return {tree.moves.begin(), std::ranges::find(tree.moves, head, &CommitRange::from)};
   }
 
+  /// True unless the work tree's HEAD stays, or goes back only over moves of the session's.
+  bool would_stray(const WorkTreePlan& tree) {
+    const std::string target = refs_.head(tree.git_dir, planning_.targets);
+    std::string head = refs_.head(tree.git_dir);
+    for (auto move = tree.moves.rbegin(); move != tree.moves.rend() && head != target; ++move) {
+      if (head == move->to) head = move->from;
+    }
+    return head != target;
+  }
+
   /// A work tree's HEAD may only go back along the session's own moves, since its files do, and
   /// not to a branch that another work tree has taken. True if that rules out a target.
   bool hold_back_refs_of(const WorkTreePlan& tree) {
@@ -116,9 +126,8 @@ class RefPlanner {
     const bool is_taken = std::ranges::any_of(planning_.work_trees, [&](const WorkTreePlan& other) {
       return &other != &tree && !other.top.empty() && branch_of(other, targets) == branch;
     });
-    const bool strays = refs_.head(tree.git_dir, targets) != refs_.head(tree.git_dir) &&
-                        lasting_moves(tree).size() == tree.moves.size();
-    if (tree.top.empty() || !(strays || (is_taken && targets.contains(head)))) return false;
+    if (tree.top.empty() || !(would_stray(tree) || (is_taken && targets.contains(head))))
+      return false;
     const RefKey& culprit = targets.contains(head) ? head : branch;
     if (!targets.contains(culprit)) return false;
     if (culprit == head && conflicts_.contains(branch_of(tree, {}))) {

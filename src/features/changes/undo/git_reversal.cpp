@@ -18,6 +18,9 @@ bool awaits_its_file(const GitChange& change, const Changes& steps) {
     const Change* step = find(steps, sys::join_path(change.git_dir, name));
     return step != nullptr && step->after.exists();
   };
+  if (change.kind == GitChange::Kind::checkout || change.kind == GitChange::Kind::commit)
+    return false;
+  if (is_restored("HEAD") && !sys::stat_at(AT_FDCWD, change.git_dir + "/HEAD")) return true;
   switch (change.kind) {
     case GitChange::Kind::index:
       return is_restored("index");
@@ -25,8 +28,7 @@ bool awaits_its_file(const GitChange& change, const Changes& steps) {
       return is_restored("logs/" + change.name) || is_restored("reftable/tables.list");
     case GitChange::Kind::ref:
       return is_restored(change.name) || is_restored("packed-refs") ||
-             is_restored("reftable/tables.list") ||
-             (is_restored("HEAD") && !sys::stat_at(AT_FDCWD, change.git_dir + "/HEAD"));
+             is_restored("reftable/tables.list");
     default:
       return false;
   }

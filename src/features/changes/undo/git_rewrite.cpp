@@ -154,9 +154,27 @@ class GitWriter {
       change.after.empty() ? edit.remove.push_back(change.before)
                            : edit.add.push_back({change.position, change.after});
     }
+    GitChanges made = in_order_of_edit(changes, edit);
     if (name == git::kStash) move_stash(edit);
     if (!store_.value(name).empty()) git::edit_reflog(git_dir_, name, edit);
-    done_.insert(done_.end(), changes.begin(), changes.end());
+    done_.insert(done_.end(), made.begin(), made.end());
+  }
+
+  /// The additions, and then the removals from the newest on, each with the position that it has.
+  GitChanges in_order_of_edit(GitChanges changes, const git::ReflogEdit& edit) {
+    std::map<std::string, uint64_t, std::less<>> positions;
+    const git::Reflog log = git::edited_reflog(store_, changes[0].name, {edit.add, {}});
+    const bool has_reftables = store_.has_reftables();
+    for (size_t i = 0; i < log.size(); ++i)
+      positions.emplace(git::identity_of_entry(log[i].line), has_reftables ? log[i].position : i);
+    const auto removals = std::stable_partition(changes.begin(), changes.end(),
+                                                [](const auto& one) { return !one.after.empty(); });
+    for (GitChange& change : std::span(removals, changes.end())) {
+      const auto found = positions.find(git::identity_of_entry(change.before));
+      if (found != positions.end()) change.position = found->second;
+    }
+    std::ranges::sort(removals, changes.end(), std::greater(), &GitChange::position);
+    return changes;
   }
 
   /// Points refs/stash at what will be its newest entry. git logs that, so `edit` removes that too.

@@ -148,6 +148,8 @@ sys::Strings keep_repositories_whole(const host::Project& project, const sys::St
     const std::string git_dir = git_dir_around(step.path, project);
     const auto place = git_path_of(step.path, project, planned);
     const bool is_object = place && place->kind() == GitFile::object;
+    // A lock that is put back would stop every git.
+    if (place && step.path.ends_with(".lock") && step.after.is_file()) return true;
     if (found.contains(git_dir))
       return step.before.exists() ||
              !(is_object || is_of_a_new_ref(step.path, git_dir) || step.after.is_folder());

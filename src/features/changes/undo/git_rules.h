@@ -15,8 +15,8 @@ std::string git_dir_around(const std::string& path, const host::Project& project
 /// True if `path` is git's index, and both items stage the same.
 bool stage_the_same(const Archive& archive, const std::string& path, const Item& a, const Item& b);
 
-/// For a record of format 1, which compares two trees: drops the changes that were only `git status`
-/// noting times, and those that the repository's other work trees made meanwhile.
+/// For a record of format 1, which compares two trees: drops the changes that were only `git
+/// status` noting times, and those that the repository's other work trees made meanwhile.
 void drop_noise(const Archive& archive, Changes& changes);
 
 /// True for a file with refs or reflog entries, which --force must not replace.

@@ -31,7 +31,8 @@ class Planner {
     } else if (target.is_file() && !archive_.objects().open(target, loans_)) {
       plan_.unrecorded.push_back(change.path);
       unrecorded_inodes_.insert(target.inode);
-    } else if ((!as_expected && (!force_ || holds_refs(change.path, archive_.project()))) || !is_ours(change.path) ||
+    } else if ((!as_expected && (!force_ || holds_refs(change.path, archive_.project()))) ||
+               !is_ours(change.path) ||
                (target.exists() && !has_folder(sys::parent_of(change.path)))) {
       plan_.conflicts.push_back(change.path);
     } else {
@@ -49,8 +50,7 @@ class Planner {
     sort_by_path(plan_.steps);
     sys::Strings gaps = plan_.conflicts;
     gaps.insert(gaps.end(), plan_.unrecorded.begin(), plan_.unrecorded.end());
-    plan_.repositories =
-        keep_repositories_whole(archive_.project(), gaps, plan_.steps);
+    plan_.repositories = keep_repositories_whole(archive_.project(), gaps, plan_.steps);
     return std::move(plan_);
   }
 
