@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "support/catch.h"
@@ -11,6 +12,7 @@ namespace {
 const Strings kRecorded = {"--snapshot"};
 const std::string kFiles;
 const std::string kReftables = "--ref-format=reftable";
+const std::string kSha256 = "--object-format=sha256";
 
 /// A repository with one commit, whose refs are in files or in reftables.
 class GitScene : public RepoScene {
@@ -283,7 +285,9 @@ TEST_CASE("undo reverts the run's index entries, and leaves the user's") {
     const Result undone = s.undo();
     CHECK(undone.code == 1);
     CHECK_THAT(undone.err, has("index.lock"));
-    CHECK(s.exists(".git/index.lock"));
+    s.prepare("rm .git/index.lock");
+    CHECK(s.undo({undone.out.substr(undone.out.find("session ") + 8, 12)}));
+    CHECK(s.status().empty());
   }
 }
 
@@ -365,6 +369,18 @@ TEST_CASE("undo leaves objects, and brings back those that the run has pruned") 
   CHECK(s.host_sh("git fsck --strict"));
 }
 
+TEST_CASE("undo names a deleted branch whose commits the user has pruned") {
+  const GitScene s(kFiles);
+  s.prepare("git branch old $(git commit-tree -m old HEAD^{tree})");
+  s.run("git branch -qD old; git tag theirs");
+  s.prepare("git gc -q --prune=now");
+  const Result undone = s.undo();
+  CHECK(undone.code == 1);
+  CHECK_THAT(undone.err, has("refs/heads/old: git has pruned"));
+  CHECK(s.prepare("git fsck --strict >&2; git for-each-ref --format='%(refname)'") ==
+        "refs/heads/main\n");
+}
+
 TEST_CASE("a run that commits and then deletes .git is undone") {
   const std::string format = GENERATE(kFiles, kReftables);
   CAPTURE(format);
@@ -392,6 +408,64 @@ TEST_CASE("a repository or a work tree that a run has made stays if the user has
   CHECK(s.exists("made/.git") != may_go);
   CHECK(s.prepare(std::string(may_go ? "" : "cd made; ") +
                   "git fsck --strict >&2; git log --format=%s mine --") == "mine\nfirst\n");
+}
+
+TEST_CASE("a run in a linked work tree is undone, and the main one's work stays") {
+  const std::string format = GENERATE(kFiles, kReftables, kSha256);
+  CAPTURE(format);
+  GitScene s(format);
+  s.prepare("git worktree add -q ../side");
+  s.project = s.path("~/src/side");
+  PausedJail run(s,
+                 "echo two > file; git commit -qam theirs; git tag theirs; git update-ref "
+                 "refs/bisect/bad HEAD",
+                 "true", kRecorded);
+  s.prepare("cd ../app; git commit -q --allow-empty -m mine; echo x > file; git stash -qm mine");
+  REQUIRE(run.go_on());
+  CHECK(s.undo());
+  CHECK(s.log() + s.status() + s.log("main") + s.stashes() +
+            s.prepare("git tag; git for-each-ref refs/bisect") ==
+        "first\nmine\nfirst\nOn main: mine\n");
+  CHECK(s.host_sh("git fsck --strict"));
+}
+
+TEST_CASE("the commits of a run that was killed are undone") {
+  const GitScene s(kFiles);
+  const std::string first = s.state();
+  PausedJail run(s, "git switch -qc work; echo two > file; git commit -qam theirs", "true",
+                 kRecorded);
+  run.signal(SIGKILL);
+  run.finish();
+  REQUIRE(s.log() == "theirs\nfirst\n");
+  CHECK(s.undo());
+  CHECK(s.state() == first);
+}
+
+TEST_CASE("many deleted branches come back with their reflogs") {
+  const std::string format = GENERATE(kFiles, kReftables);
+  CAPTURE(format);
+  const GitScene s(format);
+  s.prepare("seq -f 'create refs/heads/b/%g HEAD' 1100 | git update-ref -m made --stdin");
+  const std::string list = "git log -g --branches --format='%gD %H %gs' | grep -c made$";
+  REQUIRE(s.prepare(list) == "1100\n");
+  s.run("seq -f 'delete refs/heads/b/%g' 1100 | git update-ref --stdin");
+  CHECK(s.undo());
+  CHECK(s.prepare(list) == "1100\n");
+}
+
+TEST_CASE("a split or sparse index is undone") {
+  const GitScene s(kFiles);
+  const std::string form =
+      GENERATE("git update-index --split-index", "git sparse-checkout set --sparse-index a");
+  CAPTURE(form);
+  s.prepare(
+      "mkdir a b; echo 1 | tee a/f b/f; git add .; git commit -qm folders; git switch -qc side; "
+      "echo 2 | tee a/f b/f; git commit -qam side; git switch -q main; " +
+      form);
+  const std::string first = s.state();
+  s.run("git merge -q side; echo new > a/new; git add a/new");
+  CHECK(s.undo());
+  CHECK(s.state() == first);
 }
 
 TEST_CASE("a commit in a submodule is undone") {

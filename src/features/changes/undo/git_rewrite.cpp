@@ -158,6 +158,9 @@ class GitWriter {
     if (name == git::kStash) move_stash(edit);
     if (!store_.value(name).empty()) git::edit_reflog(git_dir_, name, edit);
     done_.insert(done_.end(), made.begin(), made.end());
+    // Each edit adds a table, and every reader opens them all.
+    constexpr size_t kMaxLooseTables = 64;
+    if (store_.table_names().size() > kMaxLooseTables) git({"pack-refs"});
   }
 
   /// The additions, and then the removals from the newest on, each with the position that it has.
