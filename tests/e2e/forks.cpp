@@ -28,7 +28,7 @@ TEST_CASE("forks start from a session's files and home, diverge, and one is appl
   CHECK(s.jail({"--draft", "--name", "a", "sh", "-c", "cat ~/talk"}).out == "said\na\n");
 
   CHECK(s.jail({"changes", "a", "--against", "b", "--patch"}).out ==
-        "--- a/pick\n+++ b/pick\n@@ -1,1 +1,1 @@\n-b\n+a\n");
+        "diff --git a/pick b/pick\n--- a/pick\n+++ b/pick\n@@ -1,1 +1,1 @@\n-b\n+a\n");
   CHECK(s.jail({"apply", "b", "--yes"}));
   CHECK(s.prepare("ls; cat seen pick") == "node_modules\npick\nseen\ndep\nsaid\nb\n");
   CHECK(s.jail({"apply", "a", "--yes"}).code == 1);

@@ -54,7 +54,7 @@ TEST_CASE("a guarded file too large to read at a question is applied only if it 
   s.jail_sh("sed -i 's/^99999$/planted/' .envrc; head -c 17M /dev/zero > .exrc; echo a > file",
             mode);
   CHECK_THAT(s.jail({"changes", "--patch"}).out,
-             has("@@ -99999,1 +99999,1 @@\n-99999\n+planted\n") && has("too large to show"));
+             has(" 99998\n-99999\n+planted\n 100000\n") && has("too large to show"));
 
   Pty terminal(s.jailed({"apply"}));
   if (!mode.empty()) {

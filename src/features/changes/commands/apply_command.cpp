@@ -5,6 +5,7 @@
 #include "features/changes/commands/console.h"
 #include "features/changes/held.h"
 #include "features/changes/operations/apply.h"
+#include "features/changes/operations/patch.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 

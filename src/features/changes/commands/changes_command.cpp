@@ -3,13 +3,19 @@
 
 #include <nlohmann/json.hpp>
 
+#include <unistd.h>
+
+#include <set>
+
 #include "cli/output.h"
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
 #include "features/changes/commands/git_console.h"
 #include "features/changes/operations/list_changes.h"
+#include "features/changes/operations/patch.h"
 #include "features/changes/undo/git_rules.h"
 #include "sys/format.h"
+#include "sys/path.h"
 
 namespace jail::changes {
 namespace {
@@ -18,18 +24,23 @@ constexpr const char* kKindNames[] = {"held", "record", "draft", "snapshot"};
 /// Where the changes of each kind are, for JSON.
 constexpr const char* kPlaceNames[] = {"held", "host", "draft", "snapshot"};
 
-std::string patches(const Selection& selection, const Rows& rows) {
-  std::string text;
+void print_patch(const Selection& selection, const Rows& rows) {
+  const PatchForm form = ::isatty(STDOUT_FILENO) != 0 ? PatchForm::readable : PatchForm::exact;
+  std::set<std::string> parents;
+  for (const Row& row : rows) parents.insert(sys::parent_of(row.path));
   Rows in_git;
   for (const Row& row : rows) {
+    const bool follows_from_its_files =
+        row.is_folder() && parents.contains(row.path) &&
+        (row.before.what == "nothing" || row.after.what == "nothing");
     if (!row.guarded && !undo::git_dir_around(row.path, selection.archive().project()).empty()) {
       in_git.push_back(row);
-    } else if (!row.is_folder() || row.before.what == row.after.what) {
-      text += patch_of(selection, row);
+    } else if (!follows_from_its_files) {
+      cli::print(patch_of(selection, row, form));
     }
   }
-  for (const auto& line : sys::split(list_rows(selection, in_git), '\n')) text += "#" + line + "\n";
-  return text;
+  for (const auto& line : sys::split(list_rows(selection, in_git), '\n'))
+    cli::print("#" + line + "\n");
 }
 
 cli::Json to_json(const Selection& selection, const std::vector<ChangeSection>& sections,
@@ -44,7 +55,7 @@ cli::Json to_json(const Selection& selection, const std::vector<ChangeSection>& 
                                                        {"guarded", row.guarded},
                                                        {"in", place}});
       if (!row.keys.empty()) entry["keys"] = row.keys;
-      if (patch) entry["patch"] = patch_of(selection, row);
+      if (patch) entry["patch"] = patch_of(selection, row, PatchForm::exact);
     }
   }
   return listed;
@@ -100,7 +111,7 @@ int changes_command(const cli::Call& call) {
   for (const auto& [work, rows, git] : sections) {
     const std::string title =
         work ? title_of(*work) : sys::format("Against {}:\n", sys::printable(against));
-    cli::print(patch ? patches(selection, rows) : title + list_rows(selection, rows));
+    patch ? print_patch(selection, rows) : cli::print(title + list_rows(selection, rows));
     cli::print(list_git_changes(selection, git, patch ? "#" : ""));
   }
   if (sections.empty())

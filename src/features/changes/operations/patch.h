@@ -1,16 +1,26 @@
-// Makes the diff of two texts. The caller's process runs it, and neither text is trusted.
+// Writes changes as a patch in git's format. The caller's process runs it. A jailed command chose
+// the names and the content, so no form of a patch has a byte that can move the cursor or hide a
+// line.
 #pragma once
 
 #include <string>
-#include <string_view>
+
+#include "features/changes/operations/rows.h"
+#include "features/changes/operations/selection.h"
 
 namespace jail::changes {
 
-/// Beyond this, a search for the smallest diff could take minutes, so there is only one hunk.
-constexpr size_t kMaxDiffedSize = size_t{1} << 20;
+enum class PatchForm {
+  /// For a person: control characters are escaped, and binary content is left out.
+  readable,
+  /// For `git apply`: what would need escapes goes into a binary patch, after the escaped text.
+  /// If some content is not known, `git apply` refuses the whole patch.
+  exact,
+};
 
-/// The hunks of a unified diff. They are escaped: nothing in them can move the cursor or hide a
-/// line.
-std::string unified_hunks(std::string_view before, std::string_view after);
+/// What git cannot carry, such as an empty folder or a file outside the work tree, is described in
+/// lines that `git apply` passes over.
+std::string patch_of(const Selection& selection, const Row& row,
+                     PatchForm form = PatchForm::readable);
 
 }  // namespace jail::changes

@@ -2,6 +2,7 @@
 // caller's process runs it. Paths and content come from a jailed command and are not trusted.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -11,10 +12,14 @@
 
 namespace jail::changes {
 
+/// The largest file that a patch carries. `git apply` takes no patch above 1 GiB.
+constexpr size_t kMaxPatchedSize = size_t{256} << 20;
+
 /// One side of a change.
 struct Side {
   std::string what;  ///< "file", "executable file", "link", "folder", "pipe" or "nothing".
   std::function<std::optional<std::string>()> text;  ///< Empty if it is too large, or not recorded.
+  uint64_t size = 0;  ///< Of the text, if that is known without reading it.
 };
 
 /// A change as the user sees it, wherever it is kept.
@@ -36,8 +41,5 @@ using Rows = std::vector<Row>;
 Rows rows_of(const Selection& selection, const guard::Held& held);
 Rows rows_of(const Selection& selection, const undo::Changes& changes, bool guarded = false);
 sys::Strings paths_of(const Rows& rows);
-
-/// A unified diff, escaped, as it is for a person to judge.
-std::string patch_of(const Selection& selection, const Row& row);
 
 }  // namespace jail::changes
