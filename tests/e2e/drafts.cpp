@@ -73,7 +73,8 @@ TEST_CASE("a draft keeps the rest of a deletion, and what an undo took back") {
         "two\nfile\nnode_modules/p/.vscode/a\nold/keep\n");
 }
 
-TEST_CASE("apply leaves a file that the host has changed, during the run or after, unless forced") {
+TEST_CASE(
+    "apply changes nothing if the host has a rival edit, from the run or after, unless forced") {
   const RepoScene s;
   s.prepare("for f in during after deleted other; do echo old > $f; done");
   PausedJail run(
@@ -84,18 +85,19 @@ TEST_CASE("apply leaves a file that the host has changed, during the run or afte
   s.prepare("for f in after added deleted; do echo host > $f; done");
   const Result applied = s.jail({"apply", "--yes"});
   CHECK(applied.code == 1);
-  CHECK_THAT(applied.err, has("alone: added, after, deleted, during\n"));
+  CHECK_THAT(applied.err, has("applied: added, after, deleted, during\n"));
   CHECK(s.prepare("cat during after added deleted other; git ls-files") ==
-        "host\nhost\nhost\nhost\ndraft\nfile\nother\n");
+        "host\nhost\nhost\nhost\nold\nfile\n");
   CHECK(s.jail({"apply", "--yes", "--force"}));
-  CHECK(s.prepare("cat during after added; test ! -e deleted") == "draft\ndraft\ndraft\n");
+  CHECK(s.prepare("cat during after added; test ! -e deleted; git ls-files") ==
+        "draft\ndraft\ndraft\nfile\nother\n");
 }
 
 TEST_CASE("a draft's branch arrives though the host has committed meanwhile") {
   const RepoScene s;
   s.jail_sh("git checkout -qb idea; git commit -q --allow-empty -m drafted", {"--draft"});
   s.prepare("git commit -q --allow-empty -m mine");
-  CHECK_THAT(s.jail({"apply", "--yes"}).err, has("only gains objects and new refs"));
+  CHECK_THAT(s.jail({"apply", "--yes"}).err, has("you stay on main"));
   CHECK(s.prepare("git log -1 --format=%s; git log -1 --format=%s idea") == "mine\ndrafted\n");
   CHECK(s.host_sh("git fsck --strict"));
 }

@@ -66,9 +66,11 @@ class RenameHelper : public supervisor::RunningFeature {
 void lay_out(draft::Draft& draft, const plan::Plan& plan, const undo::Progress& progress) {
   draft::State& state = draft.state();
   state.roots = undo::roots_of(*plan.project);
+  state.copies.clear();
   const std::string trial = "drafts/" + state.label.name + "/trial";
   for (const auto& root : state.roots) {
-    state.is_copy |= !sandbox::can_overlay(root, sys::join_path(draft.archive().path(), trial));
+    state.copies.push_back(
+        sandbox::can_overlay(root, sys::join_path(draft.archive().path(), trial)) ? 0 : 1);
     draft.archive().remove(trial);
   }
   const auto is_hidden = [&](const std::string& path) {
@@ -95,9 +97,10 @@ void label_draft(draft::Draft& draft, const plan::Plan& plan) {
 }
 
 Drafting::Drafting(const plan::Plan& plan, plan::Additions& additions)
-    : plan_(plan), name_(plan.request.name.empty() ? plan.session : plan.request.name) {
-  const draft::Archive archive(plan.user, *plan.project);
-  draft::Draft draft(archive, name_);
+    : plan_(plan),
+      name_(plan.request.name.empty() ? plan.session : plan.request.name),
+      archive_(plan.user, *plan.project) {
+  draft::Draft draft(archive_, name_);
   draft::State& state = draft.state();
   occupied_ = draft.occupy();
   if (!occupied_)
@@ -110,31 +113,39 @@ Drafting::Drafting(const plan::Plan& plan, plan::Additions& additions)
   draft.is_new()
       ? lay_out(draft, plan, ProgressBar("copying the project", plan.is_quiet()).progress())
       : draft.refresh();
+  draft::restore_whiteouts(draft);
   draft::prepare_git(draft);
   sys::Strings hidden;
   for (const auto& [path, origin] : plan.facts.hidden) {
-    if (sys::is_within(path.real, plan.paths.project())) hidden.push_back(path.real);
+    if (draft.layout().root_of(path.real)) hidden.push_back(path.real);
   }
   draft::mark_hidden(draft, hidden);
 
   label_draft(draft, plan);
   draft.save();
+  bases_.emplace(draft, hidden);
+  bases_->list_host();
   for (size_t index = 0; index < state.roots.size(); ++index)
-    additions.layers.push_back({state.roots[index], draft.layer(index), !state.is_copy});
+    additions.layers.push_back({state.roots[index], draft.layer(index), state.copies[index] == 0});
   if (state.has_home && !plan.facts.home_store.empty()) additions.home_store = draft.home();
   // An overlay cannot rename every folder by itself.
-  if (!state.is_copy) additions.notified_calls = {"rename", "renameat", "renameat2"};
+  if (std::ranges::count(state.copies, 0) > 0)
+    additions.notified_calls = {"rename", "renameat", "renameat2"};
 }
 
 std::unique_ptr<supervisor::RunningFeature> Drafting::start(const supervisor::RunContext& context,
                                                             int root) {
+  root_ = sys::open_at(root, ".", O_PATH);
+  follower_ =
+      std::jthread([this](const std::stop_token& stop) { bases_->follow_host(root_.get(), stop); });
   return std::make_unique<RenameHelper>(context, root);
 }
 
 void Drafting::finish(supervisor::Outcome& outcome) try {
-  const draft::Archive archive(plan_.user, *plan_.project);
+  follower_ = {};
+  root_.reset();
   {
-    draft::Draft draft(archive, name_);
+    draft::Draft draft(archive_, name_);
     draft.refresh();
     draft.state().label.ended = undo::clock_now();
     // The overlay leaves a folder that even its owner cannot enter, which would stop an `rm -r`.
@@ -151,7 +162,7 @@ void Drafting::finish(supervisor::Outcome& outcome) try {
            sys::format("to go on: jail --draft --name {} …", name_)});
     }
   }
-  draft::prune_if_due(archive, plan_.settings<Snapshots>(), 0);
+  draft::prune_if_due(archive_, plan_.settings<Snapshots>(), 0);
 } catch (const std::exception& error) {
   terminal::print_notice(
       Tone::error,

@@ -3,6 +3,9 @@
 // and are not trusted.
 #pragma once
 
+#include <optional>
+#include <thread>
+#include "features/changes/draft/base_recorder.h"
 #include "features/changes/draft/draft.h"
 #include "supervisor/run_context.h"
 
@@ -14,15 +17,19 @@ class Drafting {
   Drafting(const plan::Plan& plan, plan::Additions& additions);
 
   /// Starts preparing the folder renames that overlayfs would refuse. `root` is the jail's root.
-  static std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context,
-                                                           int root);
+  std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context,
+                                                    int root);
   /// Sums the changes up. A draft that has neither changes nor a name is removed.
   void finish(supervisor::Outcome& outcome);
 
  private:
   const plan::Plan& plan_;
   std::string name_;
+  draft::Archive archive_;
   sys::Fd occupied_;
+  std::optional<draft::BaseRecorder> bases_;
+  sys::Fd root_;
+  std::jthread follower_;
 };
 
 /// Gives a new draft its layers: overlays where they can be mounted, or else copies.

@@ -70,7 +70,7 @@ std::unique_ptr<supervisor::RunningFeature> Protection::start(
     const supervisor::RunContext& context) {
   context_ = &context;
   auto running = std::make_unique<Protecting>();
-  if (drafting_) running->drafting = Drafting::start(context, context.jail.root());
+  if (drafting_) running->drafting = drafting_->start(context, context.jail.root());
   if (!guard_) return running;
   running->writes =
       context.calls.handle_writes(*this, sandbox::monitor::watched_folders(plan_->spec));

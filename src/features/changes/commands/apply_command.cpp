@@ -1,8 +1,10 @@
 // `jail apply`, which runs in the user's terminal. Its words are trusted; the changes that it shows
 // and applies were made by a jailed command.
 
+#include <algorithm>
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
+#include "features/changes/delivery_report.h"
 #include "features/changes/held.h"
 #include "features/changes/operations/apply.h"
 #include "features/changes/operations/patch.h"
@@ -32,11 +34,19 @@ bool confirm_apply(const Selection& selection, const Work& work, const ApplyPrev
   return confirm_these("apply", yes);
 }
 
-void report_applied(const Selection& selection, const Work& work, const ApplyResult& result) {
+void report_applied(const Selection& selection, const ApplyRequest& request,
+                    const ApplyResult& result) {
+  const Work& work = request.work;
   for (const auto& error : result.errors) terminal::print_notice(error);
   report_too_large(work, show_all(selection, result.too_large));
-  report_gaps(selection, result.gaps, "apply " + work.word());
-  report_rewritten(result.rewritten);
+  report_delivery(selection.user(), selection.archive().project(), work.word(), result.delivery);
+  if (!request.branch.empty() && result.is_whole) {
+    cli::print(sys::printable(
+                   sys::format("The draft is on the branch {}. To drop the draft: jail discard {}",
+                               request.branch, work.word())) +
+               "\n");
+  }
+  report_rewritten({.undo_id = result.undo_id});
   report_committed(show_all(selection, result.committed));
   if (result.failure) throw sys::Error(*result.failure);
   if (result.withheld.empty()) return;
@@ -52,10 +62,15 @@ void report_applied(const Selection& selection, const Work& work, const ApplyRes
 int apply_command(const cli::Call& call) {
   bool yes = false;
   ApplyRequest request{};
-  cli::Parser parser("apply [SESSION] [--yes] [--force] [-- PATH...]",
+  cli::Parser parser("apply [SESSION] [--yes] [--force] [--branch NAME] [-- PATH...]",
                      "Gives the host a draft's changes, or what a run wrote to guarded paths.");
   parser.flag("-y,--yes", "Do not ask", yes);
-  parser.flag("--force", "Replace files that have changed on the host since", request.force);
+  parser.flag("--force", "Replace the files that conflict with the host's", request.force);
+  parser.option("--branch", "NAME", "Put a draft on a new branch, and leave the work tree alone",
+                [&](const std::string& name) {
+                  if (name.empty()) throw sys::Error("--branch needs a name");
+                  request.branch = name;
+                });
   const Selection selection = parse_selection(parser, call.words);
   request.confirm = [&](const ApplyPreview& preview) {
     return confirm_apply(selection, request.work, preview, yes);
@@ -67,12 +82,15 @@ int apply_command(const cli::Call& call) {
     };
   }
 
-  const std::vector<Work> picked = pick_to_apply(selection);
+  std::vector<Work> picked = pick_to_apply(selection);
+  const auto is_held = [](const Work& work) { return work.kind == Kind::held; };
+  if (!request.branch.empty() && !std::ranges::all_of(picked, is_held))
+    std::erase_if(picked, is_held);
   bool is_whole = true;
   for (const Work& work : picked) {
     request.work = work;
     const ApplyResult result = apply_work(selection, request);
-    report_applied(selection, work, result);
+    report_applied(selection, request, result);
     is_whole &= result.is_whole;
   }
   if (picked.empty()) cli::print("There is nothing to apply.\n");

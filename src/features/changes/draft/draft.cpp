@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <utility>
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/marks.h"
 #include "features/changes/undo/git_rules.h"
@@ -42,12 +43,18 @@ std::string Draft::folder() const { return archive_.path() + "/drafts/" + state_
 
 std::string Draft::layer(size_t index) const { return sys::format("{}/{}", folder(), index); }
 
-std::string Draft::place_of(const std::string& path) const {
-  for (size_t index = 0; index < state_.roots.size(); ++index) {
-    if (sys::is_within(path, state_.roots[index]))
-      return sys::rebase(path, state_.roots[index], layer(index) + "/files");
-  }
-  throw sys::Error(path + " is no part of the draft");
+bool Draft::is_copied(const std::string& path) const {
+  const auto index = layout().root_of(path);
+  return index && state_.copies.at(*index) != 0;
+}
+
+Item Draft::view(const std::string& path) const {
+  const Change* known = undo::find(state_.known, path);
+  const bool is_own = known != nullptr && known->after.type != Item::Type::skipped;
+  if (!is_own && is_copied(path)) return {};
+  Item item = is_own ? known->after : undo::look_at(path);
+  if (item.is_file()) item.source = is_own ? place_of(path) : path;
+  return item;
 }
 
 void Draft::refresh() { state_.known = read_layers(*this); }
@@ -72,14 +79,28 @@ Changes Draft::changes() const {
 }
 
 void Draft::agree_on(const Changes& changes, bool applied) {
+  Changes unapplied;
   for (Change& known : state_.known) {
     const Change* agreed = undo::find(changes, known.path);
+    const Change* earlier = undo::find(state_.unapplied, known.path);
+    if (applied && agreed != nullptr) {
+      unapplied.push_back({known.path, known.before, {}, known.raced});
+    } else if (!applied && earlier != nullptr &&
+               (agreed != nullptr || is_merged_by_git(archive_, known.path))) {
+      // What the undo has put back may hold edits of the user's, which the draft never saw.
+      known.before = earlier->before;
+      known.raced = earlier->raced;
+      agreed = nullptr;
+    }
+    if (earlier != nullptr && (!applied || agreed == nullptr)) unapplied.push_back(*earlier);
     if (agreed == nullptr) continue;
     known.before = agreed->after;
+    known.before.source.clear();
     known.raced = false;
     if (applied && known.after.is_file() && known.after.id.empty())
       known.after.id = agreed->after.id;
   }
+  state_.unapplied = std::move(unapplied);
 }
 
 void Draft::save() { archive_.save(file_of(state_.label.name), state_); }

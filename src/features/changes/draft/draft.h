@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <cstdint>
+#include "features/changes/draft/layout.h"
 #include "features/changes/undo/archive.h"
 
 namespace jail::changes::draft {
@@ -24,21 +26,32 @@ struct State {
   undo::Label label;
   Launch launch;
   int64_t created = 0;
-  bool is_copy = false;  ///< Its layers are whole copies, as no overlay could be mounted.
   bool has_home = false;
   sys::Strings roots;
+  /// For each root, 1 if its layer is a whole copy, as no overlay could be mounted.
+  std::vector<uint8_t> copies;
+  /// The user did not ask for this draft: it stands in for the write monitor.
+  bool applies_at_exit = false;
+  /// The commit that the host had checked out when the draft's changes began, or "".
+  std::string start;
   undo::Guarding guarding;
   /// Each path that its layers hold or delete. `before` is what the host had when the draft first
   /// touched it, and `after` is what the draft has. An `after` of type `skipped` means that the
   /// host's own file still shows through.
   Changes known;
+  /// The `before` that each path in `known` had until it was last applied, for an undo of that.
+  Changes unapplied;
 
   void relocate(const host::Relocation& today) {
     launch.relocate(today);
     undo::relocate_changes(known, today);
+    undo::relocate_changes(unapplied, today);
   }
   void fields(auto& codec) {
-    codec(label, launch, created, is_copy, has_home, roots, guarding, known);
+    uint8_t has_only_copies = 0;  // Version 1 had no other kind of copy.
+    codec(label, launch, created, has_only_copies, has_home, roots, guarding, known);
+    if (codec.version() >= 2) codec(copies, applies_at_exit, start, unapplied);
+    copies.resize(roots.size(), has_only_copies);
   }
 };
 
@@ -65,14 +78,19 @@ class Draft {
   /// copy, and the overlay's `work`.
   std::string layer(size_t index) const;
   /// Where the draft keeps its version of `path`.
-  std::string place_of(const std::string& path) const;
+  std::string place_of(const std::string& path) const { return layout().place_of(path); }
+  Layout layout() const { return {folder(), state_.roots}; }
+  /// True if `path` lies in a root whose layer is a whole copy.
+  bool is_copied(const std::string& path) const;
+  /// The draft's version of `path`, as of the last refresh(). A file has its `source`.
+  Item view(const std::string& path) const;
 
   /// Brings State::known up to date with the layers.
   void refresh();
   /// The draft's changes that the host does not have yet, as of the last refresh().
   Changes changes() const;
-  /// Records that the host now has the `after` of each change. `applied` says that these came from
-  /// the draft.
+  /// With `applied`, records that the host has been given the `after` of each change, and has it
+  /// or has merged it. Otherwise `changes` were made by the undo of an apply.
   void agree_on(const Changes& changes, bool applied);
 
   void save();

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 
 #include "features/changes/draft/layer.h"
+#include "features/changes/undo/git_dirs.h"
 #include "git/keys.h"
+#include "git/refs.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -27,11 +29,35 @@ bool is_touched(const Draft& draft, const std::string& path) {
          !known->before.same_as(known->after);
 }
 
+/// The user's git deletes reftables as it compacts them, so the draft gets copies of its own.
+void copy_reftables(Draft& draft, const std::string& git_dir) {
+  const std::string folder = git_dir + "/reftable/";
+  if (is_touched(draft, folder + "tables.list") || draft.is_copied(git_dir)) return;
+  sys::Strings names = git::RefStore(git_dir).table_names();
+  if (names.empty()) return;
+  names.emplace_back("tables.list");
+  Changes copies;
+  for (const auto& name : names) {
+    Item item = undo::look_at(folder + name);
+    const sys::Fd file =
+        name.find('/') == std::string::npos ? undo::open_file(folder + name) : sys::Fd();
+    if (!file) return;
+    draft.archive().objects().add(file.get(), item);
+    copies.push_back({folder + name, item, item});
+  }
+  undo::sort_by_path(copies);
+  write_layers(draft, copies);
+}
+
 }  // namespace
 
 void prepare_git(Draft& draft) {
   const auto& repository = draft.archive().project().repository;
-  if (!repository) return;
+  if (!repository || !draft.layout().root_of(repository->common_dir)) return;
+  if (draft.state().start.empty() || draft.changes().empty())
+    draft.state().start = undo::RefReader().head(repository->git_dir);
+  copy_reftables(draft, repository->common_dir);
+  if (repository->git_dir != repository->common_dir) copy_reftables(draft, repository->git_dir);
   const undo::Objects& objects = draft.archive().objects();
   sys::Strings configs;
   find_configs(repository->common_dir, configs);

@@ -8,7 +8,7 @@ namespace jail::changes::draft {
 
 /// Gives the draft a copy of git's configuration without its credentials. Also saves the host's
 /// index as it is now, to compare with later: the user's git rewrites that file often, mostly
-/// without changing what it stages.
+/// without changing what it stages. Notes the commit at which the draft starts, too.
 void prepare_git(Draft& draft);
 
 }  // namespace jail::changes::draft

@@ -4,16 +4,15 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
+#include <utility>
+#include "features/changes/draft/bases.h"
 #include "features/changes/draft/layer.h"
+#include "features/changes/undo/git_dirs.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
 namespace jail::changes::draft {
 namespace {
-
-/// The largest host file whose old content is saved, for patches and for comparing git's files. A
-/// larger one is known only by its hash and timestamps.
-constexpr uint64_t kMaxKeptSize = uint64_t{64} << 20;
 
 bool is_opaque(int dir) {
   char value = 0;
@@ -26,14 +25,20 @@ class LayerReader {
 
   Changes run() {
     for (const auto& root : state_.roots)
-      read(root, loans_.look_at(draft_.place_of(root)), true, false);
+      read(root, loans_.look_at(draft_.place_of(root)), !draft_.is_copied(root), false);
     undo::sort_by_path(found_);
     Changes untouched;
     for (Change old : state_.known) {
       if (undo::find(found_, old.path) != nullptr) continue;
-      if (state_.is_copy) old.after = {};
-      if (state_.is_copy || old.after.type == Item::Type::skipped)
-        untouched.push_back(std::move(old));
+      // A file that reached the host while the overlay was mounted leaves no whiteout when the
+      // command deletes it.
+      const bool is_deleted =
+          draft_.is_copied(old.path) || (undo::find(state_.unapplied, old.path) != nullptr &&
+                                         old.before.exists() && undo::look_at(old.path).exists());
+      if (old.after.type != Item::Type::skipped && !is_deleted) continue;
+      if (draft_.is_copied(old.path) || old.after.type != Item::Type::skipped) old.after = {};
+      keep_if_deleted(old);
+      untouched.push_back(std::move(old));
     }
     found_.insert(found_.end(), untouched.begin(), untouched.end());
     undo::sort_by_path(found_);
@@ -41,9 +46,9 @@ class LayerReader {
   }
 
  private:
-  /// `on_host` is false if the host is known to have nothing at `path`.
+  /// `on_host` is false if nothing of the host's can show at `path`.
   void read(const std::string& path, const Item& item, bool on_host, bool opaque) {
-    const Item host = on_host && !state_.is_copy ? undo::look_at(path) : Item();
+    const Item host = on_host ? undo::look_at(path) : Item();
     note(path, item, host);
     std::vector<sys::Entry> own;
     if (item.is_folder()) {
@@ -57,28 +62,60 @@ class LayerReader {
       for (const auto& entry : own) items.push_back(undo::look_at(dir.get(), entry.name));
       dir.reset();
       for (size_t i = 0; i < own.size(); ++i)
-        read(sys::join_path(path, own[i].name), items[i], host.is_folder(), opaque);
+        read_entry(sys::join_path(path, own[i].name), items[i], host.is_folder(), opaque);
     }
     if (!host.is_folder() || (item.is_folder() && !opaque)) return;
     auto next = own.begin();
     for (const auto& entry : sys::list_directory(undo::open_path(path, O_PATH).get())) {
       while (next != own.end() && next->name < entry.name) ++next;
       if (next == own.end() || next->name != entry.name)
-        read(sys::join_path(path, entry.name), {}, true, true);
+        read_entry(sys::join_path(path, entry.name), {}, true, true);
     }
   }
 
-  void note(const std::string& path, const Item& item, const Item& host) {
+  /// A root within another has a layer of its own.
+  void read_entry(const std::string& path, const Item& item, bool on_host, bool opaque) {
+    if (!sys::contains(state_.roots, path)) read(path, item, on_host, opaque);
+  }
+
+  /// The change at a path that the draft has touched since it was last read, without its `after`.
+  Change first_change(const std::string& path, const Item& item, const Item& host) {
+    if (draft_.is_copied(path)) return {path};
+    if (const Item* base = bases_.find(layout_.key_of(path))) {
+      const bool looks_unchanged = base->id.empty() && base->is_file() && host.is_same_file(*base);
+      return {path, *base, {}, looks_unchanged && host.ctime != base->ctime};
+    }
+    if (!host.exists() || (item.type == host.type && is_copy_of(layout_.place_of(path), path)))
+      return {path, host};
+    // The user has made the host's file since, unless the run was one that noted no bases.
+    return bases_.exists() ? Change{path} : Change{path, host, {}, !host.is_folder()};
+  }
+
+  /// The version of git's index that prepare_git() saved serves only if there is no later one.
+  Change starting_point(const std::string& path, const Item& item, const Item& host) {
     const Change* old = undo::find(state_.known, path);
-    Change change =
-        old != nullptr
-            ? *old
-            : Change{path, host, {}, !host.is_folder() && host.ctime > state_.label.started};
+    if (old != nullptr && old->after.type != Item::Type::skipped) return *old;
+    Change first = first_change(path, item, host);
+    const bool is_at_hand = first.before.is_file() && !first.raced &&
+                            (!first.before.id.empty() || host.is_same_file(first.before));
+    return old == nullptr || is_at_hand ? first : *old;
+  }
+
+  void note(const std::string& path, const Item& item, const Item& host) {
+    Change change = starting_point(path, item, host);
     const std::string known_id = change.after.vouches_for(item) ? change.after.id : "";
     change.after = item;
     if (item.is_file()) change.after.id = known_id;
     if (item.is_file() && change.before.is_file()) read_both(change);
-    if (old != nullptr || host.exists() || item.exists()) found_.push_back(std::move(change));
+    keep_if_deleted(change);
+    if (change.before.exists() || host.exists() || item.exists())
+      found_.push_back(std::move(change));
+  }
+
+  void keep_if_deleted(Change& change) {
+    if (change.before.is_file() && !change.after.exists() &&
+        is_merged_by_git(draft_.archive(), change.path))
+      keep_before(change);
   }
 
   /// Compares the two versions by content: overlayfs copies a file up when it is opened for
@@ -90,23 +127,54 @@ class LayerReader {
       if (const sys::Fd file = loans_.open_file(draft_.place_of(path)))
         after.id = undo::hash_content(file.get());
     }
+    keep_before(change);
+  }
+
+  /// Saves the content that the change started from, if the host still has it.
+  void keep_before(Change& change) {
+    auto& [path, before, after, raced] = change;
     const undo::Objects& objects = draft_.archive().objects();
     if ((!before.id.empty() && before.id == after.id) || objects.has(before.id, before.size))
       return;
     const sys::Fd file =
         undo::look_at(path).is_same_file(before) ? undo::open_file(path) : sys::Fd();
-    if (file && before.id.empty()) before.id = undo::hash_content(file.get());
-    if (file && before.id != after.id && before.size <= kMaxKeptSize)
-      objects.add(file.get(), before);
+    if (!file) return;
+    const std::string id = undo::hash_content(file.get());
+    if (before.id.empty()) before.id = id;
+    Item kept = before;
+    if (id == before.id && id != after.id && before.size <= kMaxKeptSize)
+      objects.add(file.get(), kept);
   }
 
   const Draft& draft_;
   const State& state_;
+  const Layout layout_ = draft_.layout();
+  BaseReader bases_{layout_};
   undo::Loans loans_;
   Changes found_;
 };
 
 }  // namespace
+
+bool is_copy_of(const std::string& place, const std::string& path) {
+  const Item own = undo::look_at(place);
+  const Item host = undo::look_at(path);
+  if (own.type != host.type || !own.is_file()) return own.type == host.type && own.id == host.id;
+  if (own.size != host.size) return false;
+  const sys::Fd own_file = undo::open_file(place);
+  const sys::Fd host_file = undo::open_file(path);
+  return own_file && host_file &&
+         undo::hash_content(own_file.get()) == undo::hash_content(host_file.get());
+}
+
+bool is_merged_by_git(const Archive& archive, const std::string& path) {
+  using enum undo::GitFile;
+  const auto in_git = undo::split_git_path(path, archive.project(), [](const std::string& folder) {
+    return undo::look_at(folder + "/HEAD").is_file();
+  });
+  const undo::GitFile kind = in_git ? in_git->kind() : other;
+  return kind != other && kind != note && kind != object;
+}
 
 Changes read_layers(const Draft& draft) { return LayerReader(draft).run(); }
 

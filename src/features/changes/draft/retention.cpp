@@ -90,8 +90,11 @@ class ReachableObjects {
 
 void mark_what_stays(const Archive& archive, int64_t oldest, ReachableObjects& reachable) {
   for (const Item& tree : archive.cached_trees(oldest)) reachable.add_tree(tree);
-  for (const auto& label : Draft::list(archive))
-    reachable.add(archive.load<State>(Draft::file_of(label.name)).value().known);
+  for (const auto& label : Draft::list(archive)) {
+    const State state = archive.load<State>(Draft::file_of(label.name)).value();
+    reachable.add(state.known);
+    reachable.add(state.unapplied);
+  }
   for (const auto& label : NamedSnapshot::list(archive)) {
     const NamedSnapshot snapshot =
         archive.load<NamedSnapshot>(NamedSnapshot::file_of(label.name)).value();

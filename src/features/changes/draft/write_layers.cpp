@@ -26,7 +26,7 @@ class LayerWriter {
     if (was_folder && !item.is_folder()) sys::remove_tree(dir.get(), name);
     if (!item.exists()) {
       if (was_there) ::unlinkat(dir.get(), name.c_str(), 0);
-      if (!draft_.state().is_copy && undo::look_at(path).exists())
+      if (!draft_.is_copied(path) && undo::look_at(path).exists())
         sys::check(::mknodat(dir.get(), name.c_str(), S_IFCHR, 0), "delete", path);
       return {};
     }
@@ -35,7 +35,7 @@ class LayerWriter {
     Item made = undo::make_item(dir.get(), name, item, content.get(), archive_.owner());
     // The folder replaces a whiteout or a file. Make it opaque, so that the host's entries stay
     // deleted.
-    if (item.is_folder() && was_there && !was_folder && !draft_.state().is_copy)
+    if (item.is_folder() && was_there && !was_folder && !draft_.is_copied(path))
       sys::check(::fsetxattr(sys::open_at(dir.get(), name, O_RDONLY).get(), kOpaque, "y", 1, 0),
                  "write", path);
     loans_.leave(place, made);
@@ -65,18 +65,20 @@ class LayerWriter {
 
 /// Lists the host's files for a copy. A hidden file or folder is listed as an empty one, to be the
 /// mount point of its mask.
-void list_host(const Archive& archive, const std::string& path,
+void list_host(const Draft& draft, const std::string& path,
                const std::function<bool(const std::string&)>& is_hidden, Changes& all) {
   Item item = undo::look_at(path);
   if (!item.exists()) return;
   const bool hidden = is_hidden(path);
   if (item.is_file()) item.source = path;
   if (item.is_file() && hidden)
-    item = {.type = item.type, .mode = item.mode, .id = archive.objects().add("")};
+    item = {.type = item.type, .mode = item.mode, .id = draft.archive().objects().add("")};
   all.push_back({path, item, item});
   if (!item.is_folder() || hidden) return;
-  for (const auto& entry : sys::list_directory(undo::open_path(path, O_PATH).get()))
-    list_host(archive, sys::join_path(path, entry.name), is_hidden, all);
+  for (const auto& entry : sys::list_directory(undo::open_path(path, O_PATH).get())) {
+    const std::string inner = sys::join_path(path, entry.name);
+    if (!sys::contains(draft.state().roots, inner)) list_host(draft, inner, is_hidden, all);
+  }
 }
 
 }  // namespace
@@ -94,11 +96,21 @@ void make_layers(Draft& draft, const std::function<bool(const std::string&)>& is
                     {.type = Item::Type::folder}, -1, draft.archive().owner());
     const std::string& root = state.roots[index];
     list_host(
-        draft.archive(), root,
-        [&](const std::string& path) { return !state.is_copy || is_hidden(path); }, all);
+        draft, root,
+        [&](const std::string& path) { return state.copies[index] == 0 || is_hidden(path); }, all);
   }
   undo::sort_by_path(all);
   write_layers(draft, all, progress);
+}
+
+void restore_whiteouts(Draft& draft) {
+  Changes deleted;
+  for (const Change& change : draft.state().known) {
+    if (change.before.exists() && !change.after.exists() &&
+        undo::find(draft.state().unapplied, change.path) != nullptr)
+      deleted.push_back(change);
+  }
+  write_layers(draft, deleted);
 }
 
 void write_layers(Draft& draft, const Changes& changes, const undo::Progress& progress) {

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "features/changes/draft/branch.h"
 #include "features/changes/guard/review.h"
 #include "features/changes/operations/drafted.h"
+#include "features/changes/undo/rewrite.h"
+#include "sys/hash.h"
 
 namespace jail::changes {
 namespace {
@@ -79,29 +82,32 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
   const Selection& selection = drafted.selection;
   draft::Draft& draft = drafted.draft;
   draft::Flags flags(selection.archive(), draft.state().guarding, drafted.all);
-  result.gaps = undo::plan_rewrite(selection.archive(), draft.state().roots, wanted,
-                                   draft.state().created, request.force);
-  undo::Record record{.draft = request.work.word(),
-                      .roots = draft.state().roots,
-                      .changes = std::exchange(result.gaps.steps, {})};
-  result.rewritten = rewrite(selection, record, "apply");
+  undo::Record record{.label = {.session = sys::random_hex(6), .command = "jail apply"}};
+  if (request.branch.empty()) {
+    result.delivery = draft::deliver(draft, wanted, drafted.sorted.merged, request.force, record);
+  } else {
+    record.roots = draft.state().roots;
+    record.git = {draft::commit_to_branch(draft, wanted, request.branch)};
+    result.delivery.problems = undo::carry_out(selection.archive(), record);
+  }
+  if (!record.changes.empty() || !record.git.empty()) result.undo_id = record.label.session;
   result.committed = flags.note_applied();
 
-  std::erase_if(record.changes,
-                [&](const auto& change) { return drafted.sorted.merged.contains(change.path); });
-  draft.agree_on(record.changes, true);
-  const bool is_whole = is_complete(result.gaps) && result.rewritten.problems.empty();
-  const bool is_spent = is_whole && result.withheld.empty() &&
+  // A branch lacks the files that git ignores, so its draft stays.
+  const bool is_spent = result.delivery.is_whole() && result.withheld.empty() &&
+                        request.branch.empty() &&
                         (selection.paths().empty() || wanted.size() >= drafted.all.size());
   if (is_spent && draft.occupy()) {
     draft.remove();
   } else {
     draft.save();
+    draft::keep_delivered(draft, record);
   }
-  result.is_whole = is_whole;
+  result.is_whole = result.delivery.is_whole();
 }
 
 ApplyResult apply_draft(const Selection& selection, const ApplyRequest& request) {
+  if (!request.branch.empty()) draft::require_free_branch(selection.archive(), request.branch);
   Drafted drafted(selection, request.work);
   const ApplyPreview preview{.rows = drafted.rows()};
   selection.require(paths_of(preview.rows));
@@ -125,6 +131,9 @@ std::vector<Work> pick_to_apply(const Selection& selection) {
 }
 
 ApplyResult apply_work(const Selection& selection, const ApplyRequest& request) {
+  if (!request.branch.empty() && request.work.kind != Kind::draft)
+    throw sys::Error("--branch is for a draft, and these changes are held",
+                     "apply them without it");
   return (request.work.kind == Kind::draft ? apply_draft : apply_held)(selection, request);
 }
 

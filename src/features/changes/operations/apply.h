@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "features/changes/operations/rewriting.h"
+#include "features/changes/draft/deliver.h"
 #include "features/changes/operations/rows.h"
 
 namespace jail::changes {
@@ -18,8 +18,10 @@ struct ApplyPreview {
 };
 
 struct ApplyRequest {
-  Work work;           ///< One of pick_to_apply().
-  bool force = false;  ///< Replace files that have changed on the host since.
+  Work work;  ///< One of pick_to_apply().
+  bool force =
+      false;  ///< Where the host has changed a file too, and it cannot be merged, replace it.
+  std::string branch;  ///< For a draft: put it on this new branch, and leave the work tree alone.
   /// Called once, before anything is changed. Unless it returns true, nothing is.
   std::function<bool(const ApplyPreview&)> confirm;
   /// Called for each guarded change of a draft whose path was not named. If it is null, or returns
@@ -36,8 +38,8 @@ struct ApplyResult {
   // The rest is for a draft.
   sys::Strings withheld;   ///< The guarded paths that stay in it.
   sys::Strings too_large;  ///< Those of them that were too large to ask about.
-  undo::Rewrite gaps;      ///< What was left alone. It has no steps.
-  Rewritten rewritten;
+  draft::Delivery delivery;
+  std::string undo_id;     ///< The session to undo to take it back. Empty if nothing was changed.
   sys::Strings committed;  ///< The guarded paths that the applied commits change.
 };
 

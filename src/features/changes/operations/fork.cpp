@@ -89,6 +89,7 @@ plan::Request make_fork(const Selection& selection, const plan::Request& typed) 
     throw;
   }
   fork.state().has_home = true;
+  fork.state().start = source.start();
   label_draft(fork, plan);
   fork.save();
   return request;

@@ -25,6 +25,7 @@ Source::Source(const Selection& selection, const std::string& word) : selection_
   } else if (work.kind == Kind::draft) {
     const draft::Draft source(archive, work.word());
     launch_ = source.state().launch;
+    start_ = source.state().start;
     if (source.state().has_home) own_home_ = source.home();
   } else {
     launch_ = selection.record(work).launch;

@@ -24,6 +24,8 @@ class Source {
   const undo::Launch& launch() const { return launch_; }
   /// Its request again, with the directory that it was made in.
   plan::RestoredRequest restore_request() const;
+  /// As draft::State::start; "" unless it is a draft.
+  const std::string& start() const { return start_; }
   /// The folder of a session's private home, or "".
   std::string home() const;
 
@@ -32,6 +34,7 @@ class Source {
   std::vector<Work> picked_;
   undo::Launch launch_;
   std::string own_home_;
+  std::string start_;
   std::optional<supervisor::Client> paused_;
 };
 

@@ -5,7 +5,7 @@
 namespace jail::changes::undo {
 namespace {
 
-int newest_version(std::string_view kind) { return kind == "record" ? 2 : 1; }
+int newest_version(std::string_view kind) { return kind == "record" || kind == "draft" ? 2 : 1; }
 
 std::string label_of(std::string_view kind) { return "jail " + std::string(kind) + " "; }
 

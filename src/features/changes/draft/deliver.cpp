@@ -1,0 +1,131 @@
+#include "features/changes/draft/deliver.h"
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <utility>
+
+#include "features/changes/draft/merge_files.h"
+#include "features/changes/draft/merge_repository.h"
+#include "features/changes/undo/disk.h"
+#include "features/changes/undo/git_dirs.h"
+#include "features/changes/undo/rewrite.h"
+#include "sys/append.h"
+
+namespace jail::changes::draft {
+namespace {
+
+/// A draft's changes to the files that git keeps for itself, in repositories that both sides have.
+struct GitFiles {
+  Changes all;
+  /// Large files of git-lfs, and notes such as FETCH_HEAD. Like objects, they are not undone.
+  Changes unrecorded;
+  std::map<std::string, std::set<std::string>> git_dirs;  ///< By their common directory.
+};
+
+GitFiles take_git_files(const Draft& draft, Changes& changes) {
+  std::map<std::string, bool> is_shared;
+  const auto has_head = [&](const std::string& folder) {
+    const auto [known, is_new] = is_shared.try_emplace(folder);
+    if (is_new)
+      known->second =
+          undo::look_at(folder + "/HEAD").is_file() && draft.view(folder + "/HEAD").is_file();
+    return known->second;
+  };
+  const undo::Objects& objects = draft.archive().objects();
+  undo::Loans loans;
+  GitFiles taken;
+  for (Change& change : std::exchange(changes, {})) {
+    const auto in_git = undo::split_git_path(change.path, draft.archive().project(), has_head);
+    if (in_git && in_git->is_temporary()) continue;
+    const undo::GitFile kind = in_git ? in_git->kind() : undo::GitFile::other;
+    if (kind == undo::GitFile::other || change.after.type == Item::Type::link) {
+      changes.push_back(std::move(change));
+      continue;
+    }
+    taken.git_dirs[undo::common_dir_of(in_git->git_dir)].insert(in_git->git_dir);
+    if (kind == undo::GitFile::note || in_git->inner.starts_with("lfs/")) {
+      taken.unrecorded.push_back(change);
+    } else if (kind != undo::GitFile::object && change.after.is_file()) {
+      // A running command may go on, and what is agreed on must be what was merged.
+      if (const sys::Fd file = objects.open(change.after, loans))
+        objects.add(file.get(), change.after);
+      change.after.source.clear();
+    }
+    taken.all.push_back(std::move(change));
+  }
+  return taken;
+}
+
+void write_unrecorded(const Archive& archive, const Changes& changes) {
+  undo::Loans loans;
+  for (const Change& change : changes) {
+    if (change.after.is_file() &&
+        undo::identify(change.path, change.before, loans).same_as(change.before))
+      put_item(archive, change.path, change.after);
+  }
+}
+
+}  // namespace
+
+Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_keys, bool force,
+                 undo::Record& record) {
+  const Archive& archive = draft.archive();
+  const GitFiles git_files = take_git_files(draft, wanted);
+  Changes merged = merge_files(archive, wanted);
+  // No object is deleted from a repository that stays, so it does not matter when that was used.
+  undo::Rewrite plan = undo::plan_rewrite(archive, draft.state().roots, wanted, INT64_MAX, force);
+  GitOutcome git;
+  std::list<RepositoryMerge> repositories;
+  for (const auto& [common_dir, git_dirs] : git_files.git_dirs)
+    repositories.emplace_back(draft, git_files.all, common_dir, force, git).merge(git_dirs);
+  Delivery delivery{.conflicts = std::move(plan.conflicts),
+                    .git_conflicts = std::move(git.conflicts)};
+  if (delivery.has_conflict()) return delivery;
+
+  for (const RepositoryMerge& repository : repositories) repository.scratch().publish_objects();
+  repositories.clear();
+  record.draft = draft.state().label.name;
+  record.roots = draft.state().roots;
+  record.changes = plan.steps;
+  record.git = std::move(git.changes);
+  if (!record.changes.empty() || !record.git.empty())
+    delivery.problems = undo::carry_out(archive, record);
+  for (const auto& path : plan.unrecorded)
+    delivery.problems.push_back(path + ": the draft's file cannot be read");
+  delivery.remarks = std::move(git.remarks);
+
+  std::erase_if(merged, [&](const Change& change) {
+    return undo::find(plan.steps, change.path) != nullptr &&
+           undo::find(record.changes, change.path) == nullptr;
+  });
+  Changes agreed;
+  for (const Change& change : record.changes) {
+    if (undo::find(merged, change.path) == nullptr) {
+      agreed.push_back(change);
+    } else {
+      delivery.merged.push_back(change.path);
+    }
+  }
+  sys::append(agreed, merged);
+  if (delivery.problems.empty()) {
+    write_unrecorded(archive, git_files.unrecorded);
+    sys::append(agreed, git_files.all);
+  }
+  std::erase_if(agreed, [&](const Change& change) { return by_keys.contains(change.path); });
+  undo::sort_by_path(agreed);
+  draft.agree_on(agreed, true);
+  return delivery;
+}
+
+void keep_delivered(const Draft& draft, const undo::Record& record) {
+  constexpr uint64_t kMaxSize = uint64_t{1} << 20;
+  const undo::Objects& objects = draft.archive().objects();
+  for (const Change& change : record.changes) {
+    Item item = change.after;
+    if (!item.is_file() || item.size > kMaxSize || objects.has(item.id, item.size)) continue;
+    if (const sys::Fd file = undo::open_file(change.path)) objects.add(file.get(), item);
+  }
+}
+
+}  // namespace jail::changes::draft

@@ -1,0 +1,35 @@
+// Gives the host a draft's changes, merged with the host's own, as one step that can be undone.
+// `jail apply` runs it, and so does the supervisor at the end of a run without a write monitor. The
+// changes are untrusted, and must have been through Flags.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "features/changes/draft/draft.h"
+
+namespace jail::changes::draft {
+
+struct Delivery {
+  /// If either of these two has any, nothing was changed.
+  sys::Strings conflicts;      ///< Paths.
+  sys::Strings git_conflicts;  ///< Descriptions.
+
+  sys::Strings merged;    ///< The files that have changes from both sides now.
+  sys::Strings remarks;   ///< On branches.
+  sys::Strings problems;  ///< Describes the changes that could not be made.
+
+  bool has_conflict() const { return !conflicts.empty() || !git_conflicts.empty(); }
+  bool is_whole() const { return !has_conflict() && problems.empty(); }
+};
+
+/// `record` comes with its label, and is left with what was done. The draft's state is brought up
+/// to date, but not saved. `by_keys` is Flags::Sorted::merged. With `force`, the draft's version of
+/// a file wins a conflict.
+Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_keys, bool force,
+                 undo::Record& record);
+
+/// For a draft that stays: saves the delivered content, as the base of later merges.
+void keep_delivered(const Draft& draft, const undo::Record& record);
+
+}  // namespace jail::changes::draft

@@ -1,0 +1,157 @@
+#include "features/changes/draft/scratch_repository.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "features/changes/undo/disk.h"
+#include "git/index_reader.h"
+#include "git/jailed_git.h"
+#include "git/refs.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::changes::draft {
+namespace {
+
+/// The other files in `objects` are temporary, or describe the packs of the draft alone.
+bool holds_objects(const std::string& folder, const std::string& name) {
+  if (folder != "pack") return git::is_object_id(folder + name);
+  return name.starts_with("pack-") &&
+         (name.ends_with(".pack") || name.ends_with(".idx") || name.ends_with(".rev") ||
+          name.ends_with(".mtimes") || name.ends_with(".promisor"));
+}
+
+}  // namespace
+
+void put_item(const Archive& archive, const std::string& path, const Item& item) {
+  const std::string parent = sys::parent_of(path);
+  if (const Item above = undo::look_at(parent); !above.exists()) {
+    // As git does, it gives a new folder the mode of the one above, for a shared repository.
+    const Item top = undo::look_at(sys::parent_of(parent));
+    put_item(archive, parent, {.type = Item::Type::folder, .mode = top.exists() ? top.mode : 0755});
+  }
+  undo::Loans loans;
+  const sys::Fd content = item.is_file() ? archive.objects().open(item, loans) : sys::Fd();
+  if (item.is_file() && !content) return;  // A running command has deleted it.
+  const sys::Fd folder = undo::open_path(parent, O_PATH | O_DIRECTORY);
+  loans.leave(path, undo::make_item(sys::check(folder.get(), "write", path), sys::name_of(path),
+                                    item, content.get(), archive.owner()));
+}
+
+ScratchRepository::ScratchRepository(const Draft& draft, std::string common_dir)
+    : draft_(draft),
+      common_dir_(std::move(common_dir)),
+      config_(draft.archive().user(), draft.archive().project().repository, false) {}
+
+ScratchRepository::~ScratchRepository() {
+  try {
+    if (!folder_.empty())
+      sys::remove_tree(sys::open_directory(sys::parent_of(folder_)).get(), sys::name_of(folder_));
+  } catch (const sys::Error&) {  // NOLINT(bugprone-empty-catch): `git gc` removes the rest.
+  }
+}
+
+void ScratchRepository::write(const std::string& name, std::string_view text) {
+  const Archive& archive = draft_.archive();
+  put_item(archive, sys::join_path(folder(), name),
+           {.type = Item::Type::file, .mode = 0644, .id = archive.objects().add(text)});
+}
+
+const std::string& ScratchRepository::folder() {
+  if (!folder_.empty()) return folder_;
+  folder_ = common_dir_ + "/objects/tmp_objdir-jail-" + sys::random_hex(4);
+  for (const char* name : {"/refs", "/tree"})
+    put_item(draft_.archive(), folder_ + name, {.type = Item::Type::folder, .mode = 0755});
+  constexpr size_t kSha256Bytes = 32;
+  write("HEAD", "ref: refs/heads/main\n");
+  write("config", git::id_bytes_in(common_dir_) == kSha256Bytes
+                      ? "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+                      : "");
+  write("objects/info/alternates", "../..\n");
+  if (const auto shallow = sys::read_file_at(AT_FDCWD, common_dir_ + "/shallow"))
+    write("shallow", *shallow);
+  copy_objects(draft_.place_of(common_dir_ + "/objects"), folder_ + "/objects");
+  config_.read_user_files();
+  config_.read(common_dir_ + "/config");
+  return folder_;
+}
+
+void ScratchRepository::copy_objects(const std::string& from, const std::string& to) const {
+  for (const auto& group : sys::list_directory(AT_FDCWD, from)) {
+    for (const auto& [name, type] : sys::list_directory(AT_FDCWD, from + "/" + group.name)) {
+      const std::string inner = "/" + group.name + "/" + name;
+      if (type != DT_REG || !holds_objects(group.name, name) ||
+          undo::look_at(common_dir_ + "/objects" + inner).exists())
+        continue;
+      put_item(draft_.archive(), to + inner,
+               {.type = Item::Type::file, .mode = 0444, .source = from + inner});
+    }
+  }
+}
+
+void ScratchRepository::publish_objects() const {
+  copy_objects(draft_.place_of(common_dir_ + "/objects"), common_dir_ + "/objects");
+  if (!folder_.empty()) copy_objects(folder_ + "/objects", common_dir_ + "/objects");
+}
+
+std::optional<std::string> ScratchRepository::try_git(const sys::Strings& arguments,
+                                                      std::string_view input) {
+  sys::Strings words = {"-C", folder() + "/tree", "--git-dir=..", "--work-tree=."};
+  const auto pass = [&](const char* key, const char* variable, const char* otherwise) {
+    std::string value = sys::value_of(draft_.archive().user().environment, variable);
+    if (value.empty()) value = config_.value(key);
+    words.insert(words.end(), {"-c", sys::format("{}={}", key, value.empty() ? otherwise : value)});
+  };
+  pass("user.name", "GIT_COMMITTER_NAME", "jail");
+  pass("user.email", "GIT_COMMITTER_EMAIL", "jail@localhost");
+  pass("core.autocrlf", "", "false");
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return git::JailedGit(common_dir_, git::JailedGit::Access::write, words).finish(input);
+}
+
+std::string ScratchRepository::git(const sys::Strings& arguments, std::string_view input) {
+  if (auto output = try_git(arguments, input)) return std::move(*output);
+  throw sys::Error(
+      sys::format("git {} has failed on the draft's commits in {}", arguments.at(0), common_dir_),
+      "check them: jail --draft --name " + draft_.state().label.name + " git fsck");
+}
+
+std::string ScratchRepository::make_object(const sys::Strings& arguments, std::string_view input) {
+  std::string id(sys::trim(git(arguments, input)));
+  if (!git::is_object_id(id)) throw sys::Error("git " + arguments.at(0) + " has named no object");
+  return id;
+}
+
+std::string ScratchRepository::merge_base(const std::string& first, const std::string& second) {
+  const std::string id(sys::trim(try_git({"merge-base", first, second}).value_or("")));
+  return git::is_object_id(id) ? id : "";
+}
+
+void ScratchRepository::put(const std::string& name, const Item& item) {
+  put_item(draft_.archive(), folder() + "/tree/" + name, item);
+}
+
+void ScratchRepository::exclude(const std::string& pattern) {
+  folder();
+  // Only the user's own files may name the list, as a command can write the repository's.
+  const host::User& user = draft_.archive().user();
+  git::ConfigReader own(user, draft_.archive().project().repository, false);
+  own.read_user_files();
+  std::string list = own.value("core.excludesfile");
+  if (list.starts_with("~/")) list.replace(0, 1, user.home.real);
+  if (list.empty()) {
+    const std::string config = sys::value_of(user.environment, "XDG_CONFIG_HOME");
+    list = (config.empty() ? user.home.real + "/.config" : config) + "/git/ignore";
+  }
+  write("info/exclude",
+        sys::format("{}\n{}\n{}\n", sys::read_file(list).value_or(""),
+                    sys::read_file_at(AT_FDCWD, common_dir_ + "/info/exclude").value_or(""),
+                    pattern));
+}
+
+}  // namespace jail::changes::draft
