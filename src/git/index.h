@@ -21,6 +21,7 @@ struct IndexEntry {
   uint32_t flags = 0;
   bool is_submodule = false;
   bool skips_work_tree = false;
+  int64_t ctime = 0;  ///< Of the file when git last read it, in nanoseconds.
 };
 
 /// The index entries at or beneath any of `paths`, keyed by absolute path. Each path is looked up

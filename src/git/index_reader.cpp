@@ -37,6 +37,8 @@ const IndexEntry* IndexReader::next() {
   if (fixed.size() < fixed_size || entry_.path.size() > kIndexPieceSize) return nullptr;
   --left_;
   entry_.mode = static_cast<uint32_t>(number_in(fixed.substr(24, 4)));
+  entry_.ctime = static_cast<int64_t>(number_in(fixed.substr(0, 4)) * 1'000'000'000 +
+                                      number_in(fixed.substr(4, 4)));
   entry_.is_submodule = entry_.mode == kSubmoduleMode;
   entry_.id = fixed.substr(40, id_bytes_);
   entry_.flags = static_cast<uint32_t>(number_in(fixed.substr(40 + id_bytes_))) << 16;

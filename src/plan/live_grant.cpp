@@ -77,6 +77,8 @@ std::optional<Mount> mount_for(const Plan& plan, const Plan& wider, const std::s
   }
   if (grants_access(enclosing(plan.spec.mounts, real), writable)) return {};
   const char* reason = wanted->target == real ? obstacle(plan.spec, then, real) : "it has moved";
+  if (writable && !plan.total.monitors_writes)
+    reason = "without the write monitor, its writes could not be guarded";
   if (reason != nullptr)
     throw sys::Error(sys::format("{} cannot be added to a running jail: {}", path, reason),
                      restart);

@@ -84,12 +84,13 @@ class MountPlanner {
                          grant.path.real, true, grant.origin});
       return;
     }
-    const Layer layer = layer_of(target);
+    const Layer layer = writable ? layer_of(target) : Layer();
     if (const Mount* outer = enclosing(mounts_, target); outer != nullptr && outer->shows_host()) {
       // Grants add up, but only the project's own setting says whether it can be written.
-      const bool at_project =
-          !layer.root.empty() || (plan_.project && target == plan_.paths.project());
-      if (at_project ? outer->target == target : (outer->writable || !writable)) return;
+      const bool at_project = plan_.project && target == plan_.paths.project();
+      const bool is_covered =
+          layer.root.empty() ? outer->writable || !writable : outer->layer.root == target;
+      if (at_project ? outer->target == target : is_covered) return;
       if (outer->writable != writable) pin_above(grant.path.real, *outer);
     }
     mounts_.push_back({.kind = Kind::bind,

@@ -171,6 +171,12 @@ Check try_in_child(std::string name, const std::function<std::string()>& attempt
   return {std::move(name), false, error.what(), error.fix(), "", error.code()};
 }
 
+bool can_have_listener() {
+  // Only a filter can hold a listener, so most runs need no trial.
+  static const bool can = ::prctl(PR_GET_SECCOMP) == 0 || try_in_child("", try_listener).ok;
+  return can;
+}
+
 std::vector<Check> check_kernel() {
   const Machine machine = Machine::read();
   std::vector<Check> checks;
@@ -184,6 +190,8 @@ std::vector<Check> check_kernel() {
     const Diagnosis found = follows
                                 ? diagnose(Feature::user_namespace, checks.front().error, machine)
                                 : diagnose(trial.feature, check.error, machine);
+    if (!check.required)
+      check.detail += "; a run's writes go to a draft, which is applied when it ends";
     check.cause = found.cause;
     check.fix = found.fix;
   }

@@ -27,6 +27,9 @@ struct Check {
 /// the version, since distributions backport them.
 void require_minimum_kernel();
 
+/// False if a process above this one holds the only seccomp listener, as on WSL2.
+bool can_have_listener();
+
 /// Runs `attempt` in a child process. What it returns, or the error that it throws, becomes the
 /// Check's `detail`.
 Check try_in_child(std::string name, const std::function<std::string()>& attempt);

@@ -2,6 +2,7 @@
 #include "support/catch.h"
 #include "support/new_git.h"
 #include "support/repo_scene.h"
+#include "support/world.h"
 
 namespace jail::test::THIS_FILE {
 namespace {
@@ -66,6 +67,15 @@ TEST_CASE("a draft and the host each commit to main, and apply merges them") {
   CHECK(s.prepare("git rev-parse HEAD") == mine);
   CHECK(s.edits() == "99:host\n");
   CHECK(s.status().empty());
+}
+
+TEST_CASE("a commit that a draft has packed is merged, though the host has a loose ref") {
+  const MergeScene s;
+  s.prepare("git gc -q");
+  REQUIRE(s.draft(std::string(kDraftCommit) + "; git gc -q"));
+  s.prepare(kHostCommit);
+  CHECK(s.apply());
+  CHECK(s.subjects() == "drafted first lines mine\n");
 }
 
 TEST_CASE("commits, staged lines, unstaged lines, modes and stashes of both sides are merged") {
@@ -154,6 +164,39 @@ TEST_CASE("a draft that stays is merged again, also after an undo") {
   CHECK(s.edits() == "1:draft 2:again 99:host\n");
   CHECK(s.subjects() == "again drafted first lines mine\n");
   CHECK(s.status().empty());
+}
+
+TEST_CASE("what the user does during a run is merged, whatever the clock says") {
+  MergeScene s;
+  const Strings options =
+      kDraft + Strings{"-p", s.write("~/p.toml", GENERATE("", "filesystem.monitor = false"))};
+  const std::string step = GENERATE("60", "-60");
+  CAPTURE(s.read("~/p.toml"), step);
+  s.env["LD_PRELOAD"] = kShim;
+  s.env["SHIM_CLOCK_STEP"] = step;
+  s.prepare("echo fresh > untouched");
+  PausedJail run(s, std::string(kDraftCommit) + "; echo draft | tee untouched > file", "true",
+                 options);
+  s.prepare(std::string(kHostCommit) + "; cp -p file ~/old; echo own > file; touch -r ~/old file");
+  run.go_on();
+
+  CHECK_THAT(s.apply().err, has("nothing was applied: file\n"));
+  CHECK(s.read("file") == "own\n");
+  CHECK(s.jail({"discard", "--yes", "--", "file"}));
+  CHECK(s.apply());
+  CHECK(s.edits() == "1:draft 99:host\n");
+  CHECK(s.read("file") + s.read("untouched") == "own\ndraft\n");
+}
+
+TEST_CASE("a draft that goes on from an outdated file does not undo the user's edit") {
+  const MergeScene s;
+  const Strings options =
+      kDraft + Strings{"-p", s.write("~/p.toml", GENERATE("", "filesystem.monitor = false"))};
+  PausedJail run(s, "exec 3< lines", "sed -i 1s/.*/draft/ lines", options);
+  s.prepare("sed -i 99s/.*/host/ lines");
+  run.go_on();
+  CHECK(s.apply());
+  CHECK(s.edits() == "1:draft 99:host\n");
 }
 
 TEST_CASE("a file that the user adds to a folder that the draft deletes is kept") {

@@ -68,7 +68,8 @@ TEST_CASE("a draft keeps the rest of a deletion, and what an undo took back") {
   CHECK(s.jail({"discard", "--yes", "--", "old/keep"}));
   CHECK(s.jail({"apply", "--yes", "--", "file"}));
   CHECK(s.jail({"undo", "--yes"}));
-  CHECK(s.jail({"apply", "--yes"}).err.empty());
+  CHECK_THAT(s.jail({"apply", "--yes"}).err, has("still in the draft: node_modules/p/.vscode/a\n"));
+  CHECK(s.jail({"apply", "--yes", "--", "node_modules/p/.vscode"}).err.empty());
   CHECK(s.prepare("cat file; find * -type f | sort") ==
         "two\nfile\nnode_modules/p/.vscode/a\nold/keep\n");
 }
@@ -139,7 +140,7 @@ TEST_CASE("a draft shows neither hidden files nor git's credentials, and keeps t
   const Result run = GENERATE(false, true) ? in_a_copy(s, script) : s.jail_sh(script, kNamed);
   CHECK_THAT(run.out, !has("marker") && has("example.test"));
   CHECK_THAT(s.jail_sh("cat */.env", kNamed).out, !has("marker"));
-  s.jail({"apply", "--yes"});
+  CHECK(s.jail({"apply", "--yes"}));
   CHECK(s.read("api/.env") == "marker\n");
   CHECK_THAT(s.read(".git/config"), has("me:marker@") && has("ff = only"));
 }

@@ -67,7 +67,7 @@ TEST_CASE("limits: the memory limit holds while jail is suspended") {
   Pty shell(s.command({"sh", "-i"}));
   // A program that is to be logged cannot start while jail is suspended.
   shell.type(sys::format("{} -p {} --memory 64M sh script\n", kJail,
-                         s.write("~/p.toml", "audit.programs = false")));
+                         s.write("~/p.toml", "audit.programs = false\nfilesystem.monitor = true")));
   shell.expect("Stopped");
   s.write("go", "");
   CHECK(eventually([&] { return s.read("status") == "137\n"; }));

@@ -14,7 +14,7 @@ constexpr const char* kFirstFiles = R"(
     ln -s long gone-link; mkdir -p folder old; echo a | tee old/a > folder/a
     printf 'caf\351\n' > latin; printf -- '-- a/x\n' > dashes; printf 'a\n\033[2J\n' > escape)";
 
-constexpr const char* kEdits = R"(set -e
+constexpr const char* kEdits = R"sh(set -e
     sed -i '1d; 50s/$/x/; 56d; 64a new' long; sed -i '$d' 'with space'; echo 101 >> long2
     printf 'a\r\nc\r\n' > crlf; printf 'a\nc' > open; printf 'a' > closed; seq 9000 | gzip > binary
     printf '\0' > new.bin; rm gone.bin empty gone gone-link; : > new-empty; : > 'new empty'
@@ -23,10 +23,9 @@ constexpr const char* kEdits = R"(set -e
     rm -r to-folder folder old; mkdir to-folder; echo a > to-folder/a; echo a > folder
     printf 'th\351\n' >> latin; printf '++ b/x\n' > dashes; printf 'b\n\033[2J\n' > escape
     printf 'a\rb\n' > return; printf '#!/bin/sh\n' > new.sh; chmod +x new.sh
-    for name in 'q"uote' 'back\slash' 'tab	bed' 'ends ' 'é' "$(printf 'new\nline\033\377')" -
-                               n;
-do echo a > "./$name"; : > "./$name.empty"; printf '\0' > "./$name.bin"
-    done)";
+    for name in 'q"uote' 'back\slash' 'tab	bed' 'ends ' 'é' "$(printf 'new\nline\033\377')" -n; do
+      echo a > "./$name"; : > "./$name.empty"; printf '\0' > "./$name.bin"
+    done)sh";
 
 constexpr const char* kDescribeTree = R"(
     find . -name .git -prune -o -printf '%y %m %p %l\n' | sort

@@ -1,6 +1,8 @@
-// Preloaded into jail to show it another kernel. It can only take features away:
+// Preloaded into jail to show it another kernel. It can only take features away, and
+// shift the clock:
 //   SHIM_LANDLOCK_ABI=N   caps the Landlock ABI that the kernel reports
 //   SHIM_FAIL=NUMBER      makes that call fail with EPERM when it is made through syscall(2)
+//   SHIM_CLOCK_STEP=N     adds N seconds to the time of day, but not to the times of files
 #include <dlfcn.h>
 #include <sys/syscall.h>
 
@@ -9,6 +11,7 @@
 #include <cerrno>
 #include <cstdarg>
 #include <cstdlib>
+#include <ctime>
 
 namespace {
 
@@ -20,8 +23,18 @@ long setting(const char* name) {
 // Read at load time: the command's environment replaces jail's before the last calls are made.
 const long kAbi = setting("SHIM_LANDLOCK_ABI");
 const long kFailing = setting("SHIM_FAIL");
+const long kClockStep = std::getenv("SHIM_CLOCK_STEP") != nullptr ? setting("SHIM_CLOCK_STEP") : 0;
 
 }  // namespace
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int clock_gettime(clockid_t clock, timespec* now) noexcept {
+  static const auto real =
+      reinterpret_cast<decltype(&clock_gettime)>(::dlsym(RTLD_NEXT, "clock_gettime"));
+  const int result = real(clock, now);
+  if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE) now->tv_sec += kClockStep;
+  return result;
+}
 
 extern "C" long syscall(long number, ...) {
   std::array<long, 6> a{};

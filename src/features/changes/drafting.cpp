@@ -1,20 +1,20 @@
 #include "features/changes/drafting.h"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <climits>
-#include <cstdio>
 #include <utility>
 
 #include "features/changes/draft/git_setup.h"
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/marks.h"
 #include "features/changes/draft/retention.h"
+#include "features/changes/monitoring.h"
 #include "features/changes/progress_bar.h"
 #include "features/changes/settings.h"
 #include "features/changes/undo_point.h"
+#include "features/changes/unmonitored.h"
 #include "sandbox/overlay.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -22,50 +22,9 @@
 #include "terminal/messages.h"
 
 namespace jail::changes {
-namespace {
-
-using terminal::Tone;
-
-class RenameHelper : public supervisor::RunningFeature {
- public:
-  RenameHelper(const supervisor::RunContext& context, int root)
-      : spec_(context.plan.spec),
-        root_(sys::open_at(root, ".", O_PATH)),
-        subscription_(context.calls.subscribe(
-            [this](const sandbox::Notification& call) { return prepare(call); })) {}
-
- private:
-  /// The call itself then goes on, with the caller's own rights.
-  int prepare(const sandbox::Notification& call) const try {
-#ifdef SYS_rename
-    if (call.number() == SYS_rename) prepare(call, AT_FDCWD, 0);
-#endif
-    if (call.number() == SYS_renameat || call.number() == SYS_renameat2)
-      prepare(call, static_cast<int>(call.argument(0)), 1);
-    if (call.number() == SYS_renameat2 && (call.argument(4) & RENAME_EXCHANGE) != 0)
-      prepare(call, static_cast<int>(call.argument(2)), 3);
-    return 0;
-  } catch (const sys::Error& error) {
-    return error.code() != 0 ? error.code() : EXDEV;
-  }
-
-  void prepare(const sandbox::Notification& call, int dir, size_t argument) const {
-    const std::string path = call.text(call.argument(argument), PATH_MAX).value_or("");
-    if (!path.empty())
-      sandbox::make_renamable(spec_, root_.get(),
-                              path.starts_with('/') ? path : call.path_of(dir) + "/" + path);
-  }
-
-  const plan::LaunchSpec& spec_;
-  sys::Fd root_;
-  sandbox::SeccompListener::Subscription subscription_;
-};
-
-}  // namespace
 
 void lay_out(draft::Draft& draft, const plan::Plan& plan, const undo::Progress& progress) {
   draft::State& state = draft.state();
-  state.roots = undo::roots_of(*plan.project);
   state.copies.clear();
   const std::string trial = "drafts/" + state.label.name + "/trial";
   for (const auto& root : state.roots) {
@@ -86,7 +45,7 @@ void label_draft(draft::Draft& draft, const plan::Plan& plan) {
   draft::State& state = draft.state();
   const std::string name = state.label.name;
   state.label = label_of(plan);
-  state.label.name = name;
+  state.session_name = std::exchange(state.label.name, name);
   state.launch = launch_of(plan);
   // Whatever any of its runs guarded stays flagged.
   for (auto& pattern :
@@ -96,20 +55,31 @@ void label_draft(draft::Draft& draft, const plan::Plan& plan) {
   }
 }
 
-Drafting::Drafting(const plan::Plan& plan, plan::Additions& additions)
+DraftChoice choose_project_draft(const plan::Plan& plan) {
+  return {plan.request.name.empty() ? plan.session : plan.request.name,
+          undo::roots_of(*plan.project)};
+}
+
+Drafting::Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Additions& additions)
     : plan_(plan),
-      name_(plan.request.name.empty() ? plan.session : plan.request.name),
-      archive_(plan.user, *plan.project) {
+      name_(choice.name),
+      roots_(choice.roots),
+      archive_(plan.user, plan.project.value_or(host::Project())) {
   draft::Draft draft(archive_, name_);
   draft::State& state = draft.state();
   occupied_ = draft.occupy();
   if (!occupied_)
     throw sys::Error(sys::format("a session is running in the draft {}", name_),
                      "enter that session, or fork it");
-  if (!draft.is_new() && state.roots != undo::roots_of(*plan.project))
+  if (!draft.is_new() && state.roots != roots_ && !state.applies_at_exit)
     throw sys::Error(
         sys::format("the project's repository has moved since the draft {} was made", name_),
         "apply or discard it");
+  if (!draft.is_new() && state.applies_at_exit)
+    throw sys::Error(sys::format("the draft {} has the writes of a run that had no monitor", name_),
+                     "apply or discard it");
+  state.roots = roots_;
+  state.applies_at_exit = choice.applies_at_exit;
   draft.is_new()
       ? lay_out(draft, plan, ProgressBar("copying the project", plan.is_quiet()).progress())
       : draft.refresh();
@@ -124,21 +94,48 @@ Drafting::Drafting(const plan::Plan& plan, plan::Additions& additions)
   label_draft(draft, plan);
   draft.save();
   bases_.emplace(draft, hidden);
-  bases_->list_host();
+  if (!is_monitored(plan)) bases_->list_host();
   for (size_t index = 0; index < state.roots.size(); ++index)
     additions.layers.push_back({state.roots[index], draft.layer(index), state.copies[index] == 0});
   if (state.has_home && !plan.facts.home_store.empty()) additions.home_store = draft.home();
   // An overlay cannot rename every folder by itself.
-  if (std::ranges::count(state.copies, 0) > 0)
+  if (std::ranges::count(state.copies, 0) > 0 && !leaves_listener_free(plan))
     additions.notified_calls = {"rename", "renameat", "renameat2"};
 }
 
-std::unique_ptr<supervisor::RunningFeature> Drafting::start(const supervisor::RunContext& context,
-                                                            int root) {
+void Drafting::start(int root) {
   root_ = sys::open_at(root, ".", O_PATH);
+  if (is_monitored(plan_)) return;
   follower_ =
       std::jthread([this](const std::stop_token& stop) { bases_->follow_host(root_.get(), stop); });
-  return std::make_unique<RenameHelper>(context, root);
+}
+
+bool Drafting::holds(const std::string& path) const {
+  return std::ranges::any_of(roots_, [&](const auto& root) { return sys::is_within(path, root); });
+}
+
+void Drafting::before_write(const sandbox::monitor::Question& question) {
+  using enum sandbox::monitor::Write::Kind;
+  const sandbox::monitor::Write& write = question.write;
+  if (question.collides) return;
+  const bool moves = write.kind == rename || write.kind == exchange;
+  if (question.target.mode != 0) {
+    bases_->note(root_.get(), write.path, write.kind == unlink,
+                 write.kind == exchange && S_ISDIR(question.target.mode));
+  }
+  // An editor may move a file aside, and write the new version under the old name.
+  if ((moves || write.kind == link) && !write.source.empty())
+    bases_->note(root_.get(), write.source, false, moves && S_ISDIR(question.source.mode));
+}
+
+void Drafting::keep_for_review(draft::Draft& draft, supervisor::Outcome& outcome) const {
+  const draft::Changes changes = draft.changes();
+  changes.empty() && plan_.request.name.empty() ? draft.remove() : draft.save();
+  const std::string summary = summarize(*plan_.project, changes, outcome);
+  if (changes.empty() || plan_.request.verbosity == plan::Verbosity::quiet) return;
+  terminal::print_notice(terminal::Tone::notice, sys::format("in the draft {}: {}", name_, summary),
+                         {"see: jail changes --patch    accept: jail apply    drop: jail discard",
+                          sys::format("to go on: jail --draft --name {} …", name_)});
 }
 
 void Drafting::finish(supervisor::Outcome& outcome) try {
@@ -149,25 +146,17 @@ void Drafting::finish(supervisor::Outcome& outcome) try {
     draft.refresh();
     draft.state().label.ended = undo::clock_now();
     // The overlay leaves a folder that even its owner cannot enter, which would stop an `rm -r`.
-    for (const auto& layer : plan_.facts.layers)
-      ::chmod((layer.folder + "/work/work").c_str(), 0700);
-    const draft::Changes changes = draft.changes();
-    changes.empty() && plan_.request.name.empty() ? draft.remove() : draft.save();
+    for (size_t index = 0; index < roots_.size(); ++index)
+      ::chmod((draft.layer(index) + "/work/work").c_str(), 0700);
+    draft.state().applies_at_exit ? apply_at_exit(draft, {.quiet = plan_.is_quiet()}, outcome)
+                                  : keep_for_review(draft, outcome);
     occupied_.reset();
-    const std::string summary = summarize(*plan_.project, changes, outcome);
-    if (!changes.empty() && plan_.request.verbosity != plan::Verbosity::quiet) {
-      terminal::print_notice(
-          Tone::notice, sys::format("in the draft {}: {}", name_, summary),
-          {"see: jail changes --patch    accept: jail apply    drop: jail discard",
-           sys::format("to go on: jail --draft --name {} …", name_)});
-    }
   }
   draft::prune_if_due(archive_, plan_.settings<Snapshots>(), 0);
 } catch (const std::exception& error) {
-  terminal::print_notice(
-      Tone::error,
-      sys::format("cannot tell what the draft {} has changed: {}", name_, error.what()),
-      {"the draft is kept; try: jail changes " + name_});
+  terminal::print_notice(terminal::Tone::error,
+                         sys::format("cannot finish the draft {}: {}", name_, error.what()),
+                         {"the draft is kept; try: jail changes " + name_});
 }
 
 }  // namespace jail::changes

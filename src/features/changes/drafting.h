@@ -1,30 +1,48 @@
 // Prepares a draft for a run, and reports its changes afterwards. The supervisor runs it, and `jail
-// fork` uses its functions. The draft's files and the paths of renames come from a jailed command
+// fork` uses its functions. The draft's files and the paths of writes come from a jailed command
 // and are not trusted.
 #pragma once
 
 #include <optional>
+#include <string>
 #include <thread>
+
 #include "features/changes/draft/base_recorder.h"
 #include "features/changes/draft/draft.h"
+#include "sandbox/monitor/protocol.h"
 #include "supervisor/run_context.h"
 
 namespace jail::changes {
 
-/// One run on a draft: a new one, or the one that has the session's name.
+/// The draft that a run writes to.
+struct DraftChoice {
+  std::string name;
+  sys::Strings roots;
+  bool applies_at_exit = false;  ///< See unmonitored.h.
+};
+
+/// For --draft: a new one, or the one that has the session's name.
+DraftChoice choose_project_draft(const plan::Plan& plan);
+
+/// One run on a draft.
 class Drafting {
  public:
-  Drafting(const plan::Plan& plan, plan::Additions& additions);
+  Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Additions& additions);
 
-  /// Starts preparing the folder renames that overlayfs would refuse. `root` is the jail's root.
-  std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context,
-                                                    int root);
-  /// Sums the changes up. A draft that has neither changes nor a name is removed.
+  /// `root` is the jail's root.
+  void start(int root);
+  bool holds(const std::string& path) const;
+  /// The write monitor is about to make this write in the draft.
+  void before_write(const sandbox::monitor::Question& question);
+  /// Sums the changes up, or applies them. A draft that has neither changes nor a name is removed.
   void finish(supervisor::Outcome& outcome);
 
  private:
+  void keep_for_review(draft::Draft& draft, supervisor::Outcome& outcome) const;
+
   const plan::Plan& plan_;
   std::string name_;
+  sys::Strings roots_;
   draft::Archive archive_;
   sys::Fd occupied_;
   std::optional<draft::BaseRecorder> bases_;
@@ -32,7 +50,7 @@ class Drafting {
   std::jthread follower_;
 };
 
-/// Gives a new draft its layers: overlays where they can be mounted, or else copies.
+/// Gives the roots of a new draft their layers: overlays where they can be mounted, or else copies.
 void lay_out(draft::Draft& draft, const plan::Plan& plan, const undo::Progress& progress);
 /// Makes this run the draft's latest.
 void label_draft(draft::Draft& draft, const plan::Plan& plan);

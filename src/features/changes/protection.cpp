@@ -4,9 +4,11 @@
 
 #include <csignal>
 
+#include "features/changes/draft/rename_helper.h"
 #include "features/changes/guard/recovery.h"
 #include "features/changes/held.h"
 #include "features/changes/monitoring.h"
+#include "features/changes/unmonitored.h"
 #include "sandbox/monitor/areas.h"
 #include "sys/append.h"
 #include "sys/format.h"
@@ -28,6 +30,7 @@ Protection::Protection(const plan::PartialPlan& plan) {
   for (const auto& earlier : guard::recover(plan.user, project))
     report_settlement(plan.user, project.root.real, earlier, /*after_crash=*/true);
   recover_records(plan.user, project);
+  apply_after_crashes(plan.user, project);
 }
 
 /// A failed run is settled too, or its placeholders would stay until the next one.
@@ -44,8 +47,12 @@ plan::Additions Protection::prepare(const std::shared_ptr<const plan::Plan>& pla
   plan_ = plan;
   plan::Additions additions;
   if (plan->project && plan->policy.project_mode.value == policy::ProjectMode::draft)
-    drafting_.emplace(*plan, additions);
-  if (!is_monitored(*plan)) return additions;
+    drafting_.emplace(*plan, choose_project_draft(*plan), additions);
+  if (!is_monitored(*plan)) {
+    if (const auto choice = choose_unmonitored_draft(*plan))
+      unmonitored_.emplace(*plan, *choice, additions);
+    return additions;
+  }
   markers_.emplace(plan->user);
   if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan, *markers_);
   make_guard();
@@ -70,7 +77,11 @@ std::unique_ptr<supervisor::RunningFeature> Protection::start(
     const supervisor::RunContext& context) {
   context_ = &context;
   auto running = std::make_unique<Protecting>();
-  if (drafting_) running->drafting = drafting_->start(context, context.jail.root());
+  if (drafting_) drafting_->start(context.jail.root());
+  if (unmonitored_) unmonitored_->start(context.jail.root());
+  if (drafting_ || unmonitored_) running->drafting = draft::help_with_renames(context);
+  if (!guard_) require_layers(*plan_);
+  if (unmonitored_) announce_unmonitored(*plan_);
   if (!guard_) return running;
   running->writes =
       context.calls.handle_writes(*this, sandbox::monitor::watched_folders(plan_->spec));
@@ -86,6 +97,7 @@ std::unique_ptr<supervisor::RunningFeature> Protection::start(
 }
 
 void Protection::add_folder(const std::string& path) {
+  if (drafting_ && drafting_->holds(path)) return;
   roots_.add(path);
   guard_->add_root(roots_.on_host(path));
   if (undo_point_) undo_point_->add_root(roots_.on_host(path));
@@ -102,7 +114,7 @@ void Protection::tell_interest() {
   auto interest = guard_->take_interest();
   if (!interest) return;
   sys::append(interest->names, undo::CacheMarkers::names());
-  interest->records = undo_point_.has_value();
+  interest->records = undo_point_ || drafting_;
   context_->calls.set_interest(*interest);
 }
 
@@ -117,6 +129,10 @@ std::string Protection::unrecorded_folder(const std::string& path) {
 }
 
 Protection::Verdict Protection::decide(const sandbox::monitor::Question& question) {
+  if (drafting_ && drafting_->holds(question.write.path)) {
+    drafting_->before_write(question);
+    return {};
+  }
   follow_renames();
   const Write write = on_host(question.write);
   if (question.is_of_interest) {
@@ -130,6 +146,7 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
 }
 
 std::string Protection::note(const sandbox::monitor::Result& result) {
+  if (drafting_ && drafting_->holds(result.write.path)) return "";
   const Write write = on_host(result.write);
   if (undo_point_) undo_point_->after(write, result.succeeded);
   if (!result.was_asked) return unrecorded_folder(write.path);
@@ -156,7 +173,9 @@ void Protection::finish(supervisor::Outcome& outcome) {
   settle_guard(outcome);
   guard_.reset();
   if (undo_point_) undo_point_->finish(outcome);
+  if (unmonitored_) unmonitored_->finish(outcome);
   if (drafting_) drafting_->finish(outcome);
+  unmonitored_.reset();
   undo_point_.reset();
   drafting_.reset();
   save_markers();

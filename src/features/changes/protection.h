@@ -50,6 +50,7 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   std::optional<UndoPoint> undo_point_;
   std::optional<guard::Guard> guard_;
   std::optional<Drafting> drafting_;
+  std::optional<Drafting> unmonitored_;  ///< What a run without a monitor can write besides.
 };
 
 }  // namespace jail::changes

@@ -58,6 +58,17 @@ constexpr policy::Key kKeys[] = {
             },
     },
     {
+        .path = "filesystem.monitor",
+        .type = &types::kBoolean,
+        .description =
+            "With false, the run has no write monitor: its writes go to a draft, which is "
+            "applied when it ends. The default is true, unless `audit.programs` is false.",
+        .tightens = policy::never,
+        .bound = policy::kKeptChoice,
+        .merge = [](In v,
+                    policy::Policy& p) { put(p.sections.edit<Monitor>().wanted, v, policy::flag); },
+    },
+    {
         .path = "snapshots.skip",
         .type = &types::kListOf<types::kName>,
         .description = "Names of folders whose changes are not recorded, unless git tracks files "

@@ -10,6 +10,11 @@
 
 namespace jail::changes {
 
+/// filesystem.monitor.
+struct Monitor {
+  policy::Sourced<bool> wanted{true};
+};
+
 /// filesystem.snapshot and the [snapshots] table. 0 means no limit.
 struct Snapshots {
   policy::Sourced<bool> wanted;  ///< If no layer sets it, it is on for agents.

@@ -13,8 +13,7 @@ namespace jail::sandbox::monitor {
 namespace {
 
 bool is_watched(const plan::Mount& mount) {
-  return mount.shows_host() && mount.writable && mount.source == mount.target &&
-         mount.layer.root.empty();
+  return mount.shows_host() && mount.writable && mount.source == mount.target;
 }
 
 bool is_own(const plan::Mount& mount) {

@@ -14,13 +14,13 @@
 
 namespace jail::sandbox::monitor {
 
-/// The host's files and folders that the command can write, and whose changes reach the user.
+/// The host's files and folders that the command can write, directly or in a draft.
 sys::Strings watched_folders(const plan::LaunchSpec& spec);
 
 struct Area {
   enum class Kind {
     outside,  ///< The command may write nothing here but devices and the files of /proc.
-    own,      ///< The private home, a temporary folder or a draft.
+    own,      ///< The private home or a temporary folder.
     watched,
   };
   Kind kind = Kind::outside;

@@ -46,7 +46,7 @@ void report_applied(const Selection& selection, const ApplyRequest& request,
                                request.branch, work.word())) +
                "\n");
   }
-  report_rewritten({.undo_id = result.undo_id});
+  report_rewritten(result.rewritten);
   report_committed(show_all(selection, result.committed));
   if (result.failure) throw sys::Error(*result.failure);
   if (result.withheld.empty()) return;

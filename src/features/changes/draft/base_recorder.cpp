@@ -11,7 +11,9 @@
 
 #include "features/changes/draft/layer.h"
 #include "features/changes/undo/disk.h"
+#include "git/index.h"
 #include "sys/files.h"
+#include "sys/hash.h"
 
 namespace jail::changes::draft {
 namespace {
@@ -45,9 +47,9 @@ bool BaseRecorder::is_drafted(const std::string& path) const {
   return parent && sys::stat_at(parent.get(), sys::name_of(place));
 }
 
-void BaseRecorder::add(const std::string& path, const Item& item) {
+void BaseRecorder::add(const std::string& path, const Item& item, const std::string& blob) {
   constexpr size_t kBatch = 4096;
-  pending_.push_back({layout_.key_of(path), item});
+  pending_.push_back({layout_.key_of(path), item, blob});
   if (pending_.size() >= kBatch) writer_.append(std::exchange(pending_, {}));
 }
 
@@ -76,7 +78,22 @@ void BaseRecorder::note(int root, const std::string& path, bool is_removal, bool
     note(root, sys::join_path(path, entry.name), true, entry.type == DT_DIR);
 }
 
-void BaseRecorder::list_host() { list_round(-1); }
+void BaseRecorder::list_host() {
+  list_round(-1);
+  const auto& repository = archive_.project().repository;
+  if (!repository) return;
+  // The user may change a file before its old content is saved, but git has that of a clean one.
+  const std::string index = repository->git_dir + "/index";
+  const int64_t written = undo::look_at(index).ctime;
+  git::each_entry(
+      undo::open_file(index), repository->common_dir, [&](const git::IndexEntry& entry) {
+        const auto found = listed_.find(sys::join_path(archive_.project().root.real, entry.path));
+        if (found != listed_.end() && found->second.item.is_file() &&
+            found->second.item.ctime == entry.ctime && entry.ctime < written)
+          add(found->first, found->second.item, sys::to_hex(entry.id));
+      });
+  writer_.append(std::exchange(pending_, {}));
+}
 
 void BaseRecorder::list_round(int root) {
   ++round_;

@@ -21,7 +21,7 @@ class BaseRecorder {
   /// at or beneath the paths in `hidden`.
   BaseRecorder(const Draft& draft, const sys::Strings& hidden);
 
-  /// Call this before the command changes `path`, or with `is_removal` removes or replaces it. For
+  /// Call this before the command changes `path`, or with `is_removal` removes it. For
   /// a folder, `with_entries` also notes all beneath it. `root` is the jail's root.
   void note(int root, const std::string& path, bool is_removal, bool with_entries);
 
@@ -43,7 +43,7 @@ class BaseRecorder {
   void list(int root, const std::string& path, const Item& host, bool may_be_drafted);
   void update(int root, const std::string& path, const Item& host, bool may_be_drafted);
   bool is_drafted(const std::string& path) const;
-  void add(const std::string& path, const Item& item);
+  void add(const std::string& path, const Item& item, const std::string& blob = "");
 
   const undo::Objects& objects_;
   const Archive& archive_;

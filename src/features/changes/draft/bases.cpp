@@ -40,11 +40,11 @@ void BaseWriter::append(std::vector<Base> bases) const {
 BaseReader::BaseReader(const Layout& layout)
     : file_(sys::try_open(AT_FDCWD, sys::join_path(layout.folder, kBases), O_RDONLY)) {}
 
-const undo::Item* BaseReader::find(const std::string& key) {
+const Base* BaseReader::find(const std::string& key) {
   // A running command may have made the change since the file was last read.
   if (file_ && !items_.contains(key)) read_more();
   const auto found = items_.find(key);
-  return found != items_.end() && found->second.exists() ? &found->second : nullptr;
+  return found != items_.end() && found->second.item.exists() ? &found->second : nullptr;
 }
 
 void BaseReader::read_more() {
@@ -64,7 +64,7 @@ void BaseReader::read_more() {
     const std::string bytes = read_at(start, static_cast<size_t>(size));
     std::vector<Base> bases;
     undo::Decoder(kBases, bytes, "the draft's list of bases")(bases);
-    for (Base& base : bases) items_.insert_or_assign(std::move(base.key), std::move(base.item));
+    for (const Base& base : bases) items_[base.key] = {"", base.item, base.blob};
     offset_ = start + size;
   }
 }

@@ -23,8 +23,9 @@ constexpr uint64_t kMaxKeptSize = uint64_t{64} << 20;
 struct Base {
   std::string key;  ///< See Layout::key_of().
   undo::Item item;
+  std::string blob;  ///< The id under which the project's repository has the content, or "".
 
-  void fields(auto& codec) { codec(key, item); }
+  void fields(auto& codec) { codec(key, item, blob); }
 };
 
 class BaseWriter {
@@ -46,14 +47,14 @@ class BaseReader {
   /// False for a draft whose last run was made by a version of jail that noted no bases.
   bool exists() const { return static_cast<bool>(file_); }
   /// Null if the run has seen nothing of the host's at that place.
-  const undo::Item* find(const std::string& key);
+  const Base* find(const std::string& key);
 
  private:
   void read_more();
 
   sys::Fd file_;
   off_t offset_ = 0;
-  std::unordered_map<std::string, undo::Item> items_;
+  std::unordered_map<std::string, Base> items_;
 };
 
 }  // namespace jail::changes::draft

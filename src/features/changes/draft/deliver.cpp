@@ -7,10 +7,13 @@
 
 #include "features/changes/draft/merge_files.h"
 #include "features/changes/draft/merge_repository.h"
+#include "features/changes/guard/bystanders.h"
+#include "features/changes/guard/rules.h"
 #include "features/changes/undo/disk.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/rewrite.h"
 #include "sys/append.h"
+#include "sys/path.h"
 
 namespace jail::changes::draft {
 namespace {
@@ -75,6 +78,12 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
   Changes merged = merge_files(archive, wanted);
   // No object is deleted from a repository that stays, so it does not matter when that was used.
   undo::Rewrite plan = undo::plan_rewrite(archive, draft.state().roots, wanted, INT64_MAX, force);
+  // A live process of the user's may be using the files around its pid file.
+  const guard::Rules rules(archive.project(), {});
+  guard::PidFiles pid_files(archive.user(), rules);
+  for (const Change& step : plan.steps) {
+    if (pid_files.claim(step.path) != 0 && !force) plan.conflicts.push_back(step.path);
+  }
   GitOutcome git;
   std::list<RepositoryMerge> repositories;
   for (const auto& [common_dir, git_dirs] : git_files.git_dirs)
@@ -93,6 +102,7 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
     delivery.problems = undo::carry_out(archive, record);
   for (const auto& path : plan.unrecorded)
     delivery.problems.push_back(path + ": the draft's file cannot be read");
+  pid_files.finish();
   delivery.remarks = std::move(git.remarks);
 
   std::erase_if(merged, [&](const Change& change) {
@@ -116,6 +126,22 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
   undo::sort_by_path(agreed);
   draft.agree_on(agreed, true);
   return delivery;
+}
+
+void drop_empty_folders(Changes& wanted, const sys::Strings& withheld) {
+  std::set<std::string> unneeded;
+  for (const auto& path : withheld) {
+    std::string above = sys::parent_of(path);
+    while (above != "/" && unneeded.insert(above).second) above = sys::parent_of(above);
+  }
+  const auto is_unneeded = [&](const Change& change) {
+    return change.after.is_folder() && !change.before.exists() && unneeded.contains(change.path);
+  };
+  // Backwards, a folder comes after all that is in it.
+  for (auto change = wanted.rbegin(); change != wanted.rend(); ++change) {
+    if (!is_unneeded(*change)) unneeded.erase(sys::parent_of(change->path));
+  }
+  std::erase_if(wanted, is_unneeded);
 }
 
 void keep_delivered(const Draft& draft, const undo::Record& record) {

@@ -29,6 +29,9 @@ struct Delivery {
 Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_keys, bool force,
                  undo::Record& record);
 
+/// Takes out of `wanted` the new folders that would only hold some of `withheld`.
+void drop_empty_folders(Changes& wanted, const sys::Strings& withheld);
+
 /// For a draft that stays: saves the delivered content, as the base of later merges.
 void keep_delivered(const Draft& draft, const undo::Record& record);
 

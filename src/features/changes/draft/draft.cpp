@@ -8,6 +8,8 @@
 #include <utility>
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/marks.h"
+#include "features/changes/guard/bystanders.h"
+#include "features/changes/guard/rules.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo/rewrite.h"
 #include "sys/files.h"
@@ -64,6 +66,10 @@ Changes Draft::changes() const {
   undo::Loans loans;
   for (Change change : state_.known) {
     if (change.after.type == Item::Type::skipped || change.before.same_as(change.after)) continue;
+    // A copy has an empty file in place of a hidden one, and the command never had the real one.
+    if (is_copied(change.path) && change.before.is_file() && change.before.inode == 0 &&
+        change.before.size == 0 && !change.after.exists())
+      continue;
     if (change.after.is_file()) change.after.mode &= 0777;
     if (undo::identify(change.path, change.before, loans).same_as(change.after)) continue;
     if (change.before.is_file()) change.before.source = change.path;
@@ -71,7 +77,11 @@ Changes Draft::changes() const {
     drop_marks(*this, change);
     changes.push_back(std::move(change));
   }
+  guard::Rules rules(archive_.project(), {});
+  for (const auto& root : state_.roots) rules.add_root(root);
   std::erase_if(changes, [&](const Change& change) {
+    if (!change.after.exists() && guard::belongs_to_outside_work_tree(rules, change.path))
+      return true;
     return !change.raced &&
            undo::stage_the_same(archive_, change.path, change.before, change.after);
   });

@@ -24,6 +24,7 @@ struct State {
 
   /// The label of its latest run. The name in it is the draft's, and is never empty.
   undo::Label label;
+  std::string session_name;  ///< The --name of that run, or "".
   Launch launch;
   int64_t created = 0;
   bool has_home = false;
@@ -50,7 +51,7 @@ struct State {
   void fields(auto& codec) {
     uint8_t has_only_copies = 0;  // Version 1 had no other kind of copy.
     codec(label, launch, created, has_only_copies, has_home, roots, guarding, known);
-    if (codec.version() >= 2) codec(copies, applies_at_exit, start, unapplied);
+    if (codec.version() >= 2) codec(session_name, copies, applies_at_exit, start, unapplied);
     copies.resize(roots.size(), has_only_copies);
   }
 };

@@ -55,6 +55,18 @@ const std::optional<git::Refs>& DraftedRefs::packed(Version version) {
   return refs->second;
 }
 
+std::optional<std::string> DraftedRefs::loose(const std::string& name, Version version) {
+  const auto entry_in = [&](Version side) {
+    const auto found = packed(side)->find(name);
+    return found == packed(side)->end() ? "" : found->second;
+  };
+  // A file that the user's git has made since must not hide what the draft has packed.
+  const bool is_repacked = !is_own(name) && is_own(kPackedRefs) && packed(Version::old) &&
+                           packed(Version::drafted) &&
+                           entry_in(Version::old) != entry_in(Version::drafted);
+  return is_repacked ? "" : text(name, version);
+}
+
 const git::Stack& DraftedRefs::stack(Version version) {
   const auto [found, is_new] = tables_.try_emplace(version);
   Tables& tables = found->second;
@@ -99,24 +111,25 @@ std::string DraftedRefs::value(const std::string& name) {
       throw sys::Error("cannot read the draft's reftables in " + git_dir_);
     return git::value_in(stack(Version::drafted), name);
   }
-  const auto loose = text(name, Version::drafted);
+  const auto file = loose(name, Version::drafted);
   const auto& rest = packed(Version::drafted);
-  if (!loose || !rest) throw sys::Error("cannot read the draft's refs in " + git_dir_);
-  if (!loose->empty()) return git::parse_loose_ref(*loose);
+  if (!file || !rest) throw sys::Error("cannot read the draft's refs in " + git_dir_);
+  if (!file->empty()) return git::parse_loose_ref(*file);
   const auto found = rest->find(name);
   return found == rest->end() ? "" : found->second;
 }
 
 bool DraftedRefs::has_own_value(const std::string& name) {
-  return is_own(has_reftables_ ? kTableList : name);
+  if (has_reftables_) return is_own(kTableList);
+  return is_own(name) || (is_own(kPackedRefs) && loose(name, Version::drafted) == "");
 }
 
 std::optional<std::string> DraftedRefs::old_value(const std::string& name) {
   if (has_reftables_) {
     if (!stack(Version::old).empty()) return git::value_in(stack(Version::old), name);
-  } else if (const auto loose = text(name, Version::old); loose && !loose->empty()) {
-    return git::parse_loose_ref(*loose);
-  } else if (loose && is_own(kPackedRefs) && packed(Version::old)) {
+  } else if (const auto file = loose(name, Version::old); file && !file->empty()) {
+    return git::parse_loose_ref(*file);
+  } else if (file && is_own(kPackedRefs) && packed(Version::old)) {
     const auto found = packed(Version::old)->find(name);
     return found == packed(Version::old)->end() ? "" : found->second;
   }

@@ -38,6 +38,7 @@ class DraftedRefs {
 
   /// "" if there is no such file. Empty if its content is not known.
   std::optional<std::string> text(const std::string& name, Version version) const;
+  std::optional<std::string> loose(const std::string& name, Version version);
   bool is_own(const std::string& name) const;
   const std::optional<git::Refs>& packed(Version version);
   const git::Stack& stack(Version version);

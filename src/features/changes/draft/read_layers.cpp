@@ -8,6 +8,8 @@
 #include "features/changes/draft/bases.h"
 #include "features/changes/draft/layer.h"
 #include "features/changes/undo/git_dirs.h"
+#include "features/changes/undo/line_diff.h"
+#include "git/index.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -78,12 +80,28 @@ class LayerReader {
     if (!sys::contains(state_.roots, path)) read(path, item, on_host, opaque);
   }
 
+  /// Copies a blob into the store, and returns its name there. "" unless it has that size, which a
+  /// filter can change, and really has that id.
+  std::string saved_blob(const std::string& blob, uint64_t size) const {
+    const auto& repository = draft_.archive().project().repository;
+    if (blob.empty() || !repository || size > undo::kMaxComparedSize) return "";
+    const auto content = undo::run_git_in(repository->git_dir, git::JailedGit::Access::read,
+                                          {"cat-file", "blob", blob});
+    if (!content || content->size() != size ||
+        git::object_id("blob", *content, blob.size()) != blob)
+      return "";
+    return draft_.archive().objects().add(*content);
+  }
+
   /// The change at a path that the draft has touched since it was last read, without its `after`.
   Change first_change(const std::string& path, const Item& item, const Item& host) {
     if (draft_.is_copied(path)) return {path};
-    if (const Item* base = bases_.find(layout_.key_of(path))) {
-      const bool looks_unchanged = base->id.empty() && base->is_file() && host.is_same_file(*base);
-      return {path, *base, {}, looks_unchanged && host.ctime != base->ctime};
+    if (const Base* found = bases_.find(layout_.key_of(path))) {
+      Item base = found->item;
+      if (!base.is_file() || !base.id.empty()) return {path, base};
+      if (host.is_same_file(base) && host.ctime == base.ctime) return {path, base};
+      if (host.is_file()) base.id = saved_blob(found->blob, base.size);
+      return {path, base, {}, base.id.empty() && host.is_same_file(base)};
     }
     if (!host.exists() || (item.type == host.type && is_copy_of(layout_.place_of(path), path)))
       return {path, host};

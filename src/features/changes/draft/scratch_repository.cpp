@@ -59,7 +59,10 @@ ScratchRepository::~ScratchRepository() {
 void ScratchRepository::write(const std::string& name, std::string_view text) {
   const Archive& archive = draft_.archive();
   put_item(archive, sys::join_path(folder(), name),
-           {.type = Item::Type::file, .mode = 0644, .id = archive.objects().add(text)});
+           {.type = Item::Type::file,
+            .mode = 0644,
+            .size = text.size(),
+            .id = archive.objects().add(text)});
 }
 
 const std::string& ScratchRepository::folder() {

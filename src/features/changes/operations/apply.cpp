@@ -74,6 +74,7 @@ undo::Changes choose_changes(const Drafted& drafted, const ApplyRequest& request
     }
   }
   undo::sort_by_path(chosen);
+  draft::drop_empty_folders(chosen, result.withheld);
   return chosen;
 }
 
@@ -81,7 +82,7 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
                   ApplyResult& result) {
   const Selection& selection = drafted.selection;
   draft::Draft& draft = drafted.draft;
-  draft::Flags flags(selection.archive(), draft.state().guarding, drafted.all);
+  draft::Flags flags(selection.archive(), draft.state().guarding, drafted.all, draft.state().roots);
   undo::Record record{.label = {.session = sys::random_hex(6), .command = "jail apply"}};
   if (request.branch.empty()) {
     result.delivery = draft::deliver(draft, wanted, drafted.sorted.merged, request.force, record);
@@ -90,7 +91,8 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
     record.git = {draft::commit_to_branch(draft, wanted, request.branch)};
     result.delivery.problems = undo::carry_out(selection.archive(), record);
   }
-  if (!record.changes.empty() || !record.git.empty()) result.undo_id = record.label.session;
+  if (!record.changes.empty() || !record.git.empty())
+    result.rewritten.undo_id = record.label.session;
   result.committed = flags.note_applied();
 
   // A branch lacks the files that git ignores, so its draft stays.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "features/changes/draft/deliver.h"
+#include "features/changes/operations/rewriting.h"
 #include "features/changes/operations/rows.h"
 
 namespace jail::changes {
@@ -39,7 +40,7 @@ struct ApplyResult {
   sys::Strings withheld;   ///< The guarded paths that stay in it.
   sys::Strings too_large;  ///< Those of them that were too large to ask about.
   draft::Delivery delivery;
-  std::string undo_id;     ///< The session to undo to take it back. Empty if nothing was changed.
+  Rewritten rewritten;     ///< Its problems are in `delivery`.
   sys::Strings committed;  ///< The guarded paths that the applied commits change.
 };
 

@@ -10,7 +10,7 @@ Drafted::Drafted(const Selection& chosen, const Work& work)
   if (draft.is_new()) throw sys::Error("the draft " + work.label.name + " is gone");
   draft.refresh();
   all = draft.changes();
-  const draft::Flags flags(selection.archive(), draft.state().guarding, all);
+  const draft::Flags flags(selection.archive(), draft.state().guarding, all, draft.state().roots);
   sorted = flags.sort(selection.narrow(all));
   named = flags.named(sorted.guarded, selection.paths());
 }

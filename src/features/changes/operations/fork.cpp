@@ -81,6 +81,9 @@ plan::Request make_fork(const Selection& selection, const plan::Request& typed) 
   if (!fork.is_new()) throw sys::Error("the name " + typed.name + " is taken");
   try {
     fork.remove();  // What is left of one that was cut short.
+    fork.state().roots = undo::roots_of(*plan.project);
+    std::erase_if(view,
+                  [&](const undo::Change& change) { return !fork.layout().root_of(change.path); });
     lay_out(fork, plan, plan.is_quiet() ? nullptr : observer.begin_step("copying the project"));
     draft::write_layers(fork, view, observer.begin_step("copying the session"));
     copy_home(source, fork);
