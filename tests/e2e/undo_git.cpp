@@ -441,6 +441,29 @@ TEST_CASE("the commits of a run that was killed are undone") {
   CHECK(s.state() == first);
 }
 
+TEST_CASE("an undo that is killed between two git commands is finished, and can be undone") {
+  int step = 1;
+  for (bool killed = true; killed; ++step) {
+    CAPTURE(step);
+    REQUIRE(step < 100);
+    const GitScene s(kFiles);
+    s.prepare("echo mine > file; git stash -q");
+    const std::string first = s.state();
+    s.run("git switch -qc work; echo two > file; git commit -qam two; echo x > file; git stash -q");
+    const std::string second = s.state();
+    // Each git gets a pair of sockets.
+    const std::string fault = "inject=socketpair:signal=KILL:when=" + std::to_string(step);
+    killed = s.host({"strace", "-o", "/dev/null", "-e", fault, kJail, "undo", "--yes"}).signal ==
+             SIGKILL;
+    CHECK(s.jail({"changes"}));
+    if (s.state() == second) CHECK(s.undo());
+    CHECK(s.state() == first);
+    CHECK(s.undo());
+    CHECK(s.state() == second);
+  }
+  CHECK(step > 4);
+}
+
 TEST_CASE("many deleted branches come back with their reflogs") {
   const std::string format = GENERATE(kFiles, kReftables);
   CAPTURE(format);

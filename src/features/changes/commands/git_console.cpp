@@ -1,6 +1,7 @@
 #include "features/changes/commands/git_console.h"
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "features/changes/commands/console.h"
 #include "features/changes/undo/git_dirs.h"

@@ -45,7 +45,7 @@ std::map<std::string, GitChange> differences_by_path(const std::string& git_dir,
 }  // namespace
 
 void plan_reflogs(GitPlanning& planning) {
-  std::map<RefKey, std::multiset<std::string>> present;
+  std::map<RefKey, std::multimap<std::string, uint64_t>> present;  // Positions by identity.
   for (auto change = planning.made.rbegin(); change != planning.made.rend(); ++change) {
     // An entry that the session added stays, unless it is a stash: it is true, and keeps the
     // commit.
@@ -55,17 +55,18 @@ void plan_reflogs(GitPlanning& planning) {
     const auto [entries, is_new] = present.try_emplace(key);
     if (is_new) {
       for (const auto& entry : planning.refs.store(key.first).log(key.second))
-        entries->second.emplace(git::identity_of_entry(entry.line));
+        entries->second.emplace(git::identity_of_entry(entry.line), entry.position);
     }
     const std::string identity(git::identity_of_entry(change->before + change->after));
-    const bool is_present = !entries->second.extract(identity).empty();
-    if (is_present != was_added) continue;
+    const auto found = entries->second.extract(identity);
+    if (found.empty() == was_added) continue;
     if (!change->is_stash() && planning.refs.value(key, planning.targets).empty()) continue;
     const std::string stash = git::new_id_of_entry(change->after);
     if (was_added && holds_what_is_not_restored(planning, stash)) {
       planning.plan.conflicts.push_back({GitConflict::Why::holds_content, key.first, stash});
     } else {
       planning.plan.steps.push_back(change->reversed());
+      if (was_added) planning.plan.steps.back().position = found.mapped();
     }
   }
 }

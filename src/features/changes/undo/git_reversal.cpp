@@ -79,7 +79,14 @@ void plan_repository(GitPlanning& planning) {
       }
       plan_reflogs(planning);
     }
-    for (const WorkTreePlan& tree : planning.work_trees) plan_index(planning, tree);
+    for (const WorkTreePlan& tree : planning.work_trees) {
+      plan_index(planning, tree);
+      // After a crash, make_git_changes() could not tell where HEAD was.
+      GitChange move{GitChange::Kind::checkout, tree.git_dir, "HEAD",
+                     planning.refs.head(tree.git_dir),
+                     planning.refs.head(tree.git_dir, planning.targets)};
+      if (move.before != move.after) planning.plan.steps.push_back(std::move(move));
+    }
   }
   planning.plan.steps.insert(planning.plan.steps.end(), unchecked.begin(), unchecked.end());
 }
