@@ -182,6 +182,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *filesystem.snapshot* = true | false
 	Record what the run changes, for *jail undo*. It is on by default for agents. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
 
+*filesystem.monitor* = true | false
+	With false, the run has no write monitor: its writes go to a draft, which is applied when it ends. The default is true, unless *audit.programs* is false. It stays open under an org ceiling that does not name it.
+
 ## [home]
 
 *home.ephemeral* = true | false
@@ -392,7 +395,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	If the log cannot be written, refuse to start the run, or end it. An untrusted project may set it to true.
 
 *audit.programs* = true | false
-	Record each program that starts. The default is true. An untrusted project may set it to true.
+	Record each program that starts. The default is true. See also *filesystem.monitor*. An untrusted project may set it to true.
 
 *audit.files* = true | false
 	Record changes in the project as they happen. An untrusted project may set it to true.

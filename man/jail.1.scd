@@ -247,16 +247,21 @@ If a session does not answer within 20 seconds, a subcommand says so and exits
 
 Files that your git, editor or agent runs by itself, such as hooks, .git/config
 and .vscode, are guarded. What a run writes there is held for your review, and so
-is all of a draft. *--yes* skips the question. A file that has changed on the host
-since is replaced only with *--force*. The status is 1 after a conflict or a no.
+is all of a draft. *--yes* skips the question. A file that conflicts with a change
+on the host is replaced only with *--force*. The status is 1 after a conflict or a no.
+
+Where no seccomp listener can be had, as on WSL2, or with filesystem.monitor = false,
+a run's writes go to a draft. That is applied when the run ends, or sooner by *apply*.
 
 *changes* [_SESSION_] [*--patch*] [*--against* _OTHER_] [*--all*] [*--* _PATH_...]
-	List what a run changed and what was held. *--patch* shows a diff, and
+	List what a run changed and what was held. *--patch* prints a patch for git-apply(1), and
 	*--against* compares with another session or snapshot. *--all* lists the
 	records, drafts and snapshots.
 
-*apply* [_SESSION_] [*--yes*] [*--force*] [*--* _PATH_...]
-	Put held changes or a draft in the project.
+*apply* [_SESSION_] [*--yes*] [*--force*] [*--branch* _NAME_] [*--* _PATH_...]
+	Put held changes or a draft in the project. A draft's files and branches are
+	merged with yours, and a conflict changes nothing. *--branch* puts the draft on a
+	new branch instead, and leaves the work tree alone.
 
 *discard* [_SESSION_|_SNAPSHOT_] [*--yes*] [*--* _PATH_...]
 	Drop held changes, a draft or a snapshot.

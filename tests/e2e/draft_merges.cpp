@@ -199,6 +199,29 @@ TEST_CASE("a draft that goes on from an outdated file does not undo the user's e
   CHECK(s.edits() == "1:draft 99:host\n");
 }
 
+TEST_CASE("a draft's work in other repositories arrives: merged, new or deleted") {
+  const RepoScene s;
+  s.prepare(R"(for r in kept gone; do git init -q $r; seq 100 > $r/lines
+      git -C $r add lines; git -C $r commit -qm lines; done; rm -r gone/.git/hooks)");
+  REQUIRE(
+      s.jail_sh(std::string("set -e; rm -rf gone; git clone -q --no-hardlinks . new; cd kept; ") +
+                    kDraftCommit,
+                kDraft));
+  s.prepare(std::string("cd kept; ") + kHostCommit);
+  CHECK(s.jail({"apply", "--yes", "--", ".", "gone/.git/config"}));
+  CHECK(s.prepare("ls; git -C new log --format=%s; cd kept; git status -s; git show HEAD:lines | "
+                  "grep '[a-z]'") == "file\nkept\nnew\nfirst\ndraft\nhost\n");
+}
+
+TEST_CASE("a draft's switch of branches is followed if the host has not moved") {
+  const MergeScene s(GENERATE("", "--ref-format=reftable"));
+  s.prepare(GENERATE("true", "git update-index --split-index"));
+  REQUIRE(s.draft(std::string("git switch -qc idea; ") + kDraftCommit + "; git mv file moved"));
+  CHECK(s.apply());
+  CHECK(s.prepare("git branch --show-current; git status -s") == "idea\nR  file -> moved\n");
+  CHECK(s.subjects("main") == "first lines\n");
+}
+
 TEST_CASE("a file that the user adds to a folder that the draft deletes is kept") {
   const RepoScene s;
   s.prepare("mkdir old; touch old/a");

@@ -1,4 +1,6 @@
 // Runs that have no write monitor, whose writes go to a draft that is applied at exit.
+#include <unistd.h>
+
 #include <csignal>
 
 #include "support/catch.h"
@@ -129,6 +131,35 @@ TEST_CASE_METHOD(Unmonitored, "an unmonitored run spares the user's other work t
   CHECK(jail_sh("git worktree prune; echo two > file", options));
   CHECK(read("file") == "two\n");
   CHECK(host_sh("git -C ~/side status"));
+}
+
+TEST_CASE_METHOD(Unmonitored, "an unmonitored run's writes follow a project that is renamed") {
+  PausedJail run(*this, "echo two | tee new > file; echo a > .envrc", "true", options);
+  const std::string old = project;
+  prepare("mv \"$PWD\" ../renamed");
+  project = path("~/src/renamed");
+  CHECK_THAT(run.go_on().err, has("held for review: .envrc"));
+  CHECK(read("file") + read("new") + read(".envrc") == "two\ntwo\n");
+  CHECK_FALSE(exists(old));
+  CHECK(jail({"apply", "--yes"}));
+  CHECK(read(".envrc") == "a\n");
+}
+
+TEST_CASE_METHOD(Unmonitored, "a run with no project and no monitor writes to its --write folder") {
+  const std::string other = mkdir("~/other");
+  project = home;
+  CHECK(jail_sh("cd " + other + "; echo a | tee plain > .envrc",
+                options + Strings{"--write", other}));
+  CHECK(prepare("ls -A other") == "plain\n");
+  CHECK(jail({"undo", "--yes"}));
+  CHECK(prepare("ls -A other").empty());
+}
+
+TEST_CASE_METHOD(Unmonitored, "an unmonitored run does not replace a live process's pid file") {
+  write("server.pid", std::to_string(::getpid()) + "\n");
+  CHECK_THAT(jail_sh("echo 99999 > server.pid", options).err,
+             has("nothing was applied: server.pid"));
+  CHECK(read("server.pid") == std::to_string(::getpid()) + "\n");
 }
 
 TEST_CASE("audit.programs = false lets a program inside have its own listener") {

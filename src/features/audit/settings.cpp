@@ -61,7 +61,8 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "audit.programs",
         .type = &types::kBoolean,
-        .description = "Record each program that starts. The default is true.",
+        .description =
+            "Record each program that starts. The default is true. See also `filesystem.monitor`.",
         .tightens = policy::if_true,
         .bound = policy::kChecked,
         .merge = [](In v,

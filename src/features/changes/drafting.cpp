@@ -93,6 +93,7 @@ Drafting::Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Addi
 
   label_draft(draft, plan);
   draft.save();
+  for (const auto& root : roots_) followed_.add(root);
   bases_.emplace(draft, hidden);
   if (!is_monitored(plan)) bases_->list_host();
   for (size_t index = 0; index < state.roots.size(); ++index)
@@ -131,7 +132,7 @@ void Drafting::before_write(const sandbox::monitor::Question& question) {
 void Drafting::keep_for_review(draft::Draft& draft, supervisor::Outcome& outcome) const {
   const draft::Changes changes = draft.changes();
   changes.empty() && plan_.request.name.empty() ? draft.remove() : draft.save();
-  const std::string summary = summarize(*plan_.project, changes, outcome);
+  const std::string summary = summarize(draft.archive().project(), changes, outcome);
   if (changes.empty() || plan_.request.verbosity == plan::Verbosity::quiet) return;
   terminal::print_notice(terminal::Tone::notice, sys::format("in the draft {}: {}", name_, summary),
                          {"see: jail changes --patch    accept: jail apply    drop: jail discard",
@@ -141,8 +142,18 @@ void Drafting::keep_for_review(draft::Draft& draft, supervisor::Outcome& outcome
 void Drafting::finish(supervisor::Outcome& outcome) try {
   follower_ = {};
   root_.reset();
+  followed_.find_moves();
+  const std::string project = followed_.on_host(archive_.project().root.real);
+  const draft::Archive archive(plan_.user, project == archive_.project().root.real
+                                               ? archive_.project()
+                                               : host::require_project(plan_.user, project));
   {
-    draft::Draft draft(archive_, name_);
+    draft::Draft draft(archive, name_);
+    for (size_t index = 0; index < roots_.size(); ++index) {
+      if (draft.is_new() || draft.state().roots.at(index) != followed_.on_host(roots_[index]))
+        throw sys::Error(plan_.user.show(roots_[index]) +
+                         " was renamed; give it its old name again");
+    }
     draft.refresh();
     draft.state().label.ended = undo::clock_now();
     // The overlay leaves a folder that even its owner cannot enter, which would stop an `rm -r`.
@@ -152,7 +163,7 @@ void Drafting::finish(supervisor::Outcome& outcome) try {
                                   : keep_for_review(draft, outcome);
     occupied_.reset();
   }
-  draft::prune_if_due(archive_, plan_.settings<Snapshots>(), 0);
+  draft::prune_if_due(archive, plan_.settings<Snapshots>(), 0);
 } catch (const std::exception& error) {
   terminal::print_notice(terminal::Tone::error,
                          sys::format("cannot finish the draft {}: {}", name_, error.what()),

@@ -9,6 +9,7 @@
 
 #include "features/changes/draft/base_recorder.h"
 #include "features/changes/draft/draft.h"
+#include "features/changes/roots.h"
 #include "sandbox/monitor/protocol.h"
 #include "supervisor/run_context.h"
 
@@ -43,6 +44,7 @@ class Drafting {
   const plan::Plan& plan_;
   std::string name_;
   sys::Strings roots_;
+  Roots followed_;  ///< The user may rename a root during the run.
   draft::Archive archive_;
   sys::Fd occupied_;
   std::optional<draft::BaseRecorder> bases_;

@@ -76,8 +76,7 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
   const Archive& archive = draft.archive();
   const GitFiles git_files = take_git_files(draft, wanted);
   Changes merged = merge_files(archive, wanted);
-  // No object is deleted from a repository that stays, so it does not matter when that was used.
-  undo::Rewrite plan = undo::plan_rewrite(archive, draft.state().roots, wanted, INT64_MAX, force);
+  undo::Rewrite plan = undo::plan_rewrite(archive, draft.state().roots, wanted, force);
   // A live process of the user's may be using the files around its pid file.
   const guard::Rules rules(archive.project(), {});
   guard::PidFiles pid_files(archive.user(), rules);

@@ -88,7 +88,7 @@ std::optional<UndoPreview> preview_undo(const Selection& selection, bool force, 
   UndoPreview preview{.label = label};
   preview.withheld = withhold_unreviewed(selection, record->unreviewed, wanted);
   undo::fit_to_host(selection.archive(), wanted);
-  preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, label.ended, force);
+  preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, force);
   preview.git = plan_git_undo(selection, *record, force, revert, preview.gaps);
   preview.rows = rows_of(selection, reversed(preview.gaps.steps));
   preview.record = {.part_of = !preview.is_whole() || is_narrowed ? label.session : "",

@@ -101,7 +101,7 @@ Item identify(const std::string& path, const Item& known, Loans& loans) {
 }
 
 Rewrite plan_rewrite(const Archive& archive, const sys::Strings& roots, const Changes& wanted,
-                     int64_t /*since*/, bool force) {
+                     bool force) {
   Planner planner(archive, roots, force);
   for (const Change& change : wanted) planner.consider(change);
   return planner.finish();

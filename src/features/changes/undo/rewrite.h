@@ -19,10 +19,10 @@ struct Rewrite {
 /// What is at `path` on the host. A file is read only if `known` does not vouch for it.
 Item identify(const std::string& path, const Item& known, Loans& loans);
 
-/// Works out how to give the host each `after`, where it still has `before` or if `force`. `since`
-/// is when `wanted` was true. It changes nothing, and plans nothing outside `roots`.
+/// Works out how to give the host each `after`, where it still has `before` or if `force`. It
+/// changes nothing, and plans nothing outside `roots`.
 Rewrite plan_rewrite(const Archive& archive, const sys::Strings& roots, const Changes& wanted,
-                     int64_t since, bool force);
+                     bool force);
 
 /// Saves what the record's changes will replace, and the record, and then makes the changes. Those
 /// that could not be made are taken out, and described in the result. If the disk fills up, it
