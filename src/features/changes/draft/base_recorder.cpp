@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <condition_variable>
 #include <mutex>
 #include <utility>
@@ -18,9 +19,17 @@
 namespace jail::changes::draft {
 namespace {
 
+/// Opens an absolute path of any length beneath `root`.
+sys::Fd open_inside(int root, const std::string& path, int flags) {
+  if (path.size() < PATH_MAX - 1) return sys::try_open(root, "." + path, flags);
+  const size_t slash = path.rfind('/', PATH_MAX - 2);
+  const sys::Fd above = slash == 0 ? sys::Fd() : open_inside(root, path.substr(0, slash), O_PATH);
+  return above ? open_inside(above.get(), path.substr(slash), flags) : sys::Fd();
+}
+
 /// What the command sees at `path`. An overlay can go on showing a file that the user has replaced.
 Item look_inside(int root, const std::string& path) {
-  const sys::Fd parent = sys::try_open(root, "." + sys::parent_of(path), O_PATH | O_DIRECTORY);
+  const sys::Fd parent = open_inside(root, sys::parent_of(path), O_PATH | O_DIRECTORY);
   return parent ? undo::look_at(parent.get(), sys::name_of(path)) : Item();
 }
 
@@ -67,14 +76,14 @@ void BaseRecorder::note(int root, const std::string& path, bool is_removal, bool
       if (is_same_version(base, host)) base = host;
       // What is removed needs no merge, and stays on the host until the draft is applied.
       if (base.is_file() && (!is_removal || base != host || is_merged_by_git(archive_, path)))
-        content = sys::try_open(root, "." + path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+        content = open_inside(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     }
     if (content && base.size <= kMaxKeptSize) objects_.add(content.get(), base);
     if (base.exists()) writer_.append({{layout_.key_of(path), base}});
     noted_.insert(path);
   }
   if (!with_entries) return;
-  for (const auto& entry : sys::list_directory(root, "." + path))
+  for (const auto& entry : sys::list_directory(open_inside(root, path, O_PATH).get()))
     note(root, sys::join_path(path, entry.name), true, entry.type == DT_DIR);
 }
 
