@@ -203,18 +203,28 @@ TEST_CASE("a record follows a project that is renamed during the run, or after i
 TEST_CASE("renames, hard links, new times and failed calls are undone") {
   const Scene s;
   s.prepare("mkdir -p d/e full/x; for f in a b d/c d/e/f; do echo $f > $f; done; ln b b2");
-  const std::string script = GENERATE(
-      "mv d moved; echo x >> moved/c; rm moved/e/f; mkdir d; mv a d/c",
-      "mv a t; mv d/c a; mv t d/c", "ln a l; echo x >> l; rm l", "echo x >> b; echo y >> b2; rm b",
-      "chmod 600 a; mv a z; echo x > z; chmod 0 d", "exec 3> n; mv n a; echo late >&3",
-      "for i in $(seq 400); do echo $i > n$i; done; touch -c -d 2001-01-01 n*",
-      "rmdir d; mv -T d full; mkdir a; ln a b; echo x > d/c; true");
+  const std::string script =
+      GENERATE("mv d moved; echo x >> moved/c; rm moved/e/f; mkdir d; mv a d/c",
+               "mv a t; mv d/c a; mv t d/c", "ln a l; echo x >> l; rm l", "echo x >> b",
+               "chmod 400 b", "echo x >> b; echo y >> b2; rm b",
+               "chmod 600 a; mv a z; echo x > z; chmod 0 d", "exec 3> n; mv n a; echo late >&3",
+               "for i in $(seq 400); do echo $i > n$i; done; touch -c -d 2001-01-01 n*",
+               "rmdir d; mv -T d full; mkdir a; ln a b; echo x > d/c; true");
   CAPTURE(script);
   const std::string first = s.prepare(kTree);
   REQUIRE(s.jail_sh(script, kRecorded));
   const Result undone = s.jail({"undo", "--yes"});
   CHECK(undone);
   CHECK(s.prepare(kTree) == first);
+}
+
+TEST_CASE("undo leaves a hard link that the user has made since") {
+  const Scene s;
+  s.write("f", "old\n");
+  REQUIRE(s.jail_sh("echo new > f", kRecorded));
+  s.prepare("ln f backup");
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.read("f") + s.read("backup") == "old\nnew\n");
 }
 
 TEST_CASE("in a burst of new files, the user's later edit of one is still told apart") {

@@ -178,4 +178,24 @@ TEST_CASE("when the disk fills while recording, the write fails and the space is
   CHECK_THAT(result.err, has("refused a change to large") && has("free some space"));
 }
 
+TEST_CASE("while the disk is full, the command can add files but destroy none") {
+  const Scene s;
+  s.write("old", "old\n");
+  const std::string state = s.mkdir("~/.local/state");
+  Command command = s.command({"sh", "-c", R"(
+    $0 --snapshot sh -c 'touch ready; until test -e full; do sleep 0.05; done
+      rm old || echo refused; echo new > added; touch done; until ! test -e full; do sleep 0.05; done' &
+    until test -e ready; do sleep 0.05; done
+    cat /dev/zero > ~/.local/state/filler; touch full
+    until test -e done; do sleep 0.05; done
+    rm ~/.local/state/filler full; wait; ls | xargs
+    $0 undo --yes > /dev/null; ls; cat old)",
+                               kJail});
+  command.before = with_mounts(sys::format(
+      "mount -t tmpfs -o size=4m,mode=755,uid={},gid={} none {}", ::geteuid(), ::getegid(), state));
+  const Result result = run(command);
+  CAPTURE(result);
+  CHECK(result.out == "refused\nadded done old ready\nold\nold\n");
+}
+
 }  // namespace jail::test::THIS_FILE

@@ -13,7 +13,7 @@ namespace {
 /// Makes one record's changes. Run again after a crash, it goes on from where it was.
 class Writer {
  public:
-  explicit Writer(const Archive& archive) : archive_(archive) {}
+  Writer(const Archive& archive, bool is_undo) : archive_(archive), is_undo_(is_undo) {}
 
   sys::Strings run(Changes& changes) {
     for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
@@ -70,6 +70,13 @@ class Writer {
     const sys::Fd content =
         change.after.is_file() ? archive_.objects().open(change.after, loans_) : sys::Fd();
     if (change.after.is_file() && !content) throw sys::Error("its content is gone");
+    // The run has changed the file under all of its names, which no record lists.
+    if (is_undo_ && change.before.is_file() && change.after.is_file()) {
+      if (auto restored = restore_linked_file(change.path, change.after, content.get())) {
+        change.after = std::move(*restored);
+        return true;
+      }
+    }
     change.after =
         make_item(dir, sys::name_of(change.path), change.after, content.get(), archive_.owner());
     loans_.leave(change.path, change.after);
@@ -77,6 +84,7 @@ class Writer {
   }
 
   const Archive& archive_;
+  const bool is_undo_;
   Loans loans_;
   sys::Strings problems_;
 };
@@ -84,7 +92,7 @@ class Writer {
 bool roll_back(const Archive& archive, Changes changes) try {
   std::erase_if(changes, [](const Change& change) { return change.path.empty(); });
   for (Change& change : changes) std::swap(change.before, change.after);
-  return Writer(archive).run(changes).empty();
+  return Writer(archive, true).run(changes).empty();
 } catch (const sys::Error&) {
   return false;
 }
@@ -131,8 +139,9 @@ sys::Strings carry_on(const Archive& archive, Record& record) {
   const sys::Fd alone = archive.lock("snapshots/rewriting", true);
   const std::string& session = record.label.session;
   try {
-    sys::Strings problems = Writer(archive).run(record.changes);
-    if (record.label.command != "jail undo") note_markers(archive, record.changes);
+    const bool is_undo = record.label.command == "jail undo";
+    sys::Strings problems = Writer(archive, is_undo).run(record.changes);
+    if (!is_undo) note_markers(archive, record.changes);
     for (auto& problem : make_git_changes(record.git, record.label.command))
       problems.push_back(std::move(problem));
     record.label.ended = archive.next_time(clock_now());

@@ -171,6 +171,35 @@ sys::Fd Loans::open_file(const std::string& path) {
   return undo::open_file(path);
 }
 
+std::optional<Item> restore_linked_file(const std::string& path, const Item& item, int content) {
+  const sys::Fd handle = open_path(path, O_PATH | O_NOFOLLOW);
+  if (!handle) return {};
+  const struct stat info = sys::stat_of(handle.get());
+  if (!S_ISREG(info.st_mode) || info.st_nlink < 2 || info.st_ino != item.inode ||
+      hash_content(content) != item.id)
+    return {};
+  sys::Fd file;
+  {
+    Loans loans;
+    loans.take(path, S_IRUSR | S_IWUSR);
+    file.reset(::open(sys::proc_path(handle.get()).c_str(), O_RDWR | O_CLOEXEC));
+  }
+  if (!file) return {};
+  // `content` may be this very file, if only its mode has changed.
+  if (hash_content(file.get()) != item.id) {
+    const auto size = static_cast<off_t>(item.size);
+    if (size > 0 && ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 &&
+        errno != EOPNOTSUPP)
+      sys::throw_errno("make room for it");
+    pass_through(content, file.get());
+    sys::check(::ftruncate(file.get(), size), "set its size");
+  }
+  sys::check(::fchmod(file.get(), item.mode & 0777), "set its mode");
+  Item made = look_at(path);
+  made.id = item.id;
+  return made;
+}
+
 Item make_item(int dir, const std::string& name, const Item& item, int content, host::Ids owner) {
   if (item.is_folder()) {
     if (look_at(dir, name).is_folder()) return item;

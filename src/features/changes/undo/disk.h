@@ -7,6 +7,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "features/changes/undo/item.h"
@@ -53,6 +54,11 @@ class Loans {
   std::recursive_mutex mutex_;
   std::map<std::string, mode_t> modes_;
 };
+
+/// Gives the file at `path` the content and mode of `item` in place, so that its other names get
+/// them too. Returns the item as it is now; empty, with nothing changed, unless the file is the
+/// inode that `item` was read from and has other names.
+std::optional<Item> restore_linked_file(const std::string& path, const Item& item, int content);
 
 /// The name under which an item is made before it is renamed into place.
 constexpr const char* kPendingName = ".jail-pending";

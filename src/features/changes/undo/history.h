@@ -15,7 +15,7 @@ namespace jail::changes::undo {
 /// What was at a path at one moment.
 struct Version {
   Item::Type type = Item::Type::missing;
-  bool has_other_names = false;  ///< It is a file with hard links. This is not stored.
+  bool has_other_names = false;  ///< It is a file with hard links.
   uint32_t mode = 0;
   uint64_t size = 0;
   uint64_t inode = 0;
@@ -39,7 +39,9 @@ struct Version {
   /// A file's id is empty.
   Item item() const { return {type, false, mode, size, inode, mtime, ctime, target}; }
 
-  void fields(auto& codec) { codec(type, mode, size, inode, mtime, ctime, content, target); }
+  void fields(auto& codec) {
+    codec(type, has_other_names, mode, size, inode, mtime, ctime, content, target);
+  }
 };
 
 /// A series of the command's writes to a path, with nobody else's between them.

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <utility>
+#include <vector>
 
 #include "features/changes/undo/disk.h"
 #include "policy/amounts.h"
@@ -52,13 +54,27 @@ void KeptFiles::copy_old(const std::string& path, const Version& version) {
   const sys::Fd file = Loans().open_file(path);
   if (!file && errno == ENOENT) return;  // Someone else has just removed it.
   sys::check(file.get(), "read it");
-  const uint64_t bytes = copy(file.get(), version, budget_ - total_.old_bytes);
+  uint64_t bytes = 0;
+  try {
+    bytes = copy(file.get(), version, budget_ - total_.old_bytes);
+  } catch (const sys::Error& error) {
+    if (error.code() != ENOSPC && error.code() != EDQUOT) throw;
+    give_up_new();
+    bytes = copy(file.get(), version, budget_ - total_.old_bytes);
+  }
   kept_[version.content] = {.old_bytes = bytes};
   total_.old_bytes += bytes;
 }
 
+void KeptFiles::give_up_new() {
+  if (std::exchange(is_short_of_space_, true)) return;
+  std::vector<uint64_t> contents;
+  for (const auto& [content, cost] : kept_) contents.push_back(content);
+  for (const uint64_t content : contents) release(content);
+}
+
 void KeptFiles::copy_new(int file, const Version& version) try {
-  const uint64_t room = kMaxNewBytes - total_.new_bytes;
+  const uint64_t room = is_short_of_space_ ? 0 : kMaxNewBytes - total_.new_bytes;
   if (has(version.content) || version.size > std::min(room, kMaxNewSize)) return;
   const uint64_t bytes = copy(file, version, room);
   kept_[version.content] = {.new_bytes = bytes};

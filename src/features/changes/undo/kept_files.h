@@ -54,10 +54,13 @@ class KeptFiles {
 
   /// Returns the bytes that it took, which are none for a reflink. Throws if `room` is too little.
   uint64_t copy(int file, const Version& version, uint64_t room) const;
+  /// Frees the space of all that copy_new() has kept, and keeps no more of that.
+  void give_up_new();
 
   RunFolder folder_;
   uint64_t budget_;
   uint64_t last_content_ = 0;
+  bool is_short_of_space_ = false;
   Cost total_;
   std::unordered_map<uint64_t, Cost> kept_;
   std::unordered_set<uint64_t> needed_;

@@ -1,6 +1,7 @@
 #include "features/changes/undo/net_changes.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <charconv>
@@ -109,6 +110,10 @@ class ChangeBuilder {
       sum = std::move(next);
     }
     if (!sum || comes_to_nothing(*sum)) return;
+    // Undo writes in place to a file with this inode. That must not reach a link that is made
+    // later.
+    if (!sum->before.id.empty() && !history.earlier.front().before.has_other_names)
+      sum->before.inode = 0;
     sum->raced = history.is_mixed || has_overwritten;
     net.changes.push_back(std::move(*sum));
   }
@@ -208,6 +213,9 @@ NetChanges net_changes(const Objects& objects, int folder, Histories histories, 
   while (!histories.empty()) {
     const auto entry = histories.extract(histories.begin());
     builder.fold(entry.key(), entry.mapped(), net);
+    // Or a million paths would be in memory twice.
+    if (constexpr size_t kPeriod = 16384; histories.size() % kPeriod == kPeriod - 1)
+      ::malloc_trim(0);
   }
   return net;
 }

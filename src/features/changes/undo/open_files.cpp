@@ -1,5 +1,7 @@
 #include "features/changes/undo/open_files.h"
 
+#include <fcntl.h>
+
 #include <thread>
 #include <utility>
 
@@ -69,10 +71,9 @@ void OpenFiles::catch_up(bool is_idle) {
 void OpenFiles::check(const std::string& path, Reason reason) {
   const History* history = tracker_.find(path);
   if (history == nullptr || !history->is_open) return;
-  const sys::Fd file = open_file(path);
-  const bool is_same = file && observe(file.get()).inode == history->after.inode;
+  const sys::Fd file = open_path(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   // This comes first: what is seen afterwards is then all that the command has written.
-  const bool has_closed = is_same && is_closed(path, file.get(), reason);
+  const bool has_closed = file && is_closed(path, file.get(), reason);
   Version now = file ? observe(file.get()) : observe(path);
   if (!now.is_file() || now.inode != history->after.inode)
     return close(path, Version(history->after), -1);  // Someone else has replaced it.
