@@ -44,7 +44,8 @@ Strings files_in(const std::string& folder) {
   Strings names;
   if (!fs::exists(folder)) return names;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_directory()) names.push_back(entry.path().lexically_relative(folder));
+    if (entry.is_symlink() || !entry.is_directory())
+      names.push_back(entry.path().lexically_relative(folder));
   }
   std::ranges::sort(names);
   return names;

@@ -147,6 +147,22 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("killed while it renames files over one another, a run has a record of just those") {
+  const Scene s;
+  const int round = GENERATE(1, 2, 3);
+  s.prepare("for i in $(seq 1000 1299); do echo $i > $i; done");
+  const std::string first = s.prepare(kTree);
+  PausedJail run(s, "true", "for i in *; do mv $i last; done; read _", kRecorded);
+  run.write("\n");
+  REQUIRE(eventually([&] { return !s.exists(std::to_string(1000 + 10 * round)); }));
+  kill_jail(run);
+  const std::string gone =
+      s.prepare("for i in $(seq 1000 1299); do test -e $i || printf 'deleted %s; ' $i; done");
+  CHECK(listed(s) == gone + "added last");
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.prepare(kTree) == first);
+}
+
 TEST_CASE("a file that one of the user's programs has open for writing is a conflict") {
   const Scene s;
   Process writer(s.command({"sh", "-c", "exec 3>> log; echo; read _; echo mine >&3"}));
