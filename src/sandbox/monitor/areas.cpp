@@ -81,8 +81,9 @@ Area Areas::around(const Place& place, const std::string& path) const {
   if (deepest == nullptr) return {};
   if (deepest->kind == Area::Kind::watched) return *deepest;
   // Folders of the host's are mounted within the jail's own, so the path alone does not tell.
-  const bool is_in_own_mount = (place.exists() && own_mounts_.contains(place.info.stx_mnt_id)) ||
-                               own_mounts_.contains(mount_id_of(place.folder.get(), ""));
+  const bool is_in_own_mount =
+      (place.exists() && own_mounts_.contains(place.info.stx_mnt_id)) ||
+      (place.folder && own_mounts_.contains(mount_id_of(place.folder.get(), "")));
   return is_in_own_mount ? *deepest : Area();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -122,6 +123,23 @@ uint64_t Caller::status(std::string_view label, int base) const {
 }
 
 mode_t Caller::umask() const { return static_cast<mode_t>(status("\nUmask:\t", 8)); }
+
+uint64_t Caller::limit(int resource) const {
+  rlimit limits{RLIM_INFINITY, RLIM_INFINITY};
+  ::syscall(SYS_prlimit64, thread(), resource, nullptr, &limits);
+  return limits.rlim_cur;
+}
+
+bool Caller::has_free_descriptor() const {
+  // The kernel takes the lowest number that is free, so the highest nearly always is.
+  for (uint64_t number = limit(RLIMIT_NOFILE); number > 0; --number) {
+    struct stat info {};
+    if (::lstat(sys::format("/proc/{}/fd/{}", thread(), number - 1).c_str(), &info) != 0)
+      return true;
+  }
+  return false;
+}
+
 pid_t Caller::process() const { return static_cast<pid_t>(status("\nTgid:\t", 10)); }
 
 void keep_ptrace_in_reserve(bool keeps_effective) {

@@ -26,6 +26,10 @@ class Caller : public Origin {
   /// The flags of open(2) that the caller's descriptor has.
   int flags_of(int descriptor) const;
   mode_t umask() const;
+  /// The soft limit on a resource such as RLIMIT_FSIZE.
+  uint64_t limit(int resource) const;
+  /// False if an open(2) of the caller's would fail with EMFILE.
+  bool has_free_descriptor() const;
 
   sys::Fd open(int descriptor) const override;
   pid_t thread() const override { return notification_.pid(); }

@@ -11,8 +11,12 @@
 #include <linux/openat2.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/xattr.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
 
@@ -88,6 +92,12 @@ bool landlock_guards_truncate() {
   return guards;
 }
 
+/// Takes the result of a call with an empty path, by which the kernel has judged the other
+/// arguments.
+void require_valid(long result) {
+  if (result < 0 && errno != ENOENT) fail(errno);
+}
+
 /// Reads the arguments of one call, in the order of its Signature.
 class ArgumentReader {
  public:
@@ -144,17 +154,27 @@ class ArgumentReader {
   }
 
   Call finish() {
+    check_mode_and_length();
     for (const auto& [path, address] : paths_) {
       const bool may_be_empty = path == may_be_empty_;
       if (address != 0 || !may_be_empty) path->path = caller_.text(address, PATH_MAX, ENAMETOOLONG);
-      path->is_empty = path->path.empty();
-      if (path->is_empty && !may_be_empty) fail(ENOENT);
+      path->is_empty = may_be_empty && path->path.empty();
     }
+    if (call_.kind == Kind::symlink && call_.source.path.empty()) fail(ENOENT);
     return std::move(call_);
   }
 
  private:
   uint64_t next() { return caller_.notification().argument(index_++); }
+
+  /// The kernel does this before it looks at a path.
+  void check_mode_and_length() const {
+    if (call_.length < 0) fail(EINVAL);
+    if (call_.kind != Kind::mknod) return;
+    if (S_ISDIR(call_.mode)) fail(EPERM);
+    constexpr std::array<mode_t, 6> kTypes = {0, S_IFREG, S_IFIFO, S_IFSOCK, S_IFCHR, S_IFBLK};
+    if (std::ranges::find(kTypes, call_.mode & S_IFMT) == kTypes.end()) fail(EINVAL);
+  }
 
   void take_descriptor(int descriptor) {
     if (descriptor < 0) fail(EBADF);
@@ -186,15 +206,20 @@ class ArgumentReader {
     call_.flags = flags & kKnownFlags;
     call_.target.follows =
         (flags & O_NOFOLLOW) == 0 && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
-    return (flags & kWriteFlags) != 0 && (flags & O_PATH) == 0;
+    if ((flags & kWriteFlags) == 0 || (flags & O_PATH) != 0) return false;
+    if ((flags & O_TMPFILE) == 0) return true;
+    require_valid(::openat(-1, "", static_cast<int>(call_.flags), 0));
+    // Before Linux 6.4, O_CREAT | O_DIRECTORY made a regular file.
+    if ((flags & O_CREAT) != 0) fail(EINVAL);
+    return true;
   }
 
   bool take_open_how(uint64_t address) {
     open_how how{};
     take_struct(address, &how, sizeof how);
     if (!take_open_flags(static_cast<uint32_t>(how.flags))) return false;
-    const bool creates = (how.flags & O_CREAT) != 0 || (how.flags & O_TMPFILE) == O_TMPFILE;
-    if (how.flags != call_.flags || how.mode > (creates ? ALLPERMS : 0)) fail(EINVAL);
+    if (how.flags != call_.flags) fail(EINVAL);
+    require_valid(::syscall(SYS_openat2, -1, "", &how, sizeof how));
     call_.mode = static_cast<uint32_t>(how.mode);
     call_.resolve = how.resolve;
     return true;
@@ -215,6 +240,7 @@ class ArgumentReader {
     call_.attribute.emplace(caller_.text(name, XATTR_NAME_MAX + 1, ERANGE),
                             caller_.bytes(value, size));
     call_.flags = static_cast<uint32_t>(flags);
+    require_valid(::setxattr("", call_.attribute->first.c_str(), "", 0, static_cast<int>(flags)));
   }
 
   void take_attribute(uint64_t name) {

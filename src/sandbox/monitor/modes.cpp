@@ -8,8 +8,8 @@ namespace jail::sandbox::monitor {
 
 void Writer::change_mode(const Target& target) {
   if (!target.exists()) fail(ENOENT);
-  if (target.ends_in_slash && !target.is(S_IFDIR)) fail(ENOTDIR);
-  const int flags = call_.target.is_empty ? caller_.flags_of(call_.target.folder) : 0;
+  const bool has_descriptor = call_.target.is_empty && call_.target.folder != AT_FDCWD;
+  const int flags = has_descriptor ? caller_.flags_of(call_.target.folder) : 0;
   if (call_.target.needs_open_file && (flags & O_PATH) != 0) fail(EBADF);
   // The command can have a file open for writing only if that is not guarded, or is a standard
   // stream that the user has redirected.

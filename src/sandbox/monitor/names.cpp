@@ -23,9 +23,16 @@ void require_writable_folder(const Target& target) {
 }
 
 /// Nothing may enter a watched folder unseen. With mounts, the kernel would say the same.
-void require_same_area(const Target& source, const Target& target) {
-  if ((source.is_watched() || target.is_watched()) && source.area.root != target.area.root)
-    fail(EXDEV);
+bool crosses_areas(const Target& source, const Target& target) {
+  return (source.is_watched() || target.is_watched()) && source.area.root != target.area.root;
+}
+
+/// Fails as the kernel does before it finds out that it will not make such a file.
+[[noreturn]] void refuse_to_make(const Target& target, int error) {
+  if (target.exists() || target.ends_in_slash) fail(target.exists() ? EEXIST : ENOENT);
+  if (sys::stat_of(target.folder.get()).st_nlink == 0) fail(ENOENT);
+  if (error != EXDEV) require_access(target.folder.get(), ".", W_OK | X_OK);
+  fail(error);
 }
 
 sys::Fd copy_of(const sys::Fd& folder) { return owned(::fcntl(folder.get(), F_DUPFD_CLOEXEC, 0)); }
@@ -55,7 +62,7 @@ void Writer::make_node(const Target& target) {
                 [&] { return ::symlinkat(text.c_str(), folder, target.name.c_str()); });
   }
   refuse_setuid(call_.mode);
-  if (S_ISCHR(call_.mode) || S_ISBLK(call_.mode)) fail(EPERM);
+  if (S_ISCHR(call_.mode) || S_ISBLK(call_.mode)) refuse_to_make(target, EPERM);
   make(target, {call_.kind, target.path, "", 0, apply_umask(call_.mode)},
        [&] { return ::mknodat(folder, target.name.c_str(), call_.mode, 0); });
 }
@@ -77,14 +84,11 @@ void Writer::bind(const Target& target) try {
 }
 
 void Writer::link(const Target& source, const Target& target) {
-  if (source.ends_in_slash && !source.is(S_IFDIR)) fail(ENOTDIR);
-  if (!target.exists()) {
-    if (source.is(S_IFDIR)) fail(EPERM);
-    // A file that has lost only the name by which it was opened may be guarded under another.
-    if (source.nameless && source.info.stx_nlink != 0) fail(ENOENT);
-    if (!source.nameless) require_same_area(source, target);
-    if (!source.nameless && source.is_outside()) fail(EXDEV);
-  }
+  if (!source.path.empty() && (source.is_outside() || crosses_areas(source, target)))
+    refuse_to_make(target, EXDEV);
+  if (source.is(S_IFDIR)) refuse_to_make(target, EPERM);
+  // A file that has lost only the name by which it was opened may be guarded under another.
+  if (source.path.empty() && source.info.stx_nlink != 0) refuse_to_make(target, ENOENT);
   const sys::Fd file = source.open();
   const auto system_call = [&] {
     return ::linkat(AT_FDCWD, sys::proc_path(file.get()).c_str(), target.folder.get(),
@@ -118,7 +122,7 @@ void Writer::rename(const Target& source, const Target& target, uint32_t flags, 
   const bool exchanges = flags == RENAME_EXCHANGE;
   const bool moves_folder = source.is(S_IFDIR) || (exchanges && target.is(S_IFDIR));
   if (areas_.holds_watched(source.path) || areas_.holds_watched(target.path)) fail(EBUSY);
-  require_same_area(source, target);
+  if (crosses_areas(source, target)) fail(EXDEV);
   if (!source.exists() || (exchanges && !target.exists())) fail(ENOENT);
   const auto system_call = [&] {
     return ::renameat2(source.folder.get(), spelling_of(source).c_str(), target.folder.get(),
@@ -128,9 +132,14 @@ void Writer::rename(const Target& source, const Target& target, uint32_t flags, 
                               source.path, flags},
                     .collides = flags == RENAME_NOREPLACE && target.exists()};
   if (target.is_watched() && !question.collides) {
-    if (!exchanges && !source.is(S_IFDIR) && (source.ends_in_slash || target.ends_in_slash))
+    if ((source.ends_in_slash && !source.is(S_IFDIR)) ||
+        (target.ends_in_slash && !(exchanges ? target : source).is(S_IFDIR))) {
+      if (sys::is_within(source.path, target.path) || sys::is_within(target.path, source.path))
+        throw KernelRefuses();
       fail(ENOTDIR);
-    if (source.path == target.path) return;
+    }
+    // The kernel leaves two names of one file as they are.
+    if (target.exists() && is_same_file(source.info, target.info)) return;
     if (sys::is_within(target.path, source.path)) fail(EINVAL);
     if (sys::is_within(source.path, target.path)) fail(exchanges ? EINVAL : ENOTEMPTY);
     require_writable_folder(source);

@@ -1,6 +1,9 @@
 // The calls of writer.h that open a file for writing, and truncate(2).
 #include <linux/openat2.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+
+#include <csignal>
 
 #include "sandbox/monitor/fifo.h"
 #include "sandbox/monitor/writer.h"
@@ -14,21 +17,20 @@ constexpr uint32_t kExclusive = O_CREAT | O_EXCL;
 /// Unlike O_NOFOLLOW, RESOLVE_NO_SYMLINKS leaves no trace in the descriptor's flags.
 long open_entry(const Place& place, uint32_t flags, uint32_t mode) {
   const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
+  if (place.nameless) {
+    const auto kept = static_cast<int>(flags & ~static_cast<uint32_t>(O_NOFOLLOW));
+    return ::open(sys::proc_path(place.nameless.get()).c_str(), kept | O_CLOEXEC, mode);
+  }
   const open_how how{flags | O_CLOEXEC, creates ? mode & ALLPERMS : 0, RESOLVE_NO_SYMLINKS};
   return ::syscall(SYS_openat2, place.folder.get(), place.name.c_str(), &how, sizeof how);
-}
-
-sys::Fd reopen(const sys::Fd& file, uint32_t flags) {
-  const auto kept = static_cast<int>(flags & ~(kExclusive | O_NOFOLLOW));
-  return owned(::open(sys::proc_path(file.get()).c_str(), kept | O_CLOEXEC));
 }
 
 /// Fails as open(2) does for a file that exists and has the wrong type.
 void require_openable(const Place& place, uint32_t flags) {
   if (place.is(S_IFDIR)) fail(EISDIR);
-  if ((flags & O_DIRECTORY) != 0 || place.ends_in_slash) fail(ENOTDIR);
+  if ((flags & O_DIRECTORY) != 0) fail(ENOTDIR);
   if (place.is(S_IFLNK)) fail(ELOOP);
-  if (place.is(S_IFSOCK)) fail(ENXIO);
+  if (place.is(S_IFSOCK)) owned(open_entry(place, flags & ~kExclusive, 0));  // EACCES or ENXIO.
 }
 
 }  // namespace
@@ -37,25 +39,26 @@ void Writer::open() {
   const bool truncates = call_.kind == Write::Kind::truncate;
   const uint32_t flags = truncates ? O_WRONLY : call_.flags;
   const bool is_temporary = (flags & O_TMPFILE) == O_TMPFILE;
-  if (call_.length < 0 || ((flags & O_CREAT) != 0 && (flags & O_DIRECTORY) != 0)) fail(EINVAL);
+  // Otherwise the call would fail only after it has made or emptied the file.
+  if ((flags & (O_CREAT | O_TRUNC)) != 0 && !caller_.has_free_descriptor()) fail(EMFILE);
   const Target target = find(call_.target);
-  if ((flags & O_CREAT) != 0 && target.ends_in_slash) fail(EISDIR);
   if (!target.exists() && (flags & O_CREAT) == 0) fail(ENOENT);
   const bool collides = target.exists() && (flags & kExclusive) == kExclusive;
+  if (truncates && !target.is(S_IFREG)) fail(target.is(S_IFDIR) ? EISDIR : EINVAL);
+  if (is_temporary && !target.is(S_IFDIR)) fail(ENOTDIR);
   if (target.exists() && !collides && !is_temporary) require_openable(target, flags);
-  if (truncates && !target.is(S_IFREG)) fail(EINVAL);
 
   // A file without any name, such as a memfd, is nothing of the user's.
-  const bool is_unlinked = target.nameless && target.is(S_IFREG) && target.info.stx_nlink == 0;
+  const bool is_unlinked = target.nameless && target.info.stx_nlink == 0;
   if (is_unlinked && collides) fail(EEXIST);
-  if (!is_unlinked && (target.is_outside() || target.is(S_IFCHR) || target.is(S_IFBLK))) {
+  if ((target.is_outside() && !is_unlinked) || target.is(S_IFCHR) || target.is(S_IFBLK)) {
     leave_to_kernel(target);
   } else if (is_temporary) {
     open_temporary(target);
   } else if (target.is(S_IFIFO) && !collides) {
     open_fifo(target.open(), flags & ~(kExclusive | O_NOFOLLOW), caller_.thread(), reply_);
   } else {
-    sys::Fd file = is_unlinked ? reopen(target.nameless, flags) : open_regular(target, flags);
+    sys::Fd file = open_regular(target, flags);
     truncates ? truncate(std::move(file))
               : hand_over(std::move(file), call_.mode | target.info.stx_mode);
   }
@@ -74,7 +77,7 @@ sys::Fd Writer::open_regular(const Target& target, uint32_t flags) {
   if (!target.exists() || question.collides) question.write.mode = apply_umask(call_.mode);
   if (!target.exists()) refuse_setuid(call_.mode);
   const char* written = target.exists() ? target.name.c_str() : ".";
-  if (target.is_watched() && !question.collides && !only_reads &&
+  if (target.is_watched() && target.folder && !question.collides && !only_reads &&
       ::faccessat(target.folder.get(), written, W_OK, AT_EACCESS) != 0) {
     if (errno != ENOENT || !target.exists()) fail(errno);
     throw PathChanged();
@@ -98,6 +101,11 @@ sys::Fd Writer::open_regular(const Target& target, uint32_t flags) {
 }
 
 void Writer::truncate(sys::Fd file) const {
+  if (call_.length > sys::stat_of(file.get()).st_size &&
+      static_cast<rlim_t>(call_.length) > caller_.limit(RLIMIT_FSIZE)) {
+    ::syscall(SYS_tgkill, caller_.process(), caller_.thread(), SIGXFSZ);
+    fail(EFBIG);
+  }
   if (::ftruncate(file.get(), call_.length) != 0) fail(errno);
   file.reset();
   reply_.finish(0);

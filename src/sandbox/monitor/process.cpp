@@ -39,6 +39,7 @@ void install_monitor_filter() {
   SeccompRules rules;
   rules.add("ioctl", SECCOMP_RET_ALLOW, {{1, SECCOMP_IOC_MAGIC << 8, kIoctlType}});
   rules.add("clone", SECCOMP_RET_ALLOW, {with_bits(0, CLONE_THREAD)});
+  rules.add("prlimit64", SECCOMP_RET_ALLOW, {{2, 0}});  // It only reads the caller's limits.
   // The monitor only asks for the version.
   rules.add("landlock_create_ruleset", SECCOMP_RET_ALLOW, {{1, 0}});
   for (const auto& call : sys::split(kMonitorCalls, ' ')) rules.add(call, SECCOMP_RET_ALLOW);

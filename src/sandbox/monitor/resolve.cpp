@@ -73,6 +73,18 @@ std::string path_of_folder(int folder) {
   fail(ENAMETOOLONG);
 }
 
+/// True if a folder on the way to `path` cannot be searched, and lies in the mount `mount_id`. A
+/// file from outside the jail is in none of this process's mounts.
+bool is_unsearchable_in(std::string path, uint64_t mount_id) {
+  if (!path.starts_with('/') || path.ends_with(" (deleted)")) return false;
+  for (bool is_above = false; path != "/"; path = sys::parent_of(path), is_above = true) {
+    if (const sys::Fd found = open_with(AT_FDCWD, path, O_NOFOLLOW, RESOLVE_NO_SYMLINKS))
+      return is_above && stat_file(found.get()).stx_mnt_id == mount_id;
+    if (errno != EACCES) break;
+  }
+  return false;
+}
+
 /// The folders of a path and its last name. The root's name is ".".
 std::pair<std::string, std::string> split_last(const std::string& path) {
   const size_t end = path.find_last_not_of('/') + 1;
@@ -81,15 +93,23 @@ std::pair<std::string, std::string> split_last(const std::string& path) {
   return {path.substr(0, start), path.substr(start, end - start)};
 }
 
+/// Fails as O_CREAT does for a slash after `name`, which the kernel then does not look up.
+void refuse_slash_after(int folder, const std::string& name) {
+  if (name == "." || name == "..") return;
+  struct statx info {};
+  fail(stat_entry(folder, ".", info) != 0 ? errno : EISDIR);
+}
+
 // NOLINTBEGIN(misc-no-recursion): each level is a symlink, and those are counted.
 class Walk {
  public:
-  explicit Walk(const Origin& origin) : origin_(origin) {}
+  Walk(const Origin& origin, const Lookup& lookup) : origin_(origin), lookup_(lookup) {}
 
-  Place from(sys::Fd folder, const std::string& path, bool follows) {
+  Place from(sys::Fd folder, const std::string& path, bool follows, bool is_last) {
     auto [folders, name] = split_last(path);
     if (!folders.empty()) folder = enter(std::move(folder), folders);
-    Place place = step(std::move(folder), std::move(name), follows);
+    if (is_last && lookup_.creates && path.ends_with('/')) refuse_slash_after(folder.get(), name);
+    Place place = step(std::move(folder), std::move(name), follows, is_last);
     place.ends_in_slash |= path.ends_with('/');
     place.passed_proc = passed_proc_;
     return place;
@@ -110,7 +130,7 @@ class Walk {
     return folder;
   }
 
-  Place step(sys::Fd folder, std::string name, bool follows, bool is_last = true) {
+  Place step(sys::Fd folder, std::string name, bool follows, bool is_last) {
     Place place{std::move(folder), std::move(name)};
     if (stat_entry(place.folder.get(), place.name, place.info) != 0 && errno != ENOENT) {
       const int error = errno;
@@ -128,7 +148,7 @@ class Walk {
     if (target.empty()) target = sys::read_link(place.folder.get(), place.name);
     // It has been replaced since it was seen to be a link.
     if (target.empty()) return step(std::move(place.folder), std::move(place.name), true, is_last);
-    return from(std::move(place.folder), target, true);
+    return from(std::move(place.folder), target, true, is_last);
   }
 
   std::string own_folder_in_proc(const std::string& link) {
@@ -159,6 +179,7 @@ class Walk {
   }
 
   Place jump(sys::Fd file, bool is_last) {
+    if ((lookup_.flags & RESOLVE_NO_MAGICLINKS) != 0) fail(ELOOP);
     passed_proc_ = true;
     if (is_last) return place_of(std::move(file));
     const struct statx info = stat_file(file.get());
@@ -166,10 +187,36 @@ class Walk {
   }
 
   const Origin& origin_;
+  const Lookup& lookup_;
   int links_ = 0;
   bool passed_proc_ = false;
 };
 // NOLINTEND(misc-no-recursion)
+
+/// With flags that keep a path from /proc/self, the kernel can resolve it for this process.
+Place resolve_by_kernel(int start, std::string path, const Lookup& lookup) {
+  // A magic link would lead to this process's own files.
+  const uint64_t flags = lookup.flags | RESOLVE_NO_MAGICLINKS;
+  for (int links = 0; links <= kMaxLinks; ++links) {
+    auto [folders, name] = split_last(path);
+    sys::Fd parent = open_with(start, folders + ".", O_DIRECTORY, flags);
+    if (!parent) fail(errno);
+    if (lookup.creates && path.ends_with('/')) refuse_slash_after(parent.get(), name);
+    if (sys::Fd file = open_with(start, path, lookup.follows ? 0 : O_NOFOLLOW, flags))
+      return place_of(std::move(file));
+    // The file may have to be made, also at the end of a symlink.
+    const int error = errno;
+    Place place = place_in(std::move(parent), std::move(name));
+    if (!place.exists() && error == ENOENT) return place;
+    if (!lookup.creates || !lookup.follows || !place.is(S_IFLNK) || error == EXDEV ||
+        (flags & RESOLVE_NO_SYMLINKS) != 0 || is_in_proc(place.folder.get())) {
+      fail(error);
+    }
+    const std::string target = sys::read_link(place.folder.get(), place.name);
+    if (!target.empty()) path = target.starts_with('/') ? target : folders + target;
+  }
+  fail(ELOOP);
+}
 
 }  // namespace
 
@@ -180,11 +227,17 @@ sys::Fd owned(long result) {
   return sys::Fd(static_cast<int>(result));
 }
 
-std::string Place::full_path() const { return sys::join_path(path_of_folder(folder.get()), name); }
+std::string Place::full_path() const {
+  return nameless ? unsearchable_path : sys::join_path(path_of_folder(folder.get()), name);
+}
 
 sys::Fd Place::open() const {
   return owned(nameless ? ::fcntl(nameless.get(), F_DUPFD_CLOEXEC, 0)
                         : ::openat(folder.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+}
+
+bool is_same_file(const struct statx& a, const struct statx& b) {
+  return is_same(a, b) && a.stx_mnt_id == b.stx_mnt_id;
 }
 
 Place place_in(sys::Fd folder, std::string name) {
@@ -208,29 +261,18 @@ Place place_of(sys::Fd file) {
       is_same(named.info, info)) {
     return named;
   }
-  return {.nameless = std::move(file), .info = info};
+  return {.nameless = std::move(file),
+          .info = info,
+          .unsearchable_path = is_unsearchable_in(path, info.stx_mnt_id) ? path : ""};
 }
 
-Place resolve(const Origin& origin, int folder, const std::string& path, bool follows) {
-  return Walk(origin).from(path.starts_with('/') ? sys::Fd() : origin.open(folder), path, follows);
-}
-
-Place resolve(const Origin& origin, int folder, const std::string& path, bool follows,
-              uint64_t flags) {
-  const bool starts_at_root = path.starts_with('/') && (flags & RESOLVE_IN_ROOT) == 0;
-  const sys::Fd start = starts_at_root ? sys::Fd() : origin.open(folder);
-  const int at = starts_at_root ? AT_FDCWD : start.get();
-  // A magic link would lead to this process's own files.
-  flags |= RESOLVE_NO_MAGICLINKS;
-  if (sys::Fd file = open_with(at, path, follows ? 0 : O_NOFOLLOW, flags))
-    return place_of(std::move(file));
-  if (errno != ENOENT) fail(errno);
-  auto [folders, name] = split_last(path);
-  sys::Fd parent = open_with(at, folders + ".", O_DIRECTORY, flags);
-  if (!parent) fail(errno);
-  Place place = place_in(std::move(parent), std::move(name));
-  place.ends_in_slash = path.ends_with('/');
-  return place;
+Place resolve(const Origin& origin, int folder, const std::string& path, const Lookup& lookup) {
+  if (path.empty()) fail(ENOENT);
+  const bool starts_at_root = path.starts_with('/') && (lookup.flags & RESOLVE_IN_ROOT) == 0;
+  sys::Fd start = starts_at_root ? sys::Fd() : origin.open(folder);
+  if ((lookup.flags & ~uint64_t{RESOLVE_NO_MAGICLINKS | RESOLVE_CACHED}) != 0)
+    return resolve_by_kernel(starts_at_root ? AT_FDCWD : start.get(), path, lookup);
+  return Walk(origin, lookup).from(std::move(start), path, lookup.follows, true);
 }
 
 }  // namespace jail::sandbox::monitor

@@ -35,24 +35,32 @@ struct Place {
   struct statx info {};  ///< Its stx_mode is 0 if nothing is there.
   bool ends_in_slash = false;
   bool passed_proc = false;  ///< The path went through a link in /proc.
+  /// The path of `nameless`, if it has one that leads through a folder without search permission.
+  std::string unsearchable_path;
 
   bool exists() const { return info.stx_mode != 0; }
   bool is(mode_t type) const { return (info.stx_mode & S_IFMT) == type; }
   bool is_dot() const { return name == "." || name == ".."; }
-  /// The absolute path, of any length, without symlinks.
+  /// The absolute path, of any length, without symlinks; "" if there is none.
   std::string full_path() const;
   /// Opens the file itself with O_PATH.
   sys::Fd open() const;
 };
 
+/// True if both are one inode, seen through one mount.
+bool is_same_file(const struct statx& a, const struct statx& b);
 /// The entry `name` of `folder`.
 Place place_in(sys::Fd folder, std::string name);
 /// Finds the name by which `file` was opened.
 Place place_of(sys::Fd file);
-/// `folder` is one of the origin's descriptors. With `follows`, the result is no symlink.
-Place resolve(const Origin& origin, int folder, const std::string& path, bool follows);
-/// The same with the RESOLVE_ flags of openat2(2).
-Place resolve(const Origin& origin, int folder, const std::string& path, bool follows,
-              uint64_t flags);
+
+struct Lookup {
+  bool follows = false;  ///< A symlink in the last component is followed, so the result is none.
+  bool creates = false;  ///< As with O_CREAT, a slash after the last name gives EISDIR.
+  uint64_t flags = 0;    ///< The RESOLVE_ flags of openat2(2).
+};
+
+/// `folder` is one of the origin's descriptors.
+Place resolve(const Origin& origin, int folder, const std::string& path, const Lookup& lookup);
 
 }  // namespace jail::sandbox::monitor

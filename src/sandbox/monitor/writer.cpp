@@ -44,7 +44,16 @@ void Writer::until_settled(const std::function<void()>& write) {
 
 void Writer::run() {
   const bool opens = call_.kind == Write::Kind::open || call_.kind == Write::Kind::truncate;
-  until_settled([&] { opens ? open() : change_name(); });
+  try {
+    until_settled([&] { opens ? open() : change_name(); });
+  } catch (const KernelRefuses&) {
+    reply_.continue_call();
+  } catch (const sys::Error& error) {
+    // The call fails in any case, but its other path may have an error that comes first.
+    const bool renames = call_.kind == Write::Kind::rename || call_.kind == Write::Kind::exchange;
+    if (!renames || error.code() != ENAMETOOLONG) throw;
+    reply_.continue_call();
+  }
 }
 
 void Writer::change_name() {
@@ -88,14 +97,17 @@ Target Writer::find(const PathAt& path) const {
   Place place;
   if (path.is_empty) {
     place = place_of(caller_.open(path.folder));
-  } else if (call_.resolve != 0) {
-    place = resolve(caller_, path.folder, path.path, path.follows, call_.resolve);
   } else {
     // These calls look a file up, and a slash at the end then means the folder behind a symlink.
-    const bool looks_up = call_.kind == Write::Kind::chmod || call_.kind == Write::Kind::open ||
-                          (call_.kind == Write::Kind::link && &path == &call_.source);
-    const bool follows = path.follows || (looks_up && path.path.ends_with('/'));
-    place = resolve(caller_, path.folder, path.path, follows);
+    using Kind = Write::Kind;
+    const bool looks_up = call_.kind == Kind::chmod || call_.kind == Kind::open ||
+                          call_.kind == Kind::truncate ||
+                          (call_.kind == Kind::link && &path == &call_.source);
+    place = resolve(caller_, path.folder, path.path,
+                    {.follows = path.follows || (looks_up && path.path.ends_with('/')),
+                     .creates = call_.kind == Kind::open && (call_.flags & O_CREAT) != 0,
+                     .flags = call_.resolve});
+    if (looks_up && place.ends_in_slash && place.exists() && !place.is(S_IFDIR)) fail(ENOTDIR);
     if (looks_up && place.is_dot() && place.exists()) place = place_of(place.open());
   }
   // A thread that has been killed may have left its id to another, whose files these then were.
@@ -106,8 +118,8 @@ Target Writer::find(const PathAt& path) const {
 }
 
 Target Writer::classify(Place place) const {
-  if (place.nameless) return {std::move(place)};
   std::string path = place.full_path();
+  if (path.empty()) return {std::move(place)};
   Area area = areas_.around(place, path);
   if (area.kind == Area::Kind::outside) {
     path = areas_.original_path(path);

@@ -12,7 +12,7 @@ namespace jail::sandbox::monitor {
 
 /// A Place, with what the monitor knows of it.
 struct Target : Place {
-  std::string path;  ///< "" if it is nameless.
+  std::string path;  ///< As full_path().
   Area area;
 
   bool is_outside() const { return area.kind == Area::Kind::outside; }
@@ -34,6 +34,8 @@ class Writer {
 
   /// Thrown if a file has appeared or gone since its path was resolved.
   struct PathChanged {};
+  /// Thrown if a call is wrong in two ways. Kernels differ in which of them they report.
+  struct KernelRefuses {};
 
   // writer.cpp
   /// Calls `write`, which resolves its paths, again for as long as they change.
