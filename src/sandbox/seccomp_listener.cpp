@@ -178,9 +178,9 @@ void SeccompListener::handle(const monitor::Question& question) {
 }
 
 void SeccompListener::handle(const monitor::Result& result) {
-  if (handler_ == nullptr) return;
-  require_watched(result.write);
-  std::string folder = handler_->note(result);
+  if (handler_ != nullptr) require_watched(result.write);
+  std::string folder = handler_ != nullptr ? handler_->note(result) : "";
+  if (result.is_awaited) monitor_.send(monitor::Verdict());
   if (folder.empty() || folder == unrecorded_) return;
   unrecorded_ = folder;
   monitor_.send(monitor::Unrecorded{std::move(folder)});

@@ -83,6 +83,17 @@ void Writer::bind(const Target& target) try {
   fail(error.code() == EEXIST ? EADDRINUSE : error.code());
 }
 
+bool Writer::bind_if_watched() {
+  bool is_watched = false;
+  until_settled([&] {
+    const Target target = find(call_.target);
+    is_watched = target.is_watched() && !target.is_dot();
+    if (is_watched) bind(target);
+  });
+  if (is_watched) reply_.finish(0);
+  return is_watched;
+}
+
 void Writer::link(const Target& source, const Target& target) {
   if (!source.path.empty() && (source.is_outside() || crosses_areas(source, target)))
     refuse_to_make(target, EXDEV);

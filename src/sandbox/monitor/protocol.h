@@ -80,6 +80,9 @@ struct Result {
   Write write;
   bool succeeded = false;
   bool was_asked = false;
+  /// The monitor waits for a Verdict. The path leads through a folder without search permission,
+  /// which the supervisor has to give it for a moment.
+  bool is_awaited = false;
 };
 
 /// Writes beneath this folder need no Result; see Verdict::unrecorded.

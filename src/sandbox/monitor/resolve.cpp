@@ -175,6 +175,7 @@ class Walk {
     const bool is_origins = names[1] == std::to_string(origin_.process());
     if (!is_origins && ::access(("/proc/self/task/" + names[1]).c_str(), F_OK) == 0) fail(EACCES);
     if (is_origins && link.name == "cwd") return origin_.open(AT_FDCWD);
+    if (is_own_descriptor(link)) return origin_.open(std::stoi(link.name));
     return owned(::openat(link.folder.get(), link.name.c_str(), O_PATH | O_CLOEXEC));
   }
 

@@ -35,6 +35,25 @@ void make_write(const seccomp_notif& notice, const Reply& reply, Areas& areas, I
   reply.continue_call();
 }
 
+/// Without a network namespace, the supervisor decides every bind(2) but one in a watched folder.
+/// It gets that too where a container's filter refuses pidfd_getfd(2). Returns false if the call is
+/// the supervisor's.
+bool try_to_bind_path(const seccomp_notif& notice, const Reply& reply, Areas& areas, Inbox& inbox) {
+  const Notification notification(notice);
+  const Caller caller(notification);
+  std::optional<Call> call;
+  try {
+    call = decode(caller);
+    if (!call) return false;
+    caller.duplicate(call->socket.value_or(-1));
+  } catch (const Unreadable&) {
+    return false;
+  } catch (const sys::Error&) {
+    return false;
+  }
+  return Writer(caller, *call, reply, areas, inbox).bind_if_watched();
+}
+
 }  // namespace
 
 void serve_calls(const plan::LaunchSpec& spec, int listener, Channel::Peer supervisor,
@@ -48,8 +67,9 @@ void serve_calls(const plan::LaunchSpec& spec, int listener, Channel::Peer super
     const Reply reply(listener, notice.id);
     const int number = notice.data.nr;
     try {
-      // Without a network namespace, the supervisor binds the command's sockets.
-      if (!is_write_call(number) || (number == SYS_bind && !spec.scratch.empty())) {
+      const bool is_shared_bind = number == SYS_bind && !spec.scratch.empty();
+      if (is_shared_bind && try_to_bind_path(notice, reply, areas, inbox)) continue;
+      if (is_shared_bind || !is_write_call(number)) {
         inbox.tell(to_observed(notice, false));
         continue;
       }

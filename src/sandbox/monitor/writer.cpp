@@ -178,8 +178,13 @@ long Writer::carry_out(const Question& question, const Verdict& verdict, const T
   const int error = errno;
   const bool is_new_name = !was_asked_ && result >= 0 && !target.exists() && target.is_watched();
   // This comes before the reply, as the end of the command is also the end of the monitor.
-  if (verdict.wants_result || (is_new_name && areas_.records(target.path)))
-    inbox_.tell(Result{question.write, result >= 0, was_asked_});
+  if (verdict.wants_result || (is_new_name && areas_.records(target.path))) {
+    const bool waits =
+        ::faccessat(AT_FDCWD, target.path.c_str(), F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) != 0 &&
+        errno == EACCES;
+    const Result report{question.write, result >= 0, was_asked_, waits};
+    waits ? void(inbox_.ask(report)) : inbox_.tell(report);
+  }
   if (result < 0) fail(error);
   return result;
 }

@@ -27,6 +27,9 @@ class Writer {
 
   /// Makes the call and answers it.
   void run();
+  /// The same for a bind(2) in a watched folder; otherwise false. It never lets the call continue,
+  /// since the caller could by then have changed the address to a port.
+  bool bind_if_watched();
 
  private:
   /// A system call that returns -1 and sets errno if it fails.

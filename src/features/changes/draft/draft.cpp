@@ -70,7 +70,7 @@ Changes Draft::changes() const {
     if (is_copied(change.path) && change.before.is_file() && change.before.inode == 0 &&
         change.before.size == 0 && !change.after.exists())
       continue;
-    if (change.after.is_file()) change.after.mode &= 0777;
+    if (change.after.is_file()) change.after.mode &= 01777;
     if (undo::identify(change.path, change.before, loans).same_as(change.after)) continue;
     if (change.before.is_file()) change.before.source = change.path;
     if (change.after.is_file()) change.after.source = place_of(change.path);

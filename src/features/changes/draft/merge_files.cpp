@@ -15,7 +15,7 @@ namespace {
 
 /// Each permission bit comes from the side that has changed it.
 uint32_t merge_modes(uint32_t base, uint32_t host, uint32_t drafted) {
-  return (base ^ ((base ^ host) | (base ^ drafted))) & 0777;
+  return (base ^ ((base ^ host) | (base ^ drafted))) & 01777;
 }
 
 bool has_same_content(const Item& a, Item b) {

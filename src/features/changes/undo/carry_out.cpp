@@ -53,7 +53,7 @@ class Writer {
   }
 
   static bool is_done(const Item& now, Item target) {
-    if (target.is_file()) target.mode &= 0777;
+    if (target.is_file()) target.mode &= 01777;
     if (target.is_file() && target.id.empty()) target.inode = now.inode;
     return now.same_as(target);
   }

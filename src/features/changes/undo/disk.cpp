@@ -48,7 +48,7 @@ std::string write_pending(int dir, const Item& item, int content) {
   const sys::Fd file = sys::open_at(dir, kPendingName, O_RDWR | O_CREAT | O_EXCL, 0600);
   std::string id = copy_content(content, file.get());
   if (item.source.empty() && id != item.id) throw sys::Error("its recorded content is damaged");
-  sys::check(::fchmod(file.get(), item.mode & 0777), "set its mode");
+  sys::check(::fchmod(file.get(), item.mode & 01777), "set its mode");
   const std::array<timespec, 2> times = {
       {{0, UTIME_OMIT}, {item.mtime / kSecond, item.mtime % kSecond}}};
   if (item.mtime > 0) ::futimens(file.get(), times.data());
@@ -215,7 +215,7 @@ Item make_item(int dir, const std::string& name, const Item& item, int content, 
       sys::check(::symlinkat(id.c_str(), dir, kPendingName), "make the link");
     if (item.type == Type::pipe) {
       const mode_t umask = ::umask(0);
-      const int result = ::mkfifoat(dir, kPendingName, item.mode & 0777);
+      const int result = ::mkfifoat(dir, kPendingName, item.mode & 01777);
       ::umask(umask);
       sys::check(result, "make the pipe");
     }

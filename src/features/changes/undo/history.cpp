@@ -21,10 +21,10 @@ bool Version::looks_like(const Version& now) const {
 
 Version observe(int fd) {
   const struct stat info = sys::stat_of(fd);
-  const Item::Type type = type_of(info.st_mode);
+  const Item::Type type = S_ISSOCK(info.st_mode) ? Item::Type::socket : type_of(info.st_mode);
   if (type == Item::Type::missing || guard::is_placeholder(info)) return {};
   return {.type = type,
-          .has_other_names = S_ISREG(info.st_mode) && info.st_nlink > 1,
+          .has_other_names = !S_ISDIR(info.st_mode) && info.st_nlink > 1,
           .mode = info.st_mode & ALLPERMS,
           .size = static_cast<uint64_t>(info.st_size),
           .inode = info.st_ino,

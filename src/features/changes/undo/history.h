@@ -22,7 +22,7 @@ struct Version {
   int64_t mtime = 0;
   int64_t ctime = 0;
   /// Stands for a file's bytes within one run, and names them in KeptFiles. A rename or a change of
-  /// mode keeps the number, so neither needs a copy.
+  /// mode keeps the number, so neither needs a copy. A socket has 1 if the run has made it.
   uint64_t content = 0;
   std::string target;  ///< Of a symlink.
 

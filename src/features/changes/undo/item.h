@@ -9,9 +9,9 @@
 
 namespace jail::changes::undo {
 
-/// What is at a path. Sockets and devices count as missing.
+/// What is at a path. Devices count as missing, and so do sockets that no recorded run has made.
 struct Item {
-  enum class Type : uint8_t { missing, file, link, folder, pipe, skipped };
+  enum class Type : uint8_t { missing, file, link, folder, pipe, skipped, socket };
 
   Type type = Type::missing;
   /// It was last changed a clock tick before it was read, so any later change shows in `ctime`.
@@ -37,6 +37,7 @@ struct Item {
   }
   /// The same type, mode and content. What is in a folder does not count.
   bool same_as(const Item& other) const {
+    if (type == Type::socket && other.type == type) return is_same_file(other);
     if (type != other.type || (mode != other.mode && type != Type::skipped)) return false;
     if (type != Type::file && type != Type::link) return true;
     return id.empty() || other.id.empty() ? is_same_file(other) : id == other.id;

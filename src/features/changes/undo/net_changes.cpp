@@ -159,6 +159,8 @@ class ChangeBuilder {
   }
 
   Item item_of(const Version& version) {
+    // Another's socket cannot be brought back, and must not be removed.
+    if (version.type == Item::Type::socket && version.content == 0) return {};
     Item item = version.item();
     if (!item.is_file()) return item;
     if (item.size == 0) {

@@ -72,6 +72,11 @@ void OpenFiles::check(const std::string& path, Reason reason) {
   const History* history = tracker_.find(path);
   if (history == nullptr || !history->is_open) return;
   const sys::Fd file = open_path(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  // To look at it, a folder would have to get another mode, which the command could notice.
+  if (!file && !open_path(path, O_PATH | O_NOFOLLOW) && errno == EACCES) {
+    written_.insert(path);
+    return;
+  }
   // This comes first: what is seen afterwards is then all that the command has written.
   const bool has_closed = file && is_closed(path, file.get(), reason);
   Version now = file ? observe(file.get()) : observe(path);

@@ -154,7 +154,8 @@ void Recorder::note_new_name(const Write& write) {
   open_files_.keep_up();
   if (write.kind == Write::Kind::link && !write.source.empty() && is_recorded(write.source))
     visit_names(write.source);
-  const Version made = tracker_.written(look(write.path));
+  Version made = tracker_.written(look(write.path));
+  if (made.type == Item::Type::socket) made.content = 1;
   tracker_.visit(write.path, {});
   set(write.path, made, made.is_file());
 }

@@ -39,7 +39,7 @@ void Recorder::prepare_rename(const Write& write) {
   if (!exchanges && is_recorded(write.path)) {
     visit_names(write.path);
     keep(write.path, true);
-    // A socket is not recorded, but it can replace something that is.
+    // A device is not recorded, but it can replace something that is.
     if (moves.empty()) moves.push_back({.to = write.path});
   }
   for (const Move& move : moves) {

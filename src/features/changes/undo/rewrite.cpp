@@ -6,6 +6,7 @@
 #include <set>
 
 #include "features/changes/undo/git_rules.h"
+#include "features/changes/undo/history.h"
 #include "sys/path.h"
 
 namespace jail::changes::undo {
@@ -20,7 +21,8 @@ class Planner {
 
   void consider(const Change& change) {
     const Item now = identify(change.path, change.before, loans_);
-    const Item& target = change.after;
+    // A socket is of no use without the process that has bound it.
+    const Item target = change.after.type == Type::socket ? Item() : change.after;
     if (now.same_as(target) || (now.is_folder() && target.type == Type::skipped)) return;
     if (target.is_file() && target.id.empty() && now.is_file() && has_same_content(now, target))
       return;
@@ -90,6 +92,7 @@ class Planner {
 
 Item identify(const std::string& path, const Item& known, Loans& loans) {
   Item now = loans.look_at(path);
+  if (!now.exists() && known.type == Type::socket) return observe(path).item();
   if (!now.is_file()) return now;
   now.source = path;
   if (known.vouches_for(now) && !known.id.empty()) {
