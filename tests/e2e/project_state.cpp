@@ -177,6 +177,20 @@ TEST_CASE("work trees share one store, and pruning keeps what any of them needs"
   CHECK(s.host_sh("cmp large ~/renamed/large"));
 }
 
+TEST_CASE("idle runs in eight work trees store next to nothing") {
+  Scene s;
+  s.prepare(R"(
+      git init -q; mkdir .vscode; head -c 1M /dev/urandom | tee large > .vscode/large; git add .
+      git -c user.name=A -c user.email=a@a commit -qm first
+      for name in $(seq 8); do git worktree add -q ~/$name; done)");
+  for (int tree = 1; tree <= 8; ++tree) {
+    s.project = s.path(sys::format("~/{}", tree));
+    REQUIRE(s.jail({"--snapshot", "git", "log"}));
+  }
+  CHECK(stored_kilobytes(s) < 700);
+  CHECK(s.prepare("find ~/.local/state/jail -path '*/objects/*' -type f").empty());
+}
+
 TEST_CASE("a work tree's record follows its repository when that is renamed") {
   Scene s;
   const std::string commit = "git -c user.name=A -c user.email=a@a commit -q --allow-empty -m ";
