@@ -2,9 +2,14 @@
 // and in the supervisor for a question from inside. The path is untrusted in the last two.
 #include <algorithm>
 
+#include <fcntl.h>
+
+#include "features/changes/guard/survey.h"
 #include "features/explain/credential_stores.h"
 #include "features/explain/why.h"
 #include "host/walk.h"
+#include "sandbox/monitor/areas.h"
+#include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -35,8 +40,6 @@ class PathJudge {
       absent(mount);
     } else if (mount->kind == Kind::hide) {
       hidden(mount->origin);
-    } else if (const Origin* left_out = left_out_of_copy(*mount)) {
-      hidden(*left_out);
     } else if (const auto guard = guard_rule(*mount)) {
       set_answer("guarded", !writing_, "it can be read, and changes to it are held for review",
                  *guard);
@@ -130,38 +133,27 @@ class PathJudge {
     return nullptr;
   }
 
-  /// Hidden files are left out of the private copy of a guarded folder, so they have no mask mount.
-  /// Returns the rule that hides the path in that way, or null.
-  const Origin* left_out_of_copy(const Mount& mount) const {
-    if (mount.source == mount.target) return nullptr;
-    for (const auto& [file, origin] : plan_.facts.hidden) {
-      if (sys::is_within(file.real, mount.target) && sys::is_within(path_, file.real))
-        return &origin;
-    }
-    return nullptr;
-  }
-
   std::optional<Origin> guard_rule(const Mount& mount) const {
-    const policy::Filesystem& rules = plan_.total.filesystem;
-    if (!plan_.project ||
-        (plan_.policy.project_mode.value == policy::ProjectMode::read && !mount.writable))
-      return {};
-    if (const auto& repository = plan_.project->repository) {
-      for (const char* name : {"/hooks", "/config"}) {
-        if (sys::is_within(path_, repository->common_dir + name)) return Origin{"git's own files"};
-      }
+    namespace guard = changes::guard;
+    if (!mount.writable || mount.source != mount.target) return {};
+    const policy::Filesystem& files = plan_.total.filesystem;
+    const auto rules_with = [&](guard::Guarding guarding) {
+      guard::Rules rules(plan_.project.value_or(host::Project()), std::move(guarding));
+      for (const auto& folder : sandbox::monitor::watched_folders(plan_.spec))
+        rules.add_root(folder);
+      return rules;
+    };
+    const auto info = sys::stat_at(AT_FDCWD, path_);
+    const auto type =
+        info && S_ISDIR(info->st_mode) ? guard::Rules::Type::folder : guard::Rules::Type::file;
+    guard::Rules all = rules_with(guard::Guarding::of(files));
+    guard::Survey(plan_.user, all).look_along(sys::parent_of(path_));
+    if (!all.role_of(path_, type)) return {};
+    if (rules_with({}).role_of(path_, type)) return Origin{"git's own files"};
+    for (const auto& [pattern, origin] : files.guard) {
+      if (rules_with({{pattern}}).role_of(path_, type)) return origin;
     }
-    const std::string& root = plan_.paths.project();
-    const host::PatternSet guard(rules.guard, root);
-    const host::PatternSet unguard(rules.unguard, root);
-    // The deepest match counts: an unguarded folder can contain guarded paths again.
-    for (auto path = path_; path != root && sys::is_within(path, root);
-         path = sys::parent_of(path)) {
-      const std::string folder = sys::parent_of(path);
-      if (unguard.match(folder, sys::name_of(path), true) != nullptr) break;
-      if (const auto* rule = guard.match(folder, sys::name_of(path), true)) return rule->origin;
-    }
-    return {};
+    return Origin{"a guarded link, or git's configuration, leads to it"};
   }
 
   const plan::Plan& plan_;

@@ -86,10 +86,11 @@ void look_after(pid_t init) {
 /// folders are mounted beneath the private home and /tmp. So no folder gets one.
 void forbid_writes(const plan::LaunchSpec& spec, const Inheritance& inherited, bool has_mounts,
                    int terminal) {
-  using Kind = plan::Mount::Kind;
+  using MountKind = plan::Mount::Kind;
   Landlock wall = Landlock::for_writes(/*sockets=*/has_mounts);
   for (const auto& mount : spec.mounts) {
-    if (mount.kind != Kind::device && mount.kind != Kind::devpts && mount.kind != Kind::proc)
+    if (mount.kind != MountKind::device && mount.kind != MountKind::devpts &&
+        mount.kind != MountKind::proc)
       continue;
     if (const sys::Fd file{::open(mount.target.c_str(), O_PATH | O_CLOEXEC)})
       wall.allow(file.get(), Landlock::Use::append);

@@ -37,7 +37,8 @@ sys::Fd take_placeholder(const std::string& path, host::Ids owner) {
     const timespec times[] = {{0, UTIME_OMIT}, {kPlaceholderTime, 0}};
     ::utimensat(folder.get(), name.c_str(), times, AT_SYMLINK_NOFOLLOW);
     if (owner.uid != ::geteuid())
-      ::fchownat(folder.get(), name.c_str(), owner.uid, owner.gid, AT_SYMLINK_NOFOLLOW);
+      sys::check(::fchownat(folder.get(), name.c_str(), owner.uid, owner.gid, AT_SYMLINK_NOFOLLOW),
+                 "set the owner of", path);
   } else if (errno != EEXIST) {
     sys::throw_errno("create", path);
   }

@@ -133,12 +133,13 @@ std::optional<Role> Rules::role_of(const std::string& path, Type type) const {
   // The deepest match counts, as an unguarded folder can hold guarded paths again.
   for (std::string top = path; top != root; top = sys::parent_of(top)) {
     const std::string seen = as_pattern_sees(top, root);
-    const bool is_folder = top != path || type != Type::file;
+    const bool is_folder = top != path || type == Type::folder;
     if (has_patterns && any_matches(unguard_, seen, is_folder)) return {};
     for (auto [found, end] = references_.equal_range(sys::casefold(top)); found != end; ++found) {
       if (found->second.role) return top == path ? found->second.role : Role::plain;
     }
-    if (has_patterns && any_matches(guard_, seen, is_folder)) return Role::plain;
+    if (has_patterns && any_matches(guard_, seen, is_folder || type == Type::link))
+      return Role::plain;
   }
   return {};
 }
