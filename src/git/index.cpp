@@ -94,15 +94,6 @@ std::set<std::string> tracked_folders(const std::string& top, const sys::Strings
   return folders;
 }
 
-sys::Strings submodules_of(const host::Repository& repository) {
-  sys::Strings paths;
-  read_index(repository, [&](const IndexEntry& entry) {
-    if (entry.is_submodule) paths.push_back(entry.path);
-    return true;
-  });
-  return paths;
-}
-
 void each_entry(sys::Fd index, const std::string& common_dir,
                 const std::function<void(const IndexEntry&)>& visit) {
   read_index_file(std::move(index), id_bytes_in(common_dir), [&](const IndexEntry& entry) {

@@ -18,12 +18,10 @@ constexpr size_t kBytesPerName = 32;  // Roughly what a name adds to a directory
 constexpr size_t kPlainBudget = 3000;
 constexpr size_t kAgentBudget = 100000;
 constexpr int kDepth = 8;
-constexpr int kMaxDepth = 200;
 
 struct Pending {
   std::string path;
   int depth;
-  bool skipped;
 };
 
 /// Calls stat on folders. It keeps the last parent open, as most folders are siblings of the one
@@ -54,8 +52,6 @@ size_t both_ends_of(const std::string& name) {
          1024;
 }
 
-size_t slashes_in(const std::string& path) { return std::ranges::count(path, '/'); }
-
 /// True for a path in a .git folder. As in gitignore, no pattern applies there: an unguard pattern
 /// such as "hooks" would otherwise expose git's own hooks.
 bool is_in_dot_git(const std::string& path, const std::string& root) {
@@ -80,10 +76,6 @@ PatternSet::PatternSet(const policy::List<std::string>& written, const std::stri
     patterns_.push_back({policy::PathPattern(root, text), origin});
     sys::Strings parts = sys::split(text, '/');
     std::erase(parts, ".");
-    if (!patterns_.back().value.is_unbounded()) {
-      anchored_.push_back(patterns_.back());
-      anchored_slashes_ = std::max(anchored_slashes_, slashes_in(root) + parts.size());
-    }
     for (const auto& part : parts) {
       if (!policy::has_wildcard(part)) literal_names_.push_back(part);
     }
@@ -121,12 +113,6 @@ bool PatternSet::covers(const std::string& path, bool is_directory) const {
          covers(sys::parent_of(path), true);
 }
 
-bool PatternSet::leads_through(const std::string& path) const {
-  const auto may_match = [&](auto& pattern) { return pattern.value.may_match_beneath(path); };
-  return slashes_in(path) < anchored_slashes_ &&
-         std::any_of(anchored_.begin(), anchored_.end(), may_match);
-}
-
 Reach reach_at_start(const policy::List<std::string>& skip, bool for_agent) {
   return {.budget = for_agent ? kAgentBudget : kPlainBudget,
           .depth = kDepth,
@@ -136,29 +122,19 @@ Reach reach_at_start(const policy::List<std::string>& skip, bool for_agent) {
 void walk(const std::string& root, const Reach& reach, const std::function<void(Folder&)>& visit) {
   size_t spent = 0;
   FolderStat folder_stat;
-  for (std::deque<Pending> queue = {{root, 0, false}}; !queue.empty(); queue.pop_front()) {
-    const auto& [path, depth, skipped] = queue.front();
-    const bool in_bounds = spent < reach.budget && depth <= reach.depth && !skipped;
-    const bool wanted = in_bounds || (reach.wanted && reach.wanted(path));
+  for (std::deque<Pending> queue = {{root, 0}}; !queue.empty() && spent < reach.budget;
+       queue.pop_front()) {
+    const auto& [path, depth] = queue.front();
     struct stat info {};
-    if ((!wanted && reach.changed_since == 0) || !folder_stat.inspect(path, info)) continue;
-    const bool changed =
-        reach.changed_since != 0 && nanoseconds(info.st_ctim) >= reach.changed_since;
-    if ((!wanted && !changed) || depth > kMaxDepth) continue;
-    if (changed && (info.st_mode & (S_IRUSR | S_IXUSR)) != (S_IRUSR | S_IXUSR))
-      regain_access(path, S_IRUSR | S_IXUSR);
+    if (depth > reach.depth || !folder_stat.inspect(path, info)) continue;
 
-    Folder folder{.path = path,
-                  .complete = changed ||
-                              static_cast<size_t>(info.st_size) / kBytesPerName <= reach.budget / 2,
-                  .skipped = skipped};
-    folder.entries = folder.complete ? list_folder(path, info) : probe(path, reach.probe);
-    if (!changed) spent += kFolderCost + folder.entries.size();
+    const bool is_small = static_cast<size_t>(info.st_size) / kBytesPerName <= reach.budget / 2;
+    Folder folder{path, is_small ? list_folder(path, info) : probe(path, reach.probe)};
+    spent += kFolderCost + folder.entries.size();
     visit(folder);
     for (const auto& entry : folder.entries) {
-      if (entry.type != DT_DIR || entry.name == ".git") continue;
-      queue.push_back({sys::join_path(path, entry.name), depth + 1,
-                       skipped || sys::contains(reach.skip, entry.name)});
+      if (entry.type == DT_DIR && entry.name != ".git" && !sys::contains(reach.skip, entry.name))
+        queue.push_back({sys::join_path(path, entry.name), depth + 1});
     }
   }
 }

@@ -1,5 +1,5 @@
-// A bounded search of the project for names that match patterns. The searches for secret files and
-// for guarded paths use it, outside the jail. The tree is untrusted, so no symlink is followed.
+// A bounded search of the project for names that match patterns. The search for secret files
+// uses it, outside the jail. The tree is untrusted, so no symlink is followed.
 #pragma once
 
 #include <bitset>
@@ -25,16 +25,11 @@ class PatternSet {
                                                     const std::string& name,
                                                     bool is_directory) const;
   bool covers(const std::string& path, bool is_directory) const;
-  /// True if an anchored pattern, such as "a/b/c", could match something beneath `path`.
-  bool leads_through(const std::string& path) const;
   /// The components of the patterns that have no wildcard.
   const sys::Strings& literal_names() const { return literal_names_; }
 
  private:
   policy::Patterns patterns_;
-  policy::Patterns anchored_;
-  // A path for which leads_through() is true has fewer slashes than this.
-  size_t anchored_slashes_ = 0;
   sys::Strings literal_names_;
   // A quick filter: most names can be ruled out by their first and last letters. Each pattern sets
   // bits in one of these.
@@ -48,12 +43,8 @@ struct Reach {
   /// How many entries to visit. Entering a folder costs as much as several entries.
   size_t budget = 0;
   int depth = 0;
-  sys::Strings skip;   ///< Names of folders that are not entered unless they have changed.
+  sys::Strings skip;   ///< Names of folders that are not entered.
   sys::Strings probe;  ///< The names to look for in a folder that is too large to list.
-  /// A folder that has changed since this time, in nanoseconds, is entered whatever the limits.
-  int64_t changed_since = 0;
-  /// A folder for which this returns true is also entered whatever the limits.
-  std::function<bool(const std::string&)> wanted;
 };
 
 /// The limits of the search at the start of a run. An agent takes a second to start anyway, so its
@@ -63,8 +54,6 @@ Reach reach_at_start(const policy::List<std::string>& skip, bool for_agent);
 struct Folder {
   std::string path;
   std::vector<sys::Entry> entries;  ///< Remove an entry to keep the search out of it.
-  bool complete = true;             ///< False if only Reach::probe was looked for.
-  bool skipped = false;             ///< It lies in a folder of Reach::skip.
 };
 
 void walk(const std::string& root, const Reach& reach, const std::function<void(Folder&)>& visit);

@@ -38,6 +38,22 @@ TEST_CASE("a change to where an existing branch pushes or fetches is held") {
   }
 }
 
+TEST_CASE("a work tree cannot be given another repository") {
+  const std::string script = GENERATE(
+      "rm .git; git init -q", "git init -q --bare $C/modules/x; echo gitdir: $C/modules/x > .git",
+      "mkdir $G/objects $G/refs; rm $G/commondir");
+  CAPTURE(script);
+  for (const bool jailed : {false, true}) {
+    RepoScene s;
+    s.prepare(kRemotes + std::string("; git worktree add -q ../side"));
+    s.project = s.path("~/src/side");
+    const std::string whole =
+        "C=$(git rev-parse --git-common-dir) G=$(git rev-parse --git-dir); " + script;
+    jailed ? s.jail_sh(whole) : s.host_sh(whole);
+    CHECK((s.host_sh("git remote").out == "origin\nspare\n") == jailed);
+  }
+}
+
 TEST_CASE("everyday changes to remotes and branches pass") {
   const RepoScene s;
   s.prepare(kRemotes);

@@ -1,8 +1,8 @@
 // The part of why.h that answers for a path. It runs in `jail why` outside a jail, in `jail learn`,
 // and in the supervisor for a question from inside. The path is untrusted in the last two.
-#include <algorithm>
-
 #include <fcntl.h>
+
+#include <algorithm>
 
 #include "features/changes/guard/survey.h"
 #include "features/explain/credential_stores.h"

@@ -47,6 +47,15 @@ Version allow_sequencer(const std::string& path, const Version& before, const Ve
   return is_plain ? after : before;
 }
 
+/// "" if git would not take it for a pointer.
+std::string path_in_pointer(const Version& pointer) {
+  constexpr std::string_view kPrefix = "gitdir: ";
+  const std::string& text = pointer.text;
+  if (!pointer.is_file()) return text;
+  if (!text.starts_with(kPrefix) || text.find('\0') != std::string::npos) return "";
+  return text.substr(kPrefix.size(), text.find_last_not_of("\r\n") + 1 - kPrefix.size());
+}
+
 }  // namespace
 
 std::optional<git::Settings> settings_in(const Version& version) {
@@ -75,9 +84,10 @@ Version Judge::allow(const std::string& path, Role role, const Version& before,
   if (after.same_as(before)) return after;
   if (role == Role::config) return allow_config(path, before, after);
   if (role == Role::plain) return is_harmless(path, before, after) ? after : before;
-  if (!after.exists()) return after;
-  if (role == Role::sequencer) return allow_sequencer(path, before, after);
-  if (role == Role::pointer) return is_harmless_pointer(path, after) ? after : before;
+  if (role == Role::sequencer) return after.exists() ? allow_sequencer(path, before, after) : after;
+  // Without either, a work tree could be given another repository, with other remotes.
+  if (!after.exists()) return before;
+  if (role == Role::pointer) return is_harmless_pointer(path, before, after) ? after : before;
 
   const std::string holder = sys::parent_of(sys::parent_of(path));
   const bool is_usual = after.is_text() && after.text == "../..\n" &&
@@ -143,16 +153,18 @@ bool Judge::is_harmless(const std::string& path, const Version& before, const Ve
   return true;
 }
 
-bool Judge::is_harmless_pointer(const std::string& path, const Version& pointer) {
-  constexpr std::string_view kPrefix = "gitdir: ";
-  std::string text = pointer.text;
-  if (pointer.is_file()) {
-    if (!text.starts_with(kPrefix)) return false;
-    text = text.substr(kPrefix.size(), text.find_last_not_of("\r\n") + 1 - kPrefix.size());
-  }
+bool Judge::is_harmless_pointer(const std::string& path, const Version& before,
+                                const Version& after) {
   const std::string work_tree = sys::parent_of(path);
-  const auto target = settled_target(sys::join_path(work_tree, text));
-  if (text.find('\0') != std::string::npos || !target || !rules_.is_git_dir(*target)) return false;
+  const auto git_dir_of = [&](const std::string& written) {
+    const auto target =
+        written.empty() ? std::nullopt : settled_target(sys::join_path(work_tree, written));
+    return target && sys::stat_at(AT_FDCWD, *target) ? target : std::nullopt;
+  };
+  std::string text = path_in_pointer(after);
+  const auto target = git_dir_of(text);
+  if (!target || !rules_.is_git_dir(*target)) return false;
+  if (git_dir_of(path_in_pointer(before)).value_or(*target) != *target) return false;
 
   // No folder on the way there may be one that a command could later replace with a link.
   while (text.starts_with("../")) text.erase(0, 3);

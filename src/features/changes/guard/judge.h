@@ -37,7 +37,7 @@ class Judge {
  private:
   Version allow_config(const std::string& path, const Version& before, const Version& after);
   bool is_harmless(const std::string& path, const Version& before, const Version& after);
-  bool is_harmless_pointer(const std::string& path, const Version& pointer);
+  bool is_harmless_pointer(const std::string& path, const Version& before, const Version& after);
   bool is_harmless_key(const std::string& path, const std::string& key, const sys::Strings& values);
   bool can_be_guarded(const std::string& path);
   /// Where a path leads, unless that depends on a link that a command could change.

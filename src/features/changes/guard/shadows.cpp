@@ -48,7 +48,7 @@ void Shadows::show(Shadow& shadow, const Version& version) {
     throw;
   }
   // git writes a pointer before the folder that it leads to is complete.
-  if (shadow.role == Role::pointer) open_.insert(shadow.path);
+  if (shadow.role == Role::pointer && version.exists()) open_.insert(shadow.path);
 }
 
 void Shadows::drop(Shadow& shadow) {
