@@ -174,8 +174,8 @@ constexpr Key kKeys[] = {
     {
         .path = "filesystem.search_skip",
         .type = &types::kListOf<types::kName>,
-        .description = "Names of folders, such as node_modules, that are not searched for secrets "
-                       "and guarded paths.",
+        .description = "Names of folders, such as node_modules, that are not searched for secrets. "
+                       "New guarded files in them are held without being named at exit.",
         .tightens = never,
         .bound = kKept,
         .merge = [](In v, Policy& p) { add(p.rules.filesystem.search_skip, v, text); },

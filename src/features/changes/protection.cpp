@@ -135,18 +135,23 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
   }
   follow_renames();
   const Write write = on_host(question.write);
-  if (question.is_of_interest) {
-    const std::shared_ptr<void> before_verdict(nullptr, [this](void*) { tell_interest(); });
-    if (auto verdict = guard_->decide(write, question)) return std::move(*verdict);
-  }
+  bool awaits_result = false;
+  const std::shared_ptr<void> before_verdict(nullptr, [&](void*) {
+    if (!awaits_result) guard_->end_write();
+    tell_interest();
+  });
+  if (auto verdict = question.is_of_interest ? guard_->decide(write, question) : std::nullopt)
+    return std::move(*verdict);
   if (question.collides) return {};
-  markers_->before(write);
   if (undo_point_) undo_point_->before(write);
-  return {.wants_result = true, .unrecorded = unrecorded_folder(write.path)};
+  Verdict verdict{.wants_result = true, .unrecorded = unrecorded_folder(write.path)};
+  awaits_result = true;
+  return verdict;
 }
 
 std::string Protection::note(const sandbox::monitor::Result& result) {
   if (drafting_ && drafting_->holds(result.write.path)) return "";
+  guard_->end_write();
   const Write write = on_host(result.write);
   if (undo_point_) undo_point_->after(write, result.succeeded);
   if (!result.was_asked) return unrecorded_folder(write.path);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "features/changes/guard/hidden_marks.h"
+#include "sys/casefold.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -49,7 +50,8 @@ Guard::Guard(const plan::Plan& plan, Mounter mounter, Recorder record)
                           : make_in_place_view(run_, result_.problems)),
       record_(std::move(record)),
       shadows_(run_, judge_, *view_, record_, result_.problems),
-      pid_files_(plan.user, rules_) {
+      pid_files_(plan.user, rules_),
+      git_dir_lock_(plan.user) {
   if (!writes_project(plan) || run_.run().is_in_place) return;
   sys::Strings hidden;
   for (const auto& entry : plan.facts.hidden) {
@@ -182,7 +184,12 @@ std::optional<Guard::Verdict> Guard::decide(const Write& write, const Question& 
   if (auto verdict = await_config_lock(write, question)) return verdict;
 
   const std::string folder = sys::parent_of(write.path);
-  const bool completes = question.target.mode == 0 && rules_.completes_git_dir(write.path);
+  const bool may_complete =
+      question.target.mode == 0 &&
+      sys::contains({"head", "objects", "commondir"}, sys::casefold(sys::name_of(write.path))) &&
+      !rules_.is_git_dir(folder);
+  git_dir_lock_.take(may_complete);
+  const bool completes = may_complete && rules_.completes_git_dir(write.path);
   const std::shared_ptr<void> forget(nullptr, [&](void*) { rules_.assume_git_dir(folder, false); });
   if (completes) admit_git_dir(folder);
   if (is_folder) return change_folder(write, question);

@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "features/changes/guard/bystanders.h"
+#include "features/changes/guard/git_dir_lock.h"
 #include "features/changes/guard/mount_point.h"
 #include "features/changes/guard/shadows.h"
 #include "plan/plan.h"
@@ -39,6 +40,8 @@ class Guard {
   std::optional<Verdict> decide(const Write& write, const Question& question);
   /// Such a write has been made.
   void note(const Write& write);
+  /// Call this once the write has been made, has failed, or is not to be made.
+  void end_write() { git_dir_lock_.release(); }
 
   /// Milliseconds until catch_up() is due if nothing happens; -1 for never.
   int timeout() const;
@@ -85,6 +88,7 @@ class Guard {
   Recorder record_;
   Shadows shadows_;
   PidFiles pid_files_;
+  GitDirLock git_dir_lock_;
   std::set<std::string> own_locks_;
   bool has_written_ = false;
   bool has_made_objects_ = false;
