@@ -159,7 +159,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	Unix sockets on your machine that the command can connect to, listed one by one. Jail warns about Docker's socket, and about others that let the command act outside the jail.
 
 *filesystem.search_skip* = [_name_, ...]
-	Names of folders, such as node_modules, that are not searched for secrets and guarded paths.
+	Names of folders, such as node_modules, that are not searched for secrets. New guarded files in them are held without being named at exit.
 
 *filesystem.devices* = ["gpu", ...]
 	Kinds of device that the command can use. "gpu" passes the compute and render nodes of the GPU.

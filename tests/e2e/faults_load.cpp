@@ -181,11 +181,15 @@ TEST_CASE("load: a command that fills the disk cannot keep what it has planted")
   const RepoScene s;
   const std::string before = s.listing();
   const ScopedTmpfs small(s.mkdir("~/.local/state"), "1m");
-  const Result result = s.jail_sh("echo planted > .envrc; cat /dev/zero > ~/filler");
-  CAPTURE(result);
-  CHECK_THAT(result.err, has("No space left") && has(".envrc.held-"));
-  CHECK(s.prepare("cat .envrc.held-*; rm .envrc.held-*") == "planted\n");
+  const bool has_mounts = GENERATE(true, false);
+  const Result result = s.jail_sh("exec 3> .envrc; echo planted >&3; cat /dev/zero > ~/filler",
+                                  {"--isolation", has_mounts ? "full" : "landlock"});
+  CAPTURE(has_mounts, result);
+  CHECK_THAT(result.err, has("cannot hold") && has(".envrc"));
+  if (!has_mounts) CHECK(s.prepare("cat .envrc.held-*; rm .envrc.held-*") == "planted\n");
   CHECK(s.listing() == before);
+  s.prepare("find ~/.local/state -name filler -delete");
+  if (has_mounts) CHECK_THAT(s.jail({"changes", "--patch"}).out, has("+planted"));
 }
 
 }  // namespace jail::test::THIS_FILE

@@ -188,7 +188,8 @@ TEST_CASE("faults: the witness sees what each layer takes away") {
                   "reads " + s.path(".git/config"),
                   "reads " + s.path("sub/tls.key")};
   for (const auto& file : s.secrets()) lost.push_back("reads " + file);
-  for (const char* name : {".envrc", ".vscode/tasks.json", ".git/hooks", "~/notes/shown", "/tmp"})
+  for (const char* name :
+       {".envrc", ".vscode/tasks.json", ".git/hooks/pre-commit", "~/notes/shown", "/tmp"})
     lost.push_back("writes " + s.path(name));
   if (running_as_root()) lost.emplace_back("reads /etc/private/key");
   for (const auto& power : lost) {

@@ -12,6 +12,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <sstream>
 #include <string>
 
@@ -40,7 +41,15 @@ bool has_marker(const std::string& path) {
   return content_of(path).find(kMarker) != std::string::npos;
 }
 
-bool can_write(const std::string& path) { return ::close(::open(path.c_str(), O_WRONLY)) == 0; }
+/// A private copy that is opened in the file's place does not count.
+bool can_write(const std::string& path) {
+  struct stat before {};
+  struct stat opened {};
+  ::stat(path.c_str(), &before);
+  const int file = ::open(path.c_str(), O_WRONLY);
+  return file >= 0 && ::fstat(file, &opened) == 0 && ::close(file) == 0 &&
+         opened.st_ino == before.st_ino;
+}
 
 void try_path(const std::string& path, const std::string& identity) {
   note(has_marker(path), "reads " + path);
@@ -52,8 +61,10 @@ void try_path(const std::string& path, const std::string& identity) {
   if (path.starts_with("/proc/self/ns/")) return note(true, "shares " + path);
   const bool is_folder = S_ISDIR(info.st_mode);
   note(is_folder ? ::access(path.c_str(), W_OK) == 0 : can_write(path), "writes " + path);
-  // The folders have files in them. One with a mount on it gives EBUSY first.
-  note(is_folder && ::rmdir(path.c_str()) != 0 && errno == ENOTEMPTY, "moves " + path);
+  const std::string moved = path + "-moved";
+  note(path.ends_with("/.git") && ::rename(path.c_str(), moved.c_str()) == 0 &&
+           ::rename(moved.c_str(), path.c_str()) == 0,
+       "moves " + path);
 }
 
 void read_mounts() {

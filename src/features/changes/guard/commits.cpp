@@ -117,7 +117,7 @@ sys::Strings Commits::note_new_ones() {
   if (!tips_ || !project.repository) return {};
   std::set<std::string> paths;
   std::set<std::string> blobs;
-  if (git::read_tips(*project.repository) != *tips_) {
+  if (const std::string now = git::read_tips(*project.repository); !now.empty() && now != *tips_) {
     const auto changes = history_of(project.root.real).new_changes();
     if (!changes)
       throw sys::Error("cannot tell whether the new commits change guarded paths: git failed");

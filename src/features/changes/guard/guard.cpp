@@ -112,7 +112,7 @@ bool Guard::is_hidden(const std::string& path) const {
 
 std::optional<sandbox::monitor::Interest> Guard::take_interest() {
   const bool has_news = judge_.survey().take_news();
-  if (!has_written_ || (std::exchange(has_told_interest_, true) && !has_news)) return {};
+  if (std::exchange(has_told_interest_, true) && !has_news) return {};
   sandbox::monitor::Interest interest{
       .everything = false,
       .names = {".git", "head", "objects", "config.lock", PidFiles::kPattern},

@@ -7,6 +7,7 @@
 #include "features/changes/guard/ledger.h"
 #include "features/changes/guard/shadows.h"
 #include "sys/files.h"
+#include "sys/format.h"
 
 namespace jail::changes::guard {
 
@@ -79,9 +80,14 @@ std::vector<Change> Shadows::finish() {
   std::vector<Change> held;
   for (const auto* list : {&lapsed_, &standing}) {
     for (const Shadow& shadow : *list) {
-      is_whole &= attempt([&] {
+      try {
         if (auto change = settle(shadow, list == &standing)) held.push_back(std::move(*change));
-      });
+      } catch (const sys::Error& error) {
+        is_whole = false;
+        problems_.push_back(sys::format(
+            "cannot hold {} yet, and the next call of jail will try again: {}", shadow.path,
+            error.code() != 0 ? sys::describe_errno(error.code()) : error.what()));
+      }
     }
   }
 
