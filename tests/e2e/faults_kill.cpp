@@ -55,7 +55,8 @@ class Doomed : public Scene {
  public:
   Doomed() {
     mkdir(project);
-    prepare("git init -q --template=; mkdir .git/hooks; touch code.c .env ~/killed");
+    prepare("git init -q --template=; mkdir .git/hooks .git/info");
+    prepare("touch .git/info/exclude code.c .env ~/killed");
     config_ = read(".git/config");
     files_ = files_in(project);
   }
@@ -71,6 +72,7 @@ class Doomed : public Scene {
     CHECK(jail({"clean", "--older-than", "0", "--held", "--yes"}));
     CHECK(files_in(project) == files_);
     CHECK_THAT(read(".git/config"), has(config_));
+    CHECK(read(".git/info/exclude").empty());
     Strings left = files_in(state_);
     std::erase_if(left, [](const std::string& name) {
       return std::ranges::any_of(kKept, [&](const std::string& pattern) {
@@ -86,6 +88,7 @@ class Doomed : public Scene {
       if (!sys::contains(files_, name)) fs::remove(path(name));
     }
     write(".git/config", config_);
+    write(".git/info/exclude", "");
     write("~/killed", "");
   }
 
