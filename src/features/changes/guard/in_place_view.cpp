@@ -48,6 +48,7 @@ class InPlaceView : public View {
     run_.save(shadow);
     return true;
   } catch (const sys::Error&) {
+    shadow.is_open = true;  // The stored shadow says so too.
     return false;
   }
 

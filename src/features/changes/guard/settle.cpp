@@ -32,6 +32,12 @@ bool Shadows::attempt(const std::function<void()>& step) try {
   return false;
 }
 
+void Shadows::note_not_held(const std::string& path, const sys::Error& error) {
+  problems_.push_back(
+      sys::format("cannot hold {} yet, and the next call of jail will try again: {}", path,
+                  error.code() != 0 ? sys::describe_errno(error.code()) : error.what()));
+}
+
 std::optional<Change> Shadows::settle(const Shadow& shadow, bool may_pass) {
   const Version after = run_.version_of(shadow);
   Version before = run_.store().load(shadow.before);
@@ -84,16 +90,19 @@ std::vector<Change> Shadows::finish() {
         if (auto change = settle(shadow, list == &standing)) held.push_back(std::move(*change));
       } catch (const sys::Error& error) {
         is_whole = false;
-        problems_.push_back(sys::format(
-            "cannot hold {} yet, and the next call of jail will try again: {}", shadow.path,
-            error.code() != 0 ? sys::describe_errno(error.code()) : error.what()));
+        note_not_held(shadow.path, error);
       }
     }
   }
 
   const Ledger ledger(run_.user(), run_.project());
   // Otherwise the copies stay, for a call that finds room.
-  if (attempt([&] { ledger.hold(run_.run(), held); }) && is_whole) run_.remove();
+  try {
+    ledger.hold(run_.run(), held);
+    if (is_whole) run_.remove();
+  } catch (const sys::Error& error) {
+    for (const Change& change : held) note_not_held(change.path, error);
+  }
   return ledger.held_by(run_.run().session);
 }
 

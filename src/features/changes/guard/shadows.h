@@ -83,6 +83,7 @@ class Shadows {
   void prune_folders(const std::string& path, const std::string& made_from);
   std::optional<Change> settle(const Shadow& shadow, bool may_pass);
   std::pair<Map::const_iterator, Map::const_iterator> beneath(const std::string& folder) const;
+  void note_not_held(const std::string& path, const sys::Error& error);
   bool attempt(const std::function<void()>& step);
 
   RunFolder& run_;
