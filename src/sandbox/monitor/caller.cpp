@@ -7,6 +7,8 @@
 
 #include <array>
 #include <charconv>
+#include <optional>
+#include <unordered_map>
 
 #include "sys/format.h"
 
@@ -56,6 +58,42 @@ auto with_ptrace_if_needed(const Attempt& attempt) {
   fail(EFAULT);
 }
 
+/// A thread's folder in /proc, and its status file. Opening them costs more than reading them.
+struct ProcFiles {
+  sys::Fd folder;
+  sys::Fd status;
+};
+
+/// Calls `attempt` with those of `thread`. The ones from an earlier call may belong to a thread
+/// that has ended, and then give an error, so after a failure they are opened anew.
+template <class Attempt>
+auto with_proc_files(pid_t thread, const Attempt& attempt) {
+  constexpr size_t kMaxKept = 64;
+  static std::unordered_map<pid_t, ProcFiles> kept;
+  if (const auto found = kept.find(thread); found != kept.end()) {
+    if (auto result = attempt(found->second)) return result;
+  }
+  if (kept.size() >= kMaxKept) kept.clear();
+  ProcFiles& files = kept[thread] = {};
+  files.folder = owned(::open(sys::format("/proc/{}", thread).c_str(), O_PATH | O_CLOEXEC));
+  return attempt(files);
+}
+
+/// The start of a file in /proc; empty if it cannot be read.
+std::optional<std::string> start_of(const sys::Fd& file) {
+  std::array<char, 512> start{};
+  const ssize_t size = ::pread(file.get(), start.data(), start.size(), 0);
+  return size > 0 ? std::optional(std::string(start.data(), size)) : std::nullopt;
+}
+
+std::optional<uint64_t> number_in(std::string_view text, std::string_view label, int base) {
+  const size_t at = text.find(label);
+  if (at == std::string_view::npos) return {};
+  uint64_t number = 0;
+  std::from_chars(text.data() + at + label.size(), text.data() + text.size(), number, base);
+  return number;
+}
+
 }  // namespace
 
 std::string Caller::bytes(uint64_t address, size_t size) const {
@@ -82,42 +120,36 @@ sys::Fd Caller::duplicate(int descriptor) const {
 }
 
 sys::Fd Caller::open(int descriptor) const {
-  const std::string link = descriptor == AT_FDCWD
-                               ? sys::format("/proc/{}/cwd", thread())
-                               : sys::format("/proc/{}/fd/{}", thread(), descriptor);
-  sys::Fd file =
-      with_ptrace_if_needed([&] { return sys::Fd(::open(link.c_str(), O_PATH | O_CLOEXEC)); });
+  const std::string link = descriptor == AT_FDCWD ? "cwd" : "fd/" + std::to_string(descriptor);
+  sys::Fd file = with_proc_files(thread(), [&](const ProcFiles& files) {
+    return with_ptrace_if_needed(
+        [&] { return sys::Fd(::openat(files.folder.get(), link.c_str(), O_PATH | O_CLOEXEC)); });
+  });
   if (file) return file;
   // The folder `fd` of a process that is not dumpable belongs to root.
   if (errno == EACCES && descriptor != AT_FDCWD) return duplicate(descriptor);
   fail(errno == ENOENT ? EBADF : errno);
 }
 
-namespace {
-
-/// The number after `label` near the start of a file in /proc.
-std::optional<uint64_t> number_in(const std::string& path, std::string_view label, int base) {
-  const sys::Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 256> start{};
-  const ssize_t size = file ? ::read(file.get(), start.data(), start.size()) : -1;
-  const std::string_view text(start.data(), std::max<ssize_t>(size, 0));
-  const size_t at = text.find(label);
-  if (at == std::string_view::npos) return {};
-  uint64_t number = 0;
-  std::from_chars(text.data() + at + label.size(), text.data() + text.size(), number, base);
-  return number;
-}
-
-}  // namespace
-
 int Caller::flags_of(int descriptor) const {
-  const auto flags =
-      number_in(sys::format("/proc/{}/fdinfo/{}", thread(), descriptor), "\nflags:\t", 8);
+  const std::string name = "fdinfo/" + std::to_string(descriptor);
+  const auto info = with_proc_files(thread(), [&](const ProcFiles& files) {
+    return start_of(sys::Fd(::openat(files.folder.get(), name.c_str(), O_RDONLY | O_CLOEXEC)));
+  });
+  const auto flags = number_in(info.value_or(""), "\nflags:\t", 8);
   return flags ? static_cast<int>(*flags) : ::fcntl(duplicate(descriptor).get(), F_GETFL);
 }
 
 uint64_t Caller::status(std::string_view label, int base) const {
-  const auto number = number_in(sys::format("/proc/{}/status", thread()), label, base);
+  if (status_.empty()) {
+    status_ = with_proc_files(thread(), [](ProcFiles& files) {
+                if (!files.status)
+                  files.status =
+                      sys::Fd(::openat(files.folder.get(), "status", O_RDONLY | O_CLOEXEC));
+                return start_of(files.status);
+              }).value_or("");
+  }
+  const auto number = number_in(status_, label, base);
   if (!number) fail(ESRCH);
   return *number;
 }
@@ -131,8 +163,10 @@ uint64_t Caller::limit(int resource) const {
 }
 
 bool Caller::has_free_descriptor() const {
+  const uint64_t most = limit(RLIMIT_NOFILE);
+  if (status("\nFDSize:\t", 10) < most) return true;
   // The kernel takes the lowest number that is free, so the highest nearly always is.
-  for (uint64_t number = limit(RLIMIT_NOFILE); number > 0; --number) {
+  for (uint64_t number = most; number > 0; --number) {
     struct stat info {};
     if (::lstat(sys::format("/proc/{}/fd/{}", thread(), number - 1).c_str(), &info) != 0)
       return true;

@@ -39,6 +39,7 @@ class Caller : public Origin {
   uint64_t status(std::string_view label, int base) const;
 
   const Notification& notification_;
+  mutable std::string status_;  ///< The start of its status file, once that has been read.
 };
 
 /// Leaves this process the capabilities that it is using, and CAP_SYS_PTRACE in reserve if it has

@@ -50,7 +50,10 @@ bool is_in_proc(int folder) {
 }
 
 /// "" if the path is longer than the kernel tells.
-std::string short_path_of(int file) { return sys::read_link(AT_FDCWD, sys::proc_path(file)); }
+std::string short_path_of(int file) {
+  static const sys::Fd descriptors = owned(::open("/proc/self/fd", O_PATH | O_CLOEXEC));
+  return sys::read_link(descriptors.get(), std::to_string(file));
+}
 
 std::string name_within(int parent, int folder) {
   const struct statx wanted = stat_file(folder);

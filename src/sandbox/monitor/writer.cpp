@@ -20,6 +20,21 @@ sys::Fd content_of(const Target& source) {
       ::open(sys::proc_path(source.open().get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
+/// True if the supervisor, to look at what a write has left, may have to change a folder's mode.
+bool may_need_permission(const Question& question) {
+  const auto is_unsearchable = [](const std::string& path) {
+    return ::faccessat(AT_FDCWD, (path + "/.").c_str(), F_OK, AT_EACCESS) != 0 && errno == EACCES;
+  };
+  const Write& write = question.write;
+  // It looks at a file's other names too, wherever they are.
+  if (write.kind == Write::Kind::chmod && question.target.has_other_names) return true;
+  if (write.kind == Write::Kind::link &&
+      (question.source.has_other_names || is_unsearchable(write.source))) {
+    return true;
+  }
+  return is_unsearchable(write.path);
+}
+
 }  // namespace
 
 void require_access(int folder, const std::string& name, int rights) {
@@ -179,9 +194,7 @@ long Writer::carry_out(const Question& question, const Verdict& verdict, const T
   const bool is_new_name = !was_asked_ && result >= 0 && !target.exists() && target.is_watched();
   // This comes before the reply, as the end of the command is also the end of the monitor.
   if (verdict.wants_result || (is_new_name && areas_.records(target.path))) {
-    const bool waits =
-        ::faccessat(AT_FDCWD, target.path.c_str(), F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) != 0 &&
-        errno == EACCES;
+    const bool waits = may_need_permission(question);
     const Result report{question.write, result >= 0, was_asked_, waits};
     waits ? void(inbox_.ask(report)) : inbox_.tell(report);
   }
