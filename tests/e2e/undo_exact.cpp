@@ -163,6 +163,18 @@ TEST_CASE("killed while it renames files over one another, a run has a record of
   CHECK(s.prepare(kTree) == first);
 }
 
+TEST_CASE("if the user replaces a file that the run has open, the old content is still kept") {
+  const Scene s;
+  s.write("f", "old\n");
+  PausedJail run(s, "exec 3<> f", "echo run >&3", kRecorded);
+  s.prepare("echo mine > t; mv t f");
+  run.go_on();
+  CHECK_THAT(s.jail({"undo", "--yes"}).err, has("conflict"));
+  CHECK(s.read("f") == "mine\n");
+  CHECK(s.jail({"undo", "--yes", "--force"}));
+  CHECK(s.read("f") == "old\n");
+}
+
 TEST_CASE("a file that one of the user's programs has open for writing is a conflict") {
   const Scene s;
   Process writer(s.command({"sh", "-c", "exec 3>> log; echo; read _; echo mine >&3"}));

@@ -150,6 +150,7 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
 }
 
 std::string Protection::note(const sandbox::monitor::Result& result) {
+  if (!result.was_asked) follow_renames();
   if (drafting_ && drafting_->holds(result.write.path)) return "";
   guard_->end_write();
   const Write write = on_host(result.write);

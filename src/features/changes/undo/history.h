@@ -36,6 +36,13 @@ struct Version {
   }
   /// True if `now`, read from the same path later, shows no sign of a write.
   bool looks_like(const Version& now) const;
+  /// For a file that someone else has replaced while the command had it open: what the command
+  /// left is unknown, so the result looks like no file, not even the one from before.
+  Version unknown() const {
+    Version version = *this;
+    version.inode = 0;
+    return version;
+  }
   /// A file's id is empty.
   Item item() const { return {type, false, mode, size, inode, mtime, ctime, target}; }
 

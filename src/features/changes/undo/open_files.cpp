@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "features/changes/undo/disk.h"
+#include "sys/path.h"
 #include "sys/writers.h"
 
 namespace jail::changes::undo {
@@ -80,8 +81,10 @@ void OpenFiles::check(const std::string& path, Reason reason) {
   // This comes first: what is seen afterwards is then all that the command has written.
   const bool has_closed = file && is_closed(path, file.get(), reason);
   Version now = file ? observe(file.get()) : observe(path);
+  // The user may have renamed the project. The file is then looked at under its new name.
+  if (!now.exists() && !observe(sys::parent_of(path)).exists()) return;
   if (!now.is_file() || now.inode != history->after.inode)
-    return close(path, Version(history->after), -1);  // Someone else has replaced it.
+    return close(path, history->after.unknown(), -1);
   now.content = history->after.content;
   if (has_closed) return close(path, now, file.get());
   if (history->after.looks_like(now)) return;
@@ -153,6 +156,8 @@ void OpenFiles::finish() {
       history.is_mixed |= file && sys::has_writers(file.get()) == true;
       now.content = history.after.content;
       history.after = now;
+    } else {
+      history.after = history.after.unknown();
     }
     history.is_open = false;
     tracker_.journal().note(path, history);

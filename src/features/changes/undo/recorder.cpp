@@ -167,6 +167,7 @@ void Recorder::end_write(bool succeeded, bool was_opened) {
   succeeded ? tracker_.commit() : tracker_.roll_back();
   for (const auto& path : std::exchange(changed_, {}))
     open_files_.note(path, succeeded && was_opened);
+  for (const auto& path : std::exchange(renamed_, {})) open_files_.note(path, false);
   try_to_flush();
 }
 
@@ -207,14 +208,15 @@ void Recorder::move_root(const std::string& from, const std::string& to) {
   const auto moved = [&](const std::string& path) {
     return sys::is_within(path, from) ? sys::rebase(path, from, to) : path;
   };
-  RunState& state = tracker_.state();
-  for (auto& [path, history] : std::exchange(state.files, {}))
-    state.files[moved(path)] = std::move(history);
-  for (GitChange& change : state.git) change.git_dir = moved(change.git_dir);
+  tracker_.rename_paths(moved);
+  for (auto& path : changed_) path = moved(path);
   for (auto& [inode, names] : names_) {
     for (const auto& name : std::exchange(names, {})) names.insert(moved(name));
   }
-  for (const auto& [path, history] : state.files) open_files_.note(path, false);
+  const RunState& state = tracker_.state();
+  // No file may be looked at while a write is under way, so end_write() does that.
+  for (const auto& [path, history] : state.files) renamed_.push_back(path);
+  if (!is_writing_) end_write(true, false);
   if (!state.files.empty() || !state.git.empty()) tracker_.journal().rewrite(state);
 }
 

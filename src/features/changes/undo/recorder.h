@@ -86,7 +86,8 @@ class Recorder {
   // The write that is under way.
   bool is_writing_ = false;
   sys::Strings changed_;
-  uint64_t linked_ = 0;  ///< The content that was kept by a hard link.
+  sys::Strings renamed_;  ///< By move_root(), meanwhile.
+  uint64_t linked_ = 0;   ///< The content that was kept by a hard link.
 };
 
 }  // namespace jail::changes::undo

@@ -34,6 +34,7 @@ History& Tracker::visit(const std::string& path, Version now) {
 
 void Tracker::begin_stretch(History& history, Version now) {
   constexpr size_t kMaxEarlier = 16;
+  if (history.is_open) history.after = history.after.unknown();
   if (!history.before.same_as(history.after))
     history.earlier.push_back({history.before, history.after});
   if (history.earlier.size() > kMaxEarlier) {
@@ -88,6 +89,14 @@ void Tracker::roll_back() {
   }
   replaced_.clear();
   commit();
+}
+
+void Tracker::rename_paths(const std::function<std::string(const std::string&)>& renamed) {
+  for (auto& [path, history] : std::exchange(state_.files, {}))
+    state_.files[renamed(path)] = std::move(history);
+  for (GitChange& change : state_.git) change.git_dir = renamed(change.git_dir);
+  for (Replaced& old : replaced_) old.path = renamed(old.path);
+  for (auto& path : begun_) path = renamed(path);
 }
 
 bool Tracker::has_changed_old_paths() const {

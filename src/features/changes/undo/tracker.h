@@ -2,6 +2,7 @@
 // It runs in the supervisor, for the Recorder. The paths and the files are untrusted.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ class Tracker {
   void set(const std::string& path, Version after, bool is_open);
   /// `seen` with a number for content that the command has written.
   Version written(Version seen);
+
+  /// Gives every path another name. The journal must be rewritten afterwards.
+  void rename_paths(const std::function<std::string(const std::string&)>& renamed);
 
   /// What set() has done since the last of these two calls stands, or is taken back.
   void commit();
