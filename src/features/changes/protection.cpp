@@ -143,6 +143,7 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
   if (auto verdict = question.is_of_interest ? guard_->decide(write, question) : std::nullopt)
     return std::move(*verdict);
   if (question.collides) return {};
+  markers_->before(write);
   if (undo_point_) undo_point_->before(write);
   Verdict verdict{.wants_result = true, .unrecorded = unrecorded_folder(write.path)};
   awaits_result = true;
