@@ -1,8 +1,10 @@
 // Whose state is whose: projects that are renamed or replaced, and work trees that share a store.
 
+#include <csignal>
 #include <filesystem>
 
 #include "support/catch.h"
+#include "support/repo_scene.h"
 #include "support/scene.h"
 #include "sys/format.h"
 
@@ -175,6 +177,20 @@ TEST_CASE("work trees share one store, and pruning keeps what any of them needs"
   CHECK(s.read(".envrc") == "planted\n");
   CHECK(s.jail({"undo", "--yes", "first"}));
   CHECK(s.host_sh("cmp large ~/renamed/large"));
+}
+
+TEST_CASE("pruning keeps what the draft of a killed run needs for a merge") {
+  const Scene s;
+  s.prepare("seq 20 > file");
+  PausedJail killed(s, "sed -i 1s/1/drafted/ file", "true", {"--draft", "--name", "idea"});
+  killed.signal(SIGKILL);
+  killed.finish();
+  s.prepare("sed -i 20s/20/mine/ file");
+  REQUIRE(s.jail_sh("echo unwanted | tr a-z A-Z > .envrc", {"--name", "other"}));
+  REQUIRE(s.jail({"discard", "--yes", "other"}));
+  REQUIRE_FALSE(s.host_sh("grep -rq UNWANTED ~/.local/state/jail/projects"));
+  CHECK(s.jail({"apply", "--yes", "idea"}));
+  CHECK(s.prepare("sed -n '1p;20p' file") == "drafted\nmine\n");
 }
 
 TEST_CASE("idle runs in eight work trees store next to nothing") {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 

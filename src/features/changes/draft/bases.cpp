@@ -47,6 +47,11 @@ const Base* BaseReader::find(const std::string& key) {
   return found != items_.end() && found->second.item.exists() ? &found->second : nullptr;
 }
 
+const std::unordered_map<std::string, Base>& BaseReader::all() {
+  if (file_) read_more();
+  return items_;
+}
+
 void BaseReader::read_more() {
   const auto read_at = [&](off_t offset, size_t size) {
     std::string bytes(size, '\0');

@@ -48,6 +48,8 @@ class BaseReader {
   bool exists() const { return static_cast<bool>(file_); }
   /// Null if the run has seen nothing of the host's at that place.
   const Base* find(const std::string& key);
+  /// By their keys.
+  const std::unordered_map<std::string, Base>& all();
 
  private:
   void read_more();

@@ -8,6 +8,7 @@
 
 #include <dirent.h>
 #include <sys/file.h>
+#include "features/changes/draft/bases.h"
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/undo/tree.h"
 #include "sys/files.h"
@@ -94,6 +95,10 @@ void mark_what_stays(const Archive& archive, int64_t oldest, ReachableObjects& r
     const State state = archive.load<State>(Draft::file_of(label.name)).value();
     reachable.add(state.known);
     reachable.add(state.unapplied);
+    // Those of a run that was killed are not in the state yet.
+    const std::string folder = sys::parent_of(archive.path() + "/" + Draft::file_of(label.name));
+    BaseReader bases({folder, state.roots});
+    for (const auto& [key, base] : bases.all()) reachable.add_id(base.item.id);
   }
   for (const auto& label : NamedSnapshot::list(archive)) {
     const NamedSnapshot snapshot =
