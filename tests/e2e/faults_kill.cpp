@@ -28,6 +28,7 @@ echo old > code.c; echo new > code.c
 
 /// All that docs/state.md keeps beyond `jail clean`.
 const Strings kKept = {"format",
+                       "guard.lock",
                        "logs/pruned",
                        "sessions/lock",
                        "projects/*/lock",

@@ -37,7 +37,7 @@ void Editor::place(const std::string& path,
                    const std::function<void(int, const std::string&)>& make) const {
   const sys::Fd parent = make_directories(sys::parent_of(path));
   const std::string name = sys::name_of(path);
-  const std::string draft = ".jail-" + sys::random_hex(8);
+  const std::string& draft = pending_;
   try {
     make(parent.get(), draft);
     give(parent.get(), draft);
@@ -77,7 +77,8 @@ void Editor::overwrite(const std::string& path, const std::string& text) const {
   // Blank lines over the old tail first, so that a reader never meets half of an old line.
   std::string padded = text;
   padded.resize(std::max<size_t>(text.size(), sys::stat_of(file.get()).st_size), '\n');
-  sys::write_all(file.get(), padded, path);
+  if (!sys::read_file_at(AT_FDCWD, path).value_or("").starts_with(text))
+    sys::write_all(file.get(), padded, path);
   sys::check(::ftruncate(file.get(), static_cast<off_t>(text.size())), "write", path);
 }
 

@@ -7,13 +7,16 @@
 
 #include "features/changes/guard/version.h"
 #include "host/account.h"
+#include "sys/hash.h"
 
 namespace jail::changes::guard {
 
 /// Changes files where a command could write, following no link. New files get `owner`.
 class Editor {
  public:
-  explicit Editor(host::Ids owner) : owner_(owner) {}
+  /// A file is made under the name `pending`, beside its place.
+  explicit Editor(host::Ids owner, std::string pending = ".jail-" + sys::random_hex(8))
+      : owner_(owner), pending_(std::move(pending)) {}
 
   /// Makes `path` hold `version`, in one step. A missing version removes it.
   void put(const std::string& path, const Version& version) const;
@@ -21,6 +24,7 @@ class Editor {
   void overwrite(const std::string& path, const std::string& text) const;
 
   host::Ids owner() const { return owner_; }
+  const std::string& pending() const { return pending_; }
 
  private:
   sys::Fd make_directories(const std::string& path) const;
@@ -29,6 +33,7 @@ class Editor {
              const std::function<void(int, const std::string&)>& make) const;
 
   host::Ids owner_;
+  std::string pending_;
 };
 
 /// Does nothing unless `path` is an empty folder.

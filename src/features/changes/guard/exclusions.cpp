@@ -16,7 +16,7 @@
 namespace jail::changes::guard {
 namespace {
 
-/// Replaces the run's block at the top of the file with `lines`, and returns all else that the file
+/// Replaces the run's block at the end of the file with `lines`, and returns all else that the file
 /// holds. It is rewritten in place, so that other runs keep their mounts over it.
 std::optional<std::string> replace_block(const RunFolder& run, const std::string& path,
                                          const std::string& lines) {
@@ -27,14 +27,15 @@ std::optional<std::string> replace_block(const RunFolder& run, const std::string
        ++waited)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 
-  const std::string first = sys::format("# Placeholders of jail's session {}\n", run.run().session);
+  const std::string first =
+      sys::format("\n# Placeholders of jail's session {}\n", run.run().session);
   const std::string last = sys::format("# End of {}\n", run.run().session);
   const std::string text = sys::read_all(file.get(), path);
   std::string rest = text;
   const size_t start = rest.find(first);
   if (const size_t end = rest.find(last, start); end != std::string::npos)
     rest.erase(start, end + last.size() - start);
-  const std::string wanted = (lines.empty() ? "" : first + lines + last) + rest;
+  const std::string wanted = rest + (lines.empty() ? "" : first + lines + last);
   if (wanted != text) run.editor().overwrite(path, wanted);
   return rest;
 }
@@ -55,7 +56,7 @@ void Exclusions::add(const std::string& placeholder) {
   if (!sys::contains(run_.run().excludes, path))
     run_.update([&](Run& run) { run.excludes.push_back(path); });
   try {
-    if (!sys::stat_at(AT_FDCWD, path)) run_.editor().put(path, {FileType::file, 0644});
+    if (!sys::stat_at(AT_FDCWD, path)) run_.editor_at(path).put(path, {FileType::file, 0644});
     File& file = files_[path];
     file.lines[placeholder] = line + "\n";
     write(path, file);

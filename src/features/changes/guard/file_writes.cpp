@@ -96,7 +96,8 @@ std::optional<Guard::Verdict> Guard::give_name(const Write& write, const Questio
   if (role) {
     shadows_.put(write.path, *role, version);
   } else {
-    record_(write.path, question.target.mode == 0, [&] { run_.editor().put(write.path, version); });
+    record_(write.path, question.target.mode == 0,
+            [&] { run_.editor_at(write.path).put(write.path, version); });
   }
   return Verdict{write.kind == Write::Kind::link ? Verdict::Action::finish
                                                  : Verdict::Action::copied};

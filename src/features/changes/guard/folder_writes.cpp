@@ -107,7 +107,7 @@ void Guard::admit_git_dir(const std::string& folder) {
                         plan_.user.show(folder), sys::relative_to(path, folder)));
     }
     // The command may have the file open, or another name for it.
-    record_(path, false, [&] { run_.editor().put(path, version); });
+    record_(path, false, [&] { run_.editor_at(path).put(path, version); });
   }
 }
 

@@ -27,7 +27,7 @@ class InPlaceView : public View {
     shadow.after = run_.store().save(version);
     shadow.is_open = true;
     run_.save(shadow);
-    run_.editor().put(shadow.path, version);
+    run_.editor_at(shadow.path).put(shadow.path, version);
     shadow.is_open = false;
     run_.save(shadow);
   }
@@ -107,13 +107,13 @@ class InPlaceView : public View {
     });
   }
 
-  void put_back(const Shadow& shadow) const {
+  void put_back(const Shadow& shadow) {
     const Version before = run_.store().load(shadow.before);
     try {
-      run_.editor().put(shadow.path, before);
+      run_.editor_at(shadow.path).put(shadow.path, before);
     } catch (const sys::Error&) {
       run_.editor().put(shadow.path, {});  // The disk may be full of it.
-      run_.editor().put(shadow.path, before);
+      run_.editor_at(shadow.path).put(shadow.path, before);
     }
   }
 

@@ -111,7 +111,8 @@ class MountedView : public View {
       if (std::string location = point.location(); !location.empty()) place = std::move(location);
       point.unmount(mounter_);
     }
-    remove_placeholder(place);
+    if (const auto info = sys::stat_at(AT_FDCWD, place); info && is_placeholder(*info))
+      remove_placeholder(place, run_.editor_at(place));
     if (mounter_.mount) exclusions_.remove(shadow.path);
   }
 
@@ -133,7 +134,7 @@ class MountedView : public View {
     // Whatever a placeholder of that name held, it would stop the user's git.
     if (!version.exists() || shadow.role == Role::commondir) return point;
     exclusions_.add(shadow.path);
-    return MountPoint(take_placeholder(shadow.path, run_.editor().owner()));
+    return MountPoint(take_placeholder(shadow.path, run_.editor_at(shadow.path)));
   }
 
   RunFolder& run_;

@@ -8,7 +8,6 @@
 #include "features/changes/undo/disk.h"
 #include "sys/casefold.h"
 #include "sys/files.h"
-#include "sys/hash.h"
 #include "sys/path.h"
 
 namespace jail::changes::guard {
@@ -28,33 +27,38 @@ bool is_locked_against(const sys::Fd& file, int lock) {
 
 }  // namespace
 
-sys::Fd take_placeholder(const std::string& path, host::Ids owner) {
+sys::Fd take_placeholder(const std::string& path, const Editor& editor) {
   const sys::Fd folder = undo::open_path(sys::parent_of(path), O_PATH | O_DIRECTORY);
   if (!folder) sys::throw_errno("create", path);
   const std::string name = sys::name_of(path);
   const mode_t type = sys::casefold(name) == ".git" ? S_IFSOCK : S_IFREG;
-  if (::mknodat(folder.get(), name.c_str(), type | 0644, 0) == 0) {
-    const timespec times[] = {{0, UTIME_OMIT}, {kPlaceholderTime, 0}};
-    ::utimensat(folder.get(), name.c_str(), times, AT_SYMLINK_NOFOLLOW);
-    if (owner.uid != ::geteuid())
-      sys::check(::fchownat(folder.get(), name.c_str(), owner.uid, owner.gid, AT_SYMLINK_NOFOLLOW),
-                 "set the owner of", path);
-  } else if (errno != EEXIST) {
-    sys::throw_errno("create", path);
-  }
+  const char* pending = editor.pending().c_str();
+  sys::check(::mknodat(folder.get(), pending, type | 0644, 0), "create", path);
+  const timespec times[] = {{0, UTIME_OMIT}, {kPlaceholderTime, 0}};
+  const auto [uid, gid] = editor.owner();
+  const bool is_there =
+      ::utimensat(folder.get(), pending, times, AT_SYMLINK_NOFOLLOW) == 0 &&
+      (uid == ::geteuid() ||
+       ::fchownat(folder.get(), pending, uid, gid, AT_SYMLINK_NOFOLLOW) == 0) &&
+      (::linkat(folder.get(), pending, folder.get(), name.c_str(), 0) == 0 || errno == EEXIST);
+  const int error = errno;
+  ::unlinkat(folder.get(), pending, 0);
+  errno = error;
+  if (!is_there) sys::throw_errno("create", path);
+
   sys::Fd file = open_placeholder(folder.get(), name);
   if (!file || is_locked_against(file, LOCK_SH))
     throw sys::Error(path + " has appeared on the host", {}, EEXIST);
   return file;
 }
 
-void remove_placeholder(const std::string& path) {
+void remove_placeholder(const std::string& path, const Editor& editor) {
   const sys::Fd folder = undo::open_path(sys::parent_of(path), O_PATH | O_DIRECTORY);
   const std::string name = sys::name_of(path);
   const sys::Fd file = folder ? open_placeholder(folder.get(), name) : sys::Fd();
   if (!file || is_locked_against(file, LOCK_EX)) return;
   // The user may save a file there at this moment, so it is checked again under another name.
-  const std::string aside = ".jail-" + sys::random_hex(8);
+  const std::string& aside = editor.pending();
   if (::renameat(folder.get(), name.c_str(), folder.get(), aside.c_str()) != 0) return;
   if (open_placeholder(folder.get(), aside)) {
     ::unlinkat(folder.get(), aside.c_str(), 0);

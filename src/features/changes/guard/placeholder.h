@@ -7,7 +7,7 @@
 
 #include <string>
 
-#include "host/account.h"
+#include "features/changes/guard/edit.h"
 #include "sys/fd.h"
 
 namespace jail::changes::guard {
@@ -22,9 +22,9 @@ inline bool is_placeholder(const struct stat& info) {
 
 /// Makes one, or shares another run's for as long as the result is open. Throws with EEXIST if
 /// something else is there. git would stop at an empty file named .git, so that one is a socket.
-sys::Fd take_placeholder(const std::string& path, host::Ids owner);
+sys::Fd take_placeholder(const std::string& path, const Editor& editor);
 
 /// Does nothing if something else is there by now, or if a run still shares it.
-void remove_placeholder(const std::string& path);
+void remove_placeholder(const std::string& path, const Editor& editor);
 
 }  // namespace jail::changes::guard

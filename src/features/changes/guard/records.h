@@ -28,6 +28,7 @@ struct Run {
   /// It has no mounts, so the command's versions are on the host until the run is settled.
   bool is_in_place = false;
   sys::Strings excludes;  ///< The info/exclude files in which it has listed placeholders.
+  std::string pending;    ///< The temporary file on the host that it has used last.
 };
 
 /// A guarded path at which the command has a version of its own.

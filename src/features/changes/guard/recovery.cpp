@@ -14,6 +14,8 @@ namespace {
 
 Settlement settle_killed(RunFolder& run, const host::Project& project) {
   Settlement result{.skip = run.run().guarding.skip};
+  const std::string& pending = run.run().pending;
+  if (!pending.empty() && sys::stat_at(AT_FDCWD, pending)) run.editor().put(pending, {});
   Judge judge(run.user(), project, run.run().guarding, "");
   for (const auto& root : run.run().roots) judge.rules().add_root(root);
   const auto view = run.run().is_in_place

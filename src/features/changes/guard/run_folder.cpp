@@ -43,6 +43,7 @@ std::vector<RunFolder> RunFolder::all(const host::User& user, const std::string&
     const host::Relocation relocate(user, project, folder.stored_roots_);
     for (auto& root : folder.run_.roots) root = relocate(root);
     for (auto& file : folder.run_.excludes) file = relocate(file);
+    folder.run_.pending = relocate(folder.run_.pending);
     folder.run_.roots[0] = project;
   }
   return folders;
@@ -54,6 +55,18 @@ const Store& RunFolder::store() const {
 
 Editor RunFolder::editor() const {
   return Editor(host::owner_of(*user_, project().empty() ? run_.roots.back() : project()));
+}
+
+Editor RunFolder::editor_at(const std::string& path) {
+  Editor fresh = editor();
+  try {
+    open();
+    update([&](Run& run) { run.pending = sys::join_path(sys::parent_of(path), fresh.pending()); });
+  } catch (const sys::Error& error) {
+    if (error.code() != ENOSPC && error.code() != EDQUOT)
+      throw;  // A full disk must not stop a revert.
+  }
+  return fresh;
 }
 
 void RunFolder::open() {

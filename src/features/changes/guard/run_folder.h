@@ -23,6 +23,8 @@ class RunFolder {
   const std::string& project() const { return run_.roots.at(0); }
   const Store& store() const;
   Editor editor() const;
+  /// The same for a change to `path` on the host. Its temporary file is noted first.
+  Editor editor_at(const std::string& path);
 
   /// Makes the folder, unless it exists, and locks it: the run counts as live while this object
   /// does.

@@ -56,8 +56,9 @@ std::optional<Change> Shadows::settle(const Shadow& shadow, bool may_pass) {
 void Shadows::put_back(const Shadow& departed, std::vector<Shadow>& standing) {
   const auto folder = sys::stat_at(AT_FDCWD, departed.left_with);
   if (!folder || !S_ISDIR(folder->st_mode) || sys::stat_at(AT_FDCWD, departed.path)) return;
-  record_(departed.path, true,
-          [&] { run_.editor().put(departed.path, run_.store().load(departed.before)); });
+  record_(departed.path, true, [&] {
+    run_.editor_at(departed.path).put(departed.path, run_.store().load(departed.before));
+  });
   const auto own = std::ranges::find(standing, departed.path, &Shadow::path);
   own != standing.end() ? void(own->before = departed.before) : standing.push_back(departed);
 }

@@ -73,7 +73,8 @@ Version Shadows::pass_on(const std::string& path, Role role, const Version& befo
   // A rename would drop the mounts that keep its credentials out of every run.
   const bool keeps_mounts = edits_keys && git::config_without_credentials(host.text) != host.text;
   record_(path, !host.exists(), [&] {
-    keeps_mounts ? run_.editor().overwrite(path, written.text) : run_.editor().put(path, written);
+    keeps_mounts ? run_.editor().overwrite(path, written.text)
+                 : run_.editor_at(path).put(path, written);
   });
   return passed;
 }
