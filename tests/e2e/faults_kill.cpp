@@ -73,8 +73,7 @@ class Doomed : public Scene {
     CHECK(jail({"clean", "--older-than", "0", "--held", "--yes"}));
     CHECK(files_in(project) == files_);
     CHECK_THAT(read(".git/config"), has(config_));
-    // A kill just before ftruncate(2) leaves blank lines.
-    CHECK(read(".git/info/exclude").find_first_not_of('\n') == std::string::npos);
+    CHECK(read(".git/info/exclude").empty());
     Strings left = files_in(state_);
     std::erase_if(left, [](const std::string& name) {
       return std::ranges::any_of(kKept, [&](const std::string& pattern) {

@@ -122,9 +122,10 @@ TEST_CASE("a pulled change to a guarded file is held, and one command accepts it
 TEST_CASE("a rebase over old commits that change a guarded file works") {
   const RepoScene s;
   s.prepare(R"(echo 0 > .envrc; git add -A; git commit -qm 0; git checkout -qb topic
-      for n in 1 2 3; do echo $n > .envrc; git commit -qam $n; done
+      for n in 1 2 3; do echo $n > .envrc; git commit -qam $n; done; echo : > .git/hooks/post-commit; cp .git/hooks/post-commit .git/hooks/post-checkout; chmod +x .git/hooks/post-*
       git checkout -q main; echo more >> file; git commit -qam more; git checkout -q topic)");
-  CHECK(s.jail_sh("git rebase -q main"));
+  CHECK(s.jail_sh("git rebase -q main && git diff-index --quiet HEAD"));
+  CHECK(s.prepare("git log --format=%s -4") == "3\n2\n1\nmore\n");
   CHECK(s.read(".envrc") == "3\n");
   CHECK(s.status().empty());
 }
@@ -143,6 +144,57 @@ TEST_CASE("removing or renaming a guarded file is held") {
   CHECK(s.read(".claude/settings.json") == "deny\n");
   CHECK(s.jail({"apply", "--yes"}));
   CHECK(s.read(".claude/settings.json").empty());
+}
+
+TEST_CASE("a removed guarded file can be written again, restored by git, or removed from git") {
+  const RepoScene s;
+  const Strings level = {"--quiet", "--isolation", GENERATE("full", "landlock")};
+  CAPTURE(level);
+  s.prepare("mkdir .vscode; echo old | tee .envrc > .vscode/a; git add -A; git commit -qm old");
+  const Result restored =
+      s.jail_sh(R"(rm .envrc; cat .envrc 2> /dev/null; git checkout -q -- .envrc; rm -rf .vscode
+      git reset -q --hard; cat .envrc .vscode/a; : > .vscode/swap; rm .vscode/swap)",
+                level);
+  CHECK(restored.out == "old\nold\n");
+  CHECK(restored.err.empty());
+  CHECK(s.status().empty());
+
+  CHECK(s.jail_sh("git rm -q .vscode/a; git commit -qm gone; git add -A; git status --porcelain",
+                  level)
+            .out.empty());
+  CHECK(s.jail_sh("rm .envrc; echo new > .envrc; cat .envrc", level).out == "new\n");
+  CHECK(s.jail({"apply", "--yes"}));
+  CHECK(s.prepare("stat -c %a .envrc; cat .envrc") == "644\nnew\n");
+}
+
+TEST_CASE("guarded content that is only staged is named, and never vouched for") {
+  const RepoScene s;
+  CHECK_THAT(s.jail_sh("echo planted > .mcp.json; git add -A; rm .mcp.json").err,
+             has("index has changes to guarded paths: .mcp.json"));
+  s.prepare("git commit -qm unread");
+  CHECK_THAT(s.jail_sh("git checkout -q -- .mcp.json").err, has("held for review: .mcp.json"));
+  CHECK_FALSE(s.exists(".mcp.json"));
+}
+
+TEST_CASE("a branch that is deleted and made again keeps its upstream") {
+  const std::string script =
+      "git branch -m main tmp; git branch --no-track main tmp; git checkout -q main; git branch "
+      "-qD tmp";
+  for (const bool jailed : {false, true}) {
+    const RepoScene s;
+    s.prepare(kRemotes);
+    CHECK((jailed ? s.jail_sh(script) : s.host_sh(script)));
+    CHECK((s.host_sh("git rev-parse --abbrev-ref main@{u}").out == "origin/main\n") == jailed);
+  }
+}
+
+TEST_CASE("a clone with guarded files can be undone") {
+  const RepoScene s;
+  s.prepare("echo a > .envrc; git add -A; git commit -qm envrc");
+  CHECK_THAT(s.jail_sh("git clone -q . c; sleep 0.2", {"--snapshot"}).err,
+             has("held for review: ") && has("c/.envrc"));
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK_FALSE(s.exists("c"));
 }
 
 TEST_CASE("a package or a clone with guarded files can be moved and deleted whole") {
@@ -173,7 +225,8 @@ TEST_CASE("what a guarded link leads to is guarded, at any depth") {
   const RepoScene s;
   s.prepare(R"(mkdir -p a/b/c/.vscode far near/x; echo mine | tee far/tasks near/x/envrc > /dev/null
       ln -s ../../../../far/tasks a/b/c/.vscode/tasks.json; git add -A; git commit -qm links
-      ln -s x/envrc near/.envrc)");
+      ln -s x/envrc near/.envrc; ln -s ../far/untracked near/.exrc)");
+  CHECK_THAT(s.jail_sh("echo planted > far/untracked").err, has("held for review"));
   CHECK_THAT(s.jail_sh("echo planted | tee far/tasks > near/x/envrc").err,
              has("far/tasks") && has("near/x/envrc"));
   s.jail_sh("mkdir -p new/far; echo planted > new/far/tasks; mv a new");

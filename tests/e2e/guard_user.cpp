@@ -157,8 +157,9 @@ TEST_CASE("the pid file of a live process on the host cannot be replaced") {
       s.command({"sh", "-c", "mkdir .pg; echo $$ > .pg/postmaster.pid; echo ready; read _"}));
   REQUIRE(server.read_line() == "ready");
   const std::string pid = s.read(".pg/postmaster.pid");
-  for (const char* script : {"rm .pg/postmaster.pid", "echo 2 > .pg/postmaster.pid",
-                             "echo 2 > t; mv t .pg/postmaster.pid", "mv .pg/postmaster.pid t"}) {
+  for (const char* script :
+       {"rm .pg/postmaster.pid", "echo 2 > .pg/postmaster.pid",
+        "echo 2 > t; mv t .pg/postmaster.pid", "mv .pg/postmaster.pid t", "mv .pg other"}) {
     CAPTURE(script);
     const Result run = s.jail_sh(script);
     CHECK_FALSE(run);

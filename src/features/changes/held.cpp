@@ -68,6 +68,13 @@ sys::Strings report_settlement(const host::User& user, const std::string& projec
         {"see: jail changes --patch    accept: jail apply    drop: jail discard"});
   }
   report_committed(shown(settlement.committed));
+  if (!settlement.staged.empty()) {
+    terminal::print_notice(
+        Tone::notice,
+        "git's index has changes to guarded paths: " +
+            terminal::abridged_list(shown(settlement.staged)),
+        {"review them before you commit or restore, or take them out: git restore --staged PATH"});
+  }
   return shown({paths.begin(), paths.end()});
 }
 

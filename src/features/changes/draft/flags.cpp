@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "features/changes/undo/disk.h"
+#include "sys/append.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -146,6 +147,11 @@ Flags::Sorted Flags::sort(const Changes& changes) const {
   return sorted;
 }
 
-sys::Strings Flags::note_applied() { return judge_->commits().note_new_ones(); }
+sys::Strings Flags::note_applied() {
+  guard::Settlement result;
+  judge_->commits().note_new_content(result);
+  sys::append(result.committed, result.staged);
+  return result.committed;
+}
 
 }  // namespace jail::changes::draft

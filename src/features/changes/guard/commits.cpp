@@ -4,12 +4,15 @@
 #include <sys/file.h>
 
 #include "features/changes/guard/ledger.h"
+#include "features/changes/undo/disk.h"
 #include "git/index.h"
 #include "git/refs.h"
 #include "host/state.h"
+#include "host/walk.h"
 #include "sys/append.h"
 #include "sys/files.h"
 #include "sys/format.h"
+#include "sys/hash.h"
 #include "sys/path.h"
 
 namespace jail::changes::guard {
@@ -25,6 +28,11 @@ std::string head_of(const std::string& work_tree) {
     return git::RefStore(git::is_per_work_tree(name) ? repository->git_dir : repository->common_dir)
         .value(name);
   });
+}
+
+int64_t index_time_of(const host::Repository& repository) {
+  const auto info = sys::stat_at(AT_FDCWD, repository.git_dir + "/index");
+  return info ? host::nanoseconds(info->st_ctim) : 0;
 }
 
 }  // namespace
@@ -46,6 +54,7 @@ void Commits::note_tips() {
     sys::check(::flock(live_.get(), LOCK_EX), "lock the run's record");
   }
   tips_ = std::move(tips->ids);
+  index_time_ = index_time_of(*project.repository);
 }
 
 std::set<std::string>& Commits::unreviewed() {
@@ -112,9 +121,41 @@ bool Commits::head_lacks(const std::string& path) {
                                    head_of(work_tree), sys::relative_to(path, work_tree));
 }
 
-sys::Strings Commits::note_new_ones() {
+bool Commits::differs_from_host(const std::string& path, const std::string& blob) {
+  const Version host = Version::at(path);
+  return host.exists() ? git::object_id("blob", host.text, blob.size()) != blob
+                       : blob.find_first_not_of('0') != std::string::npos;
+}
+
+std::map<std::string, std::string> Commits::staged_news() {
+  const std::string& top = rules_.project().root.real;
+  const host::Repository& repository = rules_.project().repository.value();
+  std::map<std::string, std::string> blobs;
+  sys::Fd index = undo::open_file(repository.git_dir + "/index");
+  if (!index || index_time_of(repository) == index_time_) return blobs;
+  std::string folder = "/";
+  bool may_be_in_guarded = false;
+  git::each_entry(std::move(index), repository.common_dir, [&](const git::IndexEntry& entry) {
+    const std::string_view parent =
+        std::string_view(entry.path).substr(0, entry.path.rfind('/') + 1);
+    if (parent != folder)
+      may_be_in_guarded = rules_.may_be_guarded(sys::join_path(top, folder = parent));
+    if (entry.is_submodule ||
+        (!may_be_in_guarded && !rules_.may_be_guarded_name(entry.path.substr(parent.size()))))
+      return;
+    const std::string path = sys::normalize(top + "/" + entry.path);
+    const std::string blob = sys::to_hex(entry.id);
+    if (!entry.skips_work_tree && rules_.role_of(path, Rules::Type::file) &&
+        differs_from_host(path, blob) &&
+        !history_of(top).had(entry.path, sys::format("{:o}", entry.mode), blob))
+      blobs[path] = blob;
+  });
+  return blobs;
+}
+
+void Commits::note_new_content(Settlement& result) {
   const host::Project& project = rules_.project();
-  if (!tips_ || !project.repository) return {};
+  if (!tips_ || !project.repository) return;
   std::set<std::string> paths;
   std::set<std::string> blobs;
   if (const std::string now = git::read_tips(*project.repository); !now.empty() && now != *tips_) {
@@ -124,15 +165,15 @@ sys::Strings Commits::note_new_ones() {
     for (const auto& [name, blob, is_submodule] : *changes) {
       if (is_submodule) blobs.insert(blob);
       const std::string path = sys::normalize(project.root.real + "/" + name);
-      if (!rules_.role_of(path, Rules::Type::file)) continue;
-      // Committing what the host has already is nothing new.
-      const Version host = Version::at(path);
-      if (host.exists() ? git::object_id("blob", host.text, blob.size()) == blob
-                        : blob.find_first_not_of('0') == std::string::npos)
-        continue;
+      if (!rules_.role_of(path, Rules::Type::file) || !differs_from_host(path, blob)) continue;
       paths.insert(path);
       blobs.insert(blob);
     }
+  }
+
+  sys::append(result.committed, sys::Strings(paths.begin(), paths.end()));
+  for (const auto& [path, blob] : staged_news()) {
+    if (blobs.insert(blob).second) result.staged.push_back(path);
   }
 
   const Ledger ledger(user_, project.identity());
@@ -142,12 +183,10 @@ sys::Strings Commits::note_new_ones() {
   }
   if (!session_.empty())
     ::unlinkat(ledger.folder(), sys::format("{}/{}.json", kTipsFolder, session_).c_str(), 0);
-  return {paths.begin(), paths.end()};
 }
 
-sys::Strings Commits::recover(const host::User& user, const host::Project& project) {
-  sys::Strings paths;
-  if (!project.repository) return paths;
+void Commits::recover(const host::User& user, const host::Project& project, Settlement& result) {
+  if (!project.repository) return;
   const std::string folder =
       sys::join_path(host::project_state(user, project.identity()), kTipsFolder);
   for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
@@ -168,9 +207,8 @@ sys::Strings Commits::recover(const host::User& user, const host::Project& proje
     const Rules rules(project, tips->guarding);
     Commits commits(user, rules, entry.name.substr(0, entry.name.rfind('.')));
     commits.tips_ = tips->ids;
-    sys::append(paths, commits.note_new_ones());
+    commits.note_new_content(result);
   }
-  return paths;
 }
 
 }  // namespace jail::changes::guard

@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-#include "features/changes/guard/rules.h"
+#include "features/changes/guard/settlement.h"
 #include "features/changes/guard/version.h"
 #include "git/history.h"
 
@@ -31,13 +31,17 @@ class Commits {
   /// True if the work tree's HEAD lacks `path`, and no new commit has removed it.
   bool head_lacks(const std::string& path);
 
-  /// The guarded paths that new commits change. Their content will not be vouched for in later
-  /// runs. This ends the run's part in fixing the old commits.
-  sys::Strings note_new_ones();
+  /// Notes the guarded paths that new commits or the index change. Their content will not be
+  /// vouched for in later runs. This ends the run's part in fixing the old commits.
+  void note_new_content(Settlement& result);
   /// The same for the runs in this repository that were killed.
-  static sys::Strings recover(const host::User& user, const host::Project& project);
+  static void recover(const host::User& user, const host::Project& project, Settlement& result);
 
  private:
+  /// False if the host has that content at `path`, or lacks the file too.
+  static bool differs_from_host(const std::string& path, const std::string& blob);
+  /// The blobs by their paths.
+  std::map<std::string, std::string> staged_news();
   std::set<std::string>& unreviewed();
   /// A submodule's is that of the commits which the one above it had pinned.
   git::History& history_of(const std::string& work_tree);
@@ -47,6 +51,7 @@ class Commits {
   const Rules& rules_;
   std::string session_;
   std::optional<std::string> tips_;
+  int64_t index_time_ = 0;  ///< The index's ctime when the tips were noted.
   sys::Fd live_;
   std::map<std::string, git::History> histories_;
   std::optional<std::set<std::string>> unreviewed_;

@@ -72,7 +72,8 @@ void Editor::put(const std::string& path, const Version& version) const {
   });
 }
 
-void Editor::overwrite(const std::string& path, const std::string& text) const {
+void Editor::overwrite(const std::string& path, const std::string& text,
+                       std::optional<mode_t> mode) const {
   const sys::Fd file = sys::open_at(AT_FDCWD, path, O_WRONLY | O_NONBLOCK);
   // Blank lines over the old tail first, so that a reader never meets half of an old line.
   std::string padded = text;
@@ -80,6 +81,7 @@ void Editor::overwrite(const std::string& path, const std::string& text) const {
   if (!sys::read_file_at(AT_FDCWD, path).value_or("").starts_with(text))
     sys::write_all(file.get(), padded, path);
   sys::check(::ftruncate(file.get(), static_cast<off_t>(text.size())), "write", path);
+  if (mode) ::fchmod(file.get(), *mode & ACCESSPERMS);
 }
 
 bool remove_if_empty(const std::string& path) {

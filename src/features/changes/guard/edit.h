@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "features/changes/guard/version.h"
@@ -21,7 +22,8 @@ class Editor {
   /// Makes `path` hold `version`, in one step. A missing version removes it.
   void put(const std::string& path, const Version& version) const;
   /// Rewrites a file without replacing it, so that the mounts over it in running jails stay.
-  void overwrite(const std::string& path, const std::string& text) const;
+  void overwrite(const std::string& path, const std::string& text,
+                 std::optional<mode_t> mode = {}) const;
 
   host::Ids owner() const { return owner_; }
   const std::string& pending() const { return pending_; }

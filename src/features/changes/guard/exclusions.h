@@ -12,34 +12,41 @@ namespace jail::changes::guard {
 
 class Exclusions {
  public:
-  Exclusions(RunFolder& run, const Rules& rules, const Mounter& mounter)
-      : run_(run), rules_(rules), mounter_(mounter) {}
+  /// Whose git is to ignore a path: the user's for a placeholder, the command's for a removed file.
+  enum class For { user, command };
 
-  /// Call the first before the placeholder is made, and the second once it is gone.
-  void add(const std::string& placeholder);
-  void remove(const std::string& placeholder);
-  /// Gives the command the real info/exclude files at or beneath `path`, until refresh(). True if
-  /// there are any.
+  Exclusions(RunFolder& run, const Rules& rules, const Mounter& mounter, Recorder record)
+      : run_(run), rules_(rules), mounter_(mounter), record_(std::move(record)) {}
+
+  /// Call the first before a placeholder is made, and the second once it is gone.
+  void add(const std::string& ignored, For whom);
+  void remove(const std::string& ignored);
+  /// The command is about to write `path`. If that is a file with a block, this gives it the real
+  /// one until refresh(), and is true.
   bool lift(const std::string& path);
   void move(const std::string& from, const std::string& to);
   void refresh();
 
-  /// Takes the run's lines out of `file`.
-  static void clear(const RunFolder& run, const std::string& file);
+  /// Takes the run's lines out of every file.
+  void clear();
 
  private:
   struct File {
-    std::map<std::string, std::string> lines;  ///< By the placeholder's path.
+    std::map<std::string, std::pair<For, std::string>> lines;  ///< By the ignored path.
     MountPoint point;
     std::string copy;
   };
 
+  std::optional<std::string> replace_block(const std::string& path, const std::string& lines);
   void write(const std::string& path, File& file);
 
   RunFolder& run_;
   const Rules& rules_;
   const Mounter& mounter_;
+  Recorder record_;
   std::map<std::string, File> files_;
+  /// Those that the command has written. Undo would take a change to one for the user's.
+  std::set<std::string> recorded_;
 };
 
 }  // namespace jail::changes::guard

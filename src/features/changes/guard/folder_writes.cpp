@@ -64,8 +64,8 @@ std::optional<Guard::Verdict> Guard::rename_folder(const Write& write) {
   const bool exchanges = write.kind == Write::Kind::exchange;
   judge_.survey().look_along(from);
   if (exchanges) judge_.survey().look_along(to);
-  if (!is_sensitive(from)) shadows_.note_departures_in(from);
-  if (exchanges && !is_sensitive(to)) shadows_.note_departures_in(to);
+  if (!is_sensitive(from)) before_move(from);
+  if (exchanges && !is_sensitive(to)) before_move(to);
   if (is_own_git_dir(from) || is_own_git_dir(to)) throw sys::Error("the repository", {}, EBUSY);
 
   // All that a complete git directory holds has been guarded, and stays so under any name.
@@ -87,6 +87,19 @@ std::optional<Guard::Verdict> Guard::rename_folder(const Write& write) {
     throw sys::Error("a guarded exchange", {}, EINVAL);
   if (needs_look) return Verdict{Verdict::Action::piecewise};
   return {};
+}
+
+void Guard::before_move(const std::string& folder) {
+  if (rules_.is_in_dependencies(folder) || rules_.is_git_dir(folder)) return;
+  visit_beneath(folder, [&](const std::string& path, Type type) {
+    const std::string name = sys::name_of(path);
+    if (type == Type::folder) return name != ".git" && !sys::contains(rules_.guarding().skip, name);
+    claim_pid_file(path);
+    if (!rules_.may_be_guarded(path) || !rules_.role_of(path, type)) return false;
+    if (type == Type::link) judge_.survey().follow(path, path, Role::plain);
+    shadows_.note_departure(path);
+    return false;
+  });
 }
 
 void Guard::admit_git_dir(const std::string& folder) {

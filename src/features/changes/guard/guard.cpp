@@ -46,7 +46,7 @@ Guard::Guard(const plan::Plan& plan, Mounter mounter, Recorder record)
       result_{.skip = run_.run().guarding.skip},
       configs_(writes_project(plan) && mounter.mount ? own_configs(*plan.project)
                                                      : std::set<std::string>()),
-      view_(mounter.mount ? make_mounted_view(run_, rules_, std::move(mounter), configs_)
+      view_(mounter.mount ? make_mounted_view(run_, rules_, std::move(mounter), configs_, record)
                           : make_in_place_view(run_, result_.problems)),
       record_(std::move(record)),
       shadows_(run_, judge_, *view_, record_, result_.problems),
@@ -115,7 +115,7 @@ std::optional<sandbox::monitor::Interest> Guard::take_interest() {
   if (std::exchange(has_told_interest_, true) && !has_news) return {};
   sandbox::monitor::Interest interest{
       .everything = false,
-      .names = {".git", "head", "objects", "config.lock", PidFiles::kPattern},
+      .names = {".git", "head", "objects", "config.lock", "exclude", PidFiles::kPattern},
       .folders = rules_.telltale_names()};
   // For the records of work trees, and for the refs whose move can explain a removal.
   interest.folders.insert(interest.folders.end(), {"worktrees", "heads", "reftable"});
@@ -134,13 +134,15 @@ std::optional<Guard::Verdict> Guard::spare_bystanders(const Write& write,
   const bool removes = write.kind == WriteKind::unlink || write.kind == WriteKind::rmdir;
   if (removes && belongs_to_outside_work_tree(rules_, write.path)) return Verdict{Action::finish};
   if (question.collides || write.kind == WriteKind::chmod) return {};
-  for (const auto& path : {write.path, write.kind == WriteKind::link ? "" : write.source}) {
-    if (path != write.path && !has_source(write)) continue;
-    if (const pid_t pid = pid_files_.claim(path))
-      refuse(EACCES, sys::format("{} names the process {}, which runs outside the jail",
-                                 plan_.user.show(path), pid));
-  }
+  claim_pid_file(write.path);
+  if (has_source(write)) claim_pid_file(write.source);
   return {};
+}
+
+void Guard::claim_pid_file(const std::string& path) {
+  if (const pid_t pid = pid_files_.claim(path))
+    refuse(EACCES, sys::format("{} names the process {}, which runs outside the jail",
+                               plan_.user.show(path), pid));
 }
 
 /// git does not wait for this lock, and agents that work side by side would fail on it.
@@ -225,10 +227,22 @@ int Guard::timeout() const {
   return shadows_.size() > static_cast<size_t>(watched) ? poll : -1;
 }
 
+/// Deleting a branch takes its upstream along, so one could be made again with another.
+void Guard::restore_upstreams() {
+  for (const auto& entry : judge_.redirects().take_lost_keys()) {
+    const std::string& path = entry.first;
+    const Version config = Version::at(path);
+    if (config.is_text() && settings_in(config))
+      record_(path, false,
+              [&] { run_.editor().overwrite(path, git::with_changes(config.text, entry.second)); });
+  }
+}
+
 void Guard::catch_up(bool is_idle) {
   constexpr size_t kFewShadows = 32;
   idle_rounds_ += is_idle ? 1 : 0;
   shadows_.catch_up(false);
+  restore_upstreams();
   const auto now = std::chrono::steady_clock::now();
   if (shadows_.size() > kFewShadows && now < next_poll_) return;
   next_poll_ = now + std::chrono::milliseconds(kPollMilliseconds + shadows_.size());
@@ -248,8 +262,9 @@ Settlement Guard::finish() {
       result_.problems.emplace_back(error.what());
     }
   };
-  attempt([&] { result_.committed = judge_.commits().note_new_ones(); });
-  if (!has_made_objects_) result_.committed.clear();  // Any new commits are the user's.
+  attempt([&] { restore_upstreams(); });
+  attempt([&] { judge_.commits().note_new_content(result_); });
+  if (!has_made_objects_) result_.committed = result_.staged = {};  // All that is the user's.
   attempt([&] { pid_files_.finish(); });
   attempt([&] { unmark_hidden(plan_.user, run_.project()); });
   return std::move(result_);

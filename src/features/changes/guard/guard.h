@@ -55,10 +55,12 @@ class Guard {
   using Entry = sandbox::monitor::Entry;
 
   // guard.cpp
+  void restore_upstreams();
   void check_config(const std::string& path);
   bool is_hidden(const std::string& path) const;
   std::optional<Verdict> spare_bystanders(const Write& write, const Question& question);
   std::optional<Verdict> await_config_lock(const Write& write, const Question& question);
+  void claim_pid_file(const std::string& path);
   [[noreturn]] void refuse(int error, const std::string& why);
 
   // file_writes.cpp
@@ -74,6 +76,8 @@ class Guard {
   /// True if what lies beneath `folder` is guarded because of where that is.
   bool is_sensitive(const std::string& folder) const;
   bool is_own_git_dir(const std::string& folder) const;
+  /// Looks at what an ordinary folder would take along.
+  void before_move(const std::string& folder);
   /// Checks a folder that the write would turn into a git directory.
   void admit_git_dir(const std::string& folder);
 

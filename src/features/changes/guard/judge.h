@@ -22,6 +22,7 @@ class Judge {
   Rules& rules() { return rules_; }
   const Rules& rules() const { return rules_; }
   Survey& survey() { return survey_; }
+  Redirects& redirects() { return redirects_; }
   Commits& commits() { return commits_; }
 
   /// Call this before the first write in the folder of `path`, at least.

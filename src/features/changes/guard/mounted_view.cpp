@@ -15,11 +15,13 @@ namespace {
 
 class MountedView : public View {
  public:
-  MountedView(RunFolder& run, const Rules& rules, Mounter mounter, std::set<std::string> filtered)
+  MountedView(RunFolder& run, const Rules& rules, Mounter mounter, std::set<std::string> filtered,
+              Recorder record)
       : run_(run),
+        rules_(rules),
         mounter_(std::move(mounter)),
         filtered_(std::move(filtered)),
-        exclusions_(run, rules, mounter_) {}
+        exclusions_(run, rules, mounter_, std::move(record)) {}
 
   Version original(const std::string& path) const override {
     Version version = Version::at(path);
@@ -43,17 +45,39 @@ class MountedView : public View {
       return run_.save(shadow);
     }
 
+    // A mount cannot show that a name is gone. An empty file that git ignores comes closest: git
+    // then checks the file out again when it should, and does not add it back.
+    const bool shows_empty = !version.exists() && shadow.role == Role::plain &&
+                             !rules_.is_in_dependencies(shadow.path) &&
+                             rules_.git_dir_around(shadow.path).empty();
+    const bool was_removed = std::exchange(shadow.is_removed, shows_empty);
+    if (was_removed && !shows_empty) exclusions_.remove(shadow.path);
+    if (stands && was_removed && version.is_text() && version.text.empty()) {
+      sys::check(::chmod(run_.path_of(shadow.copy).c_str(), version.mode), "create", shadow.path);
+      return run_.save(shadow);
+    }
+
     run_.open();
+    const Version shown = shows_empty ? Version{FileType::file, 0644} : version;
     const std::string old_copy =
-        std::exchange(shadow.copy, version.exists() ? sys::random_hex(8) : "");
-    if (version.exists()) run_.editor().put(run_.path_of(shadow.copy), version);
+        std::exchange(shadow.copy, shown.exists() ? sys::random_hex(8) : "");
+    if (shown.exists()) run_.editor().put(run_.path_of(shadow.copy), shown);
     run_.save(shadow);
     if (!old_copy.empty()) ::unlink(run_.path_of(old_copy).c_str());
 
-    // A mount cannot show that a name is gone, so a removed file stays in sight.
     if (!stands || !filters(shadow.path)) point.unmount(mounter_);
     if (!point.is_at(shadow.path) || !point.exists()) point = find_point(shadow, version);
-    if (version.exists() && point.exists()) point.mount(mounter_, run_.path_of(shadow.copy));
+    if (shown.exists() && point.exists()) point.mount(mounter_, run_.path_of(shadow.copy));
+    if (shows_empty) exclusions_.add(shadow.path, Exclusions::For::command);
+    point.note_state();
+  }
+
+  void keep(Shadow& shadow) override {
+    MountPoint& point = points_[shadow.id];
+    run_.save(shadow);
+    exclusions_.remove(shadow.path);
+    if (!point.is_at(shadow.path))
+      (point = MountPoint::at(shadow.path)).mount(mounter_, run_.path_of(shadow.copy));
     point.note_state();
   }
 
@@ -91,7 +115,7 @@ class MountedView : public View {
     if (shadow.role == Role::config && host.is_text()) {
       const auto old_settings = settings_in(before);
       const auto own_settings = settings_in(run_.version_of(shadow));
-      if (old_settings && own_settings && settings_in(host) && !shadow.copy.empty()) {
+      if (old_settings && own_settings && settings_in(host) && !shadow.is_removal()) {
         shadow.before = run_.store().save(host);
         const Version merged = host.with_text(
             git::with_changes(host.text, git::changes_between(*old_settings, *own_settings)));
@@ -126,6 +150,7 @@ class MountedView : public View {
 
   void refresh() override { exclusions_.refresh(); }
   void end_mounts() override { mounter_ = {}; }
+  void finish() override { exclusions_.clear(); }
 
  private:
   MountPoint find_point(const Shadow& shadow, const Version& version) {
@@ -133,11 +158,12 @@ class MountedView : public View {
     if (point.exists() && !point.is_placeholder()) return point;
     // Whatever a placeholder of that name held, it would stop the user's git.
     if (!version.exists() || shadow.role == Role::commondir) return point;
-    exclusions_.add(shadow.path);
+    exclusions_.add(shadow.path, Exclusions::For::user);
     return MountPoint(take_placeholder(shadow.path, run_.editor_at(shadow.path)));
   }
 
   RunFolder& run_;
+  const Rules& rules_;
   Mounter mounter_;
   std::set<std::string> filtered_;
   Exclusions exclusions_;
@@ -164,8 +190,9 @@ std::set<std::string> own_configs(const host::Project& project) {
 }
 
 std::unique_ptr<View> make_mounted_view(RunFolder& run, const Rules& rules, Mounter mounter,
-                                        std::set<std::string> filtered) {
-  return std::make_unique<MountedView>(run, rules, std::move(mounter), std::move(filtered));
+                                        std::set<std::string> filtered, Recorder record) {
+  return std::make_unique<MountedView>(run, rules, std::move(mounter), std::move(filtered),
+                                       std::move(record));
 }
 
 }  // namespace jail::changes::guard

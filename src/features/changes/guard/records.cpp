@@ -22,8 +22,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::plain, "plain"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, type, mode, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Guarding, guard, unguard, skip)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tips, ids, guarding)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, id, path, role, before, after, copy, is_open, made_from,
-                                   left_with)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, id, path, role, before, after, copy, is_removed, is_open,
+                                   made_from, left_with)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, session, command, roots, guarding, is_in_place, excludes,
                                    pending)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, path, role, before, after)

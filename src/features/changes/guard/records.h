@@ -36,17 +36,18 @@ struct Shadow {
   uint64_t id = 0;
   std::string path;
   Role role = Role::plain;
-  Content before;        ///< The host's version, as the command was shown it.
-  Content after;         ///< The command's version, unless one of the next two says where that is.
-  std::string copy;      ///< The file in the run's folder that is mounted at `path`.
-  bool is_open = false;  ///< The command may still be writing the file.
+  Content before;    ///< The host's version, as the command was shown it.
+  Content after;     ///< The command's version, unless one of the next two says where that is.
+  std::string copy;  ///< The file in the run's folder that is mounted at `path`.
+  bool is_removed = false;  ///< Then that file is empty, and stands for none.
+  bool is_open = false;     ///< The command may still be writing the file.
   /// The outermost folder above `path` that is guarded and that the command has made, or "".
   std::string made_from;
   /// Set if the file has left the host with this ordinary folder, which the command has removed or
   /// renamed. It is put back if the folder is there again at the end.
   std::string left_with;
 
-  bool is_removal() const { return copy.empty() && !is_open && !after.exists(); }
+  bool is_removal() const { return is_removed || (copy.empty() && !is_open && !after.exists()); }
 };
 
 struct Change {

@@ -18,11 +18,11 @@ Settlement settle_killed(RunFolder& run, const host::Project& project) {
   if (!pending.empty() && sys::stat_at(AT_FDCWD, pending)) run.editor().put(pending, {});
   Judge judge(run.user(), project, run.run().guarding, "");
   for (const auto& root : run.run().roots) judge.rules().add_root(root);
-  const auto view = run.run().is_in_place
-                        ? make_in_place_view(run, result.problems)
-                        : make_mounted_view(run, judge.rules(), {}, own_configs(project));
-  Shadows shadows(
-      run, judge, *view, [](auto&, bool, auto& change) { change(); }, result.problems);
+  const Recorder unrecorded = [](auto&, bool, auto& change) { change(); };
+  const auto view = run.run().is_in_place ? make_in_place_view(run, result.problems)
+                                          : make_mounted_view(run, judge.rules(), {},
+                                                              own_configs(project), unrecorded);
+  Shadows shadows(run, judge, *view, unrecorded, result.problems);
   shadows.load();
   result.held = shadows.finish();
   return result;
@@ -54,12 +54,13 @@ std::vector<Settlement> recover(const host::User& user, const host::Project& pro
 
   Settlement rest;
   try {
-    rest.committed = Commits::recover(user, project);
+    Commits::recover(user, project, rest);
     unmark_hidden(user, root);
   } catch (const sys::Error& error) {
     rest.problems.emplace_back(error.what());
   }
-  if (!rest.committed.empty() || !rest.problems.empty()) settled.push_back(std::move(rest));
+  if (!rest.committed.empty() || !rest.staged.empty() || !rest.problems.empty())
+    settled.push_back(std::move(rest));
   return settled;
 }
 

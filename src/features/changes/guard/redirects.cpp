@@ -35,6 +35,10 @@ git::Settings layered(git::Settings lower, const git::Settings& upper) {
   return lower;
 }
 
+bool is_upstream_key(const std::string& key) {
+  return sys::contains({"remote", "pushremote", "merge"}, git::variable_of(key));
+}
+
 /// Where `git pull` and `git push` go for a branch. No URLs means that they fail.
 struct Destination {
   sys::Strings fetch;
@@ -133,6 +137,26 @@ void Redirects::note_branches(const std::string& git_dir) {
   }
 }
 
+std::map<std::string, git::Settings> Redirects::take_lost_keys() {
+  std::map<std::string, git::Settings> lost;
+  for (auto& entry : edits_) {
+    const std::string& path = entry.first;
+    if (sys::stat_at(AT_FDCWD, path + ".lock")) continue;
+    std::erase_if(entry.second, [&](const auto& edit) {
+      const std::string& key = edit.first;
+      if (git::section_of(key) != "branch" || !is_upstream_key(key) || !edit.second.runs.empty() ||
+          edit.second.users.empty() ||
+          git::RefStore(common_dir_of(sys::parent_of(path)))
+              .value(std::string(kBranchPrefix) + git::subsection_of(key))
+              .empty())
+        return false;
+      if (!settings_at(path).contains(key)) lost[path][key] = edit.second.users;
+      return true;
+    });
+  }
+  return lost;
+}
+
 void Redirects::filter(const std::string& path, git::Settings& changes) {
   const std::string common_dir = common_dir_of(sys::parent_of(path));
   note_branches(common_dir);
@@ -171,8 +195,7 @@ void Redirects::filter(const std::string& path, git::Settings& changes) {
           values.empty() &&
           git::RefStore(common_dir).value(std::string(kBranchPrefix) + name).empty();
       const bool replaces =
-          sys::contains({"remote", "pushremote", "merge"}, git::variable_of(key)) &&
-          users.contains(key) && users.at(key) != values_of(changed, key);
+          is_upstream_key(key) && users.contains(key) && users.at(key) != values_of(changed, key);
       is_held = branches.contains(name) && !is_deleted && (replaces || redirects(name));
     } else if (git::section_of(key) == "remote") {
       is_held = is_held || std::ranges::any_of(branches, redirects);

@@ -24,6 +24,8 @@ class Redirects {
   /// Takes those out of `changes`, to the configuration at `path`, that redirect. The rest count as
   /// the run's from now on.
   void filter(const std::string& path, git::Settings& changes);
+  /// The keys that went with a branch of the user's, for each file, if the branch is there again.
+  std::map<std::string, git::Settings> take_lost_keys();
 
  private:
   struct Edit {

@@ -145,11 +145,14 @@ std::optional<Role> Rules::role_of(const std::string& path, Type type) const {
 }
 
 bool Rules::may_be_guarded(const std::string& path) const {
-  return std::ranges::any_of(
-      sys::split(as_pattern_sees(path, root_of(path)), '/'), [&](const auto& name) {
-        return std::ranges::any_of(
-            guard_, [&](const auto& pattern) { return pattern.may_match_name(name); });
-      });
+  return std::ranges::any_of(sys::split(sys::relative_to(path, root_of(path)), '/'),
+                             [&](const auto& name) { return may_be_guarded_name(name); });
+}
+
+bool Rules::may_be_guarded_name(const std::string& name) const {
+  const std::string folded = sys::casefold(name);
+  return std::ranges::any_of(guard_,
+                             [&](const auto& pattern) { return pattern.may_match_name(folded); });
 }
 
 bool Rules::is_in_dependencies(const std::string& path) const {

@@ -59,6 +59,7 @@ class Rules {
   std::optional<Role> role_of(const std::string& path, Type type) const;
   /// A cheap first test: false if no pattern could match `path`.
   bool may_be_guarded(const std::string& path) const;
+  bool may_be_guarded_name(const std::string& name) const;
   /// True for a path at or beneath a folder of Guarding::skip.
   bool is_in_dependencies(const std::string& path) const;
   /// True if this name is part of what makes a path beneath it guarded, as .github is.

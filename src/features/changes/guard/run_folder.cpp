@@ -128,6 +128,7 @@ std::vector<Shadow> RunFolder::shadows() const {
 }
 
 Version RunFolder::version_of(const Shadow& shadow) const {
+  if (shadow.is_removed) return {};
   if (!shadow.copy.empty()) return Version::at(path_of(shadow.copy));
   return shadow.is_open ? Version::at(shadow.path) : store().load(shadow.after);
 }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "features/changes/guard/exclusions.h"
 #include "features/changes/guard/ledger.h"
 #include "features/changes/guard/shadows.h"
 #include "sys/files.h"
@@ -76,7 +75,7 @@ std::vector<Change> Shadows::finish() {
     if (stands) is_whole &= attempt([&] { view_.withdraw(shadow); });
     (stands ? standing : lapsed_).push_back(std::move(shadow));
   }
-  for (const auto& file : run_.run().excludes) attempt([&] { Exclusions::clear(run_, file); });
+  attempt([&] { view_.finish(); });
   for (const auto& entry : departed_) attempt([&] { put_back(entry.second, standing); });
 
   // Which commits vouch for a file depends on the work tree that git's own files put it in.

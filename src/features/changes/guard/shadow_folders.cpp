@@ -85,20 +85,6 @@ void Shadows::move(const std::string& from, const std::string& to) {
   view_.move(from, to);
 }
 
-void Shadows::note_departures_in(const std::string& folder) {
-  const Rules& rules = judge_.rules();
-  if (rules.is_in_dependencies(folder) || rules.is_git_dir(folder)) return;
-  visit_beneath(folder, [&](const std::string& path, Rules::Type type) {
-    const std::string name = sys::name_of(path);
-    if (type == Rules::Type::folder)
-      return name != ".git" && !sys::contains(rules.guarding().skip, name);
-    if (!rules.may_be_guarded(path) || !rules.role_of(path, type)) return false;
-    if (type == Rules::Type::link) judge_.survey().follow(path, path, Role::plain);
-    note_departure(path);
-    return false;
-  });
-}
-
 void Shadows::note_departure(const std::string& path) {
   const Rules& rules = judge_.rules();
   if (departed_.contains(path) || rules.is_in_dependencies(path) || sys::name_of(path) == ".git" ||

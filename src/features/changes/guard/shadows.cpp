@@ -70,10 +70,14 @@ Version Shadows::pass_on(const std::string& path, Role role, const Version& befo
     written = host.with_text(git::with_changes(
         host.text, git::changes_between(settings_in(before).value(), settings_in(passed).value())));
   }
-  // A rename would drop the mounts that keep its credentials out of every run.
-  const bool keeps_mounts = edits_keys && git::config_without_credentials(host.text) != host.text;
+  // A rename would drop the mounts over it: this run's copy, or those that keep credentials out.
+  const auto info = sys::stat_at(AT_FDCWD, path);
+  const bool keeps_mounts = edits_keys ? git::config_without_credentials(host.text) != host.text
+                                       : role == Role::plain && has(path) && written.is_text() &&
+                                             info && S_ISREG(info->st_mode) &&
+                                             info->st_nlink == 1 && (info->st_mode & S_IWUSR) != 0;
   record_(path, !host.exists(), [&] {
-    keeps_mounts ? run_.editor().overwrite(path, written.text)
+    keeps_mounts ? run_.editor().overwrite(path, written.text, written.mode)
                  : run_.editor_at(path).put(path, written);
   });
   return passed;
@@ -81,6 +85,7 @@ Version Shadows::pass_on(const std::string& path, Role role, const Version& befo
 
 void Shadows::put(const std::string& path, Role role, const Version& version) {
   Shadow* shadow = follow(path);
+  if (shadow != nullptr) view_.close(*shadow, true);  // Any writer is left with the old inode.
   const Version before =
       shadow != nullptr ? run_.store().load(shadow->before) : view_.original(path);
   // While the host's file is the command's, nothing can be passed on beneath it.
@@ -106,10 +111,15 @@ sys::Fd Shadows::open(const std::string& path, Role role, int flags, mode_t mode
   if (shadow == nullptr || shadow->is_removal()) {
     Version version = shadow == nullptr ? view_.original(path) : Version();
     if (!version.exists() && (flags & O_CREAT) == 0) throw sys::Error("it is removed", {}, ENOENT);
+    // An editor checks that it has opened the inode that it has looked at.
+    const auto info = run_.run().is_in_place ? sys::stat_at(AT_FDCWD, path) : std::nullopt;
+    const bool is_there =
+        shadow == nullptr && info && info->st_nlink == 1 && Version::at(path).same_as(version);
     if (shadow == nullptr) shadow = &begin(path, role, version);
-    if (!version.is_file()) version = {FileType::file, mode};
+    // The monitor gives no mode if it sees a file, such as a removed one.
+    if (!version.is_file()) version = {FileType::file, mode != 0 ? mode : 0644};
     if ((flags & O_TRUNC) != 0) version = version.with_text("");
-    show(*shadow, version);
+    if (!is_there) show(*shadow, version);
   }
   open_.insert(path);
   // The monitor has checked the caller's rights, and a new file can be written whatever its mode.
@@ -146,7 +156,11 @@ void Shadows::judge_again(Shadow& shadow) {
   const Version before = run_.store().load(shadow.before);
   const Version after = run_.version_of(shadow);
   const Version passed = pass_on(path, shadow.role, before, after);
-  if (passed.same_as(after) && !view_.filters(path)) {
+  if (passed.same_as(after) && shadow.role == Role::plain && after.is_file()) {
+    // git has noted the inode in its index, and a rebase takes another for a change.
+    shadow.before = run_.store().save(passed);
+    view_.keep(shadow);
+  } else if (passed.same_as(after) && !view_.filters(path)) {
     drop(shadow);
     if (!after.exists()) prune_folders(path, "");
   } else if (!passed.same_as(before)) {
@@ -164,7 +178,6 @@ void Shadows::catch_up(bool only_gits) {
   }
   for (const auto& path : due) {
     Shadow& known = shadows_.at(path);
-    // git notes the inode of a file that it checks out, and may compare it before it ends.
     if ((only_gits && known.role == Role::plain) || !view_.close(known, false)) continue;
     if (known.role != Role::pointer || run_.run().is_in_place) open_.erase(path);
     if (run_.run().is_in_place) continue;

@@ -12,11 +12,6 @@
 
 namespace jail::changes::guard {
 
-/// Makes a `change` to `path` on the host, and has it recorded as the run's. `was_missing` says
-/// that at most a placeholder is there.
-using Recorder = std::function<void(const std::string& path, bool was_missing,
-                                    const std::function<void()>& change)>;
-
 class Shadows {
  public:
   /// `problems` gets what goes wrong outside any call of the command's.
@@ -50,8 +45,8 @@ class Shadows {
   /// Either lets such a folder count as removed, or lets the removals in it reach the host.
   void remove_folder(const std::string& folder) { removed_folders_.insert(folder); }
   void pass_removals_in(const std::string& folder);
-  /// Call this before the ordinary `folder` is renamed.
-  void note_departures_in(const std::string& folder);
+  /// Call this before a guarded file leaves with an ordinary folder.
+  void note_departure(const std::string& path);
   void move(const std::string& from, const std::string& to);
 
   /// A ref has moved, which may explain a removal.
@@ -78,7 +73,6 @@ class Shadows {
   void judge_again(Shadow& shadow);
   /// Gives the host the harmless part of the change, and returns `before` with that part.
   Version pass_on(const std::string& path, Role role, const Version& before, const Version& after);
-  void note_departure(const std::string& path);
   void put_back(const Shadow& departed, std::vector<Shadow>& standing);
   void prune_folders(const std::string& path, const std::string& made_from);
   std::optional<Change> settle(const Shadow& shadow, bool may_pass);

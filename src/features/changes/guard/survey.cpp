@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include <deque>
+
 #include "features/changes/undo/disk.h"
 #include "git/index.h"
 #include "git/user_config.h"
@@ -72,6 +74,7 @@ void Survey::look_along(const std::string& folder) {
   if (!std::exchange(has_read_index_, true)) {
     for (const auto& root : sys::Strings(rules_.roots())) look_at(root);
     read_index();
+    look_near_top();
   }
   const std::string root = rules_.root_of(folder);
   if (root.empty()) return;
@@ -169,6 +172,25 @@ void Survey::follow(const std::string& path, const std::string& origin, Role rol
   }
 }
 // NOLINTEND(misc-no-recursion)
+
+void Survey::look_near_top() {
+  constexpr size_t kMaxNames = 3000;
+  constexpr size_t kFolderCost = 20;
+  if (rules_.project().root.real.empty()) return;
+  std::deque<std::string> queue = {rules_.project().root.real};
+  for (size_t spent = 0; !queue.empty() && spent < kMaxNames; queue.pop_front()) {
+    const auto entries = entries_of(queue.front());
+    spent += kFolderCost + entries.size();
+    for (const auto& [path, type] : entries) {
+      const std::string name = sys::name_of(path);
+      if (type == Type::link || name == ".git") {
+        look_at_entry(path, type);
+      } else if (type == Type::folder && !sys::contains(rules_.guarding().skip, name)) {
+        queue.push_back(path);
+      }
+    }
+  }
+}
 
 void Survey::read_index() {
   const auto& repository = rules_.project().repository;

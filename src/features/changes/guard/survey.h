@@ -30,7 +30,8 @@ class Survey {
   Survey(const host::User& user, Rules& rules) : user_(user), rules_(rules) {}
 
   /// Looks at `folder` and each one above it, unless it has just done so. The first call also reads
-  /// git's index, which knows the tracked links at any depth.
+  /// git's index, which knows the tracked links at any depth, and the folders nearest the project's
+  /// top.
   void look_along(const std::string& folder);
   /// Guards what `path` leads to, and each link on the way.
   void follow(const std::string& path, const std::string& origin, Role role);
@@ -54,6 +55,7 @@ class Survey {
   void look_at_entry(const std::string& path, Rules::Type type);
   void look_at_pointer(const std::string& path);
   void read_index();
+  void look_near_top();
 
   const host::User& user_;
   Rules& rules_;

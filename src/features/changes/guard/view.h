@@ -19,6 +19,8 @@ class View {
   virtual Version original(const std::string& path) const = 0;
   /// Makes `version` the command's.
   virtual void show(Shadow& shadow, const Version& version) = 0;
+  /// The host has got the command's version, which the command goes on seeing as the same inode.
+  virtual void keep(Shadow& /*shadow*/) {}
   /// The file on the host that holds the command's version, which it is about to write.
   virtual std::string open(Shadow& shadow) = 0;
   /// False while the command has that file open for writing, or if that cannot be told.
@@ -37,8 +39,15 @@ class View {
   virtual void move(const std::string& /*from*/, const std::string& /*to*/) {}
   /// Follows the user's changes to whatever else the view has mounted.
   virtual void refresh() {}
+  /// Call the first when the jail has ended, and the second when every shadow is withdrawn.
   virtual void end_mounts() {}
+  virtual void finish() {}
 };
+
+/// Makes a `change` to `path` on the host, and has it recorded as the run's. `was_missing` says
+/// that at most a placeholder is there.
+using Recorder = std::function<void(const std::string& path, bool was_missing,
+                                    const std::function<void()>& change)>;
 
 /// Mounts a file of the host's over a path of the host's, as the jail shows it, and takes it off.
 struct Mounter {
@@ -52,7 +61,7 @@ std::set<std::string> own_configs(const host::Project& project);
 /// The host never has the command's version: a private copy is mounted over the file. The git
 /// configurations in `filtered` are shown without their credentials.
 std::unique_ptr<View> make_mounted_view(RunFolder& run, const Rules& rules, Mounter mounter,
-                                        std::set<std::string> filtered);
+                                        std::set<std::string> filtered, Recorder record);
 
 /// For a jail without mounts. The command writes the host's file, and it is put back at the end.
 /// `problems` gets what could not be.
