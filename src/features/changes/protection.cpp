@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <sys/stat.h>
 #include <csignal>
 
 #include "features/changes/draft/rename_helper.h"
@@ -144,7 +145,10 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
     return std::move(*verdict);
   if (question.collides) return {};
   markers_->before(write);
-  if (undo_point_) undo_point_->before(write);
+  const bool touches_file =
+      S_ISREG(question.target.mode) || S_ISLNK(question.target.mode) || question.source.mode != 0;
+  if (undo_point_ && question.is_of_interest && touches_file) undo_point_->note_unreviewed();
+  if (undo_point_) undo_point_->before(write, guard_->shadowed_in_place(write.source));
   Verdict verdict{.wants_result = true, .unrecorded = unrecorded_folder(write.path)};
   awaits_result = true;
   return verdict;

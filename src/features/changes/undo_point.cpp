@@ -66,18 +66,21 @@ int UndoPoint::run_folder() {
 }
 
 void UndoPoint::note_unreviewed() {
-  if (!plan_.backend->can().mounts || guard::has_runs_in_place(plan_.user, plan_.paths.project()))
-    record_.unreviewed = undo::Guarding::of(plan_.total.filesystem);
+  if (!record_.unreviewed.guard.empty() ||
+      !guard::has_runs_in_place(plan_.user, plan_.paths.project(), plan_.session))
+    return;
+  record_.unreviewed = undo::Guarding::of(plan_.total.filesystem);
+  save_record();
 }
 
-void UndoPoint::save_roots() {
+void UndoPoint::save_record() {
   if (recording_) open_archive().save(undo::Archive::record_file(record_.label.session), record_);
 }
 
 void UndoPoint::add_root(const std::string& path) {
   if (sys::contains(record_.roots, path)) return;
   record_.roots.push_back(path);
-  save_roots();
+  save_record();
 }
 
 void UndoPoint::move_root(const std::string& from, const std::string& to) {
@@ -94,11 +97,11 @@ void UndoPoint::move_root(const std::string& from, const std::string& to) {
   for (auto& root : record_.roots) move(root);
   skipped_.move_root(from, to);
   recorder_.move_root(from, to);
-  save_roots();
+  save_record();
 }
 
-void UndoPoint::before(const Write& write) {
-  if (!git_recorder_->before(write)) recorder_.before(write);
+void UndoPoint::before(const Write& write, const sys::Strings& shadowed) {
+  if (!git_recorder_->before(write)) recorder_.before(write, shadowed);
 }
 
 void UndoPoint::after(const Write& write, bool succeeded) {
@@ -108,6 +111,7 @@ void UndoPoint::after(const Write& write, bool succeeded) {
 
 void UndoPoint::replace(const std::string& path, bool was_missing,
                         const std::function<void()>& change) {
+  note_unreviewed();
   recorder_.replace(path, was_missing, change);
 }
 

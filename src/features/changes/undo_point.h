@@ -35,12 +35,17 @@ class UndoPoint {
   void move_root(const std::string& from, const std::string& to);
 
   /// The command is blocked. Throws with ENOSPC if the write would lose something for good.
-  void before(const Write& write);
+  /// See Recorder::before() for `shadowed`.
+  void before(const Write& write, const sys::Strings& shadowed);
   /// Follows each before() that returns, and comes alone for a new name.
   void after(const Write& write, bool succeeded);
   /// Calls `change`, with which the guard itself changes `path` for the command. `was_missing` says
   /// that what stands there is only a placeholder. It throws as before() does.
   void replace(const std::string& path, bool was_missing, const std::function<void()>& change);
+  /// Call this before a write that may touch a guarded file. Another run without mounts has its own
+  /// versions of those on the host, which an undo of this one must not bring back.
+  void note_unreviewed();
+
   /// The skipped folder around `path`, or "".
   std::string unrecorded_folder(const std::string& path);
 
@@ -54,8 +59,7 @@ class UndoPoint {
   int run_folder();
   undo::Archive open_archive() const;
   void start_git_recorder();
-  void note_unreviewed();
-  void save_roots();
+  void save_record();
   void on_loss(const std::string& path, const sys::Error& cause);
   void report_losses() const;
   std::string show(const std::string& path) const;

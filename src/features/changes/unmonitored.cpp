@@ -10,6 +10,7 @@
 #include "features/changes/draft/bases.h"
 #include "features/changes/draft/deliver.h"
 #include "features/changes/draft/flags.h"
+#include "features/changes/draft/later_rounds.h"
 #include "features/changes/draft/merge_files.h"
 #include "features/changes/guard/ledger.h"
 #include "features/changes/held.h"
@@ -18,6 +19,7 @@
 #include "features/changes/undo_point.h"
 #include "host/state.h"
 #include "plan/mounts.h"
+#include "sys/append.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -56,7 +58,7 @@ std::vector<guard::Change> hold_guarded(const draft::Draft& draft,
     // If the user has changed the file since, `jail apply` must see that.
     const bool has_base = draft::base_content_of(archive, change, draft::kMaxKeptSize).has_value();
     guard::Change one{change.path, is_config ? guard::Role::config : guard::Role::plain};
-    if (is_config) {
+    if (is_config || undo::find(sorted.plain, change.path) != nullptr) {
       one.before = ledger.store().save(guard::Version::at(change.path));
     } else if (has_base || !change.before.is_file()) {
       one.before = held_content(archive, ledger.store(), change.before);
@@ -116,7 +118,7 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
   draft.save();
 
   draft::Flags flags(archive, state.guarding, all, state.roots);
-  const draft::Flags::Sorted sorted = flags.sort(all);
+  draft::Flags::Sorted sorted = flags.sort(all);
   draft::Changes wanted = sorted.plain;
   sys::Strings withheld;
   for (const undo::Change& change : sorted.guarded) {
@@ -130,6 +132,16 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
   record.label.name = state.session_name;
   record.label.ended = 0;
   const draft::Delivery delivery = draft::deliver(draft, wanted, sorted.merged, false, record);
+  if (delivery.is_whole()) {
+    const draft::Changes cleared =
+        draft::deliver_cleared(draft, flags, all, sorted.guarded, record);
+    const auto is_cleared = [&](const undo::Change& change) {
+      return undo::find(cleared, change.path) != nullptr;
+    };
+    std::erase_if(sorted.guarded, is_cleared);
+    std::erase_if(wanted, is_cleared);
+    sys::append(wanted, cleared);
+  }
   report_delivery(archive.user(), archive.project(), state.label.name, delivery);
 
   guard::Settlement settlement{.committed = flags.note_applied(), .skip = state.guarding.skip};
@@ -142,6 +154,7 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
                            "the run's work waits in the draft " + state.label.name,
                            {"see: jail changes --patch    drop: jail discard"});
   }
+  draft::keep_delivered(draft, record, !delivery.is_whole());
   outcome.held_paths = report_settlement(archive.user(), archive.project().root.real, settlement,
                                          report.after_crash);
   if (delivery.has_conflict() || (record.changes.empty() && record.git.empty())) return;

@@ -1,5 +1,6 @@
 #include "features/changes/draft/deliver.h"
 
+#include <cerrno>
 #include <cstdint>
 #include <list>
 #include <map>
@@ -10,6 +11,7 @@
 #include "features/changes/guard/bystanders.h"
 #include "features/changes/guard/rules.h"
 #include "features/changes/undo/disk.h"
+#include "features/changes/undo/git_commits.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/rewrite.h"
 #include "sys/append.h"
@@ -60,6 +62,29 @@ GitFiles take_git_files(const Draft& draft, Changes& changes) {
   return taken;
 }
 
+/// Adds the commits that no ref of the host's leads to yet, so that an undo takes them for the
+/// run's.
+void note_new_commits(const std::string& common_dir, undo::GitChanges& changes) {
+  sys::Strings tips;
+  for (const undo::GitChange& change : changes) {
+    if (change.kind == undo::GitChange::Kind::ref && git::is_object_id(change.after) &&
+        undo::common_dir_of(change.git_dir) == common_dir)
+      tips.push_back(change.after);
+  }
+  if (tips.empty()) return;
+  sys::Strings old_tips;
+  undo::RefReader refs;
+  for (const auto& git_dir : undo::git_dirs_of(common_dir)) {
+    for (const auto& [name, value] : refs.store(git_dir).all()) {
+      if (git::is_object_id(value)) old_tips.push_back(value);
+    }
+  }
+  const auto commits = undo::commits_only_in(common_dir, tips, old_tips);
+  if (!commits) return;
+  for (const auto& [id, parents] : *commits)
+    changes.push_back({undo::GitChange::Kind::commit, common_dir, id, "", id});
+}
+
 void write_unrecorded(const Archive& archive, const Changes& changes) {
   undo::Loans loans;
   for (const Change& change : changes) {
@@ -97,6 +122,10 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
   record.roots = draft.state().roots;
   record.changes = plan.steps;
   record.git = std::move(git.changes);
+  if (record.is_run()) {
+    for (const auto& repository : git_files.git_dirs)
+      note_new_commits(repository.first, record.git);
+  }
   if (!record.changes.empty() || !record.git.empty())
     delivery.problems = undo::carry_out(archive, record);
   for (const auto& path : plan.unrecorded)
@@ -143,14 +172,20 @@ void drop_empty_folders(Changes& wanted, const sys::Strings& withheld) {
   std::erase_if(wanted, is_unneeded);
 }
 
-void keep_delivered(const Draft& draft, const undo::Record& record) {
+void keep_delivered(const Draft& draft, const undo::Record& record, bool draft_stays) try {
   constexpr uint64_t kMaxSize = uint64_t{1} << 20;
+  constexpr size_t kMaxNewFiles = 200;
+  size_t new_files = 0;
   const undo::Objects& objects = draft.archive().objects();
   for (const Change& change : record.changes) {
     Item item = change.after;
     if (!item.is_file() || item.size > kMaxSize || objects.has(item.id, item.size)) continue;
+    if (!draft_stays && !change.before.is_file() && ++new_files > kMaxNewFiles) continue;
     if (const sys::Fd file = undo::open_file(change.path)) objects.add(file.get(), item);
   }
+} catch (const sys::Error& error) {
+  // Without the content, a later merge is a conflict.
+  if (error.code() != ENOSPC && error.code() != EDQUOT) throw;
 }
 
 }  // namespace jail::changes::draft

@@ -32,7 +32,8 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
 /// Takes out of `wanted` the new folders that would only hold some of `withheld`.
 void drop_empty_folders(Changes& wanted, const sys::Strings& withheld);
 
-/// For a draft that stays: saves the delivered content, as the base of later merges.
-void keep_delivered(const Draft& draft, const undo::Record& record);
+/// Saves the delivered content, as the base of later merges: those of an undo, and of a draft that
+/// stays. An undo only ever removes a new file, so just a few of those are saved if the draft goes.
+void keep_delivered(const Draft& draft, const undo::Record& record, bool draft_stays);
 
 }  // namespace jail::changes::draft

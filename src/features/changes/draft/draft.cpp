@@ -107,7 +107,9 @@ void Draft::agree_on(const Changes& changes, bool applied) {
     known.before = agreed->after;
     known.before.source.clear();
     known.raced = false;
-    if (applied && known.after.is_file() && known.after.id.empty())
+    // The host may have been given only the harmless lines.
+    if (applied && known.after.is_file() && known.after.id.empty() &&
+        known.after.size == agreed->after.size)
       known.after.id = agreed->after.id;
   }
   state_.unapplied = std::move(unapplied);

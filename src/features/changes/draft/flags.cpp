@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "features/changes/undo/disk.h"
 #include "sys/append.h"
@@ -139,12 +140,36 @@ Flags::Sorted Flags::sort(const Changes& changes) const {
     if (const auto after = role ? version_of(change.after) : std::nullopt) {
       change.after = stored(change.after, *after);
       const guard::Version host = guard::Version::at(change.path);
-      is_harmless = (after->exists() || *role != Role::plain) && !after->same_as(host) &&
-                    judge_->allow(change.path, *role, host, *after).same_as(*after);
+      // Whether a file may go depends on a HEAD that the host does not have yet.
+      const guard::Version passed = after->exists() || *role != Role::plain
+                                        ? judge_->allow(change.path, *role, host, *after)
+                                        : host;
+      is_harmless = !passed.same_as(host) && passed.same_as(*after);
+      if (!is_harmless && !passed.same_as(host)) {
+        Change part = change;
+        part.after = stored(change.after, passed);
+        if (!part.after.same_as(part.before)) sorted.plain.push_back(std::move(part));
+      }
     }
     (is_harmless ? sorted.plain : sorted.guarded).push_back(std::move(change));
   }
   return sorted;
+}
+
+Changes Flags::take_cleared(Changes& guarded) const {
+  Changes cleared;
+  for (Change& change : std::exchange(guarded, {})) {
+    const auto role = role_of(change);
+    const auto after = role && role != Role::config && !change.before.is_folder()
+                           ? version_of(change.after)
+                           : std::nullopt;
+    const guard::Version host = after ? guard::Version::at(change.path) : guard::Version();
+    const bool is_harmless = after && !after->same_as(host) &&
+                             judge_->allow(change.path, *role, host, *after).same_as(*after);
+    if (is_harmless) change.after = stored(change.after, *after);
+    (is_harmless ? cleared : guarded).push_back(std::move(change));
+  }
+  return cleared;
 }
 
 sys::Strings Flags::note_applied() {

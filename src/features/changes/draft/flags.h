@@ -28,8 +28,15 @@ class Flags {
   };
   /// Splits the changes into plain and guarded ones. A change to git's configuration can be in both
   /// lists: in `plain` with only its harmless keys, and in `guarded` with all. Either way, its
-  /// content is the host's present text with those keys changed.
+  /// content is the host's present text with those keys changed. So can the rest of a rebase: in
+  /// `plain` without the lines that run a command.
   Sorted sort(const Changes& changes) const;
+
+  /// Call this after changes were written to the host. Takes out of `guarded` those that are
+  /// harmless
+  /// now: the .git file of a work tree that has its record, the tracked files in it, and the
+  /// removal of a file that the new HEAD lacks.
+  Changes take_cleared(Changes& guarded) const;
 
   /// The paths in `guarded` that `words` name, themselves or by a guarded folder around them.
   std::set<std::string> named(const Changes& guarded, const sys::Strings& words) const;

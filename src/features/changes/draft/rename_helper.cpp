@@ -6,8 +6,10 @@
 #include <climits>
 #include <cstdio>
 
+#include "features/changes/undo/disk.h"
 #include "sandbox/overlay.h"
 #include "sys/files.h"
+#include "sys/path.h"
 
 namespace jail::changes::draft {
 namespace {
@@ -23,6 +25,11 @@ class RenameHelper : public supervisor::RunningFeature {
  private:
   /// The call itself then goes on, with the caller's own rights.
   int prepare(const sandbox::Notification& call) const try {
+#ifdef SYS_link
+    if (call.number() == SYS_link && is_lower_object(call, AT_FDCWD, 0)) return EXDEV;
+#endif
+    if (call.number() == SYS_linkat && is_lower_object(call, static_cast<int>(call.argument(0)), 1))
+      return EXDEV;
 #ifdef SYS_rename
     if (call.number() == SYS_rename) prepare(call, AT_FDCWD, 0);
 #endif
@@ -40,6 +47,19 @@ class RenameHelper : public supervisor::RunningFeature {
     if (!path.empty())
       sandbox::make_renamable(spec_, root_.get(),
                               path.starts_with('/') ? path : call.path_of(dir) + "/" + path);
+  }
+
+  /// A link would copy the file up, under a new inode number, which `git clone` takes for an
+  /// attack.
+  /// After EXDEV it makes a copy. Other files can still be linked, as `ln` has no such fallback.
+  bool is_lower_object(const sandbox::Notification& call, int dir, size_t argument) const {
+    const std::string text = call.text(call.argument(argument), PATH_MAX).value_or("");
+    if (text.find("/objects/") == std::string::npos) return false;
+    const std::string path =
+        sys::normalize(text.starts_with('/') ? text : call.path_of(dir) + "/" + text);
+    const plan::Mount* mount = plan::enclosing(spec_.mounts, path);
+    return mount != nullptr && mount->layer.is_overlay && undo::look_at(path).is_file() &&
+           undo::look_at(path.substr(0, path.rfind("/objects/")) + "/HEAD").is_file();
   }
 
   const plan::LaunchSpec& spec_;

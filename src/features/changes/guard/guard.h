@@ -50,6 +50,11 @@ class Guard {
   /// After the run's last process has died.
   Settlement finish();
 
+  /// The paths beneath `folder` at which the host has the command's version until the run ends.
+  sys::Strings shadowed_in_place(const std::string& folder) const {
+    return run_.run().is_in_place ? shadows_.paths_in(folder) : sys::Strings();
+  }
+
  private:
   using Type = Rules::Type;
   using Entry = sandbox::monitor::Entry;

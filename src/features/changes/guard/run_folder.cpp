@@ -142,10 +142,12 @@ bool RunFolder::has_mark(const Change& change, bool is_applied) const {
   return sys::stat_at(AT_FDCWD, path_of(mark_of(change, is_applied))).has_value();
 }
 
-bool has_runs_in_place(const host::User& user, const std::string& project) {
+bool has_runs_in_place(const host::User& user, const std::string& project,
+                       const std::string& except_session) {
   return format1::baseline_of(user, project) ||
-         std::ranges::any_of(RunFolder::all(user, project),
-                             [](const RunFolder& folder) { return folder.run().is_in_place; });
+         std::ranges::any_of(RunFolder::all(user, project), [&](const RunFolder& folder) {
+           return folder.run().is_in_place && folder.run().session != except_session;
+         });
 }
 
 std::optional<std::string> profile_before_runs(const host::User& user, const std::string& project) {

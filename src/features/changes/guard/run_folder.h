@@ -61,7 +61,8 @@ class RunFolder {
 };
 
 /// True if a run without mounts may have files of its own at guarded paths on the host.
-bool has_runs_in_place(const host::User& user, const std::string& project);
+bool has_runs_in_place(const host::User& user, const std::string& project,
+                       const std::string& except_session);
 
 /// The user's own .jail.toml, if such a run has changed it.
 std::optional<std::string> profile_before_runs(const host::User& user, const std::string& project);

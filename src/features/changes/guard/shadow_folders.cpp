@@ -33,10 +33,14 @@ bool Shadows::holds_only_removed(const std::string& folder) const {
          });
 }
 
-void Shadows::pass_removals_in(const std::string& folder) {
+sys::Strings Shadows::paths_in(const std::string& folder) const {
   sys::Strings paths;
   for (auto [entry, last] = beneath(folder); entry != last; ++entry) paths.push_back(entry->first);
-  for (const auto& path : paths) {
+  return paths;
+}
+
+void Shadows::pass_removals_in(const std::string& folder) {
+  for (const auto& path : paths_in(folder)) {
     Shadow* shadow = follow(path);
     if (shadow == nullptr) continue;
     drop(*shadow);

@@ -33,6 +33,8 @@ Version Shadows::version_at(const std::string& path) {
 
 Shadow& Shadows::begin(const std::string& path, Role role, const Version& before) {
   run_.open();  // From now on nothing is pruned from the store.
+  // Undo must know the host's file before the command's takes its place.
+  if (run_.run().is_in_place && before.exists()) record_(path, false, [] {});
   Shadow shadow{next_id_++, path, role, run_.store().save(before)};
   for (auto top = sys::parent_of(path); made_folders_.contains(top); top = sys::parent_of(top))
     shadow.made_from = top;

@@ -39,6 +39,7 @@ class Shadows {
 
   bool has(const std::string& path) const { return shadows_.contains(path); }
   bool has_any_in(const std::string& folder) const;
+  sys::Strings paths_in(const std::string& folder) const;
   void note_made_folder(const std::string& path);
   /// True if `folder` has removed files beneath it, and nothing else.
   bool holds_only_removed(const std::string& folder) const;

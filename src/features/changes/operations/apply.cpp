@@ -1,8 +1,10 @@
 #include "features/changes/operations/apply.h"
 
 #include <algorithm>
+#include <set>
 
 #include "features/changes/draft/branch.h"
+#include "features/changes/draft/later_rounds.h"
 #include "features/changes/guard/review.h"
 #include "features/changes/operations/drafted.h"
 #include "features/changes/undo/rewrite.h"
@@ -78,6 +80,17 @@ undo::Changes choose_changes(const Drafted& drafted, const ApplyRequest& request
   return chosen;
 }
 
+void apply_cleared(Drafted& drafted, const draft::Flags& flags, undo::Record& record,
+                   ApplyResult& result) {
+  const std::set<std::string> withheld(result.withheld.begin(), result.withheld.end());
+  undo::Changes left = drafted.sorted.guarded;
+  std::erase_if(left, [&](const undo::Change& change) { return !withheld.contains(change.path); });
+  const undo::Changes cleared =
+      draft::deliver_cleared(drafted.draft, flags, drafted.all, std::move(left), record);
+  std::erase_if(result.withheld,
+                [&](const std::string& path) { return undo::find(cleared, path) != nullptr; });
+}
+
 void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequest& request,
                   ApplyResult& result) {
   const Selection& selection = drafted.selection;
@@ -86,6 +99,9 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
   undo::Record record{.label = {.session = sys::random_hex(6), .command = "jail apply"}};
   if (request.branch.empty()) {
     result.delivery = draft::deliver(draft, wanted, drafted.sorted.merged, request.force, record);
+    // A user who was asked about each guarded file has had the last word.
+    if (result.delivery.is_whole() && !request.confirm_guarded)
+      apply_cleared(drafted, flags, record, result);
   } else {
     record.roots = draft.state().roots;
     record.git = {draft::commit_to_branch(draft, wanted, request.branch)};
@@ -99,12 +115,9 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
   const bool is_spent = result.delivery.is_whole() && result.withheld.empty() &&
                         request.branch.empty() &&
                         (selection.paths().empty() || wanted.size() >= drafted.all.size());
-  if (is_spent && draft.occupy()) {
-    draft.remove();
-  } else {
-    draft.save();
-    draft::keep_delivered(draft, record);
-  }
+  const bool stays = !is_spent || !draft.occupy();
+  stays ? draft.save() : draft.remove();
+  draft::keep_delivered(draft, record, stays);
   result.is_whole = result.delivery.is_whole();
 }
 

@@ -142,7 +142,9 @@ sys::Strings carry_on(const Archive& archive, Record& record) {
     const bool is_undo = record.label.command == "jail undo";
     sys::Strings problems = Writer(archive, is_undo).run(record.changes);
     if (!is_undo) note_markers(archive, record.changes);
-    for (auto& problem : make_git_changes(record.git, record.label.command))
+    // A later undo knows jail's own reflog entries by the first word.
+    const std::string reason = record.is_run() ? "jail apply" : record.label.command;
+    for (auto& problem : make_git_changes(record.git, reason))
       problems.push_back(std::move(problem));
     record.label.ended = archive.next_time(clock_now());
     record.is_empty() ? archive.remove(Archive::record_file(session))

@@ -107,6 +107,11 @@ std::optional<GitPath> split_git_path(const std::string& path, const host::Proje
   return GitPath{git_dir, path.substr(git_dir.size() + 1)};
 }
 
+bool is_git_config(const std::string& path) {
+  return (path.ends_with("/config") || path.ends_with("/config.worktree")) &&
+         path.find(".git/") != std::string::npos;
+}
+
 std::string common_dir_of(const std::string& git_dir) {
   const std::string holder = sys::parent_of(git_dir);
   const bool is_linked = holder.ends_with("/worktrees") && !git_dir.ends_with("/.git") &&

@@ -40,6 +40,9 @@ struct GitPath {
 std::optional<GitPath> split_git_path(const std::string& path, const host::Project& project,
                                       const std::function<bool(const std::string&)>& has_head);
 
+/// By the name alone.
+bool is_git_config(const std::string& path);
+
 std::string common_dir_of(const std::string& git_dir);
 /// The top of its work tree; "" for a bare repository, or if the work tree does not point back.
 std::string work_tree_of_git_dir(const std::string& git_dir);

@@ -232,7 +232,10 @@ sys::Strings make_git_changes(GitChanges& changes, const std::string& reason) {
   std::map<std::string, std::string> heads;
   std::map<std::string, GitChanges> by_git_dir;
   for (GitChange& change : std::exchange(changes, {})) {
-    if (change.kind == GitChange::Kind::commit) continue;
+    if (change.kind == GitChange::Kind::commit) {
+      changes.push_back(std::move(change));
+      continue;
+    }
     if (change.kind == GitChange::Kind::checkout) {
       heads[change.git_dir] = change.before;
       continue;

@@ -103,7 +103,7 @@ class ChangeBuilder {
       Change next{path, item_of(stretch.before), item_of(stretch.after)};
       if (comes_to_nothing(next)) continue;
       auto before =
-          sum ? without_change(objects_, sum->before, sum->after, next.before) : next.before;
+          sum ? without_change(objects_, path, sum->before, sum->after, next.before) : next.before;
       if (before) next.before = std::move(*before);
       if (!before && !std::exchange(has_overwritten, true) && sum && sum->before.exists())
         net.overwritten.push_back(std::move(*sum));

@@ -64,12 +64,13 @@ void Recorder::set(const std::string& path, Version after, bool is_open) {
   changed_.push_back(path);
 }
 
-void Recorder::before(const Write& write) try {
+void Recorder::before(const Write& write, const sys::Strings& shadowed) try {
   if (is_writing_) end_write(false, false);
   // A file that is closed by now must be seen before it is renamed, or made unreadable.
   if (write.kind != Write::Kind::chmod || (write.mode & S_IRUSR) == 0) open_files_.check_waiting();
   try_to_flush();
-  prepare(write);
+  const bool moves = write.kind == Write::Kind::rename || write.kind == Write::Kind::exchange;
+  moves ? prepare_rename(write, shadowed) : prepare(write);
   is_writing_ = !changed_.empty();
   is_writing_ ? announce(write.path) : tracker_.commit();
 } catch (...) {
@@ -79,7 +80,6 @@ void Recorder::before(const Write& write) try {
 
 void Recorder::prepare(const Write& write) {
   using enum Write::Kind;
-  if (write.kind == rename || write.kind == exchange) return prepare_rename(write);
   const bool opens = write.kind == open || write.kind == truncate;
   // A file in a skipped folder can have another name outside it.
   if (!is_recorded(write.path) && !(opens && observe(write.path).has_other_names)) return;
@@ -176,7 +176,13 @@ void Recorder::replace(const std::string& path, bool was_missing,
   if (!is_recorded(path)) return change();
   if (is_writing_) end_write(false, false);
   const auto note_result = [&] {
-    set(path, tracker_.written(look(path)), false);
+    const Version left = tracker_.written(look(path));
+    set(path, left, false);
+    // The guard may put the same bytes there again in a new file, and that is nobody's change.
+    const sys::Fd file = left.is_file() && left.size > 0 && left.size <= KeptFiles::kMaxNewSize
+                             ? open_file(path)
+                             : sys::Fd();
+    if (file) tracker_.kept().copy_new(file.get(), left);
     end_write(true, false);
   };
   try {

@@ -28,7 +28,9 @@ class Recorder {
       : tracker_(folder, budget), skipped_(skipped), on_loss_(std::move(on_loss)) {}
 
   /// The command is blocked. It may be left out for a write that makes a name other than by rename.
-  void before(const Write& write);
+  /// `shadowed` are the sorted paths in a renamed folder at which the guard will put the host's
+  /// version back. What is there now is the command's, and must never be restored.
+  void before(const Write& write, const sys::Strings& shadowed);
   void after(const Write& write, bool succeeded);
   /// Records what `change` does to `path`, which it may do in place.
   void replace(const std::string& path, bool was_missing, const std::function<void()>& change);
@@ -67,8 +69,9 @@ class Recorder {
   void prepare_open(const std::string& path);
   void prepare_removal(const std::string& path);
   void prepare_chmod(const Write& write);
-  void prepare_rename(const Write& write);
-  void list_moves(const std::string& from, const std::string& to, std::vector<Move>& moves);
+  void prepare_rename(const Write& write, const sys::Strings& shadowed);
+  void list_moves(const std::string& from, const std::string& to, const sys::Strings& shadowed,
+                  std::vector<Move>& moves);
   void note_new_name(const Write& write);
   void note_modes();
 

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "features/changes/undo/disk.h"
@@ -25,7 +26,7 @@ std::vector<sys::Entry> entries_to_move(const std::string& folder) {
 
 }  // namespace
 
-void Recorder::prepare_rename(const Write& write) {
+void Recorder::prepare_rename(const Write& write, const sys::Strings& shadowed) {
   const bool exchanges = write.kind == Write::Kind::exchange;
   const Version source = observe(write.source);
   const Version target = observe(write.path);
@@ -34,8 +35,8 @@ void Recorder::prepare_rename(const Write& write) {
     return;
 
   std::vector<Move> moves;
-  list_moves(write.source, write.path, moves);
-  if (exchanges) list_moves(write.path, write.source, moves);
+  list_moves(write.source, write.path, shadowed, moves);
+  if (exchanges) list_moves(write.path, write.source, {}, moves);
   if (!exchanges && is_recorded(write.path)) {
     visit_names(write.path);
     keep(write.path, true);
@@ -55,7 +56,7 @@ void Recorder::prepare_rename(const Write& write) {
 }
 
 void Recorder::list_moves(const std::string& from, const std::string& to,
-                          std::vector<Move>& moves) {
+                          const sys::Strings& shadowed, std::vector<Move>& moves) {
   const bool has_from = is_recorded(from);
   const bool has_to = is_recorded(to);
   if (!has_from && !has_to) return;
@@ -63,9 +64,15 @@ void Recorder::list_moves(const std::string& from, const std::string& to,
     if (has_from) skipped_.note_moved_folder(from);
     if (has_to) skipped_.note_moved_folder(to);
   }
+  for (const auto& path : shadowed) {
+    const History* history = tracker_.find(path);
+    if (history != nullptr && history->after.exists())
+      moves.push_back({path, has_to ? sys::rebase(path, from, to) : "", history->after});
+  }
   for (sys::Strings waiting = {from}; !waiting.empty();) {
     const std::string path = std::move(waiting.back());
     waiting.pop_back();
+    if (std::ranges::binary_search(shadowed, path)) continue;
     Move move{has_from ? path : "", has_to ? sys::rebase(path, from, to) : ""};
     if (has_from) {
       visit_names(path);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo/net_changes.h"
 #include "features/changes/undo/rewrite.h"
@@ -40,6 +41,19 @@ Changes changes_since_trees(const Archive& archive, const Record& record,
   return changes;
 }
 
+/// GitRecorder claims the making of a lock, so the history of one that is gone has only its end.
+Histories without_gits_locks(Histories histories, const host::Project& project) {
+  const auto has_head = [&](const std::string& folder) {
+    return histories.contains(folder + "/HEAD") || look_at(folder + "/HEAD").exists();
+  };
+  std::erase_if(histories, [&](const auto& entry) {
+    const auto place =
+        entry.second.after.exists() ? std::nullopt : split_git_path(entry.first, project, has_head);
+    return place && place->is_temporary() && place->kind() != GitFile::other;
+  });
+  return histories;
+}
+
 /// The journal's paths get today's names, as the record's have.
 RunState read_journal(const Archive& archive, const Record& record) {
   const sys::Fd folder = open_run_folder(archive, record);
@@ -72,8 +86,9 @@ Recording::Recording(const Archive& archive, Record& record) {
 Finished finish_record(const Archive& archive, Record& record, RunState state,
                        const Progress& progress) {
   const std::string session = record.label.session;
-  NetChanges net = net_changes(archive.objects(), open_run_folder(archive, record).get(),
-                               std::move(state.files), false, progress);
+  NetChanges net =
+      net_changes(archive.objects(), open_run_folder(archive, record).get(),
+                  without_gits_locks(std::move(state.files), archive.project()), false, progress);
   if (!record.trees.empty()) net.changes = changes_since_trees(archive, record, progress);
   record.trees.clear();
 
@@ -107,9 +122,10 @@ void read_changes_so_far(const Archive& archive, Record& record) {
   }
   RunState state = read_journal(archive, record);
   record.git = net_git_changes(std::move(state.git));
-  record.changes = net_changes(archive.objects(), open_run_folder(archive, record).get(),
-                               std::move(state.files), true, {})
-                       .changes;
+  record.changes =
+      net_changes(archive.objects(), open_run_folder(archive, record).get(),
+                  without_gits_locks(std::move(state.files), archive.project()), true, {})
+          .changes;
   // The run may have ended, and removed its folder, while that was read.
   auto ended = archive.load<Record>(Archive::record_file(record.label.session));
   if (ended && ended->label.ended != 0) record = std::move(*ended);

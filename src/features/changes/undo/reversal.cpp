@@ -2,10 +2,12 @@
 
 #include <unordered_map>
 
+#include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo/kept_files.h"
 #include "features/changes/undo/merge.h"
 #include "features/changes/undo/rewrite.h"
+#include "git/config.h"
 #include "sys/files.h"
 #include "sys/hash.h"
 
@@ -26,10 +28,25 @@ std::optional<std::string> text_to_merge(const Objects& objects, const Item& ite
   return text;
 }
 
+/// Merges git's configuration. Empty if a text does not parse, or both sides have changed one key.
+std::optional<std::string> merge_keys(const std::string& base, const std::string& ours,
+                                      const std::string& theirs) {
+  const auto old_keys = git::settings_in(base);
+  const auto our_keys = git::settings_in(ours);
+  const auto their_keys = git::settings_in(theirs);
+  if (!old_keys || !our_keys || !their_keys) return {};
+  const git::Settings changes = git::changes_between(*old_keys, *their_keys);
+  for (const auto& [key, values] : git::changes_between(*old_keys, *our_keys)) {
+    if (const auto other = changes.find(key); other != changes.end() && other->second != values)
+      return {};
+  }
+  return git::with_changes(ours, changes);
+}
+
 }  // namespace
 
-std::optional<Item> without_change(const Objects& objects, const Item& before, const Item& after,
-                                   const Item& now) {
+std::optional<Item> without_change(const Objects& objects, const std::string& path,
+                                   const Item& before, const Item& after, const Item& now) {
   if (now.same_as(after)) return before;
   if (now.same_as(before)) return now;
   if (!before.is_file() || !after.is_file() || !now.is_file()) return {};
@@ -42,7 +59,9 @@ std::optional<Item> without_change(const Objects& objects, const Item& before, c
     const auto base = text_to_merge(objects, after);
     const auto ours = text_to_merge(objects, now);
     const auto theirs = text_to_merge(objects, before);
-    const auto merged = base && ours && theirs ? merge_text(*base, *ours, *theirs) : std::nullopt;
+    if (!base || !ours || !theirs) return {};
+    auto merged = is_git_config(path) ? merge_keys(*base, *ours, *theirs) : std::nullopt;
+    if (!merged) merged = merge_text(*base, *ours, *theirs);
     if (!merged) return {};
     result = {.type = Item::Type::file, .size = merged->size(), .id = objects.add(*merged)};
   }
@@ -56,7 +75,7 @@ void locate_contents(Changes& changes) {
   };
   std::unordered_map<uint64_t, const Item*> on_host;
   for (Change& change : changes) {
-    if (!may_be_unstored(change.after) || !Loans().look_at(change.path).is_same_file(change.after))
+    if (!change.after.is_file() || !Loans().look_at(change.path).is_same_file(change.after))
       continue;
     change.after.source = change.path;
     on_host[change.after.inode] = &change.after;
@@ -78,11 +97,11 @@ void fit_to_host(const Archive& archive, Changes& wanted) {
       target.id = identify(target.source, {}, loans).id;
     if (change.raced || !change.before.is_file() || !target.is_file()) continue;
     // Of git's own files, only the configuration consists of lines that stand alone.
-    if (!change.path.ends_with("/config") &&
+    if (!change.path.ends_with("/config") && !is_git_config(change.path) &&
         !git_dir_around(change.path, archive.project()).empty())
       continue;
     Item now = identify(change.path, change.before, loans);
-    if (auto result = without_change(archive.objects(), target, change.before, now)) {
+    if (auto result = without_change(archive.objects(), change.path, target, change.before, now)) {
       target = std::move(*result);
       change.before = std::move(now);
     }

@@ -10,8 +10,8 @@ namespace jail::changes::undo {
 
 /// `now` without the change from `before` to `after`. Merged content is added to the store. Empty
 /// if someone else's change conflicts with that one.
-std::optional<Item> without_change(const Objects& objects, const Item& before, const Item& after,
-                                   const Item& now);
+std::optional<Item> without_change(const Objects& objects, const std::string& path,
+                                   const Item& before, const Item& after, const Item& now);
 
 /// A record does not store all that a run has added or renamed. This points those items at the
 /// host's files that still have their content.

@@ -1,4 +1,5 @@
 #include "features/changes/undo/tracker.h"
+#include "features/changes/undo/git_dirs.h"
 
 #include <algorithm>
 #include <utility>
@@ -24,7 +25,8 @@ History& Tracker::visit(const std::string& path, Version now) {
   };
   if (is_new) begun_.push_back(path);
   if (is_new || !is_as_left()) {
-    begin_stretch(history, std::move(now));
+    // Each `git config` is a turn of its own, and the file is small.
+    begin_stretch(history, std::move(now), is_git_config(path) ? 256 : 16);
   } else {
     now.content = left.content;
     history.after = std::move(now);
@@ -32,12 +34,11 @@ History& Tracker::visit(const std::string& path, Version now) {
   return history;
 }
 
-void Tracker::begin_stretch(History& history, Version now) {
-  constexpr size_t kMaxEarlier = 16;
+void Tracker::begin_stretch(History& history, Version now, size_t max_earlier) {
   if (history.is_open) history.after = history.after.unknown();
   if (!history.before.same_as(history.after))
     history.earlier.push_back({history.before, history.after});
-  if (history.earlier.size() > kMaxEarlier) {
+  if (history.earlier.size() > max_earlier) {
     // Two programs take turns at this file. The first stretch has what was there before the run.
     kept_.abandon(history.earlier[1].before.content);
     kept_.release(history.earlier[1].after.content);

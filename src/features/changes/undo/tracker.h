@@ -40,7 +40,7 @@ class Tracker {
   bool has_changed_old_paths() const;
 
  private:
-  void begin_stretch(History& history, Version now);
+  void begin_stretch(History& history, Version now, size_t max_earlier);
 
   struct Replaced {
     std::string path;
