@@ -36,8 +36,8 @@ class Usage {
   /// The paths of the in-memory folders.
   sys::Strings folders() const;
   pid_t top() const { return top_; }
-  /// How many of the lowest pids in a /proc of the jail's own are jail's: init's and the write
-  /// monitor's.
+  /// How many of the lowest pids in a /proc of the jail's own are jail's: init's, and those of the
+  /// write monitor's two threads.
   uint64_t own() const { return own_; }
 
   /// Every process but init. A page that several of them share counts in full for each.

@@ -4,20 +4,33 @@
 #include <sys/ioctl.h>
 
 #include <array>
+#include <thread>
 
 #include "ipc/packet.h"
+#include "sys/process.h"
 
 namespace jail::sandbox::monitor {
 
-bool Inbox::wait(short events) {
-  std::array<pollfd, 2> inputs = {{{listener_, POLLIN, 0}, {supervisor_.fd(), events, 0}}};
-  if (::poll(inputs.data(), inputs.size(), -1) < 0) return false;
-  seccomp_notif notice{};
-  if ((inputs[0].revents & POLLIN) != 0 &&
-      ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_RECV, &notice) == 0)
-    queue_.push_back(notice);
-  if (((inputs[0].revents | inputs[1].revents) & POLLHUP) != 0) ::_exit(0);
-  return inputs[1].revents != 0;
+namespace {
+
+void receive_calls(int listener, const sys::Fd& pipe) {
+  for (pollfd state{listener, 0, 0};;) {
+    seccomp_notif notice{};
+    if (::ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) == 0) {
+      if (::write(pipe.get(), &notice, sizeof notice) < 0) return;
+    } else if (::poll(&state, 1, 0) > 0) {
+      return;  // No process is left that has the filter.
+    }
+  }
+}
+
+}  // namespace
+
+Inbox::Inbox(int listener, Channel::Peer supervisor, Areas& areas)
+    : supervisor_(std::move(supervisor)), areas_(areas) {
+  sys::Pipe pipe = sys::make_pipe();
+  calls_ = std::move(pipe.read);
+  std::thread(receive_calls, listener, std::move(pipe.write)).detach();
 }
 
 std::optional<Verdict> Inbox::take_order() {
@@ -32,12 +45,21 @@ std::optional<Verdict> Inbox::take_order() {
 }
 
 seccomp_notif Inbox::next_call() {
-  while (queue_.empty()) {
-    if (wait(POLLIN)) take_order();
+  for (;;) {
+    std::array<pollfd, 2> inputs = {{{calls_.get(), POLLIN, 0}, {supervisor_.fd(), POLLIN, 0}}};
+    ::poll(inputs.data(), inputs.size(), -1);
+    if (inputs[1].revents != 0) take_order();
+    if (inputs[0].revents == 0) continue;
+    seccomp_notif notice{};
+    if (::read(calls_.get(), &notice, sizeof notice) != sizeof notice) ::_exit(0);
+    return notice;
   }
-  const seccomp_notif notice = queue_.front();
-  queue_.pop_front();
-  return notice;
+}
+
+bool Inbox::await_supervisor(short events) const {
+  pollfd channel{supervisor_.fd(), events, 0};
+  if (::poll(&channel, 1, -1) > 0 && (channel.revents & POLLHUP) != 0) ::_exit(0);
+  return channel.revents != 0;
 }
 
 void Inbox::catch_up() {
@@ -47,14 +69,14 @@ void Inbox::catch_up() {
 void Inbox::tell(const Report& report) {
   const ipc::Encoded message = ipc::encode(report);
   while (ipc::send_packet(supervisor_.fd(), message) != ipc::Transfer::done) {
-    if (wait(POLLIN | POLLOUT)) catch_up();
+    if (await_supervisor(POLLIN | POLLOUT)) catch_up();
   }
 }
 
 Verdict Inbox::ask(const Report& report) {
   tell(report);
   for (;;) {
-    if (!wait(POLLIN)) continue;
+    if (!await_supervisor(POLLIN)) continue;
     if (std::optional<Verdict> verdict = take_order()) return std::move(*verdict);
   }
 }

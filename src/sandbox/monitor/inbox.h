@@ -2,21 +2,18 @@
 // orders it trusts. When either has ended, so does the monitor.
 #pragma once
 
-#include <deque>
-
 #include "sandbox/monitor/areas.h"
 #include "sandbox/monitor/protocol.h"
 #include "sandbox/seccomp_notify.h"
 
 namespace jail::sandbox::monitor {
 
-/// Until a notification has been received, a signal can fail its call with EINTR. So this receives
-/// them also while it waits for the supervisor, and queues them.
+/// Until a notification has been received, a signal can fail its call with EINTR. So a thread does
+/// nothing else. It uses so little time that the scheduler lets it run first.
 class Inbox {
  public:
   /// The supervisor's other orders go to `areas`.
-  Inbox(int listener, Channel::Peer supervisor, Areas& areas)
-      : listener_(listener), supervisor_(std::move(supervisor)), areas_(areas) {}
+  Inbox(int listener, Channel::Peer supervisor, Areas& areas);
 
   seccomp_notif next_call();
   /// Carries out the orders that have arrived.
@@ -25,15 +22,12 @@ class Inbox {
   Verdict ask(const Report& report);
 
  private:
-  /// Waits until there is a notification, or the channel is ready for `events`. True for the
-  /// latter.
-  bool wait(short events);
+  bool await_supervisor(short events) const;
   std::optional<Verdict> take_order();
 
-  int listener_;
+  sys::Fd calls_;  ///< A pipe from that thread.
   Channel::Peer supervisor_;
   Areas& areas_;
-  std::deque<seccomp_notif> queue_;
 };
 
 }  // namespace jail::sandbox::monitor

@@ -27,7 +27,7 @@ constexpr std::string_view kMonitorCalls =
     "umask mkdirat mknodat symlinkat linkat unlinkat renameat renameat2 chmod fchmodat setxattr "
     "ftruncate fchdir bind "
     // The supervisor, and init.
-    "sendto sendmsg recvmsg eventfd2 memfd_create write wait4 kill "
+    "sendto sendmsg recvmsg eventfd2 pipe2 memfd_create write wait4 kill "
     // Memory, and the threads that open FIFOs.
     "brk mmap munmap mremap mprotect madvise futex rseq set_robust_list rt_sigaction "
     "rt_sigprocmask "
@@ -75,8 +75,9 @@ void look_after(pid_t init) {
   const std::optional<sys::Fd> listener = from_init.receive();
   if (!listener) ::_exit(0);
   if (!*listener) throw sys::Error("it has no room for a descriptor", {}, EMFILE);
+  Inbox inbox(listener->get(), std::move(supervisor), areas);
   from_init.send(std::nullopt);
-  serve_calls(spec, listener->get(), std::move(supervisor), areas);
+  serve_calls(spec, listener->get(), inbox, areas);
 } catch (const std::exception& error) {
   from_init.send(to_failure(error));
   ::_exit(1);

@@ -56,12 +56,10 @@ bool try_to_bind_path(const seccomp_notif& notice, const Reply& reply, Areas& ar
 
 }  // namespace
 
-void serve_calls(const plan::LaunchSpec& spec, int listener, Channel::Peer supervisor,
-                 Areas& areas) {
+void serve_calls(const plan::LaunchSpec& spec, int listener, Inbox& inbox, Areas& areas) {
   std::set<int> observed;
   for (const auto& call : spec.notified_calls)
     observed.insert(policy::syscall_number(call).value_or(-1));
-  Inbox inbox(listener, std::move(supervisor), areas);
   for (;;) {
     const seccomp_notif notice = inbox.next_call();
     const Reply reply(listener, notice.id);
