@@ -24,6 +24,7 @@ SeccompListener::SeccompListener(sys::Fd listener, sys::Fd monitor, Decider deci
   constexpr unsigned long kWakeOnThisCpu = 1;
   if (!listener_) return;
   wake_up_ = sys::own(::eventfd(0, EFD_CLOEXEC), "make an eventfd");
+  if (monitor_.fd() >= 0) monitor_.send(monitor::Doorbell{ipc::duplicate(wake_up_.get())});
   ::ioctl(listener_.get(), kSetFlags, kWakeOnThisCpu);
   // The supervisor reads its signals from a signalfd, so the new thread must have them all blocked.
   sigset_t all;
@@ -81,6 +82,7 @@ void SeccompListener::set_interest(const monitor::Interest& interest) const {
 }
 
 void SeccompListener::serve() try {
+  constexpr int kPauseMilliseconds = 2;
   request_short_time_slice();
   const bool has_monitor = monitor_.fd() >= 0;
   int input = has_monitor ? monitor_.fd() : listener_.get();
@@ -91,6 +93,8 @@ void SeccompListener::serve() try {
     std::array<pollfd, 3> events = {
         {{input, POLLIN, 0}, {wait.fd, POLLIN, 0}, {wake_up_.get(), POLLIN, 0}}};
     lock.unlock();
+    if (std::exchange(may_pause_, false) && !monitor_.has_input())
+      ::poll(&events[2], 1, kPauseMilliseconds);
     const int ready = ::poll(events.data(), events.size(), timeout);
     lock.lock();
     if (ready < 0) continue;
@@ -178,6 +182,7 @@ void SeccompListener::handle(const monitor::Question& question) {
 }
 
 void SeccompListener::handle(const monitor::Result& result) {
+  may_pause_ = !result.was_asked;
   if (handler_ != nullptr) require_watched(result.write);
   std::string folder = handler_ != nullptr ? handler_->note(result) : "";
   if (result.is_awaited) monitor_.send(monitor::Verdict());

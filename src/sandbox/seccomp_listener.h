@@ -68,6 +68,7 @@ class SeccompListener {
   monitor::WriteHandler* handler_ = nullptr;
   sys::Strings folders_;
   std::string unrecorded_;  ///< What the monitor was last told.
+  bool may_pause_ = false;  ///< See monitor::Doorbell.
   std::thread thread_;
 };
 

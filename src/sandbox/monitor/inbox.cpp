@@ -1,6 +1,7 @@
 #include "sandbox/monitor/inbox.h"
 
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
 #include <array>
@@ -39,6 +40,7 @@ std::optional<Verdict> Inbox::take_order() {
   std::optional<Verdict> verdict;
   std::visit(ipc::Overloaded{[&](Verdict& answer) { verdict = std::move(answer); },
                              [&](Interest& interest) { areas_.set(interest); },
+                             [&](Doorbell& bell) { doorbell_ = std::move(bell.event); },
                              [&](auto& folder) { areas_.add(folder); }},
              *order);
   return verdict;
@@ -71,6 +73,9 @@ void Inbox::tell(const Report& report) {
   while (ipc::send_packet(supervisor_.fd(), message) != ipc::Transfer::done) {
     if (await_supervisor(POLLIN | POLLOUT)) catch_up();
   }
+  const auto* result = std::get_if<Result>(&report);
+  const bool can_wait = result != nullptr && !result->was_asked;
+  if (std::exchange(may_pause_, can_wait) && !can_wait) ::eventfd_write(doorbell_.get(), 1);
 }
 
 Verdict Inbox::ask(const Report& report) {

@@ -28,6 +28,8 @@ class Inbox {
   sys::Fd calls_;  ///< A pipe from that thread.
   Channel::Peer supervisor_;
   Areas& areas_;
+  sys::Fd doorbell_;
+  bool may_pause_ = false;
 };
 
 }  // namespace jail::sandbox::monitor

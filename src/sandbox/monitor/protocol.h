@@ -90,6 +90,12 @@ struct Unrecorded {
   std::string folder;
 };
 
+/// An eventfd. After a Result that was not asked about, the supervisor reads on only after a pause,
+/// since waking it for each new file would cost more than making the file. This ends the pause.
+struct Doorbell {
+  sys::Fd event;
+};
+
 /// A call from LaunchSpec::notified_calls.
 struct ObservedCall {
   uint64_t id = 0;
@@ -104,7 +110,7 @@ struct ObservedCall {
 };
 
 using Report = std::variant<Question, Result, ObservedCall>;
-using Order = std::variant<Verdict, Interest, Watch, Unrecorded>;
+using Order = std::variant<Verdict, Interest, Watch, Unrecorded, Doorbell>;
 /// The end that the supervisor has.
 using Channel = ipc::Channel<Order, Report>;
 
