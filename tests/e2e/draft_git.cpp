@@ -61,6 +61,23 @@ TEST_CASE_METHOD(Drafted, "a draft's checkout removes guarded files, and its own
   CHECK(read(".envrc") == "a\n");
 }
 
+TEST_CASE_METHOD(Drafted, "a draft's removal of a work tree arrives whole") {
+  prepare("git worktree add -q trees/x; git worktree add -q trees/y");
+  deliver("git worktree remove trees/x; git worktree move trees/y trees/z; rm -r .vscode",
+          GENERATE(true, false));
+  CHECK(prepare("ls trees .git/worktrees; git -C trees/z status -s; cat .vscode/*") ==
+        ".git/worktrees:\ny\n\ntrees:\nz\na\n");
+  CHECK(jail({"undo", "--yes"}));
+  CHECK(prepare("git -C trees/x status -sb; git -C trees/y status -sb") == "## x\n## y\n");
+}
+
+TEST_CASE_METHOD(Drafted, "a guarded file stays in a deleted folder that the user has added to") {
+  REQUIRE(jail_sh("rm -r sub", {"--draft"}));
+  write("sub/mine", "");
+  CHECK(jail({"apply", "--yes"}));
+  CHECK(prepare("ls sub") == "mine\nmise.toml\n");
+}
+
 TEST_CASE_METHOD(Drafted, "a draft can clone its repository, and link to the host's files") {
   prepare(GENERATE("true", "git gc -q"));
   deliver("git clone -q . copy; ln file second", GENERATE(true, false));

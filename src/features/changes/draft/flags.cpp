@@ -128,10 +128,41 @@ void Flags::sort_config(const Change& change, Sorted& sorted) const {
   if (!harmless.same_as(host)) sorted.plain.push_back({change.path, host, std::move(harmless)});
 }
 
+std::set<std::string> Flags::removed_with_folders(const Changes& changes) const {
+  const guard::Rules& rules = judge_->rules();
+  const auto& own = rules.project().repository;
+  std::set<std::string> whole;
+  // Backwards, a folder comes after all that is in it.
+  for (auto next = changes.rbegin(); next != changes.rend(); ++next) {
+    const Change& change = *next;
+    if (change.after.exists()) continue;
+    const auto goes = [&](const sys::Entry& entry) {
+      return whole.contains(sys::join_path(change.path, entry.name));
+    };
+    if (!change.before.is_folder() ||
+        std::ranges::all_of(sys::list_directory(undo::open_path(change.path, O_PATH).get()), goes))
+      whole.insert(change.path);
+  }
+  std::set<std::string> removed;
+  for (const Change& change : changes) {
+    const std::string& path = change.path;
+    if (!whole.contains(path)) continue;
+    const auto is_ordinary_folder = [&] {
+      return change.before.is_folder() && !rules.role_of(path, PathType::folder) &&
+             !rules.leads_to_guarded(path) &&
+             !(own &&
+               (sys::is_within(own->git_dir, path) || sys::is_within(own->common_dir, path)));
+    };
+    if (removed.contains(sys::parent_of(path)) || is_ordinary_folder()) removed.insert(path);
+  }
+  return removed;
+}
+
 Flags::Sorted Flags::sort(const Changes& changes) const {
   Sorted sorted;
+  const std::set<std::string> removed = removed_with_folders(changes);
   for (Change change : changes) {
-    const auto role = role_of(change);
+    const auto role = removed.contains(change.path) ? std::nullopt : role_of(change);
     if (role == Role::config) {
       sort_config(change, sorted);
       continue;

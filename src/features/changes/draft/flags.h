@@ -47,6 +47,10 @@ class Flags {
 
  private:
   std::optional<guard::Role> role_of(const Change& change) const;
+  /// What goes with a folder that is deleted whole, such as a work tree. As in a monitored run,
+  /// that
+  /// folder must not be guarded itself, nor part of a guarded path.
+  std::set<std::string> removed_with_folders(const Changes& changes) const;
   void sort_config(const Change& change, Sorted& sorted) const;
   /// Empty if it cannot be read, or is too large to judge.
   std::optional<guard::Version> version_of(const Item& item) const;
