@@ -1,6 +1,7 @@
 // The profile keys that belong to no feature.
 #include "policy/entries.h"
 #include "policy/key_table.h"
+#include "policy/secret_text.h"
 #include "sys/format.h"
 
 namespace jail::policy {
@@ -51,6 +52,12 @@ constexpr ValueType kPublishedPortType{.syntax = R"(_port_ or "_hostport_:_port_
                                        .schema = types::kPort.schema};
 constexpr ValueType kRelocations{
     .shape = Shape::map, .syntax = "{ _home-path_ = _path_, ... }", .entry = &types::kPath};
+
+template <List<std::string> TextPatterns::*list>
+void add_text_pattern(const Value& value, Policy& policy) {
+  if (without_nul(value).empty()) value.origin.fail("the text is empty", "remove it");
+  add(policy.sections.edit<TextPatterns>().*list, value, text);
+}
 
 // The first four keys describe the profile itself. Their rows only check them, and layers.cpp and
 // catalog.cpp act on them.
@@ -179,6 +186,61 @@ constexpr Key kKeys[] = {
         .tightens = never,
         .bound = kKept,
         .merge = [](In v, Policy& p) { add(p.rules.filesystem.search_skip, v, text); },
+    },
+    {
+        .path = "secrets.private_keys",
+        .type = &types::kListOf<types::kText>,
+        .description =
+            "Texts that a private key starts with, such as the first line of its PEM form. Jail "
+            "looks for what the keys under `secrets` describe in small untracked files, in the "
+            "agent's settings and in the arguments that it logs.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = add_text_pattern<&TextPatterns::private_keys>,
+    },
+    {
+        .path = "secrets.tokens",
+        .type = &types::kListOf<types::kText>,
+        .description = "Prefixes of tokens, such as ghp_. At least 16 characters that look "
+                       "generated must follow.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = add_text_pattern<&TextPatterns::tokens>,
+    },
+    {
+        .path = "secrets.names",
+        .type = &types::kListOf<types::kPattern>,
+        .description =
+            "Names of keys, variables, headers and options whose literal value is a secret. A "
+            "pattern is matched against the name in snake case, so api_key covers apiKey and "
+            "--api-key. One that ends in a capital is matched against the name as it is written.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = add_text_pattern<&TextPatterns::names>,
+    },
+    {
+        .path = "secrets.random_names",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Like `secrets.names`, but only a value that looks generated is a secret.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = add_text_pattern<&TextPatterns::random_names>,
+    },
+    {
+        .path = "secrets.not_names",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Exceptions to `secrets.names` and `secrets.random_names`.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = add_text_pattern<&TextPatterns::not_names>,
+    },
+    {
+        .path = "secrets.not_values",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Values, in lower case, that only stand in for a secret, such as changeme.",
+        .tightens = never,
+        .bound = kKept,
+        .merge = add_text_pattern<&TextPatterns::not_values>,
     },
     {
         .path = "home.ephemeral",

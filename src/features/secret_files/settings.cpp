@@ -34,10 +34,23 @@ constexpr policy::Key kKeys[] = {
             },
     },
     {
-        .path = "filesystem.not_secrets",
+        .path = "filesystem.config_files",
         .type = &types::kListOf<types::kPattern>,
         .description =
-            "Exceptions to `filesystem.secrets` and `filesystem.key_files`, such as .env.example.",
+            "Like `filesystem.secrets`, but a file is hidden only if it holds something that the "
+            "keys under `secrets` describe. Files whose name has no ending always count.",
+        .tightens = policy::always,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().config_files, v, policy::project_pattern);
+            },
+    },
+    {
+        .path = "filesystem.not_secrets",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Exceptions to `filesystem.secrets`, `filesystem.key_files` and "
+                       "`filesystem.config_files`, such as .env.example.",
         .tightens = policy::never,
         .bound = policy::kKeptPattern,
         .merge =

@@ -8,9 +8,10 @@ namespace jail::secret_files {
 
 /// Gitignore patterns, from the project's root.
 struct SecretPatterns {
-  policy::List<std::string> secrets;      ///< Hidden if untracked.
-  policy::List<std::string> key_files;    ///< The same, if they hold a private key.
-  policy::List<std::string> not_secrets;  ///< Exceptions to those two.
+  policy::List<std::string> secrets;       ///< Hidden if untracked.
+  policy::List<std::string> key_files;     ///< The same, if they hold a private key.
+  policy::List<std::string> config_files;  ///< The same, if they hold any secret.
+  policy::List<std::string> not_secrets;   ///< Exceptions to those three.
 };
 
 std::span<const policy::Key> keys();

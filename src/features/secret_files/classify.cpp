@@ -1,0 +1,138 @@
+#include "features/secret_files/classify.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "features/secret_files/settings.h"
+#include "sys/path.h"
+#include "sys/resolve.h"
+
+namespace jail::secret_files {
+namespace {
+
+/// Of a larger file, only the start is read.
+constexpr size_t kMaxReadBytes = size_t{256} << 10;
+/// Enough to tell a binary file, or a private key.
+constexpr size_t kHeadBytes = 4096;
+
+/// Appends to `text` until it has `limit` bytes or the file ends. False if reading fails.
+bool read_up_to(int file, size_t limit, std::string& text) {
+  while (text.size() < limit) {
+    const size_t had = text.size();
+    text.resize(std::min(limit, std::max(had * 4, kHeadBytes)));
+    const size_t wanted = text.size() - had;
+    const ssize_t got =
+        sys::retry([&] { return ::pread(file, &text[had], wanted, static_cast<off_t>(had)); });
+    text.resize(had + static_cast<size_t>(std::max<ssize_t>(got, 0)));
+    if (got < 0) return false;
+    if (static_cast<size_t>(got) < wanted) break;
+  }
+  return true;
+}
+
+bool is_utf16(std::string_view text) {
+  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+}
+
+/// The name without what an editor or a user adds to that of a copy: ".env~", "#.env#",
+/// ".prod.env.swp", "id_rsa.bak".
+std::string original_name(std::string name) {
+  if (name.size() > 2 && name.starts_with('#') && name.ends_with('#'))
+    return name.substr(1, name.size() - 2);
+  if (name.size() > 1 && name.ends_with('~')) return name.substr(0, name.size() - 1);
+  const size_t dot = name.rfind('.');
+  if (dot == std::string::npos || dot == 0) return name;
+  const std::string_view ending = std::string_view(name).substr(dot + 1);
+  if ((ending == "swp" || ending == "swo") && name.starts_with('.') && dot > 1)
+    return name.substr(1, dot - 1);
+  for (const std::string_view copy : {"bak", "backup", "old", "orig", "save", "tmp", "local"}) {
+    if (ending == copy) return name.substr(0, dot);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::string describe(Finding::Reason reason) {
+  switch (reason) {
+    case Finding::Reason::name:
+      return "named like a file of secrets";
+    case Finding::Reason::found_before:
+      return "hidden before under another name";
+    case Finding::Reason::unsearchable:
+      return "cannot be searched";
+    case Finding::Reason::private_path:
+      return "private to you";
+    default:
+      return "holds " +
+             std::string(policy::describe(static_cast<policy::SecretSpan::Kind>(reason)));
+  }
+}
+
+Classifier::Classifier(const policy::Policy& policy, const std::string& root)
+    : secrets_(policy.sections.get<SecretPatterns>().secrets, root),
+      key_files_(policy.sections.get<SecretPatterns>().key_files, root),
+      config_files_(policy.sections.get<SecretPatterns>().config_files, root),
+      not_secrets_(policy.sections.get<SecretPatterns>().not_secrets, root),
+      matcher_(policy.sections.get<policy::TextPatterns>()) {}
+
+Classifier::Name Classifier::judge_name(const std::string& folder, const std::string& name) const {
+  const std::string original = original_name(sys::lower(name));
+  const auto is_in = [&](const host::PatternSet& set) {
+    return set.match(folder, name, false) != nullptr ||
+           (original != name && set.match(folder, original, false) != nullptr);
+  };
+  Name judged = Name::plain;
+  if (is_in(secrets_)) {
+    judged = Name::secret;
+  } else if (is_in(config_files_)) {
+    judged = Name::config;
+  } else if (is_in(key_files_)) {
+    judged = Name::key_file;
+  } else if (original.find('.', 1) == std::string::npos) {
+    judged = original.starts_with('.') ? Name::config : Name::bare;
+  }
+  return judged == Name::plain || is_in(not_secrets_) ? Name::plain : judged;
+}
+
+std::optional<Finding> Classifier::judge_content(const std::string& path, Name name,
+                                                 int file) const {
+  const auto origin_in = [&](const host::PatternSet& set) {
+    const std::string folder = sys::parent_of(path);
+    const auto* rule = set.match(folder, sys::name_of(path), false);
+    if (rule == nullptr)
+      rule = set.match(folder, original_name(sys::lower(sys::name_of(path))), false);
+    return rule != nullptr ? rule->origin : policy::Origin{};
+  };
+  if (name == Name::plain) return {};
+  if (name == Name::secret) return Finding{path, Finding::Reason::name, origin_in(secrets_)};
+
+  std::string text;
+  bool is_read = read_up_to(file, kHeadBytes, text);
+  if (text.find('\0') != std::string::npos && !is_utf16(text) && !text.starts_with("b0VIM"))
+    return {};
+  if (is_read && text.size() == kHeadBytes && name != Name::bare)
+    is_read = read_up_to(file, kMaxReadBytes, text);
+  if (!is_read) return Finding{path, Finding::Reason::unsearchable, {"the search for secrets"}};
+  if (is_utf16(text)) std::erase(text, '\0');
+
+  if (name == Name::key_file && text.find("PRIVATE KEY") != std::string::npos)
+    return Finding{path, Finding::Reason::private_key, origin_in(key_files_)};
+  const auto span = matcher_.find(text);
+  if (!span) return {};
+  return Finding{
+      path, static_cast<Finding::Reason>(span->kind),
+      span->origin.source.empty() ? policy::Origin{"the search for secrets"} : span->origin};
+}
+
+std::optional<Finding> Classifier::classify(const std::string& path) const {
+  const Name name = judge_name(sys::parent_of(path), sys::name_of(path));
+  if (name == Name::plain) return {};
+  const sys::Resolved target = sys::resolve(path);
+  if (target.kind != sys::Resolved::Kind::file) return {};
+  const sys::Fd file = sys::try_open(AT_FDCWD, target.real, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  return judge_content(path, name, file.get());
+}
+
+}  // namespace jail::secret_files
