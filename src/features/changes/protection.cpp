@@ -54,7 +54,7 @@ plan::Additions Protection::prepare(const std::shared_ptr<const plan::Plan>& pla
       unmonitored_.emplace(*plan, *choice, additions);
     return additions;
   }
-  markers_.emplace(plan->user);
+  markers_.emplace(plan->user, policy::without_origins(plan->total.filesystem.search_skip));
   if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan, *markers_);
   make_guard();
   return additions;

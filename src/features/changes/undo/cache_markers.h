@@ -1,13 +1,13 @@
-// The files that prove a folder to be a cache, which undo need not record. A command can write such
-// a file, so those that any run has made are remembered in the state folder, and prove nothing. It
-// runs in the supervisor, also for runs that are not recorded, and in `jail apply`. The folders are
-// untrusted.
+// Notes what a run does to the proofs of host/cache_proof.h: the markers that it makes, and the
+// folders that it moves to where the search for secrets would not look. It runs in the supervisor,
+// also for runs that are not recorded, and in `jail apply`. The folders are untrusted.
 #pragma once
 
 #include <string>
 #include <unordered_set>
+#include <utility>
 
-#include "host/user.h"
+#include "host/cache_proof.h"
 #include "sandbox/monitor/write.h"
 #include "sys/text.h"
 
@@ -15,31 +15,29 @@ namespace jail::changes::undo {
 
 class CacheMarkers {
  public:
-  explicit CacheMarkers(const host::User& user) : user_(user) {}
+  /// `unsearched` are the names of folders that the search for secrets may skip without proof.
+  explicit CacheMarkers(const host::User& user, sys::Strings unsearched = {})
+      : proof_(user), unsearched_(std::move(unsearched)) {}
 
   /// The markers' names in lower case. before() must get each write to such a name, and each rename
   /// of a folder.
   static sys::Strings names();
 
-  bool proves_cache(const std::string& folder);
+  bool proves_cache(const std::string& folder) { return proof_.proves_cache(folder); }
   /// The command is blocked.
   void before(const sandbox::monitor::Write& write);
   /// A command's file has been put at `path`. `is_new` says that there was no file.
   void note_applied(const std::string& path, bool is_new);
   /// Stores what a full disk has kept it from storing before. Throws if it still cannot.
-  void save();
+  void save() { proof_.save(); }
 
  private:
-  bool has_trusted(const std::string& folder, const std::string& name);
+  void note_moved_folder(const std::string& from, const std::string& to);
   void note_write(const std::string& path, bool gives_content);
   void distrust(const std::string& folder, const std::string& name);
-  /// Reads what any run has added to the stored list since the last call.
-  void read_distrusted();
 
-  const host::User& user_;
-  std::unordered_set<std::string> distrusted_;
-  std::string unsaved_;
-  off_t bytes_read_ = 0;
+  host::CacheProof proof_;
+  sys::Strings unsearched_;
   /// The paths that this run has found a marker at. `git switch` deletes one and writes it anew.
   std::unordered_set<std::string> found_;
 };
