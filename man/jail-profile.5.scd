@@ -170,8 +170,11 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *filesystem.key_files* = [_pattern_, ...]
 	Like *filesystem.secrets*, but a file is hidden only if it holds a private key. An untrusted project may set it.
 
+*filesystem.config_files* = [_pattern_, ...]
+	Like *filesystem.secrets*, but a file is hidden only if it holds something that the keys under *secrets* describe. Files whose name has no ending always count. An untrusted project may set it.
+
 *filesystem.not_secrets* = [_pattern_, ...]
-	Exceptions to *filesystem.secrets* and *filesystem.key_files*, such as .env.example.
+	Exceptions to *filesystem.secrets*, *filesystem.key_files* and *filesystem.config_files*, such as .env.example.
 
 *filesystem.guard* = [_pattern_, ...]
 	Files that the command can read, but whose changes are held for *jail changes* and *jail apply*. The profile *base* lists the settings of editors, shells and agents. Git's hooks and configuration are always guarded. An untrusted project may set it.
@@ -184,6 +187,26 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *filesystem.monitor* = true | false
 	With false, the run has no write monitor: its writes go to a draft, which is applied when it ends. The default is true, unless *audit.programs* is false. It stays open under an org ceiling that does not name it.
+
+## [secrets]
+
+*secrets.private_keys* = [_text_, ...]
+	Texts that a private key starts with, such as the first line of its PEM form. Jail looks for what the keys under *secrets* describe in small untracked files, in the agent's settings and in the arguments that it logs.
+
+*secrets.tokens* = [_text_, ...]
+	Prefixes of tokens, such as ghp_. At least 16 characters that look generated must follow.
+
+*secrets.names* = [_pattern_, ...]
+	Names of keys, variables, headers and options whose literal value is a secret. A pattern is matched against the name in snake case, so api_key covers apiKey and --api-key. One that ends in a capital is matched against the name as it is written.
+
+*secrets.random_names* = [_pattern_, ...]
+	Like *secrets.names*, but only a value that looks generated is a secret.
+
+*secrets.not_names* = [_pattern_, ...]
+	Exceptions to *secrets.names* and *secrets.random_names*.
+
+*secrets.not_values* = [_pattern_, ...]
+	Values, in lower case, that only stand in for a secret, such as changeme.
 
 ## [home]
 
@@ -260,6 +283,21 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *network.ca_variables* = [_name_, ...]
 	Further environment variables that name a file of certificate authorities.
+
+*network.own_keys_only* = [_host_, ...]
+	Hosts that take only your own credentials. A request with any other key, token or cookie is refused, since it could send your files to someone else's account. The gateways in *network.base_urls* are treated the same. An entry without a port covers every port. An untrusted project may set it. It stays open under an org ceiling that does not name it.
+
+*network.accept_keys* = [_text_, ...]
+	Further keys that those hosts may be sent, such as one that you typed inside the jail. Each is named by the fingerprint in jail's refusal, or by its SHA-256.
+
+*network.accept_logins* = [_host_, ...]
+	Hosts at which the command may log in to any account, without a question.
+
+*network.accept_any_key* = [_host_, ...]
+	Hosts that are exempt from *network.own_keys_only*.
+
+*network.login_commands* = [_text_, ...]
+	The command's subcommands that log in, each as words with spaces between. If you start jail with one, that run may log in without a question.
 
 *network.ask* = true | false
 	Whether jail asks you about a network host that no profile names. By default it asks on a terminal, unless the variable CI is set. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.

@@ -53,6 +53,13 @@ that is named in brackets.
 	Let the command reach a host; without a port, on 80 and 443. \*.example.com
 	is every name below example.com. [network.allow]
 
+*--accept-key* _FINGERPRINT_
+	Let a key that was typed inside go to a model's host. The refusal names its
+	fingerprint. [network.accept_keys]
+
+*--accept-login* _HOST_
+	Let the command log in at a host, without a question. [network.accept_logins]
+
 *--deny* _HOST_
 	Refuse a host, whatever allows it. [network.deny]
 
@@ -228,9 +235,9 @@ Those that list or report take *--json*, and those that work on a project take
 *publish* _SESSION_ [_HOSTPORT_:]_PORT_ [*--remove*]
 	Open a port of a running session on the host's loopback, or close it.
 
-*allow* [*--session* _SESSION_] [*--save*|*--revoke*] [*--read*|*--write*] _HOST_|_PATH_
-	Grant a host or a path to a running session. *--save* remembers it for this
-	project, and *--revoke* forgets it.
+*allow* [*--session* _SESSION_] [*--save*|*--revoke*] [*--read*|*--write*|*--key*] _HOST_|_PATH_|_FINGERPRINT_
+	Grant a host, a path or a key that was typed inside to a running session.
+	*--save* remembers it for this project, and *--revoke* forgets it.
 
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside.

@@ -47,8 +47,14 @@ bool ProxyMonitor::has_secrets_for(const policy::Endpoint& target) const {
       services_, [&](const auto& entry) { return entry.second->has_secrets_for(target); });
 }
 
+bool ProxyMonitor::checks_requests_to(const policy::Endpoint& target) const {
+  return gate_.rules().has_rules(target) || std::ranges::any_of(services_, [&](const auto& entry) {
+           return entry.second->checks_requests_to(target);
+         });
+}
+
 bool ProxyMonitor::inspects(const policy::Endpoint& target) const {
-  return gate_.rules().has_rules(target) || has_secrets_for(target);
+  return checks_requests_to(target) || has_secrets_for(target);
 }
 
 protocol::Settings ProxyMonitor::settings() const {
@@ -160,8 +166,8 @@ sys::Task<ProxyMonitor::Dialled> ProxyMonitor::decide_and_dial(policy::Endpoint 
 // the address check, and is in the audit log.
 protocol::Opened ProxyMonitor::admit(const policy::Endpoint& target, Dialled dialled) {
   connections_.emplace(++last_id_, Permit{target, std::move(dialled.rule)});
-  return {last_id_, inspects(target), gate_.rules().is_host_port(target),
-          std::move(dialled.upstream)};
+  return {last_id_, inspects(target), checks_requests_to(target),
+          gate_.rules().is_host_port(target), std::move(dialled.upstream)};
 }
 
 sys::Task<protocol::Answer> ProxyMonitor::open(policy::Endpoint target, protocol::Use use) {
@@ -189,6 +195,9 @@ protocol::Answer ProxyMonitor::answer(const protocol::CheckName& request) {
   const auto claimed = policy::Host::parse(request.claimed);
   if (!claimed) ipc::throw_malformed("it names no valid host");
   protocol::NameVerdict verdict{.allowed = gate_.may_name(target, *claimed)};
+  // Dialling a host by its address must not take its requests past the check.
+  if (!checks_requests_to(target) && checks_requests_to({*claimed, target.port}))
+    verdict.allowed = false;
   // A port on the user's machine has three names, and the certificates must bear the one that the
   // client used. Under any other name, its request rules would no longer apply.
   const policy::Network& rules = gate_.rules();

@@ -43,6 +43,7 @@ class ProxyMonitor {
     Upstream upstream;
   };
 
+  bool checks_requests_to(const policy::Endpoint& target) const;
   protocol::Settings settings() const;
   void on_message(const protocol::FromProxy& message);
   void on_end();

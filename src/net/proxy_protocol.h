@@ -101,6 +101,7 @@ struct Problem {
 struct Opened {
   ConnectionId connection = 0;
   bool inspected = false;  ///< The target has request rules or a credential.
+  bool checked = false;    ///< Nothing may go there but HTTP requests that have been inspected.
   bool host_port = false;
   Upstream upstream;
 };

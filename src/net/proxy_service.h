@@ -21,6 +21,8 @@ class ProxyService {
   virtual std::string settings() const = 0;
   /// Whether the extension adds secrets to requests for `target`, which are then inspected.
   virtual bool has_secrets_for(const policy::Endpoint& /*target*/) const { return false; }
+  /// Whether the extension has to see all that goes to `target`, which then takes only HTTP.
+  virtual bool checks_requests_to(const policy::Endpoint& /*target*/) const { return false; }
 
   /// A sys::Error is thrown again in the extension. For a question that no honest proxy asks, call
   /// ipc::throw_malformed(), which ends the proxy.

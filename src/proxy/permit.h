@@ -29,6 +29,8 @@ class Permit {
   const policy::Endpoint& target() const { return target_; }
   /// Whether requests have to be read, and so their TLS terminated in the proxy.
   bool is_inspected() const { return opened_.inspected; }
+  /// Whether anything but such requests has to be refused.
+  bool is_checked() const { return opened_.checked; }
   bool is_host_port() const { return opened_.host_port; }
   /// Whether the first connect() will give a stream that takes only HTTP requests.
   bool takes_only_http() const {

@@ -80,7 +80,9 @@ sys::Task<> Tunnel::carry() {
   }
   if (next == Next::open_tls) co_return co_await open_tls();
   if (next == Next::refuse) {
-    permit_->refuse("it has rules for requests, and this was not HTTP");
+    permit_->refuse(context_.network.has_rules(permit_->target())
+                        ? "it has rules for requests, and this was not HTTP"
+                        : "it takes only your own keys, and this was not HTTP");
     co_return client_.abort();
   }
   if (next == Next::deny) {
@@ -116,7 +118,7 @@ sys::Task<Tunnel::Next> Tunnel::screen() {
     if (!passed) co_return Next::deny;
     if (permit_->is_inspected()) co_return Next::open_tls;
   }
-  if (context_.network.has_rules(permit_->target()) && !input.empty()) co_return Next::refuse;
+  if (permit_->is_checked() && !input.empty()) co_return Next::refuse;
   input.erase(0, sent_ahead_);
   co_return Next::relay;
 }

@@ -107,7 +107,8 @@ TEST_CASE_METHOD(OauthLab,
                  "broker oauth: a login made inside serves every project, beside the host's") {
   const Result login = run(script(R"(
       curl -s -d grant_type=authorization_code -d code=1 https://b.test/token
-      sed -i s/pro/team/ ~/.acme/login.json)"));
+      sed -i s/pro/team/ ~/.acme/login.json)",
+                                  {"--accept-login", "b.test"}));
   CHECK_THAT(login.out, has("at-jailplaceholder") && !has("real-"));
   CHECK_THAT(login.err,
              has("saved a new acme login") && has("rm ~/.local/state/jail/logins/acme.json"));

@@ -11,7 +11,8 @@ namespace jail::approvals {
 
 int allow_command(const cli::Call& call) {
   using Kind = AllowRequest::Kind;
-  constexpr const char* kUsage = "allow [--session S] [--save] [--read|--write] HOST|PATH";
+  constexpr const char* kUsage =
+      "allow [--session S] [--save] [--read|--write|--key] HOST|PATH|FINGERPRINT";
   AllowRequest request;
   bool save = false;
   bool revoke = false;
@@ -22,6 +23,8 @@ int allow_command(const cli::Call& call) {
   parser.flag("--revoke", "Forget what --save has remembered", revoke);
   parser.flag("--read", "The word is a path, to be read", [&] { request.kind = Kind::read; });
   parser.flag("--write", "The word is a path, to be written", [&] { request.kind = Kind::write; });
+  parser.flag("--key", "The word is the fingerprint of a key that was typed inside",
+              [&] { request.kind = Kind::key; });
   cli::add_project_option(parser, request.project);
   const sys::Strings words = parser.parse(call.words, 1);
   if (words.empty() || words[0].empty())

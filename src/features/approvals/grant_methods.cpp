@@ -19,15 +19,16 @@ void unpublish(supervisor::Call& call) {
 void allow(supervisor::Call& call) {
   if (call.params.size() != 1)
     throw supervisor::RpcError(supervisor::RpcError::wrong_parameters,
-                               "give one of host, read and write");
+                               "give one of host, read, write and key");
   const supervisor::RunContext& context = call.session.context;
   if (call.params.contains("host")) return grant_hosts(context, call.text("host"), "allow");
+  if (call.params.contains("key")) return grant_key(context, call.text("key"));
   const bool writable = call.params.contains("write");
   grant_path(context, call.text(writable ? "write" : "read"), writable);
 }
 
 constexpr supervisor::Method kMethods[] = {
-    {"allow", "host read write", allow},
+    {"allow", "host read write key", allow},
     {"publish", "port host_port", publish},
     {"unpublish", "host_port", unpublish},
 };

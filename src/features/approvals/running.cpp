@@ -4,6 +4,7 @@
 
 #include "features/approvals/asker.h"
 #include "features/approvals/host_commands.h"
+#include "features/approvals/key_asker.h"
 #include "features/approvals/settings.h"
 #include "supervisor/session/session.h"
 
@@ -25,6 +26,7 @@ RunningApprovals::RunningApprovals(const supervisor::RunContext& context) {
   if (session.has_display() && asks(context.plan, session.display().is_detached())) {
     const std::chrono::milliseconds timeout(context.plan.found<Approvals>().ask_timeout.value);
     asker_ = start_asking(context, questions_.emplace(context.loop, session.display(), timeout));
+    key_asker_ = start_asking_about_keys(context, *questions_);
   }
   host_commands_ = start_host_commands(context, questions_ ? &*questions_ : nullptr);
 }

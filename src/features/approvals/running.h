@@ -1,5 +1,5 @@
-// The questions of one session, and the two things that ask them: unlisted domains and host
-// commands. It lives in the supervisor. The requests behind the questions are not trusted.
+// The questions of one session, and what asks them: unlisted domains, keys and host commands.
+// It lives in the supervisor. The requests behind the questions are not trusted.
 #pragma once
 
 #include <memory>
@@ -20,6 +20,7 @@ class RunningApprovals : public supervisor::RunningFeature {
  private:
   std::optional<Questions> questions_;  ///< Empty if this run does not ask.
   std::unique_ptr<supervisor::RunningFeature> asker_;
+  std::unique_ptr<supervisor::RunningFeature> key_asker_;
   std::unique_ptr<supervisor::RunningFeature> host_commands_;
 };
 

@@ -54,10 +54,10 @@ Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& en
   return {info, [secret = SecretValue{value, info.placeholder}] { return secret; }};
 }
 
-class RunningBroker final : public supervisor::RunningFeature {
+class RunningBroker final : public RunningCredentials {
  public:
   explicit RunningBroker(const supervisor::RunContext& context)
-      : context_(context), vault_(context.loop, context.egress) {
+      : context_(context), ring_(context.plan), vault_(context.loop, context.egress, ring_) {
     const Broker& settings = context.plan.found<Broker>();
     SecretReader reader(context.plan.paths);
     for (const auto& entry : settings.credentials) {
@@ -85,6 +85,8 @@ class RunningBroker final : public supervisor::RunningFeature {
     service_ = context.egress.add_service(kExtensionName, vault_);
   }
 
+  KeyRing& key_ring() override { return ring_; }
+
   void finish(supervisor::Outcome& /*outcome*/) override {
     for (const auto& login : logins_) login->finish();
     if (context_.plan.request.verbosity == plan::Verbosity::quiet) return;
@@ -100,6 +102,7 @@ class RunningBroker final : public supervisor::RunningFeature {
 
  private:
   const supervisor::RunContext& context_;
+  KeyRing ring_;
   Vault vault_;
   std::vector<std::shared_ptr<BrokeredLogin>> logins_;
   net::Opening service_;
@@ -131,6 +134,14 @@ plan::Rows rows_of(const plan::Plan& plan) {
   }
   for (const auto& [name, origin] : settings.expose)
     rows.push_back({"exposed", name, origin.str()});
+  const KeyRules& rules = plan.settings<KeyRules>();
+  for (const auto& [kind, list] : {std::pair("own keys only", &settings.own_key_hosts),
+                                   {"any key", &rules.accept_any_key},
+                                   {"any login", &rules.accept_logins}}) {
+    for (const auto& [hosts, origin] : *list) rows.push_back({kind, hosts.str(), origin.str()});
+  }
+  for (const auto& [fingerprint, origin] : rules.accept_keys)
+    rows.push_back({"accepted key", fingerprint, origin.str()});
   for (const auto& [rule, origin] : plan.total.network.rules)
     rows.push_back({"rule", rule.str(), origin.str()});
   return rows;
@@ -151,10 +162,20 @@ void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   explanation.under({"credentials", "Credentials and requests"}) = rows_of(plan);
 }
 
+std::span<const policy::Key> every_key() {
+  static const std::vector<policy::Key> all = [] {
+    std::vector<policy::Key> rows(keys().begin(), keys().end());
+    std::ranges::copy(key_rule_keys(), std::back_inserter(rows));
+    return rows;
+  }();
+  return all;
+}
+
 }  // namespace
 
 const Feature kFeature{
-    .keys = keys,
+    .keys = every_key,
+    .options = key_rule_options,
     .contribute = contribute,
     .explain = explain,
     .start = start,

@@ -4,6 +4,7 @@
 
 #include "features/credentials/environment.h"
 #include "features/credentials/gateways.h"
+#include "features/credentials/key_rules.h"
 #include "features/credentials/login_file.h"
 #include "features/credentials/source.h"
 #include "host/search_path.h"
@@ -161,6 +162,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   follow_gateways(broker, plan.paths, plan.request.argv);
   find_credentials(plan, broker, out);
   choose_logins(broker, plan.paths, out);
+  broker.own_key_hosts = own_key_hosts(plan);
   if (!needs_broker(broker, plan.total.network)) return out;
 
   sys::Environment inside = variables_inside(plan, broker);

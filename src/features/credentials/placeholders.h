@@ -21,7 +21,8 @@ constexpr const char* kAwsKeyId = "AKIAJAILPLACEHOLDER0";
 plan::Contribution contribute(const plan::PartialPlan& plan);
 
 inline bool needs_broker(const Broker& broker, const policy::Network& network) {
-  return !broker.credentials.empty() || !broker.logins.empty() || !network.rules.empty();
+  return !broker.credentials.empty() || !broker.logins.empty() || !network.rules.empty() ||
+         !broker.own_key_hosts.empty();
 }
 
 }  // namespace jail::credentials

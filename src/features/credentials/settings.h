@@ -80,6 +80,7 @@ struct Broker {
   policy::List<OauthLogin> logins;
   policy::List<std::string> expose;
   policy::List<std::string> ca_variables;
+  policy::List<policy::HostPattern> own_key_hosts;  ///< See key_rules.h.
   sys::Strings ca_files;  ///< The files that those variables name on the user's machine.
 };
 

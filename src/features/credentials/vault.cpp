@@ -13,6 +13,15 @@ namespace {
 constexpr auto kMaxLockTime = 3 * net::kConnectTime + kTokenTime;
 constexpr int64_t kMaxTokenLifetime = 10'000'000'000;
 
+void require_fingerprints(const sys::Strings& fingerprints) {
+  static const size_t size = fingerprint_of("").size();
+  const auto is_valid = [](const std::string& text) {
+    return text.size() == size && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+  };
+  if (fingerprints.size() > kMaxPresentedKeys || !std::ranges::all_of(fingerprints, is_valid))
+    ipc::throw_malformed("it names too many keys, or one by no fingerprint");
+}
+
 }  // namespace
 
 void Vault::add(std::shared_ptr<TokenStore> login) {
@@ -27,11 +36,12 @@ std::vector<policy::HostPattern> Vault::hosts() const {
   };
   for (const Secret& secret : secrets_) std::ranges::for_each(secret.info.scopes, add_hosts);
   for (const Login& login : logins_) add_hosts(login.info.endpoint);
+  add_hosts(ring_.hosts());
   return names;
 }
 
 std::string Vault::settings() const {
-  VaultSettings settings;
+  VaultSettings settings{.own_key_hosts = ring_.hosts()};
   for (const Secret& secret : secrets_) settings.secrets.push_back(secret.info);
   for (const Login& login : logins_) settings.logins.push_back(login.info);
   return ipc::encode(settings).bytes;
@@ -55,6 +65,11 @@ net::protocol::FeatureAnswer Vault::answer(const net::ProxyConnection& connectio
         result = ipc::encode(begin(connection.id, target, asked));
       },
       [&](const SaveTokens& asked) { result = ipc::encode(save(connection.id, asked)); },
+      [&](const CheckKeys& asked) { result = ipc::encode(judge(target, asked)); },
+      [&](const NoteIssued& asked) {
+        require_fingerprints(asked.fingerprints);
+        ring_.add_issued(target, asked);
+      },
       [&](const EndExchange& /*asked*/) { forget(connection.id); }};
   std::visit(handle, ipc::decode<VaultQuestion>({std::move(question)}));
   return {std::move(result.bytes)};
@@ -95,6 +110,8 @@ std::optional<SecretValue> Vault::begin(ConnectionId connection, const policy::E
   if (asked.login >= logins_.size() || !logins_[asked.login].info.endpoint.covers(target)) {
     ipc::throw_malformed(sys::format("it asks for a login that {} does not issue", target.str()));
   }
+  if (asked.new_login && !ring_.expects_login(target))
+    throw sys::Error("the user has not agreed to a new one");
   TokenStore& store = *logins_[asked.login].store;
   TokenStore::Lock lock = store.try_lock(asked.new_login);
   if (!lock) return std::nullopt;
@@ -103,6 +120,22 @@ std::optional<SecretValue> Vault::begin(ConnectionId connection, const policy::E
   expiry->start(kMaxLockTime, [this, connection] { forget(connection); });
   exchanges_[connection] = {&store, asked.new_login, std::move(lock), std::move(expiry)};
   return token;
+}
+
+KeyVerdict Vault::judge(const policy::Endpoint& target, const CheckKeys& asked) {
+  std::vector<PresentedKey> keys;
+  sys::Strings fingerprints;
+  for (const auto& [place, fingerprint, ending, logs_in] : asked.keys) {
+    keys.push_back({net::sanitize(place), fingerprint, net::sanitize(ending), logs_in});
+    fingerprints.push_back(fingerprint);
+  }
+  require_fingerprints(fingerprints);
+  // The command may have a copy of a key that is also brokered.
+  for (const auto& [info, read] : secrets_) {
+    if (info.in_doubt || !info.covers(target)) continue;
+    for (const auto& line : sys::split(read().value, '\n')) ring_.accept_key(fingerprint_of(line));
+  }
+  return ring_.judge(target, keys);
 }
 
 Tokens Vault::save(ConnectionId connection, const SaveTokens& asked) {

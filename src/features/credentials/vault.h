@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include "features/credentials/key_ring.h"
 #include "features/credentials/vault_protocol.h"
 #include "net/egress.h"
 #include "net/proxy_service.h"
@@ -36,18 +37,22 @@ class TokenStore {
 
 class Vault final : public net::ProxyService {
  public:
-  Vault(sys::Loop& loop, const net::Egress& egress) : loop_(loop), egress_(egress) {}
+  Vault(sys::Loop& loop, const net::Egress& egress, KeyRing& ring)
+      : loop_(loop), egress_(egress), ring_(ring) {}
 
   void add(Secret secret) { secrets_.push_back(std::move(secret)); }
   void add(std::shared_ptr<TokenStore> login);
 
-  /// Every host that a secret may be sent to.
+  /// Every host that a secret may be sent to, or whose keys are checked.
   std::vector<policy::HostPattern> hosts() const;
   /// The placeholders that were sent without being replaced.
   std::vector<net::Refusal> unswapped() const { return unswapped_.list(); }
 
   std::string settings() const override;
   bool has_secrets_for(const policy::Endpoint& target) const override;
+  bool checks_requests_to(const policy::Endpoint& target) const override {
+    return ring_.hosts().covers(target);
+  }
   net::protocol::FeatureAnswer answer(const net::ProxyConnection& connection,
                                       std::string question) override;
   void forget(net::protocol::ConnectionId connection) override { exchanges_.erase(connection); }
@@ -73,9 +78,11 @@ class Vault final : public net::ProxyService {
   std::optional<SecretValue> begin(ConnectionId connection, const policy::Endpoint& target,
                                    const BeginExchange& asked);
   Tokens save(ConnectionId connection, const SaveTokens& asked);
+  KeyVerdict judge(const policy::Endpoint& target, const CheckKeys& asked);
 
   sys::Loop& loop_;
   const net::Egress& egress_;
+  KeyRing& ring_;
   std::vector<Secret> secrets_;
   std::vector<Login> logins_;
   std::map<ConnectionId, Exchange> exchanges_;

@@ -26,6 +26,9 @@ struct SecretInfo {
   bool is_token = false;
   /// A key that signs requests. The placeholder then stands for its id.
   bool signs = false;
+  /// A jailed command could have written its source, so the user has to accept it like a key that
+  /// was typed inside.
+  bool in_doubt = false;
 
   bool covers(const policy::Endpoint& target) const;
 };
@@ -40,12 +43,26 @@ struct VaultSettings {
   std::vector<SecretInfo>
       secrets;  ///< Of those that share a placeholder, the last that matches a request is used.
   std::vector<LoginInfo> logins;
+  policy::Scope own_key_hosts;  ///< These take only the user's credentials.
 };
 
 struct SecretValue {
   /// "" if there is none. For a key that signs: its id, secret and session token, a line each.
   std::string value;
   std::string mask;  ///< What takes its place in a response.
+};
+
+/// A credential in a request that is no placeholder.
+struct PresentedKey {
+  std::string place;  ///< For people, such as "the header x-api-key".
+  std::string fingerprint;
+  std::string ending;    ///< Its last few characters, if it is long. Only a question shows them.
+  bool logs_in = false;  ///< A one-time code, which is traded for the tokens of some account.
+};
+
+struct KeyVerdict {
+  std::optional<uint32_t> stranger;  ///< The index of the first key that is not the user's.
+  bool asking = false;               ///< The user is being asked about it.
 };
 
 // The questions. Secrets and logins are named by their index in VaultSettings.
@@ -71,8 +88,17 @@ struct SaveTokens {
   std::optional<int64_t> lifetime;  ///< In seconds.
 };
 struct EndExchange {};
+/// May a request carry these? Gives a KeyVerdict. Repeat it for as long as the user is being asked.
+struct CheckKeys {
+  std::vector<PresentedKey> keys;
+};
+/// The connection's target has issued these to the user.
+struct NoteIssued {
+  sys::Strings fingerprints;
+  bool by_login = false;  ///< A login's tokens are meant for other hosts than their issuer.
+};
 
-using VaultQuestion =
-    std::variant<GetSecrets, NoteUnswapped, BeginExchange, SaveTokens, EndExchange>;
+using VaultQuestion = std::variant<GetSecrets, NoteUnswapped, BeginExchange, SaveTokens,
+                                   EndExchange, CheckKeys, NoteIssued>;
 
 }  // namespace jail::credentials

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "features/approvals/operations/saved_grants.h"
+#include "features/credentials/key_rules.h"
 #include "plan/inside.h"
 #include "plan/plan.h"
 #include "policy/entries.h"
@@ -15,7 +16,7 @@ namespace {
 
 /// The parameter of the control socket's `allow`, which for a path is also the key in a profile.
 std::string name_of_kind(AllowRequest::Kind kind) {
-  constexpr const char* kNames[] = {"host", "read", "write"};
+  constexpr const char* kNames[] = {"host", "read", "write", "key"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -23,6 +24,12 @@ policy::Item item_for(const host::User& user, const AllowRequest& request) {
   if (request.kind == AllowRequest::Kind::host) {
     policy::Item item = policy::option_item("network.allow", "jail allow", request.subject);
     item.value.text = policy::host_pattern(item.value).str();
+    return item;
+  }
+  if (request.kind == AllowRequest::Kind::key) {
+    policy::Item item =
+        policy::option_item(credentials::kAcceptKeys, "jail allow", request.subject);
+    item.value.text = credentials::parse_fingerprint(item.value);
     return item;
   }
   const std::string path = user.expand(request.subject, host::current_directory());

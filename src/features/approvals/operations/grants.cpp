@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "features/audit/log.h"
+#include "features/credentials/key_ring.h"
 #include "host/state.h"
 #include "plan/live_grant.h"
 #include "policy/entries.h"
+#include "policy/org/ceiling.h"
 #include "sys/format.h"
 
 namespace jail::approvals {
@@ -29,6 +31,17 @@ void grant_hosts(const supervisor::RunContext& context, const std::string& patte
   record_grant(context, "host", hosts.str(), by, "session");
   context.current_plan = std::move(widened.plan);
   context.egress.allow({hosts, item.value.origin});
+}
+
+void grant_key(const supervisor::RunContext& context, const std::string& fingerprint) {
+  const policy::Item item =
+      policy::option_item(credentials::kAcceptKeys, "jail allow", fingerprint);
+  const std::string key = credentials::parse_fingerprint(item.value);
+  if (const std::string line = policy::ceiling_against(context.plan.policy, item); !line.empty())
+    throw sys::Error(sys::format("that is beyond your organisation's policy ({})", line));
+  record_grant(context, "key", key, "allow", "session");
+  if (auto* broker = context.find<credentials::RunningCredentials>())
+    broker->key_ring().accept_key(key);
 }
 
 void grant_path(const supervisor::RunContext& context, const std::string& path, bool writable) {

@@ -12,6 +12,8 @@ namespace jail::approvals {
 /// `by` is "allow" or "ask". The organisation's policy, a `deny` and `offline` each override the
 /// grant.
 void grant_hosts(const supervisor::RunContext& context, const std::string& pattern, const char* by);
+/// Lets a key that was typed inside go to the hosts that take only the user's own.
+void grant_key(const supervisor::RunContext& context, const std::string& fingerprint);
 /// Mounts an absolute path of the host's.
 void grant_path(const supervisor::RunContext& context, const std::string& path, bool writable);
 void publish_port(const supervisor::RunContext& context, policy::PublishedPort port);

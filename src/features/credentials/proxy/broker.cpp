@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/credentials/proxy/bounds.h"
+#include "features/credentials/proxy/key_check.h"
 #include "features/credentials/proxy/oauth.h"
 #include "features/credentials/proxy/response_mask.h"
 #include "features/credentials/proxy/sigv4.h"
@@ -23,7 +24,10 @@ sigv4::Key signing_key_in(const std::string& lines) {
 class RequestBroker final : public proxy::Extension {
  public:
   RequestBroker(sys::Loop& loop, proxy::ServiceLink vault, VaultSettings settings)
-      : loop_(loop), vault_(std::move(vault)), logins_(std::move(settings.logins)) {
+      : loop_(loop),
+        vault_(std::move(vault)),
+        logins_(std::move(settings.logins)),
+        own_key_hosts_(std::move(settings.own_key_hosts)) {
     for (SecretInfo& info : settings.secrets) secrets_.push_back({std::move(info)});
   }
 
@@ -32,6 +36,8 @@ class RequestBroker final : public proxy::Extension {
  private:
   bool has_secrets_for(const policy::Endpoint& target) const;
   sys::Task<> fetch_secrets(const proxy::Permit& permit);
+  sys::Task<std::unique_ptr<KeyCheck>> check_keys(const proxy::OutgoingRequest& request,
+                                                  proxy::Passage& passage);
   sys::Task<> report(const proxy::Permit& permit, const PlaceholderSwap& swap);
   sys::Task<> hold_body(proxy::HttpReader& reader, size_t limit, proxy::Passage& passage);
   sys::Task<> sign(const proxy::OutgoingRequest& request, const Destination& destination,
@@ -42,6 +48,7 @@ class RequestBroker final : public proxy::Extension {
   proxy::ServiceLink vault_;
   std::vector<KnownSecret> secrets_;
   std::vector<LoginInfo> logins_;
+  policy::Scope own_key_hosts_;
   Masks masks_;  // For every secret that this process has had.
   size_t held_bytes_ = 0;
 };
@@ -50,12 +57,13 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
   const policy::Endpoint& target = request.permit.target();
   proxy::HttpHead& head = request.reader.head();
   PlaceholderSwap swap(secrets_);
-  if (request.judged == nullptr || !has_secrets_for(target)) {
+  if (request.judged == nullptr || (!has_secrets_for(target) && !own_key_hosts_.covers(target))) {
     swap.watch(head);
     co_return co_await report(request.permit, swap);
   }
   // Even a request without a placeholder needs them, as its response could repeat an earlier one.
   co_await fetch_secrets(request.permit);
+  std::unique_ptr<KeyCheck> check = co_await check_keys(request, passage);
   // No secret can be found in what is compressed.
   head.set("Accept-Encoding", "identity");
   head.erase("Sec-WebSocket-Extensions");
@@ -64,7 +72,9 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
   const bool swapped = swap.swap(head, destination);
   // Nor in an echo that is fetched a few bytes at a time.
   if (swapped) head.erase("Range");
-  passage.filter = std::make_unique<ResponseMask>(masks_, request.permit, swapped);
+  if (swapped && check) check->note_own_secret();
+  passage.filter =
+      std::make_unique<ResponseMask>(masks_, request.permit, swapped, std::move(check));
   co_await sign(request, destination, swap, passage);
   co_await report(request.permit, swap);
   if (destination.confidential) co_await begin_token_exchange(request, passage);
@@ -98,6 +108,39 @@ sys::Task<> RequestBroker::fetch_secrets(const proxy::Permit& permit) {
       masks_.add(value, mask);
     }
   }
+}
+
+/// Null if any key may go to the request's target.
+sys::Task<std::unique_ptr<KeyCheck>> RequestBroker::check_keys(
+    const proxy::OutgoingRequest& request, proxy::Passage& passage) {
+  const policy::Endpoint& target = request.permit.target();
+  const proxy::HttpHead& head = request.reader.head();
+  const bool own_keys_only = own_key_hosts_.covers(target);
+  const bool to_login = std::ranges::any_of(logins_, [&](const LoginInfo& login) {
+    return login.endpoint.matches(target, *request.judged);
+  });
+  if (!own_keys_only && !to_login) co_return nullptr;
+
+  const bool is_opaque =
+      head.is_compressed() ||
+      sys::lower(sys::join(head.values("Content-Type"), "")).find("multipart/") !=
+          std::string::npos;
+  const bool to_token_endpoint = to_login || sys::lower(request.judged->path).ends_with("/token");
+  if (to_token_endpoint && is_opaque) {
+    throw request.permit.refuse(*request.judged,
+                                "a request for tokens must be a plain form or JSON");
+  }
+  const uint64_t size =
+      request.reader.is_chunked() ? UINT64_MAX : request.reader.length().value_or(0);
+  if (size > 0 && (to_token_endpoint || (size <= kMaxSearchedBody && !is_opaque)))
+    co_await hold_body(request.reader, kMaxTokenMessage, passage);
+
+  auto check = std::make_unique<KeyCheck>(loop_, vault_, secrets_, request.permit);
+  const auto reach = own_keys_only ? KeyCheck::Reach::whole_request : KeyCheck::Reach::grant_only;
+  const std::optional<std::string> body = size == 0 ? "" : passage.body;
+  co_await check->admit(head, *request.judged, body, reach);
+  if (!own_keys_only) check.reset();
+  co_return check;
 }
 
 // The request waits for this, since what a required audit log cannot record must not happen.

@@ -11,6 +11,7 @@ void ResponseMask::filter_head(proxy::HttpHead& head) {
     throw permit_.refuse("it compressed a response unasked, which could hide a secret");
   }
   masks_.apply(head);
+  if (check_) check_->see_response(head);
 }
 
 sys::Task<bool> ResponseMask::pass_on(proxy::HttpReader& response, net::Stream& client) {
@@ -20,6 +21,7 @@ sys::Task<bool> ResponseMask::pass_on(proxy::HttpReader& response, net::Stream& 
   if (length > 0 && length <= kMaxWholeResponse && !events) {
     std::string body = co_await response.collect(kMaxWholeResponse);
     masks_.apply(body);
+    if (check_) check_->see_body(body, true);
     head.set("Content-Length", std::to_string(body.size()));
     body.insert(0, head.str());
     co_return co_await client.write(body);
@@ -37,6 +39,7 @@ sys::Task<bool> ResponseMask::copy_body(proxy::HttpReader& response, net::Stream
     std::string piece;
     last = co_await response.read_some(piece);
     piece = flow.pass(std::move(piece), last);
+    if (check_) check_->see_body(piece, last);
     if (chunked && !piece.empty()) piece = sys::format("{:x}\r\n{}\r\n", piece.size(), piece);
     if (chunked && last) piece += "0\r\n\r\n";
     const bool taken = co_await client.write(piece);

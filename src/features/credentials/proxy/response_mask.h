@@ -2,6 +2,7 @@
 // process.
 #pragma once
 
+#include "features/credentials/proxy/key_check.h"
 #include "features/credentials/proxy/mask.h"
 #include "proxy/http/response_filter.h"
 #include "proxy/permit.h"
@@ -10,9 +11,13 @@ namespace jail::credentials {
 
 class ResponseMask final : public proxy::ResponseFilter {
  public:
-  /// `masks` and `permit` must outlive it.
-  ResponseMask(const Masks& masks, proxy::Permit& permit, bool request_has_secret)
-      : masks_(masks), permit_(permit), request_has_secret_(request_has_secret) {}
+  /// `masks` and `permit` must outlive it. `check`, unless it is null, is shown the response.
+  ResponseMask(const Masks& masks, proxy::Permit& permit, bool request_has_secret,
+               std::unique_ptr<KeyCheck> check)
+      : masks_(masks),
+        permit_(permit),
+        request_has_secret_(request_has_secret),
+        check_(std::move(check)) {}
 
   void filter_head(proxy::HttpHead& head) override;
   sys::Task<bool> pass_on(proxy::HttpReader& response, net::Stream& client) override;
@@ -25,6 +30,7 @@ class ResponseMask final : public proxy::ResponseFilter {
   const Masks& masks_;
   proxy::Permit& permit_;
   bool request_has_secret_;
+  std::unique_ptr<KeyCheck> check_;
 };
 
 }  // namespace jail::credentials
