@@ -57,6 +57,9 @@ struct Feature {
   /// Adds its rows to `jail explain` and to the first record of the audit log.
   void (*explain)(const plan::Plan&, plan::Explanation&) = nullptr;
 
+  /// What it adds when a running session is granted a path. The plan has that grant already.
+  plan::Contribution (*contribute_to_grant)(const plan::PartialPlan&) = nullptr;
+
   /// Starts what it does beside the command. Returns null if this run has no use for that.
   std::unique_ptr<supervisor::RunningFeature> (*start)(const supervisor::RunContext&) = nullptr;
   /// Its part in the confined proxy process, where bytes from the command or the network are

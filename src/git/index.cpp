@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <unordered_set>
 #include <utility>
 
 #include "git/index_reader.h"
@@ -26,14 +27,71 @@ void read_index_file(sys::Fd file, size_t id_bytes, const Visit& visit) {
     entry = reader.next();
 }
 
-void read_index(const host::Repository& repository, const Visit& visit) {
-  for (const auto& entry : sys::list_directory(AT_FDCWD, repository.git_dir)) {
-    if (entry.name == "index" || entry.name.starts_with("sharedindex.")) {
-      read_index_file(sys::try_open(AT_FDCWD, sys::join_path(repository.git_dir, entry.name),
-                                    O_RDONLY | O_NONBLOCK),
-                      id_bytes_in(repository.common_dir), visit);
+/// Takes a bitmap in git's EWAH form off the start of `bytes`.
+std::vector<bool> take_bitmap(std::string_view& bytes) {
+  constexpr size_t kMaxBits = size_t{1} << 26;
+  const auto take = [&](size_t count) {
+    const std::string_view piece = bytes.substr(0, count);
+    bytes.remove_prefix(piece.size());
+    return number_in(piece);
+  };
+  const size_t size = std::min<size_t>(take(4), kMaxBits);
+  std::vector<bool> bits;
+  uint64_t literals = 0;
+  for (uint64_t words = take(4); words > 0 && !bytes.empty(); --words) {
+    const uint64_t word = take(8);
+    if (literals > 0) {
+      --literals;
+      for (int bit = 0; bit < 64 && bits.size() < size; ++bit)
+        bits.push_back((word >> bit & 1) != 0);
+    } else {
+      bits.resize(std::min<size_t>(size, bits.size() + (word >> 1 & 0xffffffff) * 64),
+                  (word & 1) != 0);
+      literals = word >> 33;
     }
   }
+  take(4);
+  return bits;
+}
+
+/// A split index names a shared file, and says which of that file's entries are deleted, and which
+/// are replaced by its own first entries. Those have no path.
+void read_shared_index(const std::string& git_dir, size_t id_bytes, const Visit& visit) {
+  const auto read = [&](const std::string& name) {
+    return IndexReader(sys::try_open(AT_FDCWD, git_dir + name, O_RDONLY | O_NONBLOCK), id_bytes);
+  };
+  IndexReader whole = read("/index");
+  while (whole.next() != nullptr) continue;
+  const std::string link = whole.extension("link");
+  if (link.size() < id_bytes) return;
+  std::string_view bitmaps = std::string_view(link).substr(id_bytes);
+  const std::vector<bool> deleted = take_bitmap(bitmaps);
+  const std::vector<bool> replaced = take_bitmap(bitmaps);
+
+  IndexReader replacements = read("/index");
+  IndexReader shared = read("/sharedindex." + sys::to_hex(link.substr(0, id_bytes)));
+  size_t position = 0;
+  for (const IndexEntry* old = shared.next(); old != nullptr; old = shared.next(), ++position) {
+    const IndexEntry* newer =
+        position < replaced.size() && replaced[position] ? replacements.next() : old;
+    if (newer == nullptr || (position < deleted.size() && deleted[position])) continue;
+    IndexEntry entry = *newer;
+    entry.path = old->path;
+    if (!visit(entry)) return;
+  }
+}
+
+/// The entries of a split index come in two sorted series, and `visit` can stop each.
+void read_index(const host::Repository& repository, const Visit& visit) {
+  const size_t id_bytes = id_bytes_in(repository.common_dir);
+  const auto is_shared = [](const sys::Entry& entry) {
+    return entry.name.starts_with("sharedindex.");
+  };
+  if (std::ranges::any_of(sys::list_directory(AT_FDCWD, repository.git_dir), is_shared))
+    read_shared_index(repository.git_dir, id_bytes, visit);
+  read_index_file(sys::try_open(AT_FDCWD, repository.git_dir + "/index", O_RDONLY | O_NONBLOCK),
+                  id_bytes,
+                  [&](const IndexEntry& entry) { return entry.path.empty() || visit(entry); });
 }
 
 std::vector<IndexEntry> index_entries(const host::Repository& repository, sys::Strings paths) {
@@ -44,9 +102,19 @@ std::vector<IndexEntry> index_entries(const host::Repository& repository, sys::S
   for (auto& path : paths) path += '0';
   const std::string last = *std::max_element(paths.begin(), paths.end());
   for (auto& path : paths) path.pop_back();
+  const std::unordered_set<std::string_view> wanted(paths.begin(), paths.end());
+  const auto is_wanted = [&](std::string_view path) {
+    // A few comparisons are quicker than a hash for each folder on the way.
+    if (paths.size() <= 16)
+      return std::ranges::any_of(paths, [&](auto& top) { return sys::is_within(path, top); });
+    for (size_t end = path.size(); end != std::string_view::npos; end = path.rfind('/')) {
+      path = path.substr(0, end);
+      if (wanted.contains(path)) return true;
+    }
+    return false;
+  };
   read_index(repository, [&](const IndexEntry& entry) {
-    if (std::any_of(paths.begin(), paths.end(),
-                    [&](auto& top) { return sys::is_within(entry.path, top); })) {
+    if (is_wanted(entry.path)) {
       found.push_back(entry);
       found.back().id = sys::to_hex(entry.id);
     }
@@ -92,6 +160,14 @@ std::set<std::string> tracked_folders(const std::string& top, const sys::Strings
     return true;
   });
   return folders;
+}
+
+void each_tracked(const host::Repository& repository,
+                  const std::function<void(const IndexEntry&)>& visit) {
+  read_index(repository, [&](const IndexEntry& entry) {
+    visit(entry);
+    return true;
+  });
 }
 
 void each_entry(sys::Fd index, const std::string& common_dir,

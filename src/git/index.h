@@ -31,6 +31,10 @@ std::map<std::string, IndexEntry> tracked_at(const std::string& project, const s
 /// The folders of the work tree `top` that hold a tracked file and have one of these names.
 std::set<std::string> tracked_folders(const std::string& top, const sys::Strings& names);
 
+/// Visits each entry of the repository's index, also if that is split. The ids are left in binary.
+void each_tracked(const host::Repository& repository,
+                  const std::function<void(const IndexEntry&)>& visit);
+
 /// Reads an index file of the repository at `common_dir`. The ids are left in binary.
 void each_entry(sys::Fd index, const std::string& common_dir,
                 const std::function<void(const IndexEntry&)>& visit);

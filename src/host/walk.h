@@ -1,10 +1,7 @@
-// A bounded search of the project for names that match patterns. The search for secret files
-// uses it, outside the jail. The tree is untrusted, so no symlink is followed.
+// Helpers for walks through a project, outside the jail. The tree is untrusted.
 #pragma once
 
 #include <bitset>
-#include <functional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -25,38 +22,17 @@ class PatternSet {
                                                     const std::string& name,
                                                     bool is_directory) const;
   bool covers(const std::string& path, bool is_directory) const;
-  /// The components of the patterns that have no wildcard.
-  const sys::Strings& literal_names() const { return literal_names_; }
 
  private:
   policy::Patterns patterns_;
-  sys::Strings literal_names_;
+  /// For each pattern that is a name alone, or a star and an ending: that text. Otherwise "".
+  sys::Strings simple_forms_;
   // A quick filter: most names can be ruled out by their first and last letters. Each pattern sets
   // bits in one of these.
   std::bitset<1024> both_letters_;
   std::bitset<256> first_letters_;
   std::bitset<256> last_letters_;
 };
-
-/// The limits of a search of the project. It is breadth-first, so shallow folders come first.
-struct Reach {
-  /// How many entries to visit. Entering a folder costs as much as several entries.
-  size_t budget = 0;
-  int depth = 0;
-  sys::Strings skip;   ///< Names of folders that are not entered.
-  sys::Strings probe;  ///< The names to look for in a folder that is too large to list.
-};
-
-/// The limits of the search at the start of a run. An agent takes a second to start anyway, so its
-/// search goes further.
-Reach reach_at_start(const policy::List<std::string>& skip, bool for_agent);
-
-struct Folder {
-  std::string path;
-  std::vector<sys::Entry> entries;  ///< Remove an entry to keep the search out of it.
-};
-
-void walk(const std::string& root, const Reach& reach, const std::function<void(Folder&)>& visit);
 
 int64_t nanoseconds(const timespec& time);
 

@@ -1,5 +1,6 @@
 #include "plan/live_grant.h"
 
+#include "feature_table.h"
 #include "plan/probe_host.h"
 #include "policy/org/ceiling.h"
 #include "sys/append.h"
@@ -103,6 +104,10 @@ Widened with_grant(const Plan& plan, const policy::Item& item) {
 
   const policy::Filesystem& paths = grant.rules.filesystem;
   if (paths.read.empty() && paths.write.empty()) return {wider};
+  for (const Feature* feature : features()) {
+    if (feature->contribute_to_grant != nullptr)
+      add_within_ceiling(*wider, feature->contribute_to_grant(*wider));
+  }
   auto mount = mount_for(plan, *wider, item.value.text, !paths.write.empty());
   if (mount) wider->spec.mounts.push_back(*mount);
   return {wider, std::move(mount)};

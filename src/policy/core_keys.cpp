@@ -179,10 +179,11 @@ constexpr Key kKeys[] = {
         .merge = [](In v, Policy& p) { add(p.rules.filesystem.sockets, v, path); },
     },
     {
-        .path = "filesystem.search_skip",
+        .path = "filesystem.build_folders",
         .type = &types::kListOf<types::kName>,
-        .description = "Names of folders, such as node_modules, that are not searched for secrets. "
-                       "New guarded files in them are held without being named at exit.",
+        .description = "Names of folders, such as node_modules, that tools fill. "
+                       "New guarded files in them are held without being named at exit, and the "
+                       "log leaves out the files in them.",
         .tightens = never,
         .bound = kKept,
         .merge = [](In v, Policy& p) { add(p.rules.filesystem.search_skip, v, text); },

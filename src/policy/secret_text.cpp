@@ -33,6 +33,14 @@ size_t skip_while(std::string_view text, size_t at, Test test) {
   return at;
 }
 
+constexpr size_t kFilterLetters = 3;
+
+/// A hash of the letters at `text`, whatever their case.
+size_t filter_bit(const char* text) {
+  const auto letter = [&](size_t i) { return static_cast<unsigned char>(text[i]) | 0x20U; };
+  return (letter(0) * 961 + letter(1) * 31 + letter(2)) % 4096;
+}
+
 /// Tells a generated key from words: it has a long unbroken run, or changes often between small
 /// letters, capitals and digits.
 bool looks_generated(std::string_view text) {
@@ -146,13 +154,23 @@ std::string_view describe(SecretSpan::Kind kind) {
 
 SecretMatcher::SecretMatcher(TextPatterns patterns) : patterns_(std::move(patterns)) {
   for (const auto* list : {&patterns_.private_keys, &patterns_.tokens}) {
-    for (const auto& prefix : *list)
-      first_letters_.set(static_cast<unsigned char>(prefix.value[0]));
+    for (const auto& [prefix, origin] : *list)
+      prefix.size() < kFilterLetters ? openings_.set() : openings_.set(filter_bit(prefix.data()));
+  }
+  for (const auto* list : {&patterns_.names, &patterns_.random_names}) {
+    for (const auto& [name, origin] : *list) {
+      const std::string ending = name.substr(name.size() - std::min(name.size(), kFilterLetters));
+      const bool is_plain =
+          ending.size() == kFilterLetters && std::ranges::all_of(ending, sys::is_alphanumeric);
+      is_plain ? endings_.set(filter_bit(ending.data())) : endings_.set();
+    }
   }
 }
 
 SecretMatcher::NameRule SecretMatcher::rule_for(std::string_view name) const {
-  if (name.empty()) return {};
+  if (name.empty() ||
+      (name.size() >= kFilterLetters && !endings_[filter_bit(&name[name.size() - kFilterLetters])]))
+    return {};
   const std::string written(name);
   const std::string snake = in_snake_case(name);
   const auto first_in = [&](const List<std::string>& list) -> const Origin* {
@@ -294,18 +312,17 @@ std::optional<SecretSpan> SecretMatcher::find(std::string_view text, size_t from
   bool is_in_option = false;
   for (size_t at = from; at < text.size(); ++at) {
     const char c = text[at];
-    std::optional<SecretSpan> found;
-    if (c == ':' && text.substr(at, 3) == "://") {
-      found = url_password_at(text, at);
-    } else if (c == '=' || c == ':' || c == '>' || (c == ' ' && is_in_option)) {
-      found = named_value_at(text, at);
-    } else if (first_letters_[static_cast<unsigned char>(c)] &&
+    if (c == '=' || c == ':' || c == '>' || (c == ' ' && is_in_option)) {
+      auto found =
+          text.substr(at, 3) == "://" ? url_password_at(text, at) : named_value_at(text, at);
+      if (found) return found;
+      is_in_option = false;
+    } else if (at + kFilterLetters < text.size() && openings_[filter_bit(&text[at])] &&
                (at == 0 || c == '-' || !sys::is_alphanumeric(text[at - 1]) ||
                 (at > 1 && text[at - 2] == '\\'))) {
-      found = prefixed_at(text, at);
+      if (auto found = prefixed_at(text, at)) return found;
     }
-    if (found) return found;
-    is_in_option = c == '-' || (is_in_option && c != ' ');
+    if (c == '-') is_in_option = true;
   }
   return {};
 }

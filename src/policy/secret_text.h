@@ -73,7 +73,9 @@ class SecretMatcher {
   std::optional<SecretSpan> named_value_at(std::string_view text, size_t separator) const;
 
   TextPatterns patterns_;
-  std::bitset<256> first_letters_;  ///< Of the tokens and the private keys.
+  // Quick filters, by a hash of three letters.
+  std::bitset<4096> openings_;  ///< Of the tokens and the private keys.
+  std::bitset<4096> endings_;   ///< Of the secret names.
 };
 
 }  // namespace jail::policy

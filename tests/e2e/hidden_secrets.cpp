@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "support/catch.h"
 #include "support/pty.h"
 #include "support/repo_scene.h"
@@ -22,17 +24,19 @@ TEST_CASE("untracked .env files and private keys are hidden, and named with the 
     CHECK(s.host({"grep", "marker", name}));
     const Result hidden = s.jail({"cat", name});
     CHECK(hidden.out.empty());
-    CHECK_THAT(hidden.err, has("hidden from the command") && has(name) && has("--unhide"));
+    CHECK_THAT(hidden.err,
+               has("hidden from the command") && has("5 secret files") && has("--unhide"));
+    CHECK(std::ranges::count(s.jail({"true"}).err, '\n') == 1);
   }
   CHECK(s.jail(Strings{"cat", "certs/public.pem"} + others));
   CHECK(s.jail({"-q", "true"}).err.empty());
 
   const std::string notice = s.jail({"true"}).err;
   const size_t from = notice.find(" --unhide");
-  const std::string options = notice.substr(from, notice.find(" …") - from);
-  const Result shown = s.host_sh(kJail + options + " cat " + sys::join(secrets, " "));
-  CHECK(shown);
-  CHECK(shown.err.empty());
+  const std::string options = notice.substr(from, notice.find(" …", from) - from);
+  const Result shown = s.host_sh(kJail + options + " cat .env");
+  CHECK(shown.out == kKey);
+  CHECK_THAT(shown.err, has("4 secret files"));
 }
 
 TEST_CASE("a hidden file cannot be uncovered, changed or committed") {
@@ -100,15 +104,6 @@ TEST_CASE("a tracked file that is hidden on request is never committed as empty"
   CHECK(test::run(below));
   // The stated limit.
   CHECK(s.jail_sh("git show HEAD:prod.yml", {"--hide", "prod.yml"}).out == "marker\n");
-}
-
-TEST_CASE("the default search is eight folders deep, and a hide pattern has no bound") {
-  const RepoScene s;
-  s.write("1/2/3/4/5/6/7/8/.env", "near\n");
-  s.write("1/2/3/4/5/6/7/8/9/.env", "far\n");
-  const std::string read = "cat 1/2/3/4/5/6/7/8/.env 1/2/3/4/5/6/7/8/9/.env";
-  CHECK(s.jail_sh(read).out == "far\n");
-  CHECK(s.jail_sh(read, {"--hide", ".env"}).out.empty());
 }
 
 }  // namespace jail::test::THIS_FILE

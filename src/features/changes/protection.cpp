@@ -10,6 +10,7 @@
 #include "features/changes/held.h"
 #include "features/changes/monitoring.h"
 #include "features/changes/unmonitored.h"
+#include "features/secret_files/settings.h"
 #include "sandbox/monitor/areas.h"
 #include "sys/append.h"
 #include "sys/format.h"
@@ -54,7 +55,8 @@ plan::Additions Protection::prepare(const std::shared_ptr<const plan::Plan>& pla
       unmonitored_.emplace(*plan, *choice, additions);
     return additions;
   }
-  markers_.emplace(plan->user, policy::without_origins(plan->total.filesystem.search_skip));
+  markers_.emplace(plan->user,
+                   policy::without_origins(plan->settings<secret_files::SecretPatterns>().skipped));
   if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan, *markers_);
   make_guard();
   return additions;

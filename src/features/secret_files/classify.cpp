@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "features/secret_files/search_cache.h"
 #include "features/secret_files/settings.h"
 #include "sys/path.h"
 #include "sys/resolve.h"
@@ -11,8 +12,10 @@
 namespace jail::secret_files {
 namespace {
 
-/// Of a larger file, only the start is read.
-constexpr size_t kMaxReadBytes = size_t{256} << 10;
+/// Raise it with each change to this file or to policy/secret_text.cpp that could change a verdict.
+constexpr uint64_t kClassifierVersion = 1;
+/// Of a larger file, only the head is read.
+constexpr size_t kMaxReadBytes = size_t{1} << 20;
 /// Enough to tell a binary file, or a private key.
 constexpr size_t kHeadBytes = 4096;
 
@@ -58,8 +61,6 @@ std::string describe(Finding::Reason reason) {
   switch (reason) {
     case Finding::Reason::name:
       return "named like a file of secrets";
-    case Finding::Reason::found_before:
-      return "hidden before under another name";
     case Finding::Reason::unsearchable:
       return "cannot be searched";
     case Finding::Reason::private_path:
@@ -68,6 +69,21 @@ std::string describe(Finding::Reason reason) {
       return "holds " +
              std::string(policy::describe(static_cast<policy::SecretSpan::Kind>(reason)));
   }
+}
+
+policy::Origin search_origin() { return {"built-in search"}; }
+
+uint64_t Classifier::fingerprint(const policy::Policy& policy) {
+  const auto& files = policy.sections.get<SecretPatterns>();
+  const auto& text = policy.sections.get<policy::TextPatterns>();
+  uint64_t hash = kClassifierVersion;
+  for (const auto* list : {&files.secrets, &files.key_files, &files.config_files,
+                           &files.not_secrets, &text.private_keys, &text.tokens, &text.names,
+                           &text.random_names, &text.not_names, &text.not_values}) {
+    for (const auto& entry : *list) hash = stable_hash("\n", stable_hash(entry.value, hash));
+    hash = stable_hash("\n", hash);
+  }
+  return hash;
 }
 
 Classifier::Classifier(const policy::Policy& policy, const std::string& root)
@@ -112,18 +128,31 @@ std::optional<Finding> Classifier::judge_content(const std::string& path, Name n
   bool is_read = read_up_to(file, kHeadBytes, text);
   if (text.find('\0') != std::string::npos && !is_utf16(text) && !text.starts_with("b0VIM"))
     return {};
-  if (is_read && text.size() == kHeadBytes && name != Name::bare)
+  if (name == Name::bare && text.starts_with("#!")) return {};
+  if (is_read && text.size() == kHeadBytes && name != Name::bare &&
+      static_cast<size_t>(sys::stat_of(file).st_size) <= kMaxReadBytes)
     is_read = read_up_to(file, kMaxReadBytes, text);
-  if (!is_read) return Finding{path, Finding::Reason::unsearchable, {"the search for secrets"}};
-  if (is_utf16(text)) std::erase(text, '\0');
+  if (!is_read) return Finding{path, Finding::Reason::unsearchable, search_origin()};
+  if (is_utf16(text)) {
+    text.erase(0, 2);
+    std::erase(text, '\0');
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
 
   if (name == Name::key_file && text.find("PRIVATE KEY") != std::string::npos)
     return Finding{path, Finding::Reason::private_key, origin_in(key_files_)};
-  const auto span = matcher_.find(text);
-  if (!span) return {};
-  return Finding{
-      path, static_cast<Finding::Reason>(span->kind),
-      span->origin.source.empty() ? policy::Origin{"the search for secrets"} : span->origin};
+  if (const auto span = matcher_.find(text)) {
+    return Finding{path, static_cast<Finding::Reason>(span->kind),
+                   span->origin.source.empty() ? search_origin() : span->origin};
+  }
+  // The file's name may be the key, as with db_password or api_key.txt, and its one word the value.
+  const std::string_view word = sys::trim(text);
+  if (word.find_first_of(" \n{") != std::string_view::npos) return {};
+  const std::string file_name = sys::name_of(path);
+  const std::string key =
+      file_name.ends_with(".key") ? "FILE_KEY" : file_name.substr(0, file_name.find('.', 1));
+  if (!matcher_.is_secret(key, word)) return {};
+  return Finding{path, Finding::Reason::named_value, search_origin()};
 }
 
 std::optional<Finding> Classifier::classify(const std::string& path) const {
@@ -132,6 +161,11 @@ std::optional<Finding> Classifier::classify(const std::string& path) const {
   const sys::Resolved target = sys::resolve(path);
   if (target.kind != sys::Resolved::Kind::file) return {};
   const sys::Fd file = sys::try_open(AT_FDCWD, target.real, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (!file && name != Name::secret) {
+    // The command could give itself the right to read its user's file, and no other.
+    const auto info = sys::stat_at(AT_FDCWD, target.real);
+    if (!info || info->st_uid != ::geteuid() || info->st_size == 0) return {};
+  }
   return judge_content(path, name, file.get());
 }
 

@@ -21,7 +21,6 @@ struct Finding {
     url_password,
     named_value,
     name,          ///< It matches filesystem.secrets.
-    found_before,  ///< It was hidden once, and has only been moved since.
     unsearchable,  ///< It could not be read or listed.
     private_path,  ///< The user's own, closed to others, within a folder of the system's.
   };
@@ -34,6 +33,9 @@ struct Finding {
 
 /// Such as "holds a private key".
 std::string describe(Finding::Reason reason);
+
+/// The origin of a finding that no pattern gives.
+policy::Origin search_origin();
 
 /// Several threads may use it at once.
 class Classifier {
@@ -49,6 +51,9 @@ class Classifier {
 
   /// The patterns for paths start at `root`: the project, or another folder that the jail shows.
   Classifier(const policy::Policy& policy, const std::string& root);
+
+  /// It changes whenever a verdict could.
+  static uint64_t fingerprint(const policy::Policy& policy);
 
   /// Reads the file at the absolute `path` if its name does not decide. It follows a symlink, and
   /// never blocks. Empty for what is no regular file.

@@ -1,9 +1,14 @@
 #include "features/secret_files/feature.h"
 
+#include <algorithm>
+#include <set>
+
 #include "features/secret_files/search.h"
+#include "features/secret_files/search_report.h"
+#include "features/secret_files/search_tracked.h"
 #include "features/secret_files/settings.h"
 #include "plan/run_state.h"
-#include "sys/path.h"
+#include "sys/format.h"
 #include "terminal/messages.h"
 
 namespace jail::secret_files {
@@ -11,32 +16,51 @@ namespace {
 
 plan::Contribution contribute(const plan::PartialPlan& plan) {
   plan::Contribution out;
-  if (!plan.project || plan.request.bare) return out;
+  if (plan.request.bare) return out;
   out.hidden_files = (out.findings.edit<Secrets>() = Secrets(plan)).hidden();
   return out;
 }
 
-/// On an agent's first run in the project, asks whether it may read the secret files. Otherwise
-/// prints which are hidden.
+/// For the writable ones among the searched folders, but for those in `leased`.
+IndexLease lease_indexes(const plan::PartialPlan& plan, const Secrets& secrets,
+                         const std::vector<Root>& leased = {}) {
+  const auto is_wanted = [&](const Root* root) {
+    const Root* earlier = root_around(leased, root->path);
+    return root->is_writable && (earlier == nullptr || !earlier->is_writable);
+  };
+  sys::Strings roots;
+  for (const Root& root : secrets.roots()) {
+    if (is_wanted(&root)) roots.push_back(root.path);
+  }
+  sys::Strings work_trees = secrets.work_trees();
+  std::erase_if(work_trees,
+                [&](auto& path) { return !is_wanted(root_around(secrets.roots(), path)); });
+  return {plan.user, roots, work_trees};
+}
+
+plan::Contribution contribute_to_grant(const plan::PartialPlan& plan) {
+  plan::Contribution out = contribute(plan);
+  const sys::Strings earlier = policy::without_origins(plan.total.hidden_files);
+  const std::set<std::string> hidden(earlier.begin(), earlier.end());
+  std::erase_if(out.hidden_files, [&](const auto& file) { return hidden.contains(file.value); });
+  // Nothing finishes this lease, so it lasts until a later run that can write there has ended.
+  lease_indexes(plan, out.findings.get<Secrets>(), plan.found<Secrets>().roots());
+  return out;
+}
+
+/// On an agent's first run in the project, asks whether it may read the secret files there. Prints
+/// how many stay hidden.
 void decide(const plan::PartialPlan& plan, Secrets& secrets) {
   secrets.remember(plan.user);
-  if (secrets.hidden().empty() || !plan.backend->can().mounts || plan.is_quiet()) return;
-  sys::Strings names;
-  std::string options;
-  for (const auto& secret : secrets.hidden()) {
-    names.push_back(sys::relative_to(secret.value, plan.paths.project()));
-    if (names.size() <= terminal::kMaxNamed)
-      options += " --unhide " + sys::shell_quote(policy::literal_pattern(names.back()));
-  }
-  if (secrets.is_undecided() && terminal::can_ask()) {
+  if (!plan.backend->can().mounts || plan.is_quiet()) return;
+  if (sys::Strings names = secrets.undecided(); !names.empty() && terminal::can_ask()) {
+    for (auto& name : names) name = name_for_user(plan, name);
     const auto answer = terminal::ask(sys::format(
         "{} may hold secrets. Let {} read {} in this project?", terminal::abridged_list(names),
         plan.policy.agent, names.size() == 1 ? "it" : "them"));
-    if (answer) return secrets.decide(plan.user, *answer);
+    if (answer) secrets.decide(plan.user, *answer);
   }
-  terminal::print_notice(terminal::Tone::notice,
-                         "hidden from the command: " + terminal::abridged_list(names),
-                         {sys::format("to show: jail{} …", options)});
+  announce_hidden(plan, secrets);
 }
 
 class SecretsQuestion : public plan::RunState {
@@ -44,11 +68,18 @@ class SecretsQuestion : public plan::RunState {
     Secrets& secrets = own.findings.edit<Secrets>();
     decide(plan, secrets);
     own.hidden_files = secrets.hidden();
+    lease_.emplace(lease_indexes(plan, secrets));
   }
+
+  void finish(supervisor::Outcome& /*outcome*/) override { lease_->finish(); }
+
+  std::optional<IndexLease> lease_;
 };
 
 std::unique_ptr<plan::RunState> open(const plan::PartialPlan& plan) {
-  return plan.project && !plan.request.bare ? std::make_unique<SecretsQuestion>() : nullptr;
+  if (plan.request.bare) return nullptr;
+  make_search_store(plan.user);
+  return std::make_unique<SecretsQuestion>();
 }
 
 }  // namespace
@@ -57,6 +88,8 @@ const Feature kFeature{
     .keys = keys,
     .open = open,
     .contribute = contribute,
+    .explain = explain_findings,
+    .contribute_to_grant = contribute_to_grant,
 };
 
 }  // namespace jail::secret_files

@@ -1,4 +1,4 @@
-// Finds the project's untracked files that hold secrets, and hides them from the command. The
+// Finds the user's untracked files that hold secrets, and hides them from the command. The
 // search runs in the process that makes the plan; only the supervisor asks the user about them. The
 // file names are untrusted: an earlier command may have chosen them.
 #pragma once

@@ -1,89 +1,23 @@
 #include "features/secret_files/search.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "features/secret_files/settings.h"
-#include "git/index.h"
-#include "host/relocation.h"
-#include "host/state.h"
-#include "host/walk.h"
+#include "features/secret_files/search_tracked.h"
+#include "features/secret_files/search_walk.h"
 #include "policy/org/ceiling.h"
+#include "sys/append.h"
+#include "sys/format.h"
 #include "sys/path.h"
 
 namespace jail::secret_files {
 namespace {
 
-constexpr const char* kKnownFile = "secrets";
-
-std::string shown_file(const std::string& agent) { return "shown-to-" + agent; }
-
-/// The paths are stored from the project's root, so that they outlast a rename. In format 1 they
-/// are absolute.
-std::optional<sys::Strings> read_list(const host::User& user, const std::string& project,
-                                      const std::string& name) {
-  const auto text =
-      sys::read_file_at(AT_FDCWD, sys::join_path(host::project_state(user, project), name));
-  if (!text) return {};
-  const host::Relocation today(user, project, {});
-  sys::Strings paths = sys::split(*text, '\0');
-  for (auto& path : paths) path = sys::join_path(project, today(path));
-  return paths;
-}
-
-void write_list(const host::User& user, const std::string& project, const std::string& name,
-                sys::Strings paths) {
-  for (auto& path : paths) {
-    if (sys::is_within(path, project)) path = sys::relative_to(path, project);
-  }
-  sys::replace_file(host::open_state(user, host::project_state(user, project)).get(), name,
-                    sys::join(paths, {"\0", 1}));
-}
-
-/// A command can put any path in the index. So a file that was secret before counts as tracked only
-/// if the index has its exact content, which the command could not have known.
-bool is_tracked(const git::IndexEntry* entry, const std::string& path, bool was_secret) {
-  if (entry == nullptr || !was_secret) return entry != nullptr;
-  const auto content = sys::read_file_at(AT_FDCWD, path);
-  return content && git::object_id("blob", *content, entry->id.size()) == entry->id;
-}
-
-std::map<std::string, policy::Origin> find_candidates(const plan::PartialPlan& plan,
-                                                      const sys::Strings& known) {
-  const SecretPatterns& rules = plan.settings<SecretPatterns>();
-  const std::string& root = plan.paths.project();
-  const host::PatternSet secrets(rules.secrets, root);
-  const host::PatternSet keys(rules.key_files, root);
-  const host::PatternSet exempt(rules.not_secrets, root);
-  std::map<std::string, policy::Origin> found;
-  const auto consider = [&](const std::string& folder, const std::string& name) {
-    const auto* secret = secrets.match(folder, name, false);
-    const auto* rule = secret != nullptr ? secret : keys.match(folder, name, false);
-    if (rule == nullptr || exempt.match(folder, name, false) != nullptr) return;
-    const std::string path = sys::join_path(folder, name);
-    const sys::Resolved file = sys::resolve(path);
-    if (file.kind != sys::Resolved::Kind::file) return;
-    if (secret != nullptr ||
-        sys::read_file_at(AT_FDCWD, file.real).value_or("").find("PRIVATE KEY") !=
-            std::string::npos) {
-      found.emplace(path, rule->origin);
-    }
-  };
-  host::Reach reach =
-      host::reach_at_start(plan.total.filesystem.search_skip, !plan.policy.agent.empty());
-  reach.probe = secrets.literal_names();
-  host::walk(root, reach, [&](const host::Folder& folder) {
-    for (const auto& entry : folder.entries) {
-      if (entry.type != DT_DIR) consider(folder.path, entry.name);
-    }
-  });
-  for (const auto& path : known) consider(sys::parent_of(path), sys::name_of(path));
-  return found;
-}
+/// Each needs a mount.
+constexpr size_t kMaxHiddenFiles = 5000;
 
 /// Whether the user may be asked to show an agent the project's secrets.
 bool may_offer(const plan::PartialPlan& plan) {
@@ -91,43 +25,205 @@ bool may_offer(const plan::PartialPlan& plan) {
   return plan.backend->can().mounts && (!ceiling || ceiling->admits_every("filesystem.unhide"));
 }
 
+/// A symlink is as tracked as the file that it leads to.
+std::set<std::string> tracked_files(const plan::PartialPlan& plan, const Root& root,
+                                    const sys::Strings& paths, const Memory::Paths& known) {
+  if (paths.empty()) return {};
+  const std::string top = outermost_work_tree(plan, root);
+  std::multimap<std::string, std::string> by_target;
+  sys::Strings targets;
+  for (const auto& path : paths) {
+    std::string target = sys::read_link(AT_FDCWD, path).empty() ? path : sys::resolve(path).real;
+    if (!sys::is_within(target, top) || target == top) continue;
+    by_target.emplace(target, path);
+    targets.push_back(std::move(target));
+  }
+  const std::set<std::string> tracked_targets = tracked_among(plan.user, top, targets, known);
+  std::set<std::string> tracked;
+  for (const auto& [target, path] : by_target) {
+    if (tracked_targets.contains(target)) tracked.insert(path);
+  }
+  return tracked;
+}
+
+[[noreturn]] void refuse_so_many(const host::User& user, const std::vector<Finding>& hidden) {
+  // They are sorted, so the middle half shares its folder with the most.
+  std::string folder = sys::parent_of(hidden[hidden.size() / 4].path);
+  while (!sys::is_within(hidden[hidden.size() * 3 / 4].path, folder))
+    folder = sys::parent_of(folder);
+  const std::string pattern = sys::shell_quote(policy::literal_pattern(folder));
+  throw sys::Error(
+      sys::format(
+          "{} files hold secrets, most of them in {}, and at most {} can be hidden one by one",
+          hidden.size(), user.show(folder), kMaxHiddenFiles),
+      sys::format("hide the folder with --hide {}, or show it with --unhide {}", pattern, pattern));
+}
+
+bool is_still_at(const std::string& version) {
+  const std::string path = sys::parent_of(version);
+  const auto info = sys::stat_at(AT_FDCWD, path);
+  return info && Memory::version_of(path, *info) == version;
+}
+
 }  // namespace
 
 Secrets::Secrets(const plan::PartialPlan& plan)
-    : project_(plan.paths.project()),
-      agent_(may_offer(plan) ? plan.policy.agent : ""),
-      known_(read_list(plan.user, project_, kKnownFile).value_or(sys::Strings())) {
-  const auto shown =
-      agent_.empty() ? std::nullopt : read_list(plan.user, project_, shown_file(agent_));
-  decided_ = shown.has_value();
-  const auto candidates = find_candidates(plan, known_);
-  const host::HideRules hide({.unhide = plan.total.filesystem.unhide}, plan.paths);
-  sys::Strings paths;
-  for (const auto& candidate : candidates) paths.push_back(candidate.first);
-  const auto tracked = git::tracked_at(plan.paths.project(), paths);
+    : project_(plan.paths.project()), agent_(may_offer(plan) ? plan.policy.agent : "") {
+  const Memory memory(plan.user, project_);
+  known_ = memory.found();
+  made_before_ = memory.made();
+  if (!agent_.empty()) shown_to_agent_ = memory.shown_to(agent_);
 
-  for (const auto& [path, origin] : candidates) {
-    const auto entry = tracked.find(path);
-    if (is_tracked(entry == tracked.end() ? nullptr : &entry->second, path,
-                   sys::contains(known_, path)))
-      continue;
-    found_.push_back(path);
-    if (!hide.is_lifted(path, false) && !(shown && sys::contains(*shown, path)))
-      hidden_.push_back({path, origin});
+  Scope scope = find_scope(plan);
+  roots_ = std::move(scope.roots);
+  const sys::Fd store = sys::try_open(AT_FDCWD, search_store(plan.user), O_PATH | O_DIRECTORY);
+  std::vector<Finding> found = std::move(scope.loose);
+  for (const Root& root : roots_) search_root(plan, root, store.get(), found);
+  sort_out(plan, std::move(found));
+}
+
+void Secrets::search_root(const plan::PartialPlan& plan, const Root& root, int store,
+                          std::vector<Finding>& found) {
+  Walked walked = walk_root(plan, root, roots_, store);
+  sys::append(skipped_, walked.skipped);
+  sys::append(work_trees_, walked.work_trees);
+  for (auto& folder : walked.unsearchable) {
+    if (folder == project_) {
+      throw sys::Error(sys::format("cannot search {} for secrets", plan.user.show(folder)),
+                       "give yourself the right to list it");
+    }
+    found.push_back({std::move(folder), Finding::Reason::unsearchable, search_origin(), true});
   }
+
+  sys::Strings& paths = walked.suspects;
+  for (const auto& path : known_) {
+    if (root_around(roots_, path) == &root) paths.push_back(path);
+  }
+  std::ranges::sort(paths);
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  const std::set<std::string> tracked = tracked_files(plan, root, paths, known_);
+  if (tracked.size() == paths.size()) return;
+  const Classifier classifier(plan.policy, root.path);
+  for (const auto& path : paths) {
+    if (tracked.contains(path)) continue;
+    if (auto finding = classifier.classify(path)) found.push_back(std::move(*finding));
+  }
+}
+
+void Secrets::sort_out(const plan::PartialPlan& plan, std::vector<Finding> found) {
+  if (found.empty()) return;
+  std::ranges::sort(found, {}, &Finding::path);
+  const host::HideRules rules(plan.total.filesystem, plan.paths);
+  // The user has granted these by name, or jail shows a filtered copy in their place.
+  Memory::Paths named;
+  for (const auto* list : {&plan.total.filesystem.read, &plan.total.filesystem.write}) {
+    for (const auto& path : *list) named.insert(plan.paths.resolve(path.value).real);
+  }
+  Memory::Paths replaced;
+  for (const auto& file : plan.total.files) replaced.insert(file.value.path);
+
+  for (Finding& finding : found) {
+    const std::string& path = finding.path;
+    if (replaced.contains(path) || rules.reason(path, finding.is_folder) != nullptr) continue;
+    const auto info =
+        made_before_.empty() || known_.contains(path) ? std::nullopt : sys::stat_at(AT_FDCWD, path);
+    if (info && made_before_.contains(Memory::version_of(path, *info))) {
+      made_.push_back(std::move(finding));
+    } else if (rules.is_lifted(path, finding.is_folder) ||
+               (shown_to_agent_ && shown_to_agent_->contains(path)) ||
+               (!finding.is_folder && named.contains(path) &&
+                (project_.empty() || !sys::is_within(path, project_)))) {
+      shown_.push_back(std::move(finding));
+    } else {
+      hidden_.push_back(std::move(finding));
+    }
+  }
+  if (hidden_.size() > kMaxHiddenFiles) refuse_so_many(plan.user, hidden_);
+}
+
+policy::List<std::string> Secrets::hidden() const {
+  policy::List<std::string> paths;
+  for (const auto& finding : hidden_) paths.push_back({finding.path, finding.origin});
+  return paths;
+}
+
+bool Secrets::would_hide(const plan::PartialPlan& plan, const std::string& path) const {
+  const Root* root = root_around(roots_, path);
+  const host::HideRules rules({.unhide = plan.total.filesystem.unhide}, plan.paths);
+  return root != nullptr && !rules.is_lifted(path, false) &&
+         !(shown_to_agent_ && shown_to_agent_->contains(path)) &&
+         !std::ranges::binary_search(shown_, path, {}, &Finding::path) &&
+         tracked_files(plan, *root, {path}, Memory(plan.user, project_).found()).empty();
+}
+
+sys::Strings Secrets::undecided() const {
+  sys::Strings paths;
+  if (agent_.empty() || project_.empty() || shown_to_agent_) return paths;
+  for (const auto& finding : hidden_) {
+    if (!finding.is_folder && sys::is_within(finding.path, project_)) paths.push_back(finding.path);
+  }
+  return paths;
 }
 
 void Secrets::decide(const host::User& user, bool show) {
-  sys::Strings shown;
-  if (show) {
-    for (const auto& secret : std::exchange(hidden_, {})) shown.push_back(secret.value);
-  }
-  write_list(user, project_, shown_file(agent_), shown);
-  decided_ = true;
+  const sys::Strings paths = show ? undecided() : sys::Strings();
+  shown_to_agent_.emplace(paths.begin(), paths.end());
+  Memory(user, project_).show_to(agent_, *shown_to_agent_);
+  for (Finding& finding : std::exchange(hidden_, {}))
+    (shown_to_agent_->contains(finding.path) ? shown_ : hidden_).push_back(std::move(finding));
+  std::ranges::sort(shown_, {}, &Finding::path);
 }
 
 void Secrets::remember(const host::User& user) const {
-  if (found_ != known_) write_list(user, project_, kKnownFile, found_);
+  Memory::Paths added;
+  Memory::Paths removed;
+  // What lies in a folder that this run does not show has not been looked at.
+  for (const auto& path : known_) {
+    if (root_around(roots_, path) != nullptr) removed.insert(path);
+  }
+  for (const auto* list : {&hidden_, &shown_}) {
+    for (const auto& finding : *list) {
+      if (finding.reason > Finding::Reason::name) continue;
+      if (removed.erase(finding.path) == 0 && !known_.contains(finding.path))
+        added.insert(finding.path);
+    }
+  }
+  const Memory memory(user, project_);
+  if (!added.empty() || !removed.empty()) memory.update_found(added, removed);
+
+  Memory::Paths changed = made_before_;
+  std::erase_if(changed, is_still_at);
+  if (!changed.empty()) memory.update_made({}, changed);
+}
+
+void Secrets::remember_found(const host::User& user, const std::string& path) const {
+  Memory(user, project_).update_found({path});
+}
+
+void Secrets::remember_made(const plan::PartialPlan& plan, const sys::Strings& paths) const {
+  if (paths.empty()) return;
+  const policy::SecretMatcher matcher(plan.settings<policy::TextPatterns>());
+  sys::Strings users;
+  for (const auto& finding : shown_) {
+    // One that has gone may have been renamed, and nothing tells its content any more.
+    const auto text =
+        finding.is_folder ? "" : sys::read_file_at(AT_FDCWD, sys::resolve(finding.path).real);
+    if (!text) return;
+    if (!text->empty()) users.push_back(*text);
+    for (const auto& span : matcher.find_all(*text))
+      users.push_back(text->substr(span.begin, span.end - span.begin));
+  }
+  const Memory memory(plan.user, project_);
+  const Memory::Paths known = memory.found();
+  Memory::Paths versions;
+  for (const auto& path : paths) {
+    const auto info = sys::stat_at(AT_FDCWD, path);
+    if (!info || !S_ISREG(info->st_mode) || known.contains(path)) continue;
+    const std::string text = users.empty() ? "" : sys::read_file_at(AT_FDCWD, path).value_or("");
+    if (std::ranges::none_of(users, [&](auto& one) { return text.find(one) != std::string::npos; }))
+      versions.insert(Memory::version_of(path, *info));
+  }
+  if (!versions.empty()) memory.update_made(versions);
 }
 
 }  // namespace jail::secret_files

@@ -58,6 +58,57 @@ constexpr policy::Key kKeys[] = {
               add(p.sections.edit<SecretPatterns>().not_secrets, v, policy::project_pattern);
             },
     },
+    {
+        .path = "filesystem.search_skip",
+        .type = &types::kListOf<types::kName>,
+        .description = "Names of folders that are not searched for secrets. They also count as "
+                       "`filesystem.build_folders`.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().skipped, v, policy::text);
+              add(p.rules.filesystem.search_skip, v, policy::text);
+            },
+    },
+    {
+        .path = "filesystem.package_folders",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Names of folders, such as site-packages, that hold installed packages. "
+                       "They are not searched for secrets within a folder that is shown only for "
+                       "its programs, as one on PATH is.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().package_folders, v, policy::text);
+            },
+    },
+    {
+        .path = "filesystem.system_folders",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Absolute paths of folders that belong to the system, and are not searched "
+                       "for secrets.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().system_folders, v, policy::path);
+            },
+    },
+    {
+        .path = "filesystem.shared_folders",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Absolute paths of folders of the system's in which users keep things of "
+                       "their own. Two levels deep, what is yours and closed to others is hidden, "
+                       "and your other folders are searched for secrets.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<SecretPatterns>().shared_folders, v, policy::path);
+            },
+    },
 };
 
 }  // namespace

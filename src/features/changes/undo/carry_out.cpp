@@ -3,6 +3,7 @@
 #include "features/changes/undo/cache_markers.h"
 #include "features/changes/undo/git_rewrite.h"
 #include "features/changes/undo/rewrite.h"
+#include "features/secret_files/search_tracked.h"
 #include "sys/format.h"
 #include "sys/parallel.h"
 #include "sys/path.h"
@@ -102,6 +103,8 @@ void note_markers(const Archive& archive, const Changes& changes) {
   CacheMarkers markers(archive.user());
   for (const Change& change : changes) {
     if (change.after.is_file()) markers.note_applied(change.path, !change.before.is_file());
+    if (change.path.ends_with("/index"))
+      secret_files::note_applied_index(archive.user(), sys::parent_of(change.path));
   }
   markers.save();
 }

@@ -1,0 +1,22 @@
+// Walks the whole tree beneath one root, and finds the files that look secret. It runs in the
+// process that makes the plan. The tree is untrusted: it follows no symlink, opens only regular
+// files, and reads a bounded part of each.
+#pragma once
+
+#include "features/secret_files/search_roots.h"
+
+namespace jail::secret_files {
+
+/// All paths are absolute.
+struct Walked {
+  sys::Strings suspects;      ///< They look secret, or are symlinks with such a name.
+  sys::Strings unsearchable;  ///< Folders that could not be listed, but that a command could enter.
+  sys::Strings work_trees;    ///< Folders that have a .git.
+  sys::Strings skipped;       ///< Caches, and folders that are listed by name.
+};
+
+/// It stays out of the other `roots`. `store` is the open folder for the cache of listings, or -1.
+Walked walk_root(const plan::PartialPlan& plan, const Root& root, const std::vector<Root>& roots,
+                 int store);
+
+}  // namespace jail::secret_files

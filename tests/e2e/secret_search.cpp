@@ -1,0 +1,329 @@
+#include <chrono>
+#include <thread>
+
+#include "support/catch.h"
+#include "support/repo_scene.h"
+#include "sys/format.h"
+
+namespace jail::test::THIS_FILE {
+namespace {
+
+constexpr const char* kMark = "M4rk3rQ7x9Zp2Lw8Vb5Nc1";
+constexpr const char* kCacheTag = "Signature: 8a477f597d28d172789f06886806bc55\n";
+
+std::string dotenv() { return sys::format("API_KEY={}\n", kMark); }
+std::string json() { return sys::format(R"({{"clientSecret": "{}"}})", kMark); }
+std::string pem() {
+  return sys::format("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "PRIVATE KEY", kMark);
+}
+
+/// The files beneath `folders` in which the mark can be read.
+std::string grep(const std::string& folders = ".") {
+  return sys::format("grep -rlsa --exclude-dir=.git {} {} | sort", kMark, folders);
+}
+
+void check_hidden(const Scene& s, size_t count, const std::string& folders = ".",
+                  const Strings& options = {}) {
+  CHECK(sys::split(s.host_sh(grep(folders)).out, '\n').size() == count);
+  const Result run = s.jail_sh(grep(folders), options);
+  CHECK(run);
+  CHECK(run.out.empty());
+}
+
+/// Adds enough folders for the listings to be stored, and runs until they are.
+void warm_up(const Scene& s) {
+  s.prepare("mkdir -p $(seq -f filler/%g 40)");
+  // What has only just been changed is never taken from the cache.
+  std::this_thread::sleep_for(std::chrono::milliseconds(80));
+  REQUIRE(s.jail({"true"}));
+  REQUIRE(s.host_sh("ls ~/.local/state/jail/search/*.listings"));
+}
+
+}  // namespace
+
+TEST_CASE("ordinary secret files are hidden by their name or by their content") {
+  const RepoScene s;
+  const std::string mark = kMark;
+  const std::vector<std::pair<std::string, std::string>> secrets = {
+      {"service-account.json", R"({"type": "service_account", "key": "-----BEGIN )"
+                               "PRIVATE KEY-----\\n" +
+                                   mark + "\\n\"}"},
+      {"deploykey", pem()},
+      {"prod.env", dotenv()},
+      {"PROD.ENV", dotenv()},
+      {".env~", dotenv()},
+      {"#.env#", dotenv()},
+      {".envrc", "export " + dotenv()},
+      {".npmrc", "//registry.example.com/:_authToken=" + mark + "\n"},
+      {".netrc", "machine example.com login me password " + mark + "\n"},
+      {".pypirc", "[pypi]\r\npassword = " + mark + "\r\n"},
+      {".pgpass", "db:5432:app:me:" + mark + "\n"},
+      {"infra/prod.tfvars", "db_password = \"" + mark + "\"\n"},
+      {"infra/terraform.tfstate.backup", mark},
+      {".aws/credentials", "[default]\naws_secret_access_key = " + mark + "\n"},
+      {".docker/config.json", R"({"auths": {"example.com": {"auth": ")" + mark + "\"}}}"},
+      {"kubeconfig", "users:\n- user:\n    token: " + mark + "\n"},
+      {"config/database.yml", "url: postgres://app:" + mark + "@db/app\n"},
+      {"config/master.key", mark + "\n"},
+      {"config/ci.toml",
+       "github = \"gh"
+       "p_" +
+           mark + "\"\n"},
+      {"config/settings.json.bak", json()},
+      {"app.properties",
+       "\xef\xbb\xbf"
+       "spring.datasource.password=" +
+           mark + "\n"},
+      {"settings.xml", "<server><password>" + mark + "</password></server>\n"},
+      {"secrets/db_password", mark + "\n"},
+      {"api_key.txt", mark + "\n"},
+      {"requests.http", "GET /\nAuthorization: Bearer " + mark + "\n"},
+  };
+  for (const auto& [name, content] : secrets) s.write(name, content);
+  check_hidden(s, secrets.size());
+
+  s.prepare("iconv -t UTF-16 config/settings.json.bak > wide.json");
+  CHECK(s.jail({"cat", "wide.json"}).out.empty());
+}
+
+TEST_CASE("source code, tracked files and settings without a secret stay visible") {
+  const RepoScene s;
+  s.write("fixture.json", json());
+  s.write("edited.json", "{}");
+  s.prepare("git add -A; git commit -qm fixtures");
+  s.write("edited.json", json());
+  s.write("main.py", dotenv());
+  s.write("deploy", "#!/bin/sh\n" + dotenv(), 0755);
+  s.write("prod.env.example", dotenv());
+  s.write(".npmrc", "save-exact=true\n//registry.example.com/:_authToken=${NPM_TOKEN}\n");
+  s.write("compose.yml",
+          "password: ${DB_PASSWORD}\ntoken: '{{ vault }}'\nsecret: /run/secrets/db\n"
+          "url: postgres://app:$PASSWORD@db\napi_key: changeme\nmax_token: 4096\n");
+  s.write("en.json", R"({"password": "Enter your password", "auth-token": "^4.0.0"})");
+  for (int run = 0; run < 2; ++run) CHECK(s.jail({"true"}).err.empty());
+  CHECK(s.jail_sh(grep()).out == s.host_sh(grep()).out);
+
+  // What the user commits between runs is tracked too.
+  s.write("later.json", "{}");
+  s.prepare("git add later.json");
+  s.write("later.json", json());
+  CHECK(s.jail({"cat", "later.json"}).out == json());
+}
+
+TEST_CASE("the search has no bound on count or depth, and a folder's name proves nothing") {
+  const RepoScene s;
+  s.prepare(
+      "mkdir -p $(seq -f pkg/%g 60); for i in pkg/*; do (cd $i; touch $(seq -f %g.js 60)); done");
+  for (int i = 1; i <= 60; ++i) s.write(sys::format("pkg/{}/.env", i), dotenv());
+  for (const char* folder :
+       {"1/2/3/4/5/6/7/8/9/10/11", "target", "venv", "node_modules/a", ".next"})
+    s.write(std::string(folder) + "/.env", dotenv());
+  check_hidden(s, 65);
+  CHECK_THAT(s.jail({"true"}).err, has("65 secret files") && has("jail explain"));
+}
+
+TEST_CASE("a proven cache and a listed folder are skipped, unless a run has had a hand in it") {
+  const RepoScene s;
+  s.write("package.json", "{}");
+  s.write("target/CACHEDIR.TAG", kCacheTag);
+  s.write("~/.config/jail/profiles/skip.toml", "filesystem.search_skip = ['vendor']\n");
+  const Strings skip = {"-p", "skip"};
+  for (const char* folder : {"node_modules/a", "target/debug", "vendor/a"})
+    s.write(std::string(folder) + "/.env", dotenv());
+  s.mkdir("config/inner");
+  REQUIRE(s.jail_sh(grep(), skip).out == s.host_sh(grep()).out);
+
+  const auto [trick, later] = GENERATE(table<std::string, std::string>({
+      {"cp target/CACHEDIR.TAG config", "config/inner"},
+      {"touch config/pyvenv.cfg", "config/inner"},
+      {"mv config target/debug/", "target/debug/config"},
+      {"mv config vendor/", "vendor/config"},
+      {"mv config/inner config/vendor", "config/vendor"},
+      {"rm -r config; mv target config", "config/debug"},
+      {"rm -r config; mkdir node_modules/b; ln -s node_modules/b config", "config"},
+  }));
+  CAPTURE(trick);
+  REQUIRE(s.jail_sh(trick, skip));
+  s.write(later + "/new.json", json());
+  CHECK(s.host({"cat", later + "/new.json"}).out == json());
+  CHECK(s.jail_sh("cat " + later + "/new.json", skip).out.empty());
+}
+
+TEST_CASE("a folder with tracked files does not become a cache when a run untracks them") {
+  const RepoScene s;
+  s.write("data/CACHEDIR.TAG", kCacheTag);
+  s.prepare("git add -A; git commit -qm data");
+  REQUIRE(s.jail_sh("git rm -qr --cached data"));
+  s.write("data/inner/.env", dotenv());
+  check_hidden(s, 1);
+}
+
+TEST_CASE("nothing that a run does to git's index makes a later secret count as tracked") {
+  const RepoScene s;
+  s.write("sub/old.json", "{}");
+  s.write("sub/loose.json", "{}");
+  s.prepare("git add sub/old.json; git commit -qm old");
+  const std::string forge =
+      "git update-index --add --cacheinfo 100644,$(git hash-object -w /dev/null),";
+  const auto [trick, later] = GENERATE_COPY(table<std::string, std::string>({
+      {forge + "sub/new.json", "sub/new.json"},
+      {forge + "sub/new.json; git update-index --split-index", "sub/new.json"},
+      {"git add -A; git commit -qm all", "sub/loose.json"},
+      {"git rm -q --cached sub/old.json", "sub/old.json"},
+      {"cd sub; git init -q; " + forge + "new.json", "sub/new.json"},
+  }));
+  CAPTURE(trick);
+  REQUIRE(s.jail_sh(trick));
+  s.prepare("git status");
+  s.write(later, json());
+  check_hidden(s, 1);
+}
+
+TEST_CASE("a path that a killed run or an applied draft has staged does not count as tracked") {
+  const RepoScene s;
+  const std::string stage = "echo {} > new.json; git add new.json";
+  if (GENERATE(true, false)) {
+    const PausedJail killed(s, stage);
+  } else {
+    REQUIRE(s.jail_sh(stage, {"--draft", "--name", "one"}));
+    REQUIRE(s.jail({"apply", "one", "--yes"}));
+  }
+  REQUIRE_THAT(s.prepare("git ls-files"), has("new.json"));
+  s.write("new.json", json());
+  check_hidden(s, 1);
+}
+
+TEST_CASE("a split index tracks only what git says it does, and a sparse one hides no less") {
+  const RepoScene s;
+  for (const char* name : {"gone.json", "kept.json", "replaced.json", "far/a.js"})
+    s.write(name, "{}");
+  s.prepare(R"(git config splitIndex.maxPercentChange 100; git add -A; git commit -qm all
+      git update-index --split-index; git rm -q --cached gone.json
+      echo 1 > replaced.json; git add replaced.json)");
+  for (const char* name : {"gone.json", "kept.json", "replaced.json"}) s.write(name, json());
+  CHECK(s.jail_sh(grep()).out == "./kept.json\n./replaced.json\n");
+
+  s.prepare("git update-index --no-split-index; git sparse-checkout set --sparse-index near");
+  s.write("far/.env", dotenv());
+  CHECK(s.jail_sh(grep()).out == "./kept.json\n./replaced.json\n");
+}
+
+TEST_CASE("the stored listings miss no change, hold no content, and may be damaged") {
+  const RepoScene s;
+  s.write("a/settings.json", std::string(json().size(), ' '));
+  s.write("a/tracked.json", json());
+  s.write("b/known.json", json());
+  s.prepare("git add a/tracked.json; mkdir c");
+  warm_up(s);
+  CHECK_FALSE(s.host_sh(sys::format("grep -r {} ~/.local/state/jail/search", kMark)));
+
+  s.prepare(
+      "touch -r a/settings.json ~/file-time; touch -r c ~/folder-time; git rm -qf --cached "
+      "a/tracked.json");
+  s.prepare("cat b/known.json > a/settings.json; cp b/known.json c/new.json");
+  s.prepare("touch -r ~/file-time a/settings.json; touch -r ~/folder-time c");
+  check_hidden(s, 4);
+  s.prepare("truncate -s -40 ~/.local/state/jail/search/*.listings");
+  check_hidden(s, 4);
+
+  s.write("b/known.json", "{}");
+  CHECK(s.jail({"cat", "b/known.json"}).out == "{}");
+}
+
+TEST_CASE("granted folders, those on PATH and nested clones are searched too") {
+  RepoScene s;
+  s.write("~/bin/tool", "#!/bin/sh\necho ran\n", 0755);
+  s.write("~/kit/bin/other", "#!/bin/sh\n", 0755);
+  s.env["PATH"] += ":" + s.path("~/bin") + ":" + s.path("~/kit/bin");
+  s.prepare("git init -q clone; git init -q ~/read");
+  for (const char* folder : {"~/read/a", "~/write/a", "~/bin", "~/kit/lib/app", "clone"})
+    s.write(std::string(folder) + "/.env", dotenv());
+  const Strings grants = {"--read", s.path("~/read"), "--write", s.path("~/write")};
+  check_hidden(s, 5, ". ~/read ~/write ~/bin ~/kit", grants);
+  CHECK(s.jail({"tool"}).out == "ran\n");
+
+  s.write("~/read/fixture.json", json());
+  s.prepare("git -C ~/read add fixture.json");
+  CHECK(s.jail_sh("cat ~/read/fixture.json", grants).out == json());
+  CHECK(s.jail_sh("cat ~/read/a/.env", {"--read", s.path("~/read/a/.env")}).out == dotenv());
+  CHECK(s.jail_sh("cat ~/bin/.env", {"--unhide", s.path("~/bin/.env")}).out == dotenv());
+}
+
+TEST_CASE("a running session is not granted a folder's secrets") {
+  const RepoScene s;
+  s.write("~/other/.env", dotenv());
+  s.write("~/plain/notes", "plain\n");
+  PausedJail run(s, "true", "cat ~/plain/notes ~/other/.env", {"--name", "one"});
+  CHECK(s.jail({"allow", "--session", "one", s.path("~/plain")}));
+  CHECK_THAT(s.jail({"allow", "--session", "one", s.path("~/other")}).err,
+             has("start it again with --read"));
+  CHECK(run.go_on().out == "plain\n");
+}
+
+TEST_CASE("the user's private folders in /opt are hidden, and their open ones are searched") {
+  const RepoScene s;
+  const std::string script = sys::format(
+      "mount -t tmpfs -o mode=755 none /opt; cd /opt; mkdir -p mine vendor/mine open; chmod 700 "
+      "mine vendor/mine\n"
+      "echo {0} | tee mine/notes vendor/mine/notes > /dev/null; echo API_KEY={0} > open/.env; echo "
+      "hello > open/notes\n"
+      "chown -R {1} mine vendor/mine open",
+      kMark, ::getuid());
+  const auto in_opt = [&](Command command) {
+    command.before = with_mounts(script);
+    return test::run(command).out;
+  };
+  const Strings search = {"sh", "-c", grep("/opt") + "; cat /opt/open/notes"};
+  CHECK(in_opt(s.command(search)) ==
+        "/opt/mine/notes\n/opt/open/.env\n/opt/vendor/mine/notes\nhello\n");
+  CHECK(in_opt(s.jailed(search)) == "hello\n");
+  CHECK(in_opt(s.jailed({"--read", "/opt/mine", "ls", "/opt/mine"})) == "notes\n");
+}
+
+TEST_CASE("what cannot be searched is hidden and named, and odd files do not stall the search") {
+  const RepoScene s;
+  s.write("closed/.env", dotenv());
+  s.write("closed.json", json());
+  s.prepare(R"(chmod 0 closed closed.json; mkfifo pipe.json; ln -s /dev/zero zero.json; ln -s . loop
+      truncate -s 1T sparse.json sparse; head -c 900000 /dev/zero | tr '\0' : > colons.yml
+      yes token= | head -c 900000 | tr -d '\n' > names.ini)");
+  s.prepare(
+      sys::format("bash -c 'for i in $(seq 25); do mkdir {0}; cd {0}; done; echo A_KEY={1} > .env'",
+                  std::string(200, 'd'), kMark));
+  const Result run =
+      s.jail_sh(sys::format("chmod 700 closed closed.json; cat closed/.env closed.json; find ddd* "
+                            "-name .env -execdir cat {{}} +"));
+  CHECK_THAT(run.out, !has(kMark));
+  CHECK_THAT(run.err, has("cannot be searched"));
+  CHECK(sys::split(s.prepare("chmod 700 closed closed.json; cat closed/.env; find ddd* -name .env "
+                             "-execdir cat {} +"),
+                   '\n')
+            .size() == 2);
+}
+
+TEST_CASE("more secret files than can be hidden are refused, with the way out") {
+  const Scene s;
+  s.prepare("mkdir data; cd data; touch $(seq -f %g.p12 5001)");
+  const Result refused = s.jail({"true"});
+  CHECK_FALSE(refused);
+  CHECK_THAT(refused.err, has("5001 files") && has("--hide " + s.path("data")));
+  CHECK(s.jail({"--hide", s.path("data"), "true"}));
+}
+
+TEST_CASE("jail explain says what is hidden or shown, and why") {
+  const RepoScene s;
+  s.write("deploykey", pem());
+  s.write("app.json", json());
+  s.write("id_rsa", pem());
+  const std::string rows = s.host_sh(std::string(kJail) +
+                                     " explain --json --unhide id_rsa true | "
+                                     "jq -r '.secret_files[] | [.state, (.path | split(\"/\") | "
+                                     "last), .origin] | join(\" \")'")
+                               .out;
+  CHECK_THAT(rows, has("hidden deploykey holds a private key (built-in base:") &&
+                       has("hidden app.json holds a value under a secret's name") &&
+                       has("shown id_rsa named like a file of secrets"));
+  CHECK_THAT(s.jail({"explain", "true"}).out, has("Secret files") && !has(kMark));
+}
+
+}  // namespace jail::test::THIS_FILE
