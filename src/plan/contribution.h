@@ -64,6 +64,7 @@ struct Additions {
   /// Removes the earlier grants whose Grant::shown_at is one of these paths.
   sys::Strings withdrawn;
   std::vector<host::Grant> grants;
+  std::map<std::string, MaskedCopy> masked;  ///< Each replaces any earlier one of its path.
   std::vector<Layer> layers;
   std::string home_store;  ///< If it is set, it replaces Facts::home_store.
 };

@@ -5,6 +5,8 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +26,13 @@ struct Layer {
   bool is_overlay = false;  ///< If false, `files` is a full copy of `root`.
 };
 
+/// What the command sees of a hidden file of keys and values.
+struct MaskedCopy {
+  std::string text;
+  uint8_t syntax = 0;        ///< A secret_files::Syntax.
+  bool is_in_layer = false;  ///< A draft's layer has the copy, so nothing is mounted.
+};
+
 /// A policy, resolved against this host. With it, making the LaunchSpec needs no disk access.
 struct Facts {
   /// The host's user and group that own the files which the command makes: the account's, or the
@@ -34,8 +43,9 @@ struct Facts {
 
   std::string directory;  ///< Where the command starts.
   std::vector<host::Grant> grants;
-  policy::List<sys::Resolved> hidden;     ///< Unreadable, even if they lie in a granted folder.
-  policy::List<sys::Resolved> read_only;  ///< Unwritable, even if they lie in a writable folder.
+  policy::List<sys::Resolved> hidden;        ///< Unreadable, even if they lie in a granted folder.
+  policy::List<sys::Resolved> read_only;     ///< Unwritable, even if they lie in a writable folder.
+  std::map<std::string, MaskedCopy> masked;  ///< For some of `hidden`, by their real paths.
   std::vector<Layer> layers;
   sys::Strings to_create;  ///< Folders that must exist before the launch.
 

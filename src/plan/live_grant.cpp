@@ -17,6 +17,7 @@ using Kind = Mount::Kind;
 LaunchSpec spec_at_start(Plan wider) {
   Facts facts = probe_host(wider);
   sys::append(facts.read_only, wider.facts.read_only);
+  facts.masked = wider.facts.masked;
   wider.facts = std::move(facts);
   return make_spec(wider);
 }

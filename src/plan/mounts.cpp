@@ -170,10 +170,17 @@ class MountPlanner {
   void hide(const policy::Sourced<sys::Resolved>& entry) {
     const auto& [path, origin] = entry;
     pin_links(path);
+    const auto masked = facts_.masked.find(path.real);
+    const MaskedCopy* copy = masked == facts_.masked.end() ? nullptr : &masked->second;
     for (const auto& [view, inside] : views_of(path.real)) {
+      if (copy != nullptr && copy->is_in_layer && !view.layer.root.empty()) continue;
       pin_above(path.real, view);
       std::erase_if(mounts_, [&top = inside](auto& m) { return sys::is_within(m.target, top); });
-      mounts_.push_back({Kind::hide, inside, path.real, false, origin});
+      // The write monitor asks the guard, which gives the command a copy of its own to write.
+      const bool is_guarded = view.writable && view.source == view.target &&
+                              view.layer.root.empty() && plan_.total.monitors_writes;
+      mounts_.push_back(copy != nullptr ? Mount{Kind::file, inside, copy->text, is_guarded, origin}
+                                        : Mount{Kind::hide, inside, path.real, false, origin});
     }
   }
 

@@ -23,6 +23,7 @@ void add_late(Plan& plan, Additions additions) {
     return sys::contains(additions.withdrawn, grant.shown_at);
   });
   sys::append(facts.grants, additions.grants);
+  for (auto& [path, copy] : additions.masked) facts.masked[path] = std::move(copy);
   sys::append(facts.layers, additions.layers);
   if (!additions.home_store.empty()) facts.home_store = std::move(additions.home_store);
 }

@@ -12,7 +12,7 @@ namespace jail::approvals {
 int allow_command(const cli::Call& call) {
   using Kind = AllowRequest::Kind;
   constexpr const char* kUsage =
-      "allow [--session S] [--save] [--read|--write|--key] HOST|PATH|FINGERPRINT";
+      "allow [--session S] [--save] [--read|--write|--key|--show-key] HOST|PATH|KEY";
   AllowRequest request;
   bool save = false;
   bool revoke = false;
@@ -25,6 +25,8 @@ int allow_command(const cli::Call& call) {
   parser.flag("--write", "The word is a path, to be written", [&] { request.kind = Kind::write; });
   parser.flag("--key", "The word is the fingerprint of a key that was typed inside",
               [&] { request.kind = Kind::key; });
+  parser.flag("--show-key", "The word is a key in .env, whose value later runs get",
+              [&] { request.kind = Kind::shown_key; });
   cli::add_project_option(parser, request.project);
   const sys::Strings words = parser.parse(call.words, 1);
   if (words.empty() || words[0].empty())

@@ -9,6 +9,7 @@
 #include "features/changes/draft/git_setup.h"
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/marks.h"
+#include "features/changes/draft/masked_layers.h"
 #include "features/changes/draft/retention.h"
 #include "features/changes/monitoring.h"
 #include "features/changes/progress_bar.h"
@@ -85,6 +86,7 @@ Drafting::Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Addi
       : draft.refresh();
   draft::restore_whiteouts(draft);
   draft::prepare_git(draft);
+  draft::put_masked_copies(draft, plan, additions);
   sys::Strings hidden;
   for (const auto& [path, origin] : plan.facts.hidden) {
     if (draft.layout().root_of(path.real)) hidden.push_back(path.real);

@@ -11,10 +11,12 @@
 #include "features/changes/draft/deliver.h"
 #include "features/changes/draft/flags.h"
 #include "features/changes/draft/later_rounds.h"
+#include "features/changes/draft/masked_layers.h"
 #include "features/changes/draft/merge_files.h"
 #include "features/changes/guard/ledger.h"
 #include "features/changes/held.h"
 #include "features/changes/monitoring.h"
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "features/changes/undo_point.h"
 #include "host/state.h"
@@ -48,8 +50,9 @@ guard::Content held_content(const undo::Archive& archive, const guard::Store& st
 
 /// Puts the guarded changes on the guard's record, as a run with a monitor would have.
 std::vector<guard::Change> hold_guarded(const draft::Draft& draft,
-                                        const draft::Flags::Sorted& sorted) {
-  if (sorted.guarded.empty()) return {};
+                                        const draft::Flags::Sorted& sorted,
+                                        const draft::Changes& masked) {
+  if (sorted.guarded.empty() && masked.empty()) return {};
   const undo::Archive& archive = draft.archive();
   const guard::Ledger ledger(archive.user(), archive.project().root.real);
   std::vector<guard::Change> held;
@@ -59,13 +62,20 @@ std::vector<guard::Change> hold_guarded(const draft::Draft& draft,
     const bool has_base = draft::base_content_of(archive, change, draft::kMaxKeptSize).has_value();
     guard::Change one{change.path, is_config ? guard::Role::config : guard::Role::plain};
     if (is_config || undo::find(sorted.plain, change.path) != nullptr) {
-      one.before = ledger.store().save(guard::Version::at(change.path));
+      guard::Version host = guard::Version::at(change.path);
+      if (is_config && host.is_text()) host.text = undo::config_to_keep(host.text);
+      one.before = ledger.store().save(host);
     } else if (has_base || !change.before.is_file()) {
       one.before = held_content(archive, ledger.store(), change.before);
     }
     one.after = held_content(archive, ledger.store(), change.after);
     if (one.before.exists() || one.after.exists() || change.before.is_file())
       held.push_back(std::move(one));
+  }
+  for (const undo::Change& change : masked) {
+    const guard::MaskedChange edit = draft::masked_change_of(draft, change);
+    held.push_back({change.path, guard::Role::masked, ledger.store().save(edit.before),
+                    ledger.store().save(edit.after), edit.masking});
   }
   const draft::State& state = draft.state();
   guard::Run run{state.label.session, state.label.command, state.roots, state.guarding};
@@ -113,8 +123,9 @@ void announce_unmonitored(const plan::Plan& plan) {
 void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& outcome) {
   const undo::Archive& archive = draft.archive();
   const draft::State& state = draft.state();
-  const draft::Changes all = draft.changes();
+  draft::Changes all = draft.changes();
   if (all.empty()) return draft.remove();
+  const draft::Changes masked = draft::take_masked(draft, all);
   draft.save();
 
   draft::Flags flags(archive, state.guarding, all, state.roots);
@@ -146,7 +157,7 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
 
   guard::Settlement settlement{.committed = flags.note_applied(), .skip = state.guarding.skip};
   if (delivery.is_whole()) {
-    settlement.held = hold_guarded(draft, sorted);
+    settlement.held = hold_guarded(draft, sorted, masked);
     draft.remove();
   } else {
     draft.save();

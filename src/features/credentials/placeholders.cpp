@@ -6,6 +6,7 @@
 #include "features/credentials/gateways.h"
 #include "features/credentials/key_rules.h"
 #include "features/credentials/login_file.h"
+#include "features/credentials/masked_values.h"
 #include "features/credentials/source.h"
 #include "host/search_path.h"
 #include "sys/codec.h"
@@ -160,16 +161,18 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   plan::Contribution out;
   Broker& broker = out.findings.edit<Broker>() = plan.settings<Broker>();
   follow_gateways(broker, plan.paths, plan.request.argv);
+  const auto masked = find_masked_credentials(plan, broker.credentials);
   find_credentials(plan, broker, out);
   choose_logins(broker, plan.paths, out);
   broker.own_key_hosts = own_key_hosts(plan);
-  if (!needs_broker(broker, plan.total.network)) return out;
+  if (masked.empty() && !needs_broker(broker, plan.total.network)) return out;
 
   sys::Environment inside = variables_inside(plan, broker);
   for (const auto& [credential, origin] : broker.credentials) {
     replace_secret(credential, origin, inside, out);
     tell_git(credential, origin, out);
   }
+  add_masked_credentials(masked, broker, out);
   set_login_variables(broker, plan.paths, out);
   prepare_trust(broker, plan.paths, inside, out);
   return out;

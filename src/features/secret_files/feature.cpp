@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "features/secret_files/mask_settings.h"
+#include "features/secret_files/masked_copy.h"
 #include "features/secret_files/search.h"
 #include "features/secret_files/search_report.h"
 #include "features/secret_files/search_tracked.h"
@@ -85,9 +87,11 @@ std::unique_ptr<plan::RunState> open(const plan::PartialPlan& plan) {
 }  // namespace
 
 const Feature kFeature{
-    .keys = keys,
+    .keys = keys_with_masks,
+    .options = mask_options,
     .open = open,
     .contribute = contribute,
+    .complete = add_masked_copies,
     .explain = explain_findings,
     .contribute_to_grant = contribute_to_grant,
 };

@@ -56,8 +56,10 @@ void mount_mask(const plan::Mount& mount, int root, int staging_dir) {
   const bool directory = S_ISDIR(sys::stat_of(target.get()).st_mode);
   const sys::Fd mask =
       mount.kind == Kind::protect ? sys::clone_tree(target.get(), sys::kReadOnly, mount.target)
-      : mount.kind == Kind::hide || directory ? empty_mask(staging_dir, directory)
-                                              : clone_read_only(staging_dir, name_for(mount));
+      : mount.kind == Kind::hide || directory
+          ? empty_mask(staging_dir, directory)
+          : sys::clone_tree(sys::open_at(staging_dir, name_for(mount), kPathOnly).get(),
+                            mount.writable ? 0 : sys::kReadOnly, mount.target);
   sys::attach(mask.get(), target.get(), mount.target);
 }
 

@@ -32,6 +32,8 @@ policy::Item item_for(const host::User& user, const AllowRequest& request) {
     item.value.text = credentials::parse_fingerprint(item.value);
     return item;
   }
+  if (request.kind == AllowRequest::Kind::shown_key)
+    return policy::option_item("masks.show", "jail allow", request.subject);
   const std::string path = user.expand(request.subject, host::current_directory());
   return policy::option_item("filesystem." + name_of_kind(request.kind), "jail allow",
                              sys::normalize(path));
@@ -69,7 +71,10 @@ AllowResult allow_access(const AllowRequest& request) {
     supervisor::Client(registry, found).call("allow", {{name_of_kind(request.kind), subject}});
     return AllowResult{subject, found.id};
   };
-  if (request.session && request.action == Action::grant) return grant_to(*request.session);
+  // A running session keeps its masked copies, so such a grant is always saved.
+  const bool shows_key = request.kind == AllowRequest::Kind::shown_key;
+  if (request.session && request.action == Action::grant && !shows_key)
+    return grant_to(*request.session);
 
   const auto around = host::find_project(user, request.project);
   const std::string project = request.session
@@ -81,13 +86,15 @@ AllowResult allow_access(const AllowRequest& request) {
     throw sys::Error(sys::format("{} is not saved for this project", subject), "see: jail explain");
   }
   const std::string id = latest_live(user, project);
-  if (request.action == Action::grant) {
+  if (request.action == Action::grant && !shows_key) {
     if (!id.empty()) return grant_to(id);
     throw sys::Error("no session of this project is running",
                      "name one with --session, or allow it for later runs with --save");
   }
   try_out(project, item);
   save_grant(user, project, item);
+  if (shows_key && !id.empty())
+    return {.subject = subject, .refusal = sys::Error("the key is shown from the next run on")};
   try {
     return id.empty() ? AllowResult{subject} : grant_to(request.session.value_or(id));
   } catch (const sys::Error& error) {

@@ -11,7 +11,7 @@
 namespace jail::approvals {
 
 struct AllowRequest {
-  enum class Kind { host, read, write, key };
+  enum class Kind { host, read, write, key, shown_key };
   enum class Action {
     grant,   ///< For the running session only.
     save,    ///< For the project's later runs, and for the running session if there is one.
@@ -19,8 +19,9 @@ struct AllowRequest {
   };
 
   Kind kind = Kind::host;
-  std::string subject;  ///< A host pattern, a key's fingerprint, or a path, which may be relative
-                        ///< or start with "~".
+  /// A host pattern, a key's fingerprint, an entry for masks.show, or a path, which may be relative
+  /// or start with "~".
+  std::string subject;
   Action action = Action::grant;
   std::optional<std::string> session;  ///< Empty for the project's latest.
   std::string project;                 ///< Empty for the one around here.

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "features/changes/draft/layer.h"
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "git/index.h"
 #include "sys/files.h"
@@ -78,6 +79,7 @@ void BaseRecorder::note(int root, const std::string& path, bool is_removal, bool
       if (base.is_file() && (!is_removal || base != host || is_merged_by_git(archive_, path)))
         content = open_inside(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     }
+    content = undo::open_to_keep(path, std::move(content));
     if (content && base.size <= kMaxKeptSize) objects_.add(content.get(), base);
     if (base.exists()) writer_.append({{layout_.key_of(path), base}});
     noted_.insert(path);
@@ -146,7 +148,7 @@ void BaseRecorder::update(int root, const std::string& path, const Item& host,
   if (!may_be_drafted || !host.is_file() || !listed.item.id.empty() || host.size > kMaxKeptSize ||
       !undo::look_at(layout_.place_of(path)).is_file())
     return;
-  const sys::Fd content = undo::open_file(path);
+  const sys::Fd content = undo::open_to_keep(path, undo::open_file(path));
   Item base = host;
   if (content) objects_.add(content.get(), base);
   if (content && is_same_version(undo::look_at(path), host)) add(path, listed.item = base);

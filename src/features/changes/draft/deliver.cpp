@@ -10,6 +10,7 @@
 #include "features/changes/draft/merge_repository.h"
 #include "features/changes/guard/bystanders.h"
 #include "features/changes/guard/rules.h"
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "features/changes/undo/git_commits.h"
 #include "features/changes/undo/git_dirs.h"
@@ -181,7 +182,8 @@ void keep_delivered(const Draft& draft, const undo::Record& record, bool draft_s
     Item item = change.after;
     if (!item.is_file() || item.size > kMaxSize || objects.has(item.id, item.size)) continue;
     if (!draft_stays && !change.before.is_file() && ++new_files > kMaxNewFiles) continue;
-    if (const sys::Fd file = undo::open_file(change.path)) objects.add(file.get(), item);
+    if (const sys::Fd file = undo::open_to_keep(change.path, undo::open_file(change.path)))
+      objects.add(file.get(), item);
   }
 } catch (const sys::Error& error) {
   // Without the content, a later merge is a conflict.

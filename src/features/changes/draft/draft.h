@@ -19,6 +19,14 @@ using undo::Changes;
 using undo::Item;
 using undo::Launch;
 
+/// A secret file, of which the draft's layer has a masked copy.
+struct MaskedPath {
+  std::string path;
+  uint8_t syntax = 0;  ///< A secret_files::Syntax.
+
+  void fields(auto& codec) { codec(path, syntax); }
+};
+
 struct State {
   static constexpr const char* kKind = "draft";
 
@@ -42,16 +50,19 @@ struct State {
   Changes known;
   /// The `before` that each path in `known` had until it was last applied, for an undo of that.
   Changes unapplied;
+  std::vector<MaskedPath> masked;
 
   void relocate(const host::Relocation& today) {
     launch.relocate(today);
     undo::relocate_changes(known, today);
     undo::relocate_changes(unapplied, today);
+    for (MaskedPath& file : masked) file.path = today(file.path);
   }
   void fields(auto& codec) {
     uint8_t has_only_copies = 0;  // Version 1 had no other kind of copy.
     codec(label, launch, created, has_only_copies, has_home, roots, guarding, known);
-    if (codec.version() >= 2) codec(session_name, copies, applies_at_exit, start, unapplied);
+    if (codec.version() >= 2)
+      codec(session_name, copies, applies_at_exit, start, unapplied, masked);
     copies.resize(roots.size(), has_only_copies);
   }
 };

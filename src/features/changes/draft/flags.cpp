@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "sys/append.h"
 #include "sys/files.h"
@@ -111,7 +112,8 @@ void Flags::sort_config(const Change& change, Sorted& sorted) const {
     const auto version = version_of(item);
     return version ? guard::settings_in(*version) : std::nullopt;
   };
-  const auto present = version_of(host);
+  auto present = version_of(host);
+  if (present && present->is_file()) present->text = undo::config_to_keep(present->text);
   const auto before = settings_of(change.before);
   const auto after = settings_of(change.after);
   if (!change.after.exists() || !present || !guard::settings_in(*present) || !before || !after)

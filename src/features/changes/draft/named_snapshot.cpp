@@ -95,7 +95,9 @@ Changes view_of(const Archive& archive, const NamedSnapshot& snapshot,
   std::erase_if(view, [&](const Change& change) {
     const bool left_out =
         change.after.type == Type::skipped || (change.after.is_file() && change.after.id.empty());
-    return left_out || undo::find(snapshot.drafted, change.path) != nullptr;
+    const bool is_hidden =
+        change.before.type == Type::skipped && snapshot.rules.hidden.contains(change.path);
+    return left_out || is_hidden || undo::find(snapshot.drafted, change.path) != nullptr;
   });
   for (Change& change : view) change.before = change.after;
   view.insert(view.end(), snapshot.drafted.begin(), snapshot.drafted.end());

@@ -7,6 +7,7 @@
 #include <utility>
 #include "features/changes/draft/bases.h"
 #include "features/changes/draft/layer.h"
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/line_diff.h"
 #include "git/index.h"
@@ -154,8 +155,9 @@ class LayerReader {
     const undo::Objects& objects = draft_.archive().objects();
     if ((!before.id.empty() && before.id == after.id) || objects.has(before.id, before.size))
       return;
-    const sys::Fd file =
-        undo::look_at(path).is_same_file(before) ? undo::open_file(path) : sys::Fd();
+    const sys::Fd file = undo::look_at(path).is_same_file(before)
+                             ? undo::open_to_keep(path, undo::open_file(path))
+                             : sys::Fd();
     if (!file) return;
     const std::string id = undo::hash_content(file.get());
     if (before.id.empty()) before.id = id;

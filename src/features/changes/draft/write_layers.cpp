@@ -5,6 +5,8 @@
 #include <sys/xattr.h>
 
 #include "features/changes/draft/layer.h"
+#include "features/changes/undo/config_credentials.h"
+#include "features/changes/undo/git_dirs.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -73,6 +75,14 @@ void list_host(const Draft& draft, const std::string& path,
   if (item.is_file()) item.source = path;
   if (item.is_file() && hidden)
     item = {.type = item.type, .mode = item.mode, .id = draft.archive().objects().add("")};
+  if (const sys::Fd file =
+          item.is_file() && undo::is_git_config(path) ? undo::open_file(path) : sys::Fd()) {
+    if (const auto safe = hidden ? std::nullopt : undo::read_to_keep(path, file.get()))
+      item = {.type = item.type,
+              .mode = item.mode,
+              .size = safe->size(),
+              .id = draft.archive().objects().add(*safe)};
+  }
   all.push_back({path, item, item});
   if (!item.is_folder() || hidden) return;
   for (const auto& entry : sys::list_directory(undo::open_path(path, O_PATH).get())) {

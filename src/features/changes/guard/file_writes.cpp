@@ -13,14 +13,32 @@ namespace {
 
 std::optional<Role> Guard::role_at(const std::string& path, const Entry& entry, Type made) {
   if (const Shadow* shadow = shadows_.find(path)) return shadow->role;
+  if (masked_.has(path)) return Role::masked;
   auto role = rules_.role_of(path, made);
   if (!role && S_ISLNK(entry.mode) && made != Type::link) role = rules_.role_of(path, Type::link);
   return role;
 }
 
+/// Refuses a write to a hidden file before undo would keep a copy for it. A mask can be missing for
+/// a moment, when the user has replaced the file.
+void Guard::keep_hidden(const Write& write, const Question& question) {
+  using Kind = Write::Kind;
+  if (run_.run().is_in_place || question.collides) return;
+  const bool changes_inode = write.kind == Kind::open || write.kind == Kind::chmod;
+  const auto check = [&](const std::string& path, const Entry& entry) {
+    if (entry.is_mount && !shadows_.has(path)) masked_.note_mount(path);
+    if (entry.mode == 0 && !shadows_.has(path)) masked_.forget(path);
+    if (!S_ISREG(entry.mode) || masked_.has(path) || shadows_.has(path)) return;
+    if (is_hidden(path) || (entry.is_mount && !changes_inode && write.kind != Kind::link))
+      fail_write(changes_inode ? EACCES : EBUSY);
+  };
+  check(write.path, question.target);
+  if (write.kind != Kind::symlink && !write.source.empty()) check(write.source, question.source);
+}
+
 /// Any other mount is a mask, over a file that is hidden or read-only.
 void Guard::require_own(const std::string& path, const Entry& entry) {
-  if (entry.is_mount && shadows_.find(path) == nullptr) fail_write(EBUSY);
+  if (entry.is_mount && shadows_.find(path) == nullptr && !masked_.has(path)) fail_write(EBUSY);
 }
 
 std::optional<Guard::Verdict> Guard::change_file(const Write& write, const Question& question) {
@@ -36,7 +54,7 @@ std::optional<Guard::Verdict> Guard::change_file(const Write& write, const Quest
   const bool is_removed = shadows_.is_removed(path);
   if (question.collides && !is_removed) fail_write(EEXIST);
   // The mask of a hidden file is missing for a moment when the user replaces that.
-  if (is_hidden(path)) fail_write(EACCES);
+  if (role != Role::masked && is_hidden(path)) fail_write(EACCES);
   if (write.kind == Kind::open) {
     return Verdict{.action = Verdict::Action::opened,
                    .file = shadows_.open(path, *role, static_cast<int>(write.flags),
@@ -92,7 +110,9 @@ std::optional<Guard::Verdict> Guard::give_name(const Write& write, const Questio
   require_own(write.path, question.target);
   if (write.kind == Write::Kind::rename) require_own(write.source, question.source);
 
-  const Version version = Version::of(question.content.get());
+  // The monitor has opened the user's own file if that was bare at the time.
+  const Version version = source_role == Role::masked ? shadows_.version_at(write.source)
+                                                      : Version::of(question.content.get());
   if (role) {
     shadows_.put(write.path, *role, version);
   } else {

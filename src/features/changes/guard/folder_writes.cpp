@@ -35,6 +35,8 @@ std::optional<Guard::Verdict> Guard::change_folder(const Write& write, const Que
         (rules_.role_of(path, Type::link) || rules_.role_of(write.source, Type::link)))
       throw sys::Error("a guarded exchange", {}, EINVAL);
     if (question.collides) return {};
+    if (masked_.has_any_in(write.source) || masked_.has_any_in(path))
+      throw sys::Error("a folder with a masked file", {}, EBUSY);
     return rename_folder(write);
   }
   if (write.kind == Kind::mkdir) {
@@ -44,7 +46,7 @@ std::optional<Guard::Verdict> Guard::change_folder(const Write& write, const Que
     if (was_removed) return Verdict{Verdict::Action::finish};
   } else if (write.kind == Kind::rmdir && shadows_.holds_only_removed(path)) {
     // A package or a clone that is deleted whole is not kept in part.
-    if (!is_sensitive(path)) {
+    if (!is_sensitive(path) && !masked_.has_any_in(path)) {
       shadows_.pass_removals_in(path);
       return {};
     }

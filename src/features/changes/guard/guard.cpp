@@ -46,8 +46,10 @@ Guard::Guard(const plan::Plan& plan, Mounter mounter, Recorder record)
       result_{.skip = run_.run().guarding.skip},
       configs_(writes_project(plan) && mounter.mount ? own_configs(*plan.project)
                                                      : std::set<std::string>()),
-      view_(mounter.mount ? make_mounted_view(run_, rules_, std::move(mounter), configs_, record)
-                          : make_in_place_view(run_, result_.problems)),
+      masked_(plan),
+      view_(mounter.mount
+                ? make_mounted_view(run_, rules_, std::move(mounter), configs_, record, &masked_)
+                : make_in_place_view(run_, result_.problems)),
       record_(std::move(record)),
       shadows_(run_, judge_, *view_, record_, result_.problems),
       pid_files_(plan.user, rules_),
@@ -71,6 +73,7 @@ void Guard::move(const std::string& from, const std::string& to) {
     return sys::is_within(path, from) ? sys::rebase(path, from, to) : path;
   };
   rules_.move(from, to);
+  masked_.move(from, to);
   for (const auto& path : std::exchange(configs_, {})) configs_.insert(moved(path));
   if (std::ranges::any_of(run_.run().roots, [&](auto& root) { return sys::is_within(root, from); }))
     run_.update([&](Run& run) { std::ranges::transform(run.roots, run.roots.begin(), moved); });
@@ -80,13 +83,16 @@ void Guard::move(const std::string& from, const std::string& to) {
 sys::Strings Guard::config_folders() const {
   std::set<std::string> folders;
   for (const auto& path : configs_) folders.insert(sys::parent_of(path));
+  for (const auto& path : masked_.paths()) folders.insert(sys::parent_of(path));
   return {folders.begin(), folders.end()};
 }
 
 void Guard::check_configs() {
-  for (const auto& path : configs_) {
+  sys::Strings paths = masked_.paths();
+  paths.insert(paths.end(), configs_.begin(), configs_.end());
+  for (const auto& path : paths) {
     try {
-      check_config(path);
+      masked_.has(path) ? void(shadows_.find(path)) : check_config(path);
     } catch (const sys::Error& error) {
       if (error.code() != EEXIST)
         throw;  // Otherwise it has changed again, which causes another call.
@@ -182,6 +188,7 @@ std::optional<Guard::Verdict> Guard::decide(const Write& write, const Question& 
       (!is_folder && (view_->make_way(write.path) || (moves && view_->make_way(write.source)))))
     return Verdict{Action::retry};
 
+  keep_hidden(write, question);
   if (auto verdict = spare_bystanders(write, question)) return verdict;
   if (auto verdict = await_config_lock(write, question)) return verdict;
 

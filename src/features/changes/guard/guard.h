@@ -30,7 +30,8 @@ class Guard {
   /// The user or the command has renamed a folder.
   void move(const std::string& from, const std::string& to);
   /// Call this before the command starts, and when something has changed in config_folders(). It
-  /// covers the credentials in git's configuration.
+  /// covers the credentials in git's configuration, and keeps the command's edits of masked files
+  /// in its view.
   void check_configs();
   sys::Strings config_folders() const;
 
@@ -73,6 +74,7 @@ class Guard {
   std::optional<Role> role_at(const std::string& path, const Entry& entry, Type made);
   std::optional<Verdict> change_file(const Write& write, const Question& question);
   std::optional<Verdict> give_name(const Write& write, const Question& question);
+  void keep_hidden(const Write& write, const Question& question);
   void require_own(const std::string& path, const Entry& entry);
 
   // folder_writes.cpp
@@ -93,6 +95,7 @@ class Guard {
   Settlement result_;
   std::set<std::string> configs_;
   std::map<std::string, MountPoint> seen_configs_;
+  MaskedFiles masked_;
   std::unique_ptr<View> view_;
   Recorder record_;
   Shadows shadows_;

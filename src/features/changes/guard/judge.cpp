@@ -82,6 +82,7 @@ void Judge::before_write(const std::string& path) {
 Version Judge::allow(const std::string& path, Role role, const Version& before,
                      const Version& after) {
   if (after.same_as(before)) return after;
+  if (role == Role::masked) return before;
   if (role == Role::config) return allow_config(path, before, after);
   if (role == Role::plain) return is_harmless(path, before, after) ? after : before;
   if (role == Role::sequencer) return after.exists() ? allow_sequencer(path, before, after) : after;

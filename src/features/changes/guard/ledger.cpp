@@ -54,7 +54,8 @@ std::vector<Held> Ledger::held() const {
   for (const RunFolder& live : RunFolder::all(user_, project_)) {
     const Run& run = live.run();
     for (const Shadow& shadow : live.shadows()) {
-      Change change{shadow.path, shadow.role, shadow.before, store().save(live.version_of(shadow))};
+      Change change{shadow.path, shadow.role, shadow.before, store().save(live.version_of(shadow)),
+                    shadow.masking};
       if (change.after.same_as(change.before) || live.was_released(change)) continue;
       const Held none{run.session, run.command, undo::clock_now(), {}, run.roots};
       add_change(by_session.try_emplace(run.session, none).first->second, std::move(change));

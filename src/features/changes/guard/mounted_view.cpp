@@ -16,27 +16,33 @@ namespace {
 class MountedView : public View {
  public:
   MountedView(RunFolder& run, const Rules& rules, Mounter mounter, std::set<std::string> filtered,
-              Recorder record)
+              Recorder record, const MaskedFiles* masked)
       : run_(run),
         rules_(rules),
         mounter_(std::move(mounter)),
         filtered_(std::move(filtered)),
+        masked_(masked),
         exclusions_(run, rules, mounter_, std::move(record)) {}
 
   Version original(const std::string& path) const override {
+    if (is_masked(path)) return masked_->copy_of(path);
     Version version = Version::at(path);
     if (filtered_.contains(path) && version.is_text())
       version.text = git::config_without_credentials(version.text);
     return version;
   }
 
+  Masking masking_of(const std::string& path) const override { return masked_->masking_of(path); }
+
   bool filters(const std::string& path) const override {
+    if (is_masked(path)) return true;
     const std::string text = filtered_.contains(path) ? Version::at(path).text : "";
     return git::config_without_credentials(text) != text;
   }
 
   void show(Shadow& shadow, const Version& version) override {
     MountPoint& point = points_[shadow.id];
+    if (shadow.role == Role::masked) return show_masked(shadow, version, point);
     const bool stands = point.is_mounted() && point.is_at(shadow.path);
     if (stands && shadow.role == Role::config && version.is_text() && !shadow.copy.empty() &&
         run_.version_of(shadow).is_text()) {
@@ -96,6 +102,7 @@ class MountedView : public View {
   }
 
   bool follow_host(Shadow& shadow) override {
+    if (shadow.role == Role::masked) return follow_masked(shadow);
     const auto known = points_.find(shadow.id);
     const bool stands =
         known != points_.end() && known->second.is_at(shadow.path) &&
@@ -129,6 +136,8 @@ class MountedView : public View {
   }
 
   void withdraw(Shadow& shadow) override {
+    // Whatever is mounted over a secret file stays there.
+    if (shadow.role == Role::masked) return void(points_.erase(shadow.id));
     std::string place = shadow.path;
     if (auto entry = points_.extract(shadow.id)) {
       MountPoint& point = entry.mapped();
@@ -153,6 +162,65 @@ class MountedView : public View {
   void finish() override { exclusions_.clear(); }
 
  private:
+  bool is_masked(const std::string& path) const { return masked_ != nullptr && masked_->has(path); }
+
+  /// Nothing is unmounted, so that the user's file is never bare. A removed file shows as empty.
+  void show_masked(Shadow& shadow, const Version& version, MountPoint& point) {
+    if (version.exists() && !version.is_text())
+      throw sys::Error("a masked file", {}, version.large ? EFBIG : EPERM);
+    shadow.is_removed = !version.exists();
+    const Version shown = version.exists() ? version : Version{FileType::file, 0600};
+    run_.open();
+    const bool is_new = shadow.copy.empty();
+    if (is_new) shadow.copy = sys::random_hex(8);
+    const std::string copy = run_.path_of(shadow.copy);
+    if (is_new) {
+      run_.editor().put(copy, shown);
+    } else {
+      ::chmod(copy.c_str(), S_IRUSR | S_IWUSR);
+      run_.editor().overwrite(copy, shown.text, shown.mode | S_IRUSR);
+    }
+    run_.save(shadow);
+    if (!point.is_mounted() || !point.is_unchanged(shadow.path)) mount_copy(shadow, point);
+  }
+
+  void mount_copy(const Shadow& shadow, MountPoint& point) {
+    point = MountPoint::at(shadow.path);
+    if (point.exists()) point.mount(mounter_, run_.path_of(shadow.copy));
+    point.note_state();
+  }
+
+  /// The command sees the user's new lines beside its own, unless they conflict.
+  bool follow_masked(Shadow& shadow) {
+    const auto known = points_.find(shadow.id);
+    if (!mounter_.mount || known == points_.end() || known->second.is_unchanged(shadow.path))
+      return true;
+    const Version host = original(shadow.path);
+    const Version before = run_.store().load(shadow.before);
+    const Version own = run_.version_of(shadow);
+    if (host.same_as(before)) {
+      mount_copy(shadow, known->second);
+      return true;
+    }
+    const auto merged = host.is_text() && own.is_text()
+                            ? merge_masked(shadow.masking, before.text, host.text, own.text)
+                            : std::nullopt;
+    if (!merged) {
+      withdraw(shadow);
+      if (host.exists()) cover_with(shadow.path, host);
+      return false;
+    }
+    shadow.before = run_.store().save(host);
+    show_masked(shadow, own.with_text(*merged), known->second);
+    return true;
+  }
+
+  void cover_with(const std::string& path, const Version& version) {
+    const std::string copy = run_.path_of(sys::random_hex(8));
+    run_.editor().put(copy, version);
+    MountPoint::at(path).mount(mounter_, copy);
+  }
+
   MountPoint find_point(const Shadow& shadow, const Version& version) {
     MountPoint point = MountPoint::at(shadow.path);
     if (point.exists() && !point.is_placeholder()) return point;
@@ -166,6 +234,7 @@ class MountedView : public View {
   const Rules& rules_;
   Mounter mounter_;
   std::set<std::string> filtered_;
+  const MaskedFiles* masked_;
   Exclusions exclusions_;
   std::map<uint64_t, MountPoint> points_;
 };
@@ -190,9 +259,10 @@ std::set<std::string> own_configs(const host::Project& project) {
 }
 
 std::unique_ptr<View> make_mounted_view(RunFolder& run, const Rules& rules, Mounter mounter,
-                                        std::set<std::string> filtered, Recorder record) {
+                                        std::set<std::string> filtered, Recorder record,
+                                        const MaskedFiles* masked) {
   return std::make_unique<MountedView>(run, rules, std::move(mounter), std::move(filtered),
-                                       std::move(record));
+                                       std::move(record), masked);
 }
 
 }  // namespace jail::changes::guard

@@ -18,15 +18,17 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::plain, "plain"},
                                     {Role::config, "config"},
                                     {Role::pointer, "pointer"},
                                     {Role::commondir, "commondir"},
-                                    {Role::sequencer, "sequencer"}})
+                                    {Role::sequencer, "sequencer"},
+                                    {Role::masked, "masked"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, type, mode, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Guarding, guard, unguard, skip)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tips, ids, guarding)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Masking, syntax, mtime)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, id, path, role, before, after, copy, is_removed, is_open,
-                                   made_from, left_with)
+                                   made_from, left_with, masking)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, session, command, roots, guarding, is_in_place, excludes,
                                    pending)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, path, role, before, after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, path, role, before, after, masking)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Held, session, command, time, changes, roots)
 
 namespace format1 {
@@ -119,7 +121,10 @@ std::optional<Record> read_record(int dir, const std::string& file) {
     if (!is_sound(record)) throw damaged();
     if (!is_ascii(text)) recode(record, narrow);
     if (is_format_1 && std::is_same_v<Record, Run>) return {};
-    if (is_format_1 && std::is_same_v<Record, Held>) record["roots"] = Json::array();
+    if (is_format_1 && std::is_same_v<Record, Held>) {
+      record["roots"] = Json::array();
+      for (auto& change : record.at("changes")) change["masking"] = Masking();
+    }
     return record.get<Record>();
   } catch (const Json::exception&) {
     throw damaged();

@@ -31,6 +31,12 @@ struct Run {
   std::string pending;    ///< The temporary file on the host that it has used last.
 };
 
+/// What `jail apply` needs to know of a file whose masked copy the command has changed.
+struct Masking {
+  uint8_t syntax = 0;  ///< A secret_files::Syntax.
+  int64_t mtime = 0;   ///< Of the user's file, when the copy was made.
+};
+
 /// A guarded path at which the command has a version of its own.
 struct Shadow {
   uint64_t id = 0;
@@ -46,6 +52,7 @@ struct Shadow {
   /// Set if the file has left the host with this ordinary folder, which the command has removed or
   /// renamed. It is put back if the folder is there again at the end.
   std::string left_with;
+  Masking masking;  ///< For Role::masked.
 
   bool is_removal() const { return is_removed || (copy.empty() && !is_open && !after.exists()); }
 };
@@ -55,6 +62,7 @@ struct Change {
   Role role = Role::plain;
   Content before;
   Content after;
+  Masking masking;  ///< For Role::masked.
 };
 
 /// What one run wrote and the host did not get.

@@ -19,9 +19,10 @@ Settlement settle_killed(RunFolder& run, const host::Project& project) {
   Judge judge(run.user(), project, run.run().guarding, "");
   for (const auto& root : run.run().roots) judge.rules().add_root(root);
   const Recorder unrecorded = [](auto&, bool, auto& change) { change(); };
-  const auto view = run.run().is_in_place ? make_in_place_view(run, result.problems)
-                                          : make_mounted_view(run, judge.rules(), {},
-                                                              own_configs(project), unrecorded);
+  const auto view =
+      run.run().is_in_place
+          ? make_in_place_view(run, result.problems)
+          : make_mounted_view(run, judge.rules(), {}, own_configs(project), unrecorded, nullptr);
   Shadows shadows(run, judge, *view, unrecorded, result.problems);
   shadows.load();
   result.held = shadows.finish();

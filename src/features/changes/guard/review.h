@@ -10,7 +10,8 @@
 
 namespace jail::changes::guard {
 
-/// For git's configuration, the keys that the change sets or unsets.
+/// For git's configuration, the keys that the change sets or unsets. For a masked file, the
+/// secret values that it drops.
 sys::Strings keys_of(const Change& change, const Store& store);
 
 /// Gives the host one held change. Unless `force`, throws if the host's file has changed since.

@@ -21,6 +21,7 @@ enum class Role {
   pointer,    ///< A .git file or link: by where it leads.
   commondir,  ///< git's file of that name, which has one right content.
   sequencer,  ///< The rest of a rebase or cherry-pick: by whether it would start a program.
+  masked,     ///< A secret file's masked copy: no change is harmless.
 };
 
 /// A guarded file, or git's configuration, names another path.

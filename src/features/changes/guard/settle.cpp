@@ -45,7 +45,8 @@ std::optional<Change> Shadows::settle(const Shadow& shadow, bool may_pass) {
   const bool has_same_keys = shadow.role == Role::config && after.exists() && settings_in(after) &&
                              settings_in(after) == settings_in(before);
   if (has_same_keys || after.same_as(before) || after.same_as(Version::at(shadow.path))) return {};
-  Change change{shadow.path, shadow.role, run_.store().save(before), run_.store().save(after)};
+  Change change{shadow.path, shadow.role, run_.store().save(before), run_.store().save(after),
+                shadow.masking};
   if (shadow.role == Role::config && !(settings_in(before) && settings_in(after)))
     change.role = Role::plain;
   if (change.after.same_as(change.before) || run_.was_released(change)) return {};

@@ -36,6 +36,7 @@ Shadow& Shadows::begin(const std::string& path, Role role, const Version& before
   // Undo must know the host's file before the command's takes its place.
   if (run_.run().is_in_place && before.exists()) record_(path, false, [] {});
   Shadow shadow{next_id_++, path, role, run_.store().save(before)};
+  if (role == Role::masked) shadow.masking = view_.masking_of(path);
   for (auto top = sys::parent_of(path); made_folders_.contains(top); top = sys::parent_of(top))
     shadow.made_from = top;
   return shadows_[path] = std::move(shadow);
@@ -141,7 +142,8 @@ bool Shadows::change_mode(const std::string& path, Role role, mode_t mode) {
     return true;
   }
   Version version = view_.original(path);
-  if (!version.is_file() || version.is_executable() == ((mode & S_IXUSR) != 0)) return false;
+  if (!version.is_file() || version.is_executable() == ((mode & S_IXUSR) != 0))
+    return role == Role::masked;
   version.mode = mode;
   put(path, role, version);
   return true;

@@ -22,6 +22,13 @@ Content Store::save(const Version& version) const {
   return {version.type, version.mode, item.id};
 }
 
+Content Store::identify(const Version& version) {
+  if (!version.exists()) return {};
+  if (!version.large) return {version.type, version.mode, sys::sha256_hex(version.text)};
+  ::lseek(version.large->get(), 0, SEEK_SET);
+  return {version.type, version.mode, undo::hash_content(version.large->get())};
+}
+
 Version Store::load(const Content& content) const {
   if (!content.exists()) return {};
   const sys::Fd object = open(content);

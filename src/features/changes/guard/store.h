@@ -35,6 +35,8 @@ class Store {
 
   /// Throws if the disk is full.
   Content save(const Version& version) const;
+  /// What save() would return. It keeps no copy.
+  static Content identify(const Version& version);
   /// Throws if the object is gone.
   Version load(const Content& content) const;
 

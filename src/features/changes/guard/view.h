@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "features/changes/guard/masked_files.h"
 #include "features/changes/guard/run_folder.h"
 
 namespace jail::changes::guard {
@@ -17,6 +18,8 @@ class View {
 
   /// What the command sees at a path that has no shadow.
   virtual Version original(const std::string& path) const = 0;
+  /// For a shadow of Role::masked that begins now.
+  virtual Masking masking_of(const std::string& /*path*/) const { return {}; }
   /// Makes `version` the command's.
   virtual void show(Shadow& shadow, const Version& version) = 0;
   /// The host has got the command's version, which the command goes on seeing as the same inode.
@@ -59,9 +62,11 @@ struct Mounter {
 std::set<std::string> own_configs(const host::Project& project);
 
 /// The host never has the command's version: a private copy is mounted over the file. The git
-/// configurations in `filtered` are shown without their credentials.
+/// configurations in `filtered` are shown without their credentials. `masked` is null for a run
+/// that was killed.
 std::unique_ptr<View> make_mounted_view(RunFolder& run, const Rules& rules, Mounter mounter,
-                                        std::set<std::string> filtered, Recorder record);
+                                        std::set<std::string> filtered, Recorder record,
+                                        const MaskedFiles* masked);
 
 /// For a jail without mounts. The command writes the host's file, and it is put back at the end.
 /// `problems` gets what could not be.

@@ -5,6 +5,7 @@
 
 #include "features/changes/draft/branch.h"
 #include "features/changes/draft/later_rounds.h"
+#include "features/changes/draft/masked_layers.h"
 #include "features/changes/guard/review.h"
 #include "features/changes/operations/drafted.h"
 #include "features/changes/undo/rewrite.h"
@@ -91,6 +92,37 @@ void apply_cleared(Drafted& drafted, const draft::Flags& flags, undo::Record& re
                 [&](const std::string& path) { return undo::find(cleared, path) != nullptr; });
 }
 
+/// Like guarded files, masked ones have to be named or confirmed. Undo does not cover them, as it
+/// would have to keep their values.
+void apply_masked(Drafted& drafted, const ApplyRequest& request, ApplyResult& result) {
+  const Selection& selection = drafted.selection;
+  for (const undo::Change& change : drafted.masked) {
+    const guard::MaskedChange edit = draft::masked_change_of(drafted.draft, change);
+    undo::Change agreed = change;
+    // A running command may go on, and what is applied must be what was shown.
+    if (edit.after.is_text())
+      agreed.after = {.type = undo::Item::Type::file,
+                      .mode = change.after.mode,
+                      .size = edit.after.text.size(),
+                      .id = selection.archive().objects().add(edit.after.text)};
+    const bool is_wanted =
+        request.branch.empty() &&
+        (sys::contains(selection.paths(), change.path) ||
+         (request.confirm_guarded && request.confirm_guarded(drafted.masked_row(agreed))));
+    try {
+      if (is_wanted) {
+        guard::apply_masked(edit, selection.project(), guard::Editor(selection.archive().owner()),
+                            request.force);
+        drafted.draft.agree_on({agreed}, true);
+        continue;
+      }
+    } catch (const sys::Error& error) {
+      result.errors.push_back(error);
+    }
+    result.withheld.push_back(change.path);
+  }
+}
+
 void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequest& request,
                   ApplyResult& result) {
   const Selection& selection = drafted.selection;
@@ -107,18 +139,19 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
     record.git = {draft::commit_to_branch(draft, wanted, request.branch)};
     result.delivery.problems = undo::carry_out(selection.archive(), record);
   }
+  if (!result.delivery.has_conflict()) apply_masked(drafted, request, result);
   if (!record.changes.empty() || !record.git.empty())
     result.rewritten.undo_id = record.label.session;
   result.committed = flags.note_applied();
 
   // A branch lacks the files that git ignores, so its draft stays.
   const bool is_spent = result.delivery.is_whole() && result.withheld.empty() &&
-                        request.branch.empty() &&
+                        request.branch.empty() && !drafted.has_other_masked &&
                         (selection.paths().empty() || wanted.size() >= drafted.all.size());
   const bool stays = !is_spent || !draft.occupy();
   stays ? draft.save() : draft.remove();
   draft::keep_delivered(draft, record, stays);
-  result.is_whole = result.delivery.is_whole();
+  result.is_whole = result.delivery.is_whole() && result.errors.empty();
 }
 
 ApplyResult apply_draft(const Selection& selection, const ApplyRequest& request) {

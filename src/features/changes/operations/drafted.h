@@ -12,11 +12,14 @@ struct Drafted {
   Drafted(const Selection& selection, const Work& work);
 
   Rows rows() const;
+  Row masked_row(const undo::Change& change) const;
 
   const Selection& selection;
   draft::Draft draft;
   undo::Changes all;  ///< Also at the paths that are not selected.
   draft::Flags::Sorted sorted;
+  undo::Changes masked;           ///< To masked copies. They are in neither of the two above.
+  bool has_other_masked = false;  ///< At paths that are not selected.
   /// The guarded paths that the user has named, themselves or by a guarded folder.
   std::set<std::string> named;
 };

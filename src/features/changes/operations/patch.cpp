@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "features/changes/operations/patch_text.h"
+#include "features/changes/operations/secret_rows.h"
 #include "features/changes/undo/line_diff.h"
 #include "git/index.h"
 #include "git/index_reader.h"
@@ -135,10 +136,30 @@ class FilePatch {
   const bool is_exact_;
 };
 
+/// `git apply` passes over all of it, as it would write the placeholders.
+std::string redacted_patch(const std::string& name, const Row& row, const RedactedSides& sides) {
+  std::string patch =
+      sys::format("# {} is {}: {}\n", sys::printable(name), row.kind(), sides.remark);
+  if (row.before.what != row.after.what && row.before.what != "nothing" &&
+      row.after.what != "nothing")
+    patch += sys::format("# was {}, is {}\n", row.before.what, row.after.what);
+  if (row.after.what == "link")
+    patch += sys::format("# it leads to {}\n", sys::printable(row.after.text().value_or("")));
+  if (row.masked_syntax && !row.keys.empty())
+    patch += sys::format("# it {}; jail has no copy to undo that\n",
+                         sys::printable(sys::join(row.keys, ", ")));
+  if (sides.before == sides.after) return patch;
+  const std::string names =
+      sys::format("--- {}\n+++ {}\n", quote_name("a/" + name), quote_name("b/" + name));
+  return patch + as_comment(names, escape_lines(unified_hunks(sides.before, sides.after), false));
+}
+
 }  // namespace
 
 std::string patch_of(const Selection& selection, const Row& row, PatchForm form) {
   const std::string name = sys::printable(selection.show(row.path));
+  if (const auto sides = selection.secrets().redact(row))
+    return redacted_patch(selection.show(row.path), row, *sides);
   const FilePatch file(selection, row, form);
   const PatchBlob before = blob_of(row.before, file.most_to_read());
   const PatchBlob after = blob_of(row.after, file.most_to_read());

@@ -51,6 +51,7 @@ Rows rows_of(const Selection& selection, const guard::Held& held) {
     rows.push_back({change.path, side_of(ledger.store(), change.before),
                     side_of(ledger.store(), change.after), true,
                     guard::keys_of(change, ledger.store())});
+    if (change.role == guard::Role::masked) rows.back().masked_syntax = change.masking.syntax;
   }
   return rows;
 }

@@ -28,7 +28,12 @@ struct Row {
   Side before;
   Side after;
   bool guarded = false;
-  sys::Strings keys;  ///< For git's configuration.
+  sys::Strings keys;  ///< See guard::keys_of().
+  /// Set if both sides are masked copies of a secret file: its secret_files::Syntax.
+  std::optional<uint8_t> masked_syntax;
+  /// Not only `before`, but `after` too may be the user's own content.
+  bool may_end_as_users = false;
+  bool is_hidden = false;  ///< The session's filesystem.hide names it.
 
   const char* kind() const;
   /// True if nobody would read its new content at a question, or it cannot be shown at all.

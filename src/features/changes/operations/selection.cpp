@@ -7,6 +7,7 @@
 #include "features/changes/guard/ledger.h"
 #include "features/changes/guard/recovery.h"
 #include "features/changes/held.h"
+#include "features/changes/operations/secret_rows.h"
 #include "host/state.h"
 #include "plan/inside.h"
 #include "supervisor/session/record.h"
@@ -73,6 +74,11 @@ Selection::Selection(const SelectionRequest& request, Observer& observer)
     const bool counts_from_here = project().empty() || sys::is_within(here, project());
     paths_.push_back(sys::normalize(sys::join_path(counts_from_here ? here : project(), path)));
   }
+}
+
+const SecretRows& Selection::secrets() const {
+  if (!secrets_) secrets_ = std::make_shared<SecretRows>(*this);
+  return *secrets_;
 }
 
 std::vector<Work> Selection::list(std::initializer_list<Kind> kinds) const {

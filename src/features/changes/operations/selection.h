@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "features/changes/undo/archive.h"
 
 namespace jail::changes {
+
+class SecretRows;
 
 enum class Kind { held, record, draft, baseline };
 
@@ -46,6 +49,8 @@ class Selection {
   /// "" outside any project, where it is about the runs that had none.
   const std::string& project() const { return archive_->project().root.real; }
   const undo::Archive& archive() const { return *archive_; }
+  /// The first call reads the profiles.
+  const SecretRows& secrets() const;
   const std::string& word() const { return word_; }
   const sys::Strings& paths() const { return paths_; }
 
@@ -76,6 +81,7 @@ class Selection {
   std::optional<undo::Archive> archive_;
   std::string word_;
   sys::Strings paths_;
+  mutable std::shared_ptr<const SecretRows> secrets_;
 };
 
 }  // namespace jail::changes

@@ -60,6 +60,8 @@ struct Record {
   std::vector<Item> trees;
   Changes changes;
   GitChanges git;  ///< Stored from version 2, in which `changes` leaves these out.
+  /// Not stored. Version 1 compared two scans, so it also has what the user changed meanwhile.
+  bool is_from_scans = false;
 
   void relocate(const host::Relocation& today);
   bool is_empty() const { return changes.empty() && git.empty(); }
@@ -67,6 +69,7 @@ struct Record {
   void fields(auto& codec) {
     codec(label, launch, part_of, draft, unreviewed, roots, rules, trees, changes);
     if (codec.version() >= 2) codec(git);
+    is_from_scans = codec.version() < 2;
   }
 };
 

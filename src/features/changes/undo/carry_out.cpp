@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "features/changes/undo/cache_markers.h"
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/git_rewrite.h"
 #include "features/changes/undo/rewrite.h"
 #include "features/secret_files/search_tracked.h"
@@ -71,6 +72,14 @@ class Writer {
     const sys::Fd content =
         change.after.is_file() ? archive_.objects().open(change.after, loans_) : sys::Fd();
     if (change.after.is_file() && !content) throw sys::Error("its content is gone");
+    if (const sys::Fd whole = with_present_credentials(change.path, content.get())) {
+      Item merged = change.after;
+      merged.id = hash_content(whole.get());
+      change.after =
+          make_item(dir, sys::name_of(change.path), merged, whole.get(), archive_.owner());
+      archive_.objects().add(open_to_keep(change.path, open_file(change.path)).get(), change.after);
+      return true;
+    }
     // The run has changed the file under all of its names, which no record lists.
     if (is_undo_ && change.before.is_file() && change.after.is_file()) {
       if (auto restored = restore_linked_file(change.path, change.after, content.get())) {
@@ -116,7 +125,7 @@ void save_what_is_replaced(const Archive& archive, Changes& changes) {
     Item old = changes[index].before;
     changes[index].before.source.clear();
     if (!old.is_file() || archive.objects().has(old.id, old.size)) return;
-    const sys::Fd file = loans.open_file(old.source);
+    const sys::Fd file = open_to_keep(old.source, loans.open_file(old.source));
     archive.objects().add(sys::check(file.get(), "read", old.source), old);
   });
 }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "policy/amounts.h"
 #include "sys/files.h"
@@ -41,7 +42,8 @@ uint64_t KeptFiles::new_content(bool is_needed) {
 
 bool KeptFiles::link_old(const std::string& path, const Version& version) {
   const sys::Fd file = open_file(path);
-  if (!file || sys::stat_of(file.get()).st_nlink != 1 || sys::has_writers(file.get()) != false ||
+  if (!file || read_to_keep(path, file.get()) || sys::stat_of(file.get()).st_nlink != 1 ||
+      sys::has_writers(file.get()) != false ||
       (version.size <= kCheapToCopy && !is_open_only_here(file.get())) ||
       ::linkat(AT_FDCWD, sys::proc_path(file.get()).c_str(), folder_(),
                name_of(version.content).c_str(), AT_SYMLINK_FOLLOW) != 0)
@@ -51,9 +53,10 @@ bool KeptFiles::link_old(const std::string& path, const Version& version) {
 }
 
 void KeptFiles::copy_old(const std::string& path, const Version& version) {
-  const sys::Fd file = Loans().open_file(path);
+  sys::Fd file = Loans().open_file(path);
   if (!file && errno == ENOENT) return;  // Someone else has just removed it.
   sys::check(file.get(), "read it");
+  file = open_to_keep(path, std::move(file));
   uint64_t bytes = 0;
   try {
     bytes = copy(file.get(), version, budget_ - total_.old_bytes);
@@ -73,10 +76,11 @@ void KeptFiles::give_up_new() {
   for (const uint64_t content : contents) release(content);
 }
 
-void KeptFiles::copy_new(int file, const Version& version) try {
+void KeptFiles::copy_new(const std::string& path, int file, const Version& version) try {
   const uint64_t room = is_short_of_space_ ? 0 : kMaxNewBytes - total_.new_bytes;
   if (has(version.content) || version.size > std::min(room, kMaxNewSize)) return;
-  const uint64_t bytes = copy(file, version, room);
+  const sys::Fd safe = read_to_keep(path, file) ? open_to_keep(path, open_file(path)) : sys::Fd();
+  const uint64_t bytes = copy(safe ? safe.get() : file, version, room);
   kept_[version.content] = {.new_bytes = bytes};
   total_.new_bytes += bytes;
   // Someone may have written to it meanwhile.
@@ -113,7 +117,7 @@ uint64_t KeptFiles::copy(int file, const Version& version, uint64_t room) const 
 
 bool KeptFiles::matches(const std::string& path, const Version& version) const {
   const sys::Fd kept = sys::try_open(folder_(), name_of(version.content), O_RDONLY);
-  const sys::Fd file = Loans().open_file(path);
+  const sys::Fd file = open_to_keep(path, Loans().open_file(path));
   return kept && file && hash_content(kept.get()) == hash_content(file.get());
 }
 

@@ -30,7 +30,7 @@ class KeptFiles {
   /// Keeps it by a copy. Throws if it cannot be read, or the disk or the budget is full.
   void copy_old(const std::string& path, const Version& version);
   /// Keeps what the command has left in the open `file`, if that is small and there is room.
-  void copy_new(int file, const Version& version);
+  void copy_new(const std::string& path, int file, const Version& version);
 
   /// True if the file at `path` has the bytes that were kept of `version`.
   bool matches(const std::string& path, const Version& version) const;

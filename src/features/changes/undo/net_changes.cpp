@@ -11,6 +11,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/kept_files.h"
 #include "features/changes/undo/reversal.h"
 #include "sys/files.h"
@@ -147,8 +148,12 @@ class ChangeBuilder {
     const sys::Fd file = loans_.open_file(*job.path);
     Item read = job.version->item();
     try {
-      if (file && job.only_hashes) read.id = hash_content(file.get());
-      if (file && !job.only_hashes) objects_.add(file.get(), read);
+      if (const auto safe = read_to_keep(*job.path, file.get())) {
+        read.id = objects_.add(*safe);
+        read.size = safe->size();
+      } else if (file) {
+        job.only_hashes ? void(read.id = hash_content(file.get())) : objects_.add(file.get(), read);
+      }
     } catch (const sys::Error& error) {
       if (error.code() != ENOSPC && error.code() != EDQUOT) throw;
       return;  // The record must still be saved, and can do without this.

@@ -133,7 +133,7 @@ void OpenFiles::copy(const std::string& path, int file) {
   if (file < 0) return;
   Version now = observe(file);
   now.content = left.content;
-  if (left.looks_like(now)) tracker_.kept().copy_new(file, now);
+  if (left.looks_like(now)) tracker_.kept().copy_new(path, file, now);
 }
 
 void OpenFiles::copy_some() {

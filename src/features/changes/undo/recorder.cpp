@@ -182,7 +182,7 @@ void Recorder::replace(const std::string& path, bool was_missing,
     const sys::Fd file = left.is_file() && left.size > 0 && left.size <= KeptFiles::kMaxNewSize
                              ? open_file(path)
                              : sys::Fd();
-    if (file) tracker_.kept().copy_new(file.get(), left);
+    if (file) tracker_.kept().copy_new(path, file.get(), left);
     end_write(true, false);
   };
   try {

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo/kept_files.h"
@@ -21,7 +22,9 @@ bool have_same_bytes(const Item& a, const Item& b) {
 /// Empty if it is too large, was not kept, or is damaged.
 std::optional<std::string> text_to_merge(const Objects& objects, const Item& item) {
   Loans loans;
-  const sys::Fd file = item.size <= KeptFiles::kMaxNewSize ? objects.open(item, loans) : sys::Fd();
+  const sys::Fd file = item.size <= KeptFiles::kMaxNewSize
+                           ? open_to_keep(item.source, objects.open(item, loans))
+                           : sys::Fd();
   if (!file) return {};
   std::string text = sys::read_all(file.get(), "a file to merge", SIZE_MAX);
   if (sys::sha256_hex(text) != item.id) return {};

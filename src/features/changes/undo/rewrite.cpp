@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "features/changes/undo/config_credentials.h"
+#include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/changes/undo/history.h"
+#include "sys/hash.h"
 #include "sys/path.h"
 
 namespace jail::changes::undo {
@@ -95,10 +98,12 @@ Item identify(const std::string& path, const Item& known, Loans& loans) {
   if (!now.exists() && known.type == Type::socket) return observe(path).item();
   if (!now.is_file()) return now;
   now.source = path;
-  if (known.vouches_for(now) && !known.id.empty()) {
+  if (known.vouches_for(now) && !known.id.empty() && !is_git_config(path)) {
     now.id = known.id;
   } else if (const sys::Fd file = loans.open_file(path)) {
-    now.id = hash_content(file.get());
+    const auto safe = read_to_keep(path, file.get());
+    now.id = safe ? sys::sha256_hex(*safe) : hash_content(file.get());
+    if (safe) now.size = safe->size();
   }
   return now;
 }

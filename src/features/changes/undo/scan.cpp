@@ -6,6 +6,7 @@
 #include <atomic>
 #include <deque>
 
+#include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/tree.h"
 #include "git/index.h"
 #include "sys/files.h"
@@ -90,6 +91,7 @@ class Scanner {
   void add(Node& node, int dir, const std::string& name, const Item& old) {
     Item item = look_at(dir, name);
     if (!item.exists()) return;
+    if (rules_.hidden.contains(sys::join_path(node.path, name))) item = {.type = Type::skipped};
     const bool known = old.vouches_for(item);
     if (item.is_file() && known && (!previous_.distrusted || objects_.has(old.id, old.size)))
       item.id = old.id;
@@ -140,7 +142,8 @@ class Scanner {
     std::atomic<uint64_t> done = 0;
     sys::for_each_index(count, [&](size_t index) {
       auto& [name, item] = *unread_[index].second;
-      if (const sys::Fd file = loans_.open_file(sys::join_path(unread_[index].first->path, name)))
+      const std::string path = sys::join_path(unread_[index].first->path, name);
+      if (const sys::Fd file = open_to_keep(path, loans_.open_file(path)))
         objects_.add(file.get(), item);
       report(static_cast<double>(done += item.size + kCostOfAFile) / total);
     });

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 
 #include "features/changes/undo/objects.h"
@@ -17,6 +18,8 @@ struct ScanRules {
   sys::Strings skip;
   uint64_t budget = UINT64_MAX;  ///< Files beyond this many bytes are left out, the largest first.
   std::string state;             ///< jail's own folder, which is never recorded.
+  std::set<std::string>
+      hidden;  ///< Paths that are listed as skipped. They are not stored with these.
 
   void fields(auto& codec) { codec(skip, budget, state); }
 };

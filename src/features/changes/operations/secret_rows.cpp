@@ -1,0 +1,200 @@
+#include "features/changes/operations/secret_rows.h"
+
+#include <sys/mman.h>
+
+#include <map>
+
+#include "features/changes/undo/config_credentials.h"
+#include "features/changes/undo/git_dirs.h"
+#include "features/secret_files/masked_copy.h"
+#include "git/config.h"
+#include "git/index.h"
+#include "git/index_reader.h"
+#include "git/keys.h"
+#include "plan/read_policy.h"
+#include "plan/saved_request.h"
+#include "sys/codec.h"
+#include "sys/files.h"
+#include "sys/path.h"
+
+namespace jail::changes {
+namespace {
+
+constexpr const char* kRedacted = "[secret]";
+/// A shorter secret is not looked for elsewhere in a file, which it would match by chance.
+constexpr size_t kMinSearchedSize = 6;
+
+std::optional<host::Project> project_of(const Selection& selection) {
+  return selection.project().empty() ? std::nullopt : std::optional(selection.archive().project());
+}
+
+plan::Request request_like(const Selection& selection, const undo::Launch& launch) {
+  plan::Request request =
+      launch.options.empty() ? plan::Request() : plan::restore_request(launch.options).request;
+  request.argv = launch.argv.empty() ? sys::Strings{"true"} : launch.argv;
+  request.project = request.directory = selection.project();
+  return request;
+}
+
+policy::Policy policy_like(const Selection& selection, const undo::Launch& launch) {
+  plan::Request request = request_like(selection, launch);
+  try {
+    return plan::read_policy(request, selection.user(), project_of(selection));
+  } catch (const sys::Error&) {
+    request.bare = true;
+    return plan::read_policy(request, selection.user(), {});
+  }
+}
+
+host::HideRules hide_rules_of(const Selection& selection, const policy::Policy& policy) {
+  return {{.hide = policy.rules.filesystem.hide},
+          host::HostPaths(selection.user(), project_of(selection), {})};
+}
+
+std::string text_of(const Side& side) {
+  return side.what.ends_with("file") && side.size <= sys::kMaxTextFileSize
+             ? side.text().value_or("")
+             : "";
+}
+
+/// Replaces in both sides each secret that the first has.
+void replace_secrets(RedactedSides& sides, const std::map<std::string, std::string>& secrets) {
+  // Backwards, a secret comes before any that it starts with.
+  for (auto secret = secrets.rbegin(); secret != secrets.rend(); ++secret) {
+    if (secret->first.size() < kMinSearchedSize) continue;
+    for (std::string* text : {&sides.before, &sides.after})
+      *text = sys::replace_all(*text, secret->first, secret->second);
+  }
+}
+
+/// With `shows_new`, the values that only `after` has stay, for the user has to review them.
+void mask_sides(RedactedSides& sides, secret_files::Syntax syntax, const std::string& name,
+                const policy::SecretMatcher& matcher, bool shows_new) {
+  std::map<std::string, std::string> marks;
+  for (std::string* text : {&sides.before, &sides.after}) {
+    const bool is_old = text == &sides.before;
+    std::string masked;
+    size_t done = 0;
+    for (const auto& part : secret_files::find_secret_parts(syntax, *text, &matcher).secrets) {
+      const std::string value(part.range.in(*text));
+      if (secret_files::is_placeholder_text(value) ||
+          (!is_old && shows_new && !marks.contains(value)))
+        continue;
+      const std::string mark = secret_files::mark_for(name, is_old ? part.name : part.name + "=");
+      masked += text->substr(done, part.range.begin - done);
+      masked += marks.try_emplace(value, mark).first->second;
+      done = part.range.end;
+    }
+    *text = masked + text->substr(done);
+  }
+  replace_secrets(sides, marks);
+}
+
+/// What the command has set stays, as it may be a helper that runs a program.
+std::optional<RedactedSides> redact_git_config(const Row& row) {
+  RedactedSides sides{text_of(row.before), text_of(row.after), "its credentials are not shown"};
+  const std::string safe = undo::config_to_keep(sides.before);
+  const std::string safe_after = undo::config_to_keep(sides.after);
+  if (safe == sides.before && (row.guarded || safe_after == sides.after)) return {};
+  const auto before = git::settings_in(sides.before);
+  const auto after = git::settings_in(sides.after);
+  if (!after) return RedactedSides{.remark = "it has credentials, so it is not shown"};
+  const git::Settings changes = git::changes_between(before.value_or(git::Settings()), *after);
+  sides.after = row.guarded ? git::with_changes(safe, changes) : safe_after;
+  sides.before = safe;
+  return sides;
+}
+
+}  // namespace
+
+SecretRows::SecretRows(const Selection& selection)
+    : selection_(selection),
+      policy_(policy_like(selection, {})),
+      hide_(hide_rules_of(selection, policy_)),
+      classifier_(policy_, "/") {}
+
+bool SecretRows::is_in_git(const std::string& path, const std::string& text) const {
+  const auto& repository = selection_.archive().project().repository;
+  if (!repository) return false;
+  if (!git::tracked_at(selection_.project(), {path}).empty()) return true;
+  // The change may be the one that has removed it from the index.
+  const std::string id = git::object_id("blob", text, 2 * git::id_bytes_in(repository->common_dir));
+  return undo::run_git_in(repository->git_dir, git::JailedGit::Access::read, {"cat-file", "-e", id})
+      .has_value();
+}
+
+bool SecretRows::holds_secret(const Row& row, const Side& side, bool is_users) const {
+  using Name = secret_files::Classifier::Name;
+  using Reason = secret_files::Finding::Reason;
+  const std::string path =
+      sys::join_path("/", secret_files::mask_name(selection_.project(), row.path));
+  const Name name = classifier_.judge_name(sys::parent_of(path), sys::name_of(path));
+  if (name == Name::plain || !side.what.ends_with("file")) return false;
+  const std::string text = text_of(side);
+  if (name != Name::secret) {
+    const sys::Fd file = sys::own(::memfd_create("side", MFD_CLOEXEC), "read", row.path);
+    sys::write_all(file.get(), text, row.path);
+    const auto finding = classifier_.judge_content(path, name, file.get());
+    // A command writes many a made-up password, as in a Compose file.
+    if (!finding ||
+        (!is_users && finding->reason != Reason::private_key && finding->reason != Reason::token))
+      return false;
+  }
+  return !is_in_git(row.path, text);
+}
+
+std::optional<RedactedSides> SecretRows::redact(const Row& row) const {
+  if (!row.before.what.ends_with("file") && !row.after.what.ends_with("file")) return {};
+  if (undo::is_git_config(row.path)) return redact_git_config(row);
+  const RedactedSides nothing{.remark = "it holds secrets, so its content is not shown"};
+  if (!row.masked_syntax) {
+    const bool is_hidden = row.is_hidden || hide_.reason(row.path, false) != nullptr;
+    if (is_hidden && (row.before.what != "nothing" || row.may_end_as_users)) return nothing;
+    // What a command has put at a guarded path is its own, and has to be reviewed.
+    if (!holds_secret(row, row.before, true) &&
+        (row.guarded || !holds_secret(row, row.after, row.may_end_as_users)))
+      return {};
+  }
+
+  RedactedSides sides{text_of(row.before), text_of(row.after),
+                      "its secret values are shown as placeholders"};
+  const auto syntax = row.masked_syntax ? static_cast<secret_files::Syntax>(*row.masked_syntax)
+                                        : secret_files::syntax_of(policy_, row.path);
+  if (sides.before.find('\0') != std::string::npos) return nothing;
+  if (syntax) {
+    mask_sides(sides, *syntax, secret_files::mask_name(selection_.project(), row.path),
+               classifier_.matcher(), row.guarded);
+    return sides;
+  }
+  if (!row.guarded) return nothing;
+  std::map<std::string, std::string> secrets;
+  for (const auto& span : classifier_.matcher().find_all(sides.before))
+    secrets[sides.before.substr(span.begin, span.end - span.begin)] = kRedacted;
+  if (secrets.empty()) return nothing;
+  replace_secrets(sides, secrets);
+  for (std::string* text : {&sides.before, &sides.after})
+    *text = classifier_.matcher().redact(*text, kRedacted);
+  return sides;
+}
+
+void mark_hidden_rows(const Selection& selection, const undo::Launch& launch, Rows& rows) {
+  const host::HideRules hide = hide_rules_of(selection, policy_like(selection, launch));
+  for (Row& row : rows) row.is_hidden = hide.reason(row.path, false) != nullptr;
+}
+
+std::set<std::string> hidden_from(const Selection& selection, const undo::Launch& launch) {
+  plan::Request request = request_like(selection, launch);
+  std::shared_ptr<const plan::Plan> planned;
+  try {
+    planned = plan::make_plan(request);
+  } catch (const sys::Error&) {
+    // A profile or a credential of that session is gone.
+    request = request_like(selection, {});
+    planned = plan::make_plan(request);
+  }
+  std::set<std::string> paths;
+  for (const auto& hidden : planned->facts.hidden) paths.insert(hidden.value.real);
+  return paths;
+}
+
+}  // namespace jail::changes

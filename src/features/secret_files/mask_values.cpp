@@ -1,0 +1,428 @@
+#include "features/secret_files/mask_values.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/text.h"
+
+namespace jail::secret_files {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+/// Stands for each character of a reference such as ${HOME} while a value is judged.
+constexpr char kReferenceFill = '\x01';
+
+// Each list has its words between spaces.
+/// A key that contains one of these names a secret.
+constexpr std::string_view kSecretStems =
+    " secret pass pwd token key credential creds auth private salt pepper signature signing dsn "
+    "webhook license licence seed mnemonic cookie bearer cert ";
+constexpr std::string_view kSecretWords = " pw pin pat sk psk otp totp code sig sas jwt hash ";
+/// A key that ends in one of these is only about a secret, as TOKEN_TTL and AUTH_URL are.
+constexpr std::string_view kPropertyWords =
+    " url uri endpoint host port domain path file dir name mode provider type method algorithm ttl "
+    "timeout expiry expires expiration in lifetime age length size limit rounds enabled ";
+/// Any other key that ends in one of these names a setting.
+constexpr std::string_view kSettingWords =
+    " env environment stage level hostname hosts server address addr origin origins registry title "
+    "user username email from region zone locale lang language tz timezone currency driver "
+    "connection dialect adapter backend engine client mailer channel queue store disk scheme "
+    "protocol directory folder root home prefix database db schema table bucket model version "
+    "format encoding charset profile project namespace options opts flags debug log theme browser "
+    "editor sslmode pythonpath gopath pghost pgport pguser pgdatabase ";
+constexpr std::string_view kSwitchWords = " true false yes no on off null none nil 0 1 ";
+constexpr std::string_view kUsualWords =
+    " development dev production prod staging test testing local localhost debug info warn warning "
+    "error trace verbose silent auto always never default enabled disabled json text utf8 utf-8 "
+    "utc http https * ";
+
+bool is_among(std::string_view list, std::string_view word) {
+  return !word.empty() && word.find(' ') == kNowhere &&
+         list.find(" " + sys::lower(word) + " ") != kNowhere;
+}
+
+bool is_word_byte(unsigned char c) { return std::isalnum(c) != 0 || c >= 0x80; }
+
+/// The longest runs in `range` of characters that `belongs` accepts.
+template <class Belongs>
+std::vector<TextRange> runs_in(std::string_view text, TextRange range, Belongs belongs) {
+  std::vector<TextRange> runs;
+  for (size_t at = range.begin; at < range.end; ++at) {
+    if (!belongs(text[at])) continue;
+    if (runs.empty() || runs.back().end != at) runs.push_back({at, at});
+    ++runs.back().end;
+  }
+  return runs;
+}
+
+std::vector<TextRange> split_at(std::string_view text, TextRange range, std::string_view set) {
+  return runs_in(text, range, [&](char c) { return set.find(c) == kNowhere; });
+}
+
+template <class Test>
+bool has_only_words(std::string_view text, Test test) {
+  return std::ranges::all_of(runs_in(text, {0, text.size()}, is_word_byte),
+                             [&](TextRange word) { return test(word.in(text)); });
+}
+
+bool is_all_of(std::string_view text, std::string_view set) {
+  return text.find_first_not_of(set) == kNowhere;
+}
+
+/// Such as "billing", "MyApp", "python3" or "5432", and unlike what a generator of keys makes.
+bool reads_as_word(std::string_view word) {
+  const auto digits = std::ranges::count_if(word, [](char c) { return c >= '0' && c <= '9'; });
+  if (word.size() <= 3 || static_cast<size_t>(digits) == word.size()) return word.size() <= 8;
+  return word.size() <= 18 && digits <= 3 && count_alternations(word) <= (digits == 0 ? 2 : 1);
+}
+
+bool reads_as_words(std::string_view text) { return has_only_words(text, reads_as_word); }
+
+/// No run of letters and digits is long enough for a generated key.
+bool lacks_long_words(std::string_view text) {
+  return has_only_words(text, [](std::string_view word) { return word.size() < 20; }) &&
+         (text.size() < 40 || text.find(' ') != kNowhere || sys::lower(text) == text ||
+          reads_as_words(text));
+}
+
+/// A number with its unit, a version, or an IP address with its port.
+bool is_quantity(std::string_view text) {
+  const size_t unit = text.find_last_of("0123456789") + 1;
+  return unit > 0 && text.size() <= 21 && is_all_of(text.substr(0, unit), "0123456789.:-v") &&
+         std::ranges::count(text, '-') <= 1 &&
+         has_only_words(text, [](std::string_view word) { return word.size() <= 7; }) &&
+         (unit == text.size() || is_among(" ms s m h d w y k g b kb mb gb % ", text.substr(unit)));
+}
+
+/// What a key says of its value.
+struct KeyMeaning {
+  bool is_secret = false;
+  bool is_setting = false;
+  bool has_secret_path = false;  ///< If the value is a URL, as a webhook's is.
+
+  explicit KeyMeaning(std::string_view key) {
+    std::string spaced;
+    for (size_t at = 0; at < key.size(); ++at) {
+      if (at > 0 && count_alternations(key.substr(at - 1, 2)) > 0) spaced += ' ';
+      spaced += is_word_byte(key[at]) ? key[at] : ' ';
+    }
+    const sys::Strings words = sys::split(sys::lower(spaced), ' ');
+    const auto is_in_key = [lower = sys::lower(key)](const std::string& stem) {
+      return lower.find(stem) != kNowhere;
+    };
+    static const sys::Strings kStems = sys::split(kSecretStems, ' ');
+    const std::string last = words.empty() ? "" : words.back();
+    is_secret =
+        !is_among(kPropertyWords, last) &&
+        (std::ranges::any_of(kStems, is_in_key) ||
+         std::ranges::any_of(words, [](auto& word) { return is_among(kSecretWords, word); }));
+    is_setting = !is_secret && (is_among(kPropertyWords, last) || is_among(kSettingWords, last));
+    has_secret_path = is_secret || is_in_key("secret") || is_in_key("hook");
+  }
+};
+
+class SecretFinder {
+ public:
+  SecretFinder(Syntax syntax, std::string_view text, const ParsedFile& file,
+               const policy::SecretMatcher* matcher)
+      : is_strict_(syntax == Syntax::dotenv || syntax == Syntax::shell),
+        is_shell_(syntax == Syntax::shell),
+        original_(text),
+        text_(text),
+        matcher_(matcher) {
+    for (const Field& field : file.fields) keys_.insert(field.key);
+    for (const Field& field : file.fields) {
+      if (field.kind == Field::Kind::value) fill_references(field.range);
+    }
+  }
+
+  std::vector<TextRange> in(const Field& field) {
+    found_.clear();
+    switch (field.kind) {
+      case Field::Kind::value:
+        judge_value(KeyMeaning(field.key), field.range);
+        break;
+      case Field::Kind::comment:
+        judge_comment(field.range);
+        break;
+      case Field::Kind::code:
+        judge_code(field.range);
+        break;
+      default:
+        found_ = {field.range};
+    }
+    if (matcher_ != nullptr && has_further_secret(field)) return {field.range};
+    return found_;
+  }
+
+ private:
+  std::string_view at(TextRange range) const { return range.in(text_); }
+
+  bool has_further_secret(const Field& field) const {
+    TextRange range = field.range;
+    if (found_.empty() && !field.key.empty() && !literal(range).empty())
+      return matcher_->is_secret(field.key, range.in(original_));
+    for (const TextRange& secret : found_) {
+      if (matcher_->find(TextRange{range.begin, secret.begin}.in(original_))) return true;
+      range.begin = secret.end;
+    }
+    return matcher_->find(range.in(original_)).has_value();
+  }
+
+  /// A password can have a dollar sign too, so $NAME counts only if NAME looks like a variable.
+  void fill_references(TextRange range) {
+    const auto fill = [&](size_t begin, size_t end) {
+      text_.replace(begin, end - begin, end - begin, kReferenceFill);
+    };
+    size_t open_defaults = 0;
+    for (size_t next = range.begin; next < range.end; ++next) {
+      if (text_[next] == '}' && open_defaults > 0) {
+        --open_defaults;
+        fill(next, next + 1);
+      }
+      if (text_[next] != '$') continue;
+      const bool has_braces = at({next, range.end}).starts_with("${");
+      const size_t begin = next + (has_braces ? 2 : 1);
+      size_t end = begin;
+      while (end < range.end && (is_word_byte(text_[end]) || text_[end] == '_')) ++end;
+      const std::string name(at({begin, end}));
+      const std::string_view rest = at({end, range.end});
+      if (name.empty()) continue;
+      if (!has_braces) {
+        if (keys_.contains(name) || is_all_of(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")) fill(next, end);
+      } else if (rest.starts_with('}')) {
+        fill(next, end + 1);
+      } else if (rest.starts_with(":-")) {
+        ++open_defaults;
+        fill(next, end + 2);
+      }
+    }
+  }
+
+  std::string literal(TextRange range) const {
+    std::string text(at(range));
+    std::erase(text, kReferenceFill);
+    return text;
+  }
+
+  void add(TextRange range) {
+    if (!literal(range).empty()) found_.push_back(range);
+  }
+
+  bool is_harmless(std::string_view text) const {
+    return is_strict_ ? reads_as_words(text) : lacks_long_words(text);
+  }
+
+  bool is_plain(const KeyMeaning& key, const std::string& value) const {
+    if (value.empty() || is_among(kSwitchWords, value)) return true;
+    if (key.is_secret || value.find_first_of("\r\n") != kNowhere) return false;
+    // As in "Server=db;Password=x" and "user:password@tcp(db)/app".
+    if (names_password(value)) return false;
+    if (!is_strict_) return lacks_long_words(value);
+    if (is_quantity(value) || is_among(kUsualWords, value)) return true;
+    const bool is_path = value.starts_with('/') || value.starts_with("./") ||
+                         value.starts_with("../") || value.starts_with("~/") ||
+                         value.starts_with("file:") || value.starts_with("localhost:");
+    return (key.is_setting || is_path) && reads_as_words(value);
+  }
+
+  static bool names_password(std::string_view value) {
+    if (const size_t sign = value.rfind('@'); sign != kNowhere && value.find(':') < sign)
+      return true;
+    const auto words = split_at(value, {0, value.size()}, " ;,&=:\"'{}");
+    return words.size() > 1 &&
+           std::any_of(words.begin(), words.end() - 1,
+                       [&](const TextRange& word) { return KeyMeaning(word.in(value)).is_secret; });
+  }
+
+  void judge_value(const KeyMeaning& key, TextRange range) {
+    if (is_shell_ && !key.is_secret && at(range).starts_with("$(")) return judge_code(range);
+    if (!judge_urls(key, range) && !is_plain(key, literal(range))) add(range);
+  }
+
+  /// False unless `range` is a URL, or a list of them.
+  bool judge_urls(const KeyMeaning& key, TextRange range) {
+    const size_t count = found_.size();
+    auto urls = split_at(text_, range, ",");
+    if (!std::ranges::all_of(urls, [&](auto url) { return at(url).find("://") != kNowhere; }) ||
+        (urls.size() > 1 && at(range).find('@') != kNowhere))
+      urls = {range};
+    if (std::ranges::all_of(urls, [&](TextRange url) { return judge_url(key, url); })) return true;
+    found_.resize(count);
+    return false;
+  }
+
+  bool judge_url(const KeyMeaning& key, TextRange range) {
+    const std::string_view url = at(range);
+    const size_t scheme = url.find("://");
+    if (scheme == kNowhere || url.find_first_of(" \t\r\n") != kNowhere ||
+        !is_all_of(url.substr(0, scheme), "abcdefghijklmnopqrstuvwxyz0123456789+:_\x01"))
+      return false;
+    const auto part = [&](size_t begin, size_t end) {
+      return TextRange{range.begin + begin, range.begin + std::min(end, url.size())};
+    };
+    size_t host = scheme + 3;
+    // People leave "@" and "/" unescaped in a password, so the last "@" counts.
+    const size_t sign = url.rfind('@');
+    const size_t colon = url.find(':', host);
+    if (sign != kNowhere && sign >= host && std::min(colon, sign) < url.find('/', host)) {
+      const TextRange user = part(host, std::min(colon, sign));
+      const bool may_be_token = colon > sign && (key.has_secret_path || url.starts_with("http"));
+      if (may_be_token || !reads_as_words(at(user))) add(user);
+      if (colon < sign) add(part(colon + 1, sign));
+      host = sign + 1;
+    }
+    const size_t path = std::min(url.find_first_of("/?#;", host), url.size());
+    if (!is_host_list(at(part(host, path)))) return false;
+    const size_t query = std::min(url.find_first_of("?#;", path), url.size());
+    for (const TextRange& segment : split_at(text_, part(path, query), "/")) {
+      if (key.has_secret_path || !is_harmless(at(segment))) add(segment);
+    }
+    for (const TextRange& pair : split_at(text_, part(query, url.size()), "?#;&")) {
+      const size_t equals = at(pair).find('=');
+      const std::string_view name = at(pair).substr(0, equals);
+      if (equals == kNowhere || !reads_as_words(name)) {
+        add(pair);
+      } else if (const TextRange value{pair.begin + equals + 1, pair.end};
+                 !is_plain(KeyMeaning(name), literal(value)) &&
+                 !(name == "authSource" || (name == "w" && reads_as_words(at(value))))) {
+        add(value);
+      }
+    }
+    return true;
+  }
+
+  bool is_host_list(std::string_view hosts) const {
+    return std::ranges::all_of(split_at(hosts, {0, hosts.size()}, ","), [&](TextRange range) {
+      std::string_view host = range.in(hosts);
+      if (host.starts_with('[')) host.remove_prefix(host.find(']') + 1);
+      const size_t colon = std::min(host.find(':'), host.size());
+      return is_all_of(host.substr(colon), ":0123456789\x01") &&
+             std::ranges::all_of(host.substr(0, colon), [](char c) {
+               return is_word_byte(c) || std::string_view(".-_*\x01").find(c) != kNowhere;
+             });
+    });
+  }
+
+  /// Prose stays. What follows a label such as "old key:" goes, and so does any other word that no
+  /// sentence would have.
+  void judge_comment(TextRange range) {
+    const std::vector<TextRange> words = split_at(text_, range, " \t\r\n");
+    bool is_about_secret = false;
+    for (size_t index = 0; index < words.size(); ++index) {
+      const std::string_view word = at(words[index]);
+      const size_t first = std::min(word.find_first_not_of("(\"'`<[*#=-"), word.size());
+      const size_t last = std::max(word.find_last_not_of(")\"'`>].,;:!?*#=-") + 1, first);
+      const TextRange core{words[index].begin + first, words[index].begin + last};
+      if (!is_prose(at(core)) && !judge_urls(KeyMeaning(""), core)) add(words[index]);
+      if (index + 1 == words.size()) break;
+
+      is_about_secret |= KeyMeaning(at(core)).is_secret;
+      const std::string_view next = at(words[index + 1]);
+      const bool is_label =
+          word.ends_with(':') || word.ends_with('=') || is_among(" is was ", word);
+      const bool is_last = index + 2 == words.size();
+      if ((is_label && (is_about_secret || (is_last && word != "is")) &&
+           !next.starts_with("http")) ||
+          (is_last && is_among(" password passphrase pass pw pwd pin secret token key ", word)))
+        return add({words[index + 1].begin, words.back().end});
+    }
+  }
+
+  static bool is_prose(std::string_view word) {
+    if (is_quantity(word)) return word.size() <= 5 || word.find('.') != kNowhere;
+    const auto parts = runs_in(word, {0, word.size()}, is_word_byte);
+    const bool is_variable = is_all_of(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+    const auto is_letters = [](std::string_view part) {
+      return reads_as_word(part) &&
+             (part.size() <= 3 || part.find_first_of("0123456789") == kNowhere);
+    };
+    return has_only_words(word, is_letters) &&
+           (is_variable || (parts.size() <= 2 && word.find_first_of("=:@_!$%&") == kNowhere));
+  }
+
+  void judge_code(TextRange range) {
+    bool follows_secret_option = false;
+    for (const TextRange& word : split_at(text_, range, " \t\r\n\"'`()[]{};|&<>\\")) {
+      const std::string_view text = at(word);
+      const size_t equals = text.find('=');
+      const bool is_argument = std::exchange(follows_secret_option, false);
+      if (judge_urls(KeyMeaning(""), word)) continue;
+      if (is_argument ? !text.starts_with('$') : !reads_as_words(text) || names_password(text)) {
+        add(equals != kNowhere && !is_argument && reads_as_words(text.substr(0, equals))
+                ? TextRange{word.begin + equals + 1, word.end}
+                : word);
+      } else {
+        follows_secret_option =
+            text == "Bearer" ||
+            ((text.starts_with('-') || text.ends_with('=')) && KeyMeaning(text).is_secret);
+      }
+    }
+  }
+
+  const bool is_strict_;  ///< A value is secret unless it is plainly not.
+  const bool is_shell_;
+  const std::string_view original_;
+  std::string text_;  ///< With the references filled.
+  const policy::SecretMatcher* matcher_;
+  std::set<std::string> keys_;
+  std::vector<TextRange> found_;
+};
+
+/// Of several assignments to a key, the last that is not commented out gets the bare key.
+sys::Strings name_fields(const std::vector<Field>& fields) {
+  std::map<std::string, size_t> effective;
+  for (size_t index = 0; index < fields.size(); ++index) {
+    if (!fields[index].key.empty() && !fields[index].is_commented)
+      effective[fields[index].key] = index;
+  }
+  std::map<std::string, size_t> counts;
+  sys::Strings names;
+  for (const Field& field : fields) {
+    const auto found = effective.find(field.key);
+    const bool is_effective = found != effective.end() && found->second == names.size();
+    names.push_back(is_effective ? field.key
+                                 : sys::format("{}#{}", field.key, ++counts[field.key]));
+  }
+  return names;
+}
+
+}  // namespace
+
+KeyFile find_secret_parts(Syntax syntax, std::string_view text,
+                          const policy::SecretMatcher* matcher) {
+  KeyFile file{parse_keys(syntax, text)};
+  file.names = name_fields(file.fields);
+  SecretFinder finder(syntax, text, file, matcher);
+  for (size_t index = 0; index < file.fields.size(); ++index) {
+    size_t count = 0;
+    for (const TextRange& range : finder.in(file.fields[index])) {
+      const std::string& name = file.names[index];
+      file.secrets.push_back(
+          {index, range,
+           range == file.fields[index].range ? name : sys::format("{} {}", name, ++count)});
+    }
+  }
+  return file;
+}
+
+bool names_secret(std::string_view key) { return KeyMeaning(key).is_secret; }
+
+std::string mark_for(std::string_view file, std::string_view name) {
+  return std::string(kMarkStart) + sys::sha256_hex(std::string(file) + '\0' + std::string(name))
+                                       .substr(0, kMarkSize - kMarkStart.size());
+}
+
+bool is_placeholder_text(std::string_view text) {
+  constexpr size_t kMaxPrefix = 20;
+  const size_t start = text.find(kMarkStart);
+  return start <= kMaxPrefix && text.size() == start + kMarkSize &&
+         is_all_of(text.substr(start + kMarkStart.size()), "0123456789abcdef");
+}
+
+}  // namespace jail::secret_files
