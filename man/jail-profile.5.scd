@@ -158,8 +158,8 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *filesystem.sockets* = [_path_, ...]
 	Unix sockets on your machine that the command can connect to, listed one by one. Jail warns about Docker's socket, and about others that let the command act outside the jail.
 
-*filesystem.search_skip* = [_name_, ...]
-	Names of folders, such as node_modules, that are not searched for secrets. New guarded files in them are held without being named at exit.
+*filesystem.build_folders* = [_name_, ...]
+	Names of folders, such as node_modules, that tools fill. New guarded files in them are held without being named at exit, and the log leaves out the files in them.
 
 *filesystem.devices* = ["gpu", ...]
 	Kinds of device that the command can use. "gpu" passes the compute and render nodes of the GPU.
@@ -175,6 +175,18 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *filesystem.not_secrets* = [_pattern_, ...]
 	Exceptions to *filesystem.secrets*, *filesystem.key_files* and *filesystem.config_files*, such as .env.example.
+
+*filesystem.search_skip* = [_name_, ...]
+	Names of folders that are not searched for secrets. They also count as *filesystem.build_folders*.
+
+*filesystem.package_folders* = [_pattern_, ...]
+	Names of folders, such as site-packages, that hold installed packages. They are not searched for secrets within a folder that is shown only for its programs, as one on PATH is.
+
+*filesystem.system_folders* = [_path_, ...]
+	Absolute paths of folders that belong to the system, and are not searched for secrets.
+
+*filesystem.shared_folders* = [_path_, ...]
+	Absolute paths of folders of the system's in which users keep things of their own. Two levels deep, what is yours and closed to others is hidden, and your other folders are searched for secrets.
 
 *filesystem.guard* = [_pattern_, ...]
 	Files that the command can read, but whose changes are held for *jail changes* and *jail apply*. The profile *base* lists the settings of editors, shells and agents. Git's hooks and configuration are always guarded. An untrusted project may set it.
@@ -424,6 +436,29 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 		*watch* = [_text_, ...]
 			Files that would change the answer, relative to the program's folder.
 
+## [settings]
+
+*settings.expose* = [_pattern_, ...]
+	Settings whose secrets the command gets as they are. Each is a shell pattern for the dotted key, or the file, that the notice at the start names.
+
+*settings.files* = [_path_, ...]
+	Files and folders of agents' settings that the jail is shown at their own paths, such as managed settings in /etc. A file there that holds a secret is covered with a filtered copy.
+
+*settings.downloaded* = [_home-path_, ...]
+	Folders in *home.show* that hold other people's work, such as plugins. Only the settings files in them are searched for secrets.
+
+*settings.variable_keys* = [_pattern_, ...]
+	Keys, in lower case, under which settings hold variables or headers. A value there is a secret unless it is plainly something else.
+
+*settings.command_keys* = [_pattern_, ...]
+	Keys, in lower case, under which settings hold a command line or a server's URL. Any long word there that looks generated is a secret.
+
+*settings.secret_names* = [_pattern_, ...]
+	Names, in lower case, that make the value of a variable, a header or an option a secret, beyond those in *secrets.names*.
+
+*settings.plain_names* = [_pattern_, ...]
+	Names, in lower case, of variables and headers whose values are no secret merely because they look generated.
+
 ## [audit]
 
 *audit.enabled* = true | false
@@ -457,6 +492,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 	*named_by* = [_setting_, ...]
 		In place of *env*: settings whose values are the names of such variables.
+
+	*found_in* = [_setting_, ...]
+		In place of *env*: settings that may hold secrets themselves, such as headers. Each secret there becomes a placeholder in the jail's copy.
 
 	*from* = _table_ | [_table_, ...]
 		Where jail reads the secret. Each source has one of *env*, *file* and *command*, and the first source that has a value is used. The default is your own variable of the same name.

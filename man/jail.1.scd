@@ -112,6 +112,10 @@ that is named in brackets.
 	Pass one of your variables, or set one. Other variables stay out unless a
 	profile passes them. [env.pass, env.set]
 
+*--expose-setting* _NAME_
+	Let in a secret of the agent's settings, by the dotted key or the file that
+	jail names at the start. _NAME_ is a shell pattern. [settings.expose]
+
 *--clipboard*
 	Let the command read and set the clipboard through the terminal (OSC 52).
 	\[terminal.clipboard]

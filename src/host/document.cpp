@@ -1,5 +1,7 @@
 #include "host/document.h"
 
+#include <unistr.h>
+
 #include <nlohmann/json.hpp>
 
 #include "sys/files.h"
@@ -135,6 +137,20 @@ Json parse_document(const std::string& name, const std::string& text) {
   }
 }
 
+std::string why_invalid(const std::string& name, const std::string& text) {
+  if (text.find('\0') != std::string::npos ||
+      u8_check(reinterpret_cast<const uint8_t*>(text.data()), text.size()) != nullptr)
+    return "is not in UTF-8";
+  if (!name.ends_with(".toml")) return "is not a valid JSON object";
+  try {
+    policy::parse_toml(text, "line");
+  } catch (const sys::Error& error) {
+    const sys::Strings parts = sys::split(error.what(), ':');
+    if (parts.size() > 2) return "is not valid TOML at line " + parts[1];
+  }
+  return "is not valid TOML";
+}
+
 std::string print_document(const std::string& name, const Json& object) {
   return name.ends_with(".toml") ? toml_table(object) : dump(object, 2) + "\n";
 }
@@ -154,7 +170,6 @@ std::string variable_in(std::string_view text) {
 }
 
 Json read_document(const std::string& name, const std::string& real_path) {
-  constexpr size_t kMaxDocumentSize = size_t{128} << 20;  // Agents keep their history in these.
   return parse_document(name, sys::read_settings_file(real_path, kMaxDocumentSize));
 }
 

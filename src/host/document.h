@@ -12,6 +12,8 @@ namespace jail::host {
 
 using Json = nlohmann::json;
 
+constexpr size_t kMaxDocumentSize = size_t{128} << 20;  // Agents keep their history in these.
+
 /// TOML's dates, inf and nan, which JSON lacks, become binary values that hold their TOML spelling.
 Json to_json(const policy::Value& value);
 
@@ -22,6 +24,8 @@ Json parse_loose_json(std::string_view text);
 /// Parses TOML or JSON, by the extension of `name`. If the text is invalid, the result's
 /// is_discarded() is true.
 Json parse_document(const std::string& name, const std::string& text);
+/// Why parse_document() gives no table, such as "is not valid TOML at line 3". It quotes no text.
+std::string why_invalid(const std::string& name, const std::string& text);
 std::string print_document(const std::string& name, const Json& object);
 std::string print_toml(const policy::Value& table);
 /// Prints the value on one line.

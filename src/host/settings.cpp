@@ -1,11 +1,17 @@
 #include "host/settings.h"
 
+#include <fcntl.h>
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <span>
 
 #include "host/document.h"
 #include "policy/pattern.h"
+#include "sys/append.h"
 #include "sys/error.h"
+#include "sys/files.h"
+#include "sys/path.h"
 
 namespace jail::host {
 namespace {
@@ -16,7 +22,8 @@ using Values = std::vector<SettingValue>;
 void found(std::string value, const policy::Origin& origin, const std::string& path,
            Values& values) {
   const size_t dot = path.rfind('.');
-  values.push_back({std::move(value), origin, dot == std::string::npos ? "" : path.substr(0, dot)});
+  values.push_back({std::move(value), origin, dot == std::string::npos ? "" : path.substr(0, dot),
+                    path.substr(dot + 1)});
 }
 
 void collect(const Json& node, std::span<const std::string> key, const policy::Origin& origin,
@@ -50,6 +57,19 @@ void collect_text(const std::string& text, const sys::Strings& key, const policy
   collect(document, key, origin, path, values);
 }
 
+/// The last part of `written` may be a pattern, as for a folder of drop-in files.
+sys::Strings files_named(const std::string& written, const HostPaths& paths) {
+  const std::string pattern = sys::name_of(written);
+  if (!policy::has_wildcard(pattern)) return {written};
+  const std::string folder = sys::parent_of(written);
+  sys::Strings files;
+  for (const auto& entry : sys::list_directory(AT_FDCWD, paths.host_copy(folder).real)) {
+    if (policy::matches_name(pattern, entry.name))
+      files.push_back(sys::join_path(folder, entry.name));
+  }
+  return files;
+}
+
 }  // namespace
 
 void allow_url(policy::Network& network, const policy::Sourced<std::string>& url) {
@@ -72,25 +92,32 @@ void allow_url(policy::Network& network, const policy::Sourced<std::string>& url
   }
 }
 
-Values values_in_file(const std::string& written, const std::string& key, const HostPaths& paths) {
+Values values_in_file(const std::string& written, const std::string& key, const HostPaths& paths,
+                      Documents* parsed) {
   const sys::Resolved file = paths.host_copy(written);
   Values values;
-  if (file.exists() && paths.planted_link(file) == nullptr) {
-    collect(read_document(written, file.real), sys::split(key, '.'), {paths.user().show(file.real)},
-            "", values);
-  }
+  if (!file.exists() || paths.planted_link(file) != nullptr) return values;
+  Documents own;
+  auto& document = (parsed == nullptr ? own : *parsed)[file.real];
+  if (!document) document = std::make_shared<Json>(read_document(written, file.real));
+  sys::Strings names = sys::split(key, '.');
+  std::ranges::replace(names, "$PROJECT", policy::literal_pattern(paths.project()));
+  collect(*document, names, {paths.user().show(file.real)}, "", values);
   return values;
 }
 
 Values read_setting(const policy::Setting& setting, const HostPaths& paths,
-                    const sys::Strings& argv) {
+                    const sys::Strings& argv, Documents* parsed) {
   const sys::Strings key = sys::split(setting.key, '.');
   Values values;
   if (!setting.env.empty()) {
-    collect_text(paths.variable(setting.env), key, {"$" + setting.env}, "", values);
+    collect_text(paths.variable(setting.env), key, {"$" + setting.env},
+                 key.empty() ? setting.env : "", values);
   } else if (!setting.file.empty()) {
-    if (!paths.is_writable(paths.host_copy(setting.file).real))
-      values = values_in_file(setting.file, setting.key, paths);
+    for (const auto& file : files_named(setting.file, paths)) {
+      if (!paths.is_writable(paths.host_copy(file).real))
+        sys::append(values, values_in_file(file, setting.key, paths, parsed));
+    }
   } else {
     for (const auto& word : argv) {
       const size_t equals = word.find('=');

@@ -61,11 +61,17 @@ struct Additions {
   policy::List<policy::MadeFile> files;
   policy::List<policy::Variable> default_variables;
   sys::Strings notified_calls;
-  /// Removes the earlier grants whose Grant::shown_at is one of these paths.
+  /// Removes the earlier grants and files that the jail would have at one of these paths.
   sys::Strings withdrawn;
   std::vector<host::Grant> grants;
   std::map<std::string, MaskedCopy> masked;  ///< Each replaces any earlier one of its path.
   std::vector<Layer> layers;
+  policy::List<sys::Resolved> hidden;
+  /// New values for variables that the command gets, and those that it is not to get after all.
+  policy::List<policy::Variable> variables;
+  sys::Strings withheld_variables;
+  std::vector<Secret> secrets;
+  sys::TypedMap findings;
   std::string home_store;  ///< If it is set, it replaces Facts::home_store.
 };
 

@@ -12,18 +12,27 @@ namespace jail::plan {
 namespace {
 
 void add_late(Plan& plan, Additions additions) {
+  std::erase_if(plan.total.files, [&](const auto& file) {
+    return sys::contains(additions.withdrawn, file.value.path);
+  });
   Contribution contribution;
   contribution.files = std::move(additions.files);
   contribution.default_variables = std::move(additions.default_variables);
   contribution.notified_calls = std::move(additions.notified_calls);
+  contribution.env.set = std::move(additions.variables);
+  contribution.withheld_variables = std::move(additions.withheld_variables);
+  contribution.secrets = std::move(additions.secrets);
+  contribution.findings = std::move(additions.findings);
   add_within_ceiling(plan, std::move(contribution));
 
   Facts& facts = plan.facts;
   std::erase_if(facts.grants, [&](const host::Grant& grant) {
-    return sys::contains(additions.withdrawn, grant.shown_at);
+    return sys::contains(additions.withdrawn,
+                         grant.shown_at.empty() ? grant.path.real : grant.shown_at);
   });
   sys::append(facts.grants, additions.grants);
   for (auto& [path, copy] : additions.masked) facts.masked[path] = std::move(copy);
+  sys::append(facts.hidden, additions.hidden);
   sys::append(facts.layers, additions.layers);
   if (!additions.home_store.empty()) facts.home_store = std::move(additions.home_store);
 }

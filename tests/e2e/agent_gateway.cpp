@@ -21,7 +21,7 @@ TEST_CASE("openclaw's gateway serves a client outside, and runs its tools inside
   const MockModel model(s, "sh " + task);
   s.write("~/.openclaw/workspace/AGENTS.md", "Follow the users-instructions.\n");
   const std::string settings = R"({
-      gateway: {auth: {mode: 'token', token: 'gateway-token'}},
+      gateway: {auth: {mode: 'token', token: 'private-gateway'}},
       channels: {telegram: {botToken: 'private-token'}},
       agents: {defaults: {model: {primary: 'local/mine'}, sandbox: {mode: 'all'}}},
       tools: {allow: ['exec']},
@@ -30,7 +30,11 @@ TEST_CASE("openclaw's gateway serves a client outside, and runs its tools inside
         baseUrl: ')";
   s.write("~/.openclaw/openclaw.json", settings + model.url() + "/v1'}}}}");
 
-  Process gateway(s.jailed({"--env", "OTHER", "openclaw", "gateway"}));
+  // The gateway and its clients get a token that is good for nothing else.
+  s.env["OPENCLAW_GATEWAY_TOKEN"] = "for-this-gateway";
+  Process gateway(
+      s.jailed({"--env", "OTHER", "--env", "OPENCLAW_GATEWAY_TOKEN", "openclaw", "gateway"}));
+  s.env["OPENCLAW_GATEWAY_URL"] = "ws://127.0.0.1:18789";
   while (!gateway.read_line().ends_with("[gateway] ready")) {
   }
   const Result turn = s.host(s.turn());
@@ -45,7 +49,9 @@ TEST_CASE("openclaw's gateway serves a client outside, and runs its tools inside
   gateway.signal(SIGTERM);
   const Result ended = gateway.finish();
   CHECK(ended);
-  CHECK(jail_notices(ended.err) == "jail: 1 file added (see: jail changes; revert: jail undo)\n");
+  CHECK(jail_notices(ended.err) ==
+        "jail: secrets left out of your settings: gateway.auth.token\n"
+        "jail: 1 file added (see: jail changes; revert: jail undo)\n");
 
   CHECK_THAT(s.host({"sh", task}).out,
              has("private-token") && has("private-key") && has("reached-other"));

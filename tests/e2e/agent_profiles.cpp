@@ -142,28 +142,30 @@ TEST_CASE("amp signs in at its own host with its key") {
   const MockModel service = s.model("true");
   const Result result = s.jailed_turn();
   CAPTURE(result);
-  CHECK_THAT(service.requests(), has("getUserInfo") && has(kAgentKey));
+  CHECK_THAT(service.requests(), has("getUserInfo") && has(std::string("Bearer ") + kAgentKey) &&
+                                     !has("jailplaceholder"));
+  CHECK_THAT(s.jail({"-p", "amp", "env"}).out, has("AMP_API_KEY=jailplaceholder"));
   CHECK(jail_notices(result.err).empty());
 }
 
 TEST_CASE("the profile of an agent that the tests lack is chosen by its command's name") {
-  const auto [command, host, key] = GENERATE(table<std::string, std::string, std::string>({
-      {"aider", "api.openai.com", "OPENAI_API_KEY"},
-      {"goose", "api.anthropic.com", "ANTHROPIC_API_KEY"},
-      {"cursor-agent", "api2.cursor.sh", "CURSOR_API_KEY"},
-      {"kiro-cli", "q.us-east-1.amazonaws.com", "KIRO_API_KEY"},
-  }));
+  const auto [command, host, key, path] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"aider", "api.openai.com", "OPENAI_API_KEY", "/v1/models"},
+          {"goose", "api.anthropic.com", "ANTHROPIC_API_KEY", "/v1/models"},
+          {"cursor-agent", "api2.cursor.sh", "CURSOR_API_KEY", "/auth/exchange_user_api_key"},
+          {"kiro-cli", "q.us-east-1.amazonaws.com", "KIRO_API_KEY", "/"},
+      }));
   Scene s;
   s.env[key] = kAgentKey;
   const MockModel service(s, "true", {host});
   const auto loopback = s.write("~/loopback.toml", "network.allow_private = ['*']");
   const auto script = sys::format(
       "#!/bin/sh\nprintenv {0}; curl -s -o /dev/null -H \"Authorization: ${0}\" "
-      "https://{1}/v1/models",
-      key, host);
+      "https://{1}{2}",
+      key, host, path);
   const Result run = s.jail({"-p", loopback, s.write("~/bin/" + command, script, 0755)});
-  CHECK_THAT(run.out,
-             has(command == "aider" || command == "goose" ? "jailplaceholder" : kAgentKey));
+  CHECK_THAT(run.out, has("jailplaceholder") && !has(kAgentKey));
   CHECK_THAT(service.requests(), has(kAgentKey));
   CHECK(s.jail({"-p", loopback, s.write("~/bin/other", script, 0755)}).out.empty());
 }

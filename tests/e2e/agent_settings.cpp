@@ -17,10 +17,12 @@ struct Habits {
   std::string instructions;
   std::string skills;
   /// @URL stands for their gateway. The settings turn the agent's own sandbox on and send
-  /// "users-choice". What says "private-" must stay outside.
+  /// "users-choice". What says "private-" must stay outside, and "private-header" must still reach
+  /// the gateway.
   std::map<std::string, std::string> files;
   sys::Environment env;
-  Strings arguments;  ///< If the usual ones would override the settings.
+  std::string left_out;  ///< What jail names at the start.
+  Strings arguments;     ///< If the usual ones would override the settings.
 };
 
 const std::vector<Habits> kHabits = {
@@ -29,13 +31,16 @@ const std::vector<Habits> kHabits = {
      "~/.claude/skills",
      {{"~/.claude/settings.json",
        R"({"model": "users-choice", "sandbox": {"enabled": true, "failIfUnavailable": true},
-           "env": {"ANTHROPIC_BASE_URL": "@URL", "ANTHROPIC_AUTH_TOKEN": "private-token"}})"},
+           "env": {"ANTHROPIC_BASE_URL": "@URL", "ANTHROPIC_AUTH_TOKEN": "private-token",
+                   "ANTHROPIC_CUSTOM_HEADERS": "X-Team: blue\nX-Gateway-Key: private-header"}})"},
       {"~/.claude.json",
        R"({"primaryApiKey": "private-key", "oauthAccount": {"emailAddress": "private-mail"},
            "projects": {"/src/private-project": {"hasTrustDialogAccepted": true}},
            "mcpServers": {"db": {"command": "true", "env": {"DSN": "private-url"}}}})"},
       {"~/.claude/.credentials.json", R"({"claudeAiOauth": {"accessToken": "private-login"}})"},
-      {"~/.claude/history.jsonl", "private-history"}}},
+      {"~/.claude/history.jsonl", "private-history"}},
+     {},
+     "mcpServers.db.env.DSN"},
     {"codex",
      "~/.codex/AGENTS.md",
      "~/.codex/skills",
@@ -48,10 +53,13 @@ const std::vector<Habits> kHabits = {
           name = "Gateway"
           base_url = "@URL/v1"
           env_key = "GATEWAY_KEY"
-          http_headers = { X-Key = "private-header" })"},
+          http_headers = { X-Gateway-Key = "private-header" }
+          [shell_environment_policy]
+          set = { NPM_TOKEN = "private-token", MODE = "readonly" })"},
       {"~/.codex/auth.json", R"({"OPENAI_API_KEY": "private-key"})"},
       {"~/.codex/history.jsonl", "private-history"}},
-     {{"GATEWAY_KEY", kAgentKey}, {"CODEX_API_KEY", ""}}},
+     {{"GATEWAY_KEY", kAgentKey}, {"CODEX_API_KEY", ""}},
+     "shell_environment_policy.set.NPM_TOKEN"},
     {"gemini",
      "~/.gemini/GEMINI.md",
      "~/.gemini/skills",
@@ -60,7 +68,9 @@ const std::vector<Habits> kHabits = {
            "security": {"toolSandboxing": true, "auth": {"selectedType": "gemini-api-key"}}})"},
       {"~/.gemini/oauth_creds.json", R"({"access_token": "private-login"})"},
       {"~/.gemini/trustedFolders.json", R"({"/src/private-project": "TRUST_FOLDER"})"}},
-     {{"GOOGLE_GEMINI_BASE_URL", "@URL"}, {"GEMINI_MODEL", ""}}},
+     {{"GOOGLE_GEMINI_BASE_URL", "@URL"},
+      {"GEMINI_MODEL", ""},
+      {"GEMINI_CLI_CUSTOM_HEADERS", "X-Team: blue, X-Gateway-Key: private-header"}}},
     {"opencode",
      "~/.config/opencode/AGENTS.md",
      "~/.config/opencode/skills",
@@ -68,11 +78,13 @@ const std::vector<Habits> kHabits = {
           "model": "gateway/users-choice",  // Comments and closing commas are allowed here.
           "provider": {
             "gateway": {"npm": "@ai-sdk/openai-compatible", "models": {"users-choice": {}},
-                        "options": {"baseURL": "@URL/v1", "apiKey": "{env:GATEWAY_KEY}"}},
+                        "options": {"baseURL": "@URL/v1", "apiKey": "{env:GATEWAY_KEY}",
+                                    "headers": {"X-Gateway-Key": "private-header"}}},
             "groq": {"options": {"apiKey": "private-key"}},
           }})"},
       {"~/.local/share/opencode/auth.json", R"({"xai": {"key": "private-login"}})"}},
      {{"GATEWAY_KEY", kAgentKey}},
+     "provider.groq.options.apiKey",
      {"run", "go"}},
     {"copilot",
      "~/.copilot/copilot-instructions.md",
@@ -82,7 +94,8 @@ const std::vector<Habits> kHabits = {
            "bash": "echo '{\"additionalContext\": \"users-choice\"}'"}]}})"},
       {"~/.copilot/config.json",
        R"({"copilotTokens": {"me": "private-login"}, "trustedFolders": ["/private-project"]})"}},
-     {{"COPILOT_PROVIDER_BASE_URL", "@URL/v1"}}},
+     {{"COPILOT_PROVIDER_BASE_URL", "@URL/v1"},
+      {"COPILOT_PROVIDER_HEADERS", "X-Gateway-Key: private-header"}}},
     {"qwen",
      "~/.qwen/QWEN.md",
      "~/.qwen/skills",
@@ -90,7 +103,8 @@ const std::vector<Habits> kHabits = {
           "model": {"name": "users-choice"}, "env": {"DASHSCOPE_API_KEY": "private-key"},
           "tools": {"executionSandbox": {"filesystem": "workspace-write", "network": "closed"}},
           "modelProviders": {"openai": [
-            {"id": "users-choice", "baseUrl": "@URL/v1", "envKey": "GATEWAY_KEY"}]}})"}},
+            {"id": "users-choice", "baseUrl": "@URL/v1", "envKey": "GATEWAY_KEY",
+             "generationConfig": {"customHeaders": {"X-Gateway-Key": "private-header"}}}]}})"}},
      {{"GATEWAY_KEY", kAgentKey}, {"OPENAI_API_KEY", ""}, {"OPENAI_MODEL", ""}}},
 };
 
@@ -126,15 +140,19 @@ TEST_CASE("an agent gets the user's settings and gateway, without their secrets 
   for (const auto& [path, content] : files) {
     task += sys::format("grep -o 'private-[a-z]*' {0}; echo >> {0}\n", path);
   }
-  s.write("task.sh", task + "echo task-ended");
+  s.write("task.sh", task + "env | grep -o 'private-[a-z]*'; echo task-ended");
 
   const Result turn =
       s.jail(habits.arguments.empty() ? s.turn() : Strings{habits.agent} + habits.arguments);
   CAPTURE(turn);
   CHECK_THAT(tool_output(turn), has("task-ended") && !has("private-"));
-  CHECK(jail_notices(turn.err).empty());
+  CHECK(jail_notices(turn.err) ==
+        (habits.left_out.empty()
+             ? ""
+             : "jail: secrets left out of your settings: " + habits.left_out + "\n"));
   const std::string requests = model.requests();
-  for (const char* part : {"users-choice", "users-instructions", "users-skill", kAgentKey}) {
+  for (const char* part :
+       {"users-choice", "users-instructions", "users-skill", kAgentKey, "private-header"}) {
     CAPTURE(part);
     CHECK(requests.find(part) != std::string::npos);
   }

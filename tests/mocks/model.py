@@ -26,7 +26,14 @@ from typing import Any, TextIO
 
 Json = dict[str, Any]
 
-AUTH_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key", "chatgpt-account-id")
+AUTH_HEADERS = (
+    "authorization",
+    "x-api-key",
+    "x-goog-api-key",
+    "api-key",
+    "chatgpt-account-id",
+    "x-gateway-key",
+)
 # Codex's newer models reach the shell only through this tool, whose input is JavaScript.
 CODE_MODE_TOOL = "exec"
 # Shell tool name -> the argument that carries the command line.

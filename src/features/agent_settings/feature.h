@@ -1,6 +1,6 @@
 // Allows the network hosts, and passes the variables, that the user's own settings for the agent
-// name. It runs in the process that makes the plan, and ignores any settings file that a command
-// could have written.
+// name, and keeps the secrets in those settings outside. It runs in the process that makes the
+// plan. A settings file that a command could have written allows nothing.
 #pragma once
 
 #include "feature_table.h"

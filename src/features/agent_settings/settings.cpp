@@ -32,10 +32,101 @@ constexpr policy::Key kKeys[] = {
               add(p.sections.edit<AgentSettings>().pass_named, v, policy::setting);
             },
     },
+    {
+        .path = "settings.expose",
+        .type = &types::kListOf<types::kPattern>,
+        .description =
+            "Settings whose secrets the command gets as they are. Each is a shell pattern for the "
+            "dotted key, or the file, that the notice at the start names.",
+        .tightens = policy::never,
+        .bound = policy::kKeptName,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().expose, v, policy::text);
+            },
+    },
+    {
+        .path = "settings.files",
+        .type = &types::kListOf<types::kPath>,
+        .description = "Files and folders of agents' settings that the jail is shown at their own "
+                       "paths, such as managed settings in /etc. A file there that holds a secret "
+                       "is covered with a filtered copy.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().files, v, policy::path);
+            },
+    },
+    {
+        .path = "settings.downloaded",
+        .type = &types::kListOf<types::kHomePath>,
+        .description = "Folders in `home.show` that hold other people's work, such as plugins. "
+                       "Only the settings files in them are searched for secrets.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().downloaded, v, policy::home_path);
+            },
+    },
+    {
+        .path = "settings.variable_keys",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Keys, in lower case, under which settings hold variables or headers. A "
+                       "value there is a secret unless it is plainly something else.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().variable_keys, v, policy::text);
+            },
+    },
+    {
+        .path = "settings.command_keys",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Keys, in lower case, under which settings hold a command line or a "
+                       "server's URL. Any long word there that looks generated is a secret.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().command_keys, v, policy::text);
+            },
+    },
+    {
+        .path = "settings.secret_names",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Names, in lower case, that make the value of a variable, a header or an "
+                       "option a secret, beyond those in `secrets.names`.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().secret_names, v, policy::text);
+            },
+    },
+    {
+        .path = "settings.plain_names",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Names, in lower case, of variables and headers whose values are no secret "
+                       "merely because they look generated.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().plain_names, v, policy::text);
+            },
+    },
+};
+
+constexpr policy::Option kOptions[] = {
+    {"--expose-setting", "NAME", "settings.expose", "Let in a secret of the agent's settings"},
 };
 
 }  // namespace
 
 std::span<const policy::Key> keys() { return kKeys; }
+std::span<const policy::Option> options() { return kOptions; }
 
 }  // namespace jail::agent_settings

@@ -114,6 +114,17 @@ std::optional<std::string> withdraw_user_file(const std::string& target,
   return text;
 }
 
+/// The same for a file that holds a secret, of which the plan has a filtered copy.
+std::optional<std::string> withdraw_filtered_copy(const plan::Plan& plan, const std::string& target,
+                                                  plan::Additions& out) {
+  for (const auto& [file, origin] : plan.total.files) {
+    if (file.path != target) continue;
+    out.withdrawn.push_back(target);
+    return file.content;
+  }
+  return {};
+}
+
 /// The files are mounted over the private home, so nothing of the user's or the project's changes.
 plan::Additions complete(const plan::Plan& plan) {
   const Briefing& settings = plan.settings<Briefing>();
@@ -132,7 +143,8 @@ plan::Additions complete(const plan::Plan& plan) {
   for (const auto& [profile, choices] : by_profile) {
     std::string first = text;
     for (const auto& [path, origin] : choices) {
-      const auto own = withdraw_user_file(inside(path), grants, out);
+      auto own = withdraw_user_file(inside(path), grants, out);
+      if (const auto copy = withdraw_filtered_copy(plan, inside(path), out)) own = copy;
       if (own) first = (files[inside(path)] = {*own + "\n\n" + text, origin}).value;
     }
     files.insert({inside(choices.front().value), {first, choices.front().origin}});

@@ -98,6 +98,10 @@ constexpr policy::Member kOwnCredentialMembers[] = {
     {.name = "named_by",
      .type = &types::kNonEmptyListOf<types::kSetting>,
      .description = "In place of `env`: settings whose values are the names of such variables."},
+    {.name = "found_in",
+     .type = &types::kNonEmptyListOf<types::kSetting>,
+     .description = "In place of `env`: settings that may hold secrets themselves, such as "
+                    "headers. Each secret there becomes a placeholder in the jail's copy."},
     {.name = "from",
      .type = &kSourcesType,
      .description = "Where jail reads the secret. Each source has one of `env`, `file` and "
@@ -327,10 +331,12 @@ policy::Scope request_rule(In value) {
 Credential credential(In value, const Broker& earlier) {
   expect_members(value, kCredentialMembers);
   Credential result{.named_by = list_of(value, "named_by", policy::setting),
+                    .found_in = list_of(value, "found_in", policy::setting),
                     .placeholder = text_of(value, "placeholder", word),
                     .prefix = text_of(value, "prefix", word),
                     .git_user = text_of(value, "git_user", word)};
-  if (result.named_by.empty()) result.env = policy::variable_name(value.require("env"));
+  if (result.named_by.empty() && result.found_in.empty())
+    result.env = policy::variable_name(value.require("env"));
   const policy::Value* hosts = value.find("hosts");
   if (hosts != nullptr ? hosts->list().empty()
                        : value.find("base_urls") == nullptr && value.find("like") == nullptr) {
@@ -338,6 +344,9 @@ Credential credential(In value, const Broker& earlier) {
                       R"(say where it may be sent: hosts = ["api.example.com"])");
   }
   result.usage = usage(value, earlier);
+  // The user has chosen the names of these headers.
+  if (!result.found_in.empty() && value.find("headers") == nullptr)
+    result.usage.scope.headers.clear();
   if (const policy::Value* tail = value.find("remembered_tail"))
     result.remembered_tail = tail_size(*tail);
   if (const policy::Value* from = value.find("from")) {

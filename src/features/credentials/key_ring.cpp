@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "features/agent_settings/filter.h"
 #include "features/audit/redactor.h"
 #include "features/credentials/settings.h"
 #include "sys/codec.h"
@@ -52,6 +53,7 @@ KeyRing::KeyRing(const plan::Plan& plan) {
     if (audit::names_a_secret(name)) add_own(value);
   }
   for (const auto& url : model_gateways(plan)) add_own_within(url.value);
+  for (const auto& key : plan.found<agent_settings::ArrivedKeys>().values) add_own(key);
   add_from_options(plan.request.argv);
 }
 

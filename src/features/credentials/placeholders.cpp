@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/credentials/environment.h"
+#include "features/credentials/found_secrets.h"
 #include "features/credentials/gateways.h"
 #include "features/credentials/key_rules.h"
 #include "features/credentials/login_file.h"
@@ -163,12 +164,14 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   follow_gateways(broker, plan.paths, plan.request.argv);
   const auto masked = find_masked_credentials(plan, broker.credentials);
   find_credentials(plan, broker, out);
+  add_found_secrets(plan, broker, out);
   choose_logins(broker, plan.paths, out);
   broker.own_key_hosts = own_key_hosts(plan);
   if (masked.empty() && !needs_broker(broker, plan.total.network)) return out;
 
   sys::Environment inside = variables_inside(plan, broker);
   for (const auto& [credential, origin] : broker.credentials) {
+    if (!credential.found_in.empty()) continue;
     replace_secret(credential, origin, inside, out);
     tell_git(credential, origin, out);
   }

@@ -14,7 +14,9 @@ using In = const policy::Value&;
 
 void add_credential(In value, policy::Policy& policy) {
   Broker& broker = policy.sections.edit<Broker>();
-  broker.credentials.push_back({credential(value, broker), value.origin});
+  Credential entry = credential(value, broker);
+  auto& list = entry.found_in.empty() ? broker.credentials : broker.searches;
+  list.push_back({std::move(entry), value.origin});
 }
 
 void add_login(In value, policy::Policy& policy) {

@@ -40,6 +40,9 @@ struct Credential {
   std::string env;
   /// In place of `env`: settings whose values are the names of variables.
   std::vector<policy::Setting> named_by;
+  /// In place of `env`: settings that hold secrets. In the credentials that are made of those,
+  /// `env` is the name of the setting, and no variable is set.
+  std::vector<policy::Setting> found_in;
   std::vector<SecretSource> from;  ///< The first one that has a value is used.
   Usage usage;
   std::string placeholder;  ///< Empty for the generated one.
@@ -77,6 +80,7 @@ struct OauthLogin {
 /// set.
 struct Broker {
   policy::List<Credential> credentials;
+  policy::List<Credential> searches;  ///< The entries that have `found_in`.
   policy::List<OauthLogin> logins;
   policy::List<std::string> expose;
   policy::List<std::string> ca_variables;

@@ -2,6 +2,7 @@
 
 #include "features/home/lost_writes.h"
 #include "features/home/seed.h"
+#include "features/home/seed_sources.h"
 #include "features/home/settings.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -21,6 +22,7 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
 
 const Feature kFeature{
     .keys = keys,
+    .complete = read_seeds,
     .start = start,
 };
 

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "features/home/seed_filter.h"
+#include "features/home/seed_sources.h"
 #include "host/document.h"
 #include "host/state.h"
+#include "sys/append.h"
+#include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -18,42 +20,78 @@ namespace jail::home {
 namespace {
 
 constexpr const char* kStampFile = "seeded.json";
+/// Format 1 had no number. It held the merged values themselves, and its homes held real keys.
+constexpr int kStampFormat = 2;
 
 host::Json object_or_empty(host::Json value) {
   return value.is_object() ? std::move(value) : host::Json::object();
 }
 
+/// Enough to tell later whether a value has changed: tables keep their keys, and every other value
+/// becomes its SHA-256.
+host::Json stamp_of(const host::Json& value) {
+  if (!value.is_object())
+    return sys::sha256_hex(value.dump(-1, ' ', false, host::Json::error_handler_t::replace));
+  host::Json stamp = host::Json::object();
+  for (const auto& [key, member] : value.items()) stamp[key] = stamp_of(member);
+  return stamp;
+}
+
 class Seeder {
  public:
-  Seeder(const Replacements& replaced, const host::HostPaths& paths, const host::HideRules& hide,
-         int home, host::Json stamps, host::Ids owner)
-      : replaced_(replaced),
-        paths_(paths),
-        hide_(hide),
-        home_(home),
-        owner_(owner),
-        stamps_(std::move(stamps)) {}
+  /// `stamps` is the content of the file of stamps, in either format.
+  Seeder(const plan::Plan& plan, int home, host::Json stamps)
+      : plan_(plan), filter_(plan), home_(home), stamps_(object_or_empty(std::move(stamps))) {
+    const host::Json format = stamps_.value("format", host::Json());
+    upgrades_ = !format.is_number();
+    if (!upgrades_ && format != kStampFormat) {
+      throw sys::Error("the private home was seeded by a later jail",
+                       "upgrade jail, or start afresh with --ephemeral");
+    }
+    if (!upgrades_) {
+      stamps_ = object_or_empty(stamps_["files"]);
+      return;
+    }
+    for (const auto& [path, stamp] : stamps_.items()) {
+      if (!stamp.is_object()) continue;
+      earlier_[path] = filter_.document(stamp, path);
+      stamp = stamp_of(stamp);
+    }
+  }
 
-  void copy(const std::string& written) {
-    if (const auto source = source_of(written)) copy_tree(*source, written.substr(2));
+  void copy(const std::string& source, const std::string& path, const struct stat& info) {
+    const std::string version = sys::format("{} {} {}.{}", info.st_ino, info.st_size,
+                                            info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+    const auto& filtered = plan_.found<Seeds>().filtered;
+    const std::string stamp =
+        filtered.contains(source) ? version + " " + filtered.at(source) : version;
+    const std::string key = sys::printable(path);
+    const host::Json last = stamps_.value(key, host::Json());
+    if (last == stamp && sys::stat_at(home_, path)) return;
+    // If only the filter has changed, what the command has made of its copy stays.
+    const auto inside = last == version ? sys::read_file_at(home_, path) : std::nullopt;
+    const auto content = inside ? filter_.file(source, *inside) : filtered_copy(source, filter_);
+    if (content || sys::stat_at(home_, path))
+      write(path, content.value_or(""), (info.st_mode & 0755) | 0600);
+    stamps_[key] = stamp;
   }
 
   /// Merges a settings file. Keys that changed on the host are carried over, and keys that changed
-  /// only in the jail stay.
-  void merge(const policy::JsonSeed& seed) {
+  /// only in the jail stay. If `host` is null, the values from the last start stay too.
+  void merge(const policy::JsonSeed& seed, const host::Json* host) {
     const std::string path = seed.path.substr(2);
-    const auto source = source_of(seed.path);
-    const host::Json host =
-        select_settings(source ? host::read_document(path, *source) : host::Json(), seed,
-                        paths_.project(), replaced_);
+    if (host == nullptr && earlier_.contains(path)) host = &earlier_[path];
     const auto text = sys::read_file_at(home_, path);
     const host::Json before = text ? host::parse_document(path, *text) : host::Json();
 
     host::Json after = host::to_json(seed.defaults);
     after.merge_patch(object_or_empty(before));
-    carry_over(before.is_object() ? stamps_.value(path, host::Json()) : host::Json(), host, after);
+    if (host != nullptr) {
+      carry_over(before.is_object() ? stamps_.value(path, host::Json()) : host::Json(), *host,
+                 after);
+      stamps_[path] = stamp_of(*host);
+    }
     after.merge_patch(host::to_json(seed.set));
-    stamps_[path] = host;
     if (after != before && (!after.empty() || before.is_object())) {
       write(path, host::print_document(path, after), 0600);
     }
@@ -70,11 +108,31 @@ class Seeder {
     stamps_[path] = stamp;
   }
 
-  const host::Json& stamps() const { return stamps_; }
+  /// Agents copy their settings and variables into backups, shell snapshots and transcripts. In a
+  /// home that once got real keys, this replaces those in the folders of `seeds`.
+  void remove_earlier_keys(const policy::List<policy::JsonSeed>& seeds) {
+    if (!upgrades_) return;
+    std::vector<plan::Secret> secrets = plan_.total.secrets;
+    sys::append(secrets, filter_.secrets());
+    // A password such as "postgres" is also an ordinary word.
+    std::erase_if(secrets,
+                  [](auto& secret) { return !agent_settings::is_distinctive(secret.value); });
+    std::ranges::stable_sort(secrets, std::greater(), [](auto& one) { return one.value.size(); });
+    sys::Strings folders;
+    sys::Strings names;
+    for (const auto& [seed, origin] : seeds) {
+      const std::string folder = "." + sys::parent_of(seed.path).substr(1);
+      if (!sys::contains(folders, folder)) folders.push_back(folder);
+      names.push_back(sys::name_of(seed.path));
+    }
+    for (const auto& folder : folders) scrub(folder, secrets, names);
+  }
+
+  host::Json stamps() const { return {{"format", kStampFormat}, {"files", stamps_}}; }
 
  private:
-  static void carry_over(const host::Json& old_host, const host::Json& host, host::Json& inside) {
-    const host::Json old = object_or_empty(old_host);
+  static void carry_over(const host::Json& stamps, const host::Json& host, host::Json& inside) {
+    const host::Json old = object_or_empty(stamps);
     for (const auto& [key, value] : old.items()) {
       if (host.contains(key) || !inside.contains(key)) continue;
       const bool nested = value.is_object() && inside[key].is_object();
@@ -84,41 +142,43 @@ class Seeder {
     for (const auto& [key, value] : host.items()) {
       if (value.is_object() && inside[key].is_object()) {
         carry_over(old.value(key, host::Json()), value, inside[key]);
-      } else if (!old.contains(key) || old[key] != value || inside[key].is_null()) {
+      } else if (!old.contains(key) || old[key] != stamp_of(value) || inside[key].is_null()) {
         inside[key] = value;
       }
     }
   }
 
-  std::optional<std::string> source_of(const std::string& written) const {
-    const sys::Resolved source = paths_.host_copy(written);
-    const bool usable = source.exists() && paths_.planted_link(source) == nullptr &&
-                        hide_.reason(source.real, source.is_directory()) == nullptr;
-    return usable ? std::optional(source.real) : std::nullopt;
-  }
-
-  /// Links within a seeded folder are left out: they could lead to anything of the user's.
-  void copy_tree(const std::string& source, const std::string& path) {
-    const auto info = sys::stat_at(AT_FDCWD, source);
-    if (!info || hide_.reason(source, S_ISDIR(info->st_mode)) != nullptr) return;
-    if (S_ISDIR(info->st_mode)) {
-      for (const auto& entry : sys::list_directory(AT_FDCWD, source)) {
-        copy_tree(sys::join_path(source, entry.name), sys::join_path(path, entry.name));
+  /// `names` are those of the settings files, with which the names of their backups start.
+  void scrub(const std::string& folder, const std::vector<plan::Secret>& secrets,
+             const sys::Strings& names) {
+    for (const auto& entry : sys::list_directory(home_, folder)) {
+      const std::string path = sys::join_path(folder, entry.name);
+      const auto info = sys::stat_at(home_, path);
+      if (info && S_ISDIR(info->st_mode) && folder != "." && entry.name != "node_modules")
+        scrub(path, secrets, names);
+      const auto original = std::ranges::find_if(
+          names, [&](const std::string& name) { return entry.name.starts_with(name + "."); });
+      if (!info || !S_ISREG(info->st_mode) || (secrets.empty() && original == names.end()))
+        continue;
+      const auto before = sys::read_file_at(home_, path);
+      if (!before || before->find('\0') != std::string::npos) continue;
+      std::string text =
+          original == names.end() ? *before : filter_.file(*original, *before).value_or("");
+      for (const auto& [name, value, placeholder] : secrets) {
+        text = sys::replace_all(std::move(text), value,
+                                placeholder.empty() ? agent_settings::kLeftOutMark : placeholder);
       }
-    } else if (S_ISREG(info->st_mode)) {
-      const std::string stamp = sys::format("{} {} {}.{}", info->st_ino, info->st_size,
-                                            info->st_mtim.tv_sec, info->st_mtim.tv_nsec);
-      const std::string key = sys::printable(path);
-      if (stamps_.value(key, host::Json()) == stamp && sys::stat_at(home_, path)) return;
-      const sys::Fd file = sys::open_at(AT_FDCWD, source, O_RDONLY | O_NONBLOCK);
-      write(path, without_secrets(sys::read_all(file.get(), source), replaced_),
-            (info->st_mode & 0755) | 0600);
-      stamps_[key] = stamp;
+      if (text == *before) continue;
+      write(path.substr(2), text, info->st_mode & 0777);
+      // Agents order their conversations by this time.
+      const timespec times[] = {info->st_atim, info->st_mtim};
+      if (const sys::Fd file = sys::try_open(home_, path, O_RDONLY | O_NONBLOCK))
+        ::futimens(file.get(), times);
     }
   }
 
   void write(const std::string& path, const std::string& content, mode_t mode) const {
-    const AsOwner as_owner(owner_);
+    const AsOwner as_owner(plan_.facts.host_ids);
     const sys::Fd folder = sys::make_directories_at(home_, sys::parent_of(path));
     const std::string name = sys::name_of(path);
     if (const auto there = sys::stat_at(folder.get(), name); there && S_ISDIR(there->st_mode)) {
@@ -138,12 +198,13 @@ class Seeder {
     }
   };
 
-  const Replacements& replaced_;
-  const host::HostPaths& paths_;
-  const host::HideRules& hide_;
+  const plan::Plan& plan_;
+  agent_settings::SettingsFilter filter_;
   int home_;
-  host::Ids owner_;
   host::Json stamps_;
+  bool upgrades_ = false;  ///< The stamps were missing, or of format 1.
+  /// The documents that stamps of format 1 held, without their secrets.
+  std::map<std::string, host::Json> earlier_;
 };
 
 }  // namespace
@@ -152,29 +213,25 @@ void seed_home(const policy::Home& rules, const plan::Plan& plan, int home, int 
   if (rules.seed.empty() && rules.json.empty() && rules.made.empty()) return;
   const sys::Fd lock = stamps < 0 ? sys::Fd() : host::lock_directory(stamps);
   const host::Json before =
-      object_or_empty(host::parse_loose_json(sys::read_file_at(stamps, kStampFile).value_or("")));
-  Replacements replaced;
-  for (const auto& secret : plan.total.secrets) {
-    if (!secret.placeholder.empty()) replaced.push_back({secret.value, secret.placeholder});
+      host::parse_loose_json(sys::read_file_at(stamps, kStampFile).value_or("{}"));
+  Seeder seeder(plan, home, before);
+  for (const auto& path : rules.seed) {
+    attempt_seeding(path.origin, [&] {
+      for_each_seeded_file(plan, path.value, std::bind_front(&Seeder::copy, &seeder));
+    });
   }
-  // Longest first: if one secret is part of another, replacing it first would leave the rest of the
-  // longer one.
-  std::ranges::stable_sort(replaced, std::greater(), [](auto& entry) { return entry.name.size(); });
-  Seeder seeder(replaced, plan.paths, plan.hide, home, before, plan.facts.host_ids);
-  const auto attempt = [](const policy::Origin& origin, const auto& step) {
-    try {
-      step();
-    } catch (const sys::Error& error) {
-      origin.fail(sys::format("cannot seed the private home: {}", error.what()),
-                  "show large files with home.show; start afresh with --ephemeral");
-    }
-  };
-  for (const auto& path : rules.seed) attempt(path.origin, [&] { seeder.copy(path.value); });
-  for (const auto& file : rules.json) attempt(file.origin, [&] { seeder.merge(file.value); });
-  for (const auto& file : rules.made) attempt(file.origin, [&] { seeder.make(file.value); });
-  if (stamps >= 0 && seeder.stamps() != before) {
-    sys::replace_file(stamps, kStampFile, host::print_document(kStampFile, seeder.stamps()));
+  for (size_t index = 0; index < rules.json.size(); ++index) {
+    const auto& seed = rules.json[index];
+    attempt_seeding(seed.origin, [&] {
+      seeder.merge(seed.value, plan.found<Seeds>().documents.at(index).get());
+    });
   }
+  for (const auto& file : rules.made)
+    attempt_seeding(file.origin, [&] { seeder.make(file.value); });
+  if (stamps < 0) return;
+  seeder.remove_earlier_keys(rules.json);
+  if (const host::Json after = seeder.stamps(); !before.is_object() || after != before)
+    sys::replace_file(stamps, kStampFile, host::print_document(kStampFile, after));
 }
 
 }  // namespace jail::home

@@ -12,7 +12,8 @@ namespace jail::home {
 
 /// Copies home.seed and home.json into the private home `home`. A file is copied when it is missing
 /// there, or when the host's has changed since the last copy. `stamps` is the folder, out of the
-/// command's reach, that records the last copy; it is -1 for an ephemeral home.
+/// command's reach, that records the last copy; it is -1 for an ephemeral home. `rules.json` is
+/// the plan's, or empty.
 void seed_home(const policy::Home& rules, const plan::Plan& plan, int home, int stamps);
 
 }  // namespace jail::home

@@ -5,11 +5,11 @@
 #include <span>
 
 #include "policy/pattern.h"
-#include "sys/codec.h"
 
 namespace jail::home {
 namespace {
 
+using agent_settings::SettingsFilter;
 using Key = std::span<const std::string>;
 
 /// Splits a dotted key into its names. Each is a shell pattern, and $PROJECT is the project's path.
@@ -34,53 +34,46 @@ void copy_key(const host::Json& from, Key key, host::Json& to) {
   }
 }
 
-void replace_secrets(host::Json& node, const Replacements& replaced) {
-  if (node.is_string()) node = without_secrets(node.get<std::string>(), replaced);
+void replace_secrets(host::Json& node, const SettingsFilter& filter) {
+  if (node.is_string()) node = filter.with_placeholders(node.get<std::string>());
   if (!node.is_structured()) return;
-  for (host::Json& member : node) replace_secrets(member, replaced);
+  for (host::Json& member : node) replace_secrets(member, filter);
 }
 
 /// True for a placeholder or a reference to a variable, as neither holds a secret.
-bool is_harmless(const host::Json& value, const Replacements& replaced) {
+bool is_harmless(const host::Json& value, const SettingsFilter& filter) {
   if (!value.is_string()) return false;
   const auto& text = value.get_ref<const std::string&>();
-  return !host::variable_in(text).empty() ||
-         std::ranges::find(replaced, text, &policy::Variable::value) != replaced.end();
+  return !host::variable_in(text).empty() || filter.is_placeholder(text);
 }
 
 /// Removes the values at `key`, except harmless ones. Only "*" matches the elements of a list.
-void drop_key(host::Json& from, Key key, const Replacements& replaced) {
+void drop_key(host::Json& from, Key key, const SettingsFilter& filter) {
   if (key.empty() || !from.is_structured()) return;
   for (auto member = from.begin(); member != from.end();) {
     const bool matches =
         from.is_array() ? key[0] == "*" : policy::matches_name(key[0], member.key());
-    if (matches) drop_key(*member, key.subspan(1), replaced);
-    const bool goes = matches && key.size() == 1 && !is_harmless(*member, replaced);
+    if (matches) drop_key(*member, key.subspan(1), filter);
+    const bool goes = matches && key.size() == 1 && !is_harmless(*member, filter);
     member = goes ? from.erase(member) : std::next(member);
   }
 }
 
 }  // namespace
 
-std::string without_secrets(std::string text, const Replacements& replaced) {
-  for (const auto& [secret, placeholder] : replaced)
-    text = sys::replace_all(std::move(text), secret, placeholder);
-  return text;
-}
-
 host::Json select_settings(const host::Json& host, const policy::JsonSeed& seed,
-                           const std::string& project, const Replacements& replaced) {
+                           const std::string& project, const SettingsFilter& filter) {
   host::Json chosen = host::Json::object();
   for (const auto& key : seed.keep.value_or(sys::Strings{"*"})) {
     copy_key(host, parse_key(key, project), chosen);
   }
-  replace_secrets(chosen, replaced);
+  replace_secrets(chosen, filter);
   for (const auto& key : seed.drop) {
     if (key.starts_with('!')) {
       copy_key(host, parse_key(key.substr(1), project), chosen);
-      replace_secrets(chosen, replaced);
+      replace_secrets(chosen, filter);
     } else {
-      drop_key(chosen, parse_key(key, project), replaced);
+      drop_key(chosen, parse_key(key, project), filter);
     }
   }
   return chosen;

@@ -43,7 +43,8 @@ sys::Fd empty_mask(int staging_dir, bool directory) {
 
 void prepare_mask(const plan::Mount& mount, int staging_dir) {
   if (mount.kind != Kind::file) return;
-  sys::write_all(sys::open_at(staging_dir, name_for(mount), O_WRONLY | O_CREAT, 0644).get(),
+  const mode_t mode = mount.source.starts_with("#!") ? 0755 : 0644;
+  sys::write_all(sys::open_at(staging_dir, name_for(mount), O_WRONLY | O_CREAT, mode).get(),
                  mount.source, mount.target);
 }
 

@@ -1,0 +1,163 @@
+#include "features/credentials/found_secrets.h"
+
+#include <algorithm>
+
+#include "features/agent_settings/filter.h"
+#include "features/agent_settings/settings.h"
+#include "host/settings.h"
+#include "policy/pattern.h"
+#include "sys/codec.h"
+#include "sys/error.h"
+
+namespace jail::credentials {
+namespace {
+
+/// The broker sends a secret only over TLS, or to the loopback interface.
+bool can_carry_secret(const std::string& url) try {
+  const policy::Host host = policy::parse_url_endpoint(url).host;
+  return sys::lower(url).starts_with("https:") || host.is_loopback() || host.text() == "0.0.0.0";
+} catch (const sys::Error&) {
+  return false;
+}
+
+/// Where the host and port of `url` end.
+size_t end_of_authority(std::string_view url) {
+  return std::min(url.find_first_of("/?#", url.find("://") + 3), url.size());
+}
+
+/// The pattern for the path of `url` and all beneath it.
+std::string paths_beneath(const std::string& url) {
+  const size_t start = end_of_authority(url);
+  const sys::Strings parts = sys::split(url.substr(start, url.find_first_of("?#") - start), '/');
+  std::string pattern;
+  // The path may hold a secret too, and a pattern is shown.
+  for (const auto& part : parts) pattern += agent_settings::is_plain(part) ? "/" + part : "/*";
+  return pattern + "/**";
+}
+
+class FoundSecrets {
+ public:
+  FoundSecrets(const plan::PartialPlan& plan, Broker& broker, plan::Contribution& out)
+      : plan_(plan), broker_(broker), out_(out), finder_(plan.policy) {}
+
+  void add_entry(const Credential& entry) {
+    for (const auto& setting : entry.found_in) {
+      for (const host::SettingValue& found : read(setting)) {
+        const std::string parent = found.table.substr(found.table.rfind('.') + 1);
+        const auto spans =
+            finder_.in_value(found.name, found.value, finder_.place_of(parent, found.name));
+        if (spans.empty()) {
+          out_.findings.edit<agent_settings::ArrivedKeys>().values.emplace_back(
+              agent_settings::without_scheme(found.value));
+          continue;
+        }
+        const Usage usage = usage_for(entry.usage, found.table);
+        for (const auto& span : spans) {
+          const std::string written(span.in(found.value));
+          add(setting, found, usage, written, written);
+        }
+      }
+    }
+  }
+
+  /// Clients send it in a Basic header.
+  void add_password(const policy::Setting& setting) {
+    for (const host::SettingValue& found : read(setting)) {
+      const std::string& url = found.value;
+      const size_t at_sign = url.rfind('@', end_of_authority(url));
+      const size_t colon = url.find(':', url.find("://") + 3);
+      if (!setting.argument.empty() || at_sign == std::string::npos || colon + 1 >= at_sign ||
+          colon == std::string::npos || !can_carry_secret(url))
+        continue;
+      const std::string written = url.substr(colon + 1, at_sign - colon - 1);
+      if (written.find_first_of("${") != std::string::npos) continue;
+      const Usage usage{.scope = {.headers = {"authorization"}},
+                        .gateway_paths = {paths_beneath(url)},
+                        .gateways = {{url, found.origin}}};
+      add(setting, found, usage, written, sys::percent_decode(written));
+    }
+  }
+
+ private:
+  std::vector<host::SettingValue> read(const policy::Setting& setting) {
+    return host::read_setting(setting, plan_.paths, plan_.request.argv, &documents_);
+  }
+
+  /// A URL with a wildcard in its key is one provider's or server's. It gets only the secrets in
+  /// its own table, and the entry's other hosts do not get those.
+  Usage usage_for(Usage usage, const std::string& table) {
+    bool has_unfit_gateway = false;
+    for (const auto& setting : usage.base_urls) {
+      const bool is_own = policy::has_wildcard(setting.key + setting.argument);
+      for (const host::SettingValue& found : read(setting)) {
+        if (is_own && !(table + ".").starts_with(found.table + ".")) continue;
+        if (is_own) usage.scope.hosts.clear();
+        const std::string variable = host::variable_in(found.value);
+        const std::string url = variable.empty() ? found.value : plan_.paths.variable(variable);
+        has_unfit_gateway = has_unfit_gateway || !can_carry_secret(url);
+        if (can_carry_secret(url)) usage.gateways.push_back({url, found.origin});
+      }
+    }
+    if (has_unfit_gateway && usage.gateways.empty()) usage.scope.hosts.clear();
+    if (usage.gateway_paths.empty() && usage.scope.paths.empty()) {
+      for (const auto& url : usage.gateways)
+        usage.gateway_paths.push_back(paths_beneath(url.value));
+    }
+    return usage;
+  }
+
+  /// One secret has one placeholder, wherever it stands.
+  std::string placeholder_for(const std::string& secret, std::string name) const {
+    const auto& all = broker_.credentials;
+    for (const auto& [other, origin] : all) {
+      const auto has_it = [&](const SecretSource& source) { return source.found == secret; };
+      if (!other.signs() && std::ranges::any_of(other.from, has_it)) return other.placeholder;
+    }
+    const auto is_taken = [&](const auto& other) {
+      return other.value.placeholder == placeholder_mark(name);
+    };
+    while (std::ranges::any_of(all, is_taken)) name += "'";
+    return placeholder_mark(name);
+  }
+
+  void add(const policy::Setting& setting, const host::SettingValue& found, const Usage& usage,
+           const std::string& written, const std::string& secret) {
+    const std::string name = (found.table + "." + found.name).substr(1);
+    const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7f; };
+    const sys::Strings exposed = policy::without_origins(broker_.expose);
+    if (usage.scopes().empty() || std::ranges::any_of(secret, is_control) ||
+        plan_.user.environment.contains(secret) || sys::contains(exposed, found.name) ||
+        sys::contains(exposed, setting.env) || agent_settings::is_exposed(plan_.policy, name) ||
+        agent_settings::is_exposed_file(plan_, found.origin.source))
+      return;
+    const std::string placeholder = placeholder_for(secret, name);
+    broker_.credentials.push_back(
+        {{.env = name,
+          .found_in = {setting},
+          .from = {{.env = setting.env, .file = setting.file, .found = secret}},
+          .usage = usage,
+          .placeholder = placeholder},
+         found.origin});
+    out_.findings.edit<agent_settings::BrokeredSettings>().placeholders[written] = placeholder;
+    out_.secrets.push_back(
+        {name, written, agent_settings::is_distinctive(written) ? placeholder : ""});
+  }
+
+  const plan::PartialPlan& plan_;
+  Broker& broker_;
+  plan::Contribution& out_;
+  agent_settings::SecretFinder finder_;
+  host::Documents documents_;
+};
+
+}  // namespace
+
+void add_found_secrets(const plan::PartialPlan& plan, Broker& broker, plan::Contribution& out) {
+  const auto& base_urls = plan.settings<agent_settings::AgentSettings>().base_urls;
+  if (broker.searches.empty() && base_urls.empty()) return;
+  FoundSecrets found(plan, broker, out);
+  for (const auto& [entry, origin] : broker.searches) found.add_entry(entry);
+  for (const auto& [setting, origin] : base_urls) found.add_password(setting);
+}
+
+}  // namespace jail::credentials

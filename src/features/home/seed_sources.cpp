@@ -1,0 +1,104 @@
+#include "features/home/seed_sources.h"
+
+#include <fcntl.h>
+
+#include <nlohmann/json.hpp>
+
+#include "features/home/seed_filter.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::home {
+namespace {
+
+using agent_settings::Omission;
+using agent_settings::SettingsFilter;
+
+std::optional<std::string> source_of(const plan::Plan& plan, const std::string& written) {
+  const sys::Resolved source = plan.paths.host_copy(written);
+  const bool usable = source.exists() && plan.paths.planted_link(source) == nullptr &&
+                      plan.hide.reason(source.real, source.is_directory()) == nullptr;
+  return usable ? std::optional(source.real) : std::nullopt;
+}
+
+void visit_tree(const plan::Plan& plan, const std::string& source, const std::string& path,
+                const SeedVisitor& visit) {
+  const auto info = sys::stat_at(AT_FDCWD, source);
+  if (!info || plan.hide.reason(source, S_ISDIR(info->st_mode)) != nullptr) return;
+  if (S_ISREG(info->st_mode)) visit(source, path, *info);
+  if (!S_ISDIR(info->st_mode)) return;
+  for (const auto& entry : sys::list_directory(AT_FDCWD, source))
+    visit_tree(plan, sys::join_path(source, entry.name), sys::join_path(path, entry.name), visit);
+}
+
+std::string read_seeded_file(const std::string& real_path) {
+  return sys::read_all(sys::open_at(AT_FDCWD, real_path, O_RDONLY | O_NONBLOCK).get(), real_path);
+}
+
+std::shared_ptr<const host::Json> read_document_seed(const plan::Plan& plan,
+                                                     const policy::JsonSeed& seed,
+                                                     SettingsFilter& filter,
+                                                     std::vector<Omission>& omissions) {
+  const auto source = source_of(plan, seed.path);
+  const std::string text = source ? sys::read_settings_file(*source, host::kMaxDocumentSize) : "";
+  if (sys::trim(text).empty()) return std::make_shared<host::Json>(host::Json::object());
+  const std::string shown = plan.user.show(*source);
+  const host::Json parsed = host::parse_document(seed.path, text);
+  if (!parsed.is_object()) {
+    omissions.push_back({.name = shown,
+                         .source = shown,
+                         .problem = host::why_invalid(seed.path, text) + ", so it is not read"});
+    return nullptr;
+  }
+  return std::make_shared<host::Json>(
+      filter.document(select_settings(parsed, seed, plan.paths.project(), filter), shown));
+}
+
+}  // namespace
+
+void for_each_seeded_file(const plan::Plan& plan, const std::string& written,
+                          const SeedVisitor& visit) {
+  if (const auto source = source_of(plan, written))
+    visit_tree(plan, *source, written.substr(2), visit);
+}
+
+std::optional<std::string> filtered_copy(const std::string& real_path, SettingsFilter& filter) {
+  return filter.file(real_path, read_seeded_file(real_path));
+}
+
+void attempt_seeding(const policy::Origin& origin, const std::function<void()>& step) try {
+  step();
+} catch (const sys::Error& error) {
+  origin.fail(sys::format("cannot seed the private home: {}", error.what()),
+              "show large files with home.show; start afresh with --ephemeral");
+}
+
+plan::Additions read_seeds(const plan::Plan& plan) {
+  const policy::Home& rules = plan.total.home;
+  plan::Additions out;
+  if (rules.seed.empty() && rules.json.empty()) return out;
+  SettingsFilter filter(plan);
+  Seeds& seeds = out.findings.edit<Seeds>();
+  std::vector<Omission> unusable;
+  for (const auto& seed : rules.json) {
+    attempt_seeding(seed.origin, [&] {
+      seeds.documents.push_back(read_document_seed(plan, seed.value, filter, unusable));
+    });
+  }
+  const auto check = [&](const std::string& source, const std::string&, const struct stat&) {
+    const std::string text = read_seeded_file(source);
+    const std::optional<std::string> copy = filter.file(source, text);
+    if (copy != text) seeds.filtered[source] = sys::sha256_hex(copy.value_or(""));
+    const std::string shown = plan.user.show(source);
+    if (!copy) unusable.push_back({shown, shown, "", "holds a secret, and is not in UTF-8"});
+  };
+  for (const auto& seed : rules.seed)
+    attempt_seeding(seed.origin, [&] { for_each_seeded_file(plan, seed.value, check); });
+
+  filter.report(unusable, out);
+  return out;
+}
+
+}  // namespace jail::home
