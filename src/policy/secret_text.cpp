@@ -55,6 +55,12 @@ bool looks_generated(std::string_view text) {
   return text.size() >= kMinTokenBytes && changes >= 4;
 }
 
+bool has_file_ending(std::string_view word) {
+  const size_t dot = word.rfind('.');
+  return dot != kNowhere && dot + 1 < word.size() && word.size() - dot <= 5 &&
+         skip_while(word, dot + 1, is_small_letter) == word.size();
+}
+
 /// "apiKey", "API_KEY" and "--api-key" all become "api_key".
 std::string in_snake_case(std::string_view name) {
   name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
@@ -230,7 +236,7 @@ std::optional<SecretSpan> SecretMatcher::prefixed_at(std::string_view text, size
     if (!opens(prefix)) continue;
     const std::string_view judged = rest.substr(prefix.size(), kJudgedBytes);
     const std::string_view tail = judged.substr(0, skip_while(judged, 0, is_word_letter));
-    if (!looks_generated(tail) || is_dummy(tail)) continue;
+    if (!looks_generated(tail) || has_file_ending(tail) || is_dummy(tail)) continue;
     size_t end = skip_while(text, at + prefix.size(), is_word_letter);
     while (text[end - 1] == '.') --end;
     return SecretSpan{SecretSpan::Kind::token, at, end, origin};
@@ -292,8 +298,8 @@ std::optional<SecretSpan> SecretMatcher::named_value_at(std::string_view text,
   if (is_bare) {
     value = value.substr(0, value.find_last_not_of(",;") + 1);
     // The start of a table, a list or the next option, a YAML tag or alias, or a call.
-    if (value.find_first_of("{[(") == 0 || value.starts_with("--") || value.starts_with("!!") ||
-        (value.find('(') != kNowhere && value.ends_with(')')))
+    if (value.find_first_of("{[(<") == 0 || value.starts_with("--") || value.starts_with("!!") ||
+        value.ends_with('(') || (value.find('(') != kNowhere && value.ends_with(')')))
       return {};
   }
   // Words with spaces between them are a label or a description.

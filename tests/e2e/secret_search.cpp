@@ -230,6 +230,42 @@ TEST_CASE("the stored listings miss no change, hold no content, and may be damag
   CHECK(s.jail({"cat", "b/known.json"}).out == "{}");
 }
 
+TEST_CASE("a secret file that the command has made is its own until the user changes it") {
+  const RepoScene s;
+  s.write(".env.example", dotenv());
+  if (GENERATE(true, false)) {
+    REQUIRE(s.jail_sh("cp .env.example .env"));
+  } else {
+    REQUIRE(s.jail_sh("cp .env.example .env", {"--draft", "--name", "one"}));
+    REQUIRE(s.jail({"apply", "one", "--yes"}));
+  }
+  CHECK(s.jail_sh("cat .env && echo PORT=1 >> .env").out == dotenv());
+  CHECK(s.jail({"cat", ".env"}).out == dotenv() + "PORT=1\n");
+  CHECK_THAT(s.jail({"explain", "true"}).out, has("made inside"));
+  s.prepare("echo PORT=2 >> .env");
+  CHECK_THAT(s.jail({"cat", ".env"}).out, !has(kMark));
+}
+
+TEST_CASE("a command cannot claim a file of the user's") {
+  const RepoScene s;
+  const std::string trick =
+      GENERATE("echo >> .env", "sed -i s/API/MY/ .env", "mv .env my.env", "cp .env my.env",
+               "(echo; cat .env) > my.env", "cp .env my.env; echo > .env");
+  CAPTURE(trick);
+  s.write(".env", dotenv());
+  REQUIRE(s.jail_sh(trick, {"--unhide", ".env"}));
+  CHECK_THAT(s.host_sh(grep()).out, has("env"));
+  CHECK(s.jail_sh(grep()).out.empty());
+}
+
+TEST_CASE("what the user saves in the command's file during the run is the user's") {
+  const RepoScene s;
+  PausedJail run(s, "echo API_KEY=changeme > .env");
+  s.prepare(sys::format("echo OTHER_KEY={} >> .env", kMark));
+  REQUIRE(run.go_on());
+  check_hidden(s, 1);
+}
+
 TEST_CASE("granted folders, those on PATH and nested clones are searched too") {
   RepoScene s;
   s.write("~/bin/tool", "#!/bin/sh\necho ran\n", 0755);

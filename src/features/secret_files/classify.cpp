@@ -38,6 +38,11 @@ bool is_utf16(std::string_view text) {
   return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
 }
 
+/// Such a name is that of data in a store, and not of settings.
+bool is_hash(std::string_view name) {
+  return name.size() >= 30 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 /// The name without what an editor or a user adds to that of a copy: ".env~", "#.env#",
 /// ".prod.env.swp", "id_rsa.bak".
 std::string original_name(std::string name) {
@@ -106,7 +111,7 @@ Classifier::Name Classifier::judge_name(const std::string& folder, const std::st
     judged = Name::config;
   } else if (is_in(key_files_)) {
     judged = Name::key_file;
-  } else if (original.find('.', 1) == std::string::npos) {
+  } else if (original.find('.', 1) == std::string::npos && !is_hash(original)) {
     judged = original.starts_with('.') ? Name::config : Name::bare;
   }
   return judged == Name::plain || is_in(not_secrets_) ? Name::plain : judged;

@@ -59,12 +59,6 @@ std::set<std::string> tracked_files(const plan::PartialPlan& plan, const Root& r
       sys::format("hide the folder with --hide {}, or show it with --unhide {}", pattern, pattern));
 }
 
-bool is_still_at(const std::string& version) {
-  const std::string path = sys::parent_of(version);
-  const auto info = sys::stat_at(AT_FDCWD, path);
-  return info && Memory::version_of(path, *info) == version;
-}
-
 }  // namespace
 
 Secrets::Secrets(const plan::PartialPlan& plan)
@@ -174,7 +168,12 @@ void Secrets::decide(const host::User& user, bool show) {
   std::ranges::sort(shown_, {}, &Finding::path);
 }
 
-void Secrets::remember(const host::User& user) const {
+void Secrets::remember(const host::User& user) {
+  for (const auto& finding : shown_) {
+    const std::string real = sys::resolve(finding.path).real;
+    if (const auto info = sys::stat_at(AT_FDCWD, real))
+      shown_versions_.insert(Memory::version_of(real, *info));
+  }
   Memory::Paths added;
   Memory::Paths removed;
   // What lies in a folder that this run does not show has not been looked at.
@@ -191,9 +190,13 @@ void Secrets::remember(const host::User& user) const {
   const Memory memory(user, project_);
   if (!added.empty() || !removed.empty()) memory.update_found(added, removed);
 
-  Memory::Paths changed = made_before_;
-  std::erase_if(changed, is_still_at);
-  if (!changed.empty()) memory.update_made({}, changed);
+  Memory::Paths outdated = made_before_;
+  std::erase_if(outdated, [&](const std::string& version) {
+    const std::string path = sys::parent_of(version);
+    return root_around(roots_, path) == nullptr ||
+           std::ranges::binary_search(made_, path, {}, &Finding::path);
+  });
+  if (!outdated.empty()) memory.update_made({}, outdated);
 }
 
 void Secrets::remember_found(const host::User& user, const std::string& path) const {
@@ -205,10 +208,12 @@ void Secrets::remember_made(const plan::PartialPlan& plan, const sys::Strings& p
   const policy::SecretMatcher matcher(plan.settings<policy::TextPatterns>());
   sys::Strings users;
   for (const auto& finding : shown_) {
-    // One that has gone may have been renamed, and nothing tells its content any more.
-    const auto text =
-        finding.is_folder ? "" : sys::read_file_at(AT_FDCWD, sys::resolve(finding.path).real);
-    if (!text) return;
+    if (finding.is_folder) continue;
+    // If it has been changed or moved, nothing tells any more what the command could have copied.
+    const std::string real = sys::resolve(finding.path).real;
+    const auto info = sys::stat_at(AT_FDCWD, real);
+    const auto text = sys::read_file_at(AT_FDCWD, real);
+    if (!info || !text || !shown_versions_.contains(Memory::version_of(real, *info))) return;
     if (!text->empty()) users.push_back(*text);
     for (const auto& span : matcher.find_all(*text))
       users.push_back(text->substr(span.begin, span.end - span.begin));

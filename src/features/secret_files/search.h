@@ -42,7 +42,7 @@ class Secrets {
   /// Records the user's answer for this agent. If `show` is true, those files are no longer hidden.
   void decide(const host::User& user, bool show);
   /// Remembers what was found, so that no later run misses it or takes it for tracked.
-  void remember(const host::User& user) const;
+  void remember(const host::User& user);
   /// The same for a file of the user's that is found during the run.
   void remember_found(const host::User& user, const std::string& path) const;
   /// Remembers that the command has written these files, which stay its own until someone else
@@ -59,6 +59,7 @@ class Secrets {
   std::optional<Memory::Paths> shown_to_agent_;
   Memory::Paths known_;
   Memory::Paths made_before_;
+  Memory::Paths shown_versions_;  ///< At the start of the run.
 
   std::vector<Root> roots_;
   sys::Strings skipped_;

@@ -14,6 +14,15 @@ std::string Memory::version_of(const std::string& path, const struct stat& info)
   return sys::format("{}/{}-{}", path, info.st_ino, host::nanoseconds(info.st_ctim));
 }
 
+void Memory::note_applied(const sys::Strings& paths) const {
+  if (paths.empty() || !found().empty()) return;
+  Paths versions;
+  for (const auto& path : paths) {
+    if (const auto info = sys::stat_at(AT_FDCWD, path)) versions.insert(version_of(path, *info));
+  }
+  update_made(versions);
+}
+
 /// The paths in the project are stored from its root, so that they outlast a rename. In format 1
 /// they are absolute.
 std::optional<Memory::Paths> Memory::read(const std::string& name) const {

@@ -26,10 +26,12 @@ void announce_some(const plan::PartialPlan& plan, sys::Strings paths, std::strin
   for (size_t i = 0; i < std::min(paths.size(), kNamedAtStart); ++i)
     names.push_back(name_for_user(plan, paths[i]));
   if (paths.size() > names.size()) names.emplace_back("… see jail explain");
-  // A pattern that starts with ~ or $ would be expanded.
-  const bool is_ambiguous = lies_in_project(plan, paths[0]) && names[0].find_first_of("~$!-") == 0;
+  // A name alone would match at every depth, and one that starts with ~ or $ would be expanded.
+  const auto has_name = [&](const std::string& path) { return path.ends_with("/" + names[0]); };
+  const bool is_ambiguous =
+      names[0].find_first_of("~$!-") == 0 || std::ranges::count_if(paths, has_name) > 1;
   const std::string pattern = policy::literal_pattern(
-      lies_in_project(plan, paths[0]) ? (is_ambiguous ? "/" : "") + names[0] : paths[0]);
+      lies_in_project(plan, paths[0]) ? (is_ambiguous ? "./" : "") + names[0] : paths[0]);
   terminal::print_notice(
       terminal::Tone::notice,
       sys::format("{} {} hidden from the command ({}); to show {}: jail --unhide {} …",

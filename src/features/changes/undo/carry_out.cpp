@@ -1,9 +1,12 @@
 #include <fcntl.h>
 
+#include <set>
+
 #include "features/changes/undo/cache_markers.h"
 #include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/git_rewrite.h"
 #include "features/changes/undo/rewrite.h"
+#include "features/secret_files/search_memory.h"
 #include "features/secret_files/search_tracked.h"
 #include "sys/format.h"
 #include "sys/parallel.h"
@@ -112,10 +115,28 @@ void note_markers(const Archive& archive, const Changes& changes) {
   CacheMarkers markers(archive.user());
   for (const Change& change : changes) {
     if (change.after.is_file()) markers.note_applied(change.path, !change.before.is_file());
-    if (change.path.ends_with("/index"))
-      secret_files::note_applied_index(archive.user(), sys::parent_of(change.path));
   }
   markers.save();
+}
+
+/// The search for secrets must not take them for paths that the user has staged.
+void note_staged_paths(const Archive& archive, const Record& record) {
+  std::set<std::string> git_dirs;
+  for (const GitChange& change : record.git) {
+    if (change.kind == GitChange::Kind::index) git_dirs.insert(change.git_dir);
+  }
+  for (const auto& git_dir : git_dirs) secret_files::note_applied_index(archive.user(), git_dir);
+}
+
+/// A draft's new files are a command's own, also if they look secret.
+void note_made_files(const Archive& archive, const Record& record) {
+  if (record.draft.empty()) return;
+  sys::Strings added;
+  for (const Change& change : record.changes) {
+    if (change.after.is_file() && change.before.type == Item::Type::missing)
+      added.push_back(change.path);
+  }
+  secret_files::Memory(archive.user(), archive.project().root.real).note_applied(added);
 }
 
 void save_what_is_replaced(const Archive& archive, Changes& changes) {
@@ -154,6 +175,8 @@ sys::Strings carry_on(const Archive& archive, Record& record) {
     const bool is_undo = record.label.command == "jail undo";
     sys::Strings problems = Writer(archive, is_undo).run(record.changes);
     if (!is_undo) note_markers(archive, record.changes);
+    if (!is_undo && problems.empty()) note_made_files(archive, record);
+    if (!is_undo) note_staged_paths(archive, record);
     // A later undo knows jail's own reflog entries by the first word.
     const std::string reason = record.is_run() ? "jail apply" : record.label.command;
     for (auto& problem : make_git_changes(record.git, reason))
