@@ -482,6 +482,23 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *audit.max_megabytes* = _number_
 	The space that each kind of event may take in one log. Further events are only counted. The default is 32.
 
+## [masks]
+
+*masks.dotenv* = [_pattern_, ...]
+	Names of secret files with lines of KEY=value. The command sees a copy of such a file, in which the secret values are placeholders.
+
+*masks.shell* = [_pattern_, ...]
+	Like *masks.dotenv*, for scripts such as .envrc.
+
+*masks.ini* = [_pattern_, ...]
+	Like *masks.dotenv*, for the format of .npmrc.
+
+*masks.hcl* = [_pattern_, ...]
+	Like *masks.dotenv*, for Terraform's variable files.
+
+*masks.show* = [_name_, ...]
+	Keys that keep their real values in the project's masked files. FILE:KEY names one file, from the project's root.
+
 ## [[credential]]
 
 \[[*credential*]]
