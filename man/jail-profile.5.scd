@@ -496,6 +496,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *masks.hcl* = [_pattern_, ...]
 	Like *masks.dotenv*, for Terraform's variable files.
 
+*masks.json* = [_pattern_, ...]
+	Like *masks.dotenv*, for settings in JSON, such as .mcp.json.
+
 *masks.show* = [_name_, ...]
 	Keys that keep their real values in the project's masked files. FILE:KEY names one file, from the project's root.
 

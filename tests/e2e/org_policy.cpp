@@ -176,13 +176,13 @@ TEST_CASE("ceiling: what it drops is not reached, and the advice does not name a
 TEST_CASE("org policy: its profiles apply to every run, and cannot be shadowed or undone") {
   const Scene s;
   s.write("~/tools/note", "note ");
-  s.write("state.tfstate", "state ");
+  s.write("state.tfplan", "state ");
   s.write("~/.config/jail/profiles/acme.toml", "");
-  const std::string script = "cat ~/tools/note state.tfstate 2>/dev/null; touch made 2>/dev/null";
+  const std::string script = "cat ~/tools/note state.tfplan 2>/dev/null; touch made 2>/dev/null";
   CHECK(s.jail_sh(script + "; rm made").out == "state ");
   const OrgPolicy org("profiles = ['acme']\n[ceiling]\nlimits.timeout = '2h'");
   OrgPolicy::write("profiles/acme.toml", R"(limits = { timeout = "1h", processes = 900 }
-filesystem = { read = ["~/tools"], hide = ["*.tfstate"], project = "read" })");
+filesystem = { read = ["~/tools"], hide = ["*.tfplan"], project = "read" })");
   CHECK(s.jail_sh(script).out == "note ");
   CHECK_FALSE(s.exists("made"));
   CHECK_THAT(s.jail({"explain", "true"}).out, has("1h"));

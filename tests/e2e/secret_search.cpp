@@ -3,6 +3,7 @@
 
 #include "support/catch.h"
 #include "support/repo_scene.h"
+#include "sys/codec.h"
 #include "sys/format.h"
 
 namespace jail::test::THIS_FILE {
@@ -108,6 +109,32 @@ TEST_CASE("source code, tracked files and settings without a secret stay visible
   s.prepare("git add later.json");
   s.write("later.json", json());
   CHECK(s.jail({"cat", "later.json"}).out == json());
+}
+
+TEST_CASE("an agent's settings in the project lose their keys, and keep their rules") {
+  const RepoScene s;
+  const std::string settings = R"json({
+  "permissions": {"deny": ["Read(./secrets/**)", "Bash(cat secret.txt a)"]},
+  "env": {"MODE": "readonly", "DEPLOY": "MARK"},
+  "mcpServers": {
+    "a": {"command": "npx", "args": ["-y", "server", "--api-key", "MARK"]},
+    "b": {"url": "https://b.test/?apiKey=MARK", "headers": {"Authorization": "Bearer MARK"}}
+  }
+}
+)json";
+  const std::string file = ".claude/settings.local.json";
+  s.write(file, sys::replace_all(settings, "MARK", kMark));
+  check_hidden(s, 1);
+  CHECK(s.jail({"jq", "-c", ".permissions.deny, .env.MODE, .mcpServers.a.args[2]", file}).out ==
+        "[\"Read(./secrets/**)\",\"Bash(cat secret.txt a)\"]\n\"readonly\"\n\"--api-key\"\n");
+
+  s.jail_sh("new=$(sed s/readonly/write/ " + file + "); echo \"$new\" > " + file);
+  REQUIRE(s.jail({"apply", "--yes"}));
+  CHECK(s.read(file) ==
+        sys::replace_all(sys::replace_all(settings, "MARK", kMark), "readonly", "write"));
+
+  s.write(file, "{broken " + json());
+  check_hidden(s, 1);
 }
 
 TEST_CASE("the search has no bound on count or depth, and a folder's name proves nothing") {

@@ -15,6 +15,7 @@ enum class Syntax : uint8_t {
   shell,   ///< A POSIX shell script, such as .envrc.
   ini,     ///< .npmrc.
   hcl,     ///< Terraform's *.tfvars.
+  json,    ///< An agent's settings, whose rules would be lost if the file were hidden whole.
 };
 
 struct TextRange {

@@ -48,6 +48,8 @@ std::optional<KeyFile> parse_to_mask(const plan::PartialPlan& plan, Syntax synta
   if (!has(Field::Kind::value) && (has(Field::Kind::unparsed) || has(Field::Kind::code)) &&
       !file.secrets.empty())
     return {};
+  // The search has seen a secret that no single field accounts for.
+  if (syntax == Syntax::json && file.secrets.empty()) return {};
   return file;
 }
 
@@ -85,8 +87,9 @@ std::string spell_placeholder(Syntax syntax, const KeyFile& file, const SecretPa
                               const std::string& placeholder) {
   const Field& field = file.fields[part.field];
   if (field.kind == Field::Kind::unparsed) return "#" + placeholder;
-  const bool needs_quotes = syntax == Syntax::hcl && field.kind == Field::Kind::value &&
-                            !field.is_quoted && part.range == field.range;
+  const bool needs_quotes = (syntax == Syntax::hcl || syntax == Syntax::json) &&
+                            field.kind == Field::Kind::value && !field.is_quoted &&
+                            part.range == field.range;
   return needs_quotes ? '"' + placeholder + '"' : placeholder;
 }
 

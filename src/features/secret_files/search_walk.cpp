@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <climits>
 #include <cstring>
 #include <ctime>
@@ -385,6 +386,14 @@ class Walker {
     harvest.folders.resize(earlier);
   }
 
+  /// With a static libgcc, an exception cannot pass through std::call_once.
+  void do_once(std::atomic<bool>& is_done, const auto& step) {
+    if (is_done) return;
+    const std::lock_guard lock(mutex_);
+    if (!is_done) step();
+    is_done = true;
+  }
+
   Filesystem filesystem_at(int folder, dev_t device) {
     const std::lock_guard lock(mutex_);
     const auto known = filesystems_.find(device);
@@ -394,7 +403,7 @@ class Walker {
 
   /// False for the files of nested repositories, which are sorted out afterwards.
   bool is_tracked(std::string_view folder, std::string_view name) {
-    std::call_once(has_tracked_, [&] {
+    do_once(has_tracked_, [&] {
       work_tree_ = outermost_work_tree(plan_, root_);
       tracked_ = tracked_by_user(plan_.user, work_tree_);
     });
@@ -409,7 +418,7 @@ class Walker {
 
   /// A search that finds everything in the cache needs none.
   const Classifier& classifier() {
-    std::call_once(has_classifier_, [&] { classifier_.emplace(plan_.policy, root_.path); });
+    do_once(has_classifier_, [&] { classifier_.emplace(plan_.policy, root_.path); });
     return *classifier_;
   }
 
@@ -423,10 +432,10 @@ class Walker {
 
   std::mutex mutex_;
   std::map<dev_t, Filesystem> filesystems_;
-  std::once_flag has_tracked_;
+  std::atomic<bool> has_tracked_ = false;
   std::string work_tree_;
   std::vector<uint64_t> tracked_;
-  std::once_flag has_classifier_;
+  std::atomic<bool> has_classifier_ = false;
   std::optional<Classifier> classifier_;
 
   sys::Strings pending_;
