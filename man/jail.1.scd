@@ -92,6 +92,10 @@ that is named in brackets.
 *--unhide* _PATTERN_
 	Lift a hide, such as that of an untracked .env. [filesystem.unhide]
 
+*--show-key* _KEY_
+	Show the real value of one key in the project's .env files, whose secret
+	values are otherwise placeholders. _FILE_:_KEY_ names one file. [masks.show]
+
 *--read-only*
 	The project cannot be written. [filesystem.project]
 
@@ -242,6 +246,9 @@ Those that list or report take *--json*, and those that work on a project take
 *allow* [*--session* _SESSION_] [*--save*|*--revoke*] [*--read*|*--write*|*--key*] _HOST_|_PATH_|_FINGERPRINT_
 	Grant a host, a path or a key that was typed inside to a running session.
 	*--save* remembers it for this project, and *--revoke* forgets it.
+
+*allow* [*--revoke*] *--show-key* _KEY_
+	Remember the option *--show-key* for this project's later runs, or forget it.
 
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside.

@@ -1,5 +1,9 @@
+#include <csignal>
+
 #include "support/catch.h"
+#include "support/org_policy.h"
 #include "support/repo_scene.h"
+#include "support/scoped_mount.h"
 #include "sys/format.h"
 
 namespace jail::test::THIS_FILE {
@@ -58,7 +62,7 @@ void check_masks(const std::string& name, const Lines& lines) {
   REQUIRE(s.edit(sys::format("sed -i '1i # new' {}", name)));
   CHECK(s.apply(name));
   CHECK(s.read(name) == "# new\n" + real);
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
 }
 
 }  // namespace
@@ -178,10 +182,12 @@ TEST_CASE("one key can be shown, for a run or for the project, but not by an unt
   CHECK_THAT(s.seen(".env", {"--show-key", "api/.env:API_KEY"}), !has(kMark));
   CHECK_THAT(s.seen("api/.env", {"--show-key", "api/.env:API_KEY"}), has("hush-one"));
   CHECK_THAT(s.jail(both).out, !has(kMark));
+  CHECK_THAT(s.jail(both).err, has("jail allow --show-key"));
+  CHECK_THAT(s.jail({"why", "./.env"}).out, has("placeholders") && has("--show-key"));
 
   CHECK(s.jail({"allow", "--show-key", "DATABASE_URL"}));
   CHECK_THAT(s.jail(both).out, has("hush-two") && !has("hush-one"));
-  CHECK_THAT(s.jail({"explain"}).out, has("DATABASE_URL") && !has(kMark));
+  CHECK_THAT(s.jail({"explain"}).out, has("masked") && has("DATABASE_URL") && !has(kMark));
   REQUIRE(s.edit("sed -i s/shop/test/ .env"));
   CHECK_THAT(s.patch(), has("5432/test") && !has(kMark));
   CHECK(s.jail({"allow", "--revoke", "--show-key", "DATABASE_URL"}));
@@ -213,7 +219,22 @@ TEST_CASE("an edit of a masked file is seen inside, held, and applied with the r
       "PORT=4000\nAPI_KEY=hush-rotated\nDATABASE_URL=postgres://app:hush-two@localhost:5432/test\n"
       "OWN_KEY=hush-three\nNEW=mine\n");
   CHECK(s.prepare("stat -c %a .env") == "600\n");
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
+}
+
+TEST_CASE("an edit of masked JSON is merged with the user's by lines") {
+  const EnvScene s;
+  const auto text = [](const char* first, const char* last) {
+    return sys::format(
+        "{{\n \"a\": {},\n \"env\": {{\n  \"API_TOKEN\": \"hush8Kq2Lm9x\"\n }},\n \"z\": {}\n}}\n",
+        first, last);
+  };
+  s.write(".mcp.json", text("1", "2"));
+  CHECK_THAT(s.edit(R"(sed -i 's/: 1,/: "${GITHUB_TOKEN}",/' .mcp.json; cat .mcp.json)").out,
+             has("GITHUB") && !has(kMark));
+  s.write(".mcp.json", text("1", "3"));
+  CHECK(s.apply(".mcp.json"));
+  CHECK(s.read(".mcp.json") == text(R"("${GITHUB_TOKEN}")", "3"));
 }
 
 TEST_CASE("the removal of a masked file is held, also with its folder") {
@@ -222,12 +243,12 @@ TEST_CASE("the removal of a masked file is held, also with its folder") {
   const EnvScene s(mode);
   s.write("api/.env", kEnv);
   CHECK(s.edit("rm .env; rm -r api; cat .env api/.env").out.empty());
-  if (mode == Mode::draft) s.jail({"apply", "--yes"});
+  CHECK_THAT(s.jail({"apply", "--yes"}).err, has(".env") && has("jail apply"));
   CHECK(s.read(".env") + s.read("api/.env") == std::string(kEnv) + kEnv);
   CHECK_THAT(s.patch(), has("loses API_KEY") && !has(kMark));
   CHECK(s.apply());
   CHECK(!s.exists(".env"));
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
 }
 
 TEST_CASE("a real value returns only under its own key, in its own file") {
@@ -263,8 +284,11 @@ TEST_CASE("an edit that would uncover or garble a value is not applied") {
 
 TEST_CASE("what the user saves during a run is masked, and is not lost to the command's edit") {
   const EnvScene s;
-  PausedJail run(s, "echo NEW=1 >> .env; sed -i 's/^API_KEY=.*/API_KEY=mine/' .env",
-                 "echo LAST=1 >> .env; cat .env", s.options());
+  PausedJail run(
+      s, "echo NEW=1 >> .env; sed -i 's/^API_KEY=.*/API_KEY=mine/' .env",
+      "for _ in $(seq 600); do grep -q 5000 .env && grep -q NEW .env && break; sleep 0.1; done; "
+      "echo LAST=1 >> .env; cat .env",
+      s.options());
   s.prepare(
       GENERATE("sed -i 's/hush-one/hush-rotated/; s/3000/5000/' .env",
                "sed 's/hush-one/hush-rotated/; s/3000/5000/' .env > ~/new; cat ~/new > .env"));
@@ -273,7 +297,7 @@ TEST_CASE("what the user saves during a run is masked, and is not lost to the co
   CHECK_THAT(s.read(".env"), has("hush-rotated"));
   CHECK(s.apply(".env", {"--force"}));
   CHECK_THAT(s.read(".env"), has("PORT=5000\nAPI_KEY=mine\n") && has("hush-two") && has("LAST=1"));
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
 }
 
 TEST_CASE(
@@ -292,11 +316,33 @@ TEST_CASE(
   CHECK_THAT(s.jail({"changes", "kept", "--patch"}).out, has("NEW=") && !has(kMark));
   CHECK(s.jail({"fork", "kept", "--name", "two", "--", "sh", "-c", "echo TWO=2 >> .env"}));
   CHECK(s.jail({"wait", "two"}));
-  CHECK(s.jail({"--draft", "--name", "two", "grep", "-c", "^NEW\\|^TWO\\|hush", ".env"}).out ==
+  CHECK(s.jail({"--draft", "--name", "two", "grep", "-c", "^NEW\\|^TWO\\|hu[s]h", ".env"}).out ==
         "2\n");
   CHECK(s.jail({"apply", "two", "--yes", "--", ".env"}));
   CHECK(s.read(".env") == std::string(kEnv) + "NEW=1\nTWO=2\n");
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
+}
+
+TEST_CASE("an edit of a masked file can be discarded by itself") {
+  const Mode mode = GENERATE(Mode::monitor, Mode::draft);
+  const EnvScene s(mode);
+  REQUIRE(s.edit("echo NEW=1 >> .env; echo a > .exrc"));
+  CHECK(s.jail({"discard", "--yes", "--", ".env"}));
+  CHECK_THAT(s.patch(), has(".exrc") && !has(".env"));
+  CHECK(s.read(".env") == kEnv);
+  CHECK_THAT(s.kept(), !has("/"));
+}
+
+TEST_CASE("a draft that is a whole copy has only masked copies") {
+  const EnvScene s;
+  s.prepare("git init -q clone; git -C clone remote add origin https://me:hush@example.com/a");
+  const ScopedTmpfs mount(s.mkdir("mounted"), "1m");
+  CHECK_THAT(s.jail_sh("sed -i s/3000/4000/ .env; cat .env", {"--draft"}).out,
+             has("PORT=4000") && !has(kMark));
+  CHECK(s.host_sh("ls ~/.local/state/jail/projects/*/drafts/*/0/files/file"));
+  CHECK_THAT(s.kept(), !has("/"));
+  CHECK(s.apply());
+  CHECK_THAT(s.read(".env"), has("PORT=4000\nAPI_KEY=hush-one"));
 }
 
 TEST_CASE("a failed write to a hidden file leaves no copy of it") {
@@ -304,16 +350,49 @@ TEST_CASE("a failed write to a hidden file leaves no copy of it") {
   s.write("id_rsa", "hush\n");
   PausedJail run(s, "rm id_rsa; echo x > new; mv new id_rsa; mv id_rsa b; chmod 777 id_rsa; true",
                  "true", s.options());
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
   run.go_on();
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
   CHECK(s.read("id_rsa") == "hush\n");
+}
+
+TEST_CASE("undo and apply do not replace, or store, a file that has become hidden") {
+  const Mode mode = GENERATE(Mode::monitor, Mode::draft);
+  const EnvScene s(mode);
+  REQUIRE(s.edit("mkdir api; echo API_KEY= > api/.env"));
+  s.write("api/.env", kEnv);
+  const std::string verb = mode == Mode::draft ? "apply" : "undo";
+  CHECK(s.jail({verb, "--yes"}).code == 1);
+  const Strings again = mode == Mode::draft ? Strings() : Strings{"--", "api/.env"};
+  CHECK_THAT(s.jail(Strings{verb, "--yes", "--force"} + again).err, has("api/.env is hidden"));
+  CHECK(s.read("api/.env") == kEnv);
+  CHECK_THAT(s.patch(), !has(kMark));
+  if (mode == Mode::draft) CHECK(s.jail({"discard", "--yes", "--", "api/.env"}));
+  CHECK_THAT(s.kept(), !has("/"));
+}
+
+TEST_CASE("an edit of a masked file outlasts a kill") {
+  const EnvScene s;
+  PausedJail run(s, "echo NEW=1 >> .env", "true", s.options());
+  run.signal(SIGKILL);
+  run.finish();
+  CHECK(s.apply());
+  CHECK(s.read(".env") == std::string(kEnv) + "NEW=1\n");
+  CHECK_THAT(s.kept(), !has("/"));
+}
+
+TEST_CASE("the org's ceiling bounds the keys that can be shown") {
+  const EnvScene s;
+  const OrgPolicy org("[ceiling]\nmasks.show = ['DATABASE_*']\n");
+  CHECK_THAT(s.seen(".env", {"--show-key", "DATABASE_URL"}), has("hush-two"));
+  CHECK(s.jail({"--show-key", "API_KEY", "true"}).code == 125);
+  CHECK(!s.jail({"allow", "--show-key", "API_KEY"}));
 }
 
 TEST_CASE("a secret file that the user has shown is kept for undo, and never printed") {
   const EnvScene s;
   s.write("id_rsa", "hush\n");
-  s.write(".envrc", "export KEY=hush-three\n");
+  s.write(".envrc", "export API_TOKEN=hush-three\n");
   REQUIRE(
       s.jail_sh("sed -i s/3000/4000/ .env; cp .env .env.bak; echo x >> id_rsa; echo two > file; "
                 "echo 'export PROMPT_COMMAND=evil' >> .envrc",
@@ -344,7 +423,7 @@ TEST_CASE("the tokens in git's configuration are not kept, and outlast apply and
   CHECK(s.prepare("git config --local --list") == before);
   REQUIRE(s.jail_sh("echo two > file", {"--draft", "--name", "one"}));
   CHECK(s.jail({"snapshot", "one", "kept"}));
-  CHECK(s.kept().empty());
+  CHECK_THAT(s.kept(), !has("/"));
 }
 
 }  // namespace jail::test::THIS_FILE

@@ -62,6 +62,19 @@ TEST_CASE_METHOD(StoredHome, "stored state: a run and an undo are shown, and can
   CHECK(read("undone") == "kept\n");
 }
 
+TEST_CASE_METHOD(StoredHome, "stored state: a hidden file in a record is not printed, and can go") {
+  enter("recorded");
+  write(".jail.toml", "filesystem.hide = ['changed']\n");
+  CHECK_THAT(jail({"changes", "edit", "--patch"}).out,
+             has("changed is changed: it holds secrets") && !has("+two") && has("+new"));
+
+  // The step in the changelog.
+  prepare("rm -r .jail.toml ~/.local/state/jail/projects/*/snapshots");
+  CHECK(jail_sh("echo three > changed", {"--snapshot"}));
+  CHECK(jail({"undo", "--yes"}));
+  CHECK(read("changed") == "two\n");
+}
+
 TEST_CASE_METHOD(StoredHome,
                  "stored state: held changes are shown, and can be applied or dropped") {
   enter("held");

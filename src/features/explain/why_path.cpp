@@ -38,6 +38,11 @@ class PathJudge {
       hidden(*rule);
     } else if (is_own) {
       absent(mount);
+    } else if (mount->kind == Kind::file && plan_.facts.masked.contains(path_)) {
+      hidden(mount->origin);
+      answer_.reason =
+          "its secret values are hidden behind placeholders, and changes to it are held";
+      answer_.advice.emplace_back("to show one key in later runs: jail allow --show-key KEY");
     } else if (mount->kind == Kind::hide) {
       hidden(mount->origin);
     } else if (const auto guard = guard_rule(*mount)) {

@@ -176,7 +176,9 @@ class ValueRestorer {
       return;
     }
     // A credential's prefix goes with its placeholder.
-    const size_t prefix = is_placeholder_text(placeholder) ? placeholder.size() - kMarkSize : 0;
+    const size_t prefix = real->second.range == own.range && is_placeholder_text(placeholder)
+                              ? placeholder.size() - kMarkSize
+                              : 0;
     const bool has_prefix = TextRange{field.range.begin, mark.end}
                                 .in(edit_.after)
                                 .ends_with(placeholder.substr(0, prefix + kMarkSize));
@@ -227,7 +229,7 @@ class ValueRestorer {
       for (const auto& [range, name] : references_in(edit_.after, field.range)) {
         // Tools load .env.local over .env, so the name may be another file's.
         const bool is_foreign =
-            edit_.syntax != Syntax::ini && !defined.contains(name) && names_secret(name);
+            edit_.syntax <= Syntax::shell && !defined.contains(name) && names_secret(name);
         if ((secret.contains(name) || is_foreign) && name != field.key &&
             !old_references.contains({field.key, name}))
           splices_.push_back({range, mark_for(edit_.name, name)});

@@ -339,7 +339,8 @@ class SecretFinder {
       const bool is_last = index + 2 == words.size();
       if ((is_label && (is_about_secret || (is_last && word != "is")) &&
            !next.starts_with("http")) ||
-          (is_last && is_among(" password passphrase pass pw pwd pin secret token key ", word)))
+          (is_last && (is_among(" password passphrase pass pw pwd pin secret token key ", word) ||
+                       (is_about_secret && word.find('_') != kNowhere))))
         return add({words[index + 1].begin, words.back().end});
     }
   }
@@ -432,7 +433,11 @@ std::string mark_for(std::string_view file, std::string_view name) {
 bool is_placeholder_text(std::string_view text) {
   constexpr size_t kMaxPrefix = 20;
   const size_t start = text.find(kMarkStart);
+  const auto is_of_prefix = [](char c) {
+    return is_word_byte(c) || c == '-' || c == '_' || c == '.';
+  };
   return start <= kMaxPrefix && text.size() == start + kMarkSize &&
+         std::ranges::all_of(text, is_of_prefix) &&
          is_all_of(text.substr(start + kMarkStart.size()), "0123456789abcdef");
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "features/secret_files/masked_copy.h"
+#include "sys/append.h"
 #include "sys/format.h"
 #include "sys/path.h"
 #include "terminal/messages.h"
@@ -32,11 +34,15 @@ void announce_some(const plan::PartialPlan& plan, sys::Strings paths, std::strin
       names[0].find_first_of("~$!-") == 0 || std::ranges::count_if(paths, has_name) > 1;
   const std::string pattern = policy::literal_pattern(
       lies_in_project(plan, paths[0]) ? (is_ambiguous ? "./" : "") + names[0] : paths[0]);
+  const bool has_keys = std::ranges::any_of(paths, [&](const std::string& path) {
+    return lies_in_project(plan, path) && syntax_of(plan.policy, path);
+  });
   terminal::print_notice(
       terminal::Tone::notice,
-      sys::format("{} {} hidden from the command ({}); to show {}: jail --unhide {} …",
+      sys::format("{} {} hidden from the command ({}); to show {}: jail --unhide {} …{}",
                   paths.size(), paths.size() == 1 ? one : several, sys::join(names, ", "),
-                  paths.size() == 1 ? "it" : "one", sys::shell_quote(pattern)));
+                  paths.size() == 1 ? "it" : "one", sys::shell_quote(pattern),
+                  has_keys ? "; one value: jail allow --show-key KEY" : ""));
 }
 
 }  // namespace
@@ -67,19 +73,18 @@ void explain_findings(const plan::Plan& plan, plan::Explanation& explanation) {
     rows.push_back({state, finding.path,
                     sys::format("{} ({})", describe(finding.reason), finding.origin.str())});
   };
-  std::set<std::string> copies;
-  for (const auto& file : plan.total.files) copies.insert(file.value.path);
   std::set<std::string> readable;
   for (const auto& path : plan.spec.not_hidden) readable.insert(path.value);
   for (const Finding& finding : secrets.findings()) {
     const std::string real = sys::resolve(finding.path).real;
-    add(readable.contains(real) ? "readable"
-        : copies.contains(real) ? "masked"
-                                : "hidden",
+    add(readable.contains(real)            ? "readable"
+        : plan.facts.masked.contains(real) ? "masked"
+                                           : "hidden",
         finding);
   }
   for (const Finding& finding : secrets.shown()) add("shown", finding);
   for (const Finding& finding : secrets.made()) add("made inside", finding);
+  sys::append(rows, shown_key_rows(plan));
 }
 
 }  // namespace jail::secret_files

@@ -10,6 +10,7 @@
 #include "features/changes/draft/merge_repository.h"
 #include "features/changes/guard/bystanders.h"
 #include "features/changes/guard/rules.h"
+#include "features/changes/hidden_files.h"
 #include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "features/changes/undo/git_commits.h"
@@ -101,8 +102,10 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
                  undo::Record& record) {
   const Archive& archive = draft.archive();
   const GitFiles git_files = take_git_files(draft, wanted);
+  const sys::Strings hidden = take_hidden(archive, draft.state().launch, wanted, force);
   Changes merged = merge_files(archive, wanted);
   undo::Rewrite plan = undo::plan_rewrite(archive, draft.state().roots, wanted, force);
+  sys::append(plan.conflicts, hidden);
   // A live process of the user's may be using the files around its pid file.
   const guard::Rules rules(archive.project(), {});
   guard::PidFiles pid_files(archive.user(), rules);

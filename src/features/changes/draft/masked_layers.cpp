@@ -32,22 +32,6 @@ bool has_lost_folder(const Draft& draft, const std::string& path) {
   return false;
 }
 
-/// Gives the draft the host's file again, in place of a copy that it has not changed.
-void withdraw_copy(Draft& draft, const plan::Plan& plan, const std::string& path) {
-  Item host = undo::look_at(path);
-  const auto is_it = [&](const auto& hidden) { return sys::is_within(path, hidden.value.real); };
-  if (draft.is_copied(path) && host.exists()) {
-    host.source = path;
-    if (std::ranges::any_of(plan.facts.hidden, is_it))
-      host = {.type = Item::Type::file, .mode = host.mode, .id = draft.archive().objects().add("")};
-    return write_layers(draft, {{path, host, host}});
-  }
-  const std::string place = draft.place_of(path);
-  if (const sys::Fd folder = undo::open_path(sys::parent_of(place), O_PATH | O_DIRECTORY))
-    ::unlinkat(folder.get(), sys::name_of(place).c_str(), 0);
-  std::erase_if(draft.state().known, [&](const Change& known) { return known.path == path; });
-}
-
 /// False if the change began from a text that had more of the real values than this run may see.
 bool began_masked(const Draft& draft, const plan::Plan& plan, const Change& change,
                   uint8_t syntax) {
@@ -72,13 +56,30 @@ guard::Version masked_version(const Archive& archive, const Item& item) {
 
 }  // namespace
 
+void withdraw_file(Draft& draft, const std::string& path, bool is_hidden) {
+  Item host = undo::look_at(path);
+  if (draft.is_copied(path) && host.exists()) {
+    host.source = path;
+    if (is_hidden)
+      host = {.type = Item::Type::file, .mode = host.mode, .id = draft.archive().objects().add("")};
+    return write_layers(draft, {{path, host, host}});
+  }
+  const std::string place = draft.place_of(path);
+  if (const sys::Fd folder = undo::open_path(sys::parent_of(place), O_PATH | O_DIRECTORY))
+    ::unlinkat(folder.get(), sys::name_of(place).c_str(), 0);
+  std::erase_if(draft.state().known, [&](const Change& known) { return known.path == path; });
+}
+
 void put_masked_copies(Draft& draft, const plan::Plan& plan, plan::Additions& additions) {
   std::vector<MaskedPath>& masked = draft.state().masked;
   for (MaskedPath& file : std::exchange(masked, {})) {
     if (own_change(draft, file.path) != nullptr) {
       masked.push_back(std::move(file));
     } else if (!plan.facts.masked.contains(file.path)) {
-      withdraw_copy(draft, plan, file.path);
+      const auto holds_it = [&](const auto& top) {
+        return sys::is_within(file.path, top.value.real);
+      };
+      withdraw_file(draft, file.path, std::ranges::any_of(plan.facts.hidden, holds_it));
     }
   }
   Changes copies;

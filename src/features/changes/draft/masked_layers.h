@@ -13,6 +13,10 @@ namespace jail::changes::draft {
 /// `additions` which files need no mount.
 void put_masked_copies(Draft& draft, const plan::Plan& plan, plan::Additions& additions);
 
+/// Drops the draft's own file at `path`, so that it has the host's again. A hidden one is not
+/// copied.
+void withdraw_file(Draft& draft, const std::string& path, bool is_hidden);
+
 /// Takes the changes to masked copies out of `changes`. They must never be applied as they are.
 Changes take_masked(const Draft& draft, Changes& changes);
 

@@ -6,7 +6,6 @@
 
 #include "features/changes/draft/layer.h"
 #include "features/changes/undo/config_credentials.h"
-#include "features/changes/undo/git_dirs.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -32,7 +31,8 @@ class LayerWriter {
         sys::check(::mknodat(dir.get(), name.c_str(), S_IFCHR, 0), "delete", path);
       return {};
     }
-    const sys::Fd content = item.is_file() ? archive_.objects().open(item, sources_) : sys::Fd();
+    sys::Fd content = item.is_file() ? archive_.objects().open(item, sources_) : sys::Fd();
+    if (item.source == path) content = undo::open_to_keep(path, std::move(content));
     if (item.is_file() && !content) return {.type = Item::Type::skipped};
     Item made = undo::make_item(dir.get(), name, item, content.get(), archive_.owner());
     // The folder replaces a whiteout or a file. Make it opaque, so that the host's entries stay
@@ -75,14 +75,6 @@ void list_host(const Draft& draft, const std::string& path,
   if (item.is_file()) item.source = path;
   if (item.is_file() && hidden)
     item = {.type = item.type, .mode = item.mode, .id = draft.archive().objects().add("")};
-  if (const sys::Fd file =
-          item.is_file() && undo::is_git_config(path) ? undo::open_file(path) : sys::Fd()) {
-    if (const auto safe = hidden ? std::nullopt : undo::read_to_keep(path, file.get()))
-      item = {.type = item.type,
-              .mode = item.mode,
-              .size = safe->size(),
-              .id = draft.archive().objects().add(*safe)};
-  }
   all.push_back({path, item, item});
   if (!item.is_folder() || hidden) return;
   for (const auto& entry : sys::list_directory(undo::open_path(path, O_PATH).get())) {

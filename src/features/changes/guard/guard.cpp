@@ -123,6 +123,12 @@ std::optional<sandbox::monitor::Interest> Guard::take_interest() {
       .everything = false,
       .names = {".git", "head", "objects", "config.lock", "exclude", PidFiles::kPattern},
       .folders = rules_.telltale_names()};
+  // A hidden file is no mount point just after the user has replaced it.
+  for (const auto& hidden : plan_.facts.hidden) {
+    if (!hidden.value.is_directory() && rules_.holds(hidden.value.real))
+      interest.names.push_back(
+          policy::literal_pattern(sys::casefold(sys::name_of(hidden.value.real))));
+  }
   // For the records of work trees, and for the refs whose move can explain a removal.
   interest.folders.insert(interest.folders.end(), {"worktrees", "heads", "reftable"});
   return interest;

@@ -117,7 +117,20 @@ std::optional<std::string> merge_masked(const Masking& masking, const std::strin
                                         const std::string& ours, const std::string& theirs,
                                         bool prefers_theirs) {
   if (ours == base) return theirs;
-  auto by_keys = merge_by_keys({masking, base}, {masking, ours}, {masking, theirs}, prefers_theirs);
+  const secret_files::Syntax syntax = syntax_in(masking);
+  const KeyedStatements old_statements(masking, base);
+  const KeyedStatements their_statements(masking, theirs);
+  const auto is_changed_code = [&](const KeyedStatements::Id& id) {
+    return id.first.starts_with(' ') && !their_statements.texts.contains(id);
+  };
+  // The lines of a document, or a script's commands, have no keys, and their order matters.
+  if (syntax == secret_files::Syntax::json ||
+      (syntax == secret_files::Syntax::shell &&
+       std::ranges::any_of(old_statements.order, is_changed_code))) {
+    auto by_lines = undo::merge_text(base, ours, theirs);
+    return by_lines || !prefers_theirs ? by_lines : theirs;
+  }
+  auto by_keys = merge_by_keys(old_statements, {masking, ours}, their_statements, prefers_theirs);
   // By lines, new ones keep their places. But two values for one key would pass as two lines.
   auto by_lines = by_keys ? undo::merge_text(base, ours, theirs) : std::nullopt;
   return by_lines ? by_lines : by_keys;

@@ -198,6 +198,8 @@ class MountedView : public View {
     const Version host = original(shadow.path);
     const Version before = run_.store().load(shadow.before);
     const Version own = run_.version_of(shadow);
+    // An editor empties the file, or moves it away, before it writes the new text.
+    if (host.text.empty() && !before.text.empty()) return true;
     if (host.same_as(before)) {
       mount_copy(shadow, known->second);
       return true;

@@ -9,6 +9,7 @@
 #include "features/changes/guard/review.h"
 #include "features/changes/operations/drafted.h"
 #include "features/changes/undo/rewrite.h"
+#include "sys/format.h"
 #include "sys/hash.h"
 
 namespace jail::changes {
@@ -37,6 +38,14 @@ ApplyResult apply_held(const Selection& selection, const ApplyRequest& request) 
   std::vector<guard::Change> applied;
   for (const auto& change : held.changes) {
     try {
+      // As after `git clean -x`. Nothing could bring the values back.
+      if (change.role == guard::Role::masked && !change.after.exists() && !request.force &&
+          !sys::contains(selection.paths(), change.path)) {
+        const std::string name = selection.show(change.path);
+        throw sys::Error(
+            sys::format("{} was not removed, as jail has no copy of its secrets", name),
+            "to remove it, name it: jail apply -- " + sys::shell_quote(name));
+      }
       guard::apply(change, ledger, request.force);
       applied.push_back(change);
     } catch (const sys::Error& error) {

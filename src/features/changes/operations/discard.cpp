@@ -1,9 +1,11 @@
 #include "features/changes/operations/discard.h"
 
 #include "features/changes/draft/layer.h"
+#include "features/changes/draft/masked_layers.h"
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/draft/retention.h"
 #include "features/changes/guard/ledger.h"
+#include "features/changes/hidden_files.h"
 #include "features/changes/operations/drafted.h"
 #include "sys/format.h"
 
@@ -36,12 +38,21 @@ bool discard_draft(const Selection& selection, const DiscardRequest& request) {
     drafted.draft.remove();
     return true;
   }
+  undo::Changes changes = drafted.all;
+  std::erase_if(changes,
+                [&](const undo::Change& change) { return !selection.covers(change.path); });
+  for (const auto& path :
+       take_hidden(selection.archive(), drafted.draft.state().launch, changes, false))
+    draft::withdraw_file(drafted.draft, path, true);
   undo::Changes hosts;
-  for (const auto& change : drafted.all) {
+  for (const auto& change : drafted.masked)
+    hosts.push_back({change.path, change.before, change.before});
+  for (const auto& change : changes) {
     undo::Item host = undo::look_at(change.path);
     if (host.is_file()) host.source = change.path;
-    if (selection.covers(change.path)) hosts.push_back({change.path, host, host});
+    hosts.push_back({change.path, host, host});
   }
+  undo::sort_by_path(hosts);
   draft::write_layers(drafted.draft, hosts);
   drafted.draft.save();
   return true;

@@ -2,7 +2,7 @@
 
 #include "features/changes/draft/masked_layers.h"
 #include "features/changes/draft/named_snapshot.h"
-#include "features/changes/operations/secret_rows.h"
+#include "features/changes/hidden_files.h"
 #include "sys/path.h"
 
 namespace jail::changes {
@@ -42,7 +42,7 @@ undo::Changes view_of(const Selection& selection, const std::vector<Work>& picke
   for (const Work& work : picked) {
     if (work.kind == Kind::baseline) {
       auto snapshot = archive.load<NamedSnapshot>(NamedSnapshot::file_of(work.label.name)).value();
-      snapshot.rules.hidden = hidden_from(selection, snapshot.launch);
+      snapshot.rules.hidden = hidden_from(selection.archive(), snapshot.launch);
       return draft::view_of(archive, snapshot,
                             selection.observer().begin_step("reading the project"));
     }

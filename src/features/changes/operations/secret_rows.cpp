@@ -4,15 +4,15 @@
 
 #include <map>
 
+#include "features/changes/hidden_files.h"
 #include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/secret_files/masked_copy.h"
+#include "features/secret_files/search_memory.h"
 #include "git/config.h"
 #include "git/index.h"
 #include "git/index_reader.h"
 #include "git/keys.h"
-#include "plan/read_policy.h"
-#include "plan/saved_request.h"
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -23,33 +23,6 @@ namespace {
 constexpr const char* kRedacted = "[secret]";
 /// A shorter secret is not looked for elsewhere in a file, which it would match by chance.
 constexpr size_t kMinSearchedSize = 6;
-
-std::optional<host::Project> project_of(const Selection& selection) {
-  return selection.project().empty() ? std::nullopt : std::optional(selection.archive().project());
-}
-
-plan::Request request_like(const Selection& selection, const undo::Launch& launch) {
-  plan::Request request =
-      launch.options.empty() ? plan::Request() : plan::restore_request(launch.options).request;
-  request.argv = launch.argv.empty() ? sys::Strings{"true"} : launch.argv;
-  request.project = request.directory = selection.project();
-  return request;
-}
-
-policy::Policy policy_like(const Selection& selection, const undo::Launch& launch) {
-  plan::Request request = request_like(selection, launch);
-  try {
-    return plan::read_policy(request, selection.user(), project_of(selection));
-  } catch (const sys::Error&) {
-    request.bare = true;
-    return plan::read_policy(request, selection.user(), {});
-  }
-}
-
-host::HideRules hide_rules_of(const Selection& selection, const policy::Policy& policy) {
-  return {{.hide = policy.rules.filesystem.hide},
-          host::HostPaths(selection.user(), project_of(selection), {})};
-}
 
 std::string text_of(const Side& side) {
   return side.what.ends_with("file") && side.size <= sys::kMaxTextFileSize
@@ -87,7 +60,10 @@ void mask_sides(RedactedSides& sides, secret_files::Syntax syntax, const std::st
     }
     *text = masked + text->substr(done);
   }
-  replace_secrets(sides, marks);
+  // Each takes a pass over the text.
+  constexpr size_t kMaxSearched = 1000;
+  marks.size() <= kMaxSearched ? replace_secrets(sides, marks)
+                               : void(sides = {.remark = "it holds too many secrets to show"});
 }
 
 /// What the command has set stays, as it may be a helper that runs a program.
@@ -109,9 +85,10 @@ std::optional<RedactedSides> redact_git_config(const Row& row) {
 
 SecretRows::SecretRows(const Selection& selection)
     : selection_(selection),
-      policy_(policy_like(selection, {})),
-      hide_(hide_rules_of(selection, policy_)),
-      classifier_(policy_, "/") {}
+      policy_(policy_like(selection.archive(), {})),
+      hide_(hide_rules_of(selection.archive(), policy_)),
+      classifier_(policy_, "/"),
+      found_(secret_files::Memory(selection.user(), selection.project()).found()) {}
 
 bool SecretRows::is_in_git(const std::string& path, const std::string& text) const {
   const auto& repository = selection_.archive().project().repository;
@@ -129,7 +106,10 @@ bool SecretRows::holds_secret(const Row& row, const Side& side, bool is_users) c
   const std::string path =
       sys::join_path("/", secret_files::mask_name(selection_.project(), row.path));
   const Name name = classifier_.judge_name(sys::parent_of(path), sys::name_of(path));
-  if (name == Name::plain || !side.what.ends_with("file")) return false;
+  if (!side.what.ends_with("file")) return false;
+  // Whatever git has: a command that was shown the file could have added it.
+  if (is_users && found_.contains(row.path)) return true;
+  if (name == Name::plain) return false;
   const std::string text = text_of(side);
   if (name != Name::secret) {
     const sys::Fd file = sys::own(::memfd_create("side", MFD_CLOEXEC), "read", row.path);
@@ -178,23 +158,9 @@ std::optional<RedactedSides> SecretRows::redact(const Row& row) const {
 }
 
 void mark_hidden_rows(const Selection& selection, const undo::Launch& launch, Rows& rows) {
-  const host::HideRules hide = hide_rules_of(selection, policy_like(selection, launch));
+  const host::HideRules hide =
+      hide_rules_of(selection.archive(), policy_like(selection.archive(), launch));
   for (Row& row : rows) row.is_hidden = hide.reason(row.path, false) != nullptr;
-}
-
-std::set<std::string> hidden_from(const Selection& selection, const undo::Launch& launch) {
-  plan::Request request = request_like(selection, launch);
-  std::shared_ptr<const plan::Plan> planned;
-  try {
-    planned = plan::make_plan(request);
-  } catch (const sys::Error&) {
-    // A profile or a credential of that session is gone.
-    request = request_like(selection, {});
-    planned = plan::make_plan(request);
-  }
-  std::set<std::string> paths;
-  for (const auto& hidden : planned->facts.hidden) paths.insert(hidden.value.real);
-  return paths;
 }
 
 }  // namespace jail::changes

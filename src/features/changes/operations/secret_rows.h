@@ -36,12 +36,10 @@ class SecretRows {
   const policy::Policy policy_;
   const host::HideRules hide_;
   const secret_files::Classifier classifier_;
+  const std::set<std::string> found_;  ///< By the search, in earlier runs.
 };
 
 /// Sets Row::is_hidden by the options with which a session was started.
 void mark_hidden_rows(const Selection& selection, const undo::Launch& launch, Rows& rows);
-
-/// The paths that a session which is started like `launch` cannot read.
-std::set<std::string> hidden_from(const Selection& selection, const undo::Launch& launch);
 
 }  // namespace jail::changes

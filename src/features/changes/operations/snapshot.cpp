@@ -1,7 +1,7 @@
 #include "features/changes/operations/snapshot.h"
 
 #include "features/changes/draft/named_snapshot.h"
-#include "features/changes/operations/secret_rows.h"
+#include "features/changes/hidden_files.h"
 #include "features/changes/operations/source.h"
 #include "features/changes/settings.h"
 #include "features/changes/undo_point.h"
@@ -19,7 +19,7 @@ SnapshotResult take_snapshot(const Selection& selection, const std::string& name
   draft::NamedSnapshot baseline{label_of(plan), source.launch(), scan_rules_of(plan)};
   baseline.label.name = name;
   baseline.rules.skip.clear();  // A fork should find its dependencies installed.
-  baseline.rules.hidden = hidden_from(selection, source.launch());
+  baseline.rules.hidden = hidden_from(selection.archive(), source.launch());
   std::optional<draft::Draft> drafted;
   if (!picked.empty()) drafted.emplace(selection.archive(), picked[0].word());
   sys::Strings left_out =

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "features/changes/draft/flags.h"
+#include "features/changes/hidden_files.h"
 #include "features/changes/operations/git_changes.h"
 #include "features/changes/undo/reversal.h"
 #include "sys/format.h"
@@ -87,8 +88,10 @@ std::optional<UndoPreview> preview_undo(const Selection& selection, bool force, 
                            git_changes_in(selection, *record).size() < record->git.size();
   UndoPreview preview{.label = label};
   preview.withheld = withhold_unreviewed(selection, record->unreviewed, wanted);
+  const sys::Strings hidden = take_hidden(selection.archive(), record->launch, wanted, force);
   undo::fit_to_host(selection.archive(), wanted);
   preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, force);
+  preview.gaps.conflicts.insert(preview.gaps.conflicts.end(), hidden.begin(), hidden.end());
   preview.git = plan_git_undo(selection, *record, force, revert, preview.gaps);
   preview.rows = rows_of(selection, reversed(preview.gaps.steps));
   preview.record = {.part_of = !preview.is_whole() || is_narrowed ? label.session : "",
