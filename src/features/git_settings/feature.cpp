@@ -1,9 +1,14 @@
 #include "features/git_settings/feature.h"
 
+#include <fcntl.h>
+
+#include "features/secret_files/search.h"
+#include "git/config_files.h"
+#include "git/ignore_list.h"
 #include "git/keys.h"
 #include "git/user_config.h"
 #include "plan/plan.h"
-#include "policy/pattern.h"
+#include "sys/append.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -11,13 +16,10 @@ namespace jail::git_settings {
 namespace {
 
 std::string ignore_lines(const plan::Plan& plan) {
-  std::string lines;
+  std::string lines = "# Hidden files. More are added during the run.\n";
   for (const auto& [path, origin] : plan.facts.hidden) {
-    if (!plan.project || !sys::is_within(path.real, plan.paths.project())) continue;
-    std::string pattern = policy::literal_pattern(
-        sys::relative_to(path.real, host::work_tree_of(path.real, plan.paths.project())));
-    for (char& c : pattern) c = c == '\n' || c == ' ' ? '?' : c;
-    lines += "/" + pattern + "\n";
+    if (plan.project && sys::is_within(path.real, plan.paths.project()))
+      lines += git::ignore_line(path.real, plan.paths.project());
   }
   return lines;
 }
@@ -79,6 +81,47 @@ class GitConfigBuilder {
   std::string config_;
 };
 
+/// A copy without credentials of each repository's configuration that has any.
+policy::List<policy::MadeFile> filtered_configs(const plan::PartialPlan& plan) {
+  std::set<std::string> own;
+  if (plan.project && plan.project->repository) {
+    own = git::config_files(*plan.project->repository);
+    // It is read in every mode, so that a file which the guard could not copy stops the launch.
+    sys::read_settings_file(plan.project->repository->common_dir + "/config");
+  }
+  // In a writable project or a draft, the command gets private copies of these, which it can write.
+  const bool is_read_only = plan.policy.project_mode.value == policy::ProjectMode::read;
+  std::set<std::string> files = is_read_only ? own : std::set<std::string>();
+  const auto& secrets = plan.found<secret_files::Secrets>();
+  for (const auto& top : secrets.work_trees()) {
+    const auto repository = plan.backend->can().mounts && top != plan.paths.project()
+                                ? host::repository_of(top)
+                                : std::nullopt;
+    if (!repository) continue;
+    for (const auto& file : git::config_files(*repository)) {
+      if (!own.contains(file) && secret_files::root_around(secrets.roots(), file) != nullptr)
+        files.insert(file);
+    }
+  }
+  policy::List<policy::MadeFile> copies;
+  for (const auto& file : files) {
+    const std::string text = sys::read_file_at(AT_FDCWD, file).value_or("");
+    std::string safe = git::config_without_credentials(text);
+    if (safe != text) copies.push_back({{file, std::move(safe)}, {"git"}});
+  }
+  return copies;
+}
+
+/// A folder cannot be added to a running jail if something in it needs a mask.
+plan::Contribution contribute_to_grant(const plan::PartialPlan& plan) {
+  plan::Contribution out;
+  for (const auto& [file, origin] : filtered_configs(plan)) {
+    if (!sys::is_within(file.path, plan.paths.project()))
+      out.hidden_files.push_back({file.path, origin});
+  }
+  return out;
+}
+
 plan::Additions complete(const plan::Plan& plan) {
   if (plan.request.bare) return {};
   plan::Additions out;
@@ -105,15 +148,7 @@ plan::Additions complete(const plan::Plan& plan) {
       builder.set("user.signingkey", "key::" + line);
   }
   builder.finish();
-  const bool is_read_only = plan.policy.project_mode.value == policy::ProjectMode::read;
-  if (repository) {
-    // It is read in every mode, so that a file which the guard could not copy stops the launch.
-    const std::string file = repository->common_dir + "/config";
-    const std::string text = sys::read_settings_file(file);
-    // In a writable project, the guard gives the command a private copy without credentials.
-    std::string safe = is_read_only ? git::config_without_credentials(text) : text;
-    if (safe != text) out.files.push_back({{file, std::move(safe)}, {"git"}});
-  }
+  sys::append(out.files, filtered_configs(plan));
 
   const sys::Resolved hooks = paths.resolve(host.value("core.hookspath"));
   if (hooks.is_directory() && !paths.is_writable(hooks.real) &&
@@ -127,6 +162,7 @@ plan::Additions complete(const plan::Plan& plan) {
 
 const Feature kFeature{
     .complete = complete,
+    .contribute_to_grant = contribute_to_grant,
 };
 
 }  // namespace jail::git_settings

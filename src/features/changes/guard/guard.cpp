@@ -111,6 +111,17 @@ void Guard::check_config(const std::string& path) {
     judge_.survey().look_at_git_dir(own->git_dir, rules_.project().root.real);
 }
 
+/// Another clone's configuration is masked by a read-only copy without its credentials. For a
+/// write, the command gets a copy of the guard's, as for the project's own.
+void Guard::take_over_config(const std::string& path) {
+  const auto is_it = [&](const auto& entry) { return entry.value.real == path; };
+  if (shadows_.has(path) || rules_.role_of(path, Type::file) != Role::config || is_hidden(path) ||
+      std::ranges::any_of(plan_.facts.read_only, is_it) || !Version::at(path).is_text())
+    return;
+  view_->filter(path);
+  shadows_.cover(path);
+}
+
 bool Guard::is_hidden(const std::string& path) const {
   return std::ranges::any_of(plan_.facts.hidden,
                              [&](auto& hidden) { return sys::is_within(path, hidden.value.real); });
@@ -190,6 +201,8 @@ std::optional<Guard::Verdict> Guard::decide(const Write& write, const Question& 
   shadows_.catch_up(true);
   shadows_.find(write.path);
   if (has_source(write)) shadows_.find(write.source);
+  if (question.target.is_mount) take_over_config(write.path);
+  if (question.source.is_mount) take_over_config(write.source);
   if (shadows_.size() != count ||
       (!is_folder && (view_->make_way(write.path) || (moves && view_->make_way(write.source)))))
     return Verdict{Action::retry};

@@ -63,6 +63,7 @@ class Guard {
   // guard.cpp
   void restore_upstreams();
   void check_config(const std::string& path);
+  void take_over_config(const std::string& path);
   bool is_hidden(const std::string& path) const;
   std::optional<Verdict> spare_bystanders(const Write& write, const Question& question);
   std::optional<Verdict> await_config_lock(const Write& write, const Question& question);

@@ -4,6 +4,7 @@
 #include "features/changes/guard/exclusions.h"
 #include "features/changes/guard/judge.h"
 #include "features/changes/guard/placeholder.h"
+#include "git/config_files.h"
 #include "git/keys.h"
 #include "sys/files.h"
 #include "sys/hash.h"
@@ -27,15 +28,25 @@ class MountedView : public View {
   Version original(const std::string& path) const override {
     if (is_masked(path)) return masked_->copy_of(path);
     Version version = Version::at(path);
-    if (filtered_.contains(path) && version.is_text())
+    // After a kill, nothing says which other clones' configurations were filtered.
+    const bool is_filtered =
+        filtered_.contains(path) ||
+        (masked_ == nullptr && rules_.role_of(path, Rules::Type::file) == Role::config);
+    if (is_filtered && version.is_text())
       version.text = git::config_without_credentials(version.text);
     return version;
   }
 
   Masking masking_of(const std::string& path) const override { return masked_->masking_of(path); }
 
+  void filter(const std::string& path) override {
+    filtered_.insert(path);
+    always_filtered_.insert(path);
+  }
+
   bool filters(const std::string& path) const override {
-    if (is_masked(path)) return true;
+    if (is_masked(path) || (always_filtered_.contains(path) && filtered_.contains(path)))
+      return true;
     const std::string text = filtered_.contains(path) ? Version::at(path).text : "";
     return git::config_without_credentials(text) != text;
   }
@@ -236,6 +247,7 @@ class MountedView : public View {
   const Rules& rules_;
   Mounter mounter_;
   std::set<std::string> filtered_;
+  std::set<std::string> always_filtered_;
   const MaskedFiles* masked_;
   Exclusions exclusions_;
   std::map<uint64_t, MountPoint> points_;
@@ -244,20 +256,7 @@ class MountedView : public View {
 }  // namespace
 
 std::set<std::string> own_configs(const host::Project& project) {
-  if (!project.repository) return {};
-  const auto& [git_dir, common_dir] = *project.repository;
-  std::set<std::string> configs = {common_dir + "/config", git_dir + "/config.worktree"};
-  // A submodule's name may have slashes, so its git directory can lie at any depth.
-  for (sys::Strings holders = {git_dir, common_dir}; !holders.empty();) {
-    const std::string modules = holders.back() + "/modules";
-    holders.pop_back();
-    visit_beneath(modules, [&](const std::string& path, Rules::Type type) {
-      if (type != Rules::Type::folder || !sys::stat_at(AT_FDCWD, path + "/HEAD")) return true;
-      if (configs.insert(path + "/config").second) holders.push_back(path);
-      return false;
-    });
-  }
-  return configs;
+  return project.repository ? git::config_files(*project.repository) : std::set<std::string>();
 }
 
 std::unique_ptr<View> make_mounted_view(RunFolder& run, const Rules& rules, Mounter mounter,

@@ -34,6 +34,8 @@ class View {
   /// Leaves the host with nothing of the command's, and the command with the host's file.
   virtual void withdraw(Shadow& shadow) = 0;
 
+  /// From now on filters() is true for this git configuration, which has a mask over it.
+  virtual void filter(const std::string& /*path*/) {}
   /// True if the command must never see the host's own file.
   virtual bool filters(const std::string& /*path*/) const { return false; }
   /// Call these around a write by which the command moves, removes or changes `path`. True if the
