@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 #include <memory>
+#include <mutex>
 
 #include "net/egress.h"
 #include "plan/plan.h"
@@ -57,6 +58,12 @@ class Jail {
   virtual sys::Strings masked_folders() const { return {}; }
   /// Mounts again each mask that the kernel has detached. Throws if it cannot.
   virtual void renew_masks() const {}
+  /// Mounts a mask over `target`: the file `shown`, or an unreadable one if that is -1.
+  /// Both are descriptors of files in the jail. False if the target has been removed. It needs
+  /// Capabilities::mounts, and any thread may call it.
+  virtual bool add_mask(int /*target*/, int /*shown*/, bool /*is_writable*/) const { return false; }
+  /// Held while a mask is renewed. Hold it to look at a path and mask it in one step.
+  std::mutex& mask_mutex() const { return mask_mutex_; }
   /// Needs Capabilities::mounts.
   virtual void add_mount(const plan::Mount& /*mount*/) {
     throw sys::Error("this jail has no mounts");
@@ -87,6 +94,7 @@ class Jail {
 
  private:
   bool has_namespaces_;
+  mutable std::mutex mask_mutex_;
   std::array<sys::Fd, static_cast<size_t>(Handle::count)> handles_;
 };
 

@@ -81,6 +81,10 @@ void SeccompListener::set_interest(const monitor::Interest& interest) const {
   monitor_.send(interest);
 }
 
+void SeccompListener::announce_writes(monitor::Announcer announcer) const {
+  if (monitor_.fd() >= 0) monitor_.send(std::move(announcer));
+}
+
 void SeccompListener::serve() try {
   constexpr int kPauseMilliseconds = 2;
   request_short_time_slice();

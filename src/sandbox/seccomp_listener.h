@@ -40,6 +40,8 @@ class SeccompListener {
   void add_folder(const std::string& path);
   /// Any thread may call this, also from within the handler.
   void set_interest(const monitor::Interest& interest) const;
+  /// Has the write monitor, if there is one, announce the command's writes from now on.
+  void announce_writes(monitor::Announcer announcer) const;
   /// Calls `work` while the handler is not in use, and then asks it for its next_wait().
   void between_writes(const std::function<void()>& work);
   /// Once the jail has ended: handles the monitor's last reports, and stops the thread.

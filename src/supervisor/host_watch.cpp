@@ -15,6 +15,15 @@ void HostWatch::subscribe(const sys::Strings& folders, Observer observer) {
   observers_.push_back(std::move(observer));
 }
 
+void HostWatch::resume() {
+  check();
+  for (const auto& observer : resume_observers_) observer();
+}
+
+void HostWatch::granted() const {
+  for (const auto& observer : grant_observers_) observer();
+}
+
 void HostWatch::check() try {
   for (const auto& folder : masked_folders_) watch_.add(jail_.root(), folder.substr(1), false);
   for (const auto& folder : host_folders_) watch_.add(AT_FDCWD, folder, true);

@@ -22,11 +22,20 @@ class HostWatch {
   /// Throws sys::Error if a mask cannot be renewed or an observer fails. That ends the run.
   void check();
 
+  /// The user often edits a file while the job is suspended. resume() checks, and calls these too.
+  void before_resume(Observer observer) { resume_observers_.push_back(std::move(observer)); }
+  void resume();
+  /// granted() calls these. Call it once a new folder is mounted and in RunContext::current_plan.
+  void after_grant(Observer observer) { grant_observers_.push_back(std::move(observer)); }
+  void granted() const;
+
  private:
   const sandbox::Jail& jail_;
   sys::Strings masked_folders_;
   sys::Strings host_folders_;
   std::vector<Observer> observers_;
+  std::vector<Observer> resume_observers_;
+  std::vector<Observer> grant_observers_;
   sys::FolderWatch watch_;
 };
 

@@ -134,8 +134,7 @@ class Supervisor {
     }
     if (launch_.options.start) running.add(launch_.options.start(context));
     jail_.populate(home_.get());
-    // The user often edits a file while the job is suspended.
-    context.job.before_resume([&] { context.host_watch.check(); });
+    context.job.before_resume([&] { context.host_watch.resume(); });
     context.host_watch.check();
     launch_.inherited.release_streams();
     start_when_ready(running.list);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 namespace jail::sys {
@@ -48,6 +49,12 @@ void attach(int mount, int target, std::string_view name) {
   check(::syscall(SYS_move_mount, mount, "", target, "",
                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH),
         "mount", name);
+}
+
+bool is_mount_root(int file) {
+  struct statx info {};
+  return ::statx(file, "", AT_EMPTY_PATH, 0, &info) == 0 &&
+         (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
 }  // namespace jail::sys

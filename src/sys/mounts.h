@@ -29,5 +29,6 @@ Fd clone_tree(int source, uint64_t flags, std::string_view name);
 /// Adds `flags` to `mount` alone, and not to the mounts beneath it.
 void restrict_mount(int mount, uint64_t flags, std::string_view name);
 void attach(int mount, int target, std::string_view name);
+bool is_mount_root(int file);
 
 }  // namespace jail::sys

@@ -104,6 +104,7 @@ class Describer {
   void other() {
     const std::string& event = entry_.event;
     if (event == "held") return set_summary(field("path"), "held for review");
+    if (event == "hidden") return set_summary(field("path"), field("reason"));
     if (event == "limit") return set_summary(field("limit"), "limit reached");
     if (event == "unwatched") return set_summary(field("kind"), "not recorded in this run");
     if (event == "dropped")

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "features/secret_files/live.h"
+#include "features/secret_files/live_folders.h"
 #include "features/secret_files/mask_settings.h"
 #include "features/secret_files/masked_copy.h"
 #include "features/secret_files/search.h"
@@ -66,6 +68,10 @@ void decide(const plan::PartialPlan& plan, Secrets& secrets) {
 }
 
 class SecretsQuestion : public plan::RunState {
+ public:
+  int64_t searched_at() const { return searched_at_; }
+
+ private:
   void confirm(const plan::PartialPlan& plan, plan::Contribution& own) override {
     Secrets& secrets = own.findings.edit<Secrets>();
     decide(plan, secrets);
@@ -76,12 +82,18 @@ class SecretsQuestion : public plan::RunState {
   void finish(supervisor::Outcome& /*outcome*/) override { lease_->finish(); }
 
   std::optional<IndexLease> lease_;
+  int64_t searched_at_ = file_time_now();
 };
 
 std::unique_ptr<plan::RunState> open(const plan::PartialPlan& plan) {
   if (plan.request.bare) return nullptr;
   make_search_store(plan.user);
   return std::make_unique<SecretsQuestion>();
+}
+
+std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  const auto* state = context.find<SecretsQuestion>();
+  return state != nullptr ? follow_run(context, state->searched_at()) : nullptr;
 }
 
 }  // namespace
@@ -94,6 +106,7 @@ const Feature kFeature{
     .complete = add_masked_copies,
     .explain = explain_findings,
     .contribute_to_grant = contribute_to_grant,
+    .start = start,
 };
 
 }  // namespace jail::secret_files

@@ -41,6 +41,7 @@ std::optional<Verdict> Inbox::take_order() {
   std::visit(ipc::Overloaded{[&](Verdict& answer) { verdict = std::move(answer); },
                              [&](Interest& interest) { areas_.set(interest); },
                              [&](Doorbell& bell) { doorbell_ = std::move(bell.event); },
+                             [&](Announcer& announcer) { announcer_ = std::move(announcer); },
                              [&](auto& folder) { areas_.add(folder); }},
              *order);
   return verdict;

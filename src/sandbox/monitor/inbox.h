@@ -20,6 +20,7 @@ class Inbox {
   void catch_up();
   void tell(const Report& report);
   Verdict ask(const Report& report);
+  const Announcer& announcer() const { return announcer_; }
 
  private:
   bool await_supervisor(short events) const;
@@ -29,6 +30,7 @@ class Inbox {
   Channel::Peer supervisor_;
   Areas& areas_;
   sys::Fd doorbell_;
+  Announcer announcer_;
   bool may_pause_ = false;
 };
 

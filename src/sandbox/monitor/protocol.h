@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ipc/channel.h"
+#include "sandbox/monitor/announcements.h"
 #include "sandbox/monitor/write.h"
 #include "sys/text.h"
 
@@ -110,7 +111,7 @@ struct ObservedCall {
 };
 
 using Report = std::variant<Question, Result, ObservedCall>;
-using Order = std::variant<Verdict, Interest, Watch, Unrecorded, Doorbell>;
+using Order = std::variant<Verdict, Interest, Watch, Unrecorded, Doorbell, Announcer>;
 /// The end that the supervisor has.
 using Channel = ipc::Channel<Order, Report>;
 

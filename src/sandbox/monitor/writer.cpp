@@ -189,8 +189,10 @@ long Writer::carry_out(const Question& question, const Verdict& verdict, const T
                        const SystemCall& system_call) {
   if (verdict.action == Verdict::Action::finish) return 0;
   if (question.collides) fail(EEXIST);
+  if (target.is_watched()) inbox_.announcer().before(question.write);
   const long result = system_call();
   const int error = errno;
+  if (target.is_watched()) inbox_.announcer().after(question.write, result >= 0);
   const bool is_new_name = !was_asked_ && result >= 0 && !target.exists() && target.is_watched();
   // This comes before the reply, as the end of the command is also the end of the monitor.
   if (verdict.wants_result || (is_new_name && areas_.records(target.path))) {

@@ -32,7 +32,10 @@ class NamespaceJail final : public Jail {
   int root() const override { return handle(Handle::root).get(); }
   Usage usage(const plan::LaunchSpec& spec) const override { return {root(), spec, 0}; }
   sys::Strings masked_folders() const override { return masks().folders(); }
-  void renew_masks() const override { masks().renew(); }
+  void renew_masks() const override { masks().renew(mask_mutex()); }
+  bool add_mask(int target, int shown, bool is_writable) const override {
+    return masks().add(target, shown, is_writable);
+  }
   void add_mount(const plan::Mount& mount) override {
     add_live_mount(mount, spec_->ids, handle(Handle::user_namespace).get(),
                    handle(Handle::mount_namespace).get());

@@ -3,11 +3,16 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <csignal>
 
 #include "sandbox/checks.h"
 #include "sys/files.h"
 #include "sys/mounts.h"
 #include "sys/path.h"
+#include "sys/process.h"
 
 namespace jail::sandbox {
 
@@ -35,7 +40,53 @@ sys::Fd carry_in(const std::string& source, int open_flags, uint64_t flags, int 
   return tree;
 }
 
+struct BindJob {
+  int source;
+  int target;
+  bool is_writable;
+  int user_namespace;
+  int mount_namespace;
+  int tree = -1;
+  int error = ECHILD;
+};
+
+/// Runs in a child that shares the memory and the descriptors of the thread which waits for it, so
+/// it makes nothing but system calls.
+__attribute__((no_sanitize("address", "thread"))) int run_bind_job(void* argument) {
+  constexpr unsigned kClone = 1;             // OPEN_TREE_CLONE
+  constexpr unsigned kByDescriptors = 0x44;  // MOVE_MOUNT_F_EMPTY_PATH, MOVE_MOUNT_T_EMPTY_PATH
+  BindJob& job = *static_cast<BindJob*>(argument);
+  // A struct mount_attr: the flags to set, and those to clear.
+  const std::array<uint64_t, 4> attributes = {job.is_writable ? 0 : sys::kReadOnly,
+                                              job.is_writable ? sys::kReadOnly : 0};
+  if (::syscall(SYS_setns, job.user_namespace, CLONE_NEWUSER) == 0 &&
+      ::syscall(SYS_setns, job.mount_namespace, CLONE_NEWNS) == 0) {
+    job.tree = static_cast<int>(
+        ::syscall(SYS_open_tree, job.source, "", kClone | O_CLOEXEC | AT_EMPTY_PATH));
+  }
+  const bool is_done = job.tree >= 0 &&
+                       ::syscall(SYS_mount_setattr, job.tree, "", AT_EMPTY_PATH, &attributes,
+                                 sizeof attributes) == 0 &&
+                       ::syscall(SYS_move_mount, job.tree, "", job.target, "", kByDescriptors) == 0;
+  job.error = is_done ? 0 : errno;
+  return 0;
+}
+
 }  // namespace
+
+bool bind_in_jail(int source, int target, bool is_writable, int user_namespace,
+                  int mount_namespace) {
+  BindJob job{source, target, is_writable, user_namespace, mount_namespace};
+  std::vector<char> stack(size_t{16} * 1024);
+  const pid_t child = sys::check(::clone(run_bind_job, stack.data() + stack.size(),
+                                         CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &job),
+                                 "mount a mask");
+  sys::wait_for(child);
+  const sys::Fd tree(job.tree);
+  errno = job.error;
+  if (job.error != 0 && job.error != ENOENT) sys::throw_errno("mount a mask");
+  return job.error == 0;
+}
 
 void mount_live_file(const std::string& source, const std::string& path, int user_namespace,
                      int mount_namespace) {

@@ -17,4 +17,9 @@ void mount_live_file(const std::string& source, const std::string& path, int use
                      int mount_namespace);
 void unmount_live_file(const std::string& path, int user_namespace, int mount_namespace);
 
+/// Mounts the jail's file `source` over its file `target`. False if the target has been
+/// removed. A command may be about to read the target, so this takes a fraction of a fork's time.
+bool bind_in_jail(int source, int target, bool is_writable, int user_namespace,
+                  int mount_namespace);
+
 }  // namespace jail::sandbox

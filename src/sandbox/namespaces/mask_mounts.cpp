@@ -1,11 +1,10 @@
 #include "sandbox/namespaces/mask_mounts.h"
 
 #include <fcntl.h>
-#include <sched.h>
 
 #include <set>
 
-#include "sandbox/checks.h"
+#include "sandbox/namespaces/live_mount.h"
 #include "sys/files.h"
 #include "sys/hash.h"
 #include "sys/mounts.h"
@@ -22,12 +21,6 @@ std::string name_for(const plan::Mount& mount) { return "file-" + sys::sha256_he
 
 sys::Fd clone_read_only(int dir, const std::string& name) {
   return sys::clone_tree(sys::open_at(dir, name, kPathOnly).get(), sys::kReadOnly, name);
-}
-
-bool is_mount_root(int fd) {
-  struct statx info {};
-  return ::statx(fd, "", AT_EMPTY_PATH, 0, &info) == 0 &&
-         (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
 }  // namespace
@@ -72,30 +65,25 @@ sys::Strings MaskMounts::folders() const {
   return {folders.begin(), folders.end()};
 }
 
-void MaskMounts::renew() const {
-  std::vector<const plan::Mount*> bare;
+void MaskMounts::renew(std::mutex& mutex) const {
   for (const plan::Mount& mount : spec_.mounts) {
     if (!mount.is_mask()) continue;
+    const std::lock_guard lock(mutex);
     const sys::Fd target = sys::try_open(handles_.root, mount.target.substr(1), kPathOnly);
-    if (target && !is_mount_root(target.get())) bare.push_back(&mount);
+    if (!target || sys::is_mount_root(target.get())) continue;
+    sys::Fd shown;
+    if (mount.kind == Kind::file && !S_ISDIR(sys::stat_of(target.get()).st_mode))
+      shown = sys::open_at(handles_.staging_dir, name_for(mount), kPathOnly);
+    // If the file has been replaced again, that causes another call of renew().
+    add(target.get(), mount.kind == Kind::protect ? target.get() : shown.get(), mount.writable);
   }
-  if (bare.empty()) return;
-  // This needs a child process: init has dropped its capabilities, and setns(2) into a user
-  // namespace requires a process with one thread.
-  const Check result = try_in_child("", [&] {
-    sys::check(::setns(handles_.user_namespace, CLONE_NEWUSER), "join the jail");
-    sys::check(::setns(handles_.mount_namespace, CLONE_NEWNS), "join the jail");
-    for (const plan::Mount* mount : bare) {
-      try {
-        mount_mask(*mount, handles_.root, handles_.staging_dir);
-      } catch (const sys::Error& error) {
-        // The file was replaced again, which causes another call of renew().
-        if (error.code() != ENOENT) throw;
-      }
-    }
-    return "";
-  });
-  if (!result.ok) throw sys::Error(result.detail);
+}
+
+bool MaskMounts::add(int target, int shown, bool is_writable) const {
+  const char* name = S_ISDIR(sys::stat_of(target).st_mode) ? "directory" : "file";
+  const sys::Fd empty = shown < 0 ? sys::open_at(handles_.staging_dir, name, kPathOnly) : sys::Fd();
+  return bind_in_jail(shown < 0 ? empty.get() : shown, target, is_writable, handles_.user_namespace,
+                      handles_.mount_namespace);
 }
 
 }  // namespace jail::sandbox

@@ -3,7 +3,7 @@
 // files beneath the masks may be the command's.
 #pragma once
 
-#include <vector>
+#include <mutex>
 
 #include "plan/launch_spec.h"
 #include "sandbox/jail.h"
@@ -37,7 +37,9 @@ class MaskMounts {
   /// The folders that hold masked files, as paths in the jail.
   sys::Strings folders() const;
   /// Mounts again each mask that the kernel has detached. Throws if it cannot.
-  void renew() const;
+  void renew(std::mutex& mutex) const;
+  /// See Jail::add_mask().
+  bool add(int target, int shown, bool is_writable) const;
 
  private:
   const plan::LaunchSpec& spec_;

@@ -57,6 +57,7 @@ void grant_path(const supervisor::RunContext& context, const std::string& path, 
   if (writable) context.calls.add_folder(widened.mount->target);
   context.jail.add_mount(*widened.mount);
   context.current_plan = std::move(widened.plan);
+  context.host_watch.granted();
 }
 
 void publish_port(const supervisor::RunContext& context, policy::PublishedPort port) {

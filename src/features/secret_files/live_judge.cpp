@@ -1,0 +1,391 @@
+#include "features/secret_files/live_judge.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <array>
+
+#include "features/audit/log.h"
+#include "features/secret_files/masked_copy.h"
+#include "git/keys.h"
+#include "sys/path.h"
+#include "sys/writers.h"
+
+namespace jail::secret_files {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long after it is closed a temporary file is expected to be renamed.
+constexpr auto kRenameTime = 100ms;
+constexpr auto kRetryTime = 500ms;
+constexpr int kMaxRetries = 120;
+constexpr int kToRead = O_RDONLY | O_NONBLOCK | O_NOCTTY;
+constexpr const char* kNamedByHide = "named by filesystem.hide";
+
+/// The temporary files of sed, perl, GLib, mktemp, Python and Rust, which do not say what they are
+/// a version of.
+constexpr std::array kAnonymousNames = {"sed??????",      "XX??????",    ".goutputstream-*",
+                                        "tmp.??????????", "tmp????????", ".tmp??????"};
+
+bool lies_in_git_dir(const std::string& path) { return path.find("/.git/") != std::string::npos; }
+
+/// The lock file becomes the configuration by a rename.
+bool is_git_config(const std::string& path) {
+  std::string_view name = path;
+  if (name.ends_with(".lock")) name.remove_suffix(5);
+  return (name.ends_with("/config") || name.ends_with("/config.worktree")) && lies_in_git_dir(path);
+}
+
+std::string text_of(const sys::Fd& file) {
+  const bool is_text = file && S_ISREG(sys::stat_of(file.get()).st_mode);
+  try {
+    return is_text ? sys::read_all(file.get(), "git's configuration") : "";
+  } catch (const sys::Error&) {
+    return "";  // Nobody can read it, or git could not.
+  }
+}
+
+bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
+
+}  // namespace
+
+LiveJudge::LiveJudge(const supervisor::RunContext& context, int64_t searched_at)
+    : context_(context),
+      plan_(context.plan),
+      state_(sys::resolve(plan_.user.state).real),
+      authors_([this](const std::string& path) {
+        // What the command writes in a draft never reaches the file at that path.
+        const auto holds_it = [&](auto& layer) { return sys::is_within(path, layer.root); };
+        return std::ranges::none_of(plan_.facts.layers, holds_it) && matters(path);
+      }),
+      folders_(*this),
+      masks_(context.jail, context.run_folder),
+      ignores_(context.run_folder) {
+  adopt(context.current_plan, searched_at);
+  for (const auto& [path, origin] : plan_.facts.hidden) {
+    hidden_.insert(path.real);
+    if (!path.links.empty() && syntax_of(plan_.policy, path.links.front().path))
+      links_[path.real] = path.links.front().path;
+  }
+  for (const auto& mount : plan_.spec.mounts) {
+    if (mount.is_mask() && is_git_config(mount.target)) hidden_.insert(mount.target);
+  }
+}
+
+void LiveJudge::adopt(const std::shared_ptr<const plan::Plan>& plan, int64_t searched_at) {
+  trees_.clear();
+  secrets_ = {plan, &plan->found<Secrets>()};
+  masks_.adopt(plan->spec);
+  skipped_.insert(secrets_->skipped().begin(), secrets_->skipped().end());
+  for (const Root& root : secrets_->roots()) {
+    if (folders_.add_root(root.path, searched_at)) roots_.push_back(root);
+  }
+  std::ranges::sort(roots_, {}, &Root::path);
+}
+
+const Root& LiveJudge::root_of(const std::string& path) const { return *root_around(roots_, path); }
+
+LiveJudge::Tree& LiveJudge::tree_of(const std::string& path) {
+  const Root& root = root_of(path);
+  return trees_.try_emplace(root.path, plan_, root).first->second;
+}
+
+Classifier::Name LiveJudge::name_of(const std::string& path) {
+  if (lies_in_git_dir(path)) return Classifier::Name::plain;
+  return tree_of(path).classifier.judge_name(sys::parent_of(path), sys::name_of(path));
+}
+
+bool LiveJudge::matters(const std::string& path) {
+  return root_around(roots_, path) != nullptr &&
+         (name_of(path) != Classifier::Name::plain || is_git_config(path) ||
+          hidden_.contains(path) || is_temporary(path) ||
+          plan_.hide.reason(path, false) != nullptr);
+}
+
+/// True if an editor could be saving a hidden file under this name: .env~, .env.tmp1, #.env#.
+bool LiveJudge::is_temporary(const std::string& path) const {
+  const size_t start = path.rfind('/') + 1;
+  const std::string folder = path.substr(0, start);
+  const auto first = hidden_.lower_bound(folder);
+  if (first == hidden_.end() || !first->starts_with(folder) || hidden_.contains(path)) return false;
+  const std::string name = path.substr(start);
+  for (size_t from = 0; from < 3 && from < name.size(); ++from) {
+    for (size_t end = from + 1; end <= name.size(); ++end) {
+      if ((end == name.size() || !is_word_character(name[end])) &&
+          hidden_.contains(folder + name.substr(from, end - from)))
+        return true;
+    }
+    if (is_word_character(name[from])) break;
+  }
+  const auto is_named = [&](const char* pattern) { return policy::matches_name(pattern, name); };
+  const auto is_beside = [&](auto& one) { return sys::parent_of(one) == sys::parent_of(path); };
+  return std::ranges::any_of(kAnonymousNames, is_named) && std::ranges::any_of(hidden_, is_beside);
+}
+
+bool LiveJudge::is_skipped(const std::string& folder) {
+  SkipRules& rules = tree_of(folder).skip;
+  return skipped_.contains(folder) || rules.is_listed(folder) ||
+         !rules.caches_among({folder}).empty();
+}
+
+bool LiveJudge::lies_in_skipped(const std::string& path, std::map<std::string, bool>& known) {
+  const size_t top = root_of(path).path.size();
+  // From the top, so that nothing within a cache is looked at.
+  for (size_t end = top; (end = path.find('/', end + 1)) != std::string::npos;) {
+    const auto [folder, is_new] = known.try_emplace(path.substr(0, end));
+    if (is_new) folder->second = is_skipped(folder->first);
+    if (folder->second) return true;
+  }
+  return false;
+}
+
+void LiveJudge::filter(const std::string& path, std::vector<sys::Entry>& entries) {
+  const auto is_marker = [](const sys::Entry& entry) {
+    return entry.name == host::kCacheTag || entry.name == host::kVenvMarker;
+  };
+  if ((path.ends_with(host::kPackagesFolder) || std::ranges::any_of(entries, is_marker)) &&
+      root_of(path).path != path && is_skipped(path)) {
+    skipped_.insert(path);
+    return entries.clear();
+  }
+  std::erase_if(entries, [&](const sys::Entry& entry) {
+    const std::string inner = sys::join_path(path, entry.name);
+    if (entry.type == DT_DIR) return !enters(inner);
+    // Even one that has not changed is looked at, to know whether its lock file needs a mask.
+    if (is_git_config(inner)) visit(inner);
+    if (is_git_config(inner) || !matters(inner)) return true;
+    if (name_of(inner) == Classifier::Name::secret || is_temporary(inner)) visible_.insert(inner);
+    return false;
+  });
+}
+
+bool LiveJudge::enters(const std::string& folder) {
+  // In a git directory, only the configurations matter. A submodule can have any name.
+  if (lies_in_git_dir(folder) && !sys::parent_of(folder).ends_with("/modules") &&
+      sys::contains({"objects", "refs", "logs", "lfs", "rr-cache"}, sys::name_of(folder)))
+    return false;
+  return root_of(folder).path != folder && !skipped_.contains(folder) &&
+         !sys::is_within(folder, state_) && !tree_of(folder).skip.is_listed(folder);
+}
+
+void LiveJudge::take(const sys::FolderEvents::Event& event) {
+  const std::string& path = event.path;
+  if (skipped_.contains(sys::parent_of(path))) return;
+  if (event.is_folder) {
+    skipped_.erase(path);
+    if (enters(path)) folders_.add_new(path, !authors_.is_commands_folder(path));
+    return;
+  }
+  if (!matters(path) && !(event.is_moved_in && masks_.is_masked(path))) return;
+  // The guard lets a harmless change of the command's pass by making it itself.
+  if (event.is_by_this_process && !hidden_.contains(path)) authors_.claim(path);
+  const auto file = open_users_file(path);
+  if (!file) return;
+
+  const bool is_new = event.is_created || event.is_moved_in;
+  if (is_git_config(path)) {
+    if (!path.ends_with(".lock")) return judge_git_config(*file);
+    // Until it has its new name, it shows what the configuration has now.
+    const std::string config = path.substr(0, path.size() - 5);
+    if (is_new && hidden_.contains(config)) {
+      masks_.hide(path, false);
+      masks_.show(path, git::config_without_credentials(text_of(folders_.open(config, kToRead))));
+    }
+    return;
+  }
+
+  if (S_ISREG(file->info.st_mode) && is_new) mask_at_once(*file);
+  // A hard link is complete from the start. Any other new file is about to be written.
+  const bool is_complete = event.is_closed || event.is_moved_in || file->info.st_nlink > 1 ||
+                           S_ISLNK(file->info.st_mode);
+  const bool is_suspect = suspects_.contains(file->info.st_ino);
+  // The next step of an editor's save must not have to wait while its temporary file is judged.
+  if (is_temporary(path) && (is_suspect || masks_.is_masked(path))) {
+    ignore_in_git(path);
+    look_again(path, kRenameTime);
+  } else if (is_complete) {
+    judge(*file);
+  } else if (is_suspect || hidden_.contains(path)) {
+    look_again(path, kRenameTime);
+  }
+}
+
+/// Goes by the name alone, so that the mask is there before the content if it can be.
+void LiveJudge::mask_at_once(const File& file) {
+  const std::string& path = file.path;
+  if (hidden_.contains(path)) {
+    masks_.hide(path, false);
+  } else if (!visible_.contains(path) &&
+             (is_temporary(path) || name_of(path) == Classifier::Name::secret) &&
+             !plan_.hide.is_lifted(path, false) &&
+             masks_.hide(path, false) == LiveMasks::Outcome::masked) {
+    suspects_[file.info.st_ino] = 0;
+  }
+}
+
+void LiveJudge::visit(const std::string& path) {
+  const auto file = open_users_file(path);
+  if (file) judge(*file);
+}
+
+std::optional<LiveJudge::File> LiveJudge::open_users_file(const std::string& path) {
+  File file{path, folders_.open(path, O_PATH | O_NOFOLLOW)};
+  if (!file.fd) {
+    // A command can take a folder's permissions away, and give them back later.
+    if (errno == EACCES) look_again(path, kRetryTime);
+    return {};
+  }
+  file.info = sys::stat_of(file.fd.get());
+  if (!S_ISREG(file.info.st_mode) && !S_ISLNK(file.info.st_mode)) return {};
+  if (S_ISREG(file.info.st_mode)) {
+    sys::Fd readable(::open(sys::proc_path(file.fd.get()).c_str(), kToRead | O_CLOEXEC));
+    if (readable) file.fd = std::move(readable);
+  }
+  // Every write of the command's that shows in `info` has been announced by now.
+  authors_.catch_up();
+  // If another file has taken its place, an event for that follows.
+  const sys::Fd now = folders_.open(path, O_PATH | O_NOFOLLOW);
+  if (!now || sys::stat_of(now.get()).st_ino != file.info.st_ino ||
+      authors_.is_commands_file(path, file.fd.get(), file.info))
+    return {};
+  return file;
+}
+
+void LiveJudge::look_again(const std::string& path, Clock::duration delay) {
+  due_[path] = Clock::now() + delay;
+}
+
+LiveJudge::Clock::time_point LiveJudge::due() const {
+  auto first = Clock::time_point::max();
+  for (const auto& entry : due_) first = std::min(first, entry.second);
+  return first;
+}
+
+void LiveJudge::work() {
+  const auto now = Clock::now();
+  sys::Strings paths;
+  std::erase_if(due_, [&](const auto& entry) {
+    if (entry.second <= now) paths.push_back(entry.first);
+    return entry.second <= now;
+  });
+  for (const auto& path : paths) {
+    const auto file = open_users_file(path);
+    if (!file && !hidden_.contains(path)) ignores_.remove(path);
+    if (!file) continue;
+    // An editor's swap file stays masked for as long as it is open.
+    if (suspects_.contains(file->info.st_ino) && sys::has_writers(file->fd.get()) == true) {
+      ignore_in_git(path);
+    } else {
+      judge(*file);
+    }
+  }
+  if (untold_.empty() || folders_.due() <= now) return;
+  context_.loop.post([&context = context_, names = std::exchange(untold_, {})] {
+    context.print_notice("now hidden from the command: " + terminal::abridged_list(names));
+  });
+}
+
+std::optional<std::string> LiveJudge::why_secret(const File& file) {
+  const std::string& path = file.path;
+  if (plan_.hide.reason(path, false) != nullptr) return kNamedByHide;
+  const Classifier& classifier = tree_of(path).classifier;
+  const auto finding = S_ISLNK(file.info.st_mode)
+                           ? classifier.classify(path)
+                           : classifier.judge_content(path, name_of(path), file.fd.get());
+  // A mask has come along if the user has renamed a hidden file.
+  const bool was_hidden = !suspects_.contains(file.info.st_ino) && masks_.is_masked(path);
+  std::map<std::string, bool> known;
+  if ((!finding && !was_hidden) || lies_in_skipped(path, known) ||
+      !secrets_->would_hide(plan_, path))
+    return {};
+  return finding ? describe(finding->reason) : "hidden before under another name";
+}
+
+void LiveJudge::judge(const File& file) {
+  const std::string& path = file.path;
+  if (is_git_config(path)) return judge_git_config(file);
+  const std::string target = S_ISLNK(file.info.st_mode) ? sys::resolve(path).real : path;
+  if (hidden_.contains(target)) {
+    suspects_.erase(file.info.st_ino);
+    return void(mask(path, target));
+  }
+  // Such as the guard's placeholder for a file that the command has made.
+  if (file.info.st_size == 0 && !suspects_.contains(file.info.st_ino)) return;
+  // git writes the index after the files, so until then a tracked file looks like an untracked one.
+  const auto repository =
+      host::repository_of(host::work_tree_of(path, outermost_work_tree(plan_, root_of(path))));
+  const bool is_checking_out =
+      repository && sys::stat_at(AT_FDCWD, repository->git_dir + "/index.lock");
+
+  const auto why = why_secret(file);
+  if (!why) {
+    if (suspects_.erase(file.info.st_ino) != 0) masks_.lift(path);
+    ignores_.remove(path);
+    if (name_of(path) == Classifier::Name::secret || is_temporary(path)) visible_.insert(path);
+    return;
+  }
+  if (!mask(path, target)) return;
+  ignore_in_git(target);
+  if (is_checking_out && suspects_[file.info.st_ino]++ < kMaxRetries)
+    return look_again(path, kRetryTime);
+  suspects_.erase(file.info.st_ino);
+  secrets_->remember_found(plan_.user, path);
+  if (target != path) links_[target] = path;
+  record(target, *why);
+}
+
+bool LiveJudge::mask(const std::string& path, const std::string& target) {
+  using Outcome = LiveMasks::Outcome;
+  // The guard takes its own mount off a file when the user has changed that.
+  Outcome outcome = masks_.hide(target, !hidden_.contains(target));
+  const auto text = masked_copy(plan_, links_.contains(path) ? links_.at(path) : path);
+  outcome = std::max(outcome, text ? masks_.show(target, *text) : masks_.hide(target, true));
+  if (outcome == Outcome::not_yet) look_again(path, kRetryTime);
+  return outcome != Outcome::not_shown;
+}
+
+void LiveJudge::judge_git_config(const File& file) {
+  if (file.path.ends_with(".lock")) return;
+  const std::string text = text_of(file.fd);
+  const std::string safe = git::config_without_credentials(text);
+  const bool is_known = hidden_.contains(file.path);
+  if (safe == text && !masks_.is_masked(file.path)) return;
+  const auto outcome = masks_.show(file.path, safe);
+  if (outcome == LiveMasks::Outcome::not_yet) look_again(file.path, kRetryTime);
+  if (!is_known && outcome == LiveMasks::Outcome::masked)
+    record(file.path, "holds git's credentials");
+  hidden_.insert(file.path);
+}
+
+void LiveJudge::ignore_in_git(const std::string& path) {
+  const Root* root = root_around(roots_, path);
+  if (root != nullptr && !lies_in_git_dir(path)) ignores_.add(path, root->path);
+}
+
+void LiveJudge::record(const std::string& path, const std::string& why) {
+  hidden_.insert(path);
+  ignore_in_git(path);
+  const std::string name = mask_name(plan_.paths.project(), path);
+  audit::record(context_, audit::Event("hidden").text("path", name).text("reason", why));
+  untold_.push_back(name.starts_with('/') ? plan_.user.show(path) : name);
+}
+
+void LiveJudge::finish() {
+  authors_.catch_up();
+  sys::Strings made;
+  std::map<std::string, bool> known;
+  for (const auto& path : authors_.paths()) {
+    if (name_of(path) == Classifier::Name::plain || lies_in_skipped(path, known)) continue;
+    const sys::Fd file = folders_.open(path, kToRead);
+    if (!file) continue;
+    const struct stat info = sys::stat_of(file.get());
+    if (S_ISREG(info.st_mode) &&
+        tree_of(path).classifier.judge_content(path, name_of(path), file.get()) &&
+        authors_.is_commands_file(path, file.get(), info))
+      made.push_back(path);
+  }
+  secrets_->remember_made(plan_, made);
+}
+
+}  // namespace jail::secret_files
