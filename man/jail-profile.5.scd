@@ -444,6 +444,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *settings.files* = [_path_, ...]
 	Files and folders of agents' settings that the jail is shown at their own paths, such as managed settings in /etc. A file there that holds a secret is covered with a filtered copy.
 
+*settings.documents* = [_pattern_, ...]
+	Agents' JSON and TOML settings in a project or another shown folder. One that holds a secret is masked and not hidden, so its restrictions stay in force. A pattern with a slash starts with \*\*/.
+
 *settings.downloaded* = [_home-path_, ...]
 	Folders in *home.show* that hold other people's work, such as plugins. Only the settings files in them are searched for secrets.
 
@@ -495,9 +498,6 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *masks.hcl* = [_pattern_, ...]
 	Like *masks.dotenv*, for Terraform's variable files.
-
-*masks.json* = [_pattern_, ...]
-	Like *masks.dotenv*, for settings in JSON, such as .mcp.json.
 
 *masks.show* = [_name_, ...]
 	Keys that keep their real values in the project's masked files. FILE:KEY names one file, from the project's root.

@@ -271,6 +271,14 @@ TEST_CASE("a secret in the settings reaches its own host, and no other") {
              has("Bearer for-the-server") && !has("short"));
   CHECK_THAT(sent(header + "$ANTHROPIC_BASE_URL/v1/messages"),
              has(R"("x-gateway-key": "short")") && has(sys::to_base64("me:pass/word")));
+  // What is exposed is still the user's own key, which the model's host takes.
+  s.write("~/.claude/settings.json",
+          R"({"env": {"ANTHROPIC_CUSTOM_HEADERS": "X-Api-Key: exposed-key"}})");
+  CHECK(
+      s.jail_sh("grep -o 'X-Api-Key: exposed-key' ~/.claude/settings.json | "
+                "curl -sf -H @- https://gateway.test/hello",
+                options + Strings{"--expose-setting", "env.*"}));
+  CHECK_THAT(servers.requests(), has("exposed-key"));
   CHECK_THAT(s.jail_sh("env; cat ~/.claude.json", options).out,
              has("X-Gateway-Key: jailplaceholder") && !has("short") && !has("%2Fword") &&
                  !has("for-the-server"));
@@ -308,6 +316,45 @@ TEST_CASE("managed settings lose their secrets, and keep their restrictions") {
   const Result refused = run({"--isolation", "landlock", "-p", "claude", "true"});
   CHECK(refused.code == 125);
   CHECK_THAT(refused.err, has("would lose its restrictions") && has("--expose-setting"));
+}
+
+TEST_CASE("the project's own settings are masked, and an edit gets its real values back") {
+  const Scene s;
+  s.prepare("git init -q");
+  Planter plant;
+  const std::string local = plant(R"json({
+  "permissions": {
+    "deny": ["Bash(rm:*)"],
+    "allow": [
+      "Bash(API_TOKEN=@SHORT deploy)"
+    ]
+  },
+  "env": {"GITHUB_PAT": "@SHORT"}
+}
+)json");
+  const std::string servers = plant(R"({"mcpServers": {"a": {"args": ["--api-key", "@SHORT"]}}})");
+  s.write(".claude/settings.local.json", local);
+  const std::string toml = plant("z = 'old'\n# token = \"@SHORT\"\n[env]\nTOKEN = \"@SHORT\"\n");
+  s.write(".mcp.json", servers);
+  s.write(".codex/config.toml", toml);
+  const std::string show = "cat .claude/settings.local.json .mcp.json .codex/config.toml";
+  CHECK_THAT(s.host_sh(show).out, has(kMarker));
+  CHECK_THAT(s.jail_sh(show).out, has("Bash(rm:*)") && has("--api-key") && !has(kMarker));
+
+  const auto edit = [&](const std::string& file, const std::string& change) {
+    REQUIRE(s.jail_sh(sys::format("new=$(sed '{}' {}); echo \"$new\" > {}", change, file, file)));
+    CHECK_THAT(s.jail({"changes", "--patch"}).out, has("jailplaceholder") && !has(kMarker));
+    return s.jail({"apply", "--yes"});
+  };
+  CHECK(edit(".claude/settings.local.json", R"x(s/deploy)"/&,\n      "Bash(ls)"/)x"));
+  CHECK(s.read(".claude/settings.local.json") ==
+        sys::replace_all(local, "deploy)\"", "deploy)\",\n      \"Bash(ls)\""));
+  CHECK(edit(".codex/config.toml", "s/z = .old./z = 1/"));
+  CHECK(s.read(".codex/config.toml") == sys::replace_all(toml, "'old'", "1"));
+  // Without its option, the argument would not be masked in the next run.
+  CHECK_THAT(edit(".mcp.json", "s/--api-key/--name/").err, has("moves a secret's placeholder"));
+  CHECK(s.read(".mcp.json") == servers);
+  CHECK(s.host_sh("grep -ral Zq7[m]arker ~/.local/state/jail").out.empty());
 }
 
 TEST_CASE("a hook with a secret still runs, and one that gains a secret is filtered again") {

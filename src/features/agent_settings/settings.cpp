@@ -59,6 +59,19 @@ constexpr policy::Key kKeys[] = {
             },
     },
     {
+        .path = "settings.documents",
+        .type = &types::kListOf<types::kPattern>,
+        .description = "Agents' JSON and TOML settings in a project or another shown folder. One "
+                       "that holds a secret is masked and not hidden, so its restrictions stay in "
+                       "force. A pattern with a slash starts with **/.",
+        .tightens = policy::never,
+        .bound = policy::kKeptPattern,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<AgentSettings>().documents, v, policy::project_pattern);
+            },
+    },
+    {
         .path = "settings.downloaded",
         .type = &types::kListOf<types::kHomePath>,
         .description = "Folders in `home.show` that hold other people's work, such as plugins. "

@@ -13,6 +13,7 @@ struct AgentSettings {
   // The keys under `settings`.
   policy::List<std::string> expose;
   policy::Paths files;
+  policy::List<std::string> documents;
   policy::Paths downloaded;
   policy::List<std::string> variable_keys;
   policy::List<std::string> command_keys;

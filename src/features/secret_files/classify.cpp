@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "features/agent_settings/filter.h"
+#include "features/agent_settings/settings.h"
 #include "features/secret_files/search_cache.h"
 #include "features/secret_files/settings.h"
 #include "sys/path.h"
@@ -81,10 +83,13 @@ policy::Origin search_origin() { return {"built-in search"}; }
 uint64_t Classifier::fingerprint(const policy::Policy& policy) {
   const auto& files = policy.sections.get<SecretPatterns>();
   const auto& text = policy.sections.get<policy::TextPatterns>();
+  const auto& agent = policy.sections.get<agent_settings::AgentSettings>();
   uint64_t hash = kClassifierVersion;
-  for (const auto* list : {&files.secrets, &files.key_files, &files.config_files,
-                           &files.not_secrets, &text.private_keys, &text.tokens, &text.names,
-                           &text.random_names, &text.not_names, &text.not_values}) {
+  for (const auto* list :
+       {&files.secrets, &files.key_files, &files.config_files, &files.not_secrets,
+        &text.private_keys, &text.tokens, &text.names, &text.random_names, &text.not_names,
+        &text.not_values, &agent.documents, &agent.variable_keys, &agent.command_keys,
+        &agent.secret_names, &agent.plain_names}) {
     for (const auto& entry : *list) hash = stable_hash("\n", stable_hash(entry.value, hash));
     hash = stable_hash("\n", hash);
   }
@@ -96,7 +101,9 @@ Classifier::Classifier(const policy::Policy& policy, const std::string& root)
       key_files_(policy.sections.get<SecretPatterns>().key_files, root),
       config_files_(policy.sections.get<SecretPatterns>().config_files, root),
       not_secrets_(policy.sections.get<SecretPatterns>().not_secrets, root),
-      matcher_(policy.sections.get<policy::TextPatterns>()) {}
+      documents_(policy.sections.get<agent_settings::AgentSettings>().documents, "/"),
+      matcher_(policy.sections.get<policy::TextPatterns>()),
+      policy_(policy) {}
 
 Classifier::Name Classifier::judge_name(const std::string& folder, const std::string& name) const {
   const std::string original = original_name(sys::lower(name));
@@ -149,6 +156,11 @@ std::optional<Finding> Classifier::judge_content(const std::string& path, Name n
   if (const auto span = matcher_.find(text)) {
     return Finding{path, static_cast<Finding::Reason>(span->kind),
                    span->origin.source.empty() ? search_origin() : span->origin};
+  }
+  if (const auto* rule = documents_.match(sys::parent_of(path), sys::name_of(path), false)) {
+    agent_settings::SettingsFilter filter(policy_);
+    if (filter.file(path, text) != text)
+      return Finding{path, Finding::Reason::named_value, rule->origin};
   }
   // The file's name may be the key, as with db_password or api_key.txt, and its one word the value.
   const std::string_view word = sys::trim(text);

@@ -71,7 +71,9 @@ class Classifier {
   host::PatternSet key_files_;
   host::PatternSet config_files_;
   host::PatternSet not_secrets_;
+  host::PatternSet documents_;
   policy::SecretMatcher matcher_;
+  const policy::Policy& policy_;
 };
 
 }  // namespace jail::secret_files

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "features/secret_files/mask_documents.h"
 #include "sys/error.h"
 #include "sys/format.h"
 
@@ -264,10 +265,14 @@ class ValueRestorer {
 }  // namespace
 
 std::string restore_values(const MaskedEdit& edit, const std::string& host) {
+  if (edit.syntax == Syntax::json) return restore_document(edit, host);
   return ValueRestorer(edit, host).run();
 }
 
 sys::Strings dropped_keys(const MaskedEdit& edit) {
+  if (edit.syntax == Syntax::json &&
+      count_placeholders(edit.after) < count_placeholders(edit.before))
+    return {"a secret"};
   const ParsedFile before = parse_keys(edit.syntax, edit.before);
   const ParsedFile after = parse_keys(edit.syntax, edit.after);
   std::set<std::pair<std::string, std::string>> kept;

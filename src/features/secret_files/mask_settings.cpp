@@ -42,8 +42,6 @@ constexpr policy::Key kMaskKeys[] = {
     syntax_key<Syntax::shell>("masks.shell", "Like `masks.dotenv`, for scripts such as .envrc."),
     syntax_key<Syntax::ini>("masks.ini", "Like `masks.dotenv`, for the format of .npmrc."),
     syntax_key<Syntax::hcl>("masks.hcl", "Like `masks.dotenv`, for Terraform's variable files."),
-    syntax_key<Syntax::json>("masks.json",
-                             "Like `masks.dotenv`, for settings in JSON, such as .mcp.json."),
     {
         .path = "masks.show",
         .type = &policy::types::kListOf<policy::types::kName>,

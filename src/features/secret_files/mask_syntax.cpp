@@ -6,7 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "features/secret_files/mask_json.h"
 #include "sys/text.h"
 
 namespace jail::secret_files {
@@ -325,7 +324,7 @@ class KeyParser {
 }  // namespace
 
 ParsedFile parse_keys(Syntax syntax, std::string_view text) {
-  return syntax == Syntax::json ? parse_json_keys(text) : KeyParser(syntax, text).run();
+  return syntax == Syntax::json ? ParsedFile() : KeyParser(syntax, text).run();
 }
 
 size_t count_alternations(std::string_view word) {

@@ -15,7 +15,8 @@ enum class Syntax : uint8_t {
   shell,   ///< A POSIX shell script, such as .envrc.
   ini,     ///< .npmrc.
   hcl,     ///< Terraform's *.tfvars.
-  json,    ///< An agent's settings, whose rules would be lost if the file were hidden whole.
+  /// An agent's JSON or TOML settings. agent_settings/filter.h masks them, and they have no fields.
+  json,
 };
 
 struct TextRange {

@@ -132,7 +132,6 @@ class SecretFinder {
                const policy::SecretMatcher* matcher)
       : is_strict_(syntax == Syntax::dotenv || syntax == Syntax::shell),
         is_shell_(syntax == Syntax::shell),
-        is_json_(syntax == Syntax::json),
         original_(text),
         text_(text),
         matcher_(matcher) {
@@ -146,10 +145,7 @@ class SecretFinder {
     found_.clear();
     switch (field.kind) {
       case Field::Kind::value:
-        // Most of what JSON settings have are rules and commands, which only the matcher judges.
-        if (!is_json_ || names_variable(field.key))
-          judge_value(KeyMeaning(is_json_ ? field.key.substr(field.key.rfind('.') + 1) : field.key),
-                      field.range);
+        judge_value(KeyMeaning(field.key), field.range);
         break;
       case Field::Kind::comment:
         judge_comment(field.range);
@@ -166,12 +162,6 @@ class SecretFinder {
 
  private:
   std::string_view at(TextRange range) const { return range.in(text_); }
-
-  static bool names_variable(std::string_view key) {
-    const std::string_view object = key.substr(0, key.rfind('.') + 1);
-    return object.ends_with("env.") || object.ends_with("environment.") ||
-           object.ends_with("headers.");
-  }
 
   bool has_further_secret(const Field& field) const {
     TextRange range = field.range;
@@ -378,7 +368,6 @@ class SecretFinder {
 
   const bool is_strict_;  ///< A value is secret unless it is plainly not.
   const bool is_shell_;
-  const bool is_json_;
   const std::string_view original_;
   std::string text_;  ///< With the references filled.
   const policy::SecretMatcher* matcher_;

@@ -3,7 +3,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "features/agent_settings/filter.h"
+#include "features/agent_settings/settings.h"
 #include "features/secret_files/mask_settings.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -48,8 +51,6 @@ std::optional<KeyFile> parse_to_mask(const plan::PartialPlan& plan, Syntax synta
   if (!has(Field::Kind::value) && (has(Field::Kind::unparsed) || has(Field::Kind::code)) &&
       !file.secrets.empty())
     return {};
-  // The search has seen a secret that no single field accounts for.
-  if (syntax == Syntax::json && file.secrets.empty()) return {};
   return file;
 }
 
@@ -73,6 +74,9 @@ std::string brokered_placeholder(const plan::PartialPlan& plan, std::string mark
 std::optional<Syntax> syntax_of(const policy::Policy& policy, const std::string& path) {
   const std::string name = sys::lower(sys::name_of(path));
   std::optional<Syntax> found;
+  for (const auto& pattern : policy.sections.get<agent_settings::AgentSettings>().documents) {
+    if (policy::PathPattern("/", pattern.value).matches(path, false)) found = Syntax::json;
+  }
   for (const auto& [pattern, syntax] : policy.sections.get<MaskSettings>().syntaxes) {
     if (policy::matches_name(pattern, name)) found = syntax;
   }
@@ -87,9 +91,8 @@ std::string spell_placeholder(Syntax syntax, const KeyFile& file, const SecretPa
                               const std::string& placeholder) {
   const Field& field = file.fields[part.field];
   if (field.kind == Field::Kind::unparsed) return "#" + placeholder;
-  const bool needs_quotes = (syntax == Syntax::hcl || syntax == Syntax::json) &&
-                            field.kind == Field::Kind::value && !field.is_quoted &&
-                            part.range == field.range;
+  const bool needs_quotes = syntax == Syntax::hcl && field.kind == Field::Kind::value &&
+                            !field.is_quoted && part.range == field.range;
   return needs_quotes ? '"' + placeholder + '"' : placeholder;
 }
 
@@ -97,6 +100,11 @@ std::optional<std::string> mask_text(const plan::PartialPlan& plan, Syntax synta
                                      const std::string& name, std::string_view text) {
   const auto file = parse_to_mask(plan, syntax, text);
   if (!file) return {};
+  if (syntax == Syntax::json) {
+    // The filter could miss a secret in what it cannot parse.
+    if (!host::parse_document(sys::lower(name), std::string(text)).is_object()) return {};
+    return agent_settings::SettingsFilter(plan).file(name, std::string(text));
+  }
   std::string copy;
   size_t done = 0;
   for (const SecretPart& part : file->secrets) {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "features/agent_settings/filter.h"
 #include "features/changes/hidden_files.h"
 #include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/git_dirs.h"
@@ -141,6 +142,17 @@ std::optional<RedactedSides> SecretRows::redact(const Row& row) const {
   const auto syntax = row.masked_syntax ? static_cast<secret_files::Syntax>(*row.masked_syntax)
                                         : secret_files::syntax_of(policy_, row.path);
   if (sides.before.find('\0') != std::string::npos) return nothing;
+  if (syntax == secret_files::Syntax::json && !row.masked_syntax) {
+    agent_settings::SettingsFilter filter(policy_);
+    sides.before = filter.file(row.path, sides.before).value_or("");
+    // What a command has put at a guarded path has to be reviewed, but for the user's old values.
+    std::map<std::string, std::string> secrets;
+    for (const auto& secret : filter.secrets())
+      secrets[secret.value] = agent_settings::kLeftOutMark;
+    if (!row.guarded) sides.after = filter.file(row.path, sides.after).value_or("");
+    replace_secrets(sides, secrets);
+    return sides;
+  }
   if (syntax) {
     mask_sides(sides, *syntax, secret_files::mask_name(selection_.project(), row.path),
                classifier_.matcher(), row.guarded);
