@@ -90,19 +90,9 @@ std::string without_tainted_programs(const std::string& real, const sys::Environ
 [[noreturn]] void refuse_program(const std::string& name, const std::string& tainted,
                                  const TaintSearch& taint, const HostPaths& paths) {
   const User& user = paths.user();
-  std::string fix = "keep that outside the project and every --write, and name it by its full path";
-  if (const std::string project = taint.known_project_around(tainted);
-      !project.empty() && !paths.is_writable(tainted)) {
-    fix = sys::format(
-        "jail has run in {}; keep that file elsewhere, or review the project and drop "
-        "its homes, drafts and undo records: rm -r {}",
-        user.show(project), sys::shell_quote(project_state(user, project)));
-  } else if (const std::string record = taint.earlier_grant_around(tainted);
-             !record.empty() && !paths.is_writable(tainted)) {
-    fix =
-        "it has changed since an earlier run was allowed to write there; check it, and then: rm " +
-        sys::shell_quote(record);
-  }
+  std::string fix = taint.way_to_clear(tainted);
+  if (fix.empty())
+    fix = "keep that outside the project and every --write, and name it by its full path";
   throw sys::Error(sys::format("{} is not run: it uses {}, which a jailed command could change",
                                name, user.show(tainted)),
                    fix);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "host/distrust.h"
 #include "host/document.h"
 #include "policy/pattern.h"
 #include "sys/append.h"
@@ -57,7 +58,8 @@ void collect_text(const std::string& text, const sys::Strings& key, const policy
   collect(document, key, origin, path, values);
 }
 
-/// The last part of `written` may be a pattern, as for a folder of drop-in files.
+}  // namespace
+
 sys::Strings files_named(const std::string& written, const HostPaths& paths) {
   const std::string pattern = sys::name_of(written);
   if (!policy::has_wildcard(pattern)) return {written};
@@ -69,8 +71,6 @@ sys::Strings files_named(const std::string& written, const HostPaths& paths) {
   }
   return files;
 }
-
-}  // namespace
 
 void allow_url(policy::Network& network, const policy::Sourced<std::string>& url) {
   std::optional<policy::Endpoint> endpoint;
@@ -115,7 +115,8 @@ Values read_setting(const policy::Setting& setting, const HostPaths& paths,
                  key.empty() ? setting.env : "", values);
   } else if (!setting.file.empty()) {
     for (const auto& file : files_named(setting.file, paths)) {
-      if (!paths.is_writable(paths.host_copy(file).real))
+      const sys::Resolved place = paths.host_copy(file);
+      if (place.exists() && !Distrust(paths).of(place))
         sys::append(values, values_in_file(file, setting.key, paths, parsed));
     }
   } else {

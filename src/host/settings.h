@@ -22,12 +22,15 @@ struct SettingValue {
 /// The files that have been parsed so far, by their real paths.
 using Documents = std::map<std::string, std::shared_ptr<const Json>>;
 
+/// The last part of `written` may be a pattern, as for a folder of drop-in files.
+sys::Strings files_named(const std::string& written, const HostPaths& paths);
+
 /// The values at `key` in a JSON or TOML file on the user's machine, even if a command could have
 /// written the file.
 std::vector<SettingValue> values_in_file(const std::string& written, const std::string& key,
                                          const HostPaths& paths, Documents* parsed = nullptr);
 
-/// The values that the user gave a setting outside the jail. A file that a command can write gives
+/// The values that the user gave a setting outside the jail. A file that any run could write gives
 /// none, or one run could tell the next where to send a key.
 std::vector<SettingValue> read_setting(const policy::Setting& setting, const HostPaths& paths,
                                        const sys::Strings& argv, Documents* parsed = nullptr);

@@ -12,6 +12,7 @@
 #include "sys/executable.h"
 #include "sys/faults.h"
 #include "sys/files.h"
+#include "sys/format.h"
 #include "sys/path.h"
 
 namespace jail::host {
@@ -83,6 +84,21 @@ std::string TaintSearch::earlier_grant_around(const std::string& real_path) cons
       return record;
   }
   return "";
+}
+
+std::string TaintSearch::way_to_clear(const std::string& real_path) const {
+  if (paths_.is_writable(real_path)) return "";
+  const User& user = paths_.user();
+  if (const std::string project = known_project_around(real_path); !project.empty()) {
+    return sys::format(
+        "jail has run in {}; keep that file elsewhere, or review the project and drop "
+        "its homes, drafts and undo records: rm -r {}",
+        user.show(project), sys::shell_quote(project_state(user, project)));
+  }
+  const std::string record = earlier_grant_around(real_path);
+  if (record.empty()) return "";
+  return "it has changed since an earlier run was allowed to write there; check it, and then: rm " +
+         sys::shell_quote(record);
 }
 
 std::string TaintSearch::in_path(const std::string& path) const {

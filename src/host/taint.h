@@ -1,6 +1,6 @@
 // Finds what a jailed command could have written among the things that decide what a program does
-// when it starts. Only host/exec uses it, in the supervisor. The command lines and variables are
-// the user's own; the files that they lead to are not trusted.
+// when it starts. host/exec and host/distrust use it, in the supervisor. The command lines and
+// variables are the user's own; the files that they lead to are not trusted.
 #pragma once
 
 #include <string>
@@ -39,6 +39,9 @@ class TaintSearch {
 
   /// The file that records such an earlier grant for `real_path`, or "".
   std::string earlier_grant_around(const std::string& real_path) const;
+
+  /// What the user can do about a path that only an earlier run could write. "" if this run can.
+  std::string way_to_clear(const std::string& real_path) const;
 
  private:
   std::string in_line(const std::string& line, const sys::Environment& environment);

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 
 #include "net/bytes.h"
 #include "sys/codec.h"
+#include "sys/faults.h"
 #include "sys/files.h"
 #include "sys/path.h"
 #include "sys/resolve.h"
@@ -35,20 +37,16 @@ std::vector<std::string_view> bodies_in(std::string_view pem) {
   return bodies;
 }
 
-/// Returns the certificates at `path` that are not in `known`, and adds them to it.
-std::string read_new(const std::string& path, std::set<std::string, std::less<>>& known) {
-  const sys::Resolved place = sys::resolve(path);
-  sys::Strings files = {place.real};
-  for (const auto& entry : sys::list_directory(AT_FDCWD, place.real)) {
-    files.push_back(sys::resolve(sys::join_path(place.real, entry.name)).real);
-  }
+std::string read_pem(const sys::Resolved& file) {
+  return sys::read_file_at(AT_FDCWD, file.real).value_or("");
+}
+
+/// Returns the certificates in `text` that are not in `known`, and adds them to it.
+std::string only_new(std::string_view text, std::set<std::string, std::less<>>& known) {
   std::string pem;
-  for (const auto& file : files) {
-    const std::string text = sys::read_file_at(AT_FDCWD, file).value_or("");
-    for (const auto body : bodies_in(text)) {
-      if (!known.emplace(body).second) continue;
-      pem.append(kBegin).append("\n").append(body).append("\n").append(kEnd).append("\n");
-    }
+  for (const auto body : bodies_in(text)) {
+    if (!known.emplace(body).second) continue;
+    pem.append(kBegin).append("\n").append(body).append("\n").append(kEnd).append("\n");
   }
   return pem;
 }
@@ -61,24 +59,54 @@ bool is_hashed_name(std::string_view name) {
 
 }  // namespace
 
-TrustedRoots::TrustedRoots(const sys::Strings& extra) {
-  std::set<std::string, std::less<>> known;
-  for (const char* bundle : kSystemBundles) {
-    if (system_.empty()) system_ = read_new(bundle, known);
+std::vector<sys::Resolved> certificate_files(const std::string& path) {
+  const sys::Resolved place = sys::resolve(path);
+  if (!place.is_directory()) return {place};
+  std::vector<sys::Resolved> files;
+  // By way of `path`, so that each has the links that lead to the folder too.
+  for (const auto& entry : sys::list_directory(AT_FDCWD, place.real))
+    files.push_back(sys::resolve(sys::join_path(path, entry.name)));
+  return files;
+}
+
+sys::Resolved system_bundle() {
+  for (const char* path : kSystemBundles) {
+    sys::Resolved bundle = sys::resolve(path);
+    const auto info = bundle.exists() ? sys::stat_at(AT_FDCWD, bundle.real) : std::nullopt;
+    if (info && info->st_size > 0 && sys::can_access(bundle.real, R_OK)) return bundle;
   }
+  return {};
+}
+
+TrustedRoots::TrustedRoots(const sys::Strings& extra, IsSafe is_safe)
+    : is_safe_(std::move(is_safe)) {
+  std::set<std::string, std::less<>> known;
+  const auto read = [&](const sys::Resolved& file) {
+    if (!file.exists()) return std::string();
+    // The file is judged after it is read, so that a change in between counts against it.
+    const std::string text = read_pem(file);
+    if (is_safe_(file)) safe_ += text + '\n';
+    return only_new(text, known);
+  };
+  system_ = read(system_bundle());
   // NODE_EXTRA_CA_CERTS gets only the extra ones, so that list must be complete even where the
   // system has them too.
   known.clear();
-  for (const auto& path : extra) extra_ += read_new(path, known);
+  for (const auto& path : extra) {
+    for (const sys::Resolved& file : certificate_files(path)) extra_ += read(file);
+  }
 }
 
 sys::Strings TrustedRoots::read_all() const {
-  std::string pem = extra_ + system_;
   std::set<std::string, std::less<>> known;
-  for (const auto body : bodies_in(pem)) known.emplace(body);
+  std::string pem = only_new(safe_, known);
   for (const auto& entry : sys::list_directory(AT_FDCWD, sys::resolve(kSystemFolder).real)) {
-    if (is_hashed_name(entry.name))
-      pem += read_new(sys::join_path(kSystemFolder, entry.name), known);
+    if (!is_hashed_name(entry.name)) continue;
+    const sys::Resolved file = sys::resolve(sys::join_path(kSystemFolder, entry.name));
+    const std::string text = read_pem(file);
+    const auto is_new = [&](std::string_view body) { return !known.contains(body); };
+    if (std::ranges::any_of(bodies_in(text), is_new) && is_safe_(file))
+      pem += only_new(text, known);
   }
   sys::Strings certificates;
   for (const auto body : bodies_in(pem)) {

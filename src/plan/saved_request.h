@@ -3,18 +3,24 @@
 // folder, which no command can write, and so is trusted.
 #pragma once
 
-#include "plan/request.h"
+#include "plan/plan.h"
 
 namespace jail::plan {
 
-/// A request's options and directory, for starting a fork the same way. Published ports are left
-/// out, as only one session can have them, and so are the values that --env sets.
-sys::Strings save_request(const Request& request);
+struct SavedRequest {
+  /// With the directory. Published ports are left out, as only one session can have them, and so
+  /// are the values that --env sets.
+  sys::Strings options;
+  sys::Strings argv;  ///< Without its secrets.
+};
+SavedRequest save_request(const PartialPlan& plan);
 
 struct RestoredRequest {
   Request request;
-  sys::Strings unset;  ///< The variables whose values were left out.
+  sys::Strings unset;         ///< The variables whose values were left out.
+  bool lacks_secret = false;  ///< One of the command's arguments could not be completed.
 };
-RestoredRequest restore_request(const sys::Strings& options);
+/// A secret that was a variable's value is taken from this process's variable of that name.
+RestoredRequest restore_request(const SavedRequest& saved);
 
 }  // namespace jail::plan

@@ -1,7 +1,6 @@
 #include "supervisor/supervisor.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -87,15 +86,13 @@ class Supervisor {
         signals_(relayed_signals()),
         owned_jail_(begin_building(launch.launcher, plan)),
         jail_(*owned_jail_),
-        control_socket_(launch.listing != nullptr ? launch.listing->open() : sys::Fd()),
+        control_socket_(launch.listing != nullptr ? launch.listing->open(plan) : sys::Fd()),
         egress_(loop_, plan.total.network,
                 plan.backend->can().own_network ? std::bind_front(&sandbox::Jail::socket, &jail_)
                                                 : net::SocketSource()),
         control_watch_(loop_, jail_.control().fd()) {}
 
   Outcome run(std::shared_ptr<const plan::Plan>& current, const plan::RunStates& states) {
-    // The supervisor holds secrets, which a core file or a debugger must not get.
-    sys::check(::prctl(PR_SET_DUMPABLE, 0), "close jail's memory");
     raise_descriptor_limit();
     for (const auto& state : states) {
       if (state) state->on_launch();

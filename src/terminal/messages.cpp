@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 
+#include "plan/redactor.h"
 #include "sys/environment.h"
 #include "sys/fd.h"
 #include "sys/format.h"
@@ -27,9 +28,12 @@ void print(const std::string& text) { std::fwrite(text.data(), 1, text.size(), s
 }  // namespace
 
 std::string compose(Tone tone, std::string_view text, const sys::Strings& details) {
-  std::string message = prefix(tone) + sys::printable(text) + "\n";
+  const auto safe = [](std::string_view line) {
+    return sys::printable(plan::Redactor::standard().sentence(std::string(line)));
+  };
+  std::string message = prefix(tone) + safe(text) + "\n";
   for (const auto& line : details) {
-    if (!line.empty()) message += "      " + sys::printable(line) + "\n";
+    if (!line.empty()) message += "      " + safe(line) + "\n";
   }
   return message;
 }

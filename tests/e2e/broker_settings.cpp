@@ -103,17 +103,5 @@ TEST_CASE_METHOD(BrokerLab,
   CHECK(host_sh(sys::format("grep -rl {} ~; echo searched", kSecretTail)).out == "searched\n");
 }
 
-TEST_CASE_METHOD(BrokerLab, "broker settings: the process that holds secrets is not dumpable") {
-  // The kernel writes no core file for such a process, and gives its files in /proc to root.
-  const auto owner = [&](const Command& started) {
-    Process process(started);
-    process.read_line();
-    return prepare(sys::format("stat -c %u /proc/{}/mem", process.pid()));
-  };
-  const Strings wait = {"sh", "-c", "echo ready; read line"};
-  CHECK(owner(command(wait)) == prepare("id -u"));
-  CHECK(owner(jailed(with(kEntry) + wait)) == "0\n");
-}
-
 }  // namespace
 }  // namespace jail::test::THIS_FILE

@@ -124,6 +124,14 @@ TEST_CASE_METHOD(BrokerLab, "strangers: the user's own keys, and ordinary reques
   }
 }
 
+TEST_CASE_METHOD(BrokerLab, "strangers: the keys in the user's .env pass, masked or shown") {
+  env.erase("TOKEN");
+  write(".env", sys::format("TOKEN={}\nOTHER_KEY={}\n", kSecret, kStranger));
+  const std::string script = ". ./.env\n" + kUse + R"(curl -s -H "$own" https://a.test/check)";
+  CHECK(inside(script, kProfile).out == "status-403.\naccepted\n");
+  CHECK(inside(script, "masks.show = ['OTHER_KEY']\n" + kProfile).out == "status-200.\naccepted\n");
+}
+
 TEST_CASE_METHOD(BrokerLab, "strangers: a token passes only if its host issued it to the user") {
   const Result run = inside(kTools + R"sh(
       issue() { curl -s -c /tmp/jar "$@" https://a.test/issue | member session_token; }

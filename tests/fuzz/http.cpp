@@ -1,6 +1,7 @@
 // HTTP as the proxy and the broker read it, and the masking of what comes back.
 #include "features/credentials/proxy/form.h"
 #include "features/credentials/proxy/oauth.h"
+#include "features/credentials/proxy/presented_keys.h"
 #include "features/credentials/proxy/sigv4.h"
 #include "features/credentials/proxy/websocket.h"
 #include "fuzz/playback.h"
@@ -136,6 +137,29 @@ bool masked_flow(std::string_view input) {
 const Target kMask("mask", masked_flow,
                    {"a "s + kSecret + kSecret, "sk%2F0123456789abcdef sk\\/0123456789abcdef",
                     "c2svMDEyMzQ1Njc4OWFiY2RlZg=="});
+
+/// Whatever else a request holds, the key in its own header is found.
+bool presented_keys(std::string_view input) {
+  const std::string text(input);
+  const proxy::HttpHead head{.fields = {{"Authorization", text},
+                                        {"Cookie", text},
+                                        {"Set-Cookie", text},
+                                        {"Location", text},
+                                        {"Sec-WebSocket-Protocol", text},
+                                        {"X-Api-Key", kSecret}}};
+  const policy::Request request{.query = "?" + text};
+  const auto keys = credentials::keys_in_head(head, request, {});
+  HOLDS(std::ranges::find(keys, kSecret, &credentials::FoundKey::value) != keys.end());
+  HOLDS(!credentials::is_generated_placeholder(text + kSecret));
+  HOLDS(!credentials::keys_in_response_head(head).empty());
+  const credentials::RequestFields fields(head, request, text);
+  return fields.is_grant || !credentials::tokens_in_answer(text).empty();
+}
+
+const Target kPresentedKeys("presented_keys", presented_keys,
+                            {"grant_type=authorization_code&code=1",
+                             R"({"a_token": "b", "c": [{}]})", "Basic YTpi",
+                             "AWS4-HMAC-SHA256 Credential=a/b", "bearer, a-key.b"});
 
 std::optional<std::string> masked_frames(const Pieces& pieces) {
   return attempt([&] {

@@ -110,7 +110,7 @@ const Target kAuditLog(
 /// Whatever a command has in its arguments, it makes one record, and the chain holds.
 bool audit_record(std::string_view input) {
   constexpr const char* kKey = "sk-0123456789";
-  audit::Redactor redactor;
+  audit::Redactor redactor(plan::Redactor::standard());
   redactor.add("KEY", kKey);
   const std::string cleaned = redactor.clean(std::string(input));
   HOLDS(!has(cleaned, kKey));

@@ -5,6 +5,7 @@
 #include "features/approvals/image_paste.h"
 #include "features/approvals/operations/saved_grants.h"
 #include "features/approvals/running.h"
+#include "plan/redactor.h"
 #include "policy/layers.h"
 
 namespace jail::approvals {
@@ -37,7 +38,8 @@ void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   plan::Rows& rows = explanation.under(plan::kServicesHeading);
   for (const auto& [command, origin] : plan.found<Approvals>().host_commands) {
     sys::Strings words;
-    for (const auto& word : command.command) words.push_back(sys::shell_quote(word));
+    for (const auto& word : plan::Redactor(plan).command(command.command))
+      words.push_back(sys::shell_quote(word));
     rows.push_back({"host_command",
                     sys::format("{}: {}{}", command.name, sys::join(words, " "),
                                 command.ask ? " (asks first)" : ""),

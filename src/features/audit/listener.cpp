@@ -70,7 +70,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
                                 .text("method", method)
                                 .text("path", log_.redactor_.clean(path))
                                 .flag("allowed", allowed)
-                                .text("rule", rule));
+                                .text("rule", log_.redactor_.clean_reason(rule)));
   }
 
   void placeholder(const policy::Endpoint& target, const std::string& credential,
@@ -79,7 +79,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
                                 .text("host", target.host.text())
                                 .number("port", target.port)
                                 .text("credential", credential)
-                                .text("reason", reason));
+                                .text("reason", log_.redactor_.clean_reason(reason)));
   }
 
   bool record_command() {

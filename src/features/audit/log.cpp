@@ -24,7 +24,7 @@ bool is_public(const policy::Sourced<policy::Variable>& entry) {
 }
 
 Redactor redactor_for(const plan::Plan& plan) {
-  Redactor redactor;
+  Redactor redactor{plan::Redactor(plan)};
   for (const auto& entry : plan.spec.environment) {
     if (!is_public(entry)) redactor.add(entry.value.name, entry.value.value);
   }

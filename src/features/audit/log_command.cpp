@@ -10,6 +10,7 @@
 #include "features/audit/html.h"
 #include "features/audit/service_log.h"
 #include "features/audit/store.h"
+#include "features/audit/stored_line.h"
 #include "plan/inside.h"
 #include "supervisor/session/record.h"
 #include "sys/files.h"
@@ -103,9 +104,10 @@ int show(Reader& reader, const Options& options) {
                       sys::value_of(environment, "NO_COLOR").empty() &&
                       sys::value_of(environment, "TERM") != "dumb";
   for (;;) {
-    while (const auto line = reader.next())
-      cli::print(options.json ? sys::printable(*line) + "\n"
-                              : line_for(Entry::parse(*line), colour));
+    while (const auto stored = reader.next()) {
+      const std::string line = without_secrets(*stored);
+      cli::print(options.json ? sys::printable(line) + "\n" : line_for(Entry::parse(line), colour));
+    }
     if (!options.follow || reader.integrity().state != Integrity::State::live) break;
     std::this_thread::sleep_for(kPause);
   }
@@ -137,7 +139,7 @@ int verify(Reader& reader, const Options& options) {
 
 int write_html(Reader& reader, const std::string& file) {
   std::vector<Entry> entries;
-  while (const auto line = reader.next()) entries.push_back(Entry::parse(*line));
+  while (const auto line = reader.next()) entries.push_back(Entry::parse(without_secrets(*line)));
   cli::OutputFile(file).write(html_timeline(entries, reader.integrity()), 0600);
   return 0;
 }
@@ -146,7 +148,7 @@ int list(const Options& options) {
   std::vector<sys::Strings> rows;
   sys::Strings objects;
   for (const auto& log : project_logs(host::User::current(), options.project)) {
-    const Entry start = Entry::parse(Reader(log.path).next().value_or(""));
+    const Entry start = Entry::parse(without_secrets(Reader(log.path).next().value_or("")));
     rows.push_back({log.session, local_time(start.time, "%F %T"), start.subject.substr(0, 80)});
     Fields fields;
     fields.text("session", log.session).text("path", log.path).text("command", start.subject);

@@ -56,7 +56,7 @@ void Redactor::add(const std::string& name, const std::string& value) {
   secrets_.insert(place, {value, "$" + name});
 }
 
-std::string Redactor::clean(std::string text) const {
+std::string Redactor::without_values_and_queries(std::string text) const {
   for (const auto& [value, replacement] : secrets_) {
     for (size_t at = text.find(value); at != kNowhere;
          at = text.find(value, at + replacement.size()))
@@ -65,9 +65,13 @@ std::string Redactor::clean(std::string text) const {
   return without_bare_queries(without_url_secrets(text));
 }
 
+std::string Redactor::clean(std::string text) const {
+  return patterns_.text(without_values_and_queries(std::move(text)));
+}
+
 sys::Strings Redactor::clean(sys::Strings words) const {
-  for (auto& word : words) word = clean(std::move(word));
-  return words;
+  for (auto& word : words) word = without_values_and_queries(std::move(word));
+  return patterns_.command(std::move(words));
 }
 
 bool names_a_secret(std::string_view name) {

@@ -6,19 +6,26 @@
 #include <string_view>
 #include <vector>
 
+#include "plan/redactor.h"
 #include "sys/text.h"
 
 namespace jail::audit {
 
 class Redactor {
  public:
+  Redactor() = default;
+  explicit Redactor(plan::Redactor patterns) : patterns_(std::move(patterns)) {}
+
   /// From now on `value` is replaced with $NAME. A short value is ignored, as it would match by
   /// chance.
   void add(const std::string& name, const std::string& value);
 
-  /// Replaces the known secrets, and the query and the user name and password of any URL.
+  /// Replaces the known values, what plan::Redactor recognises, and the query and the user name and
+  /// password of any URL.
   std::string clean(std::string text) const;
   sys::Strings clean(sys::Strings words) const;
+  /// For a reason that jail gives, which may quote a request's path.
+  std::string clean_reason(std::string text) const { return patterns_.sentence(std::move(text)); }
 
  private:
   struct Secret {
@@ -26,6 +33,9 @@ class Redactor {
     std::string replacement;
   };
 
+  std::string without_values_and_queries(std::string text) const;
+
+  plan::Redactor patterns_;
   std::vector<Secret> secrets_;  ///< Longest first.
 };
 

@@ -19,7 +19,7 @@ std::optional<host::Project> project_in(const undo::Archive& archive) {
 
 plan::Request request_like(const undo::Archive& archive, const undo::Launch& launch) {
   plan::Request request =
-      launch.options.empty() ? plan::Request() : plan::restore_request(launch.options).request;
+      launch.options.empty() ? plan::Request() : plan::restore_request({launch.options}).request;
   request.argv = launch.argv.empty() ? sys::Strings{"true"} : launch.argv;
   request.project = request.directory = archive.project().root.real;
   return request;

@@ -194,7 +194,8 @@ undo::Label label_of(const plan::PartialPlan& plan) {
 }
 
 undo::Launch launch_of(const plan::PartialPlan& plan) {
-  return {plan::save_request(plan.request), plan.request.argv};
+  auto [options, argv] = plan::save_request(plan);
+  return {std::move(options), std::move(argv)};
 }
 
 undo::ScanRules scan_rules_of(const plan::PartialPlan& plan) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/home/seed.h"
+#include "host/distrust.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -19,11 +20,13 @@ constexpr int kAdoptionRepeats = 240;
 
 bool can_use_host_login(const plan::Plan& plan, const OauthLogin& login) {
   if (login.file.empty()) return false;
-  const std::string file = plan.paths.host_copy(login.file).real;
+  const sys::Resolved host = plan.paths.host_copy(login.file);
+  const std::string& file = host.real;
   const auto shows = [&](const host::Grant& grant) {
     return sys::is_within(file, grant.path.real);
   };
-  return !plan.paths.is_writable(file) && std::ranges::none_of(plan.facts.grants, shows);
+  return !plan.paths.is_writable(file) && std::ranges::none_of(plan.facts.grants, shows) &&
+         !host::Distrust(plan.paths).of(host);
 }
 
 BrokeredLogin::BrokeredLogin(const supervisor::RunContext& context, const OauthLogin& login,
@@ -48,7 +51,9 @@ BrokeredLogin::BrokeredLogin(const supervisor::RunContext& context, const OauthL
 void BrokeredLogin::write_inside() {
   const plan::Plan& plan = context_.plan;
   const sys::Resolved host = plan.paths.host_copy(login_.file);
-  if (file_.path().empty() && host.exists()) {
+  // ignored_inputs() names a file that only another run could write.
+  const bool is_named = !plan.paths.is_writable(host.real) && host::Distrust(plan.paths).of(host);
+  if (file_.path().empty() && host.exists() && !is_named) {
     context_.print_notice(
         sys::format("the login in {} is not used, as this run can reach its folder",
                     plan.user.show(host.real)),

@@ -11,8 +11,8 @@
 
 namespace jail::credentials {
 
-/// Whether the user's login file lies outside everything that the jail sees. A token refresh
-/// replaces the file, which would detach a mount that hides it.
+/// Whether the user's login file lies outside everything that the jail sees or that any run could
+/// write. A token refresh replaces the file, which would detach a mount that hides it.
 bool can_use_host_login(const plan::Plan& plan, const OauthLogin& login);
 
 /// One [[oauth]] login during a run: placeholders in the private home, tokens for the proxy.

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "features/credentials/brokered_login.h"
+#include "features/credentials/ignored_inputs.h"
 #include "features/credentials/placeholders.h"
 #include "features/credentials/proxy/broker.h"
 #include "features/credentials/source.h"
+#include "host/distrust.h"
 #include "net/tls_authority.h"
 #include "net/trusted_roots.h"
 #include "sys/format.h"
@@ -36,6 +38,14 @@ void check_environment(const plan::Plan& plan, const std::string& value) {
   }
 }
 
+/// Whether the secret is from a file that a jailed command could have filled with a stranger's key.
+bool is_in_doubt(const plan::Plan& plan, const Credential& credential, const std::string& value) {
+  const auto source = std::ranges::find(credential.from, value, &SecretSource::found);
+  return source != credential.from.end() && !value.empty() && !source->file.empty() &&
+         !source->is_masked && credential.found_in.empty() &&
+         host::Distrust(plan.paths).of(plan.paths.host_copy(source->file));
+}
+
 Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& entry,
                    SecretReader& reader) {
   const auto& [credential, origin] = entry;
@@ -50,7 +60,8 @@ Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& en
   const SecretInfo info{.name = credential.env,
                         .placeholder = credential.signs() ? kAwsKeyId : credential.placeholder,
                         .scopes = credential.usage.scopes(),
-                        .signs = credential.signs() && !value.empty()};
+                        .signs = credential.signs() && !value.empty(),
+                        .in_doubt = is_in_doubt(plan, credential, value)};
   return {info, [secret = SecretValue{value, info.placeholder}] { return secret; }};
 }
 
@@ -72,7 +83,10 @@ class RunningBroker final : public RunningCredentials {
       names.insert(names.end(), rule.hosts.begin(), rule.hosts.end());
     }
     net::TlsAuthority authority(names);
-    net::TrustedRoots roots(settings.ca_files);
+    net::TrustedRoots roots(settings.ca_files, [distrust = host::Distrust(context.plan.paths),
+                                                &context](const sys::Resolved& file) {
+      return !distrust.of(file) && !context.current_plan->paths.is_tainted(file);
+    });
     const std::string added = authority.certificate() + roots.extra();
     const std::string all = added + roots.system();
     context.publish(kAddedAuthorities, added);
@@ -132,6 +146,8 @@ plan::Rows rows_of(const plan::Plan& plan) {
            origin.str()});
     }
   }
+  for (const auto& [what, why] : ignored_inputs(plan))
+    rows.push_back({"ignored", sys::format("{}: {}", what, why.what()), "jail"});
   for (const auto& [name, origin] : settings.expose)
     rows.push_back({"exposed", name, origin.str()});
   const KeyRules& rules = plan.settings<KeyRules>();
@@ -148,6 +164,8 @@ plan::Rows rows_of(const plan::Plan& plan) {
 }
 
 std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  for (const auto& [what, why] : ignored_inputs(context.plan))
+    context.print_notice(sys::format("ignoring {}: {}", what, why.what()), {why.fix()});
   if (!needs_broker(context.plan.found<Broker>(), context.plan.total.network)) return nullptr;
   auto part = std::make_unique<RunningBroker>(context);
   if (context.plan.request.verbosity == plan::Verbosity::verbose) {

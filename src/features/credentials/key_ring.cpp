@@ -5,6 +5,7 @@
 #include "features/agent_settings/filter.h"
 #include "features/audit/redactor.h"
 #include "features/credentials/settings.h"
+#include "features/secret_files/masked_copy.h"
 #include "sys/codec.h"
 
 namespace jail::credentials {
@@ -54,6 +55,10 @@ KeyRing::KeyRing(const plan::Plan& plan) {
   }
   for (const auto& url : model_gateways(plan)) add_own_within(url.value);
   for (const auto& key : plan.found<agent_settings::ArrivedKeys>().values) add_own(key);
+  if (!hosts_.hosts.empty()) {
+    for (const auto& shown : secret_files::masked_values(plan, /*shown=*/true))
+      add_own(shown.value);
+  }
   add_from_options(plan.request.argv);
 }
 

@@ -19,7 +19,7 @@ class KeyRing {
   using Asker = std::function<bool(const policy::Endpoint& target, const PresentedKey& key)>;
 
   /// Starts with the keys that the profiles accept, and those that the user has handed to the
-  /// command in its variables, its options or a gateway's URL.
+  /// command in its variables, its options, its settings or a masked file.
   explicit KeyRing(const plan::Plan& plan);
 
   /// The hosts that take only the user's keys.

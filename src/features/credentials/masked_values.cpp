@@ -47,8 +47,10 @@ policy::List<Credential> find_masked_credentials(const plan::PartialPlan& plan,
     // A shorter value would be replaced wherever it occurs by chance.
     if (value.value.size() < kMinMaskedSize) continue;
     for (auto& entry : entries) {
-      entry.value.from = {
-          {.file = plan.user.show(value.path), .key = value.key, .found = value.value}};
+      entry.value.from = {{.file = plan.user.show(value.path),
+                           .key = value.key,
+                           .found = value.value,
+                           .is_masked = true}};
       entry.value.placeholder = prefix + value.mark;
       masked.push_back(std::move(entry));
     }

@@ -22,6 +22,7 @@ struct SecretSource {
   std::string key;  ///< Its place in `file`, if that is a JSON or TOML document.
   sys::Strings command;
   std::string found;  ///< The secret in that variable or file, or the program's path. Never shown.
+  bool is_masked = false;  ///< A command's change to `file` is held until the user applies it.
 };
 
 /// Where a secret may be sent.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/credentials/aws.h"
+#include "host/distrust.h"
 #include "host/exec.h"
 #include "host/search_path.h"
 #include "host/settings.h"
@@ -15,7 +16,8 @@ namespace {
 
 std::string read_file(const SecretSource& source, const host::HostPaths& paths) {
   const sys::Resolved file = paths.host_copy(source.file);
-  if (const sys::Link* link = paths.planted_link(file)) {
+  if (const sys::Link* link =
+          file.links.empty() ? nullptr : host::Distrust(paths).planted_link(file)) {
     throw sys::Error(sys::format("{} is a link that a jailed command could have made", link->path),
                      sys::format("if you mean {}, name that", file.real));
   }

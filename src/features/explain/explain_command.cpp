@@ -7,6 +7,7 @@
 #include "cli/run_options.h"
 #include "features/explain/commands.h"
 #include "plan/explanation.h"
+#include "plan/redactor.h"
 #include "sys/format.h"
 
 namespace jail::explain {
@@ -16,7 +17,7 @@ cli::Json or_null(const std::string& text) { return text.empty() ? cli::Json() :
 
 void print_as_json(const plan::Plan& plan) {
   cli::Json document = {
-      {"command", plan.spec.argv},
+      {"command", plan::Redactor(plan).command(plan.spec.argv)},
       {"program", plan.spec.program},
       {"profiles", plan.policy.profiles},
       {"project", or_null(plan.paths.project())},
@@ -40,7 +41,8 @@ void print_as_json(const plan::Plan& plan) {
 void print_as_text(const plan::Plan& plan) {
   const host::User& user = plan.user;
   sys::Strings words;
-  for (const auto& word : plan.spec.argv) words.push_back(sys::shell_quote(word));
+  for (const auto& word : plan::Redactor(plan).command(plan.spec.argv))
+    words.push_back(sys::shell_quote(word));
   const std::string& store = plan.facts.home_store;
   std::string text =
       "Run\n" + cli::table({

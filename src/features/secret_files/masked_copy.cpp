@@ -123,7 +123,7 @@ std::optional<std::string> masked_copy(const plan::Plan& plan, const std::string
   return source ? mask_text(plan, source->syntax, source->name, source->text) : std::nullopt;
 }
 
-std::vector<MaskedValue> masked_values(const plan::PartialPlan& plan) {
+std::vector<MaskedValue> masked_values(const plan::PartialPlan& plan, bool shown) {
   std::vector<MaskedValue> values;
   if (plan.total.hidden_files.empty() || !plan.backend->can().mounts) return values;
   const host::HideRules hide(plan.total.filesystem, plan.paths);
@@ -140,7 +140,7 @@ std::vector<MaskedValue> masked_values(const plan::PartialPlan& plan) {
                               value.find("${") == std::string::npos &&
                               std::ranges::none_of(value, [](unsigned char c) { return c < ' '; });
       if (part.name == field.key && is_literal && !is_placeholder_text(value) &&
-          !is_shown(plan, source->name, field))
+          is_shown(plan, source->name, field) == shown)
         values.push_back(
             {source->real, source->syntax, field.key, value, mark_for(source->name, part.name)});
     }

@@ -45,8 +45,9 @@ struct MaskedValue {
   std::string mark;
 };
 
-/// Those of the files in `plan.total.hidden_files`, the nearest to the root first.
-std::vector<MaskedValue> masked_values(const plan::PartialPlan& plan);
+/// Those of the files in `plan.total.hidden_files`, the nearest to the root first. With
+/// `shown`, the values that the user has shown instead.
+std::vector<MaskedValue> masked_values(const plan::PartialPlan& plan, bool shown = false);
 
 /// The feature's `complete`: the copies of the files in `plan.total.hidden_files`.
 plan::Additions add_masked_copies(const plan::Plan& plan);

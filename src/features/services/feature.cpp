@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "features/services/service_jail.h"
 #include "features/services/services.h"
+#include "plan/redactor.h"
 #include "sys/append.h"
 
 namespace jail::services {
@@ -27,7 +28,8 @@ void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   plan::Rows& rows = explanation.under(plan::kServicesHeading);
   for (const auto& [service, origin] : plan.found<ServiceList>()) {
     sys::Strings words;
-    for (const auto& word : service.command) words.push_back(sys::shell_quote(word));
+    for (const auto& word : plan::Redactor(plan).command(service.command))
+      words.push_back(sys::shell_quote(word));
     rows.push_back({"service",
                     sys::format("{}: {}{}", service.name, sys::join(words, " "),
                                 service.has_own_jail() ? " (in a jail of its own)" : ""),

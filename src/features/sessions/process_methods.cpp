@@ -156,8 +156,14 @@ void enter(supervisor::Call& call) {
                  {"gid", ids.gid}};
 }
 
+/// For `jail fork`, since the session's record has them without their secrets.
+void give_arguments(supervisor::Call& call) {
+  call.result = {{"argv", call.session.context.plan.request.argv}};
+}
+
 constexpr supervisor::Method kProcessMethods[] = {
     {"status", "", status},
+    {"arguments", "", give_arguments},
     {"signal", "signal group", signal},
     {"pause", "", pause},
     {"resume", "", resume},

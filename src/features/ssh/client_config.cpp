@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/ssh/host_names.h"
+#include "host/distrust.h"
 #include "host/search_path.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -46,7 +47,8 @@ sys::Strings words_of(std::string_view line) {
 }  // namespace
 
 std::string HostFiles::read(const sys::Resolved& path) const {
-  if (!path.exists() || paths.planted_link(path) != nullptr) return "";
+  if (!path.exists()) return "";
+  if (!path.links.empty() && host::Distrust(paths).planted_link(path) != nullptr) return "";
   if (hide.reason(path.real, false) != nullptr) return "";
   return sys::read_settings_file(path.real);
 }

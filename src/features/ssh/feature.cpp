@@ -4,6 +4,7 @@
 #include "features/ssh/agent_proxy.h"
 #include "features/ssh/client.h"
 #include "features/ssh/settings.h"
+#include "host/distrust.h"
 #include "supervisor/run_context.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -30,11 +31,13 @@ constexpr std::pair<const char*, const char*> kSigningSettings[] = {
 class KnownHostsFiles {
  public:
   explicit KnownHostsFiles(const host::HostPaths& paths) {
+    const host::Distrust distrust(paths);
     for (const char* name : kKnownHosts) {
       const sys::Resolved file = paths.resolve(name);
       if (!file.exists()) continue;
-      if (paths.is_tainted(file)) {
+      if (const auto why = distrust.of(file)) {
         distrusted_ = name;
+        fix_ = why->fix();
       } else {
         text_ += sys::read_file(file.real).value_or("") + "\n";
       }
@@ -50,7 +53,7 @@ class KnownHostsFiles {
     if (!distrusted_.empty()) {
       origin.fail(sys::format("{} cannot vouch for {}, as a jailed command could write that file",
                               distrusted_, host.str()),
-                  "keep it outside the project and every --write");
+                  fix_);
     }
     origin.fail(sys::format("{} has no valid key in ~/.ssh/known_hosts, so the ssh agent could not "
                             "recognise it",
@@ -63,6 +66,7 @@ class KnownHostsFiles {
  private:
   std::string text_;
   std::string distrusted_;
+  std::string fix_;
 };
 
 /// The path of the host's agent, which has answered a connection.
@@ -72,10 +76,9 @@ std::string find_host_agent(const plan::Plan& plan) {
   if (path.empty())
     throw sys::Error("[ssh] needs an ssh agent on the host, and SSH_AUTH_SOCK is not set", fix);
   path = sys::join_path(plan.request.current_directory(), path);
-  if (plan.paths.is_tainted(sys::resolve(path))) {
+  if (const auto why = host::Distrust(plan.paths).of(sys::resolve(path)))
     throw sys::Error(sys::format("the ssh agent's socket {} is in the command's reach", path),
-                     "keep it outside the project and every --write");
-  }
+                     why->fix());
   try {
     connect_to_agent(path);
   } catch (const sys::Error& error) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "sandbox/identity.h"
@@ -67,6 +68,8 @@ class NamespaceJail final : public Jail {
 
 NamespaceJail::NamespaceJail(const Inheritance& inherited) : Jail(true), inherited_(inherited) {
   const auto [control, sockets] = open_channels();
+  // Only root could write the id maps of a child that is not dumpable. No secret has been read yet.
+  ::prctl(PR_SET_DUMPABLE, 1);
   try {
     pid_ = static_cast<pid_t>(
         sys::check(::syscall(SYS_clone, kNamespaces | SIGCHLD, 0, 0, 0, 0), "make namespaces"));
@@ -74,6 +77,7 @@ NamespaceJail::NamespaceJail(const Inheritance& inherited) : Jail(true), inherit
   } catch (const sys::Error& error) {
     clone_failure_ = error;
   }
+  sys::check(::prctl(PR_SET_DUMPABLE, 0), "close jail's memory");
 }
 
 void NamespaceJail::build(const plan::LaunchSpec& spec) try {

@@ -1,6 +1,7 @@
 #include "sandbox/namespaces/init.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
@@ -57,6 +58,10 @@ sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitC
   // The slowest namespace to make, so it is made while the supervisor reads the profiles.
   sys::check(::unshare(CLONE_NEWNET), "make a network namespace");
   for (const auto& kind : kFirstSockets) send_socket(sockets, kind);
+  // The order comes once the id maps are written, and holds the values of the command's variables.
+  pollfd order_sent{.fd = control.fd(), .events = POLLIN};
+  sys::retry([&] { return ::poll(&order_sent, 1, -1); });
+  ::prctl(PR_SET_DUMPABLE, 0);
   spec = await_order<order::Build>(control).spec;
   assume_ids(spec);
 

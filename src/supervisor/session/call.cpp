@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/wait.h>
 
+#include "plan/redactor.h"
 #include "sys/format.h"
 
 namespace jail::supervisor {
@@ -68,7 +69,8 @@ Json describe_record(const Record& record) {
   Json described = {{"id", record.id},
                     {"name", or_null(record.name)},
                     {"project", or_null(record.project)},
-                    {"command", record.argv},
+                    // An earlier version of jail stored them whole.
+                    {"command", plan::Redactor::standard().command(record.argv)},
                     {"detached", record.detached},
                     {"started", time_of(record.started)}};
   if (!record.status) return described;

@@ -100,6 +100,18 @@ sys::Task<bool> serve_request(Session& session, net::Socket& socket, std::string
   co_return false;
 }
 
+/// How many pid namespaces the process has a pid in, or 0. A process that has a pid in this one's,
+/// and is no deeper, shares it. /proc/PID/ns is closed if the process is not dumpable.
+size_t pid_namespace_depth(const std::string& pid) try {
+  for (const auto& line :
+       sys::split(sys::read_file("/proc/" + pid + "/status").value_or(""), '\n')) {
+    if (line.starts_with("NSpid:")) return sys::split(line, '\t').size() - 1;
+  }
+  return 0;
+} catch (const sys::Error&) {
+  return 0;
+}
+
 }  // namespace
 
 bool is_owner(int listener, int client) {
@@ -111,8 +123,8 @@ bool is_owner(int listener, int client) {
   if (const uint64_t own = network_of(listener); own != 0 && own == network_of(client)) return true;
   // A shell under a VPN may have its own network namespace too, but unlike a jail it shares this
   // process's pid namespace.
-  const std::string theirs = sys::read_link(AT_FDCWD, sys::format("/proc/{}/ns/pid", peer.pid));
-  return !theirs.empty() && theirs == sys::read_link(AT_FDCWD, "/proc/self/ns/pid");
+  const size_t depth = pid_namespace_depth(std::to_string(peer.pid));
+  return depth != 0 && depth == pid_namespace_depth("self");
 }
 
 sys::Task<> serve_control(Session& session, sys::Fd client) {

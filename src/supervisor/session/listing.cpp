@@ -23,11 +23,7 @@ bool reach_socket(int socket, int folder, const std::string& name, bool bind) {
 Listing::Listing(const plan::PartialPlan& plan, bool detached)
     : user_(plan.user),
       id_(plan.session),
-      record_{.name = plan.request.name,
-              .project = plan.paths.project(),
-              .argv = plan.request.argv,
-              .options = plan::save_request(plan.request),
-              .detached = detached},
+      record_{.name = plan.request.name, .project = plan.paths.project(), .detached = detached},
       kept_(is_wanted()) {
   // Create the state folder now, since the jail can hide it only if it exists.
   try {
@@ -59,8 +55,11 @@ void Listing::write_record() {
   sys::write_all(file_.get(), record_.opening(), "the session's record");
 }
 
-sys::Fd Listing::open() try {
+sys::Fd Listing::open(const plan::Plan& plan) try {
   if (!folder_) return {};
+  plan::SavedRequest saved = plan::save_request(plan);
+  record_.argv = std::move(saved.argv);
+  record_.options = std::move(saved.options);
   record_.id = id_;
   record_.started = Record::now();
   const std::string& name = record_.name;

@@ -23,7 +23,7 @@ class Listing {
 
   /// Returns the control socket, or nothing if the run goes unlisted.
   /// Throws if the name is taken.
-  sys::Fd open();
+  sys::Fd open(const plan::Plan& plan);
   const Record& record() const { return record_; }
 
   /// Makes the entry outlast the run.

@@ -23,8 +23,8 @@ struct Record {
   std::string id;
   std::string name;
   std::string project;
-  sys::Strings argv;
-  sys::Strings options;  ///< As save_request() gives them.
+  sys::Strings argv;  ///< As save_request() gives them, and so are the options.
+  sys::Strings options;
   bool detached = false;
   int64_t started = 0;  ///< In microseconds since 1970, as is the next.
   int64_t ended = 0;

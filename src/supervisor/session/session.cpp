@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "plan/redactor.h"
 #include "supervisor/session/control.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -84,7 +85,8 @@ void Session::save_screen() try {
   if (!display_ || listing_ == nullptr || !listing_->is_wanted()) return;
   for (const auto& [suffix, since] : {std::pair(kScreenSuffix, terminal::Excerpt::kScreenOnly),
                                       std::pair(kScrollbackSuffix, uint64_t{0})}) {
-    const std::string text = display_->screen().text({.since = since});
+    const std::string text =
+        plan::Redactor(context.plan).sentence(display_->screen().text({.since = since}));
     if (!text.empty()) sys::write_all(listing_->create(suffix).get(), text, "the last screen");
   }
 } catch (const sys::Error& error) {

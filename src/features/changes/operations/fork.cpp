@@ -23,7 +23,12 @@ plan::Request request_for(const Source& source, plan::Request typed, Observer& o
     if (policy::is_profile_path(profile))
       profile = sys::join_path(typed.current_directory(), profile);
   }
-  auto [request, unset] = source.restore_request();
+  auto [request, unset, lacks_secret] = source.restore_request();
+  if (lacks_secret && typed.argv.empty()) {
+    throw sys::Error("jail keeps no secret from a command line, and this one had one: " +
+                         sys::join(request.argv, " "),
+                     "give the command again, after --");
+  }
   request.profiles.insert(request.profiles.end(), typed.profiles.begin(), typed.profiles.end());
   request.options.insert(request.options.end(), typed.options.begin(), typed.options.end());
   request.options.push_back(policy::option_item("filesystem.project", "jail fork", "draft"));

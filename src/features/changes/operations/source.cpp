@@ -35,7 +35,10 @@ Source::Source(const Selection& selection, const std::string& word) : selection_
     throw sys::Error(sys::format("{} is no session that ran a command", word));
   if (!found || found->state != supervisor::Record::State::live) return;
   supervisor::Client client(registry, *found);
-  if (client.is_suspended() || client.call("status", {}).value("state", "") == "paused") return;
+  if (client.is_suspended()) return;
+  if (plan::restore_request({launch_.options, launch_.argv}).lacks_secret)
+    live_argv_ = client.call("arguments", {}).value("argv", sys::Strings());
+  if (client.call("status", {}).value("state", "") == "paused") return;
   client.call("pause", {}, std::nullopt);  // Given up, it could happen later and never be undone.
   paused_.emplace(std::move(client));
 }
@@ -49,8 +52,11 @@ Source::~Source() {
 }
 
 plan::RestoredRequest Source::restore_request() const {
-  plan::RestoredRequest restored = plan::restore_request(launch_.options);
-  restored.request.argv = launch_.argv;
+  plan::RestoredRequest restored = plan::restore_request({launch_.options, launch_.argv});
+  if (!live_argv_.empty()) {
+    restored.request.argv = live_argv_;
+    restored.lacks_secret = false;
+  }
   restored.request.project = selection_.project();
   // The project's root serves if the directory is gone.
   std::string& directory = restored.request.directory;

@@ -33,6 +33,7 @@ class Source {
   const Selection& selection_;
   std::vector<Work> picked_;
   undo::Launch launch_;
+  sys::Strings live_argv_;  ///< From the running session, if the stored ones lack a secret.
   std::string own_home_;
   std::string start_;
   std::optional<supervisor::Client> paused_;

@@ -5,6 +5,7 @@
 #include "cli/parser.h"
 #include "features/sessions/commands/commands.h"
 #include "features/sessions/operations/list_sessions.h"
+#include "plan/redactor.h"
 #include "supervisor/session/call.h"
 #include "sys/format.h"
 
@@ -31,7 +32,8 @@ std::string age_of(const supervisor::Record& record) {
 
 sys::Strings row_of(const host::User& user, const supervisor::Record& record, cli::Json& entry) {
   sys::Strings words;
-  for (const auto& word : record.argv) words.push_back(sys::shell_quote(word));
+  for (const auto& word : plan::Redactor::standard().command(record.argv))
+    words.push_back(sys::shell_quote(word));
   std::string command = sys::join(words, " ");
   if (command.size() > kMaxCommandSize) command = command.substr(0, kMaxCommandSize - 3) + "...";
   std::string state = entry["state"];

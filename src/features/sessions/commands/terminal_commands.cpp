@@ -9,6 +9,7 @@
 #include "cli/target.h"
 #include "features/sessions/commands/commands.h"
 #include "features/sessions/text_pattern.h"
+#include "plan/redactor.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -27,8 +28,8 @@ constexpr std::chrono::seconds kTimePerKey{4};
 /// What a session that has ended left on its screen.
 std::string last_text(cli::Target& target, bool scrollback) {
   target.found.await_end();
-  return target.registry.read(
-      target.found, scrollback ? supervisor::kScrollbackSuffix : supervisor::kScreenSuffix);
+  return plan::Redactor::standard().sentence(target.registry.read(
+      target.found, scrollback ? supervisor::kScrollbackSuffix : supervisor::kScreenSuffix));
 }
 
 std::string with_styles_only(std::string_view text) {
