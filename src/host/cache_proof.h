@@ -18,7 +18,7 @@ constexpr const char* kVenvMarker = "pyvenv.cfg";
 /// It proves the kPackagesFolder beside it.
 constexpr const char* kPackageMarker = "package.json";
 constexpr std::string_view kPackagesFolder = "/node_modules";
-constexpr std::array kMarkerNames = {kCacheTag, kVenvMarker, kPackageMarker};
+inline constexpr std::array<const char*, 3> kMarkerNames = {kCacheTag, kVenvMarker, kPackageMarker};
 /// Listed in place of a marker's name, for a folder that the search for secrets has to enter
 /// whatever it is called and whatever proves it.
 constexpr const char* kAlwaysSearched = "searched";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -100,7 +101,9 @@ class TrackedNotes {
     lock_byte(locks_, name_, 0, F_OFD_SETLKW, F_WRLCK);
     file_ = flags == O_CREAT ? sys::open_at(store, name_, O_RDWR | O_CREAT, 0600)
                              : sys::try_open(store, name_, O_RDWR);
-    const ssize_t size = file_ ? ::pread(file_.get(), &header_, sizeof header_, 0) : 0;
+    std::array<char, sizeof header_> bytes{};
+    const ssize_t size = file_ ? ::pread(file_.get(), bytes.data(), bytes.size(), 0) : 0;
+    if (size > 0) header_ = std::bit_cast<TrackedHeader>(bytes);
     exists_ = size != 0;
     if (exists_ && (size != sizeof header_ || header_.format != kTrackedFormat))
       header_ = {.is_leased = 1};
