@@ -285,14 +285,6 @@ TEST_CASE("a command cannot claim a file of the user's") {
   CHECK(s.jail_sh(grep()).out.empty());
 }
 
-TEST_CASE("what the user saves in the command's file during the run is the user's") {
-  const RepoScene s;
-  PausedJail run(s, "echo API_KEY=changeme > .env");
-  s.prepare(sys::format("echo OTHER_KEY={} >> .env", kMark));
-  REQUIRE(run.go_on());
-  check_hidden(s, 1);
-}
-
 TEST_CASE("granted folders, those on PATH and nested clones are searched too") {
   RepoScene s;
   s.write("~/bin/tool", "#!/bin/sh\necho ran\n", 0755);

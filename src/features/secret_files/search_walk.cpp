@@ -253,7 +253,7 @@ class Walker {
         0)
       return fail_to_search(visit, nullptr);
     if (!S_ISDIR(info.st_mode)) return;
-    const bool is_closed = ::geteuid() != 0 && (info.st_mode & S_IXUSR) == 0;
+    const bool is_closed = uid_ != 0 && (info.st_mode & S_IXUSR) == 0;
     if (is_closed || visit.path.size() > kMaxFolderPathBytes) {
       errno = is_closed ? EACCES : ENAMETOOLONG;
       return fail_to_search(visit, &info);
@@ -279,7 +279,7 @@ class Walker {
     sys::throw_if_fault("search", visit.path);
     if (error == ENOENT || error == ENOTDIR || error == ELOOP) return;
     // The owner can give itself the right to enter.
-    if (error == EACCES && (info == nullptr || info->st_uid != ::geteuid()) &&
+    if (error == EACCES && (info == nullptr || info->st_uid != uid_) &&
         !sys::can_access(visit.path, X_OK))
       return;
     visit.harvest.unsearchable.push_back(visit.path);
@@ -427,6 +427,7 @@ class Walker {
   sys::Fd top_;
   SkipRules skip_;
   ListingCache cache_;
+  uid_t uid_ = ::geteuid();
   int64_t started_ = 0;
   std::set<std::string> elsewhere_;  ///< Folders that are searched by themselves, or never shown.
 
