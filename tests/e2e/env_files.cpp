@@ -323,6 +323,22 @@ TEST_CASE(
   CHECK_THAT(s.kept(), !has("/"));
 }
 
+TEST_CASE("a file that the user has made or saved during a run can be edited too") {
+  const EnvScene s;
+  const std::string name = GENERATE(".env", ".env.local");
+  PausedJail run(
+      s, "true",
+      sys::format("for _ in $(seq 600); do grep -qs SAVED_KEY=jail {0} && break; sleep 0.1; done; "
+                  "echo NEW=1 >> {0}; cat {0}",
+                  name),
+      s.options());
+  s.prepare("echo SAVED_KEY=hush > ~/new; mv ~/new " + name);
+  CHECK_THAT(run.go_on().out, has("NEW=1") && !has(kMark));
+  CHECK(s.apply(name));
+  CHECK(s.read(name) == "SAVED_KEY=hush\nNEW=1\n");
+  CHECK_THAT(s.kept(), !has("/"));
+}
+
 TEST_CASE("an edit of a masked file can be discarded by itself") {
   const Mode mode = GENERATE(Mode::monitor, Mode::draft);
   const EnvScene s(mode);

@@ -167,10 +167,12 @@ class ValueRestorer {
     // In a script, `echo KEY=…` is no assignment.
     const bool is_in_new_code = !is_as_given(field) && (with_code_.contains(&statement_of(field)) ||
                                                         (field.key.empty() && is_code(field)));
-    if (field.key != own.key || field.kind != own.kind || is_in_new_code) return;
+    const Field& first = *given->second.field;
+    if (field.key != first.key || field.kind != first.kind || is_in_new_code) return;
 
-    const std::string_view placeholder = given->second.field->range.in(edit_.before);
-    if (real->second.range == own.range && field.range.in(edit_.after) == placeholder) {
+    const std::string_view placeholder = first.range.in(edit_.before);
+    if (real->second.range == own.range && field.kind == own.kind &&
+        field.range.in(edit_.after) == placeholder) {
       const bool leaves_comment = field.is_commented && value.find('\n') != std::string::npos;
       if (leaves_comment) refuse(own.key);
       splices_.push_back({with_quotes(field), std::string(with_quotes(own).in(host_text_))});

@@ -103,7 +103,7 @@ class KeyParser {
                             ends_line(name_end + 1) && is_name(slice(at + 1, name_end));
     if (is_section) return name_end + 1;
     const size_t end = has(at, "-----BEGIN") ? skip_unquoted(at) : line_end(at);
-    return end == kNone ? kNone : unparsed(begin, end);
+    return end == kNone ? kNone : unparsed(begin, line_end(end));
   }
 
   /// A line that is all comment, which may be an assignment that was commented out.
