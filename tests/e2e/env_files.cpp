@@ -287,7 +287,7 @@ TEST_CASE("what the user saves during a run is masked, and is not lost to the co
   PausedJail run(
       s, "echo NEW=1 >> .env; sed -i 's/^API_KEY=.*/API_KEY=mine/' .env",
       "for _ in $(seq 600); do grep -q 5000 .env && grep -q NEW .env && break; sleep 0.1; done; "
-      "echo LAST=1 >> .env; cat .env",
+      "grep -q NEW .env && echo LAST=1 >> .env; cat .env",
       s.options());
   s.prepare(
       GENERATE("sed -i 's/hush-one/hush-rotated/; s/3000/5000/' .env",
@@ -385,6 +385,13 @@ TEST_CASE("undo and apply do not replace, or store, a file that has become hidde
   CHECK_THAT(s.patch(), !has(kMark));
   if (mode == Mode::draft) CHECK(s.jail({"discard", "--yes", "--", "api/.env"}));
   CHECK_THAT(s.kept(), !has("/"));
+}
+
+TEST_CASE("many edits of a masked file take one mount") {
+  const EnvScene s;
+  CHECK(s.edit("for n in 1 2 3; do echo A=$n >> .env; sed -i s/A=/B=/ .env; done; "
+               "grep -c '/[.]env ' /proc/self/mountinfo")
+            .out == "2\n");
 }
 
 TEST_CASE("an edit of a masked file outlasts a kill") {

@@ -1,5 +1,6 @@
 #include "features/changes/protection.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <sys/stat.h>
@@ -13,6 +14,7 @@
 #include "features/secret_files/settings.h"
 #include "sandbox/monitor/areas.h"
 #include "sys/append.h"
+#include "sys/files.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -69,7 +71,12 @@ void Protection::make_guard() {
         [this](const std::string& source, const std::string& path) {
           context_->jail.mount_file(source, roots_.in_jail(path));
         },
-        [this](const std::string& path) { context_->jail.unmount_file(roots_.in_jail(path)); }};
+        [this](const std::string& path) { context_->jail.unmount_file(roots_.in_jail(path)); },
+        [this](const std::string& source, const std::string& path) {
+          const auto own = sys::stat_at(AT_FDCWD, source);
+          const auto shown = sys::stat_at(context_->jail.root(), roots_.in_jail(path).substr(1));
+          return !own || !shown || (own->st_ino == shown->st_ino && own->st_dev == shown->st_dev);
+        }};
   }
   guard_.emplace(*plan_, std::move(mounter), [this](auto& path, bool was_missing, auto& change) {
     undo_point_ ? undo_point_->replace(path, was_missing, change) : change();

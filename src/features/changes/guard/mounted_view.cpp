@@ -192,27 +192,32 @@ class MountedView : public View {
       run_.editor().overwrite(copy, shown.text, shown.mode | S_IRUSR);
     }
     run_.save(shadow);
-    if (!point.is_mounted() || !point.is_unchanged(shadow.path)) mount_copy(shadow, point);
+    if (is_new) point = MountPoint::at(shadow.path);
+    mount_copy(shadow);
   }
 
-  void mount_copy(const Shadow& shadow, MountPoint& point) {
-    point = MountPoint::at(shadow.path);
-    if (point.exists()) point.mount(mounter_, run_.path_of(shadow.copy));
-    point.note_state();
+  /// When the user replaces the file, a new mask may get on top of the copy.
+  void mount_copy(const Shadow& shadow) {
+    const std::string copy = run_.path_of(shadow.copy);
+    MountPoint point = MountPoint::at(shadow.path);
+    if (point.exists() && !mounter_.shows(copy, shadow.path)) point.mount(mounter_, copy);
   }
 
   /// The command sees the user's new lines beside its own, unless they conflict.
   bool follow_masked(Shadow& shadow) {
     const auto known = points_.find(shadow.id);
-    if (!mounter_.mount || known == points_.end() || known->second.is_unchanged(shadow.path))
+    if (!mounter_.mount || known == points_.end()) return true;
+    if (known->second.is_unchanged(shadow.path)) {
+      mount_copy(shadow);
       return true;
+    }
+    known->second = MountPoint::at(shadow.path);  // First, so that a later change shows.
     const Version host = original(shadow.path);
     const Version before = run_.store().load(shadow.before);
     const Version own = run_.version_of(shadow);
     // An editor empties the file, or moves it away, before it writes the new text.
-    if (host.text.empty() && !before.text.empty()) return true;
-    if (host.same_as(before)) {
-      mount_copy(shadow, known->second);
+    if (host.same_as(before) || host.text.empty()) {
+      mount_copy(shadow);
       return true;
     }
     const auto merged = host.is_text() && own.is_text()

@@ -58,6 +58,8 @@ using Recorder = std::function<void(const std::string& path, bool was_missing,
 struct Mounter {
   std::function<void(const std::string& source, const std::string& path)> mount;
   std::function<void(const std::string& path)> unmount;
+  /// False if the jail shows another file than `source` at `path`.
+  std::function<bool(const std::string& source, const std::string& path)> shows;
 };
 
 /// The configuration files of the project's repository and of its submodules.
