@@ -1,6 +1,7 @@
 #include "support/agent_scene.h"
 #include "support/catch.h"
 #include "sys/format.h"
+#include "sys/hash.h"
 
 namespace jail::test::THIS_FILE {
 
@@ -38,6 +39,8 @@ TEST_CASE("codex's subcommands and options survive the profile's arguments") {
   CHECK(s.jail({"codex", "login", "status"}));
   CHECK(!s.exists("~/.codex/auth.json"));
 
+  // That key was typed inside.
+  CHECK(s.jail({"allow", "--save", "--key", sys::sha256_hex(kAgentKey)}));
   const MockModel model = s.model("echo $((6 * 7))");
   for (const Strings& options : {Strings{"--dangerously-bypass-approvals-and-sandbox"},
                                  Strings{"-s", "danger-full-access", "-c", "model='mine'"}}) {

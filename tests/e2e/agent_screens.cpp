@@ -2,6 +2,7 @@
 #include "support/agent_screen.h"
 #include "support/catch.h"
 #include "sys/format.h"
+#include "sys/hash.h"
 
 namespace jail::test::THIS_FILE {
 namespace {
@@ -57,6 +58,7 @@ TEST_CASE("codex's screen starts, resizes, suspends and quits, with no daemon") 
           sys::format("features.daemon_auto_start = true\nprojects.'{}'.trust_level = 'trusted'",
                       s.project));
   REQUIRE(s.jail({"codex", "login", "--with-api-key"}, kAgentKey));
+  REQUIRE(s.jail({"allow", "--save", "--key", sys::sha256_hex(kAgentKey)}));
   use_screen(s, {"codex"}, "default · ");
   // The daemon would have copied itself here.
   CHECK_THAT(s.jail_sh("ls ~/.codex", {"-p", "codex"}).out, has("sessions") && !has("packages"));

@@ -13,13 +13,13 @@ constexpr const char* kCheck = R"(curl -s -H "Authorization: Bearer $TOKEN" http
 
 TEST_CASE_METHOD(BrokerLab, "broker: a secret from any source works, and cannot be found inside") {
   const std::string from = GENERATE(
-      "", "from.env = 'OTHER'", "from.file = 'token.txt'",
+      "", "from.env = 'OTHER'", "from.file = 'acme.txt'",
       "from = { file = 'keys.json', key = 'acme.key' }", "from.command = ['~/bin/print']",
       "from = [{ env = 'UNSET' }, { command = ['false'] }, { command = ['~/bin/print'] }]");
   CAPTURE(from);
   if (!from.empty()) env.erase("TOKEN");
   if (from.find("OTHER") != std::string::npos) env["OTHER"] = kSecret;
-  if (from.find("txt") != std::string::npos) write("token.txt", kSecret + std::string("\n"));
+  if (from.find("txt") != std::string::npos) write("acme.txt", kSecret + std::string("\n"));
   if (from.find("json") != std::string::npos)
     write("keys.json", sys::format(R"({{"acme": {{"key": "{}"}}}})", kSecret));
   write("~/bin/print", sys::format("#!/bin/sh\necho {}; echo a note", kSecret), 0755);
@@ -30,10 +30,10 @@ TEST_CASE_METHOD(BrokerLab, "broker: a secret from any source works, and cannot 
 }
 
 TEST_CASE_METHOD(BrokerLab, "broker: the search does find a secret that is let in") {
-  write("token.txt", kSecret);
+  write("acme.txt", kSecret);
   const Result run = inside(kCheck + search_for(kSecret), "env.expose = ['TOKEN']\n" + kEntry);
   CHECK_THAT(run.out, has("accepted") && has("FOUND in the environment") && has("/environ") &&
-                          has("token.txt"));
+                          has("acme.txt"));
 }
 
 TEST_CASE_METHOD(BrokerLab, "broker: a secret gets in under no other name, and is never shown") {
