@@ -98,14 +98,14 @@ TEST_CASE("a mount beneath a read-only grant is read-only too") {
 TEST_CASE("hide beats read and write, and only unhide lifts it") {
   const Scene s;
   for (const char* file :
-       {"~/g/open", "~/g/key", "~/g/dir/key", "a/b/c/d/e/f/x.tfstate", "secrets/a", "secrets/b"}) {
+       {"~/g/open", "~/g/key", "~/g/dir/key", "a/b/c/d/e/f/x.sqlite", "secrets/a", "secrets/b"}) {
     s.write(file, std::string(file) + " ");
   }
   const std::string all =
-      "cat ~/g/open ~/g/key ~/g/dir/key a/b/c/d/e/f/x.tfstate secrets/a secrets/b";
-  const Strings hide = {"--hide",  "~/g/k*",    "--hide", s.path("~/g/dir"),
-                        "--hide",  "*.tfstate", "--hide", "secrets/",
-                        "--write", "~/g",       "--read", "~/g/dir/key"};
+      "cat ~/g/open ~/g/key ~/g/dir/key a/b/c/d/e/f/x.sqlite secrets/a secrets/b";
+  const Strings hide = {"--hide",  "~/g/k*",   "--hide", s.path("~/g/dir"),
+                        "--hide",  "*.sqlite", "--hide", "secrets/",
+                        "--write", "~/g",      "--read", "~/g/dir/key"};
   CHECK(sys::split(s.jail_sh(all, {"--write", "~/g"}).out, ' ').size() == 6);
   CHECK(s.jail_sh(all, hide).out == "~/g/open ");
   CHECK(s.jail_sh(all, hide + Strings{"--unhide", "secrets/b", "--unhide", "~/g/key"}).out ==

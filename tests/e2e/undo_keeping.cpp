@@ -21,20 +21,20 @@ Strings recorded_with(const Scene& s, const std::string& settings) {
 
 TEST_CASE("a run that writes nothing stores nothing, and reads no file of the project") {
   const RepoScene s;
-  s.prepare("mkdir -p deep/er; echo x > deep/er/unread; git worktree add -q ../side");
+  s.prepare("mkdir -p deep/er; echo x > deep/er/unread.c; git worktree add -q ../side");
   CHECK(s.jail_sh("cat file; git status", kRecorded));
   CHECK(s.host_sh(sys::format("cd ../side; {} --snapshot git status", kJail)));
   CHECK(s.prepare("find ~/.local/state/jail -path '*/snapshots/*' -type f -size +0").empty());
 
   const sys::Fd watch(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-  REQUIRE(::inotify_add_watch(watch.get(), s.path("deep/er/unread").c_str(), IN_OPEN) >= 0);
+  REQUIRE(::inotify_add_watch(watch.get(), s.path("deep/er/unread.c").c_str(), IN_OPEN) >= 0);
   const auto was_opened = [&] {
     inotify_event event{};
     return ::read(watch.get(), &event, sizeof event) > 0;
   };
   CHECK_THAT(s.jail_sh("echo two > file", kRecorded).err, has("1 file changed"));
   CHECK_FALSE(was_opened());
-  CHECK(s.jail_sh("cat deep/er/unread", kRecorded));
+  CHECK(s.jail_sh("cat deep/er/unread.c", kRecorded));
   CHECK(was_opened());
 }
 
