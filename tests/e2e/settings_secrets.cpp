@@ -127,7 +127,8 @@ const std::vector<Habits> kHabits = {
          tools: {exec: {args: ['--port', '8123']}}})"},
       {"~/.openclaw/workspace/TOOLS.md", "The tracker takes @TOKEN\n"}},
      {{"OPENCLAW_GATEWAY_TOKEN", "@SHORT"}, {"OPENCLAW_GATEWAY_PASSWORD", "@SHORT"}}},
-    {"goose", {{"~/.config/goose/config.yaml", R"(
+    {"goose",
+     {{"~/.config/goose/config.yaml", R"(
 OPENAI_API_KEY: @SHORT  # from the console
 extensions:
   db:
@@ -146,7 +147,9 @@ extensions:
     uri: https://mcp.test/s/@LONG/mcp
     headers:
       Authorization: Bearer @SHORT
-)"}}},
+)"},
+      {"~/.config/goose/recipes/old-mac.yaml", "envs:\r  WHATEVER: @SHORT\r"},
+      {"~/.config/goose/recipes/tabs.yaml", "a:\n  envs:\n\tWHATEVER: @SHORT\n"}}},
     {"aider",
      {{"~/.aider.model.settings.yml",
        "- name: own\n  extra_params:\n    api_key: @SHORT\n    mode: readonly\n    port: 8123\n"}},

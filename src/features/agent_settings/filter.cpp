@@ -17,6 +17,7 @@ constexpr size_t kMaxRecorded = 1000;
 constexpr size_t kMaxLabelSize = 300;
 /// A document with more secrets than this is printed anew.
 constexpr size_t kMaxEditsInPlace = 200;
+constexpr size_t kMaxReparses = 16;
 
 enum class Format { document, yaml, pairs, script, prose };
 
@@ -221,6 +222,13 @@ std::string SettingsFilter::filter_document_text(const std::string& name, const 
   if (unread.size() > kMaxEditsInPlace) return printed;
   std::erase_if(
       unread, [&](const Span& span) { return printed.find(span.in(edited)) != std::string::npos; });
+  if (unread.size() > kMaxReparses) return printed;
+  // A value that is printed in another spelling has been judged already.
+  std::erase_if(unread, [&](const Span& span) {
+    std::string without = edited;
+    without.replace(span.begin, span.end - span.begin, kLeftOutMark);
+    return host::parse_document(name, without) != parsed;
+  });
   edited = replace(edited, unread, whole);
   return host::parse_document(name, edited) == parsed ? edited : printed;
 }

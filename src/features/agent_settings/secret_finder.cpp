@@ -284,14 +284,14 @@ Spans SecretFinder::in_pairs(std::string_view text) const {
       ++at;
       continue;
     }
-    const std::string_view value =
-        is_among(rest.front(), "\"'") ? unquoted(rest) : bare_value(rest);
     // A list within a list is read from its start, and not by recursion.
     if (place_of(pair->name, "") == Place::variable) {
       at = static_cast<size_t>(rest.data() - text.data());
       if (is_among(text[at], "\"'")) ++at;
       continue;
     }
+    const std::string_view value =
+        is_among(rest.front(), "\"'") ? unquoted(rest) : bare_value(rest);
     const bool is_command = place_of("", pair->name) == Place::command;
     if (value.empty()) {
       ++at;
@@ -321,9 +321,11 @@ Spans SecretFinder::in_yaml(std::string_view text) const {
   };
   std::vector<Key> above;
   std::string_view option;
-  Spans spans = in_text(text, Place::setting);
+  // YAML forbids tabs in an indent, and with them the keys above a value cannot be told.
+  const bool has_tabs = holds(text, "\n\t") || holds(text, "\r\t") || holds(text, " \t");
+  Spans spans = has_tabs ? in_pairs(text) : in_text(text, Place::setting);
   for_each_run(
-      text, [](char c) { return c != '\n'; },
+      text, [](char c) { return c != '\n' && c != '\r'; },
       [&](const Span& run) {
         const std::string_view line = run.in(text);
         const size_t indent = line.find_first_not_of(" \t\r");
@@ -353,7 +355,8 @@ Spans SecretFinder::in_yaml(std::string_view text) const {
             rest.starts_with('"') || rest.starts_with('\'') ? unquoted(rest) : bare_value(rest);
         const std::string_view before = std::exchange(option, is_key ? "" : value);
         if (value.empty() || is_among(rest.front(), "|>#*")) return;
-        if (is_among(rest.front(), "{[")) return add_within(spans, in_pairs(rest), rest, text);
+        if (is_among(rest.front(), "{[") || above.empty())
+          return add_within(spans, in_pairs(rest), rest, text);
         const Place place = place_of(name_above(2), name_above(1));
         const bool is_argument = !is_key && before.starts_with('-') && !value.starts_with('-');
         add_within(spans, in_value(is_argument ? before : name_above(1), value, place), value,
