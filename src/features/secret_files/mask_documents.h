@@ -8,7 +8,7 @@
 
 namespace jail::secret_files {
 
-/// restore_values() for Syntax::json. A string with a placeholder becomes the string that
+/// restore_values() for Syntax::document. A string with a placeholder becomes the string that
 /// `host` has under the same keys, and after the same option. Throws sys::Error if there is none.
 std::string restore_document(const MaskedEdit& edit, const std::string& host);
 

@@ -267,12 +267,12 @@ class ValueRestorer {
 }  // namespace
 
 std::string restore_values(const MaskedEdit& edit, const std::string& host) {
-  if (edit.syntax == Syntax::json) return restore_document(edit, host);
+  if (edit.syntax == Syntax::document) return restore_document(edit, host);
   return ValueRestorer(edit, host).run();
 }
 
 sys::Strings dropped_keys(const MaskedEdit& edit) {
-  if (edit.syntax == Syntax::json &&
+  if (edit.syntax == Syntax::document &&
       count_placeholders(edit.after) < count_placeholders(edit.before))
     return {"a secret"};
   const ParsedFile before = parse_keys(edit.syntax, edit.before);

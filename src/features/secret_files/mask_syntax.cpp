@@ -324,7 +324,7 @@ class KeyParser {
 }  // namespace
 
 ParsedFile parse_keys(Syntax syntax, std::string_view text) {
-  return syntax == Syntax::json ? ParsedFile() : KeyParser(syntax, text).run();
+  return syntax == Syntax::document ? ParsedFile() : KeyParser(syntax, text).run();
 }
 
 size_t count_alternations(std::string_view word) {

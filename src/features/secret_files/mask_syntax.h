@@ -16,7 +16,7 @@ enum class Syntax : uint8_t {
   ini,     ///< .npmrc.
   hcl,     ///< Terraform's *.tfvars.
   /// An agent's JSON or TOML settings. agent_settings/filter.h masks them, and they have no fields.
-  json,
+  document,
 };
 
 struct TextRange {

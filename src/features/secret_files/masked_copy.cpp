@@ -75,7 +75,7 @@ std::optional<Syntax> syntax_of(const policy::Policy& policy, const std::string&
   const std::string name = sys::lower(sys::name_of(path));
   std::optional<Syntax> found;
   for (const auto& pattern : policy.sections.get<agent_settings::AgentSettings>().documents) {
-    if (policy::PathPattern("/", pattern.value).matches(path, false)) found = Syntax::json;
+    if (policy::PathPattern("/", pattern.value).matches(path, false)) found = Syntax::document;
   }
   for (const auto& [pattern, syntax] : policy.sections.get<MaskSettings>().syntaxes) {
     if (policy::matches_name(pattern, name)) found = syntax;
@@ -100,7 +100,7 @@ std::optional<std::string> mask_text(const plan::PartialPlan& plan, Syntax synta
                                      const std::string& name, std::string_view text) {
   const auto file = parse_to_mask(plan, syntax, text);
   if (!file) return {};
-  if (syntax == Syntax::json) {
+  if (syntax == Syntax::document) {
     // The filter could miss a secret in what it cannot parse.
     if (!host::parse_document(sys::lower(name), std::string(text)).is_object()) return {};
     return agent_settings::SettingsFilter(plan).file(name, std::string(text));

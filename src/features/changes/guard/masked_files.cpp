@@ -124,7 +124,7 @@ std::optional<std::string> merge_masked(const Masking& masking, const std::strin
     return id.first.starts_with(' ') && !their_statements.texts.contains(id);
   };
   // The lines of a document, or a script's commands, have no keys, and their order matters.
-  if (syntax == secret_files::Syntax::json ||
+  if (syntax == secret_files::Syntax::document ||
       (syntax == secret_files::Syntax::shell &&
        std::ranges::any_of(old_statements.order, is_changed_code))) {
     auto by_lines = undo::merge_text(base, ours, theirs);

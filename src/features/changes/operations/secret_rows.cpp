@@ -142,7 +142,7 @@ std::optional<RedactedSides> SecretRows::redact(const Row& row) const {
   const auto syntax = row.masked_syntax ? static_cast<secret_files::Syntax>(*row.masked_syntax)
                                         : secret_files::syntax_of(policy_, row.path);
   if (sides.before.find('\0') != std::string::npos) return nothing;
-  if (syntax == secret_files::Syntax::json && !row.masked_syntax) {
+  if (syntax == secret_files::Syntax::document && !row.masked_syntax) {
     agent_settings::SettingsFilter filter(policy_);
     sides.before = filter.file(row.path, sides.before).value_or("");
     // What a command has put at a guarded path has to be reviewed, but for the user's old values.
