@@ -63,7 +63,7 @@ foreach(source IN LISTS unit)
 endforeach()
 # These spend their time in other makers' programs or in the proxy, which do the same for any user.
 # agent_turns and other files on the same features run as both.
-set(user_only "/(agent_(gateway|logins|settings|screens)|broker_(aws|rules|strangers|tls|trust)|env_(files|work)|guard_agents|monitor_(cpython|races)|toolchain_(managers|registries)|undo_faults|faults_(kill|load)|properties|redaction|secret_search|settings_secrets|threat_model)\\.cpp$")
+set(user_only "/(agent_(gateway|logins|secrets|settings|screens)|broker_(aws|rules|strangers|tls|trust)|env_(files|work)|guard_agents|monitor_(cpython|races)|toolchain_(managers|registries)|undo_faults|faults_(kill|load)|properties|redaction|secret_search|settings_secrets|threat_model)\\.cpp$")
 foreach(source IN LISTS e2e)
   jail_add_test(user ${source} user)
   if(NOT source MATCHES "${user_only}")

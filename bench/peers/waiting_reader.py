@@ -1,4 +1,4 @@
-"""Tries to read each version of .env that is saved until its input ends, and prints how many it got.
+"""Tries to read each saved version of .env until its input ends, and prints how many it got.
 
 usage: waiting_reader.py spin|saved|any
   spin   opens .env in a loop

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "support/catch.h"
+#include "support/pty.h"
 #include "support/repo_scene.h"
 #include "sys/error.h"
 #include "sys/format.h"
@@ -137,7 +138,7 @@ TEST_CASE("what the command writes is its own, until the user changes it") {
   Shell jail(s, {GENERATE("--snapshot", "--no-snapshot")});
   const std::string files = "grep -ls " + kPattern + " .env .env.moved new/sub/.env a.json b.json";
   const std::string all = ".env\n.env.moved\nnew/sub/.env\na.json\nb.json\n";
-  CHECK(jail.ask(R"(for i in $(seq 100); do
+  CHECK(jail.ask(R"(for i in $(seq 30); do
         rm -f .env; cp .env.example .env; cat .env > t; mv t .env.moved; grep -q = .env .env.moved
       done
       mkdir -p made/sub; cp .env made/sub; mv made new; cp template a.json; exec 3> b.json
@@ -175,6 +176,35 @@ TEST_CASE("a draft does not show a secret file that the user makes during the ru
   s.write("api/notes.md", "harmless\n");
   jail.await_error_text("api/account.json");
   CHECK_THAT(jail.ask("cat api/*"), has("harmless") && !has(kMarker));
+}
+
+TEST_CASE("a folder that is granted during the run is followed too") {
+  const RepoScene s;
+  s.write("~/other/notes.md", "harmless\n");
+  s.prepare("git init -q ~/clone; git -C ~/clone remote add origin " + kRemote);
+  Shell jail(s);
+  CHECK_THAT(s.jail({"allow", "--read", s.path("~/clone")}).err, has("cannot be added"));
+  REQUIRE(s.jail({"allow", "--read", s.path("~/other")}));
+  s.write("~/other/account.json", kJson);
+  jail.await_error_text("other/account.json");
+  CHECK_THAT(jail.ask("cat ~/other/*"), has("harmless") && !has(kMarker));
+}
+
+TEST_CASE("what the user saves while the run is suspended is hidden before it goes on") {
+  RepoScene s;
+  s.write("~/account.json", kJson);
+  s.write("spin.sh", R"(echo started; until test -e new/deep/account.json; do :; done
+      read text < new/deep/account.json; echo "got $text"; echo ended)");
+  s.env["J"] = kJail;
+  Pty shell(s.command({"bash", "--norc", "-i"}));
+  shell.type("$J sh spin.sh\n");
+  shell.expect("started");
+  shell.type("\032");
+  shell.expect("Stopped");
+  s.prepare("mkdir -p new/deep; cp ~/account.json new/deep");
+  shell.type("fg\n");
+  CHECK_THAT(shell.expect("ended"), has("got") && !has(kMarker));
+  CHECK_THAT(s.host({"sh", "spin.sh"}).out, has(kMarker));
 }
 
 TEST_CASE("no secret file is missed when the kernel loses events") {

@@ -11,7 +11,20 @@ void Authors::catch_up() {
   announcements_.read([this](const sandbox::monitor::Write& write) { take(write); });
 }
 
-sys::Strings Authors::paths() const {
+void Authors::claim(const std::string& path) {
+  // Testing each name as it comes would take time from the command's writes.
+  constexpr size_t kMaxUntested = 20'000;
+  if (files_.size() > 2 * tested_count_ + kMaxUntested) prune();
+  files_[path] = {};
+}
+
+void Authors::prune() {
+  std::erase_if(files_, [this](const auto& file) { return !matters_(file.first); });
+  tested_count_ = files_.size();
+}
+
+sys::Strings Authors::paths() {
+  prune();
   sys::Strings paths;
   for (const auto& file : files_) paths.push_back(file.first);
   return paths;
@@ -23,13 +36,11 @@ void Authors::take(const sandbox::monitor::Write& write) {
   const bool renames = write.kind == Kind::rename || write.kind == Kind::exchange;
   if (renames || write.kind == Kind::mkdir) folders_.insert(write.path);
   // The guard writes this for the command, before the new folder is watched.
-  if (write.kind == Kind::mkdir && write.path.ends_with("/.git") &&
-      matters_(write.path + "/config"))
-    claim(write.path + "/config");
+  if (write.kind == Kind::mkdir && write.path.ends_with("/.git")) claim(write.path + "/config");
   if (write.kind == Kind::unlink) files_.erase(write.path);
   if (write.kind == Kind::mkdir || write.kind == Kind::unlink) return;
-  if (matters_(write.path)) claim(write.path);
-  if (write.kind == Kind::exchange && matters_(write.source)) claim(write.source);
+  claim(write.path);
+  if (write.kind == Kind::exchange) claim(write.source);
   if (write.kind == Kind::rename) files_.erase(write.source);
   if (renames) move_folder(write.source, write.path);
 }
@@ -57,7 +68,7 @@ bool Authors::is_commands_folder(const std::string& path) const {
 bool Authors::is_commands_file(const std::string& path, int file, const struct stat& info) {
   if (is_being_written(path)) return true;
   const auto known = files_.find(path);
-  if (known == files_.end()) return false;
+  if (known == files_.end() || !matters_(path)) return false;
   Left& left = known->second;
   const bool is_same_file = left.inode == 0 || left.inode == info.st_ino;
   if (is_same_file && !left.is_closed) {

@@ -26,7 +26,7 @@ class Authors {
   /// True if there have been any since the last call.
   bool take_news() { return std::exchange(has_news_, false); }
   /// The files that may be the command's.
-  sys::Strings paths() const;
+  sys::Strings paths();
 
   /// True if the command has written the file at `path`, and nobody has changed it since. `file` is
   /// that file, open for reading if it can be, and `info` its state before the last catch_up().
@@ -34,7 +34,9 @@ class Authors {
   /// once the command has been seen to close the file.
   bool is_commands_file(const std::string& path, int file, const struct stat& info);
   /// For a file that the guard has written for the command.
-  void claim(const std::string& path) { files_[path] = {}; }
+  void claim(const std::string& path);
+  /// For a file that has turned out to be the user's.
+  void forget(const std::string& path) { files_.erase(path); }
 
   /// True if the command has made or renamed this folder since the last forget_folders().
   bool is_commands_folder(const std::string& path) const;
@@ -50,6 +52,7 @@ class Authors {
   };
 
   void take(const sandbox::monitor::Write& write);
+  void prune();
   void move_folder(const std::string& from, const std::string& to);
   bool is_being_written(const std::string& path) const;
 
@@ -57,6 +60,7 @@ class Authors {
   sandbox::monitor::Announcements announcements_;
   std::map<std::string, Left> files_;
   std::set<std::string> folders_;
+  size_t tested_count_ = 0;
   bool has_news_ = false;
 };
 

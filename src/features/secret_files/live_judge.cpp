@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "features/audit/log.h"
@@ -365,6 +366,7 @@ void LiveJudge::ignore_in_git(const std::string& path) {
 
 void LiveJudge::record(const std::string& path, const std::string& why) {
   hidden_.insert(path);
+  authors_.forget(path);
   ignore_in_git(path);
   const std::string name = mask_name(plan_.paths.project(), path);
   audit::record(context_, audit::Event("hidden").text("path", name).text("reason", why));

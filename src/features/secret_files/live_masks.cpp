@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "sys/files.h"
 #include "sys/hash.h"
 #include "sys/mounts.h"
