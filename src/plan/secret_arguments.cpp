@@ -83,6 +83,8 @@ class PositionReader {
   static std::pair<size_t, size_t> extent(std::string_view text, size_t begin, size_t end,
                                           char quote, bool to_end) {
     if (const char own = skip_quotes(text.substr(0, end), begin); own != '\0') quote = own;
+    // Searching for the end of a value that stays would make the time quadratic.
+    if (!could_be_secret(text.substr(begin, kMaxOptionSize))) return {begin, begin};
     if (quote != '\0') return {begin, std::min(text.find(quote, begin), text.size())};
     if (to_end) return {begin, std::min(text.find_first_of("\"'\n", begin + 1), text.size())};
     return {begin, std::min(text.substr(0, end).find_first_of("\"';&)", begin), end)};
