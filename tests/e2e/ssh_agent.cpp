@@ -11,7 +11,10 @@ class AgentScene : public Scene {
   /// Options for a jail whose [ssh] table is `table`. The network allows other.test too.
   Strings with(const std::string& table) const {
     const char* network = "[network]\nallow = ['other.test:2222']\nallow_private = ['*.test']\n";
-    return {"-p", write("~/ssh.toml", network + ("[ssh]\n" + table))};
+    // The keys that these tests use inside.
+    return {"--unhide", "host-identity",
+            "--unhide", "extra",
+            "-p",       write("~/ssh.toml", network + ("[ssh]\n" + table))};
   }
 
   /// `ssh WORDS`, trusting any server, so that only the agent can be what refuses.
