@@ -204,6 +204,11 @@ std::string SettingsFilter::filter_document_text(const std::string& name, const 
   Walk walk{.source = whole.source};
   filter_value(parsed, "", "", "", walk);
 
+  // What cannot be parsed is neither equal nor unequal to a document, so only == will do.
+  const auto is_same = [&](const std::string& other) {
+    return host::parse_document(name, other) == parsed;
+  };
+
   // The order of keys can decide which rule wins, so the text is edited in place if that can be
   // shown to give the same document.
   std::string edited = text;
@@ -213,7 +218,7 @@ std::string SettingsFilter::filter_document_text(const std::string& name, const 
       edited = sys::replace_all(edited, '\'' + before + '\'', '\'' + after + '\'');
     }
   }
-  if (host::parse_document(name, edited) != parsed) return host::print_document(name, parsed);
+  if (!is_same(edited)) return host::print_document(name, parsed);
 
   // What is left lies in a comment, or under a key that a later one repeats.
   const std::string printed = host::print_document(name, parsed);
@@ -227,10 +232,10 @@ std::string SettingsFilter::filter_document_text(const std::string& name, const 
   std::erase_if(unread, [&](const Span& span) {
     std::string without = edited;
     without.replace(span.begin, span.end - span.begin, kLeftOutMark);
-    return host::parse_document(name, without) != parsed;
+    return !is_same(without);
   });
   edited = replace(edited, unread, whole);
-  return host::parse_document(name, edited) == parsed ? edited : printed;
+  return is_same(edited) ? edited : printed;
 }
 
 std::optional<std::string> SettingsFilter::file(const std::string& path, const std::string& text) {
