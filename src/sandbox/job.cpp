@@ -70,7 +70,9 @@ void Job::start(bool foreground) {
   // The child does this too, so the order in which they run does not matter.
   ::setpgid(pid_, pid_);
   // Drop init's copies of the streams, so that a pipe closes when the command closes it.
-  for (int fd = 0; fd < 3; ++fd) replace_with_null(fd);
+  // An open for writing would wait for the write monitor, whose death only init can notice.
+  const sys::Fd null = sys::own(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null");
+  for (int fd = 0; fd < 3; ++fd) ::dup2(null.get(), fd);
 }
 
 void Job::become_command(bool foreground) const {

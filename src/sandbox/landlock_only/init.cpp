@@ -41,17 +41,20 @@ sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& in
 }  // namespace
 
 void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
-                            const InitChannel& control, const SocketChannel::Peer& sockets) try {
+                            const InitChannel& control, const SocketChannel::Peer& sockets) {
+  // It must outlast the report of a failure: the monitor is init's parent, and its exit kills init.
   monitor::Process monitor;
-  sys::Fd terminal = set_up_landlock_only(spec, inherited, control, monitor);
-  const int status = serve(spec, inherited, std::move(terminal), control, sockets, monitor,
-                           install_landlock_only_filter);
-  // Without a pid namespace, it is the reaper that kills the remaining processes.
-  control.send(report::Exited{status});
-  ::_exit(0);
-} catch (const std::exception& error) {
-  report_failure(control, error);
-  ::_exit(1);
+  try {
+    sys::Fd terminal = set_up_landlock_only(spec, inherited, control, monitor);
+    const int status = serve(spec, inherited, std::move(terminal), control, sockets, monitor,
+                             install_landlock_only_filter);
+    // Without a pid namespace, it is the reaper that kills the remaining processes.
+    control.send(report::Exited{status});
+    ::_exit(0);
+  } catch (const std::exception& error) {
+    report_failure(control, error);
+    ::_exit(1);
+  }
 }
 
 }  // namespace jail::sandbox

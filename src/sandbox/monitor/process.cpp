@@ -80,6 +80,7 @@ void look_after(pid_t init) {
   serve_calls(spec, listener->get(), inbox, areas);
 } catch (const std::exception& error) {
   from_init.send(to_failure(error));
+  if (init != 0) look_after(init);  // An exit would kill init before it has reported this.
   ::_exit(1);
 }
 
