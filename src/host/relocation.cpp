@@ -15,7 +15,8 @@ Relocation::Relocation(const User& user, const std::string& project, sys::String
     moves_.emplace_back(stored_roots[0], project);
 
   // A linked work tree's repository can be renamed by itself.
-  const Project today{.root = {project}, .repository = repository_of(project)};
+  Project today{.root = {project}};
+  today.repository = repository_of(project);
   const std::string main = today.identity();
   if (main == project) return;
   const std::string& common_dir = today.repository->common_dir;

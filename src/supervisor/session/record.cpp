@@ -113,7 +113,8 @@ Registry::Registry(const host::User& user)
 
 std::optional<Found> Registry::by_id(const std::string& id) const {
   if (!is_id(id) || !folder_) return {};
-  Found found{{.id = id}, sys::try_open(folder(), id, O_RDONLY)};
+  Found found{{.id = id}};
+  found.file = sys::try_open(folder(), id, O_RDONLY);
   if (!found.file || !found.refresh()) return {};
   return found;
 }

@@ -39,8 +39,8 @@ void choose_keeper(const host::User& user, const std::string& state, const std::
 SharedStore SharedStore::of_project(const host::User& user, const std::string& root) {
   const std::string state = host::project_state(user, root);
   if (keeper_name(state).empty()) {
-    const host::Project project{
-        .root = {root}, .repository = root.empty() ? std::nullopt : host::repository_of(root)};
+    host::Project project{.root = {root}};
+    if (!root.empty()) project.repository = host::repository_of(root);
     const std::string main = host::project_state(user, project.identity());
     choose_keeper(user, main, main);
     choose_keeper(user, state, keeper_of(main));
