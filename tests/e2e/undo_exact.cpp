@@ -191,9 +191,10 @@ TEST_CASE("undo covers --write folders, also of a draft and of a run without a p
   s.write("~/notes/note", "old\n");
   s.write("~/single", "old\n");
   Strings options = {"--snapshot", "--write", s.path("~/notes"), "--write", s.path("~/single")};
-  SECTION("in a project") {}
-  SECTION("in a draft") { options.push_back("--draft"); }
-  SECTION("without a project") { s.project = s.home; }
+  const std::string where = GENERATE("project", "draft", "no project");
+  CAPTURE(where);
+  if (where == "draft") options.push_back("--draft");
+  if (where == "no project") s.project = s.home;
   REQUIRE(s.jail_sh("echo new | tee ~/notes/note ~/notes/added ~/single", options));
   CHECK(s.read("~/single") == "new\n");
   CHECK(s.jail({"undo", "--yes"}));
