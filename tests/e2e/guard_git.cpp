@@ -93,7 +93,7 @@ TEST_CASE("a new work tree has its tracked guarded files and links, and is clean
   const Result run = s.jail_sh(
       "git worktree add -q .claude/worktrees/x && git -C .claude/worktrees/x status --porcelain");
   CHECK(run);
-  CHECK(run.out + run.err == "");
+  CHECK((run.out + run.err).empty());
   CHECK(s.prepare("cd .claude/worktrees/x; git status --porcelain; cat .claude/settings.json "
                   ".claude/skills/a") == "{}\na\n");
   CHECK_THAT(s.jail_sh("echo planted > .claude/worktrees/x/.agents/skills/a").err,
