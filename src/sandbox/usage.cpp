@@ -64,7 +64,7 @@ uint64_t number_after(std::string_view text, std::string_view label) {
 // Without a /proc of its own a jail has no mounts either, and its folders are on disk.
 Usage::Usage(int root, const plan::LaunchSpec& spec, pid_t top)
     : Usage(root, top == 0 ? folders_in_memory(spec) : sys::Strings(), top,
-            top == 0 && spec.monitors_writes ? 3 : 1) {}
+            top == 0 && spec.monitors_writes ? 4 : 1) {}
 
 Usage::Usage(int root, const sys::Strings& folders, pid_t top, uint64_t own)
     : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(top), own_(own) {

@@ -37,7 +37,7 @@ class Usage {
   sys::Strings folders() const;
   pid_t top() const { return top_; }
   /// How many of the lowest pids in a /proc of the jail's own are jail's: init's, and those of the
-  /// write monitor's two threads.
+  /// write monitor's three threads.
   uint64_t own() const { return own_; }
 
   /// Every process but init. A page that several of them share counts in full for each.

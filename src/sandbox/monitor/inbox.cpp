@@ -2,37 +2,12 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/ioctl.h>
 
-#include <array>
-#include <thread>
+#include <utility>
 
 #include "ipc/packet.h"
-#include "sys/process.h"
 
 namespace jail::sandbox::monitor {
-
-namespace {
-
-void receive_calls(int listener, const sys::Fd& pipe) {
-  for (pollfd state{listener, 0, 0};;) {
-    seccomp_notif notice{};
-    if (::ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) == 0) {
-      if (::write(pipe.get(), &notice, sizeof notice) < 0) return;
-    } else if (::poll(&state, 1, 0) > 0) {
-      return;  // No process is left that has the filter.
-    }
-  }
-}
-
-}  // namespace
-
-Inbox::Inbox(int listener, Channel::Peer supervisor, Areas& areas)
-    : supervisor_(std::move(supervisor)), areas_(areas) {
-  sys::Pipe pipe = sys::make_pipe();
-  calls_ = std::move(pipe.read);
-  std::thread(receive_calls, listener, std::move(pipe.write)).detach();
-}
 
 std::optional<Verdict> Inbox::take_order() {
   std::optional<Order> order = supervisor_.receive();
@@ -45,18 +20,6 @@ std::optional<Verdict> Inbox::take_order() {
                              [&](auto& folder) { areas_.add(folder); }},
              *order);
   return verdict;
-}
-
-seccomp_notif Inbox::next_call() {
-  for (;;) {
-    std::array<pollfd, 2> inputs = {{{calls_.get(), POLLIN, 0}, {supervisor_.fd(), POLLIN, 0}}};
-    ::poll(inputs.data(), inputs.size(), -1);
-    if (inputs[1].revents != 0) take_order();
-    if (inputs[0].revents == 0) continue;
-    seccomp_notif notice{};
-    if (::read(calls_.get(), &notice, sizeof notice) != sizeof notice) ::_exit(0);
-    return notice;
-  }
 }
 
 bool Inbox::await_supervisor(short events) const {

@@ -1,21 +1,19 @@
-// The write monitor's two inputs: the seccomp listener, and the channel to the supervisor, whose
-// orders it trusts. When either has ended, so does the monitor.
+// The write monitor's end of the channel to the supervisor, whose orders it trusts. When the
+// channel ends, so does the monitor.
 #pragma once
 
 #include "sandbox/monitor/areas.h"
 #include "sandbox/monitor/protocol.h"
-#include "sandbox/seccomp_notify.h"
 
 namespace jail::sandbox::monitor {
 
-/// Until a notification has been received, a signal can fail its call with EINTR. So a thread does
-/// nothing else. It uses so little time that the scheduler lets it run first.
 class Inbox {
  public:
   /// The supervisor's other orders go to `areas`.
-  Inbox(int listener, Channel::Peer supervisor, Areas& areas);
+  Inbox(Channel::Peer supervisor, Areas& areas)
+      : supervisor_(std::move(supervisor)), areas_(areas) {}
 
-  seccomp_notif next_call();
+  int fd() const { return supervisor_.fd(); }
   /// Carries out the orders that have arrived.
   void catch_up();
   void tell(const Report& report);
@@ -26,7 +24,6 @@ class Inbox {
   bool await_supervisor(short events) const;
   std::optional<Verdict> take_order();
 
-  sys::Fd calls_;  ///< A pipe from that thread.
   Channel::Peer supervisor_;
   Areas& areas_;
   sys::Fd doorbell_;

@@ -12,6 +12,7 @@
 
 #include "sandbox/init.h"
 #include "sandbox/monitor/caller.h"
+#include "sandbox/monitor/receivers.h"
 #include "sandbox/monitor/serve.h"
 #include "sandbox/seccomp_rules.h"
 
@@ -27,7 +28,8 @@ constexpr std::string_view kMonitorCalls =
     "umask mkdirat mknodat symlinkat linkat unlinkat renameat renameat2 chmod fchmodat setxattr "
     "ftruncate fchdir bind "
     // The supervisor, and init.
-    "sendto sendmsg recvmsg eventfd2 pipe2 memfd_create write wait4 kill "
+    "sendto sendmsg recvmsg eventfd2 memfd_create write wait4 kill epoll_create1 epoll_ctl "
+    "epoll_wait epoll_pwait "
     // Memory, and the threads that open FIFOs.
     "brk mmap munmap mremap mprotect madvise futex rseq set_robust_list rt_sigaction "
     "rt_sigprocmask "
@@ -75,9 +77,12 @@ void look_after(pid_t init) {
   const std::optional<sys::Fd> listener = from_init.receive();
   if (!listener) ::_exit(0);
   if (!*listener) throw sys::Error("it has no room for a descriptor", {}, EMFILE);
-  Inbox inbox(listener->get(), std::move(supervisor), areas);
+  Inbox inbox(std::move(supervisor), areas);
+  Server server(spec, listener->get(), inbox, areas);
+  Receivers receivers(listener->get(), inbox.fd(),
+                      [&](const auto& call) { call ? server.answer(*call) : inbox.catch_up(); });
   from_init.send(std::nullopt);
-  serve_calls(spec, listener->get(), inbox, areas);
+  receivers.await_orders();
 } catch (const std::exception& error) {
   from_init.send(to_failure(error));
   if (init != 0) look_after(init);  // An exit would kill init before it has reported this.

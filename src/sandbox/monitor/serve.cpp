@@ -3,8 +3,6 @@
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 
-#include <set>
-
 #include "policy/syscalls.h"
 #include "sandbox/monitor/writer.h"
 
@@ -56,28 +54,25 @@ bool try_to_bind_path(const seccomp_notif& notice, const Reply& reply, Areas& ar
 
 }  // namespace
 
-void serve_calls(const plan::LaunchSpec& spec, int listener, Inbox& inbox, Areas& areas) {
-  std::set<int> observed;
+Server::Server(const plan::LaunchSpec& spec, int listener, Inbox& inbox, Areas& areas)
+    : spec_(spec), listener_(listener), inbox_(inbox), areas_(areas) {
   for (const auto& call : spec.notified_calls)
-    observed.insert(policy::syscall_number(call).value_or(-1));
-  for (;;) {
-    const seccomp_notif notice = inbox.next_call();
-    const Reply reply(listener, notice.id);
-    const int number = notice.data.nr;
-    try {
-      const bool is_shared_bind = number == SYS_bind && !spec.scratch.empty();
-      if (is_shared_bind && try_to_bind_path(notice, reply, areas, inbox)) continue;
-      if (is_shared_bind || !is_write_call(number)) {
-        inbox.tell(to_observed(notice, false));
-        continue;
-      }
-      const int error = observed.contains(number) ? inbox.ask(to_observed(notice, true)).error : 0;
-      error != 0 ? reply.finish(error) : make_write(notice, reply, areas, inbox);
-    } catch (const sys::Error& error) {
-      reply.finish(error.code() != 0 ? error.code() : EIO);
-    } catch (const std::exception&) {
-      reply.finish(ENOMEM);
-    }
+    observed_.insert(policy::syscall_number(call).value_or(-1));
+}
+
+void Server::answer(const seccomp_notif& notice) {
+  const Reply reply(listener_, notice.id);
+  const int number = notice.data.nr;
+  try {
+    const bool is_shared_bind = number == SYS_bind && !spec_.scratch.empty();
+    if (is_shared_bind && try_to_bind_path(notice, reply, areas_, inbox_)) return;
+    if (is_shared_bind || !is_write_call(number)) return inbox_.tell(to_observed(notice, false));
+    const int error = observed_.contains(number) ? inbox_.ask(to_observed(notice, true)).error : 0;
+    error != 0 ? reply.finish(error) : make_write(notice, reply, areas_, inbox_);
+  } catch (const sys::Error& error) {
+    reply.finish(error.code() != 0 ? error.code() : EIO);
+  } catch (const std::exception&) {
+    reply.finish(ENOMEM);
   }
 }
 
