@@ -34,10 +34,13 @@ TEST_CASE("mise's shims choose the global and the project's version") {
   CHECK(s.host_sh("node").out == "20.0.0 SECRET\n");
   CHECK(s.jail_sh("node").out == "20.0.0\n");
   CHECK(s.jail({"node"}).out == "20.0.0\n");
-  s.write("mise.toml", "[tools]\nnode = '22.0.0'\n[env]\nTOKEN = 'public'\n");
+  const std::string settings =
+      s.write("mise.toml", "[tools]\nnode = '22.0.0'\n[env]\nTOKEN = 'none'\n");
   const Result result = s.jail_sh("node");
-  CHECK(result.out == "22.0.0 public\n");
+  CHECK(result.out == "22.0.0 none\n");
   CHECK(result.err.empty());
+  s.write(settings, "[tools]\nnode = '22.0.0'\n[env]\nTOKEN = 'hunter2hunter2'\n");
+  CHECK_THAT(s.jail_sh("node").out, has("22.0.0") && !has("hunter2"));
 }
 
 TEST_CASE("fnm's link for the shell works, and `fnm use` changes only the jail's") {

@@ -15,6 +15,12 @@
 namespace jail::secret_files {
 namespace {
 
+bool is_package_folder(const SecretPatterns& rules, const std::string& path) {
+  return std::ranges::any_of(rules.package_folders, [name = sys::name_of(path)](const auto& one) {
+    return policy::matches_name(one.value, name);
+  });
+}
+
 class ScopeFinder {
  public:
   explicit ScopeFinder(const plan::PartialPlan& plan)
@@ -75,6 +81,7 @@ class ScopeFinder {
   }
 
   void add_tool(const sys::Resolved& path) {
+    if (!path.real.ends_with("/bin") && is_package(path.real)) return in_use_.push_back(path.real);
     in_use_.push_back(path.real);
     if (!path.is_directory() || lies_in_system(path.real)) return;
     const auto info = sys::stat_at(AT_FDCWD, path.real);
@@ -87,6 +94,14 @@ class ScopeFinder {
     if (!path.is_directory() || is_system_folder(path.real)) return;
     Root& root = roots_.try_emplace(path.real, kind).first->second;
     root = {path.real, root.is_writable || kind.is_writable, root.holds_tools && kind.holds_tools};
+  }
+
+  /// A program's packages are granted one by one, but are skipped as their folder would be.
+  bool is_package(const std::string& path) const {
+    const std::string parent = sys::parent_of(path);
+    const bool is_scoped = sys::name_of(parent).starts_with('@');
+    return is_package_folder(rules_, path) ||
+           is_package_folder(rules_, is_scoped ? sys::parent_of(parent) : parent);
   }
 
   bool is_system_folder(const std::string& path) const {
@@ -169,10 +184,7 @@ bool SkipRules::is_listed(const std::string& folder) {
   const SecretPatterns& rules = plan_.settings<SecretPatterns>();
   if (rules.skipped.empty() && !root_.holds_tools) return false;
   const std::string name = sys::name_of(folder);
-  if (root_.holds_tools && std::ranges::any_of(rules.package_folders, [&](const auto& pattern) {
-        return policy::matches_name(pattern.value, name);
-      }))
-    return true;
+  if (root_.holds_tools && is_package_folder(rules, folder)) return true;
   return std::ranges::any_of(rules.skipped, [&](const auto& one) { return one.value == name; }) &&
          !proof_.is_always_searched(folder);
 }
