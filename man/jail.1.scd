@@ -304,10 +304,11 @@ a run's writes go to a draft. That is applied when the run ends, or sooner by *a
 	Print a profile for sandbox-runtime's settings, or for the sandbox block of
 	Claude Code's, and name each setting that has no counterpart.
 
-*trust* [*--yes*] [*--revoke*]
+*trust* [*--yes*] [*--revoke*] [_FILE_]
 	Show what this project's .jail.toml grants, and accept it as it is now. Until
 	then, and again after any change, only its lines that take something away
-	count. *--revoke* takes the trust back.
+	count. *--revoke* takes the trust back. With _FILE_, accept a profile or a file of
+	settings that a jailed command could have changed.
 
 ## The machine
 

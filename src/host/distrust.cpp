@@ -1,5 +1,11 @@
 #include "host/distrust.h"
 
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "host/write_times.h"
+#include "sys/files.h"
 #include "sys/path.h"
 
 namespace jail::host {
@@ -15,8 +21,20 @@ std::optional<sys::Error> Distrust::of(const sys::Resolved& file) const {
     if (tainted.empty()) tainted = taint_.in_path(link.path);
   }
   if (tainted.empty()) return {};
-  const std::string fix = taint_.way_to_clear(tainted);
-  return sys::Error("a jailed command could have changed " + paths_.user().show(tainted),
+  const User& user = paths_.user();
+  std::string fix = taint_.way_to_clear(tainted);
+  // The caller reads the file for itself, so it must not be able to change in between.
+  const auto is_open = [&](const sys::Link& link) { return is_open_to_a_run(user, link.path); };
+  if (file.kind == sys::Resolved::Kind::file && !paths_.is_tainted(file)) {
+    fix = "check it, and then: jail trust " + sys::shell_quote(file.real);
+    const auto text = sys::read_file_at(AT_FDCWD, file.real);
+    if (text && is_trusted_file(user, file.real, *text)) {
+      if (!is_open_to_a_run(user, file.real) && std::ranges::none_of(file.links, is_open))
+        return {};
+      fix = "end the session that can write there";
+    }
+  }
+  return sys::Error("a jailed command could have changed " + user.show(tainted),
                     fix.empty() ? "keep that outside the project and every --write" : fix);
 }
 

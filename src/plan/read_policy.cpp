@@ -5,6 +5,7 @@
 #include "feature_table.h"
 #include "host/org_files.h"
 #include "host/state.h"
+#include "host/write_times.h"
 #include "policy/layers.h"
 #include "policy/org/ceiling.h"
 #include "sys/files.h"
@@ -32,6 +33,17 @@ policy::Policy merge_under_org(policy::Layers layers, const host::User& user,
   return policy;
 }
 
+/// A profile says where secrets go, so none counts that a command may have edited.
+void require_users_own(const host::User& user, const policy::Profile& profile) {
+  const sys::Resolved file = sys::resolve(profile.file);
+  if (!host::changed_during_a_run(user, file) ||
+      host::is_trusted_file(user, file.real, profile.text))
+    return;
+  throw sys::Error(sys::format("the profile {} changed while a jailed command could write it",
+                               user.show(profile.file)),
+                   "check it, and then: jail trust " + sys::shell_quote(profile.file));
+}
+
 }  // namespace
 
 policy::Policy read_policy(const Request& request, const host::User& user,
@@ -41,6 +53,7 @@ policy::Policy read_policy(const Request& request, const host::User& user,
                         .user = policy::read_profile(user.config + "/config.toml"),
                         .project = project ? project_profile(*project) : std::nullopt,
                         .options = request.options};
+  layers.vet = std::bind_front(require_users_own, std::cref(user));
   if (layers.project && !request.side_jail)
     layers.project_trusted = host::is_trusted(user, project->root.real, layers.project->text);
   for (const Feature* feature : features()) {

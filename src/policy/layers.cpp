@@ -17,8 +17,8 @@ constexpr size_t kMaxExtendsDepth = 32;
 
 class Merger {
  public:
-  Merger(const Catalog& catalog, std::string command)
-      : catalog_(&catalog), command_(std::move(command)) {}
+  Merger(const Catalog& catalog, std::string command, decltype(Layers::vet) vet = {})
+      : catalog_(&catalog), command_(std::move(command)), vet_(std::move(vet)) {}
 
   void add(const Profile& profile, Trust trust = Trust::full) {
     const std::vector<Item> items = profile.items();
@@ -37,8 +37,10 @@ class Merger {
       if (item.key != "command.args" || args_apply) add(item, trust);
     }
     // The project's own file is a guarded path, so that a checkout can change it.
-    if (!profile.file.empty() && !(in_project_ && extends_chain_.empty()))
+    if (!profile.file.empty() && !(in_project_ && extends_chain_.empty())) {
+      if (vet_ && trust == Trust::full) vet_(profile);
       policy_.profile_files.push_back(profile.file);
+    }
     if (!sys::contains(policy_.profiles, profile.name)) policy_.profiles.push_back(profile.name);
     if (trust != Trust::full) return;
     applied_.push_back(profile.source());
@@ -139,6 +141,7 @@ class Merger {
 
   const Catalog* catalog_;
   std::string command_;
+  decltype(Layers::vet) vet_;
   Policy policy_;
   std::optional<Policy> if_trusted_;  ///< With the ignored items, as one may refer to another.
   sys::Strings extends_chain_;
@@ -159,7 +162,7 @@ std::shared_ptr<const Ceiling> make_ceiling(const Layers& layers, const Catalog&
 }  // namespace
 
 Policy merge(const Layers& layers, const Catalog& catalog) {
-  Merger merger(catalog, layers.command);
+  Merger merger(catalog, layers.command, layers.vet);
   const Catalog& system = layers.org_catalog ? *layers.org_catalog : catalog;
   if (layers.org.ceiling) merger.set_ceiling(make_ceiling(layers, system));
   merger.add(catalog.built_in("base"));

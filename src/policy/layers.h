@@ -3,6 +3,7 @@
 // trust` has accepted it, and until then only its restrictions apply.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,9 @@ struct Layers {
   std::optional<Profile> project_before;  ///< An earlier version, whose restrictions still apply.
   std::vector<Profile> added;
   std::vector<Item> options;
+
+  /// Sees each profile file, other than the project's own, before it counts. It may throw.
+  std::function<void(const Profile&)> vet;
 
   Org org;
   std::optional<Catalog> org_catalog;  ///< Finds the org's profiles. It skips the user's folder.

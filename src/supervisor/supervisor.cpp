@@ -6,6 +6,7 @@
 
 #include "feature_table.h"
 #include "host/state.h"
+#include "host/write_times.h"
 #include "net/egress.h"
 #include "sandbox/jail.h"
 #include "supervisor/home_lease.h"
@@ -81,6 +82,7 @@ class Supervisor {
       : plan_(plan),
         launch_(launch),
         detachment_(launch.options.detachment),
+        write_times_(plan.user),
         home_lease_(lease_home(plan.user, plan.facts.home_store)),
         home_(prepare_host(plan, home_lease_.get())),
         signals_(relayed_signals()),
@@ -140,6 +142,7 @@ class Supervisor {
 
     jail_.end();
     context.calls.finish();
+    write_times_.end();
     ::futimens(home_lease_.get(), nullptr);  // For `jail clean`, it was in use until now.
     session_->stop_serving();
     for (const auto& feature : running.list) feature->on_jail_ended();
@@ -168,7 +171,15 @@ class Supervisor {
     return outcome;
   }
 
+  void begin_write_times() {
+    if (plan_.project && plan_.policy.project_mode.value != policy::ProjectMode::read)
+      write_times_.begin(plan_.paths.project());
+    for (const auto& path : plan_.total.filesystem.write)
+      write_times_.begin(plan_.paths.resolve(path.value).real);
+  }
+
   void start_command() {
+    if (!plan_.request.bare) begin_write_times();
     session_->mark_running();
     if (detachment_ == nullptr) return job_->start();
     sys::Pipe exec_pipe = sys::make_pipe();
@@ -215,6 +226,7 @@ class Supervisor {
   const plan::Plan& plan_;
   const Launch& launch_;
   Detachment* detachment_;
+  host::WriteTimes write_times_;  // It outlives the jail.
   sys::Fd home_lease_;
   sys::Fd home_;
   sys::SignalReader signals_;

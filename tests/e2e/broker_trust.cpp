@@ -78,10 +78,51 @@ TEST_CASE_METHOD(TrustLab, "trust: no base URL that a run could write gets a key
 
   // The message names the way on.
   const std::string notice = inside("true", profile).err;
-  const size_t command = notice.find("rm ");
+  const size_t command = notice.find("jail trust ");
   REQUIRE(command != std::string::npos);
-  prepare(notice.substr(command));
+  CHECK(jail({"trust", path("~/granted/tool.json")}));
   CHECK(inside(kCheck, profile).out == "accepted\n");
+
+  Process writer(jailed({"--write", path("~/granted"), "sh", "-c", "echo ready; read go"}));
+  REQUIRE(writer.read_line() == "ready");
+  CHECK_THAT(inside(kCheck, profile).err, has("end the session that can write there"));
+  CHECK(writer.finish("go\n"));
+  write("~/granted/tool.json", R"({"url": "https://a.test/other"})");
+  CHECK(inside(kCheck, profile).out == "rejected\n");
+}
+
+TEST_CASE_METHOD(TrustLab, "trust: no profile counts that changed while a run could write it") {
+  const auto check_with = [&](const std::string& profile) {
+    return jail_sh(kCheck, with("") + Strings{"-p", profile});
+  };
+  const auto change_inside = [&](const std::string& place, const std::string& script) {
+    Command edit = jailed({"--write", path("~/granted"), "sh", "-c", script, place});
+    if (place != path("~/granted")) edit.directory = place;
+    REQUIRE(run(edit));
+  };
+  for (const auto& place : places) {
+    CAPTURE(place);
+    const std::string profile = write(place + "/ci.toml", kCredential);
+    const std::string child = write("~/child.toml", "extends = ['" + profile + "']");
+    change_inside(place, "touch $0/other");
+    CHECK(check_with(profile).out == "accepted\n");
+
+    change_inside(place, "ln -s ci.toml $0/link.toml");
+    CHECK(check_with(place + "/link.toml").code == 125);
+    change_inside(place, "sed -i s/a.test/b.test/ $0/ci.toml");
+    CHECK_THAT(check_with(profile).err, has("changed while a jailed command could write it") &&
+                                            has("jail trust " + profile));
+    CHECK(check_with(child).code == 125);
+    CHECK(jail({"trust", profile}));
+    CHECK(check_with(child).out == "rejected\n");
+    CHECK(jail({"trust", "--revoke", profile}));
+    CHECK(check_with(profile).code == 125);
+
+    // The user's own edit, at once after a run.
+    change_inside(place, "true");
+    write(profile, kCredential);
+    CHECK(check_with(profile).out == "accepted\n");
+  }
 }
 
 TEST_CASE_METHOD(TrustLab, "trust: a key from a file that a run could write needs a yes") {

@@ -5,6 +5,7 @@
 #include "features/audit/log.h"
 #include "features/credentials/key_ring.h"
 #include "host/state.h"
+#include "host/write_times.h"
 #include "plan/live_grant.h"
 #include "policy/entries.h"
 #include "policy/org/ceiling.h"
@@ -53,8 +54,11 @@ void grant_path(const supervisor::RunContext& context, const std::string& path, 
                        policy::option_item(sys::format("filesystem.{}", kind), "jail allow", path));
   if (!widened.mount) return;
   record_grant(context, kind, widened.mount->target, "allow", "session");
-  if (writable) host::record_write_grant(context.plan.user, widened.mount->source);
-  if (writable) context.calls.add_folder(widened.mount->target);
+  if (writable) {
+    host::record_write_grant(context.plan.user, widened.mount->source);
+    host::WriteTimes::of_this_run().begin(widened.mount->source);
+    context.calls.add_folder(widened.mount->target);
+  }
   context.jail.add_mount(*widened.mount);
   context.current_plan = std::move(widened.plan);
   context.host_watch.granted();
