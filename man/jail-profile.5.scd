@@ -442,7 +442,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	Settings whose secrets the command gets as they are. Each is a shell pattern for the dotted key, or the file, that the notice at the start names.
 
 *settings.files* = [_path_, ...]
-	Files and folders of agents' settings that the jail is shown at their own paths, such as managed settings in /etc. A file there that holds a secret is covered with a filtered copy.
+	Files and folders of agents' settings that the jail is shown at their own paths, such as managed settings in /etc. A file there that holds a secret is covered with a filtered copy. Where it can only be hidden, an agent whose own profile lists it does not start.
 
 *settings.documents* = [_pattern_, ...]
 	Agents' JSON and TOML settings in a project or another shown folder. One that holds a secret is masked and not hidden, so its restrictions stay in force. A pattern with a slash starts with \*\*/.
@@ -545,6 +545,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 	*aws_services* = [_name_, ...]
 		Makes the secret an AWS key that signs requests for these services.
+
+	*session_hosts* = [_host_, ...]
+		For a key that the server trades for tokens: the hosts that those go to. The command gets a placeholder for each token in the server's JSON answer.
 
 	*remembered_tail* = _number_
 		How many characters from the end of the key the client stores in its settings.

@@ -69,8 +69,15 @@ TEST_CASE_METHOD(BrokerLab, "strangers: a key is refused wherever it stands") {
       R"(-d grant_type=refresh_token -d "refresh_token=$K")",
       R"(--json "{\"refresh_token\": \"$K\", \"refresh_token\": \"$TOKEN\"}")",
       R"(--json "{\"api\\u005fkey\": \"$K\"}" -H "$own")",
+      R"(-H "Transfer-Encoding: chunked" -d "access_token=$K")",
+      R"(-H "Transfer-Encoding: chunked" --json "{\"api_key\": \"$K\"}")",
+      R"(-H "Content-Encoding: gzip" --data-binary @form.gz)",
+      R"(-d @padding -d "access%5ftoken=$K")",
+      R"(--json '{"text": "' --json @padding --json "\", \"api_key\": \"$K\"}")",
       R"(-H "Content-Type: multipart/mixed; boundary=b" -d "Authorization: Bearer $K")",
   };
+  prepare("echo access_token=" + kStranger + " | gzip > form.gz");
+  write("padding", std::string(300'000, 'a'));
   std::string script = kTools;
   for (const auto& way : ways) script += "status " + way + " https://a.test/v1/messages\n";
   const Result refused = inside(script, kProfile);
@@ -122,6 +129,34 @@ TEST_CASE_METHOD(BrokerLab, "strangers: the user's own keys, and ordinary reques
                                  std::string("network.accept_any_key = ['a.test']\n")}) {
     CHECK(inside(kUse, yes + kProfile).out == "status-200.\n");
   }
+}
+
+TEST_CASE_METHOD(BrokerLab, "strangers: a large prompt that quotes a key arrives whole") {
+  const std::string prompt =
+      sys::format(R"({{"messages": [{{"api_key": "{0}", "text": "{1}&api_key={0}"}}]}})", kStranger,
+                  std::string(1'000'000, 'a'));
+  write("prompt.md", prompt);
+  const std::string digest = sys::sha256_hex(prompt) + "\n";
+  CHECK(inside(kTools + R"sh(
+      curl -s -H "$own" --json @prompt.md https://a.test/digest
+      curl -s -H "$own" -H "Transfer-Encoding: chunked" --json @prompt.md https://a.test/digest)sh",
+               kProfile)
+            .out == digest + digest);
+}
+
+TEST_CASE_METHOD(BrokerLab, "strangers: the tokens for which a key is traded stay outside") {
+  const Result run = inside(kTools + R"sh(
+      token=$(curl -s -D /dev/stderr -H "$own" -d a=1 https://a.test/issue | member session_token)
+      echo $token
+      status -H "Authorization: Bearer $token" https://sub.a.test/elsewhere
+      curl -s -H "Authorization: Bearer $token" https://b.test/echo)sh",
+                            kProfile + "paths = ['/issue']\nsession_hosts = ['b.test']\n");
+  CHECK(run.out.starts_with("jailplaceholder"));
+  CHECK_THAT(run.out + run.err, !has("issued-"));
+  CHECK_THAT(service.last(), has("Bearer issued-"));
+  CHECK(count(service.seen(), "issued-") == 1);
+  CHECK_THAT(inside(kTools + R"(curl -s -H "$own" -d a=1 https://a.test/issue)", kProfile).out,
+             has("issued-"));
 }
 
 TEST_CASE_METHOD(BrokerLab, "strangers: the keys in the user's .env pass, masked or shown") {

@@ -122,6 +122,10 @@ constexpr policy::Member kOwnCredentialMembers[] = {
     {.name = "aws_services",
      .type = &types::kNonEmptyListOf<types::kName>,
      .description = "Makes the secret an AWS key that signs requests for these services."},
+    {.name = "session_hosts",
+     .type = &types::kNonEmptyListOf<types::kHost>,
+     .description = "For a key that the server trades for tokens: the hosts that those go to. The "
+                    "command gets a placeholder for each token in the server's JSON answer."},
     {.name = "remembered_tail",
      .type = &kTailSizeType,
      .description =
@@ -253,6 +257,13 @@ Usage usage_like(In name, const Broker& earlier) {
                    "extend the profile that has it, or list the hosts here");
 }
 
+void require_named_hosts(const policy::Scope& scope, In table, std::string_view name) {
+  if (std::ranges::any_of(scope.hosts, &policy::HostPattern::is_any)) {
+    table.require(name).origin.fail("a secret that goes to every host is no secret",
+                                    "name the hosts that issued it");
+  }
+}
+
 Usage usage(In value, const Broker& earlier) {
   const policy::Value* like = value.find("like");
   Usage result = like != nullptr ? usage_like(*like, earlier) : Usage();
@@ -261,10 +272,7 @@ Usage usage(In value, const Broker& earlier) {
   read_scope(result.scope, value);
   override_list(result.base_urls, value, "base_urls", policy::setting);
   override_list(result.gateway_paths, value, "gateway_paths", url_path);
-  if (std::ranges::any_of(result.scope.hosts, &policy::HostPattern::is_any)) {
-    value.require("hosts").origin.fail("a secret that goes to every host is no secret",
-                                       "name the hosts that issued it");
-  }
+  require_named_hosts(result.scope, value, "hosts");
   return result;
 }
 
@@ -344,6 +352,9 @@ Credential credential(In value, const Broker& earlier) {
                       R"(say where it may be sent: hosts = ["api.example.com"])");
   }
   result.usage = usage(value, earlier);
+  result.session = {.hosts = list_of(value, "session_hosts", policy::host_pattern),
+                    .methods = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}};
+  require_named_hosts(result.session, value, "session_hosts");
   // The user has chosen the names of these headers.
   if (!result.found_in.empty() && value.find("headers") == nullptr)
     result.usage.scope.headers.clear();

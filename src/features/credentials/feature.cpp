@@ -61,7 +61,8 @@ Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& en
                         .placeholder = credential.signs() ? kAwsKeyId : credential.placeholder,
                         .scopes = credential.usage.scopes(),
                         .signs = credential.signs() && !value.empty(),
-                        .in_doubt = is_in_doubt(plan, credential, value)};
+                        .in_doubt = is_in_doubt(plan, credential, value),
+                        .session = credential.session};
   return {info, [secret = SecretValue{value, info.placeholder}] { return secret; }};
 }
 

@@ -49,6 +49,7 @@ struct Credential {
   std::string placeholder;  ///< Empty for the generated one.
   std::string prefix;
   std::string git_user;
+  policy::Scope session;  ///< Where the tokens go for which the server trades the secret.
   bool optional = false;
   size_t remembered_tail = 0;  ///< How many final characters of a key the client stores.
 

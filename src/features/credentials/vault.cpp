@@ -34,7 +34,10 @@ std::vector<policy::HostPattern> Vault::hosts() const {
   const auto add_hosts = [&](const policy::Scope& scope) {
     names.insert(names.end(), scope.hosts.begin(), scope.hosts.end());
   };
-  for (const Secret& secret : secrets_) std::ranges::for_each(secret.info.scopes, add_hosts);
+  for (const Secret& secret : secrets_) {
+    std::ranges::for_each(secret.info.scopes, add_hosts);
+    add_hosts(secret.info.session);
+  }
   for (const Login& login : logins_) add_hosts(login.info.endpoint);
   add_hosts(ring_.hosts());
   return names;

@@ -29,6 +29,8 @@ struct SecretInfo {
   /// A jailed command could have written its source, so the user has to accept it like a key that
   /// was typed inside.
   bool in_doubt = false;
+  /// If it has hosts: the answer to a request in `scopes` holds tokens, which may go only there.
+  policy::Scope session;
 
   bool covers(const policy::Endpoint& target) const;
 };

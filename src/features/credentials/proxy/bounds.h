@@ -15,7 +15,9 @@ constexpr size_t kMaxIssuedSize = size_t{64} * 1024;
 constexpr size_t kMaxSignedBody = size_t{32} << 20;
 /// For all the request bodies that are read first, together.
 constexpr size_t kMaxHeldBytes = size_t{256} << 20;
-/// A body up to this size is searched for keys, at a host that takes only the user's own.
+/// At a host that takes only the user's keys, a form or a JSON body is read first.
+constexpr size_t kMaxCheckedBody = size_t{128} << 20;
+/// A body of any other type is searched for keys up to this size, and so is a response.
 constexpr size_t kMaxSearchedBody = size_t{64} * 1024;
 /// For the keys and cookies of one request, and for those that one response hands out.
 constexpr size_t kMaxPresentedKeys = 128;

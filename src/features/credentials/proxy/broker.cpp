@@ -1,11 +1,13 @@
 #include "features/credentials/proxy/broker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "features/credentials/proxy/bounds.h"
 #include "features/credentials/proxy/key_check.h"
 #include "features/credentials/proxy/oauth.h"
 #include "features/credentials/proxy/response_mask.h"
+#include "features/credentials/proxy/session_tokens.h"
 #include "features/credentials/proxy/sigv4.h"
 #include "features/credentials/proxy/swap.h"
 #include "proxy/http/request_rules.h"
@@ -50,6 +52,7 @@ class RequestBroker final : public proxy::Extension {
   std::vector<LoginInfo> logins_;
   policy::Scope own_key_hosts_;
   Masks masks_;  // For every secret that this process has had.
+  SessionTokens sessions_{secrets_, masks_};
   size_t held_bytes_ = 0;
 };
 
@@ -69,12 +72,15 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
   head.erase("Sec-WebSocket-Extensions");
 
   const Destination destination{target, *request.judged, request.tls || target.host.is_loopback()};
-  const bool swapped = swap.swap(head, destination);
+  const bool swapped_key = swap.swap(head, destination);
+  const bool swapped = sessions_.swap(head, destination) || swapped_key;
   // Nor in an echo that is fetched a few bytes at a time.
   if (swapped) head.erase("Range");
   if (swapped && check) check->note_own_secret();
-  passage.filter =
-      std::make_unique<ResponseMask>(masks_, request.permit, swapped, std::move(check));
+  auto mask = std::make_unique<ResponseMask>(masks_, request.permit, swapped, std::move(check));
+  if (const SecretInfo* key = swapped ? sessions_.traded_at(destination) : nullptr)
+    mask->show_first_to([this, key](const std::string& answer) { sessions_.keep(*key, answer); });
+  passage.filter = std::move(mask);
   co_await sign(request, destination, swap, passage);
   co_await report(request.permit, swap);
   if (destination.confidential) co_await begin_token_exchange(request, passage);
@@ -82,7 +88,8 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
 
 bool RequestBroker::has_secrets_for(const policy::Endpoint& target) const {
   return std::ranges::any_of(secrets_, [&](auto& secret) { return secret.info.covers(target); }) ||
-         std::ranges::any_of(logins_, [&](auto& login) { return login.endpoint.covers(target); });
+         std::ranges::any_of(logins_, [&](auto& login) { return login.endpoint.covers(target); }) ||
+         sessions_.covers(target);
 }
 
 sys::Task<> RequestBroker::fetch_secrets(const proxy::Permit& permit) {
@@ -121,10 +128,13 @@ sys::Task<std::unique_ptr<KeyCheck>> RequestBroker::check_keys(
   });
   if (!own_keys_only && !to_login) co_return nullptr;
 
-  const bool is_opaque =
-      head.is_compressed() ||
-      sys::lower(sys::join(head.values("Content-Type"), "")).find("multipart/") !=
-          std::string::npos;
+  const std::string type = sys::lower(sys::join(head.values("Content-Type"), ""));
+  const bool is_opaque = head.is_compressed() || type.find("multipart/") != std::string::npos;
+  // OAuth lets a form carry the token, and some gateways take a key from the JSON.
+  const bool is_form = type.find("urlencoded") != std::string::npos;
+  const bool has_fields = is_form || type.find("application/json") != std::string::npos;
+  if (is_form && head.is_compressed())
+    throw request.permit.refuse(*request.judged, "the keys in a compressed form cannot be checked");
   const bool to_token_endpoint = to_login || sys::lower(request.judged->path).ends_with("/token");
   if (to_token_endpoint && is_opaque) {
     throw request.permit.refuse(*request.judged,
@@ -132,12 +142,15 @@ sys::Task<std::unique_ptr<KeyCheck>> RequestBroker::check_keys(
   }
   const uint64_t size =
       request.reader.is_chunked() ? UINT64_MAX : request.reader.length().value_or(0);
-  if (size > 0 && (to_token_endpoint || (size <= kMaxSearchedBody && !is_opaque)))
-    co_await hold_body(request.reader, kMaxTokenMessage, passage);
+  if (size > 0 && !is_opaque && (to_token_endpoint || has_fields || size <= kMaxSearchedBody)) {
+    const size_t limit = to_token_endpoint ? kMaxTokenMessage : kMaxCheckedBody;
+    co_await hold_body(request.reader, limit, passage);
+  }
 
   auto check = std::make_unique<KeyCheck>(loop_, vault_, secrets_, request.permit);
   const auto reach = own_keys_only ? KeyCheck::Reach::whole_request : KeyCheck::Reach::grant_only;
-  const std::optional<std::string> body = size == 0 ? "" : passage.body;
+  const std::optional<std::string> empty = "";
+  const std::optional<std::string>& body = size == 0 ? empty : passage.body;
   co_await check->admit(head, *request.judged, body, reach);
   if (!own_keys_only) check.reset();
   co_return check;
@@ -172,18 +185,31 @@ sys::Task<> RequestBroker::hold_body(proxy::HttpReader& reader, size_t limit,
                                      proxy::Passage& passage) {
   if (passage.body) co_return;
   proxy::HttpHead& head = reader.head();
-  const size_t share = std::min<uint64_t>(reader.length().value_or(limit), limit);
-  if (held_bytes_ + share > kMaxHeldBytes) {
-    throw net::Failure(net::Failure::Kind::upstream, "too many large requests at once",
-                       "try again");
-  }
-  held_bytes_ += share;
-  passage.memory = std::shared_ptr<void>(this, [this, share](void*) { held_bytes_ -= share; });
+  const auto share = std::make_shared<size_t>(0);
+  passage.memory = std::shared_ptr<void>(this, [this, share](void*) { held_bytes_ -= *share; });
+  // A body in chunks counts as it arrives, or a few small ones would use up all the room.
+  const auto reserve = [&](uint64_t size) {
+    if (size > limit) {
+      throw net::Failure(
+          net::Failure::Kind::body_too_large,
+          sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
+    }
+    if (held_bytes_ - *share + size > kMaxHeldBytes) {
+      throw net::Failure(net::Failure::Kind::upstream, "too many large requests at once",
+                         "try again");
+    }
+    held_bytes_ += size - std::exchange(*share, size);
+  };
+  reserve(reader.length().value_or(0));
   if (!head.values("Expect").empty()) {
     head.erase("Expect");
     co_await reader.source().write("HTTP/1.1 100 Continue\r\n\r\n");
   }
-  std::string body = co_await reader.collect(limit);
+  std::string body;
+  for (bool last = false; !last;) {
+    last = co_await reader.read_some(body);
+    reserve(reader.length().value_or(body.size()));
+  }
   if (!reader.length()) {
     head.erase("Transfer-Encoding");
     head.set("Content-Length", std::to_string(body.size()));

@@ -62,7 +62,7 @@ sys::Task<> KeyCheck::admit(const proxy::HttpHead& head, const policy::Request& 
                             const std::optional<std::string>& body, Reach reach) {
   if (is_batch(head))
     throw permit_.refuse(request, "the keys in a batch of requests cannot be checked");
-  const RequestFields fields(head, request, body.value_or(""));
+  const RequestFields fields(head, request, body ? std::string_view(*body) : "");
   std::vector<FoundKey> found = fields.keys;
   if (reach == Reach::whole_request) {
     sys::Strings headers;
@@ -84,7 +84,8 @@ sys::Task<> KeyCheck::admit(const proxy::HttpHead& head, const policy::Request& 
   is_grant_ = fields.is_grant && std::ranges::any_of(fields.keys, [&](const FoundKey& key) {
                 return to_judge(key).has_value();
               });
-  understood_ = body && (is_grant_ || !fields.has_doubtful_field);
+  understood_ =
+      body && body->size() <= kMaxTokenMessage && (is_grant_ || !fields.has_doubtful_field);
   // What a GET returns may be a file that the command has stored.
   reads_body_ = head.method == "POST" || request.path.ends_with("token");
   if (understood_) sent_ = sys::percent_decode(head.str()) + *body + fields.values;

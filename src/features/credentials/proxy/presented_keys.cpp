@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "features/credentials/proxy/bounds.h"
 #include "sys/append.h"
 #include "sys/codec.h"
 
@@ -37,6 +38,10 @@ bool names_a_key(std::string_view name) {
                            "accesskeyid", "httpheaders"}) &&
          !ends_in(letters, {"idempotencykey", "websocketkey", "cachekey", "pagetoken", "nexttoken",
                             "continuationtoken", "synctoken", "clienttoken", "requesttoken"});
+}
+
+bool is_key_field(std::string_view name) {
+  return is_among(letters_of(name), {"apikey", "accesstoken", "oauthtoken"});
 }
 
 void add_key(std::vector<FoundKey>& keys, const std::string& place, std::string_view value) {
@@ -116,16 +121,33 @@ Form query_fields(std::string_view query) {
   return parse_form(text);
 }
 
+Form fields_of_form(std::string_view body) {
+  if (body.size() <= kMaxTokenMessage) return parse_form(body);
+  constexpr size_t kMaxNameSize = 64;
+  Form fields;
+  for (size_t start = 0, end = 0; start < body.size(); start = end + 1) {
+    end = std::min(body.find('&', start), body.size());
+    const std::string_view field = body.substr(start, end - start);
+    const size_t equals = field.substr(0, kMaxNameSize).find('=');
+    if (equals != field.npos && is_key_field(sys::percent_decode(field.substr(0, equals))))
+      sys::append(fields, parse_form(field));
+  }
+  return fields;
+}
+
 /// Collects the strings of a JSON text, each with the name of its member. Those before an error
 /// count.
 struct JsonStrings final : nlohmann::json::json_sax_t {
-  explicit JsonStrings(const std::string& text) { nlohmann::json::sax_parse(text, this); }
+  explicit JsonStrings(std::string_view text) : only_keys(text.size() > kMaxTokenMessage) {
+    nlohmann::json::sax_parse(text, this);
+  }
 
   bool key(string_t& text) override {
     name = text;
     return true;
   }
   bool string(string_t& text) override {
+    if (only_keys && (depth != 1 || !is_key_field(name))) return true;
     (depth == 1 ? top_level : nested).emplace_back(std::exchange(name, {}), text);
     return true;
   }
@@ -144,6 +166,7 @@ struct JsonStrings final : nlohmann::json::json_sax_t {
     return false;
   }
 
+  bool only_keys;
   Form top_level;
   Form nested;
   std::string name;
@@ -177,7 +200,7 @@ std::vector<FoundKey> keys_in_head(const proxy::HttpHead& head, const policy::Re
 }
 
 RequestFields::RequestFields(const proxy::HttpHead& head, const policy::Request& request,
-                             const std::string& body) {
+                             std::string_view body) {
   Form fields = query_fields(request.query);
   const auto note = [&](const std::string& name, const std::string& value) {
     values += value + '\n';
@@ -190,7 +213,7 @@ RequestFields::RequestFields(const proxy::HttpHead& head, const policy::Request&
   // What is sent to a model quotes all kinds of text, "&api_key=" among them.
   const std::string type = sys::lower(sys::join(head.values("Content-Type"), ""));
   if (type.empty() || type.find("form") != std::string::npos || request.path.ends_with("token"))
-    sys::append(fields, parse_form(body));
+    sys::append(fields, fields_of_form(body));
 
   std::string grants;
   for (const auto& [name, value] : fields) {
@@ -209,7 +232,7 @@ RequestFields::RequestFields(const proxy::HttpHead& head, const policy::Request&
                (letters == "clientsecret" && grants.find("client") != std::string::npos)) {
       add_key(keys, place, value);
       is_grant = true;
-    } else if (is_among(letters, {"apikey", "accesstoken", "oauthtoken"})) {
+    } else if (is_key_field(name)) {
       add_key(keys, place, value);
     } else {
       note(name, value);

@@ -23,10 +23,10 @@ std::vector<FoundKey> keys_in_head(const proxy::HttpHead& head, const policy::Re
                                    const sys::Strings& more_headers);
 
 /// What a request's query and body say. The body is read as JSON whatever its stated type, and as
-/// a form if a server might. A name that occurs twice counts twice.
+/// a form if a server might. A name that occurs twice counts twice. Of a body that is too large to
+/// ask for tokens, only the fields that hold a key are read.
 struct RequestFields {
-  RequestFields(const proxy::HttpHead& head, const policy::Request& request,
-                const std::string& body);
+  RequestFields(const proxy::HttpHead& head, const policy::Request& request, std::string_view body);
 
   std::vector<FoundKey> keys;
   /// It asks for tokens in exchange for one of `keys`, as in OAuth.

@@ -11,6 +11,8 @@ void ResponseMask::filter_head(proxy::HttpHead& head) {
     throw permit_.refuse("it compressed a response unasked, which could hide a secret");
   }
   masks_.apply(head);
+  // A session cookie is as good as a token.
+  if (first_reader_) head.erase("Set-Cookie");
   if (check_) check_->see_response(head);
 }
 
@@ -18,8 +20,13 @@ sys::Task<bool> ResponseMask::pass_on(proxy::HttpReader& response, net::Stream& 
   proxy::HttpHead& head = response.head();
   const uint64_t length = response.length().value_or(0);
   const bool events = sys::join(head.values("Content-Type"), "").starts_with("text/event-stream");
-  if (length > 0 && length <= kMaxWholeResponse && !events) {
+  if (first_reader_ || (length > 0 && length <= kMaxWholeResponse && !events)) {
     std::string body = co_await response.collect(kMaxWholeResponse);
+    if (first_reader_) {
+      first_reader_(body);
+      masks_.apply(head);
+      head.erase("Transfer-Encoding");
+    }
     masks_.apply(body);
     if (check_) check_->see_body(body, true);
     head.set("Content-Length", std::to_string(body.size()));

@@ -2,6 +2,8 @@
 // process.
 #pragma once
 
+#include <functional>
+
 #include "features/credentials/proxy/key_check.h"
 #include "features/credentials/proxy/mask.h"
 #include "proxy/http/response_filter.h"
@@ -19,6 +21,11 @@ class ResponseMask final : public proxy::ResponseFilter {
         request_has_secret_(request_has_secret),
         check_(std::move(check)) {}
 
+  /// Has the body read whole, and given to `reader` before it is masked.
+  void show_first_to(std::function<void(const std::string&)> reader) {
+    first_reader_ = std::move(reader);
+  }
+
   void filter_head(proxy::HttpHead& head) override;
   sys::Task<bool> pass_on(proxy::HttpReader& response, net::Stream& client) override;
   sys::Task<> copy_upgraded(net::Stream& server, net::Stream& client) override;
@@ -31,6 +38,7 @@ class ResponseMask final : public proxy::ResponseFilter {
   proxy::Permit& permit_;
   bool request_has_secret_;
   std::unique_ptr<KeyCheck> check_;
+  std::function<void(const std::string&)> first_reader_;
 };
 
 }  // namespace jail::credentials
