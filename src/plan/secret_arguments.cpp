@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace jail::plan {
 namespace {
@@ -14,9 +15,11 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 }
 
 /// The short option in which a program, or a subcommand such as `docker login`, takes a password.
-std::string_view password_option_of(std::string_view word) {
+std::string_view password_option_of(std::string_view word, std::string_view previous) {
   const std::string_view name = word.substr(word.rfind('/') + 1);
   if (name == "redis-cli") return "-a";
+  // As in `find -name login -print`.
+  if (name == "login" && (previous.starts_with('-') || previous.ends_with("grep"))) return "";
   return name.starts_with("mysql") || name.starts_with("mariadb") ||
                  is_one_of(name, {"sshpass", "mongosh", "login"})
              ? "-p"
@@ -72,6 +75,7 @@ class PositionReader {
         }
       }
       remember(word);
+      if (argument.substr(end).starts_with('\n') && !word.ends_with('\\')) password_option_ = {};
       at = argument.find_first_not_of(kBlanks, end);
     }
     return result.append(argument.substr(done));
@@ -82,6 +86,8 @@ class PositionReader {
   /// `quote`, if that is not NUL.
   static std::pair<size_t, size_t> extent(std::string_view text, size_t begin, size_t end,
                                           char quote, bool to_end) {
+    // The quote that opened the word closes it, as in: grep "password=" FILE
+    if (quote != '\0' && begin + 1 == end && text[begin] == quote) return {begin, begin};
     if (const char own = skip_quotes(text.substr(0, end), begin); own != '\0') quote = own;
     // Searching for the end of a value that stays would make the time quadratic.
     if (!could_be_secret(text.substr(begin, kMaxOptionSize))) return {begin, begin};
@@ -101,13 +107,20 @@ class PositionReader {
       return at == word.npos ? std::nullopt : std::optional(at + 1);
     };
     const bool is_scheme = is_one_of(sys::lower(word.substr(0, 8)), {"bearer", "basic", "token"});
-    if (expects_value_ && !is_scheme && !word.starts_with('-')) return 0;
+    // Cookies are pairs, and `docker build --secret id=NAME,src=FILE` only says where one is.
+    const bool is_other = previous_ == "cookie:"
+                              ? word.find('=') == word.npos
+                              : previous_ == "--secret" && word.starts_with("id=");
+    if (expects_value_ && !is_scheme && !is_other && !word.starts_with('-')) return 0;
     if (is_one_of(previous_, {"-u", "--user", "--proxy-user"}) || word.starts_with("--user=")) {
-      // Not the ids in `docker run -u 1000:1000`.
-      if (word.find_first_not_of("0123456789:") != word.npos && word.find("://") == word.npos)
+      // Not the user and group in `docker run -u 1000:1000`.
+      if (word.find_first_not_of("0123456789:") != word.npos && word.find("://") == word.npos &&
+          before_previous_ != "run" && before_previous_ != "exec")
         return after(':');
     }
-    if (previous_ == "-b" && word.find('=') != word.npos) return after('=');
+    if (previous_ == "-b" && !is_one_of(before_previous_, {"checkout", "clone", "add"}) &&
+        word.find('=') != word.npos)
+      return after('=');
     if (!password_option_.empty() && word.starts_with(password_option_) && word.size() > 2)
       return 2;
     for (const std::string_view parameter : {"?key=", "&key="}) {
@@ -128,18 +141,19 @@ class PositionReader {
                      is_header || (!password_option_.empty() && word == password_option_) ||
                      (is_option && !word.starts_with("--no-") && !word.starts_with("--with-") &&
                       word.size() > 2 && names_secret(word));
-    if (const auto option = password_option_of(word); !option.empty()) {
+    if (const auto option = password_option_of(word, previous_); !option.empty()) {
       password_option_ = option;
     } else if (word.ends_with(';') || is_one_of(word, {"&&", "||", "|"}) ||
                word.starts_with(password_option_)) {
       password_option_ = {};
     }
-    previous_ = std::move(lower);
+    before_previous_ = std::exchange(previous_, std::move(lower));
   }
 
   const policy::SecretMatcher& matcher_;
   std::string_view replacement_;
   std::string previous_;  ///< In lower case.
+  std::string before_previous_;
   std::string_view password_option_;
   bool expects_value_ = false;
 };

@@ -40,9 +40,19 @@ const Strings kLines = {
     "echo " + kToken,
 };
 const Strings kOrdinary = {
-    "mkdir -p build/out",         "docker run -u 1000:1000 -p 8080:80 image",
-    "sort --key=2 -u list.txt",   "git log --author=me -p HEAD~3",
-    "make CC=clang MODE=release", "docker login --password-stdin registry",
+    "mkdir -p build/out",
+    "docker run -u 1000:1000 -p 8080:80 image",
+    "sort --key=2 -u list.txt",
+    "git log --author=me -p HEAD~3",
+    "make CC=clang MODE=release",
+    "docker login --password-stdin registry",
+    "git checkout -b feat/a=b",
+    "docker run -u node:staff image",
+    "find . -name login -print",
+    "git commit -m 'fix token: refresh it first'",
+    "git log --grep 'cookie: fix the banner'",
+    "grep -rn \"password=\" src2 \"a\"",
+    "docker build --secret id=npm,src=.npmrc .",
 };
 
 /// A script that passes each line to /bin/true: as its words, and as one argument.
