@@ -107,6 +107,21 @@ bool is_path_or_url(std::string_view value) {
          value.find("://") != kNowhere;
 }
 
+/// Hooks and scanners spell out what secrets look like.
+bool is_regular_expression(std::string_view value) {
+  constexpr std::array<std::string_view, 11> kSigns = {
+      "(?i)", "\\s*[", "\\s*=", "\\S+", "\\w+", "\\w{", "\\d{", "A-Z]", "a-z]", "0-9]", "[A-Z"};
+  return std::ranges::any_of(kSigns, [&](auto sign) { return value.find(sign) != kNowhere; });
+}
+
+/// As in "fix token: refresh it", where the name and the value are words of a sentence.
+bool is_mid_sentence(std::string_view text, size_t name, size_t separator, std::string_view value) {
+  const size_t end = separator + 2 + value.size();
+  return text.substr(separator, 2) == ": " && name > 1 && text[name - 1] == ' ' &&
+         is_small_letter(text[name - 2]) && std::ranges::all_of(value, is_small_letter) &&
+         end + 1 < text.size() && text[end] == ' ' && is_small_letter(text[end + 1]);
+}
+
 size_t after_auth_scheme(std::string_view text, size_t at) {
   const std::string start = sys::lower(text.substr(at, 8));
   for (const std::string_view scheme : kAuthSchemes) {
@@ -204,12 +219,15 @@ bool SecretMatcher::is_dummy(std::string_view value) const {
 bool SecretMatcher::is_literal(std::string_view value) const {
   value = value.substr(0, kJudgedBytes);
   if (value.size() < kMinLiteralBytes || is_reference(value) || is_version_range(value) ||
-      is_path_or_url(value) || std::ranges::none_of(value, sys::is_alphanumeric))
+      is_path_or_url(value) || is_regular_expression(value) ||
+      std::ranges::none_of(value, sys::is_alphanumeric))
     return false;
   const bool names_variable =
       std::ranges::all_of(value, [](char c) { return is_capital(c) || c == '_'; }) &&
       is_secret_name(value);
-  return !names_variable && !is_dummy(value);
+  const bool only_opens_key = std::ranges::any_of(
+      patterns_.private_keys, [&](const auto& opening) { return opening.value == value; });
+  return !names_variable && !only_opens_key && !is_dummy(value);
 }
 
 bool SecretMatcher::is_secret(std::string_view name, std::string_view value) const {
@@ -226,8 +244,9 @@ std::optional<SecretSpan> SecretMatcher::prefixed_at(std::string_view text, size
     return prefix[0] == rest[0] && rest.starts_with(prefix);
   };
   for (const auto& [opening, origin] : patterns_.private_keys) {
-    // A program that reads keys has the opening line alone, in quotes.
-    if (opens(opening) && rest.size() > opening.size() && !is_quote_mark(rest[opening.size()])) {
+    // A program that reads keys has the opening line alone, in quotes or in a pattern.
+    if (opens(opening) && rest.size() > opening.size() &&
+        std::string_view("\"'`|)*").find(rest[opening.size()]) == kNowhere) {
       return SecretSpan{SecretSpan::Kind::private_key, at,
                         end_of_private_key(text, at + opening.size()), origin};
     }
@@ -253,7 +272,7 @@ std::optional<SecretSpan> SecretMatcher::url_password_at(std::string_view text,
   const size_t divider = authority.find(':');
   if (at_sign == kNowhere || divider == kNowhere || divider + 1 >= at_sign) return {};
   const std::string_view password = authority.substr(divider + 1, at_sign - divider - 1);
-  if (is_reference(password) || is_dummy(password)) return {};
+  if (is_reference(password) || is_dummy(password) || authority.starts_with("[^")) return {};
   // In https://TOKEN:x-oauth-basic@host, the token is where the user's name would be.
   const size_t begin = looks_generated(authority.substr(0, divider)) &&
                                password.size() < kMinTokenBytes && password.starts_with('x')
@@ -283,6 +302,9 @@ std::optional<SecretSpan> SecretMatcher::named_value_at(std::string_view text,
     begin += 2;
   } else if (is_quote_mark(text[begin])) {
     closers = text.substr(begin++, 1);
+    // This quote closes a string that ends in the name, as in: grep "password=" FILE
+    if (name_at > 0 && text[name_at - 1] == closers.front() && name_at + name.size() == separator)
+      return {};
   } else {
     is_bare = true;
   }
@@ -299,7 +321,8 @@ std::optional<SecretSpan> SecretMatcher::named_value_at(std::string_view text,
     value = value.substr(0, value.find_last_not_of(",;") + 1);
     // The start of a table, a list or the next option, a YAML tag or alias, or a call.
     if (value.find_first_of("{[(<") == 0 || value.starts_with("--") || value.starts_with("!!") ||
-        value.ends_with('(') || (value.find('(') != kNowhere && value.ends_with(')')))
+        value.ends_with('(') || (value.find('(') != kNowhere && value.ends_with(')')) ||
+        is_mid_sentence(text, name_at, separator, value))
       return {};
   }
   // Words with spaces between them are a label or a description.

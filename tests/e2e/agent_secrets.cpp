@@ -89,6 +89,14 @@ Files users_files() {
       {"~/.gemini/settings.json", sys::format(R"({{"mcpServers": {}}})", kServers)},
       {"~/.qwen/settings.json", sys::format(R"({{"mcpServers": {}}})", kServers)},
       {"~/.copilot/mcp-config.json", sys::format(R"({{"mcpServers": {}}})", kServers)},
+      {"~/.config/amp/settings.json", sys::format(R"({{"amp.mcpServers": {}}})", kServers)},
+      {"~/.openclaw/openclaw.json", R"({
+          "gateway": {"auth": {"token": "@openclawGateway"}}, "tools": {"allow": ["exec"]},
+          "agents": {"defaults": {"model": {"primary": "mock/mine"}}},
+          "models": {"providers": {"mock": {
+            "api": "anthropic-messages", "apiKey": "${ANTHROPIC_API_KEY}",
+            "baseUrl": "https://api.anthropic.com", "models": [{"id": "mine", "name": "Mine"}]}}},
+          "channels": {"telegram": {"botToken": "@openclawChannel"}}})"},
       {"~/.config/opencode/opencode.json",
        R"({"mcp": {"db": {"type": "local", "command": ["true", "--api-key", "@opencodeArgument"]}}})"},
   };
@@ -97,7 +105,8 @@ Files users_files() {
 }  // namespace
 
 TEST_CASE("no secret of the user's reaches an agent, its model, or jail's state and logs") {
-  AgentScene s(GENERATE("claude", "codex", "gemini", "opencode", "copilot", "qwen"));
+  AgentScene s(
+      GENERATE("claude", "codex", "gemini", "opencode", "copilot", "qwen", "openclaw", "amp"));
   CAPTURE(s.agent.name);
   Planter plant;
   for (const auto& [path, text] : users_files()) s.write(path, plant(text));
@@ -111,7 +120,7 @@ TEST_CASE("no secret of the user's reaches an agent, its model, or jail's state 
   }
   s.env["ANTHROPIC_CUSTOM_HEADERS"] = plant("X-Tenant: @customHeader");
   for (const char* name : {"GH_TOKEN", "AMP_API_KEY", "CURSOR_API_KEY", "KIRO_API_KEY"})
-    s.env[name] = plant("@variable");
+    s.env.emplace(name, plant("@variable"));
   const auto on_this_machine = [&](Command command) {
     command.before = with_mounts(sys::format(
         "mount -t overlay -o lowerdir={0}/etc:/etc overlay /etc; mount --bind {0}/opt /opt",
@@ -121,14 +130,20 @@ TEST_CASE("no secret of the user's reaches an agent, its model, or jail's state 
 
   s.write("search.sh", sys::format("BUILD={} SOURCE={}{}", kBuildDir, kSourceDir, kSearch));
   s.write("task.sh", R"sh(
-      touch started; until test -e go; do sleep 0.05; done
+      cd "$(dirname "$0")"; touch started; until test -e go; do sleep 0.05; done
       sh search.sh /
       grep PORT .env; echo DEBUG=1 >> .env
       curl -s -H "Authorization: Bearer Zq7$(echo m)arkargument0a81c3f5e" https://api.test/
       echo task-ended)sh");
-  const MockModel model = s.model("sh task.sh");
+  const std::string task = "sh " + s.path("task.sh");
+  const MockModel model = s.model(task);
+  Strings words = s.turn();
+  if (s.agent.name == "openclaw") words.push_back("--local");
+  // No mock can make amp run a tool, so the task follows its sign-in, in the same jail.
+  if (s.agent.name == "amp")
+    words = {"-p", "amp", "sh", "-c", "amp -x go; echo MOCK_DONE; " + task};
   Command command =
-      s.jailed(s.on_loopback(s.agent.host) + Strings{"--read", s.path("~/other")} + s.turn());
+      s.jailed(s.on_loopback(s.agent.host) + Strings{"--read", s.path("~/other")} + words);
   // An agent would wait for the end of its input.
   command.argv = Strings{"sh", "-c", "exec \"$@\" < /dev/null", "sh"} + command.argv;
   Process jail(on_this_machine(command));

@@ -227,7 +227,11 @@ TEST_CASE("settings that only speak of secrets arrive unchanged, with no notice"
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "128000", "CLAUDE_CODE_SKIP_BEDROCK_AUTH": "true",
             "NODE_OPTIONS": "--max-old-space-size=4096", "TZ": "America/New_York",
             "GOOGLE_APPLICATION_CREDENTIALS": "/home/me/key.json", "GITHUB_TOKEN": "${GH_TOKEN}",
-            "TOOLSETS": "repos,issues,pull_requests", "PYTHON": "python3.12"},
+            "TOOLSETS": "repos,issues,pull_requests", "PYTHON": "python3.12",
+            "BLOCKED_PATTERN": "^(rm|sudo)", "ALLOWED_CHANNELS": "C01AB2CD3EF,C04XY5ZW6",
+            "NAMESPACE": "platform-observability-staging"},
+    "servers": [{"args": ["--auth", "interactive", "-u", "node:node"]},
+                {"url": "https://mcp.test/mcp?project_ref=xk3j9d8s7a6f5g4h3j2k&read_only=true"}],
     "apiKeyHelper": "~/bin/get-key --vault main",
     "permission": {"get_secret": "deny", "cat *token*": "ask"},
     "permissions": {"deny": ["Read(./secrets/**)", "Bash(export API_TOKEN=*)", "Bash(gh auth token:*)",
@@ -241,6 +245,13 @@ TEST_CASE("settings that only speak of secrets arrive unchanged, with no notice"
   s.write("~/.claude/settings.json", settings);
   s.write("~/.claude/skills/a/run.py", "token = fetch_token(user)\npassword = args.password\n");
   s.write("~/.claude/skills/a/SKILL.md", "Set API_KEY=your-key, as in postgres://me:secret@db\n");
+  s.write("~/.claude/skills/a/guard.sh", R"sh(
+      grep -E "-----BEGIN )sh" + std::string(R"sh(PRIVATE KEY-----|AKIA[0-9A-Z]{16}" "$1" && exit 2
+      case $1 in *"Authorization: Bearer"*) echo "Blocked secret: found in $1"; exit 2;; esac
+      test "$2" = 0000000000000000000000000000000000000000 && exit 2
+      git diff 4b825dc642cb6eb9a060e54bf8d69288fbee4904 HEAD | grep 'https://[^:]+:[^@]+@')sh"));
+  s.write("~/.claude/skills/a/rules.yaml",
+          "password: '(?i)password\\s*[:=]'\nsecret: block\ntoken: 'gh[po]_\\w{36}'\n");
   s.write("~/expected.json", settings);
   const Result run = s.jail_sh(
       "python3 -m json.tool --sort-keys ~/.claude/settings.json; cat ~/.claude/skills/a/*",
@@ -319,6 +330,9 @@ TEST_CASE("managed settings lose their secrets, and keep their restrictions") {
   const Result refused = run({"--isolation", "landlock", "-p", "claude", "true"});
   CHECK(refused.code == 125);
   CHECK_THAT(refused.err, has("would lose its restrictions") && has("--expose-setting"));
+  const Result other = run({"--isolation", "landlock", "-p", "gemini", "sh", "-c", kSearch});
+  CHECK(other);
+  CHECK(other.out.empty());
 }
 
 TEST_CASE("the project's own settings are masked, and an edit gets its real values back") {
@@ -373,6 +387,41 @@ TEST_CASE("a hook with a secret still runs, and one that gains a secret is filte
   const Result without_mounts = s.jail_sh(kSearch, {"-p", "claude", "--isolation", "landlock"});
   CHECK(without_mounts.out.empty());
   CHECK_THAT(without_mounts.err, has("~/.claude/hooks/guard holds a secret"));
+}
+
+TEST_CASE("a file that was found clean is not read again until it changes") {
+  const Scene s;
+  Planter plant;
+  const Strings claude = {"-p", "claude"};
+  const std::string skill = s.write("~/.claude/skills/a/SKILL.md", "Be brief.\n");
+  const std::string cache = "~/.local/state/jail/projects/*/homes/claude/clean-files";
+  const auto stamp = [&] {
+    return s.prepare("stat -c '%d %i %s %.9Z' " + skill + " | sed 's/\\.0*/./'");
+  };
+  // A file is recorded once it is two seconds old.
+  REQUIRE(eventually([&] {
+    return s.jail_sh("true", claude) && s.host_sh("cat " + cache).out.ends_with(stamp());
+  }));
+  plant.write(s, {{skill, "Use @TOKEN\n"}});
+  CHECK(s.jail_sh(kSearch, claude).out.empty());
+  s.write(s.prepare("printf %s " + cache), s.prepare("head -1 " + cache) + stamp());
+  CHECK(lines_in(s.jail_sh(kSearch, claude)) == 1);
+}
+
+TEST_CASE("a secret after a quoted opening line of a key is still found") {
+  const Scene s;
+  Planter plant;
+  const std::string start = std::string("Refuse -----BEGIN ") + "PRIVATE KEY----- in a file.\n";
+  plant.write(s, {{"~/.claude/skills/a/SKILL.md", start + std::string(5000, '\n') + "@TOKEN end"}});
+  CHECK_THAT(s.jail_sh("cat ~/.claude/skills/a/*", {"-p", "claude"}).out,
+             has(start) && has("jailplaceholder-left-out end"));
+}
+
+TEST_CASE("settings that the command has corrupted get the user's rules back") {
+  const Scene s;
+  s.write("~/.claude/settings.json", R"({"permissions": {"deny": ["WebFetch"]}})");
+  REQUIRE(s.jail_sh("echo '{broken' > ~/.claude/settings.json", {"-p", "claude"}));
+  CHECK_THAT(s.jail_sh("cat ~/.claude/settings.json", {"-p", "claude"}).out, has("WebFetch"));
 }
 
 TEST_CASE("a settings file that cannot be read is named, and its last good values stay") {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "features/agent_settings/settings.h"
@@ -195,9 +196,13 @@ void cover_shown_files(const plan::Plan& plan, SettingsFilter& filter, plan::Add
     const bool is_downloaded = sys::contains(policy::without_origins(settings.downloaded), written);
     if (grant != grants.end()) files.search({grant->path.real, inside, origin, is_downloaded});
   }
-  for (const auto& [written, origin] : settings.files) {
+  // Every run is shown the folders that `base` lists. An agent's profile lists its own again.
+  std::map<std::string, policy::Origin> listed;
+  for (const auto& [written, origin] : settings.files) listed[written] = origin;
+  for (const auto& [written, origin] : listed) {
     const sys::Resolved top = plan.paths.resolve(written);
     if (!top.exists()) continue;
+    const bool restricts = origin.source != "built-in base";
     // Managed settings are often links to where a package or a deployment tool keeps them.
     std::vector<sys::Resolved> paths = {top};
     for (const auto& [name, type] : sys::list_directory(AT_FDCWD, top.real)) {
@@ -208,7 +213,7 @@ void cover_shown_files(const plan::Plan& plan, SettingsFilter& filter, plan::Add
         return grant.shown_at.empty() && sys::is_within(path.real, grant.path.real);
       };
       if (std::ranges::any_of(grants, shows))
-        files.search({.real = path.real, .inside = path.real, .origin = origin, .restricts = true});
+        files.search({path.real, path.real, origin, /*is_downloaded=*/false, restricts});
     }
   }
   out.findings.edit<CleanFiles>() = files.result();

@@ -92,7 +92,7 @@ class Seeder {
       stamps_[path] = stamp_of(*host);
     }
     after.merge_patch(host::to_json(seed.set));
-    if (after != before && (!after.empty() || before.is_object())) {
+    if (before.is_object() ? after != before : !after.empty()) {
       write(path, host::print_document(path, after), 0600);
     }
   }
