@@ -251,6 +251,18 @@ TEST_CASE("the removal of a masked file is held, also with its folder") {
   CHECK_THAT(s.kept(), !has("/"));
 }
 
+TEST_CASE("a masked file that a draft has moved keeps its values") {
+  const EnvScene s(Mode::draft);
+  s.write("api/.env", kEnv);
+  s.write("api/main.js", "");
+  REQUIRE(s.edit("mv api server"));
+  CHECK_THAT(s.jail({"apply", "--yes"}).err, has("move it yourself"));
+  CHECK(!s.apply("api/.env"));
+  s.prepare("mv api/.env server/.env");
+  CHECK(s.jail({"apply", "--yes"}));
+  CHECK(s.read("server/.env") == kEnv);
+}
+
 TEST_CASE("a real value returns only under its own key, in its own file") {
   const EnvScene s;
   s.write(".envrc", "export API_KEY=hush-three\n");

@@ -127,4 +127,19 @@ guard::MaskedChange masked_change_of(const Draft& draft, const Change& change) {
           masked_version(draft.archive(), change.after)};
 }
 
+std::string moved_to(const Draft& draft, const guard::MaskedChange& change) {
+  const size_t start = change.before.text.find(secret_files::kMarkStart);
+  if (change.after.exists() || start == std::string::npos) return "";
+  const std::string mark = change.before.text.substr(start, secret_files::kMarkSize);
+  for (const Change& other : draft.state().known) {
+    const bool is_alike = sys::name_of(other.path) == sys::name_of(change.path) ||
+                          other.after.size == change.before.text.size();
+    if (!is_alike || !other.after.is_file() || other.after.size > secret_files::kMaxMaskedSize)
+      continue;
+    const auto text = sys::read_file_at(AT_FDCWD, draft.place_of(other.path));
+    if (text && text->find(mark) != std::string::npos) return other.path;
+  }
+  return "";
+}
+
 }  // namespace jail::changes::draft

@@ -23,4 +23,7 @@ Changes take_masked(const Draft& draft, Changes& changes);
 /// Reads one of those.
 guard::MaskedChange masked_change_of(const Draft& draft, const Change& change);
 
+/// Where the draft has put the placeholders of a masked file that it has removed, or "".
+std::string moved_to(const Draft& draft, const guard::MaskedChange& change);
+
 }  // namespace jail::changes::draft

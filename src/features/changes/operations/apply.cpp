@@ -8,6 +8,7 @@
 #include "features/changes/draft/masked_layers.h"
 #include "features/changes/guard/review.h"
 #include "features/changes/operations/drafted.h"
+#include "features/changes/undo/disk.h"
 #include "features/changes/undo/rewrite.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -107,6 +108,19 @@ void apply_masked(Drafted& drafted, const ApplyRequest& request, ApplyResult& re
   const Selection& selection = drafted.selection;
   for (const undo::Change& change : drafted.masked) {
     const guard::MaskedChange edit = draft::masked_change_of(drafted.draft, change);
+    const std::string moved = request.force || !undo::look_at(change.path).exists()
+                                  ? ""
+                                  : draft::moved_to(drafted.draft, edit);
+    if (!moved.empty()) {
+      const std::string from = selection.show(change.path);
+      const std::string to = selection.show(moved);
+      result.errors.emplace_back(
+          sys::format("{} stays, as {} has only placeholders for its secrets", from, to),
+          sys::format("move it yourself, and apply again: mv {} {}", sys::shell_quote(change.path),
+                      sys::shell_quote(moved)));
+      result.withheld.push_back(change.path);
+      continue;
+    }
     undo::Change agreed = change;
     // A running command may go on, and what is applied must be what was shown.
     if (edit.after.is_text())
