@@ -1,5 +1,8 @@
 #include "plan/live_grant.h"
 
+#include <set>
+#include <utility>
+
 #include "feature_table.h"
 #include "plan/probe_host.h"
 #include "policy/org/ceiling.h"
@@ -56,8 +59,23 @@ const char* obstacle(const LaunchSpec& now, const LaunchSpec& then, const std::s
   return nullptr;
 }
 
-std::optional<Mount> mount_for(const Plan& plan, const Plan& wider, const std::string& path,
-                               bool writable) {
+/// Takes the masks of the secret files in `folder` out of `spec`.
+std::vector<Mount> take_secret_masks(const Plan& plan, const std::string& folder,
+                                     LaunchSpec& spec) {
+  std::set<std::string> secret;
+  for (const auto& file : plan.total.hidden_files) secret.insert(sys::resolve(file.value).real);
+  std::vector<Mount> masks;
+  for (Mount& mount : std::exchange(spec.mounts, {})) {
+    const bool is_taken = mount.kind == Kind::hide && secret.contains(mount.target) &&
+                          sys::is_within(mount.target, folder);
+    (is_taken ? masks : spec.mounts).push_back(std::move(mount));
+  }
+  return masks;
+}
+
+/// The bind mount for a grant, and then the masks within it. Empty if none is needed.
+std::vector<Mount> mounts_for(const Plan& plan, const Plan& wider, const std::string& path,
+                              bool writable) {
   const std::string restart = sys::format("start it again with --{} {}",
                                           writable ? "write" : "read", sys::shell_quote(path));
   if (!plan.backend->can().mounts) {
@@ -71,20 +89,24 @@ std::optional<Mount> mount_for(const Plan& plan, const Plan& wider, const std::s
         sys::format("{} cannot be written: this session leaves the project as it is", path),
         "start it again without --read-only or --draft");
   }
-  const LaunchSpec then = spec_at_start(wider);
+  LaunchSpec then = spec_at_start(wider);
   const Mount* wanted = enclosing(then.mounts, real);
   if (!grants_access(wanted, writable)) {
     throw sys::Error(sys::format("{} is hidden or protected, which no grant changes", path),
                      "see: jail why " + sys::shell_quote(path));
   }
   if (grants_access(enclosing(plan.spec.mounts, real), writable)) return {};
-  const char* reason = wanted->target == real ? obstacle(plan.spec, then, real) : "it has moved";
+  std::vector<Mount> mounts = {*wanted};
+  // In a writable folder, a mask would also need the folders above it pinned.
+  if (!writable) sys::append(mounts, take_secret_masks(wider, real, then));
+  const char* reason =
+      mounts.front().target == real ? obstacle(plan.spec, then, real) : "it has moved";
   if (writable && !plan.total.monitors_writes)
     reason = "without the write monitor, its writes could not be guarded";
   if (reason != nullptr)
     throw sys::Error(sys::format("{} cannot be added to a running jail: {}", path, reason),
                      restart);
-  return *wanted;
+  return mounts;
 }
 
 void erase_published(Plan& plan, uint16_t host_port) {
@@ -109,9 +131,17 @@ Widened with_grant(const Plan& plan, const policy::Item& item) {
     if (feature->contribute_to_grant != nullptr)
       add_within_ceiling(*wider, feature->contribute_to_grant(*wider));
   }
-  auto mount = mount_for(plan, *wider, item.value.text, !paths.write.empty());
-  if (mount) wider->spec.mounts.push_back(*mount);
-  return {wider, std::move(mount)};
+  const auto mounts = mounts_for(plan, *wider, item.value.text, !paths.write.empty());
+  sys::append(wider->spec.mounts, mounts);
+  Widened widened{wider};
+  for (const Mount& mount : mounts) {
+    if (mount.is_mask()) {
+      widened.hidden.push_back(mount.target);
+    } else {
+      widened.mount = mount;
+    }
+  }
+  return widened;
 }
 
 std::shared_ptr<const Plan> without_published(const Plan& plan, uint16_t host_port) {

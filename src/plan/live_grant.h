@@ -13,6 +13,7 @@ struct Widened {
   std::shared_ptr<const Plan> plan;
   /// The mount to add to the running jail so that it matches `plan`. Empty if none is needed.
   std::optional<Mount> mount;
+  sys::Strings hidden;  ///< The secret files in it.
 };
 
 /// Returns the plan with one more grant. `item` is an entry of network.allow, network.publish,

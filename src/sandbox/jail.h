@@ -64,8 +64,8 @@ class Jail {
   virtual bool add_mask(int /*target*/, int /*shown*/, bool /*is_writable*/) const { return false; }
   /// Held while a mask is renewed. Hold it to look at a path and mask it in one step.
   std::mutex& mask_mutex() const { return mask_mutex_; }
-  /// Needs Capabilities::mounts.
-  virtual void add_mount(const plan::Mount& /*mount*/) {
+  /// The host's paths `hidden` in it are masked from the first moment. Needs Capabilities::mounts.
+  virtual void add_mount(const plan::Mount& /*mount*/, const sys::Strings& /*hidden*/) {
     throw sys::Error("this jail has no mounts");
   }
 

@@ -291,10 +291,11 @@ TEST_CASE("granted folders, those on PATH and nested clones are searched too") {
   s.write("~/kit/bin/other", "#!/bin/sh\n", 0755);
   s.env["PATH"] += ":" + s.path("~/bin") + ":" + s.path("~/kit/bin");
   s.prepare("git init -q clone; git init -q ~/read");
-  for (const char* folder : {"~/read/a", "~/write/a", "~/bin", "~/kit/lib/app", "clone"})
+  for (const char* folder :
+       {"~/read/a", "~/write/a", "~/bin", "~/bin/doc", "~/kit/lib/app", "clone"})
     s.write(std::string(folder) + "/.env", dotenv());
   const Strings grants = {"--read", s.path("~/read"), "--write", s.path("~/write")};
-  check_hidden(s, 5, ". ~/read ~/write ~/bin ~/kit", grants);
+  check_hidden(s, 6, ". ~/read ~/write ~/bin ~/kit", grants);
   CHECK(s.jail({"tool"}).out == "ran\n");
 
   s.write("~/read/fixture.json", json());
@@ -304,15 +305,49 @@ TEST_CASE("granted folders, those on PATH and nested clones are searched too") {
   CHECK(s.jail_sh("cat ~/bin/.env", {"--unhide", s.path("~/bin/.env")}).out == dotenv());
 }
 
-TEST_CASE("a running session is not granted a folder's secrets") {
+TEST_CASE("a running session is granted a folder without its secrets") {
   const RepoScene s;
-  s.write("~/other/.env", dotenv());
-  s.write("~/plain/notes", "plain\n");
-  PausedJail run(s, "true", "cat ~/plain/notes ~/other/.env", {"--name", "one"});
-  CHECK(s.jail({"allow", "--session", "one", s.path("~/plain")}));
-  CHECK_THAT(s.jail({"allow", "--session", "one", s.path("~/other")}).err,
-             has("start it again with --read"));
-  CHECK(run.go_on().out == "plain\n");
+  s.write("~/other/deep/.env", dotenv());
+  s.write("~/other/deploykey", pem());
+  s.write("~/other/notes", "plain\n");
+  // It reads as soon as the folder is there.
+  const std::string script =
+      "echo started; until test -e ~/other/notes; do :; done; cat ~/other/deploykey "
+      "~/other/deep/.env ~/other/notes";
+  CHECK_THAT(s.host_sh(script).out, has(kMark));
+  Process run(s.jailed({"--name", "one", "sh", "-c", script}));
+  run.read_line();
+  CHECK_THAT(s.jail({"allow", "--session", "one", "--write", s.path("~/other")}).err,
+             has("start it again with --write"));
+  REQUIRE(s.jail({"allow", "--session", "one", "--read", s.path("~/other")}));
+  CHECK_THAT(run.finish().out, has("plain\n") && !has(kMark));
+}
+
+TEST_CASE("a file of keys and values is found by the rules that mask it") {
+  const RepoScene s;
+  s.write(".envrc", "layout python\nexport KEY=some-hush-words\n");
+  s.write(".envrc~", "export FOO=hush\n");
+  s.write(".flaskenv", "FOO=hush\n");
+  s.write(".npmrc", "//registry.example.com/:_auth=hush\n");
+  s.write("prod.tfvars", "db_password = \"correct hush horse\"\n");
+  s.write("plain/.envrc", "use flake\nPATH_add bin\nexport PORT=3000\n");
+  s.write("plain/dev.tfvars",
+          "# see: docs\nregion = \"eu-west-1\"\nami = \"ami-0c55b159cbfafe1f0\"\n");
+  CHECK(s.host_sh("grep -rls hush . | wc -l").out == "5\n");
+  CHECK(s.jail_sh("grep -rls hush .").out.empty());
+  CHECK_THAT(s.jail({"explain", "true"}).out, !has("plain/"));
+}
+
+TEST_CASE("the notes on a repository go when it has long been unused, and hide no less") {
+  const RepoScene s;
+  REQUIRE(s.jail_sh("echo '{}' > later.json; git add later.json"));
+  s.prepare("touch -d '100 days ago' ~/.local/state/jail/search/*.tracked; git init -q ~/other");
+  Command other = s.jailed({"true"});
+  other.directory = s.path("~/other");
+  REQUIRE(test::run(other));
+  CHECK(s.prepare("ls ~/.local/state/jail/search | grep -c tracked") == "1\n");
+  s.write("later.json", json());
+  check_hidden(s, 1);
 }
 
 TEST_CASE("the user's private folders in /opt are hidden, and their open ones are searched") {

@@ -56,6 +56,16 @@ class Shell : public Process {
   static inline int canaries_ = 0;
 };
 
+Command without_watches(const Scene& scene) {
+  Command command = scene.jailed({"sh"});
+  command.before = [] {
+    scmp_filter_ctx filter = ::seccomp_init(SCMP_ACT_ALLOW);
+    ::seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(ENOSPC), SYS_fanotify_mark, 0, nullptr);
+    sys::check(::seccomp_load(filter), "load the test's filter");
+  };
+  return command;
+}
+
 }  // namespace
 
 TEST_CASE("a secret file that the user brings in during a run is hidden, ignored and logged") {
@@ -157,6 +167,63 @@ TEST_CASE("what the command writes is its own, until the user changes it") {
   CHECK(s.jail_sh(files).out == ".env.moved\nnew/sub/.env\nb.json\n");
 }
 
+TEST_CASE("the user's change to the command's file counts in a folder that has no watch yet") {
+  const RepoScene s;
+  Shell jail(s, without_watches(s));
+  jail.ask("echo PORT=1 > .env; sleep 0.2");
+  s.prepare("printf '" + kEnv + "' >> .env");
+  jail.finish();
+  CHECK_THAT(s.jail({"cat", ".env"}).out, has("PORT=1") && !has(kMarker));
+}
+
+TEST_CASE("the command's file is its own in later runs, although another run has hidden it") {
+  const RepoScene s;
+  s.write("~/template", kEnv);
+  Shell other(s);
+  Shell maker(s, {"--read", s.path("~/template")});
+  maker.ask("cp ~/template .env");
+  CHECK(other.loses(".env"));
+  other.await_error_text(".env");
+  maker.finish();
+  other.finish();
+  CHECK(s.jail({"cat", ".env"}).out == kEnv);
+}
+
+TEST_CASE("a shown file that the user makes during a run does not become the command's") {
+  const RepoScene s;
+  Shell jail(s, {"--unhide", ".env"});
+  s.write(".env", kEnv);
+  jail.settle();
+  CHECK(jail.ask("echo >> .env; cp .env my.env; cat my.env") == kEnv + "\n");
+  jail.finish();
+  CHECK_THAT(s.jail({"cat", ".env", "my.env"}).out, has("API_TOKEN") && !has(kMarker));
+}
+
+TEST_CASE("a folder cannot be renamed to take a new file from under a pattern of hide") {
+  const RepoScene s;
+  const Strings hide = {"--hide", GENERATE("notes/2024/diary.md", "notes/**/*.md", "notes/")};
+  Shell jail(s, hide);
+  s.write("notes/2024/diary.md", kMarker);
+  jail.await_error_text("diary.md");
+  CHECK_THAT(jail.ask("mv notes open; mkdir own; mv own moved; ls -d moved"),
+             has("busy") && has("\nmoved\n"));
+  jail.finish();
+  CHECK(s.jail_sh("grep -rls " + kPattern + " .", hide).out.empty());
+  CHECK_THAT(s.read("notes/2024/diary.md"), has(kMarker));
+}
+
+TEST_CASE("what the user saves while jail asks a question is hidden before the command starts") {
+  const RepoScene s;
+  s.write(".env", kEnv);
+  s.write("~/.config/jail/profiles/acme.toml", "command.names = ['sh']\n");
+  Pty jail(s.jailed({"-p", "acme", "sh", "-c", "cat late.json; echo ended"}));
+  jail.expect("may hold secrets");
+  s.write("late.json", kJson);
+  s.prepare("sleep 0.6");
+  jail.type("n\n");
+  CHECK_THAT(jail.expect("ended"), has("Permission denied") && !has(kMarker));
+}
+
 TEST_CASE("a file that the user's git checks out during a run stays visible") {
   const RepoScene s;
   s.prepare("git switch -qc other");
@@ -183,7 +250,9 @@ TEST_CASE("a folder that is granted during the run is followed too") {
   s.write("~/other/notes.md", "harmless\n");
   s.prepare("git init -q ~/clone; git -C ~/clone remote add origin " + kRemote);
   Shell jail(s);
-  CHECK_THAT(s.jail({"allow", "--read", s.path("~/clone")}).err, has("cannot be added"));
+  REQUIRE(s.jail({"allow", "--read", s.path("~/clone")}));
+  CHECK_THAT(jail.ask("cat ~/clone/.git/config"), !has(kMarker));
+  CHECK(jail.awaits("git -C ~/clone remote", "origin\n"));
   REQUIRE(s.jail({"allow", "--read", s.path("~/other")}));
   s.write("~/other/account.json", kJson);
   jail.await_error_text("other/account.json");
@@ -225,13 +294,7 @@ TEST_CASE("folders that cannot be watched are listed again and again") {
   const RepoScene s;
   s.mkdir("old/deep");
   s.write("~/moved/deep/.env", kEnv);
-  Command command = s.jailed({"sh"});
-  command.before = [] {
-    scmp_filter_ctx filter = ::seccomp_init(SCMP_ACT_ALLOW);
-    ::seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(ENOSPC), SYS_fanotify_mark, 0, nullptr);
-    sys::check(::seccomp_load(filter), "load the test's filter");
-  };
-  Shell jail(s, command);
+  Shell jail(s, without_watches(s));
   s.write("old/deep/account.json", kJson);
   s.prepare("mv ~/moved old");
   CHECK(jail.loses("old"));

@@ -112,7 +112,7 @@ policy::List<policy::MadeFile> filtered_configs(const plan::PartialPlan& plan) {
   return copies;
 }
 
-/// A folder cannot be added to a running jail if something in it needs a mask.
+/// They are hidden whole, until the search that follows the run has shown a filtered copy.
 plan::Contribution contribute_to_grant(const plan::PartialPlan& plan) {
   plan::Contribution out;
   for (const auto& [file, origin] : filtered_configs(plan)) {

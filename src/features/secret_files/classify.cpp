@@ -6,6 +6,8 @@
 
 #include "features/agent_settings/filter.h"
 #include "features/agent_settings/settings.h"
+#include "features/secret_files/mask_settings.h"
+#include "features/secret_files/masked_copy.h"
 #include "features/secret_files/search_cache.h"
 #include "features/secret_files/settings.h"
 #include "sys/path.h"
@@ -14,8 +16,9 @@
 namespace jail::secret_files {
 namespace {
 
-/// Raise it with each change to this file or to policy/secret_text.cpp that could change a verdict.
-constexpr uint64_t kClassifierVersion = 1;
+/// Raise it with each change that could change a verdict: here, in mask_values.cpp, or in
+/// policy/secret_text.cpp.
+constexpr uint64_t kClassifierVersion = 2;
 /// Of a larger file, only the head is read.
 constexpr size_t kMaxReadBytes = size_t{1} << 20;
 /// Enough to tell a binary file, or a private key.
@@ -62,10 +65,22 @@ std::string original_name(std::string name) {
   return name;
 }
 
+/// True if a masked copy would lack a value. A comment or a script's command does not count, as
+/// masking is too quick to suspect those.
+bool has_masked_value(Syntax syntax, std::string_view text) {
+  const KeyFile file = find_secret_parts(syntax, text);
+  return std::ranges::any_of(file.secrets, [&](const SecretPart& part) {
+    const Field::Kind kind = file.fields[part.field].kind;
+    return kind != Field::Kind::comment && kind != Field::Kind::code;
+  });
+}
+
 }  // namespace
 
 std::string describe(Finding::Reason reason) {
   switch (reason) {
+    case Finding::Reason::masked_value:
+      return "holds a value that may be secret";
     case Finding::Reason::name:
       return "named like a file of secrets";
     case Finding::Reason::unsearchable:
@@ -93,6 +108,8 @@ uint64_t Classifier::fingerprint(const policy::Policy& policy) {
     for (const auto& entry : *list) hash = stable_hash("\n", stable_hash(entry.value, hash));
     hash = stable_hash("\n", hash);
   }
+  for (const auto& [pattern, syntax] : policy.sections.get<MaskSettings>().syntaxes)
+    hash = stable_hash(pattern, hash) + static_cast<uint64_t>(syntax);
   return hash;
 }
 
@@ -162,10 +179,13 @@ std::optional<Finding> Classifier::judge_content(const std::string& path, Name n
     if (filter.file(path, text) != text)
       return Finding{path, Finding::Reason::named_value, rule->origin};
   }
+  const std::string file_name = sys::name_of(path);
+  if (const auto syntax = key_syntax_of(policy_, original_name(sys::lower(file_name)));
+      syntax && has_masked_value(*syntax, text))
+    return Finding{path, Finding::Reason::masked_value, search_origin()};
   // The file's name may be the key, as with db_password or api_key.txt, and its one word the value.
   const std::string_view word = sys::trim(text);
   if (word.find_first_of(" \n{") != std::string_view::npos) return {};
-  const std::string file_name = sys::name_of(path);
   const std::string key =
       file_name.ends_with(".key") ? "FILE_KEY" : file_name.substr(0, file_name.find('.', 1));
   if (!matcher_.is_secret(key, word)) return {};

@@ -20,6 +20,7 @@ struct Finding {
     token,
     url_password,
     named_value,
+    masked_value,  ///< It has a value that the rules under `masks` take for secret.
     name,          ///< It matches filesystem.secrets.
     unsearchable,  ///< It could not be read or listed.
     private_path,  ///< The user's own, closed to others, within a folder of the system's.

@@ -70,10 +70,16 @@ void decide(const plan::PartialPlan& plan, Secrets& secrets) {
 class SecretsQuestion : public plan::RunState {
  public:
   int64_t searched_at() const { return searched_at_; }
+  /// True if the user has had the time to save a file since, as while jail asks a question.
+  bool is_stale() const {
+    constexpr int64_t kHalfSecond = 500'000'000;
+    return file_time_now() - found_at_ > kHalfSecond;
+  }
 
  private:
   void confirm(const plan::PartialPlan& plan, plan::Contribution& own) override {
     Secrets& secrets = own.findings.edit<Secrets>();
+    found_at_ = file_time_now();
     decide(plan, secrets);
     own.hidden_files = secrets.hidden();
     lease_.emplace(lease_indexes(plan, secrets));
@@ -83,6 +89,7 @@ class SecretsQuestion : public plan::RunState {
 
   std::optional<IndexLease> lease_;
   int64_t searched_at_ = file_time_now();
+  int64_t found_at_ = searched_at_;
 };
 
 std::unique_ptr<plan::RunState> open(const plan::PartialPlan& plan) {
@@ -93,7 +100,7 @@ std::unique_ptr<plan::RunState> open(const plan::PartialPlan& plan) {
 
 std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
   const auto* state = context.find<SecretsQuestion>();
-  return state != nullptr ? follow_run(context, state->searched_at()) : nullptr;
+  return state != nullptr ? follow_run(context, state->searched_at(), state->is_stale()) : nullptr;
 }
 
 }  // namespace

@@ -17,8 +17,8 @@ using namespace std::chrono_literals;
 
 class Follower final : public supervisor::RunningFeature {
  public:
-  Follower(const supervisor::RunContext& context, int64_t searched_at)
-      : context_(context), judge_(context, searched_at) {
+  Follower(const supervisor::RunContext& context, int64_t searched_at, bool is_stale)
+      : context_(context), is_stale_(is_stale), judge_(context, searched_at) {
     context.calls.announce_writes(judge_.authors().announcer());
     context.host_watch.before_resume([this] { catch_up(); });
     context.host_watch.after_grant([this] {
@@ -35,6 +35,11 @@ class Follower final : public supervisor::RunningFeature {
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
   ~Follower() override { stop_thread(); }
+
+  void when_ready(const sys::Callback& ready) override {
+    if (is_stale_) catch_up();
+    ready();
+  }
 
   void on_jail_ended() override {
     stop_thread();
@@ -66,7 +71,7 @@ class Follower final : public supervisor::RunningFeature {
     if (thread_.joinable()) thread_.join();
   }
 
-  /// Deals with all that the user has done while the run was suspended.
+  /// Deals with all that the user has done while the run was suspended, or waited to start.
   void catch_up() {
     const std::lock_guard lock(mutex_);
     watch_from_ = {};
@@ -138,6 +143,7 @@ class Follower final : public supervisor::RunningFeature {
   }
 
   const supervisor::RunContext& context_;
+  const bool is_stale_;
   sys::Fd wake_up_ = sys::own(::eventfd(0, EFD_CLOEXEC), "make an eventfd");
   std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;  ///< Guards the members below.
@@ -152,9 +158,9 @@ class Follower final : public supervisor::RunningFeature {
 }  // namespace
 
 std::unique_ptr<supervisor::RunningFeature> follow_run(const supervisor::RunContext& context,
-                                                       int64_t searched_at) {
+                                                       int64_t searched_at, bool is_stale) {
   if (!context.plan.backend->can().mounts) return nullptr;
-  return std::make_unique<Follower>(context, searched_at);
+  return std::make_unique<Follower>(context, searched_at, is_stale);
 }
 
 }  // namespace jail::secret_files

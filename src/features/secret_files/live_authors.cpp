@@ -40,6 +40,7 @@ void Authors::take(const sandbox::monitor::Write& write) {
   if (write.kind == Kind::unlink) files_.erase(write.path);
   if (write.kind == Kind::mkdir || write.kind == Kind::unlink) return;
   claim(write.path);
+  written_.push_back(write.path);
   if (write.kind == Kind::exchange) claim(write.source);
   if (write.kind == Kind::rename) files_.erase(write.source);
   if (renames) move_folder(write.source, write.path);
@@ -59,6 +60,11 @@ void Authors::move_folder(const std::string& from, const std::string& to) {
 bool Authors::is_being_written(const std::string& path) const {
   const auto& write = announcements_.unfinished();
   return write && sys::is_within(path, write->path);
+}
+
+bool Authors::is_open(const std::string& path) const {
+  const auto known = files_.find(path);
+  return known != files_.end() && !known->second.is_closed && matters_(path);
 }
 
 bool Authors::is_commands_folder(const std::string& path) const {

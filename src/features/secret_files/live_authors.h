@@ -33,6 +33,10 @@ class Authors {
   /// Call this after each event for a path that matters, since a change counts as the user's only
   /// once the command has been seen to close the file.
   bool is_commands_file(const std::string& path, int file, const struct stat& info);
+  /// The paths that the command has written since the last call.
+  sys::Strings take_written() { return std::exchange(written_, {}); }
+  /// True for a file of the command's that has not yet been seen closed.
+  bool is_open(const std::string& path) const;
   /// For a file that the guard has written for the command.
   void claim(const std::string& path);
   /// For a file that has turned out to be the user's.
@@ -60,6 +64,7 @@ class Authors {
   sandbox::monitor::Announcements announcements_;
   std::map<std::string, Left> files_;
   std::set<std::string> folders_;
+  sys::Strings written_;
   size_t tested_count_ = 0;
   bool has_news_ = false;
 };

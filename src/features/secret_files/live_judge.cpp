@@ -20,6 +20,7 @@ using namespace std::chrono_literals;
 /// How long after it is closed a temporary file is expected to be renamed.
 constexpr auto kRenameTime = 100ms;
 constexpr auto kRetryTime = 500ms;
+constexpr auto kFirstCloseCheck = 1ms;
 constexpr int kMaxRetries = 120;
 constexpr int kToRead = O_RDONLY | O_NONBLOCK | O_NOCTTY;
 constexpr const char* kNamedByHide = "named by filesystem.hide";
@@ -253,17 +254,41 @@ std::optional<LiveJudge::File> LiveJudge::open_users_file(const std::string& pat
   return file;
 }
 
+/// Without a watch, no event says when the command has closed a file. Until that is known, a change
+/// of the user's would pass for the command's.
+void LiveJudge::await_closes() {
+  const sys::Strings written = authors_.take_written();
+  const auto now = Clock::now();
+  const bool is_all_watched = folders_.due() == Clock::time_point::max();
+  if (is_all_watched ? unclosed_.empty() : written.empty() && now < next_close_check_) return;
+  if (!written.empty()) close_check_delay_ = kFirstCloseCheck;
+  std::ranges::copy_if(written, std::inserter(unclosed_, unclosed_.end()),
+                       [&](const std::string& path) {
+                         return authors_.is_open(path) && name_of(path) != Classifier::Name::plain;
+                       });
+  std::erase_if(unclosed_, [&](const std::string& path) {
+    if (!authors_.is_open(path)) return true;
+    const sys::Fd file = folders_.open(path, O_PATH | O_NOFOLLOW);
+    if (!file || !S_ISREG(sys::stat_of(file.get()).st_mode)) return true;
+    visit(path);
+    return is_all_watched || !authors_.is_open(path);
+  });
+  next_close_check_ = unclosed_.empty() ? Clock::time_point::max() : now + close_check_delay_;
+  close_check_delay_ = std::min<Clock::duration>(2 * close_check_delay_, kRetryTime);
+}
+
 void LiveJudge::look_again(const std::string& path, Clock::duration delay) {
   due_[path] = Clock::now() + delay;
 }
 
 LiveJudge::Clock::time_point LiveJudge::due() const {
-  auto first = Clock::time_point::max();
+  auto first = next_close_check_;
   for (const auto& entry : due_) first = std::min(first, entry.second);
   return first;
 }
 
 void LiveJudge::work() {
+  await_closes();
   const auto now = Clock::now();
   sys::Strings paths;
   std::erase_if(due_, [&](const auto& entry) {
@@ -297,6 +322,7 @@ std::optional<std::string> LiveJudge::why_secret(const File& file) {
   // A mask has come along if the user has renamed a hidden file.
   const bool was_hidden = !suspects_.contains(file.info.st_ino) && masks_.is_masked(path);
   std::map<std::string, bool> known;
+  if (finding && plan_.hide.is_lifted(path, false)) has_shown_new_ = true;
   if ((!finding && !was_hidden) || lies_in_skipped(path, known) ||
       !secrets_->would_hide(plan_, path))
     return {};
@@ -374,11 +400,14 @@ void LiveJudge::record(const std::string& path, const std::string& why) {
 }
 
 void LiveJudge::finish() {
+  if (has_shown_new_) return;
   authors_.catch_up();
   sys::Strings made;
   std::map<std::string, bool> known;
   for (const auto& path : authors_.paths()) {
-    if (name_of(path) == Classifier::Name::plain || lies_in_skipped(path, known)) continue;
+    if (name_of(path) == Classifier::Name::plain || hidden_.contains(path) ||
+        lies_in_skipped(path, known))
+      continue;
     const sys::Fd file = folders_.open(path, kToRead);
     if (!file) continue;
     const struct stat info = sys::stat_of(file.get());

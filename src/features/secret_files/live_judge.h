@@ -60,6 +60,7 @@ class LiveJudge : private WatchedFolders::Visitor {
   bool enters(const std::string& folder);
   /// Empty if there is no such file, or it is the command's.
   std::optional<File> open_users_file(const std::string& path);
+  void await_closes();
   void look_again(const std::string& path, Clock::duration delay);
   void mask_at_once(const File& file);
   void judge(const File& file);
@@ -91,6 +92,12 @@ class LiveJudge : private WatchedFolders::Visitor {
   std::map<ino_t, int> suspects_;
   std::map<std::string, Clock::time_point> due_;
   sys::Strings untold_;
+  /// The command's files that it still has open, while their folders may have no watch.
+  std::set<std::string> unclosed_;
+  Clock::time_point next_close_check_ = Clock::time_point::max();
+  Clock::duration close_check_delay_{};
+  /// The user has made a secret file that the command may read, and so may have copied.
+  bool has_shown_new_ = false;
 };
 
 }  // namespace jail::secret_files

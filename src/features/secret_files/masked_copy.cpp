@@ -71,16 +71,20 @@ std::string brokered_placeholder(const plan::PartialPlan& plan, std::string mark
 
 }  // namespace
 
-std::optional<Syntax> syntax_of(const policy::Policy& policy, const std::string& path) {
-  const std::string name = sys::lower(sys::name_of(path));
+std::optional<Syntax> key_syntax_of(const policy::Policy& policy, const std::string& name) {
   std::optional<Syntax> found;
-  for (const auto& pattern : policy.sections.get<agent_settings::AgentSettings>().documents) {
-    if (policy::PathPattern("/", pattern.value).matches(path, false)) found = Syntax::document;
-  }
   for (const auto& [pattern, syntax] : policy.sections.get<MaskSettings>().syntaxes) {
     if (policy::matches_name(pattern, name)) found = syntax;
   }
   return found;
+}
+
+std::optional<Syntax> syntax_of(const policy::Policy& policy, const std::string& path) {
+  if (const auto syntax = key_syntax_of(policy, sys::lower(sys::name_of(path)))) return syntax;
+  for (const auto& pattern : policy.sections.get<agent_settings::AgentSettings>().documents) {
+    if (policy::PathPattern("/", pattern.value).matches(path, false)) return Syntax::document;
+  }
+  return {};
 }
 
 std::string mask_name(const std::string& project, const std::string& path) {

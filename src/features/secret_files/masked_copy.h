@@ -23,6 +23,8 @@ std::optional<std::string> masked_copy(const plan::Plan& plan, const std::string
 
 /// The syntax that the profiles give to a file of that name.
 std::optional<Syntax> syntax_of(const policy::Policy& policy, const std::string& path);
+/// The same by `masks` alone, for a name in lower case.
+std::optional<Syntax> key_syntax_of(const policy::Policy& policy, const std::string& name);
 
 /// What the file at the real `path` is called in placeholders and in masks.show.
 std::string mask_name(const std::string& project, const std::string& path);

@@ -219,16 +219,24 @@ void Secrets::remember_made(const plan::PartialPlan& plan, const sys::Strings& p
       users.push_back(text->substr(span.begin, span.end - span.begin));
   }
   const Memory memory(plan.user, project_);
-  const Memory::Paths known = memory.found();
+  Memory::Paths made;
   Memory::Paths versions;
   for (const auto& path : paths) {
     const auto info = sys::stat_at(AT_FDCWD, path);
-    if (!info || !S_ISREG(info->st_mode) || known.contains(path)) continue;
+    if (!info || !S_ISREG(info->st_mode) || known_.contains(path) ||
+        std::ranges::binary_search(hidden_, path, {}, &Finding::path) ||
+        std::ranges::binary_search(shown_, path, {}, &Finding::path))
+      continue;
     const std::string text = users.empty() ? "" : sys::read_file_at(AT_FDCWD, path).value_or("");
-    if (std::ranges::none_of(users, [&](auto& one) { return text.find(one) != std::string::npos; }))
-      versions.insert(Memory::version_of(path, *info));
+    if (std::ranges::any_of(users, [&](auto& one) { return text.find(one) != std::string::npos; }))
+      continue;
+    made.insert(path);
+    versions.insert(Memory::version_of(path, *info));
   }
-  if (!versions.empty()) memory.update_made(versions);
+  if (made.empty()) return;
+  memory.update_made(versions);
+  // Another run that is open cannot tell this command's files from the user's.
+  memory.update_found({}, made);
 }
 
 }  // namespace jail::secret_files

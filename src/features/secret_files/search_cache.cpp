@@ -130,15 +130,15 @@ void ListingCache::save() {
   if (has_failed_ || ::renameat(folder_, temporary_name_.c_str(), folder_, name_.c_str()) != 0)
     return;
   temporary_.reset();
-  if (old_.empty()) remove_unused();
+  if (old_.empty()) remove_unused(folder_, kListingsEnding);
 }
 
-void ListingCache::remove_unused() const {
-  for (const auto& entry : sys::list_directory(folder_)) {
+void remove_unused(int folder, std::string_view ending) {
+  for (const auto& entry : sys::list_directory(folder)) {
     const auto info =
-        entry.name.ends_with(kListingsEnding) ? sys::stat_at(folder_, entry.name) : std::nullopt;
+        entry.name.ends_with(ending) ? sys::stat_at(folder, entry.name) : std::nullopt;
     if (info && std::max(info->st_atime, info->st_mtime) + kUnusedSeconds < std::time(nullptr))
-      ::unlinkat(folder_, entry.name.c_str(), 0);
+      ::unlinkat(folder, entry.name.c_str(), 0);
   }
 }
 

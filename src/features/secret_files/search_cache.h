@@ -19,6 +19,10 @@ namespace jail::secret_files {
 /// FNV-1a, which is the same in every build. It is no defence against chosen collisions.
 uint64_t stable_hash(std::string_view bytes, uint64_t seed = 0xcbf29ce484222325);
 
+/// Removes the files in the open `folder` that have this `ending` and have not been used for
+/// months.
+void remove_unused(int folder, std::string_view ending);
+
 /// Several threads may call find(), keep() and add() at once.
 class ListingCache {
  public:
@@ -54,7 +58,6 @@ class ListingCache {
   void map_file();
   void append(std::string_view bytes);
   void flush(std::string_view bytes);
-  void remove_unused() const;
 
   int folder_;
   std::string name_;

@@ -21,7 +21,7 @@ class Memory {
   Memory(const host::User& user, std::string project) : user_(user), project_(std::move(project)) {}
 
   /// The user's secret files that have been found, also those that were then shown. Each is looked
-  /// at again by every search, and never counts as a command's own.
+  /// at again by every search, and no later command can make it its own.
   Paths found() const { return read("secrets").value_or(Paths()); }
   void update_found(const Paths& added, const Paths& removed = {}) const {
     update("secrets", added, removed);

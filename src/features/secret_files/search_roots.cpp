@@ -85,7 +85,9 @@ class ScopeFinder {
     in_use_.push_back(path.real);
     if (!path.is_directory() || lies_in_system(path.real)) return;
     const auto info = sys::stat_at(AT_FDCWD, path.real);
-    if (info && (info->st_uid == uid_ || uid_ == 0)) add_if_shown(path, {.holds_tools = true});
+    // Users keep scripts of their own on PATH, with whatever those need. Packages lie elsewhere.
+    if (info && (info->st_uid == uid_ || uid_ == 0))
+      add_if_shown(path, {.holds_tools = !path.real.ends_with("/bin")});
   }
 
   /// A file that is granted by its own name is meant to be read, so it is no root.

@@ -16,7 +16,7 @@ namespace jail::secret_files {
 struct Root {
   std::string path;  ///< Free of links.
   bool is_writable = false;
-  /// It is shown only because programs are installed in it, as a folder on PATH is.
+  /// It is shown only because packages are installed in it, as a toolchain's lib is.
   bool holds_tools = false;
 };
 

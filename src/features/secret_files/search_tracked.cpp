@@ -21,6 +21,7 @@ namespace jail::secret_files {
 namespace {
 
 constexpr uint64_t kTrackedFormat = 1;
+constexpr const char* kTrackedEnding = ".tracked";
 constexpr uint32_t kIntentToAdd = 0x2000;
 /// Each repository has two bytes of it: one is locked by whoever reads or writes its notes, and
 /// the next is shared by the runs that can write it.
@@ -73,7 +74,9 @@ std::string lasting_name(const std::string& folder) {
   return identity.empty() ? host::project_state_name(folder) : identity;
 }
 
-std::string notes_name(const std::string& git_dir) { return lasting_name(git_dir) + ".tracked"; }
+std::string notes_name(const std::string& git_dir) {
+  return lasting_name(git_dir) + kTrackedEnding;
+}
 std::string written_name(const std::string& folder) { return lasting_name(folder) + ".written"; }
 
 bool was_ever_writable(int store, const std::string& work_tree) {
@@ -234,6 +237,7 @@ IndexLease::IndexLease(const host::User& user, const sys::Strings& roots,
   unless_store_is_full([&] {
     store_ = host::open_state(user, search_store(user));
     locks_ = sys::open_at(store_.get(), kTrackedLocks, O_RDWR | O_CREAT, 0600);
+    bool has_new = false;
     for (const auto& work_tree : work_trees) {
       const auto repository = host::repository_of(work_tree);
       if (!repository) continue;
@@ -243,10 +247,13 @@ IndexLease::IndexLease(const host::User& user, const sys::Strings& roots,
       notes.catch_up(*repository, notes.exists() ? !notes.is_leased()
                                                  : !was_ever_writable(store_.get(), work_tree));
       notes.set_leased(true);
+      has_new |= !notes.exists();
       repositories_.push_back({repository->git_dir, repository->common_dir, name});
     }
     for (const auto& root : roots)
       sys::open_at(store_.get(), written_name(root), O_RDONLY | O_CREAT, 0600);
+    // Without its notes, a repository that a run could write has no path that counts as the user's.
+    if (has_new) remove_unused(store_.get(), kTrackedEnding);
   });
 }
 

@@ -76,7 +76,7 @@ constexpr policy::Key kKeys[] = {
         .type = &types::kListOf<types::kPattern>,
         .description = "Names of folders, such as site-packages, that hold installed packages. "
                        "They are not searched for secrets within a folder that is shown only for "
-                       "its programs, as one on PATH is.",
+                       "its programs, such as the lib beside one on PATH.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge =

@@ -37,9 +37,9 @@ class NamespaceJail final : public Jail {
   bool add_mask(int target, int shown, bool is_writable) const override {
     return masks().add(target, shown, is_writable);
   }
-  void add_mount(const plan::Mount& mount) override {
-    add_live_mount(mount, spec_->ids, handle(Handle::user_namespace).get(),
-                   handle(Handle::mount_namespace).get());
+  void add_mount(const plan::Mount& mount, const sys::Strings& hidden) override {
+    add_live_mount(mount, hidden, handle(Handle::staging_dir).get(), spec_->ids,
+                   handle(Handle::user_namespace).get(), handle(Handle::mount_namespace).get());
   }
 
   void mount_file(const std::string& source, const std::string& path) const override {

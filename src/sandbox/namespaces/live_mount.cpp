@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "sandbox/checks.h"
+#include "sandbox/namespaces/mask_mounts.h"
 #include "sys/files.h"
 #include "sys/mounts.h"
 #include "sys/path.h"
@@ -29,11 +30,26 @@ void in_user_namespace(int user_namespace, const std::function<void()>& work) {
   if (!result.ok) throw sys::Error(result.detail, {}, result.error);
 }
 
-/// Returns a detached mount of the host's `source`, and leaves the process in the jail's mounts.
-sys::Fd carry_in(const std::string& source, int open_flags, uint64_t flags, int mount_namespace) {
-  // open_tree(2) can clone a mount only in a mount namespace that this user namespace owns.
+/// open_tree(2) can clone a mount only in a mount namespace that this user namespace owns.
+void copy_host_mounts() {
   sys::check(::unshare(CLONE_NEWNS), "copy the host's mounts");
   sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
+}
+
+/// Masks `paths` in the copy of the host's mounts. A mask can be cloned only in the jail's.
+void hide_in_copy(const sys::Strings& paths, int staging_dir, int mount_namespace) {
+  const sys::Fd copy = sys::own(::open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC), "mount a mask");
+  for (const auto& path : paths) {
+    const sys::Fd target = sys::open_at(AT_FDCWD, path, O_PATH | O_NOFOLLOW);
+    sys::check(::setns(mount_namespace, CLONE_NEWNS), "join the jail");
+    const sys::Fd mask = empty_mask(staging_dir, S_ISDIR(sys::stat_of(target.get()).st_mode));
+    sys::check(::setns(copy.get(), CLONE_NEWNS), "mask", path);
+    sys::attach(mask.get(), target.get(), path);
+  }
+}
+
+/// Returns a detached mount of `source` in that copy, and leaves the process in the jail's mounts.
+sys::Fd carry_in(const std::string& source, int open_flags, uint64_t flags, int mount_namespace) {
   sys::Fd tree = sys::clone_tree(sys::open_at(AT_FDCWD, source, open_flags).get(),
                                  sys::kNoSetuid | sys::kNoDevices | flags, source);
   sys::check(::setns(mount_namespace, CLONE_NEWNS), "join the jail");
@@ -91,6 +107,7 @@ bool bind_in_jail(int source, int target, bool is_writable, int user_namespace,
 void mount_live_file(const std::string& source, const std::string& path, int user_namespace,
                      int mount_namespace) {
   in_user_namespace(user_namespace, [&] {
+    copy_host_mounts();
     const sys::Fd file = carry_in(source, O_PATH | O_NOFOLLOW, 0, mount_namespace);
     sys::attach(file.get(), sys::open_at(AT_FDCWD, path, O_PATH | O_NOFOLLOW).get(), path);
   });
@@ -105,9 +122,11 @@ void unmount_live_file(const std::string& path, int user_namespace, int mount_na
   });
 }
 
-void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
-                    int mount_namespace) {
+void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, int staging_dir,
+                    host::Ids ids, int user_namespace, int mount_namespace) {
   in_user_namespace(user_namespace, [&] {
+    copy_host_mounts();
+    hide_in_copy(hidden, staging_dir, mount_namespace);
     const sys::Fd tree =
         carry_in(mount.source, O_PATH, mount.writable ? 0 : sys::kReadOnly, mount_namespace);
     sys::check(::setresgid(ids.gid, ids.gid, ids.gid), "set the group id");

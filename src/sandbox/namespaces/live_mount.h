@@ -8,9 +8,10 @@
 namespace jail::sandbox {
 
 /// Adds a bind mount to a running jail, given its namespaces. Landlock lets the command use it only
-/// beneath a folder that had a rule from the start.
-void add_live_mount(const plan::Mount& mount, host::Ids ids, int user_namespace,
-                    int mount_namespace);
+/// beneath a folder that had a rule from the start. The host's paths `hidden` get the empty masks
+/// of `staging_dir` before the command can reach them.
+void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, int staging_dir,
+                    host::Ids ids, int user_namespace, int mount_namespace);
 
 /// Mounts the host's file or symlink `source` over the one at `path` in the jail.
 void mount_live_file(const std::string& source, const std::string& path, int user_namespace,

@@ -59,7 +59,7 @@ void grant_path(const supervisor::RunContext& context, const std::string& path, 
     host::WriteTimes::of_this_run().begin(widened.mount->source);
     context.calls.add_folder(widened.mount->target);
   }
-  context.jail.add_mount(*widened.mount);
+  context.jail.add_mount(*widened.mount, widened.hidden);
   context.current_plan = std::move(widened.plan);
   context.host_watch.granted();
 }

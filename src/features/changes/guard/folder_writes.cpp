@@ -2,6 +2,8 @@
 // a folder from bringing files to a guarded path, or taking them away.
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "features/changes/guard/guard.h"
 #include "sys/casefold.h"
 #include "sys/files.h"
@@ -9,6 +11,20 @@
 #include "sys/path.h"
 
 namespace jail::changes::guard {
+namespace {
+
+/// True if filesystem.hide names something in the folder `from`, and would not at `to`. What was
+/// there at the start is pinned by mounts, so this is for what the user has added since.
+bool uncovers_hidden(const host::HideRules& hide, const std::string& from, const std::string& to) {
+  if (hide.reason(from, true) != nullptr) return hide.reason(to, true) == nullptr;
+  return std::ranges::any_of(hide.search({from}), [&](const auto& hidden) {
+    const sys::Resolved& path = hidden.value;
+    return sys::is_within(path.real, from) &&
+           hide.reason(sys::rebase(path.real, from, to), path.is_directory()) == nullptr;
+  });
+}
+
+}  // namespace
 
 bool Guard::is_sensitive(const std::string& folder) const {
   return rules_.role_of(folder, Type::folder) || rules_.leads_to_guarded(folder) ||
@@ -37,6 +53,9 @@ std::optional<Guard::Verdict> Guard::change_folder(const Write& write, const Que
     if (question.collides) return {};
     if (masked_.has_any_in(write.source) || masked_.has_any_in(path))
       throw sys::Error("a folder with a masked file", {}, EBUSY);
+    if (uncovers_hidden(plan_.hide, write.source, path) ||
+        (write.kind == Kind::exchange && uncovers_hidden(plan_.hide, path, write.source)))
+      throw sys::Error("a folder with a hidden file", {}, EBUSY);
     return rename_folder(write);
   }
   if (write.kind == Kind::mkdir) {
