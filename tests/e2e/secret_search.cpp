@@ -333,6 +333,9 @@ TEST_CASE("a file of keys and values is found by the rules that mask it") {
   s.write("plain/.envrc", "use flake\nPATH_add bin\nexport PORT=3000\n");
   s.write("plain/dev.tfvars",
           "# see: docs\nregion = \"eu-west-1\"\nami = \"ami-0c55b159cbfafe1f0\"\n");
+  s.write("plain/iam.tfvars",
+          "role = \"arn:aws:iam::123456789012:role/OrganizationAccountAccessRole\"\n");
+  s.write("plain/.npmrc", "shamefully-hoist\npublic-hoist-pattern[]=*eslint*\n");
   CHECK(s.host_sh("grep -rls hush . | wc -l").out == "5\n");
   CHECK(s.jail_sh("grep -rls hush .").out.empty());
   CHECK_THAT(s.jail({"explain", "true"}).out, !has("plain/"));

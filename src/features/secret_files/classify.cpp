@@ -71,6 +71,8 @@ bool has_masked_value(Syntax syntax, std::string_view text) {
   const KeyFile file = find_secret_parts(syntax, text);
   return std::ranges::any_of(file.secrets, [&](const SecretPart& part) {
     const Field::Kind kind = file.fields[part.field].kind;
+    // In .npmrc, a line can be a bare switch.
+    if (kind == Field::Kind::unparsed) return syntax != Syntax::ini;
     return kind != Field::Kind::comment && kind != Field::Kind::code;
   });
 }

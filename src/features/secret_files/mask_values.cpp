@@ -26,7 +26,7 @@ constexpr std::string_view kSecretWords = " pw pin pat sk psk otp totp code sig 
 /// A key that ends in one of these is only about a secret, as TOKEN_TTL and AUTH_URL are.
 constexpr std::string_view kPropertyWords =
     " url uri endpoint host port domain path file dir name mode provider type method algorithm ttl "
-    "timeout expiry expires expiration in lifetime age length size limit rounds enabled ";
+    "timeout expiry expires expiration in lifetime age length size limit rounds enabled arn ";
 /// Any other key that ends in one of these names a setting.
 constexpr std::string_view kSettingWords =
     " env environment stage level hostname hosts server address addr origin origins registry title "
@@ -97,6 +97,12 @@ bool is_quantity(std::string_view text) {
          std::ranges::count(text, '-') <= 1 &&
          has_only_words(text, [](std::string_view word) { return word.size() <= 7; }) &&
          (unit == text.size() || is_among(" ms s m h d w y k g b kb mb gb % ", text.substr(unit)));
+}
+
+/// An AWS ARN or an Azure resource ID. Each names a thing, and gives no access to it.
+bool is_resource_name(std::string_view text) {
+  return (text.starts_with("arn:aws") || text.starts_with("/subscriptions/")) &&
+         text.find_first_of(" ,;?&") == kNowhere;
 }
 
 /// What a key says of its value.
@@ -221,6 +227,7 @@ class SecretFinder {
   bool is_plain(const KeyMeaning& key, const std::string& value) const {
     if (value.empty() || is_among(kSwitchWords, value)) return true;
     if (key.is_secret || value.find_first_of("\r\n") != kNowhere) return false;
+    if (is_resource_name(value)) return true;
     // As in "Server=db;Password=x" and "user:password@tcp(db)/app".
     if (names_password(value)) return false;
     if (!is_strict_) return lacks_long_words(value);
