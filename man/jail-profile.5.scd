@@ -180,7 +180,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	Names of folders that are not searched for secrets. They also count as *filesystem.build_folders*.
 
 *filesystem.package_folders* = [_pattern_, ...]
-	Names of folders, such as site-packages, that hold installed packages. They are not searched for secrets within a folder that is shown only for its programs, as one on PATH is.
+	Names of folders, such as site-packages, that hold installed packages. They are not searched for secrets within a folder that is shown only for its programs, such as the lib beside one on PATH.
 
 *filesystem.system_folders* = [_path_, ...]
 	Absolute paths of folders that belong to the system, and are not searched for secrets.
