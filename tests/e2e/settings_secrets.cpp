@@ -53,7 +53,8 @@ constexpr const char* kServers = R"({
     "query": {"url": "https://mcp.test/mcp?apiKey=@SHORT&mode=fast"},
     "path": {"url": "https://mcp.test/s/@LONG/mcp", "headers": {"Authorization": "Bearer @SHORT"}},
     "variables": {"command": "server", "env": {
-      "GITHUB_PAT": "@SHORT", "WHATEVER": "@SHORT", "DATABASE_URL": "mysql://me:@SHORT@db.test",
+      "GITHUB_PAT": "@SHORT", "WHATEVER": "@SHORT", "ALLOWED_KEYS": "@LONG", "COOKIE": "id=@SHORT",
+      "DATABASE_URL": "mysql://me:@SHORT@db.test",
       "MODE": "readonly", "PORT": "3000"}}})";
 
 std::string servers_under(const std::string& key) {
@@ -333,6 +334,7 @@ TEST_CASE("managed settings lose their secrets, and keep their restrictions") {
   const Result other = run({"--isolation", "landlock", "-p", "gemini", "sh", "-c", kSearch});
   CHECK(other);
   CHECK(other.out.empty());
+  CHECK_THAT(other.err, !has("left out"));
 }
 
 TEST_CASE("the project's own settings are masked, and an edit gets its real values back") {

@@ -101,7 +101,7 @@ void print_omissions(const supervisor::RunContext& context) {
   for (const Omission& omission : plan.found<Omissions>().list) {
     // Every run is shown the agents' settings in /etc, but only an agent reads them.
     const bool matters = !plan.policy.agent.empty() || !omission.source.starts_with('/');
-    if (!matters) continue;
+    if (!matters || is_others_setting(plan, omission.source)) continue;
     if (omission.problem.empty()) {
       if (!sys::contains(names, omission.name)) names.push_back(omission.name);
       if (remedy.empty()) remedy = omission.remedy;

@@ -196,13 +196,12 @@ void cover_shown_files(const plan::Plan& plan, SettingsFilter& filter, plan::Add
     const bool is_downloaded = sys::contains(policy::without_origins(settings.downloaded), written);
     if (grant != grants.end()) files.search({grant->path.real, inside, origin, is_downloaded});
   }
-  // Every run is shown the folders that `base` lists. An agent's profile lists its own again.
   std::map<std::string, policy::Origin> listed;
   for (const auto& [written, origin] : settings.files) listed[written] = origin;
   for (const auto& [written, origin] : listed) {
     const sys::Resolved top = plan.paths.resolve(written);
     if (!top.exists()) continue;
-    const bool restricts = origin.source != "built-in base";
+    const bool restricts = !is_others_setting(plan, written);
     // Managed settings are often links to where a package or a deployment tool keeps them.
     std::vector<sys::Resolved> paths = {top};
     for (const auto& [name, type] : sys::list_directory(AT_FDCWD, top.real)) {
@@ -217,6 +216,17 @@ void cover_shown_files(const plan::Plan& plan, SettingsFilter& filter, plan::Add
     }
   }
   out.findings.edit<CleanFiles>() = files.result();
+}
+
+// Every run is shown the folders that `base` lists. An agent's profile lists its own again.
+bool is_others_setting(const plan::Plan& plan, const std::string& path) {
+  bool is_listed = false;
+  for (const auto& [folder, origin] : plan.settings<AgentSettings>().files) {
+    if (!sys::is_within(path, folder)) continue;
+    if (origin.source != "built-in base") return false;
+    is_listed = true;
+  }
+  return is_listed;
 }
 
 void save_clean_files(const plan::Plan& plan) {

@@ -21,4 +21,7 @@ void cover_shown_files(const plan::Plan& plan, SettingsFilter& filter, plan::Add
 /// Stores the cache beside the private home, for the next start.
 void save_clean_files(const plan::Plan& plan);
 
+/// True for a path among the managed settings of agents other than the one that this run starts.
+bool is_others_setting(const plan::Plan& plan, const std::string& path);
+
 }  // namespace jail::agent_settings
