@@ -30,8 +30,9 @@ class RandomProject : public Scene {
   Result make_calls(const Strings& start) const {
     return host(start + Strings{kPython, script_, "call", std::to_string(seed_), "1500"});
   }
+  /// Without --unhide, the first tree's unreadable files would be hidden as possible secrets.
   Result make_calls_in_jail(const Strings& options) const {
-    return make_calls(Strings{kJail, "--read", script_} + options);
+    return make_calls(Strings{kJail, "--read", script_, "--unhide", "*"} + options);
   }
   std::string tree(const Strings& options = {}) const {
     return as_root(Strings{kPython, script_, "list"} + options);

@@ -165,9 +165,10 @@ TEST_CASE("a path longer than the kernel takes at once is undone, drafted and ap
   };
   const std::string read = deep + "print(open('f').read())\"";
   s.prepare(write("first"));
-  CHECK(s.jail_sh(write("second"), kRecorded));
+  const Strings shown = {"--unhide", "*"};  // No secret that deep could be masked.
+  CHECK(s.jail_sh(write("second"), shown + kRecorded));
   CHECK(s.jail({"undo", "--yes"}));
-  CHECK(s.jail_sh(write("third"), {"--draft"}));
+  CHECK(s.jail_sh(write("third"), shown + Strings{"--draft"}));
   CHECK(s.prepare(read) == "first\n");
   CHECK(s.jail({"apply", "--yes"}));
   CHECK(s.prepare(read) == "third\n");

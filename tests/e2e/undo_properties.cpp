@@ -14,11 +14,12 @@ class RandomScene : public Scene {
     REQUIRE(edit({}, 0, 120));
   }
 
-  /// In a jail, where root has no more rights than a user.
+  /// In a jail, where root has no more rights than a user. It would hide the unreadable files.
   Result edit(const Strings& options, int round, int count, bool as_copy = false) const {
-    Command command = jailed(
-        options + Strings{"--read", path("~/edits.py"), "/usr/bin/python3", path("~/edits.py"),
-                          "edit", std::to_string(seed_ * 10 + round), std::to_string(count)});
+    Command command =
+        jailed(options + Strings{"--unhide", "*", "--read", path("~/edits.py"), "/usr/bin/python3",
+                                 path("~/edits.py"), "edit", std::to_string(seed_ * 10 + round),
+                                 std::to_string(count)});
     // No overlay can be mounted over a folder that has a mount in it.
     if (as_copy) command.before = with_mounts(sys::format("mount --bind {0} {0}", path("mounted")));
     return run(command);
