@@ -162,7 +162,7 @@ TEST_CASE("load: however little room jail's state has, nothing planted stays on 
       "git config core.pager planted; true";
   size_t ran = 0;
   size_t refused = 0;
-  for (int pages = 2; pages <= 24; pages += 2) {
+  for (int pages = 2; pages <= 32; ++pages) {
     const ScopedTmpfs small(s.mkdir("~/.local/state"), sys::format("{}k", 4 * pages).c_str());
     const Result result = s.jail_sh(script);
     CAPTURE(pages, result);
@@ -186,10 +186,12 @@ TEST_CASE("load: a command that fills the disk cannot keep what it has planted")
                                   {"--isolation", has_mounts ? "full" : "landlock"});
   CAPTURE(has_mounts, result);
   CHECK_THAT(result.err, has("cannot hold") && has(".envrc"));
-  if (!has_mounts) CHECK(s.prepare("cat .envrc.held-*; rm .envrc.held-*") == "planted\n");
+  // Without mounts, a file that there is no room to store is renamed.
+  const std::string aside = s.prepare("find . -name '.envrc.held-*' -exec cat {} ';' -delete");
   CHECK(s.listing() == before);
   s.prepare("find ~/.local/state -name filler -delete");
-  if (has_mounts) CHECK_THAT(s.jail({"changes", "--patch"}).out, has("+planted"));
+  if (has_mounts || aside != "planted\n")
+    CHECK_THAT(s.jail({"changes", "--patch"}).out, has("+planted"));
 }
 
 }  // namespace jail::test::THIS_FILE

@@ -78,6 +78,10 @@ void Editor::overwrite(const std::string& path, const std::string& text,
   // Blank lines over the old tail first, so that a reader never meets half of an old line.
   std::string padded = text;
   padded.resize(std::max<size_t>(text.size(), sys::stat_of(file.get()).st_size), '\n');
+  // On a full disk the file must keep its old text, not get half of the new.
+  if (::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(padded.size())) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT))
+    sys::throw_errno("write", path);
   if (!sys::read_file_at(AT_FDCWD, path).value_or("").starts_with(text))
     sys::write_all(file.get(), padded, path);
   sys::check(::ftruncate(file.get(), static_cast<off_t>(text.size())), "write", path);

@@ -67,19 +67,23 @@ class MountedView : public View {
     const bool shows_empty = !version.exists() && shadow.role == Role::plain &&
                              !rules_.is_in_dependencies(shadow.path) &&
                              rules_.git_dir_around(shadow.path).empty();
-    const bool was_removed = std::exchange(shadow.is_removed, shows_empty);
-    if (was_removed && !shows_empty) exclusions_.remove(shadow.path);
-    if (stands && was_removed && version.is_text() && version.text.empty()) {
+    // The disk may be full, and a shadow whose copy is missing would stand for a removal.
+    Shadow next = shadow;
+    next.is_removed = shows_empty;
+    if (shadow.is_removed && !shows_empty) exclusions_.remove(shadow.path);
+    if (stands && shadow.is_removed && version.is_text() && version.text.empty()) {
       sys::check(::chmod(run_.path_of(shadow.copy).c_str(), version.mode), "create", shadow.path);
-      return run_.save(shadow);
+      run_.save(next);
+      shadow = std::move(next);
+      return;
     }
 
     run_.open();
     const Version shown = shows_empty ? Version{FileType::file, 0644} : version;
-    const std::string old_copy =
-        std::exchange(shadow.copy, shown.exists() ? sys::random_hex(8) : "");
-    if (shown.exists()) run_.editor().put(run_.path_of(shadow.copy), shown);
-    run_.save(shadow);
+    next.copy = shown.exists() ? sys::random_hex(8) : "";
+    if (shown.exists()) run_.editor().put(run_.path_of(next.copy), shown);
+    run_.save(next);
+    const std::string old_copy = std::exchange(shadow, std::move(next)).copy;
     if (!old_copy.empty()) ::unlink(run_.path_of(old_copy).c_str());
 
     if (!stands || !filters(shadow.path)) point.unmount(mounter_);

@@ -42,8 +42,7 @@ Shadow& Shadows::begin(const std::string& path, Role role, const Version& before
   return shadows_[path] = std::move(shadow);
 }
 
-void Shadows::show(Shadow& shadow, const Version& version) {
-  const bool is_new = shadow.is_removal() && !shadow.before.exists();
+void Shadows::show(Shadow& shadow, const Version& version, bool is_new) {
   try {
     view_.show(shadow, version);
   } catch (const sys::Error&) {
@@ -99,10 +98,10 @@ void Shadows::put(const std::string& path, Role role, const Version& version) {
     if (!version.exists()) prune_folders(path, "");
     return;
   }
-  if (shadow == nullptr) shadow = &begin(path, role, passed);
+  if (shadow == nullptr) return show(begin(path, role, passed), version, true);
   if (!passed.same_as(before)) shadow->before = run_.store().save(passed);
   shadow->is_open = false;
-  show(*shadow, version);
+  show(*shadow, version, false);
 }
 
 sys::Fd Shadows::open(const std::string& path, Role role, int flags, mode_t mode) {
@@ -116,13 +115,14 @@ sys::Fd Shadows::open(const std::string& path, Role role, int flags, mode_t mode
     if (!version.exists() && (flags & O_CREAT) == 0) throw sys::Error("it is removed", {}, ENOENT);
     // An editor checks that it has opened the inode that it has looked at.
     const auto info = run_.run().is_in_place ? sys::stat_at(AT_FDCWD, path) : std::nullopt;
+    const bool is_new = shadow == nullptr;
     const bool is_there =
-        shadow == nullptr && info && info->st_nlink == 1 && Version::at(path).same_as(version);
-    if (shadow == nullptr) shadow = &begin(path, role, version);
+        is_new && info && info->st_nlink == 1 && Version::at(path).same_as(version);
+    if (is_new) shadow = &begin(path, role, version);
     // The monitor gives no mode if it sees a file, such as a removed one.
     if (!version.is_file()) version = {FileType::file, mode != 0 ? mode : 0644};
     if ((flags & O_TRUNC) != 0) version = version.with_text("");
-    if (!is_there) show(*shadow, version);
+    if (!is_there) show(*shadow, version, is_new);
   }
   open_.insert(path);
   // The monitor has checked the caller's rights, and a new file can be written whatever its mode.
@@ -152,7 +152,7 @@ bool Shadows::change_mode(const std::string& path, Role role, mode_t mode) {
 void Shadows::cover(const std::string& path) {
   if (follow(path) != nullptr || !view_.filters(path)) return;
   const Version version = view_.original(path);
-  show(begin(path, Role::config, version), version);
+  show(begin(path, Role::config, version), version, true);
 }
 
 void Shadows::judge_again(Shadow& shadow) {
@@ -169,7 +169,7 @@ void Shadows::judge_again(Shadow& shadow) {
     if (!after.exists()) prune_folders(path, "");
   } else if (!passed.same_as(before)) {
     shadow.before = run_.store().save(passed);
-    show(shadow, after);
+    show(shadow, after, false);
   }
 }
 

@@ -69,7 +69,8 @@ class Shadows {
 
   Shadow* follow(const std::string& path);
   Shadow& begin(const std::string& path, Role role, const Version& before);
-  void show(Shadow& shadow, const Version& version);
+  /// A shadow that `is_new` is dropped if this fails, or it would stand for a removal.
+  void show(Shadow& shadow, const Version& version, bool is_new);
   void drop(Shadow& shadow);
   void judge_again(Shadow& shadow);
   /// Gives the host the harmless part of the change, and returns `before` with that part.
