@@ -80,7 +80,11 @@ WriteTimes::WriteTimes(const User& user) : user_(user), outer_(std::exchange(cur
 WriteTimes::~WriteTimes() {
   current_run = outer_;
   end();
-  for (int pause = 0; pause < kMaxTickPauses && earliest_stamp_from_now() <= ended_; ++pause)
+  await_tick();
+}
+
+void WriteTimes::await_tick() const {
+  for (int pause = 0; pause < kMaxTickPauses && earliest_stamp_from_now() <= noted_; ++pause)
     std::this_thread::sleep_for(kTickPause);
 }
 
@@ -95,14 +99,15 @@ void WriteTimes::begin(const std::string& real_path) {
   if (::flock(record.get(), LOCK_EX | LOCK_NB) == 0)
     sys::write_all(record.get(), line_of(kAllEnded, latest_stamp_so_far()), folder);
   sys::check(sys::retry([&] { return ::flock(record.get(), LOCK_SH); }), "lock jail's state");
-  sys::write_all(record.get(), line_of(kBegun, earliest_stamp_from_now()), folder);
+  noted_ = latest_stamp_so_far();
+  sys::write_all(record.get(), line_of(kBegun, noted_), folder);
   records_.push_back(std::move(record));
 }
 
 void WriteTimes::end() {
   if (records_.empty()) return;
-  ended_ = latest_stamp_so_far();
-  const std::string line = line_of(kEnded, ended_);
+  noted_ = latest_stamp_so_far();
+  const std::string line = line_of(kEnded, noted_);
   for (const sys::Fd& record : records_) {
     // If this fails, the span stays open until the next run, as that of a killed run does.
     [[maybe_unused]] const ssize_t written = ::write(record.get(), line.data(), line.size());

@@ -19,15 +19,17 @@ class WriteTimes {
   explicit WriteTimes(const User& user);
   WriteTimes(const WriteTimes&) = delete;
   WriteTimes& operator=(const WriteTimes&) = delete;
-  /// Waits for the next tick of the clock that files are stamped by, unless that has come since
-  /// end(). So what the user writes once jail has returned does not count as the run's.
+  /// Calls await_tick(), so what the user writes once jail has returned is not the run's.
   ~WriteTimes();
 
   /// That of the run which this process supervises.
   static WriteTimes& of_this_run();
 
-  /// Call this before the command can write there.
+  /// Call this, and then await_tick(), before the command can write there.
   void begin(const std::string& real_path);
+  /// Waits for the next tick of the clock that files are stamped by, unless that has come since
+  /// the last begin() or end().
+  void await_tick() const;
   /// Call this once no process of the jail is left.
   void end();
 
@@ -35,7 +37,7 @@ class WriteTimes {
   const User& user_;
   WriteTimes* outer_;
   std::vector<sys::Fd> records_;
-  int64_t ended_ = 0;
+  int64_t noted_ = 0;
 };
 
 /// True if the file, or a link on the way to it, last changed while a run could write it.

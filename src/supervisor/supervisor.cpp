@@ -128,6 +128,7 @@ class Supervisor {
 
  private:
   Outcome serve(const RunContext& context, RunningFeatures& running) {
+    write_times_.await_tick();
     for (const Feature* feature : features()) {
       if (feature->start != nullptr) running.add(feature->start(context));
     }

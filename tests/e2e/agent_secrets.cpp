@@ -156,13 +156,13 @@ TEST_CASE("no secret of the user's reaches an agent, its model, or jail's state 
   CAPTURE(turn);
 
   CHECK_THAT(tool_output(turn), has("searched") && has("PORT=3000") && has("task-ended"));
-  CHECK(markers_in(turn.out + turn.err) == Markers());
+  CHECK(markers_in(turn.out + turn.err).empty());
   CHECK(markers_in(model.requests()) == Markers{"agentKey"});
   const std::string printed = s.jail({"log", "--json"}).out + s.jail({"changes", "--patch"}).out;
   CHECK_THAT(printed, has("Authorization"));
-  CHECK(markers_in(printed) == Markers());
-  CHECK(markers_in(s.prepare("grep -raho 'Zq7[m]ark[a-zA-Z]*0' ~/.local/state/jail || true")) ==
-        Markers());
+  CHECK(markers_in(printed).empty());
+  CHECK(markers_in(s.prepare("grep -raho 'Zq7[m]ark[a-zA-Z]*0' ~/.local/state/jail || true"))
+            .empty());
 
   const Result outside =
       run(on_this_machine(s.command({"sh", "search.sh", s.home, "/etc", "/opt"})));

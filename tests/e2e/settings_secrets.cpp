@@ -315,7 +315,7 @@ TEST_CASE("managed settings lose their secrets, and keep their restrictions") {
   const auto run = [&](const Strings& words) { return with_managed_settings(s, s.jailed(words)); };
   CHECK(lines_in(with_managed_settings(s, s.command({"sh", "-c", kSearch}))) == plant.count());
   const Result shell = run({"sh", "-c", kSearch});
-  CHECK(shell.out + shell.err == "");
+  CHECK((shell.out + shell.err).empty());
   CHECK(run({"cat", "/etc/codex/requirements.toml", "/etc/codex/truncated.toml"}).out ==
         sys::replace_all(rules + "mode = 'read-only'\nenv = { ANY = '@SHORT'", "@SHORT",
                          "jailplaceholder-left-out"));

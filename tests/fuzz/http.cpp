@@ -1,4 +1,6 @@
 // HTTP as the proxy and the broker read it, and the masking of what comes back.
+#include <algorithm>
+
 #include "features/credentials/proxy/form.h"
 #include "features/credentials/proxy/oauth.h"
 #include "features/credentials/proxy/presented_keys.h"

@@ -128,7 +128,8 @@ class Handler(model.Handler):
         """Hands out a session, as a token and as a cookie. The field "repeat" chooses its value."""
         fields = dict(urllib.parse.parse_qsl(self.body.decode()))
         token = fields.get("repeat", "issued-" + os.urandom(8).hex())
-        self.reply(json.dumps({"session_token": token}), 200, {"Set-Cookie": f"id={token}-c; Secure"})
+        self.reply(json.dumps({"session_token": token}), 200,
+                   {"Set-Cookie": f"id={token}-c; Secure"})
 
     def on_peer(self):
         self.reply(f"{self.client_address[1]}\n")

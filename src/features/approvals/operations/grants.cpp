@@ -57,6 +57,7 @@ void grant_path(const supervisor::RunContext& context, const std::string& path, 
   if (writable) {
     host::record_write_grant(context.plan.user, widened.mount->source);
     host::WriteTimes::of_this_run().begin(widened.mount->source);
+    host::WriteTimes::of_this_run().await_tick();
     context.calls.add_folder(widened.mount->target);
   }
   context.jail.add_mount(*widened.mount, widened.hidden);
