@@ -96,6 +96,7 @@ class Supervisor {
 
   Outcome run(std::shared_ptr<const plan::Plan>& current, const plan::RunStates& states) {
     raise_descriptor_limit();
+    if (!plan_.request.bare) begin_write_times();
     for (const auto& state : states) {
       if (state) state->on_launch();
     }
@@ -180,7 +181,6 @@ class Supervisor {
   }
 
   void start_command() {
-    if (!plan_.request.bare) begin_write_times();
     session_->mark_running();
     if (detachment_ == nullptr) return job_->start();
     sys::Pipe exec_pipe = sys::make_pipe();
