@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <charconv>
@@ -36,8 +37,17 @@ int64_t time_by(clockid_t clock) {
   return nanoseconds(now);
 }
 
-// The kernel stamps a file by the coarse clock, or since Linux 6.13 by either.
-int64_t earliest_stamp_from_now() { return time_by(CLOCK_REALTIME_COARSE); }
+/// The kernel stamps a file by the coarse clock. Since Linux 6.13, a file whose times have been
+/// read gets the fine clock's, and no later stamp is earlier than that. So this saves waiting for a
+/// tick.
+int64_t earliest_stamp_from_now(const sys::Fd& file) {
+  struct stat info {};
+  ::fstat(file.get(), &info);
+  ::futimens(file.get(), nullptr);
+  ::fstat(file.get(), &info);
+  return std::max(time_by(CLOCK_REALTIME_COARSE), nanoseconds(info.st_ctim));
+}
+
 int64_t latest_stamp_so_far() { return time_by(CLOCK_REALTIME); }
 
 std::string line_of(char mark, int64_t time) { return mark + std::to_string(time) + '\n'; }
@@ -84,8 +94,10 @@ WriteTimes::~WriteTimes() {
 }
 
 void WriteTimes::await_tick() const {
-  for (int pause = 0; pause < kMaxTickPauses && earliest_stamp_from_now() <= noted_; ++pause)
+  for (int pause = 0; pause < kMaxTickPauses && !records_.empty(); ++pause) {
+    if (earliest_stamp_from_now(records_.front()) > noted_) return;
     std::this_thread::sleep_for(kTickPause);
+  }
 }
 
 WriteTimes& WriteTimes::of_this_run() { return *current_run; }
@@ -105,14 +117,14 @@ void WriteTimes::begin(const std::string& real_path) {
 }
 
 void WriteTimes::end() {
-  if (records_.empty()) return;
+  if (std::exchange(has_ended_, true)) return;
   noted_ = latest_stamp_so_far();
   const std::string line = line_of(kEnded, noted_);
   for (const sys::Fd& record : records_) {
     // If this fails, the span stays open until the next run, as that of a killed run does.
     [[maybe_unused]] const ssize_t written = ::write(record.get(), line.data(), line.size());
+    ::flock(record.get(), LOCK_UN);
   }
-  records_.clear();
 }
 
 bool changed_during_a_run(const User& user, const sys::Resolved& file) {

@@ -37,7 +37,8 @@ class WriteTimes {
   const User& user_;
   WriteTimes* outer_;
   std::vector<sys::Fd> records_;
-  int64_t noted_ = 0;
+  int64_t noted_ = 0;  ///< The time in the last line that it has written.
+  bool has_ended_ = false;
 };
 
 /// True if the file, or a link on the way to it, last changed while a run could write it.
