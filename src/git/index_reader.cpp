@@ -104,4 +104,30 @@ void IndexReader::refill() {
   buffer_.append(more.data(), std::max<ssize_t>(::read(file_.get(), more.data(), more.size()), 0));
 }
 
+std::vector<bool> take_bitmap(std::string_view& bytes) {
+  constexpr size_t kMaxBits = size_t{1} << 26;
+  const auto take = [&](size_t count) {
+    const std::string_view piece = bytes.substr(0, count);
+    bytes.remove_prefix(piece.size());
+    return number_in(piece);
+  };
+  const size_t size = std::min<size_t>(take(4), kMaxBits);
+  std::vector<bool> bits;
+  uint64_t literals = 0;
+  for (uint64_t words = take(4); words > 0 && !bytes.empty(); --words) {
+    const uint64_t word = take(8);
+    if (literals > 0) {
+      --literals;
+      for (int bit = 0; bit < 64 && bits.size() < size; ++bit)
+        bits.push_back((word >> bit & 1) != 0);
+    } else {
+      bits.resize(std::min<size_t>(size, bits.size() + (word >> 1 & 0xffffffff) * 64),
+                  (word & 1) != 0);
+      literals = word >> 33;
+    }
+  }
+  take(4);
+  return bits;
+}
+
 }  // namespace jail::git

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "git/index.h"
 #include "sys/fd.h"
@@ -40,6 +41,9 @@ class IndexReader {
   uint32_t left_ = 0;
   IndexEntry entry_;
 };
+
+/// Takes a bitmap in git's EWAH form off the start of `bytes`.
+std::vector<bool> take_bitmap(std::string_view& bytes);
 
 /// The big-endian number in `bytes`.
 inline uint64_t number_in(std::string_view bytes) {

@@ -31,32 +31,6 @@ std::string staged_line(const IndexEntry& entry) {
                      marks);
 }
 
-/// Takes one EWAH bitmap from the front of `bytes`, and returns its first `size` bits.
-std::vector<bool> take_bitmap(std::string_view& bytes, size_t size) {
-  const auto take = [&](size_t count) {
-    const std::string_view piece = bytes.substr(0, count);
-    bytes.remove_prefix(piece.size());
-    return number_in(piece);
-  };
-  take(4);
-  std::vector<bool> bits;
-  uint64_t literals = 0;
-  for (uint64_t words = take(4); words > 0 && !bytes.empty(); --words) {
-    const uint64_t word = take(8);
-    if (literals > 0) {
-      --literals;
-      for (int bit = 0; bit < 64 && bits.size() < size; ++bit)
-        bits.push_back((word >> bit & 1) != 0);
-    } else {
-      bits.resize(std::min(size, bits.size() + 64 * (word >> 1 & UINT32_MAX)), (word & 1) != 0);
-      literals = word >> 33;
-    }
-  }
-  take(4);
-  bits.resize(size);
-  return bits;
-}
-
 std::vector<IndexEntry> all_entries(IndexReader& reader) {
   std::vector<IndexEntry> entries;
   for (off_t room = kMaxIndexSize; room > 0;) {
@@ -79,8 +53,10 @@ std::vector<IndexEntry> joined_entries(IndexReader& reader, const std::string& g
                    id_bytes);
   std::vector<IndexEntry> shared = all_entries(base);
   std::string_view bitmaps = std::string_view(link).substr(id_bytes);
-  const std::vector<bool> deleted = take_bitmap(bitmaps, shared.size());
-  const std::vector<bool> replaced = take_bitmap(bitmaps, shared.size());
+  std::vector<bool> deleted = take_bitmap(bitmaps);
+  std::vector<bool> replaced = take_bitmap(bitmaps);
+  deleted.resize(shared.size());
+  replaced.resize(shared.size());
   std::vector<IndexEntry> entries;
   auto next = own.begin();
   for (size_t i = 0; i < shared.size(); ++i) {
