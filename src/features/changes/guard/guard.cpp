@@ -94,8 +94,9 @@ void Guard::check_configs() {
     try {
       masked_.has(path) ? void(shadows_.find(path)) : check_config(path);
     } catch (const sys::Error& error) {
-      if (error.code() != EEXIST)
-        throw;  // Otherwise it has changed again, which causes another call.
+      // EEXIST: it has changed again, which causes another call. ENOENT: the file is gone, or has
+      // a mount of a deleted copy on it, so the user's own text does not show.
+      if (error.code() != EEXIST && (error.code() != ENOENT || !masked_.has(path))) throw;
     }
   }
 }
