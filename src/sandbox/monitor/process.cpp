@@ -30,6 +30,8 @@ constexpr std::string_view kMonitorCalls =
     // The supervisor, and init.
     "sendto sendmsg recvmsg eventfd2 memfd_create write wait4 kill epoll_create1 epoll_ctl "
     "epoll_wait epoll_pwait "
+    // UBSan tests through a pipe whether memory can be read.
+    "pipe2 "
     // Memory, and the threads that open FIFOs.
     "brk mmap munmap mremap mprotect madvise futex rseq set_robust_list rt_sigaction "
     "rt_sigprocmask "
