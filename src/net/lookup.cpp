@@ -4,7 +4,6 @@
 #include <netdb.h>
 
 #include <algorithm>
-#include <csignal>
 #include <deque>
 #include <mutex>
 #include <system_error>
@@ -12,6 +11,7 @@
 
 #include "net/bounds.h"
 #include "sys/error.h"
+#include "sys/signals.h"
 
 namespace jail::net {
 namespace {
@@ -69,22 +69,6 @@ Resolved look_up(const std::string& name) {
     return {.problem = error.what()};
   }
 }
-
-/// A thread inherits the mask, and must never take a signal that the loop is waiting for.
-class AllSignalsBlocked {
- public:
-  AllSignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
-  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
-  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
 
 }  // namespace
 
@@ -145,7 +129,7 @@ void Lookups::start(const std::string& name) {
   const std::lock_guard lock(workers_->mutex);
   if (workers_->threads < kMaxLookupThreads) {
     try {
-      const AllSignalsBlocked blocked;
+      const sys::AllSignalsBlocked blocked;
       std::thread([workers = workers_] { workers->work(); }).detach();
       ++workers_->threads;
     } catch (const std::system_error& error) {

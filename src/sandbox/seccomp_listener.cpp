@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 
 #include "sandbox/seccomp_reply.h"
 #include "sys/path.h"
+#include "sys/signals.h"
 
 namespace jail::sandbox {
 
@@ -26,13 +26,8 @@ SeccompListener::SeccompListener(sys::Fd listener, sys::Fd monitor, Decider deci
   wake_up_ = sys::own(::eventfd(0, EFD_CLOEXEC), "make an eventfd");
   if (monitor_.fd() >= 0) monitor_.send(monitor::Doorbell{ipc::duplicate(wake_up_.get())});
   ::ioctl(listener_.get(), kSetFlags, kWakeOnThisCpu);
-  // The supervisor reads its signals from a signalfd, so the new thread must have them all blocked.
-  sigset_t all;
-  sigset_t before;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const sys::AllSignalsBlocked blocked;
   thread_ = std::thread([this] { serve(); });
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 SeccompListener::~SeccompListener() { finish(); }

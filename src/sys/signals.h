@@ -28,6 +28,23 @@ class SignalReader {
   Fd fd_;
 };
 
+/// For the scope in which a thread is started. It inherits the mask, and must never take a signal
+/// that the loop is waiting for.
+class AllSignalsBlocked {
+ public:
+  AllSignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
+  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
+  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 /// Sends `signal` to `target`, which is this process or its group, and lets it take its default
 /// action here although it is blocked. Returns unless that action ends the process.
 void raise_with_default_action(int signal, pid_t target);

@@ -9,6 +9,7 @@
 
 #include "features/secret_files/live_judge.h"
 #include "sys/format.h"
+#include "sys/signals.h"
 
 namespace jail::secret_files {
 namespace {
@@ -26,13 +27,8 @@ class Follower final : public supervisor::RunningFeature {
       judge_.adopt(context_.current_plan, 0);
       ::eventfd_write(wake_up_.get(), 1);
     });
-    // The supervisor reads its signals from a signalfd, so the thread must have them all blocked.
-    sigset_t all;
-    sigset_t before;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before);
+    const sys::AllSignalsBlocked blocked;
     thread_ = std::thread([this] { serve(); });
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
   ~Follower() override { stop_thread(); }
 
