@@ -20,9 +20,6 @@ constexpr size_t kMinTokenBytes = 16;
 constexpr size_t kMinLiteralBytes = 4;
 constexpr std::array<std::string_view, 4> kAuthSchemes = {"bearer ", "basic ", "token ", "bot "};
 
-bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_small_letter(char c) { return c >= 'a' && c <= 'z'; }
-bool is_decimal(char c) { return c >= '0' && c <= '9'; }
 bool is_space_or_tab(char c) { return c == ' ' || c == '\t'; }
 bool is_quote_mark(char c) { return c == '"' || c == '\''; }
 bool is_word_letter(char c) { return sys::is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; }
@@ -44,7 +41,7 @@ size_t filter_bit(const char* text) {
 /// Tells a generated key from words: it has a long unbroken run, or changes often between small
 /// letters, capitals and digits.
 bool looks_generated(std::string_view text) {
-  const auto class_of = [](char c) { return is_decimal(c) ? 0 : is_capital(c) ? 1 : 2; };
+  const auto class_of = [](char c) { return sys::is_digit(c) ? 0 : sys::is_upper(c) ? 1 : 2; };
   size_t run = 0;
   size_t changes = 0;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -58,7 +55,7 @@ bool looks_generated(std::string_view text) {
 bool has_file_ending(std::string_view word) {
   const size_t dot = word.rfind('.');
   return dot != kNowhere && dot + 1 < word.size() && word.size() - dot <= 5 &&
-         skip_while(word, dot + 1, is_small_letter) == word.size();
+         skip_while(word, dot + 1, sys::is_lower) == word.size();
 }
 
 /// "apiKey", "API_KEY" and "--api-key" all become "api_key".
@@ -66,7 +63,7 @@ std::string in_snake_case(std::string_view name) {
   name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
   std::string out;
   for (size_t i = 0; i < name.size(); ++i) {
-    if (i > 0 && is_capital(name[i]) && is_small_letter(name[i - 1])) out += '_';
+    if (i > 0 && sys::is_upper(name[i]) && sys::is_lower(name[i - 1])) out += '_';
     out += sys::is_alphanumeric(name[i]) ? name[i] : '_';
   }
   return sys::lower(out);
@@ -78,9 +75,9 @@ bool is_reference(std::string_view value) {
   if (value.starts_with('$') && value.size() > 1) {
     const std::string_view name = value.substr(1);
     return name.front() == '(' || name.starts_with("env:") ||
-           std::ranges::all_of(name,
-                               [](char c) { return is_capital(c) || is_decimal(c) || c == '_'; }) ||
-           std::ranges::all_of(name, [](char c) { return is_small_letter(c) || c == '_'; });
+           std::ranges::all_of(
+               name, [](char c) { return sys::is_upper(c) || sys::is_digit(c) || c == '_'; }) ||
+           std::ranges::all_of(name, [](char c) { return sys::is_lower(c) || c == '_'; });
   }
   constexpr std::array<std::string_view, 6> kBrackets = {"<>", "{}", "[]", "%%", "@@", "``"};
   return value.starts_with("%(") || value == "%s" ||
@@ -92,11 +89,11 @@ bool is_reference(std::string_view value) {
 /// "1.2.3", "^4.0.0-beta.1", ">=2".
 bool is_version_range(std::string_view value) {
   const size_t digits = value.find_first_not_of("^~<>=v");
-  const size_t dot = digits == kNowhere ? value.size() : skip_while(value, digits, is_decimal);
+  const size_t dot = digits == kNowhere ? value.size() : skip_while(value, digits, sys::is_digit);
   if (dot == digits || dot - digits > 4) return false;
   if (dot == value.size()) return true;
   return value[dot] == '.' && dot + 1 < value.size() &&
-         (is_decimal(value[dot + 1]) || value[dot + 1] == 'x');
+         (sys::is_digit(value[dot + 1]) || value[dot + 1] == 'x');
 }
 
 bool is_path_or_url(std::string_view value) {
@@ -118,8 +115,8 @@ bool is_regular_expression(std::string_view value) {
 bool is_mid_sentence(std::string_view text, size_t name, size_t separator, std::string_view value) {
   const size_t end = separator + 2 + value.size();
   return text.substr(separator, 2) == ": " && name > 1 && text[name - 1] == ' ' &&
-         is_small_letter(text[name - 2]) && std::ranges::all_of(value, is_small_letter) &&
-         end + 1 < text.size() && text[end] == ' ' && is_small_letter(text[end + 1]);
+         sys::is_lower(text[name - 2]) && std::ranges::all_of(value, sys::is_lower) &&
+         end + 1 < text.size() && text[end] == ' ' && sys::is_lower(text[end + 1]);
 }
 
 size_t after_auth_scheme(std::string_view text, size_t at) {
@@ -196,7 +193,7 @@ SecretMatcher::NameRule SecretMatcher::rule_for(std::string_view name) const {
   const std::string snake = in_snake_case(name);
   const auto first_in = [&](const List<std::string>& list) -> const Origin* {
     for (const auto& [pattern, origin] : list) {
-      if (matches_name(pattern, is_capital(pattern.back()) ? written : snake)) return &origin;
+      if (matches_name(pattern, sys::is_upper(pattern.back()) ? written : snake)) return &origin;
     }
     return nullptr;
   };
@@ -223,7 +220,7 @@ bool SecretMatcher::is_literal(std::string_view value) const {
       std::ranges::none_of(value, sys::is_alphanumeric))
     return false;
   const bool names_variable =
-      std::ranges::all_of(value, [](char c) { return is_capital(c) || c == '_'; }) &&
+      std::ranges::all_of(value, [](char c) { return sys::is_upper(c) || c == '_'; }) &&
       is_secret_name(value);
   const bool only_opens_key = std::ranges::any_of(
       patterns_.private_keys, [&](const auto& opening) { return opening.value == value; });
@@ -328,7 +325,7 @@ std::optional<SecretSpan> SecretMatcher::named_value_at(std::string_view text,
   // Words with spaces between them are a label or a description.
   const bool is_prose = value.find(' ') != kNowhere && !sys::lower(name).ends_with("phrase") &&
                         !sys::lower(name).ends_with("cookie") &&
-                        std::ranges::none_of(value, is_decimal);
+                        std::ranges::none_of(value, sys::is_digit);
   if (is_prose || !is_literal(value) || in_snake_case(value) == in_snake_case(name) ||
       (rule.needs_random_value && !looks_generated(value)))
     return {};

@@ -20,8 +20,9 @@ std::string percent_decode(std::string_view text);
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
-inline bool is_alphanumeric(char c) {
-  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+inline bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+inline bool is_alphanumeric(char c) { return is_digit(c) || is_upper(c) || is_lower(c); }
 
 }  // namespace jail::sys

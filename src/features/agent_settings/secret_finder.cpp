@@ -21,8 +21,6 @@ constexpr size_t kUuidSize = 36;
 constexpr size_t kMaxKeyHeaderSize = 400;
 constexpr size_t kMaxFalseKeys = 64;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_among(char c, std::string_view set) { return set.find(c) != kNone; }
 bool is_name_letter(char c) { return sys::is_alphanumeric(c) || is_among(c, "_-."); }
 bool is_token_letter(char c) { return sys::is_alphanumeric(c) || is_among(c, "_-+"); }
@@ -47,11 +45,11 @@ bool is_generated(std::string_view word) {
   size_t most_digits = 0;
   for (size_t i = 1; i < word.size(); ++i) {
     const char before = word[i - 1];
-    digits = is_digit(word[i]) ? digits + 1 : 0;
+    digits = sys::is_digit(word[i]) ? digits + 1 : 0;
     most_digits = std::max(most_digits, digits);
     if (!sys::is_alphanumeric(before) || !sys::is_alphanumeric(word[i])) continue;
-    if (is_digit(before) != is_digit(word[i])) ++changes;
-    if (is_upper(word[i]) && !is_upper(before)) ++capitals;
+    if (sys::is_digit(before) != sys::is_digit(word[i])) ++changes;
+    if (sys::is_upper(word[i]) && !sys::is_upper(before)) ++capitals;
   }
   // A date has eight digits.
   return changes >= 4 || most_digits > 8 || (capitals >= 4 && capitals * 5 > word.size());
@@ -127,7 +125,7 @@ bool is_constant(std::string_view token, std::string_view text, size_t at) {
 /// The password in the USER:PASSWORD after curl's -u, if `word` is no USER:GROUP.
 std::string_view password_in(std::string_view word) {
   const size_t colon = word.find(':');
-  if (colon == kNone || is_digit(word.front()) || holds(word, "://")) return {};
+  if (colon == kNone || sys::is_digit(word.front()) || holds(word, "://")) return {};
   const std::string_view password = word.substr(colon + 1);
   return password.size() < 4 || password == word.substr(0, colon) ? "" : password;
 }
@@ -220,7 +218,7 @@ std::string_view bare_value(std::string_view rest) {
 }  // namespace
 
 bool is_plain(std::string_view value) {
-  if (std::ranges::all_of(value, is_digit)) return value.size() <= 12;
+  if (std::ranges::all_of(value, sys::is_digit)) return value.size() <= 12;
   bool plain = value.find_first_of("!#%^&") == kNone;
   for_each_run(value, is_token_letter,
                [&](const Span& run) { plain = plain && !is_generated(run.in(value)); });
@@ -228,8 +226,8 @@ bool is_plain(std::string_view value) {
     // Digits belong in a number, in a short name such as "k8s", or at the end, as in "base64".
     const std::string_view piece = run.in(value);
     plain = plain && piece.size() <= kMaxPlainWordSize &&
-            (piece.size() <= 5 || std::ranges::all_of(piece, is_digit) ||
-             std::ranges::none_of(piece.substr(0, piece.size() - 2), is_digit));
+            (piece.size() <= 5 || std::ranges::all_of(piece, sys::is_digit) ||
+             std::ranges::none_of(piece.substr(0, piece.size() - 2), sys::is_digit));
   });
   return plain;
 }

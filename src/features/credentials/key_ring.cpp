@@ -13,12 +13,6 @@ namespace {
 
 constexpr size_t kMaxIssuedKeys = 65536;
 
-std::vector<policy::HostPattern> patterns_in(const policy::List<policy::HostPattern>& list) {
-  std::vector<policy::HostPattern> patterns;
-  for (const auto& entry : list) patterns.push_back(entry.value);
-  return patterns;
-}
-
 bool is_login_command(const plan::Plan& plan) {
   sys::Strings words(plan.request.argv.begin() + 1, plan.request.argv.end());
   const auto options =
@@ -41,9 +35,9 @@ bool holds_keys_among_other_text(const std::string& name) {
 
 KeyRing::KeyRing(const plan::Plan& plan) {
   const KeyRules& rules = plan.settings<KeyRules>();
-  hosts_.hosts = patterns_in(plan.found<Broker>().own_key_hosts);
-  hosts_.spared = patterns_in(rules.accept_any_key);
-  login_hosts_.hosts = patterns_in(rules.accept_logins);
+  hosts_.hosts = policy::without_origins(plan.found<Broker>().own_key_hosts);
+  hosts_.spared = policy::without_origins(rules.accept_any_key);
+  login_hosts_.hosts = policy::without_origins(rules.accept_logins);
   if (is_login_command(plan)) accept_logins(policy::HostPattern::parse("*"));
   for (const auto& fingerprint : rules.accept_keys) accept_key(fingerprint.value);
   for (const auto& [variable, origin] : plan.spec.environment) {

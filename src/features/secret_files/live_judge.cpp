@@ -9,6 +9,7 @@
 #include "features/audit/log.h"
 #include "features/secret_files/masked_copy.h"
 #include "git/keys.h"
+#include "sys/codec.h"
 #include "sys/path.h"
 #include "sys/writers.h"
 
@@ -47,8 +48,6 @@ std::string text_of(const sys::Fd& file) {
     return "";  // Nobody can read it, or git could not.
   }
 }
-
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
 }  // namespace
 
@@ -114,11 +113,11 @@ bool LiveJudge::is_temporary(const std::string& path) const {
   const std::string name = path.substr(start);
   for (size_t from = 0; from < 3 && from < name.size(); ++from) {
     for (size_t end = from + 1; end <= name.size(); ++end) {
-      if ((end == name.size() || !is_word_character(name[end])) &&
+      if ((end == name.size() || !sys::is_alphanumeric(name[end])) &&
           hidden_.contains(folder + name.substr(from, end - from)))
         return true;
     }
-    if (is_word_character(name[from])) break;
+    if (sys::is_alphanumeric(name[from])) break;
   }
   const auto is_named = [&](const char* pattern) { return policy::matches_name(pattern, name); };
   const auto is_beside = [&](auto& one) { return sys::parent_of(one) == sys::parent_of(path); };
