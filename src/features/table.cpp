@@ -7,18 +7,25 @@
 #include "features/briefing/feature.h"
 #include "features/changes/feature.h"
 #include "features/cleanup/feature.h"
+#include "features/containers/feature.h"
+#include "features/conversations/feature.h"
 #include "features/credentials/feature.h"
 #include "features/doctor/feature.h"
+#include "features/editors/feature.h"
 #include "features/explain/feature.h"
 #include "features/git_settings/feature.h"
 #include "features/home/feature.h"
 #include "features/limits/feature.h"
 #include "features/login/feature.h"
+#include "features/mcp_servers/feature.h"
 #include "features/profiles/feature.h"
+#include "features/references/feature.h"
+#include "features/restrictions/feature.h"
 #include "features/secret_files/feature.h"
 #include "features/services/feature.h"
 #include "features/sessions/feature.h"
 #include "features/ssh/feature.h"
+#include "features/system_layer/feature.h"
 #include "features/toolchains/feature.h"
 
 namespace jail {
@@ -27,6 +34,9 @@ std::span<const Feature* const> features() {
   // clang-format off
   static constexpr const Feature* kTable[] = {
       &toolchains::kFeature,
+      &system_layer::kFeature,
+      &restrictions::kFeature,
+      &references::kFeature,
       &agent_settings::kFeature,
       &home::kFeature,
       &audit::kFeature,
@@ -37,8 +47,12 @@ std::span<const Feature* const> features() {
       &limits::kFeature,
       &approvals::kFeature,
       &services::kFeature,
+      &mcp_servers::kFeature,
       &sessions::kFeature,
+      &conversations::kFeature,
       &changes::kFeature,
+      &editors::kFeature,
+      &containers::kFeature,
       &git_settings::kFeature,
       &briefing::kFeature,
       &explain::kFeature,

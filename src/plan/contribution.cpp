@@ -18,6 +18,7 @@ void Contribution::add(Contribution later) {
   monitors_writes |= later.monitors_writes;
   if (later.tmpfs_size != 0) tmpfs_size = later.tmpfs_size;
   sys::append(secrets, later.secrets);
+  sys::append(set_up, later.set_up);
   findings.merge(std::move(later.findings));
 }
 

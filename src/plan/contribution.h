@@ -8,6 +8,7 @@
 
 #include "host/grant.h"
 #include "plan/facts.h"
+#include "plan/set_up.h"
 #include "policy/rules.h"
 #include "sys/typed_map.h"
 
@@ -46,6 +47,7 @@ struct Contribution : policy::Rules {
   /// The size limit in bytes of each tmpfs; 0 leaves the limit as it is.
   uint64_t tmpfs_size = 0;
   std::vector<Secret> secrets;
+  SetUp set_up;
   /// What the feature has found out about this host, for its own later steps.
   sys::TypedMap findings;
 
@@ -71,6 +73,7 @@ struct Additions {
   policy::List<policy::Variable> variables;
   sys::Strings withheld_variables;
   std::vector<Secret> secrets;
+  SetUp set_up;
   sys::TypedMap findings;
   std::string home_store;  ///< If it is set, it replaces Facts::home_store.
 };

@@ -80,6 +80,15 @@ Rows variable_rows(const Plan& plan) {
   return rows;
 }
 
+Rows set_up_rows(const SetUp& set_up) {
+  Rows rows;
+  for (const auto& [item, origin] : set_up) {
+    rows.push_back({item.is_left_out() ? "left out" : "arrives", item.kind + " " + item.describe(),
+                    origin.str()});
+  }
+  return rows;
+}
+
 }  // namespace
 
 Explanation::Explanation(const Plan& plan) {
@@ -87,6 +96,7 @@ Explanation::Explanation(const Plan& plan) {
   under({"files", "Files", "access", "path"}) = file_rows(plan);
   under({"network", "Network", "rule", "host"}) = network_rows(plan.total.network);
   under({"env", "Variables", "rule", "name"}) = variable_rows(plan);
+  under({"set_up", "Your set-up", "state", "item"}) = set_up_rows(plan.total.set_up);
   for (const Feature* feature : features()) {
     if (feature->explain != nullptr) feature->explain(plan, *this);
   }

@@ -22,6 +22,7 @@ void add_late(Plan& plan, Additions additions) {
   contribution.env.set = std::move(additions.variables);
   contribution.withheld_variables = std::move(additions.withheld_variables);
   contribution.secrets = std::move(additions.secrets);
+  contribution.set_up = std::move(additions.set_up);
   contribution.findings = std::move(additions.findings);
   add_within_ceiling(plan, std::move(contribution));
 

@@ -29,6 +29,20 @@ void describe(const plan::Plan& plan) {
        sys::format("Landlock ABI: {}", sandbox::landlock_abi())});
 }
 
+void report_left_out(const plan::SetUp& set_up) {
+  sys::Strings lines;
+  for (const auto& [item, unused] : set_up) {
+    std::string line = item.kind + " " + item.describe();
+    if (item.is_left_out() && !sys::contains(lines, line)) lines.push_back(std::move(line));
+  }
+  if (lines.empty()) return;
+  if (const size_t count = lines.size(); count > kMaxListed) {
+    lines.resize(kMaxListed);
+    lines.push_back(sys::format("and {} more, which `jail explain` lists", count - kMaxListed));
+  }
+  terminal::print_notice(Tone::notice, "left out of your set-up:", lines);
+}
+
 std::string line_for(const net::Refusal& refusal) {
   const std::string times = refusal.count > 1 ? sys::format(" ({} times)", refusal.count) : "";
   return sys::format("{}{}: {}", refusal.target, times, refusal.reason);
@@ -38,6 +52,7 @@ std::string line_for(const net::Refusal& refusal) {
 
 void announce(const plan::Plan& plan) {
   plan.backend->announce(plan);
+  if (!plan.is_quiet() && !plan.request.side_jail) report_left_out(plan.total.set_up);
   if (plan.request.verbosity == plan::Verbosity::quiet) return;
   if (!plan.project) {
     terminal::print_notice(

@@ -1,0 +1,7 @@
+#include "features/containers/feature.h"
+
+namespace jail::containers {
+
+const Feature kFeature{};
+
+}  // namespace jail::containers

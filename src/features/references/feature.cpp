@@ -1,0 +1,7 @@
+#include "features/references/feature.h"
+
+namespace jail::references {
+
+const Feature kFeature{};
+
+}  // namespace jail::references

@@ -1,0 +1,7 @@
+#include "features/system_layer/feature.h"
+
+namespace jail::system_layer {
+
+const Feature kFeature{};
+
+}  // namespace jail::system_layer
