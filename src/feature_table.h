@@ -47,6 +47,9 @@ struct Feature {
   void (*add_layers)(const host::User&, const host::Project&, const plan::Request&,
                      policy::Layers&) = nullptr;
 
+  /// Takes away from the merged policy, before any other step has read it. It never grants.
+  void (*narrow)(plan::PartialPlan&) = nullptr;
+
   /// Only for a run: returns what it keeps from before the plan until after the jail is gone.
   std::unique_ptr<plan::RunState> (*open)(const plan::PartialPlan&) = nullptr;
   /// What the run needs for it. It sees the sum of the earlier rows, and changes nothing that the

@@ -35,9 +35,9 @@ std::span<const Feature* const> features() {
   static constexpr const Feature* kTable[] = {
       &toolchains::kFeature,
       &system_layer::kFeature,
-      &restrictions::kFeature,
       &references::kFeature,
       &agent_settings::kFeature,
+      &restrictions::kFeature,
       &home::kFeature,
       &audit::kFeature,
       &secret_files::kFeature,

@@ -9,6 +9,7 @@ namespace jail::plan {
 void Contribution::add(Contribution later) {
   env.set.insert(env.set.begin(), later.default_variables.begin(), later.default_variables.end());
   Rules::add(later);
+  if (!later.argv.empty()) argv = std::move(later.argv);
   sys::append(withheld_variables, later.withheld_variables);
   sys::append(grants, later.grants);
   sys::append(hidden_files, later.hidden_files);

@@ -27,6 +27,9 @@ struct Secret {
 /// What a feature needs a run to have, beyond what the profiles say. add() combines each member
 /// with those of the other features.
 struct Contribution : policy::Rules {
+  /// If it is not empty, it replaces the command line. Start from `plan.total.argv`, which has the
+  /// profiles' command.args and the earlier features' changes. The first word stays the command.
+  sys::Strings argv;
   /// Variables that are set unless a profile or another feature sets them.
   policy::List<policy::Variable> default_variables;
   /// Variables of the user's environment that the command does not get, even if a rule passes them.
@@ -60,6 +63,7 @@ struct Contribution : policy::Rules {
 
 /// What a feature adds once the host has been probed. None of it opens a way out of the jail.
 struct Additions {
+  sys::Strings argv;  ///< As in Contribution.
   policy::List<policy::MadeFile> files;
   policy::List<policy::Variable> default_variables;
   sys::Strings notified_calls;
@@ -69,6 +73,7 @@ struct Additions {
   std::map<std::string, MaskedCopy> masked;  ///< Each replaces any earlier one of its path.
   std::vector<Layer> layers;
   policy::List<sys::Resolved> hidden;
+  policy::List<sys::Resolved> read_only;
   /// New values for variables that the command gets, and those that it is not to get after all.
   policy::List<policy::Variable> variables;
   sys::Strings withheld_variables;

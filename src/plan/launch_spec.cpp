@@ -95,7 +95,6 @@ std::string inside_path(std::string_view path) {
 }
 
 LaunchSpec make_spec(const Plan& plan) {
-  const sys::Strings& argv = plan.request.argv;
   LaunchSpec spec{
       .ids = plan.user.account.ids,
       .host_ids = plan.facts.host_ids,
@@ -106,10 +105,8 @@ LaunchSpec make_spec(const Plan& plan) {
       .directory = plan.facts.directory,
       .program = plan.facts.program,
       .program_error = plan.facts.program_error,
-      .argv = {argv.front()},
+      .argv = plan.total.argv,
   };
-  for (const auto& argument : plan.policy.args) spec.argv.push_back(argument.value);
-  spec.argv.insert(spec.argv.end(), argv.begin() + 1, argv.end());
   if (const policy::Syscalls& calls = plan.total.syscalls;
       !calls.allow.empty() || !calls.deny.empty())
     spec.syscalls = policy::syscall_rules(calls);

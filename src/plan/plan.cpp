@@ -16,6 +16,7 @@ void add_late(Plan& plan, Additions additions) {
     return sys::contains(additions.withdrawn, file.value.path);
   });
   Contribution contribution;
+  contribution.argv = std::move(additions.argv);
   contribution.files = std::move(additions.files);
   contribution.default_variables = std::move(additions.default_variables);
   contribution.notified_calls = std::move(additions.notified_calls);
@@ -34,6 +35,7 @@ void add_late(Plan& plan, Additions additions) {
   sys::append(facts.grants, additions.grants);
   for (auto& [path, copy] : additions.masked) facts.masked[path] = std::move(copy);
   sys::append(facts.hidden, additions.hidden);
+  sys::append(facts.read_only, additions.read_only);
   sys::append(facts.layers, additions.layers);
   if (!additions.home_store.empty()) facts.home_store = std::move(additions.home_store);
 }
@@ -65,7 +67,13 @@ PartialPlan begin_plan(Request request) {
                    .backend = &backend,
                    .session = sys::random_hex(6),
                    .paths = std::move(paths)};
-  add_within_ceiling(plan, {plan.policy.rules});
+  Contribution first{plan.policy.rules, plan.request.argv};
+  const sys::Strings args = policy::without_origins(plan.policy.args);
+  first.argv.insert(first.argv.begin() + 1, args.begin(), args.end());
+  add_within_ceiling(plan, std::move(first));
+  for (const Feature* feature : features()) {
+    if (feature->narrow != nullptr) feature->narrow(plan);
+  }
   return plan;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "policy/pattern.h"
+
 namespace jail::policy {
 namespace {
 
@@ -44,6 +46,13 @@ std::set<uint16_t> named_ports(const Network& network) {
 
 }  // namespace
 
+bool HostFilter::refuses(const Endpoint& target) const {
+  const auto matches = [&](const std::string& pattern) {
+    return matches_name(pattern, target.host.text()) || matches_name(pattern, target.str());
+  };
+  return std::ranges::any_of(refused, matches) && std::ranges::none_of(except, matches);
+}
+
 Verdict Network::decide(const Endpoint& target) const {
   using Reason = Verdict::Reason;
   if (offline.value) return {Reason::offline, &offline.origin};
@@ -58,13 +67,17 @@ Verdict Network::decide(const Endpoint& target) const {
       return {Reason::denied, &pattern.origin};
     }
   }
-  if (host_port != nullptr) return {Reason::allowed, host_port};
-  for (const auto& pattern : allow) {
-    if (pattern.value.matches(target.host) && grants_port(pattern.value, target.port)) {
-      return {Reason::allowed, &pattern.origin};
-    }
+  const Origin* allowed_by = host_port;
+  for (const auto& [pattern, origin] : allow) {
+    if (allowed_by == nullptr && pattern.matches(target.host) && grants_port(pattern, target.port))
+      allowed_by = &origin;
   }
-  return {Reason::unlisted};
+  // To deny an address is also to deny each name that resolves to it, which a filter must not do.
+  if (allowed_by == nullptr && target.host.is_address()) return {Reason::unlisted};
+  for (const auto& [filter, origin] : filters) {
+    if (filter.refuses(target)) return {Reason::denied, &origin};
+  }
+  return {allowed_by == nullptr ? Reason::unlisted : Reason::allowed, allowed_by};
 }
 
 std::vector<uint16_t> Network::allowed_ports(const Host& host) const {

@@ -25,6 +25,15 @@ struct PublishedPort {
   uint16_t jail_port;
 };
 
+/// Refuses the network hosts that match `refused` and not `except`, even if they are allowed. The
+/// entries are shell patterns for "host" or "host:port".
+struct HostFilter {
+  std::vector<std::string> refused;
+  std::vector<std::string> except;
+
+  bool refuses(const Endpoint& target) const;
+};
+
 struct Verdict {
   enum class Reason { allowed, offline, denied, unlisted };
 
@@ -43,9 +52,10 @@ struct Network {
   List<HostPattern> quiet;          ///< Refusals of these are left out of the summary at exit.
   List<uint16_t> host_ports;  ///< Loopback ports of the user's machine that the command may reach.
   List<PublishedPort> publish;
-  List<Scope> rules;  ///< A host with rules accepts only the requests that match one.
+  List<Scope> rules;         ///< A host with rules accepts only the requests that match one.
+  List<HostFilter> filters;  ///< The domain lists of an agent's own sandbox.
 
-  /// `offline` beats `deny`, which beats `allow` and `host_ports`.
+  /// `offline` beats `deny` and `filters`, which beat `allow` and `host_ports`.
   Verdict decide(const Endpoint& target) const;
   /// Every port on which decide() allows `host`.
   std::vector<uint16_t> allowed_ports(const Host& host) const;

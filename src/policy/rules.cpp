@@ -28,6 +28,7 @@ void Rules::add(const Rules& later) {
   }
   sys::append(network.publish, later.network.publish);
   sys::append(network.rules, later.network.rules);
+  sys::append(network.filters, later.network.filters);
 
   sys::append(env.pass, later.env.pass);
   sys::append(env.set, later.env.set);
