@@ -26,6 +26,23 @@ sys::Error exec_failure(const plan::LaunchSpec& spec, int code) {
   return sys::Error(sys::format("{}: command not found", name), {}, code);
 }
 
+/// Gives each descriptor its number. That may be the number of another one or of `control`, so all
+/// are copied out of the way first. Returns the copy of `control`.
+int renumber(const order::Start& wanted, int control) {
+  int above = 0;
+  for (const auto& [number, file] : wanted.descriptors) above = std::max(above, number + 1);
+  const auto copy = [above](int fd) {
+    return sys::check(::fcntl(fd, F_DUPFD_CLOEXEC, above), "pass a descriptor");
+  };
+  const int spare = copy(control);
+  std::vector<std::pair<int, int>> copies;
+  copies.reserve(wanted.descriptors.size());
+  for (const auto& [number, file] : wanted.descriptors)
+    copies.emplace_back(number, copy(file.get()));
+  for (const auto& [number, fd] : copies) sys::check(::dup2(fd, number), "pass a descriptor");
+  return spare;
+}
+
 }  // namespace
 
 sys::Fd open_terminal(const Inheritance& inherited, const InitChannel& control) {
@@ -53,7 +70,7 @@ Job::Job(const plan::LaunchSpec& spec, const Inheritance& inherited,
       control_(control) {}
 
 void Job::obey(const Order& message) {
-  std::visit(ipc::Overloaded{[this](const order::Start& wanted) { start(wanted.foreground); },
+  std::visit(ipc::Overloaded{[this](const order::Start& wanted) { start(wanted); },
                              [this](const order::Signal& wanted) {
                                wanted.whole_job ? signal_group(wanted.number)
                                                 : signal(wanted.number);
@@ -63,10 +80,10 @@ void Job::obey(const Order& message) {
              message);
 }
 
-void Job::start(bool foreground) {
+void Job::start(const order::Start& wanted) {
   if (status_) return;
   pid_ = sys::check(::fork(), "start the command");
-  if (pid_ == 0) become_command(foreground);
+  if (pid_ == 0) become_command(wanted);
   // The child does this too, so the order in which they run does not matter.
   ::setpgid(pid_, pid_);
   // Drop init's copies of the streams, so that a pipe closes when the command closes it.
@@ -75,8 +92,9 @@ void Job::start(bool foreground) {
   for (int fd = 0; fd < 3; ++fd) ::dup2(null.get(), fd);
 }
 
-void Job::become_command(bool foreground) const {
+void Job::become_command(const order::Start& wanted) const {
   int status = kCannotStart;
+  int spare_control = -1;
   try {
     sys::Strings arguments = spec_.argv;
     sys::Strings variables;
@@ -88,9 +106,10 @@ void Job::become_command(bool foreground) const {
     environ = envp.data();
 
     sys::check(::setpgid(0, 0), "make a process group");
-    if (terminal_ && foreground)
+    if (terminal_ && wanted.foreground)
       sys::check(::tcsetpgrp(terminal_.get(), ::getpid()), "take the terminal");
     inherited_.restore();
+    if (!wanted.descriptors.empty()) spare_control = renumber(wanted, control_.fd());
     // Even if init has the default filter already, the command gets one more. The audit log tells
     // the command's processes from jail's own by their number of seccomp filters, which no process
     // can lower.
@@ -102,6 +121,7 @@ void Job::become_command(bool foreground) const {
     status = errno == ENOENT ? kNotFound : kNotExecutable;
     throw exec_failure(spec_, errno);
   } catch (const std::exception& error) {
+    if (spare_control >= 0) ::dup2(spare_control, control_.fd());
     report_failure(control_, error);
   }
   ::_exit(status);

@@ -47,10 +47,10 @@ class Job {
   static size_t end_all();
 
  private:
-  void start(bool foreground);
+  void start(const order::Start& wanted);
   void signal(int number);
   void resume(bool foreground);
-  [[noreturn]] void become_command(bool foreground) const;
+  [[noreturn]] void become_command(const order::Start& wanted) const;
   pid_t group() const;
 
   const plan::LaunchSpec& spec_;

@@ -30,7 +30,7 @@ namespace jail::sandbox {
 
 /// A caller and a leader may be of different builds. Raise this whenever Order or Report changes
 /// its alternatives, or a message that those two exchange changes its fields.
-constexpr int kEnterProtocol = 2;
+constexpr int kEnterProtocol = 3;
 
 /// The descriptors that init hands over before it is ready.
 enum class Handle {
@@ -85,6 +85,8 @@ struct Start {
   /// Whether the command becomes its terminal's foreground process group.
   bool foreground = false;
   sys::Fd exec_pipe;  ///< A descriptor that closes once execve has succeeded or failed.
+  /// Descriptors for the command, each with the number that it has there.
+  std::vector<std::pair<int, sys::Fd>> descriptors;
 };
 struct Signal {
   int number;

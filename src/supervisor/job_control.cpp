@@ -48,7 +48,7 @@ JobControl::JobControl(sys::Loop& loop, const sandbox::ControlChannel& control,
 }
 
 void JobControl::start(sys::Fd exec_pipe) {
-  control_.send(sandbox::order::Start{claim_keyboard(), std::move(exec_pipe)});
+  control_.send(sandbox::order::Start{claim_keyboard(), std::move(exec_pipe), std::move(given_)});
 }
 
 void JobControl::deliver(int signal, bool whole_job) {

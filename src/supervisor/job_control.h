@@ -34,6 +34,8 @@ class JobControl {
   JobControl(sys::Loop& loop, const sandbox::ControlChannel& control, sys::SignalReader& signals,
              const sandbox::Inheritance& inherited, Terminal terminal);
 
+  /// The command is to have `file` as its descriptor `number`. Call this before start().
+  void give(int number, sys::Fd file) { given_.emplace_back(number, std::move(file)); }
   /// `exec_pipe` is closed in the jail once execve has succeeded or failed.
   void start(sys::Fd exec_pipe = {});
   /// Sends a signal that the user has named. If it stops the command, the command stays stopped.
@@ -68,6 +70,7 @@ class JobControl {
   std::optional<terminal::PtyMaster> line_;
   std::optional<terminal::Relay> relay_;
   sys::Callback before_resume_;
+  std::vector<std::pair<int, sys::Fd>> given_;
   bool wants_keyboard_;
   bool stop_requested_ = false;
   bool stop_delivered_ = false;

@@ -12,6 +12,7 @@
 #include "supervisor/home_lease.h"
 #include "supervisor/job_control.h"
 #include "supervisor/mount_points.h"
+#include "supervisor/named_pipes.h"
 #include "supervisor/notices.h"
 #include "supervisor/session/session.h"
 #include "sys/exit_code.h"
@@ -182,7 +183,10 @@ class Supervisor {
 
   void start_command() {
     session_->mark_running();
-    if (detachment_ == nullptr) return job_->start();
+    if (detachment_ == nullptr) {
+      give_named_pipes(plan_, *job_);
+      return job_->start();
+    }
     sys::Pipe exec_pipe = sys::make_pipe();
     job_->start(std::move(exec_pipe.write));
     exec_pipe_ = std::move(exec_pipe.read);
