@@ -50,6 +50,33 @@ struct Egress::State {
     }
   }
 
+  /// The reverse of the check in Egress::publish().
+  void check_not_published(const policy::HostPattern& hosts) const {
+    const auto host = hosts.exact_host();
+    if (!host || !host->is_loopback()) return;
+    for (const uint16_t port : {hosts.port().value_or(80), hosts.port().value_or(443)}) {
+      if (!ports.is_published(port)) continue;
+      throw sys::Error(
+          sys::format("port {} is published, so inside the jail it cannot also lead out", port),
+          "`jail sessions` lists it; close it first with: jail publish --remove HOSTPORT");
+    }
+  }
+
+  void add_host_port(policy::Sourced<uint16_t> port) {
+    auto& listed = context.gate.rules().host_ports;
+    listed.push_back(port);
+    try {
+      if (!fake_ips.holds_loopback_port(port.value)) ports.open_host_port(port.value);
+    } catch (const sys::Error& error) {
+      listed.pop_back();
+      if (error.code() != EADDRINUSE) throw;
+      throw sys::Error(
+          sys::format("a server in the jail has port {}, so it cannot lead to your machine's",
+                      port.value),
+          sys::format("to reach that server from your machine: jail publish {}", port.value));
+    }
+  }
+
   Context context;
   Loopback loopback;
   FakeIps fake_ips{context};
@@ -103,6 +130,9 @@ void Egress::observe(Observer* observer) { state_->context.gate.observe(observer
 void Egress::ask_with(Gate::Asker asker) { state_->context.gate.ask_with(std::move(asker)); }
 
 void Egress::allow(policy::Sourced<policy::HostPattern> hosts) {
+  state_->check_not_published(hosts.value);
+  if (const auto port = host_port_in(hosts.value))
+    return state_->add_host_port({*port, std::move(hosts.origin)});
   state_->context.gate.rules().allow.push_back(std::move(hosts));
   state_->fake_ips.follow_rules(state_->loopback);
 }

@@ -1,5 +1,7 @@
 #include "net/ports.h"
 
+#include <algorithm>
+
 #include "net/dial.h"
 #include "sys/format.h"
 
@@ -24,6 +26,17 @@ sys::Task<> join_to(Context& context, sys::Fd accepted, sys::Task<SocketPtr> ope
 }
 
 }  // namespace
+
+std::optional<uint16_t> host_port_in(const policy::HostPattern& hosts) {
+  const auto host = hosts.exact_host();
+  if (!host || !sys::contains({"localhost", "127.0.0.1", "::1"}, host->text())) return {};
+  return hosts.port();
+}
+
+bool Ports::is_published(uint16_t jail_port) const {
+  return std::ranges::any_of(
+      published_, [&](const auto& entry) { return entry.second.jail_port == jail_port; });
+}
 
 Ports::Listeners Ports::listen(Side side, uint16_t port, const Context::Service& service) {
   const auto open = [&](const Address& address) -> Opening {

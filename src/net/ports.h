@@ -3,11 +3,15 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "net/context.h"
 
 namespace jail::net {
+
+/// PORT, if `hosts` is localhost:PORT, 127.0.0.1:PORT or [::1]:PORT, which all name a host port.
+std::optional<uint16_t> host_port_in(const policy::HostPattern& hosts);
 
 /// Raw TCP between the jail's loopback and that of the user's machine, in either direction.
 class Ports {
@@ -17,6 +21,8 @@ class Ports {
   /// Makes the host's `port` reachable inside, if the rules allow it. Throws sys::Error.
   void open_host_port(uint16_t port);
   bool is_host_port(uint16_t port) const { return host_ports_.contains(port); }
+  /// Whether a published port leads to this port inside.
+  bool is_published(uint16_t jail_port) const;
 
   /// Throws sys::Error with the cause and the fix. Publishing the same again does nothing.
   void publish(policy::PublishedPort port);

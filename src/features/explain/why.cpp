@@ -43,7 +43,8 @@ class WhyServer : public supervisor::RunningFeature {
   WhyReply reply_to(const WhyQuestion& question) const try {
     const plan::Plan& plan = *context_.current_plan;
     if (const auto* host = std::get_if<HostQuestion>(&question))
-      return why_host(plan, host->word, host->method);
+      return why_host(plan, host->word, host->method,
+                      std::bind_front(why_own_server, std::cref(context_)));
     const auto& [path, writing] = std::get<PathQuestion>(question);
     if (!path.starts_with('/') || path.find('\0') != std::string::npos)
       throw sys::Error("the question is not about an absolute path");

@@ -3,6 +3,8 @@
 // is untrusted input from the command.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "supervisor/run_context.h"
@@ -31,7 +33,14 @@ Answer why_path(const plan::Plan& plan, const std::string& path, bool writing);
 std::string path_as_seen(const plan::Plan& plan, const std::string& path);
 
 /// `word` is HOST[:PORT] or a URL. No DNS lookup is made. Throws sys::Error if it is neither.
-Answer why_host(const plan::Plan& plan, const std::string& word, const std::string& method);
+/// `find_server` is asked about a port on localhost, and its answer comes first.
+Answer why_host(const plan::Plan& plan, const std::string& word, const std::string& method,
+                const std::function<std::optional<Answer>(uint16_t port)>& find_server);
+
+/// The answer about a port that has a server in this jail, for the command.
+std::optional<Answer> why_own_server(const supervisor::RunContext& context, uint16_t port);
+/// The answer about a port that has a server in a running session of the project, for the user.
+std::optional<Answer> why_session_server(const plan::Plan& plan, uint16_t port);
 
 /// Adds to `answer` the advice on how to get `item`: with `option` in the next run, or with
 /// `jail allow LIVE` in a running one, unless `live` is empty.

@@ -50,7 +50,8 @@ int ask_outside(const Question& question, plan::Request request) {
   const Answer answer =
       cli::is_path_word(question.word)
           ? why_path(plan, path_as_seen(plan, absolute(question.word)), question.writing)
-          : why_host(plan, question.word, question.method);
+          : why_host(plan, question.word, question.method,
+                     std::bind_front(why_session_server, std::cref(plan)));
   return print_answer(question, answer);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/explain/why.h"
+#include "features/sessions/operations/servers.h"
 #include "policy/entries.h"
 #include "policy/org/ceiling.h"
 #include "sys/error.h"
@@ -41,17 +42,25 @@ sys::Strings profiles_allowing(const Endpoint& target) {
   return names;
 }
 
+bool is_localhost(const Endpoint& target) {
+  return sys::contains({"localhost", "127.0.0.1", "::1"}, target.host.text());
+}
+
 void explain_unlisted(const plan::Plan& plan, const policy::Network& network,
                       const Endpoint& target, Answer& answer) {
-  const std::string& host = target.host.text();
   const std::string port = std::to_string(target.port);
-  if (host == "localhost" || host == "127.0.0.1" || host == "::1") {
+  if (is_localhost(target)) {
     answer.reason =
         !plan.backend->can().own_network
             ? "on loopback, the command reaches only its own servers"
             : "the jail has a loopback of its own, and this port of the host's is not in it";
-    return advise(plan, policy::option_item("network.host_ports", "", port), "--host-port " + port,
-                  "", answer);
+    advise(plan, policy::option_item("network.host_ports", "", port), "--host-port " + port,
+           "localhost:" + port, answer);
+    if (plan.backend->can().own_network) {
+      answer.advice.push_back("the other way, from your machine to a server inside: jail publish " +
+                              sessions::publishing(target.port));
+    }
+    return;
   }
   answer.reason = network.allowed_ports(target.host).empty() ? "no profile allows it"
                                                              : "no profile allows that port";
@@ -80,13 +89,18 @@ void apply_rules(const plan::Plan& plan, const policy::Network& network, const E
 
 }  // namespace
 
-Answer why_host(const plan::Plan& plan, const std::string& word, const std::string& method) {
+Answer why_host(const plan::Plan& plan, const std::string& word, const std::string& method,
+                const std::function<std::optional<Answer>(uint16_t port)>& find_server) {
   const policy::Network& network = plan.total.network;
   const size_t scheme = word.find("://");
   const bool is_web =
       sys::contains({"http", "https", "ws", "wss"}, sys::lower(word.substr(0, scheme)));
   const bool is_url = scheme != std::string::npos && is_web;
   const Endpoint target = is_url ? policy::parse_url_endpoint(word) : endpoint_of(word, network);
+  if (auto server = is_localhost(target) ? find_server(target.port) : std::nullopt) {
+    server->subject = target.str();
+    return *server;
+  }
   const policy::Verdict verdict = network.decide(target);
   Answer answer{.subject = target.str(), .allowed = verdict.allowed(), .reason = "it is listed"};
   if (verdict.origin != nullptr) answer.rule = plan.user.show(verdict.origin->str());

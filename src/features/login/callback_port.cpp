@@ -1,12 +1,9 @@
 #include "features/login/callback_port.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 
+#include "net/listening_ports.h"
 #include "sys/error.h"
-#include "sys/format.h"
-#include "sys/text.h"
 
 namespace jail::login {
 namespace {
@@ -15,24 +12,7 @@ constexpr std::chrono::milliseconds kLookEvery{250};
 
 }  // namespace
 
-// Connecting would tell too, but some callback servers take only one connection.
-bool has_listener(pid_t pid, uint16_t port) {
-  constexpr std::string_view kListening = "0A";
-  const std::string ending = sys::format(":{:04X}", port);
-  for (const char* table : {"tcp", "tcp6"}) {
-    const std::string path = sys::format("/proc/{}/net/{}", pid, table);
-    const std::unique_ptr<FILE, int (*)(FILE*)> rows(std::fopen(path.c_str(), "re"), std::fclose);
-    std::array<char, 256> row{};
-    while (rows && std::fgets(row.data(), row.size(), rows.get()) != nullptr) {
-      // A row has a number, the local address, the remote address and the state.
-      const sys::Strings fields = sys::split(row.data(), ' ');
-      if (fields.size() < 4 || fields[0] == "sl") continue;
-      if (fields[3] != kListening) break;  // Listeners come first, and the rest may be many.
-      if (fields[1].ends_with(ending)) return true;
-    }
-  }
-  return false;
-}
+bool has_listener(pid_t pid, uint16_t port) { return net::listening_ports(pid).contains(port); }
 
 CallbackPort::CallbackPort(sys::Loop& loop, Actions actions, Bounds bounds)
     : actions_(std::move(actions)), left_(bounds), timer_(loop) {}

@@ -2,6 +2,7 @@
 
 #include "features/sessions/commands/commands.h"
 #include "features/sessions/methods.h"
+#include "features/sessions/server_notices.h"
 
 namespace jail::sessions {
 namespace {
@@ -34,6 +35,7 @@ std::span<const cli::Subcommand> subcommands() {
 }  // namespace
 
 const Feature kFeature{
+    .start = start_server_notices,
     .methods = methods,
     .subcommands = subcommands,
 };

@@ -39,9 +39,11 @@ void status(supervisor::Call& call) {
     const auto [rows, columns, viewers] = *now.terminal;
     result["terminal"] = {{"rows", rows}, {"columns", columns}, {"viewers", viewers}};
   }
-  result["ports"] = result["refusals"] = result["services"] = supervisor::Json::array();
+  result["ports"] = result["listening"] = result["refusals"] = result["services"] =
+      supervisor::Json::array();
   for (const auto& port : now.ports)
     result["ports"].push_back({{"host_port", port.host_port}, {"port", port.jail_port}});
+  for (const Server& server : now.servers) result["listening"].push_back(server.port);
   for (const auto& refusal : now.refusals) {
     result["refusals"].push_back(
         {{"target", refusal.target}, {"reason", refusal.reason}, {"count", refusal.count}});

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "features/approvals/operations/grants.h"
 #include "features/approvals/operations/saved_grants.h"
 #include "features/credentials/key_rules.h"
 #include "plan/inside.h"
@@ -82,7 +83,8 @@ AllowResult allow_access(const AllowRequest& request) {
                               : around ? around->root.real
                                        : "";
   if (request.action == Action::revoke) {
-    if (forget_grant(user, project, item)) return {subject};
+    const bool was_host_port = forget_grant(user, project, as_host_port(item));
+    if (forget_grant(user, project, item) || was_host_port) return {subject};
     throw sys::Error(sys::format("{} is not saved for this project", subject), "see: jail explain");
   }
   const std::string id = latest_live(user, project);
@@ -91,8 +93,8 @@ AllowResult allow_access(const AllowRequest& request) {
     throw sys::Error("no session of this project is running",
                      "name one with --session, or allow it for later runs with --save");
   }
-  try_out(project, item);
-  save_grant(user, project, item);
+  try_out(project, as_host_port(item));
+  save_grant(user, project, as_host_port(item));
   if (shows_key && !id.empty())
     return {.subject = subject, .refusal = sys::Error("the key is shown from the next run on")};
   try {

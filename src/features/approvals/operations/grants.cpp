@@ -6,6 +6,7 @@
 #include "features/credentials/key_ring.h"
 #include "host/state.h"
 #include "host/write_times.h"
+#include "net/ports.h"
 #include "plan/live_grant.h"
 #include "policy/entries.h"
 #include "policy/org/ceiling.h"
@@ -13,12 +14,24 @@
 
 namespace jail::approvals {
 
+policy::Item as_host_port(const policy::Item& item) {
+  const auto port = item.key == "network.allow"
+                        ? net::host_port_in(policy::host_pattern(item.value))
+                        : std::nullopt;
+  if (!port) return item;
+  policy::Item host_port = item;
+  host_port.key = "network.host_ports";
+  host_port.value.type = policy::Value::Type::number;
+  host_port.value.text = std::to_string(*port);
+  return host_port;
+}
+
 void grant_hosts(const supervisor::RunContext& context, const std::string& pattern,
                  const char* by) {
   const policy::Item item = policy::option_item(
       "network.allow", std::string_view(by) == "ask" ? "your answer" : "jail allow", pattern);
   const policy::HostPattern hosts = policy::host_pattern(item.value);
-  plan::Widened widened = plan::with_grant(*context.current_plan, item);
+  plan::Widened widened = plan::with_grant(*context.current_plan, as_host_port(item));
   const policy::Network& network = widened.plan->total.network;
   const policy::Origin* against = network.offline.value ? &network.offline.origin : nullptr;
   if (const auto host = hosts.exact_host()) {
@@ -30,8 +43,8 @@ void grant_hosts(const supervisor::RunContext& context, const std::string& patte
                      "a deny or offline beats every allow: remove it, and start the session again");
   }
   record_grant(context, "host", hosts.str(), by, "session");
-  context.current_plan = std::move(widened.plan);
   context.egress.allow({hosts, item.value.origin});
+  context.current_plan = std::move(widened.plan);
 }
 
 void grant_key(const supervisor::RunContext& context, const std::string& fingerprint) {

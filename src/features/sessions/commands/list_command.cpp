@@ -45,6 +45,12 @@ sys::Strings row_of(const host::User& user, const supervisor::Record& record, cl
     const int inner = port["port"];
     ports.push_back(outer == inner ? std::to_string(inner) : sys::format("{}:{}", outer, inner));
   }
+  // In brackets, because the user's machine does not reach them.
+  constexpr size_t kMaxListed = 8;
+  for (const Server& server : servers_in(entry)) {
+    if (server.host_port == 0 && ports.size() < kMaxListed)
+      ports.push_back(sys::format("({})", server.port));
+  }
   const bool answered = entry.contains("memory");
   constexpr uint64_t kMega = 1 << 20;
   return {
@@ -64,7 +70,9 @@ sys::Strings row_of(const host::User& user, const supervisor::Record& record, cl
 int sessions_command(const cli::Call& call) {
   bool all = false;
   bool json = false;
-  cli::Parser parser("sessions [--all] [--json]", "Lists your sessions, in every project.");
+  cli::Parser parser(
+      "sessions [--all] [--json]", "Lists your sessions, in every project.",
+      "A port in brackets has a server inside, and is not published: see jail publish.\n");
   parser.flag("-a,--all", "Also those that have ended", all);
   parser.flag("--json", "Print JSON", json);
   parser.parse(call.words, 0);

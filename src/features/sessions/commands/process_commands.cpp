@@ -5,6 +5,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "cli/run_options.h"
 #include "cli/target.h"
 #include "features/sessions/commands/commands.h"
 #include "features/sessions/operations/publish.h"
@@ -99,13 +100,17 @@ int stop_command(const cli::Call& call) {
 }
 
 int publish_command(const cli::Call& call) {
-  constexpr const char* kUsage = "publish SESSION [HOSTPORT:]PORT [--remove]";
-  bool remove = false;
+  constexpr const char* kUsage = "publish [SESSION] [HOSTPORT:]PORT [--remove]";
+  PublishRequest request;
   cli::Parser parser(kUsage, "Opens a port of a running session on the host's loopback.");
-  parser.flag("--remove", "Close that port of the host's again", remove);
-  const sys::Strings words = two_words(parser, call, kUsage);
-  const auto port = policy::published_port(policy::option_item("", "publish", words[1]).value);
-  publish_session_port(host::User::current(), {words[0], port, remove});
+  parser.flag("--remove", "Close that port of the host's again", request.remove);
+  cli::add_project_option(parser, request.project);
+  const sys::Strings words = parser.parse(call.words, 2);
+  if (words.empty())
+    throw sys::Error("name a port", "`jail sessions` lists those that have a server, in brackets");
+  if (words.size() == 2) request.session = words.front();
+  request.port = policy::published_port(policy::option_item("", "publish", words.back()).value);
+  publish_session_port(host::User::current(), request);
   return 0;
 }
 

@@ -1,6 +1,10 @@
 #include "features/sessions/operations/list_sessions.h"
 
+#include <fcntl.h>
+
 #include <chrono>
+
+#include "sys/files.h"
 
 namespace jail::sessions {
 namespace {
@@ -31,6 +35,28 @@ std::vector<ListedSession> list_sessions(const host::User& user, bool all) {
   std::vector<ListedSession> sessions;
   for (const auto& record : registry.list()) {
     if (all || record.state != supervisor::Record::State::ended)
+      sessions.push_back(look_at_session(registry, record));
+  }
+  return sessions;
+}
+
+std::vector<Server> servers_in(const supervisor::Json& status) {
+  std::vector<Server> servers;
+  for (const auto& port : status.value("listening", supervisor::Json::array())) {
+    Server& server = servers.emplace_back(Server{port.get<uint16_t>()});
+    for (const auto& published : status.at("ports")) {
+      if (published.at("port") == port) server.host_port = published.at("host_port");
+    }
+  }
+  return servers;
+}
+
+std::vector<ListedSession> live_sessions_of(const host::User& user, const std::string& project) {
+  std::vector<ListedSession> sessions;
+  if (!sys::stat_at(AT_FDCWD, supervisor::Registry::path_of(user))) return sessions;
+  const supervisor::Registry registry(user);
+  for (const auto& record : registry.list()) {
+    if (record.project == project && record.state == supervisor::Record::State::live)
       sessions.push_back(look_at_session(registry, record));
   }
   return sessions;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "features/sessions/operations/servers.h"
 #include "supervisor/session/client.h"
 
 namespace jail::sessions {
@@ -23,5 +24,11 @@ struct ListedSession {
 
 /// Oldest first. Those that have ended are left out, unless `all`.
 std::vector<ListedSession> list_sessions(const host::User& user, bool all);
+
+/// The servers in a session's answer to `status`.
+std::vector<Server> servers_in(const supervisor::Json& status);
+
+/// The running sessions of one project. Oldest first.
+std::vector<ListedSession> live_sessions_of(const host::User& user, const std::string& project);
 
 }  // namespace jail::sessions

@@ -2,6 +2,7 @@
 // caller's process runs it, and the request is trusted. The session's supervisor checks it again.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "host/user.h"
@@ -10,8 +11,11 @@
 namespace jail::sessions {
 
 struct PublishRequest {
-  std::string session;  ///< A name, an id or the start of an id.
-  policy::PublishedPort port;
+  /// A name, an id or the start of an id. Without one, it is the project's latest session that has
+  /// a server on that port, or has published it; or else its latest.
+  std::optional<std::string> session;
+  std::string project;  ///< Empty for the one around here.
+  policy::PublishedPort port{};
   bool remove = false;  ///< Close `port.host_port` instead.
 };
 

@@ -29,6 +29,7 @@ SessionStatus status_of(supervisor::Session& session) {
       .memory = memory_of(context.jail),
       .questions = context.find<approvals::RunningApprovals>()->waiting_questions(),
       .ports = policy::without_origins(context.current_plan->total.network.publish),
+      .servers = servers_of(context),
       .refusals = context.egress.refusals()};
   if (session.has_display()) {
     const winsize size = session.display().line().size();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "features/services/services.h"
+#include "features/sessions/operations/servers.h"
 #include "net/refusals.h"
 #include "supervisor/session/session.h"
 
@@ -26,6 +27,7 @@ struct SessionStatus {
   size_t questions = 0;  ///< Those that wait for the user's answer.
   std::optional<Terminal> terminal;
   std::vector<policy::PublishedPort> ports;
+  std::vector<Server> servers;
   std::vector<net::Refusal> refusals;
   std::vector<services::Services::Report> service_reports;
 };
