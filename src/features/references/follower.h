@@ -1,0 +1,106 @@
+// Decides whether a path that a setting or an argument names is shown in the jail, and collects the
+// read-only grants. Every followed path comes through here. The process that makes the plan runs
+// it. A path is untrusted unless its Cause says otherwise, and the links on its way always are.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "features/references/shell_line.h"
+#include "features/references/view.h"
+#include "host/distrust.h"
+
+namespace jail::references {
+
+/// Why a path is wanted.
+struct Cause {
+  std::string kind;       ///< For the user: "hook", "import".
+  policy::Origin origin;  ///< The file or the option that names it.
+  /// The agent would allow more without it, so jail must not start then.
+  bool restricts = false;
+  /// Set if a run, or another user, could have chosen the path. It is then not granted.
+  std::optional<sys::Error> doubt;
+};
+
+enum class Use {
+  code,         ///< A program or a script.
+  text,         ///< Instructions, settings or a folder of them.
+  argument,     ///< A file that a command is given, perhaps only as a name to compare with.
+  data_folder,  ///< A folder that a command is given. Only the user can grant it.
+  guess,  ///< A file that a script mentions. One that must stay out is passed over in silence.
+  installation,  ///< A folder of packages or libraries that a program was installed with.
+  work,          ///< A folder that the agent is to work in.
+};
+
+/// A path that the jail gets because something names it.
+struct Followed {
+  std::string real;
+  policy::Origin origin;
+  Use use = Use::text;
+  bool restricts = false;
+};
+
+/// In the plan's findings. The features below apply the rules for secrets to `added`.
+struct FollowedPaths {
+  std::vector<Followed> added;
+  policy::List<std::string> required;  ///< The real paths of the code of blocking hooks.
+};
+
+class Follower {
+ public:
+  /// `plan` and `out` must outlive it. See View for `is_session`.
+  Follower(const plan::PartialPlan& plan, plan::Contribution& out, bool is_session)
+      : plan_(plan), out_(out), is_session_(is_session), distrust_(plan.paths), taint_(plan.paths) {
+    taint_.count_earlier_grants();
+  }
+
+  /// Makes the absolute `path` lead to the same file inside as outside. Returns that file if the
+  /// jail then has it. If it has to stay out, it is listed with the reason, and if
+  /// `cause.restricts` this throws. A path that the host lacks is ignored.
+  std::optional<sys::Resolved> show(const Word& path, const Cause& cause, Use use);
+
+  /// Lists something that stays out, or throws if `cause.restricts`.
+  void leave_out(const std::string& name, const Cause& cause, const std::string& reason,
+                 const std::string& remedy = "");
+  /// The command that runs this one again with `option` for `real_path`.
+  std::string command_with(const std::string& option, const std::string& real_path) const;
+
+  /// The cause for the paths that the content of `file` names.
+  Cause named_in(const sys::Resolved& file, Cause cause) const;
+  /// The first link on the way to `path` that a run could have made, or null.
+  const sys::Link* planted_link(const sys::Resolved& path) const;
+  /// True the first time that it is called with `key`.
+  bool is_new(const std::string& key) { return seen_.insert(key).second; }
+
+  const plan::PartialPlan& plan() const { return plan_; }
+  /// The first file so far that is run or read, and that a jailed command could have written.
+  const std::string& writable() const { return writable_; }
+
+ private:
+  struct Refusal {
+    std::string reason;
+    std::string remedy;
+    bool is_private = false;  ///< The path is one that no setting can bring in.
+  };
+
+  View& view();
+  std::optional<Refusal> refusal_of(const sys::Resolved& path, const std::string& gap,
+                                    const Cause& cause, Use use);
+  const std::string* store_at(const std::string& real_path);
+  void grant(const sys::Resolved& path, const std::string& gap, const Cause& cause, Use use);
+  bool pass_variables(const Word& path, const Cause& cause);
+
+  const plan::PartialPlan& plan_;
+  plan::Contribution& out_;
+  bool is_session_;
+  host::Distrust distrust_;
+  host::TaintSearch taint_;
+  // These three are made on first use, so that a run with nothing to follow does not pay for them.
+  std::optional<View> view_;
+  std::optional<host::HideRules> hide_;
+  sys::Strings stores_;
+  std::set<std::string> seen_;
+  std::string writable_;
+};
+
+}  // namespace jail::references
