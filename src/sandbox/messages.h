@@ -43,6 +43,8 @@ enum class Handle {
   mount_namespace,
   root,
   staging_dir,
+  pid_namespace,     ///< For a helper whose processes are to count as the jail's.
+  net_namespace,     ///< Likewise.
   seccomp_listener,  ///< For LaunchSpec::notified_calls, if the kernel gave one.
   write_monitor,     ///< The channel to it, if the run has one.
   count,
