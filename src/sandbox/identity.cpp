@@ -48,7 +48,8 @@ bool may_map_others() {
 
 }  // namespace
 
-void map_ids(pid_t init, const plan::LaunchSpec& spec) {
+void map_ids(pid_t init, const plan::LaunchSpec& spec, const SubordinateIds& more) {
+  if (more.map && more.map(init)) return;
   const auto write = [&](const char* file, const std::string& content) {
     sys::write_file(sys::format("/proc/{}/{}", init, file), content);
   };

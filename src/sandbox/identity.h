@@ -4,12 +4,21 @@
 
 #include <sys/types.h>
 
+#include <functional>
+
 #include "plan/launch_spec.h"
 
 namespace jail::sandbox {
 
+/// A feature puts this into its findings to have the user's subordinate ids (subuid(5)) mapped too.
+/// The command cannot take those ids, as it has no capabilities.
+struct SubordinateIds {
+  /// Writes both of init's maps, each id to itself, and returns true. Or else it writes neither.
+  std::function<bool(pid_t init)> map;
+};
+
 /// Writes uid_map and gid_map for init's new user namespace. The supervisor calls this.
-void map_ids(pid_t init, const plan::LaunchSpec& spec);
+void map_ids(pid_t init, const plan::LaunchSpec& spec, const SubordinateIds& more);
 
 /// Switches to the mapped uid and gid. Init calls this.
 void assume_ids(const plan::LaunchSpec& spec);

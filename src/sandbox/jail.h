@@ -36,6 +36,8 @@ class Jail {
   void await_ready();
   /// Takes a descriptor that init handed over. Empty if this jail has none of that kind.
   sys::Fd take(Handle handle) { return std::move(handles_.at(static_cast<size_t>(handle))); }
+  /// The same, but the Jail keeps it.
+  const sys::Fd& handle(Handle which) const { return handles_.at(static_cast<size_t>(which)); }
   /// The handler for the system calls that this back end emulates for the command. `loop` and
   /// `egress` have to outlive the result.
   virtual Decider decider(sys::Loop& /*loop*/, net::Egress& /*egress*/) const { return {}; }
@@ -81,7 +83,6 @@ class Jail {
 
   /// Makes the control and socket channels, and returns init's ends of them.
   std::pair<InitChannel, SocketChannel::Peer> open_channels();
-  const sys::Fd& handle(Handle which) const { return handles_.at(static_cast<size_t>(which)); }
   /// Adds the fix for the first kernel feature that is missing, unless `error` has a fix.
   sys::Error with_advice(const sys::Error& error) const;
   /// Throws the error that init reported before it exited.

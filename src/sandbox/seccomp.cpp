@@ -64,12 +64,14 @@ Filter allowlist(const policy::SyscallRules& rules) {
 }
 
 /// Refuses the dangerous uses of calls that programs need.
-Filter argument_checks() {
+Filter argument_checks(bool allows_namespaces) {
   constexpr uint64_t kNewTime = 0x80;
   constexpr uint64_t kLow32 = 0xffffffff;  // The kernel ignores the rest of an ioctl's request.
   Compiler compiler(SCMP_ACT_ALLOW);
   for (const uint64_t flag : {CLONE_NEWUSER, CLONE_NEWNS, CLONE_NEWNET, CLONE_NEWPID, CLONE_NEWIPC,
                               CLONE_NEWUTS, CLONE_NEWCGROUP}) {
+    // The owner of a cgroup namespace can mount cgroup2, and write the limits of its own cgroup.
+    if (allows_namespaces && flag != CLONE_NEWCGROUP) continue;
     for (const char* call : {"clone", "unshare"}) {
       compiler.add(SCMP_ACT_ERRNO(EPERM), call, {{0, SCMP_CMP_MASKED_EQ, flag, flag}});
     }
@@ -92,7 +94,7 @@ Filter argument_checks() {
 
 }  // namespace
 
-Filter compile_filter(const policy::SyscallRules& rules) {
+Filter compile_filter(const policy::SyscallRules& rules, bool allows_namespaces) {
   // libseccomp cannot say "allow, except with these arguments", and each installed filter costs
   // time. So the two programs are joined: where the first would allow, it jumps to the second.
   Filter filter = allowlist(rules);
@@ -101,7 +103,7 @@ Filter compile_filter(const policy::SyscallRules& rules) {
       filter[i] = {BPF_JMP | BPF_JA, 0, 0, static_cast<uint32_t>(filter.size() - i - 1)};
     }
   }
-  const Filter checks = argument_checks();
+  const Filter checks = argument_checks(allows_namespaces);
   filter.insert(filter.end(), checks.begin(), checks.end());
   return filter;
 }

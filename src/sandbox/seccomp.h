@@ -14,7 +14,8 @@ namespace jail::sandbox {
 using Filter = std::vector<sock_filter>;
 
 /// Compiles the rules with libseccomp, which takes over a millisecond.
-Filter compile_filter(const policy::SyscallRules& rules);
+/// `allows_namespaces` is for a container engine, which may make any kind but a cgroup namespace.
+Filter compile_filter(const policy::SyscallRules& rules, bool allows_namespaces = false);
 
 /// The default rules, compiled when jail was built.
 std::span<const sock_filter> default_filter();

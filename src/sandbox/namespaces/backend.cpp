@@ -26,6 +26,7 @@ class NamespaceJail final : public Jail {
   explicit NamespaceJail(const Inheritance& inherited);
   ~NamespaceJail() override { end(); }
 
+  void prepare(const plan::Plan& plan) override { more_ids_ = plan.found<SubordinateIds>(); }
   void build(const plan::LaunchSpec& spec) override;
   sys::Fd socket(int domain, int type, int protocol) override;
   void end() override;
@@ -61,6 +62,7 @@ class NamespaceJail final : public Jail {
 
   const Inheritance& inherited_;
   const plan::LaunchSpec* spec_ = nullptr;
+  SubordinateIds more_ids_;
   std::optional<sys::Error> clone_failure_;
   /// The sockets of kFirstSockets, which init sends without a request.
   std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> first_sockets_;
@@ -85,7 +87,7 @@ void NamespaceJail::build(const plan::LaunchSpec& spec) try {
   inherited_.check();
   if (clone_failure_) throw *clone_failure_;
   try {
-    map_ids(pid_, spec);
+    map_ids(pid_, spec, more_ids_);
   } catch (...) {
     end();
     // If init failed first, its files in /proc are gone, and its own error is the one to report.

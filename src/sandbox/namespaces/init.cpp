@@ -77,6 +77,8 @@ sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitC
   hand_over(control, Handle::root, sys::open_directory("/"));
   hand_over(control, Handle::user_namespace, open_namespace("/proc/self/ns/user"));
   hand_over(control, Handle::mount_namespace, open_namespace("/proc/self/ns/mnt"));
+  hand_over(control, Handle::pid_namespace, open_namespace("/proc/self/ns/pid"));
+  hand_over(control, Handle::net_namespace, open_namespace("/proc/self/ns/net"));
   if (!spec.private_parent.empty()) {
     hand_over(control, Handle::private_parent, sys::open_directory(spec.private_parent));
   }
