@@ -34,7 +34,6 @@ std::span<const Feature* const> features() {
   // clang-format off
   static constexpr const Feature* kTable[] = {
       &toolchains::kFeature,
-      &system_layer::kFeature,
       &references::kFeature,
       &agent_settings::kFeature,
       &restrictions::kFeature,
@@ -46,6 +45,7 @@ std::span<const Feature* const> features() {
       &login::kFeature,
       &limits::kFeature,
       &approvals::kFeature,
+      &system_layer::kFeature,
       &services::kFeature,
       &mcp_servers::kFeature,
       &sessions::kFeature,
