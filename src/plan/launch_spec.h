@@ -54,6 +54,10 @@ struct Mount {
   bool make_target = false;
   uint64_t size = 0;  ///< The size limit of a tmpfs; 0 for the kernel's default.
   Layer layer;        ///< Set for a bind mount that shows a draft of `source`.
+  /// A bind mount of one of System::folders, in place of the host's `source`. See plan/system.h.
+  bool is_system = false;
+  /// The target lies in such a mount, where a command may have left anything at that path.
+  bool is_on_system = false;
 
   /// True if the paths beneath the target are the host's files.
   bool shows_host() const { return kind == Kind::bind; }
@@ -70,6 +74,7 @@ struct LaunchSpec {
   std::string hostname;
   std::vector<Mount> mounts;  ///< Parents first.
   sys::Strings pinned;        ///< Host paths that cannot be renamed or removed from inside.
+  std::string system_socket;  ///< System::socket.
   /// The project's parent folder, if the command can write there but the writes never reach the
   /// host's folder.
   std::string private_parent;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/plan.h"
+#include "plan/system.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -24,6 +25,7 @@ class MountPlanner {
 
   void build(std::vector<Mount> files) {
     add_standard_mounts();
+    add_system();
     add_home();
     add_grants();
     if (plan_.project) protect_project_parent(sys::parent_of(plan_.paths.project()));
@@ -50,6 +52,23 @@ class MountPlanner {
     links_ = {{"/dev/fd", "/proc/self/fd"},       {"/dev/stdin", "/proc/self/fd/0"},
               {"/dev/stdout", "/proc/self/fd/1"}, {"/dev/stderr", "/proc/self/fd/2"},
               {"/dev/ptmx", "pts/ptmx"},          {"/var/run", "../run"}};
+  }
+
+  void add_system() {
+    const System& system = plan_.found<System>();
+    spec_.system_socket = system.socket;
+    for (const auto& folder : system.folders) {
+      mounts_.push_back({.kind = Kind::bind,
+                         .target = folder,
+                         .source = folder,
+                         .origin = system.origin,
+                         .is_system = true});
+    }
+    links_.insert(links_.end(), system.links.begin(), system.links.end());
+    if (system.has_the_command) {
+      spec_.program = spec_.argv.front();
+      spec_.program_error = 0;
+    }
   }
 
   void add_home() {
@@ -85,7 +104,8 @@ class MountPlanner {
       return;
     }
     const Layer layer = writable ? layer_of(target) : Layer();
-    if (const Mount* outer = enclosing(mounts_, target); outer != nullptr && outer->shows_host()) {
+    const Mount* outer = enclosing(mounts_, target);
+    if (outer != nullptr && outer->shows_host() && !outer->is_system) {
       // Grants add up, but only the project's own setting says whether it can be written.
       const bool at_project = plan_.project && target == plan_.paths.project();
       const bool is_covered =
@@ -192,7 +212,8 @@ class MountPlanner {
   void add_links() {
     for (const auto& link : links_) {
       const Mount* outer = enclosing(mounts_, link.path);
-      const bool ours = outer == nullptr || outer->kind == Kind::tmpfs || outer->kind == Kind::home;
+      const bool ours = outer == nullptr || outer->kind == Kind::tmpfs ||
+                        outer->kind == Kind::home || outer->is_system;
       const bool taken = std::any_of(mounts_.begin(), mounts_.end(), [&](const Mount& mount) {
         return sys::is_within(mount.target, link.path);
       });
@@ -206,6 +227,7 @@ class MountPlanner {
     for (auto& mount : mounts_) {
       const Mount* outer = enclosing(mounts_, sys::parent_of(mount.target));
       mount.make_target = outer == nullptr || !outer->shows_host();
+      mount.is_on_system = outer != nullptr && outer->is_system;
       mount.size = plan_.total.tmpfs_size;
     }
   }

@@ -11,8 +11,7 @@ namespace {
 static_assert(kReadOnly == MOUNT_ATTR_RDONLY && kNoSetuid == MOUNT_ATTR_NOSUID &&
               kNoDevices == MOUNT_ATTR_NODEV && kNoExec == MOUNT_ATTR_NOEXEC);
 
-void add_flags(int mount, unsigned scope, uint64_t flags, std::string_view name) {
-  mount_attr attributes{.attr_set = flags};
+void set_attributes(int mount, unsigned scope, mount_attr attributes, std::string_view name) {
   check(::syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | scope, &attributes,
                   sizeof attributes),
         "restrict the mount of", name);
@@ -37,12 +36,24 @@ Fd clone_tree(int source, uint64_t flags, std::string_view name) {
   Fd tree = own(::syscall(SYS_open_tree, source, "",
                           OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE),
                 "mount", name);
-  if (flags != 0) add_flags(tree.get(), AT_RECURSIVE, flags, name);
+  if (flags != 0) set_attributes(tree.get(), AT_RECURSIVE, {.attr_set = flags}, name);
   return tree;
 }
 
 void restrict_mount(int mount, uint64_t flags, std::string_view name) {
-  add_flags(mount, 0, flags, name);
+  set_attributes(mount, 0, {.attr_set = flags}, name);
+}
+
+void restrict_tree(int mount, uint64_t flags, std::string_view name) {
+  set_attributes(mount, AT_RECURSIVE, {.attr_set = flags}, name);
+}
+
+void make_writable(int mount, std::string_view name) {
+  set_attributes(mount, 0, {.attr_clr = kReadOnly}, name);
+}
+
+void share_tree(int mount) {
+  set_attributes(mount, AT_RECURSIVE, {.propagation = MS_SHARED}, "a folder");
 }
 
 void attach(int mount, int target, std::string_view name) {

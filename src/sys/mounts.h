@@ -28,6 +28,12 @@ Fd new_filesystem(const char* type, MountOptions options, uint64_t flags);
 Fd clone_tree(int source, uint64_t flags, std::string_view name);
 /// Adds `flags` to `mount` alone, and not to the mounts beneath it.
 void restrict_mount(int mount, uint64_t flags, std::string_view name);
+/// The same for those beneath it too.
+void restrict_tree(int mount, uint64_t flags, std::string_view name);
+/// Lifts kReadOnly from `mount` alone.
+void make_writable(int mount, std::string_view name);
+/// Gives the mounts at and beneath `mount` shared propagation.
+void share_tree(int mount);
 void attach(int mount, int target, std::string_view name);
 bool is_mount_root(int file);
 

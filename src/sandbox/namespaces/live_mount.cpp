@@ -140,6 +140,7 @@ void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, int st
       target = sys::open_at(target.get(), sys::name_of(path), O_PATH);
     }
     sys::attach(tree.get(), target.get(), mount.target);
+    sys::share_tree(tree.get());  // As in Root::finish_system().
   });
 }
 

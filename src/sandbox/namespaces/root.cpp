@@ -7,10 +7,13 @@
 
 #include <utility>
 
+#include "ipc/codec.h"
+#include "plan/system.h"
 #include "sandbox/namespaces/mask_mounts.h"
 #include "sandbox/overlay.h"
 #include "sandbox/root_files.h"
 #include "sys/files.h"
+#include "sys/hash.h"
 #include "sys/mounts.h"
 #include "sys/path.h"
 
@@ -57,8 +60,10 @@ Root::Root(Landlock& landlock) : landlock_(landlock) {
 
 void Root::build(const plan::LaunchSpec& spec) {
   const mode_t umask = ::umask(0);
+  if (!spec.system_socket.empty()) attach_system(spec.system_socket);
   for (const auto& mount : spec.mounts) {
     if (mount.is_mask()) {
+      if (mount.is_on_system && mount.kind == Kind::file) open_target_on_system(mount, false);
       prepare_mask(mount, staging_dir_.get());
       mount_mask(mount, root_.get(), staging_dir_.get());
     } else {
@@ -66,7 +71,23 @@ void Root::build(const plan::LaunchSpec& spec) {
     }
   }
   add_pins(spec.pinned);
+  if (system_) finish_system();
   ::umask(umask);
+}
+
+/// Only a mount that is attached in this namespace can be cloned.
+void Root::attach_system(const std::string& socket) {
+  auto mounts = plan::fetch_system(socket);
+  if (!mounts) throw sys::Error("the process that holds the system layer has ended");
+  system_ = std::move(mounts->tree);
+  sys::attach(system_.get(), sys::make_directories_at(staging_dir_.get(), "system").get(),
+              "the system layer");
+}
+
+/// sudo runs in a copy of this mount namespace. Masks that are mounted later propagate to it.
+void Root::finish_system() {
+  sys::check(::umount2(sys::proc_path(system_.get()).c_str(), MNT_DETACH), "let go of the layer");
+  for (const auto& mount : to_share_) sys::share_tree(mount.get());
 }
 
 void Root::enter() {
@@ -82,6 +103,10 @@ void Root::enter() {
 }
 
 void Root::add(const plan::Mount& mount, bool as_root) {
+  if (mount.kind == Kind::link && mount.is_on_system) {
+    const sys::Fd link = make_link(mount);
+    return sys::attach(link.get(), open_target_on_system(mount, false).get(), mount.target);
+  }
   if (mount.kind == Kind::link || mount.kind == Kind::file)
     return put_file_or_link(mount, root_.get(), mount.target.substr(1));
 
@@ -92,7 +117,17 @@ void Root::add(const plan::Mount& mount, bool as_root) {
   if (mount.kind == Kind::home && mount.source.empty()) {
     bare_home_ = sys::clone_tree(tree.get(), 0, mount.target);
   }
-  if (mount.kind == Kind::tmpfs && !mount.writable) to_make_read_only_.push_back(std::move(tree));
+  if (system_ && mount.shows_host()) to_share_.push_back(ipc::duplicate(tree.get()));
+  if (mount.is_system || (mount.kind == Kind::tmpfs && !mount.writable))
+    to_make_read_only_.push_back(std::move(tree));
+}
+
+sys::Fd Root::make_link(const plan::Mount& mount) {
+  const std::string name = "link-" + sys::sha256_hex(mount.target);
+  sys::check(::symlinkat(mount.source.c_str(), staging_dir_.get(), name.c_str()), "create the link",
+             mount.target);
+  return sys::clone_tree(sys::open_at(staging_dir_.get(), name, kHandle).get(), sys::kReadOnly,
+                         mount.target);
 }
 
 sys::Fd Root::make_tree(const plan::Mount& mount) {
@@ -113,6 +148,10 @@ sys::Fd Root::make_tree(const plan::Mount& mount) {
       // them.
       return clone_host(mount.source, sys::kReadOnly | sys::kNoSetuid);
     default:
+      if (mount.is_system) {
+        const sys::Fd folder = sys::open_at(system_.get(), plan::flat_name(mount.target), O_PATH);
+        return sys::clone_tree(folder.get(), kPlain, mount.target);
+      }
       if (mount.layer.is_overlay) return new_overlay(mount.source, mount.layer.folder, kPlain);
       if (!mount.layer.root.empty()) return clone_host(mount.layer.folder + "/files", kPlain);
       return clone_host(mount.source, kPlain | (mount.writable ? 0 : sys::kReadOnly));
@@ -120,6 +159,7 @@ sys::Fd Root::make_tree(const plan::Mount& mount) {
 }
 
 sys::Fd Root::open_target(const plan::Mount& mount, bool directory) {
+  if (mount.is_on_system) return open_target_on_system(mount, directory);
   const std::string path = mount.target.substr(1);
   if (!mount.make_target) return sys::open_at(root_.get(), path, O_PATH);
   // In the private home an earlier command may have left anything at this path, or above it.
@@ -132,6 +172,21 @@ sys::Fd Root::open_target(const plan::Mount& mount, bool directory) {
   if (::mknodat(parent.get(), name.c_str(), S_IFREG | 0644, 0) != 0 && errno != EEXIST)
     sys::throw_errno("create", path);
   return sys::open_at(parent.get(), name, O_PATH);
+}
+
+/// Leaves a symlink as it is, and mounts over it, since other runs share the system.
+sys::Fd Root::open_target_on_system(const plan::Mount& mount, bool directory) {
+  const std::string path = mount.target.substr(1);
+  if (directory) return sys::make_directories_at(root_.get(), path);
+  const sys::Fd parent = sys::make_directories_at(root_.get(), sys::parent_of(path));
+  const std::string name = sys::name_of(path);
+  const auto there = sys::stat_at(parent.get(), name);
+  if (there && S_ISDIR(there->st_mode)) sys::remove_tree(parent.get(), name);
+  if (!there || S_ISDIR(there->st_mode)) {
+    mount.kind == Kind::link ? ::symlinkat(mount.source.c_str(), parent.get(), name.c_str())
+                             : ::mknodat(parent.get(), name.c_str(), S_IFREG | 0644, 0);
+  }
+  return sys::open_at(parent.get(), name, kHandle);
 }
 
 /// Keeps `paths` from being renamed or removed. The kernel refuses both for a file that is a mount

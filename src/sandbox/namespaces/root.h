@@ -31,6 +31,10 @@ class Root {
   void add_pins(const sys::Strings& paths);
   sys::Fd make_tree(const plan::Mount& mount);
   sys::Fd open_target(const plan::Mount& mount, bool directory);
+  sys::Fd open_target_on_system(const plan::Mount& mount, bool directory);
+  sys::Fd make_link(const plan::Mount& mount);
+  void attach_system(const std::string& socket);
+  void finish_system();
 
   void restrict_proc(int proc, bool as_root);
 
@@ -40,6 +44,9 @@ class Root {
   sys::Fd staging_dir_;
   sys::Fd bare_home_;
   std::vector<sys::Fd> to_make_read_only_;
+  // Only with a plan::System: its tree, and each mount that may get masks later.
+  sys::Fd system_;
+  std::vector<sys::Fd> to_share_;
 };
 
 }  // namespace jail::sandbox
