@@ -21,6 +21,7 @@ class Explanation;
 class RunState;
 struct Additions;
 struct Contribution;
+struct Implied;
 struct PartialPlan;
 struct Plan;
 struct Request;
@@ -46,6 +47,8 @@ struct Feature {
   /// Adds settings that it has stored for the project to the layers that are about to be merged.
   void (*add_layers)(const host::User&, const host::Project&, const plan::Request&,
                      policy::Layers&) = nullptr;
+  /// What the user's own settings add to the request. The profiles are then merged once more.
+  plan::Implied (*imply)(const plan::PartialPlan&) = nullptr;
 
   /// Takes away from the merged policy, before any other step has read it. It never grants.
   void (*narrow)(plan::PartialPlan&) = nullptr;

@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "feature_table.h"
+#include "plan/implied.h"
 #include "plan/probe_host.h"
 #include "plan/read_policy.h"
 #include "plan/run_state.h"
@@ -40,21 +41,7 @@ void add_late(Plan& plan, Additions additions) {
   if (!additions.home_store.empty()) facts.home_store = std::move(additions.home_store);
 }
 
-}  // namespace
-
-void add_within_ceiling(PartialPlan& plan, Contribution contribution) {
-  plan.total.add(std::move(contribution));
-  if (plan.policy.ceiling) plan.policy.ceiling->enforce(plan.total, plan.dropped);
-  plan.paths.follow(plan.total);
-}
-
-PartialPlan begin_plan(Request request) {
-  host::User user = host::User::current();
-  if (request.argv.empty()) {
-    const std::string shell = sys::value_of(user.environment, "SHELL");
-    request.argv = {shell.empty() ? user.account.shell : shell};
-  }
-  auto project = host::find_project(user, request.project, request.directory);
+PartialPlan merge_profiles(host::User user, Request request, std::optional<host::Project> project) {
   policy::Policy policy = read_policy(request, user, project);
   const Backend& backend = backend_for(policy.isolation.value);
   backend.check(policy);
@@ -71,6 +58,35 @@ PartialPlan begin_plan(Request request) {
   const sys::Strings args = policy::without_origins(plan.policy.args);
   first.argv.insert(first.argv.begin() + 1, args.begin(), args.end());
   add_within_ceiling(plan, std::move(first));
+  return plan;
+}
+
+}  // namespace
+
+void add_within_ceiling(PartialPlan& plan, Contribution contribution) {
+  plan.total.add(std::move(contribution));
+  if (plan.policy.ceiling) plan.policy.ceiling->enforce(plan.total, plan.dropped);
+  plan.paths.follow(plan.total);
+}
+
+PartialPlan begin_plan(Request request) {
+  host::User user = host::User::current();
+  if (request.argv.empty()) {
+    const std::string shell = sys::value_of(user.environment, "SHELL");
+    request.argv = {shell.empty() ? user.account.shell : shell};
+  }
+  auto project = host::find_project(user, request.project, request.directory);
+  PartialPlan plan = merge_profiles(std::move(user), std::move(request), std::move(project));
+  for (const Feature* feature : features()) {
+    if (feature->imply == nullptr) continue;
+    Implied implied = feature->imply(plan);
+    if (implied.profiles.empty() && implied.variables.empty()) continue;
+    for (auto& [name, value] : implied.variables) plan.user.environment[name] = std::move(value);
+    // The user's own profiles come later, so that they win.
+    Request wider = plan.request;
+    wider.profiles.insert(wider.profiles.begin(), implied.profiles.begin(), implied.profiles.end());
+    plan = merge_profiles(plan.user, std::move(wider), plan.project);
+  }
   for (const Feature* feature : features()) {
     if (feature->narrow != nullptr) feature->narrow(plan);
   }

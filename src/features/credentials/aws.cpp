@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/distrust.h"
 #include "host/document.h"
+#include "sys/files.h"
 
 namespace jail::credentials {
 namespace {
@@ -17,20 +19,27 @@ sys::Strings from_process(const std::string& text) {
   return parts;
 }
 
-sys::Strings from_shared_file(const std::string& text, const std::string& profile) {
+std::string profile_of(const host::User& user) {
+  const std::string profile = sys::value_of(user.environment, "AWS_PROFILE");
+  return profile.empty() ? "default" : profile;
+}
+
+/// The keys of one profile in the shared credentials file or the config file.
+sys::Environment values_of_profile(const std::string& text, const std::string& profile) {
   sys::Environment values;
   bool in_profile = false;
   for (const auto& raw : sys::split(text, '\n')) {
     const std::string_view line = sys::trim(raw);
     const size_t equals = line.find('=');
     if (line.starts_with('[')) {
-      in_profile = sys::trim(line.substr(1, line.find(']') - 1)) == profile;
+      std::string_view name = sys::trim(line.substr(1, line.find(']') - 1));
+      if (name.starts_with("profile ")) name = sys::trim(name.substr(name.find(' ')));
+      in_profile = name == profile;
     } else if (in_profile && equals != std::string_view::npos) {
       values[sys::lower(sys::trim(line.substr(0, equals)))] = sys::trim(line.substr(equals + 1));
     }
   }
-  return {values["aws_access_key_id"], values["aws_secret_access_key"],
-          values["aws_session_token"]};
+  return values;
 }
 
 }  // namespace
@@ -41,10 +50,20 @@ std::string aws_key_in(const std::string& text, const host::User& user) {
   if (text.starts_with('{')) {
     parts = from_process(text);
   } else if (text.find_first_of("[\n") != std::string::npos) {
-    const std::string profile = variable("AWS_PROFILE");
-    parts = from_shared_file(text, profile.empty() ? "default" : profile);
+    sys::Environment values = values_of_profile(text, profile_of(user));
+    parts = {values["aws_access_key_id"], values["aws_secret_access_key"],
+             values["aws_session_token"]};
   }
   return parts[0].empty() || parts[1].empty() ? "" : sys::join(parts, "\n");
+}
+
+std::string aws_region(const host::HostPaths& paths) {
+  const sys::Resolved file = paths.host_copy(
+      paths.variable("AWS_CONFIG_FILE").empty() ? "~/.aws/config" : "$AWS_CONFIG_FILE");
+  if (file.kind != sys::Resolved::Kind::file || host::Distrust(paths).of(file)) return "";
+  const std::string region =
+      values_of_profile(sys::read_settings_file(file.real), profile_of(paths.user()))["region"];
+  return region.substr(0, region.find_first_of(" \t"));  // A comment may follow.
 }
 
 }  // namespace jail::credentials

@@ -110,6 +110,10 @@ constexpr policy::Member kOwnCredentialMembers[] = {
     {.name = "optional",
      .type = &types::kBoolean,
      .description = "If true, the run starts even if the secret is missing."},
+    {.name = "allow_hosts",
+     .type = &types::kBoolean,
+     .description =
+         "With `found_in`: if true, the hosts of each secret that is found are allowed."},
     {.name = "placeholder",
      .type = &types::kText,
      .description = "The whole placeholder, for a client that checks its format."},
@@ -365,6 +369,8 @@ Credential credential(In value, const Broker& earlier) {
                                                           : std::vector{source(*from)};
   }
   if (const policy::Value* optional = value.find("optional")) result.optional = optional->boolean();
+  if (const policy::Value* allow = value.find("allow_hosts"))
+    result.allows_hosts = allow->boolean();
   if (!result.placeholder.empty() && result.placeholder.size() < kMinPlaceholderSize) {
     value.require("placeholder")
         .origin.fail("this placeholder could turn up in a header by chance",

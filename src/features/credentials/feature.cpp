@@ -4,6 +4,7 @@
 
 #include "features/credentials/brokered_login.h"
 #include "features/credentials/ignored_inputs.h"
+#include "features/credentials/implied.h"
 #include "features/credentials/placeholders.h"
 #include "features/credentials/proxy/broker.h"
 #include "features/credentials/source.h"
@@ -185,6 +186,7 @@ std::span<const policy::Key> every_key() {
   static const std::vector<policy::Key> all = [] {
     std::vector<policy::Key> rows(keys().begin(), keys().end());
     std::ranges::copy(key_rule_keys(), std::back_inserter(rows));
+    std::ranges::copy(implied_keys(), std::back_inserter(rows));
     return rows;
   }();
   return all;
@@ -195,6 +197,7 @@ std::span<const policy::Key> every_key() {
 const Feature kFeature{
     .keys = every_key,
     .options = key_rule_options,
+    .imply = implied_by_settings,
     .contribute = contribute,
     .explain = explain,
     .start = start,

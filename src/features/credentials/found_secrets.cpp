@@ -35,6 +35,17 @@ std::string paths_beneath(const std::string& url) {
   return pattern + "/**";
 }
 
+/// Whether a secret in `table` belongs to the URL in `url_table`, which `url_key` has matched. A
+/// file of keys has each provider at its top level, under the name that the wildcard stands for.
+bool is_same_entry(const std::string& table, const std::string& url_table,
+                   const std::string& url_key) {
+  if ((table + ".").starts_with(url_table + ".")) return true;
+  const size_t star = url_key.find('*');
+  if (star == std::string::npos || table.empty() || table.rfind('.') != 0) return false;
+  const std::string named = sys::replace_all(url_key, "*", table.substr(1));
+  return "." + named.substr(0, named.rfind('.')) == url_table;
+}
+
 class FoundSecrets {
  public:
   FoundSecrets(const plan::PartialPlan& plan, Broker& broker, plan::Contribution& out)
@@ -52,6 +63,7 @@ class FoundSecrets {
           continue;
         }
         const Usage usage = usage_for(entry.usage, found.table);
+        if (entry.allows_hosts) allow_hosts(usage, found.origin);
         for (const auto& span : spans) {
           const std::string written(span.in(found.value));
           add(setting, found, usage, written, written);
@@ -83,6 +95,11 @@ class FoundSecrets {
     return host::read_setting(setting, plan_.paths, plan_.request.argv, &documents_);
   }
 
+  void allow_hosts(const Usage& usage, const policy::Origin& origin) {
+    for (const auto& url : usage.gateways) host::allow_url(out_.network, url);
+    for (const auto& host : usage.scope.hosts) out_.network.allow.push_back({host, origin});
+  }
+
   /// A URL with a wildcard in its key is one provider's or server's. It gets only the secrets in
   /// its own table, and the entry's other hosts do not get those.
   Usage usage_for(Usage usage, const std::string& table) {
@@ -90,7 +107,7 @@ class FoundSecrets {
     for (const auto& setting : usage.base_urls) {
       const bool is_own = policy::has_wildcard(setting.key + setting.argument);
       for (const host::SettingValue& found : read(setting)) {
-        if (is_own && !(table + ".").starts_with(found.table + ".")) continue;
+        if (is_own && !is_same_entry(table, found.table, setting.key)) continue;
         if (is_own) usage.scope.hosts.clear();
         const std::string variable = host::variable_in(found.value);
         const std::string url = variable.empty() ? found.value : plan_.paths.variable(variable);

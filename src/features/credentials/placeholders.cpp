@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "features/credentials/aws.h"
 #include "features/credentials/environment.h"
 #include "features/credentials/found_secrets.h"
 #include "features/credentials/gateways.h"
+#include "features/credentials/implied.h"
 #include "features/credentials/key_rules.h"
 #include "features/credentials/login_file.h"
 #include "features/credentials/masked_values.h"
@@ -156,6 +158,21 @@ void set_login_variables(const Broker& broker, const HostPaths& paths, plan::Con
   }
 }
 
+/// ~/.aws/config is not shown, so its region comes as a variable.
+void set_aws_region(const Broker& broker, const HostPaths& paths, const sys::Environment& inside,
+                    plan::Contribution& out) {
+  const auto is_for_aws = [](const auto& entry) { return entry.value.env.starts_with("AWS_"); };
+  if (std::ranges::none_of(broker.credentials, is_for_aws)) return;
+  // Each SDK reads only one of the two names.
+  std::string region = sys::value_of(inside, "AWS_REGION");
+  if (region.empty()) region = sys::value_of(inside, "AWS_DEFAULT_REGION");
+  if (region.empty()) region = aws_region(paths);
+  for (const char* name : {"AWS_REGION", "AWS_DEFAULT_REGION"}) {
+    if (!region.empty() && !inside.contains(name))
+      out.default_variables.push_back({{name, region}, {"your AWS settings"}});
+  }
+}
+
 }  // namespace
 
 plan::Contribution contribute(const plan::PartialPlan& plan) {
@@ -178,6 +195,8 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   add_masked_credentials(masked, broker, out);
   set_login_variables(broker, plan.paths, out);
   prepare_trust(broker, plan.paths, inside, out);
+  set_aws_region(broker, plan.paths, inside, out);
+  out.set_up = variables_left_out(plan, inside);
   return out;
 }
 

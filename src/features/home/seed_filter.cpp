@@ -5,6 +5,8 @@
 #include <span>
 
 #include "policy/pattern.h"
+#include "sys/codec.h"
+#include "sys/path.h"
 
 namespace jail::home {
 namespace {
@@ -15,21 +17,30 @@ using Key = std::span<const std::string>;
 /// Splits a dotted key into its names. Each is a shell pattern, and $PROJECT is the project's path.
 sys::Strings parse_key(const std::string& dotted, const std::string& project) {
   sys::Strings names = sys::split(dotted, '.');
-  std::replace(names.begin(), names.end(), std::string("$PROJECT"),
-               policy::literal_pattern(project));
+  for (auto& name : names)
+    name = sys::replace_all(name, "$PROJECT", policy::literal_pattern(project));
   return names;
 }
 
-void copy_key(const host::Json& from, Key key, host::Json& to) {
+/// $PARENT stands for each folder above the project, and NAME=TEXT for a key with that value.
+bool is_selected(const std::string& pattern, const std::string& name, const host::Json& value,
+                 const std::string& project) {
+  if (pattern == "$PARENT") return name != project && sys::is_within(project, name);
+  const size_t equals = pattern.starts_with('/') ? std::string::npos : pattern.find('=');
+  return policy::matches_name(pattern.substr(0, equals), name) &&
+         (equals == std::string::npos || value == pattern.substr(equals + 1));
+}
+
+void copy_key(const host::Json& from, Key key, const std::string& project, host::Json& to) {
   if (key.empty() || !from.is_object()) return;
   for (const auto& [name, value] : from.items()) {
-    if (!policy::matches_name(key[0], name)) continue;
+    if (!is_selected(key[0], name, value, project)) continue;
     if (key.size() == 1) {
       to[name] = value;
       continue;
     }
     host::Json inner = to.value(name, host::Json::object());
-    copy_key(value, key.subspan(1), inner);
+    copy_key(value, key.subspan(1), project, inner);
     if (!inner.empty()) to[name] = std::move(inner);
   }
 }
@@ -65,12 +76,12 @@ host::Json select_settings(const host::Json& host, const policy::JsonSeed& seed,
                            const std::string& project, const SettingsFilter& filter) {
   host::Json chosen = host::Json::object();
   for (const auto& key : seed.keep.value_or(sys::Strings{"*"})) {
-    copy_key(host, parse_key(key, project), chosen);
+    copy_key(host, parse_key(key, project), project, chosen);
   }
   replace_secrets(chosen, filter);
   for (const auto& key : seed.drop) {
     if (key.starts_with('!')) {
-      copy_key(host, parse_key(key.substr(1), project), chosen);
+      copy_key(host, parse_key(key.substr(1), project), project, chosen);
       replace_secrets(chosen, filter);
     } else {
       drop_key(chosen, parse_key(key, project), filter);

@@ -16,10 +16,13 @@ namespace {
 using agent_settings::Omission;
 using agent_settings::SettingsFilter;
 
-std::optional<std::string> source_of(const plan::Plan& plan, const std::string& written) {
+/// A built-in profile may hide a login file and still merge its other keys, which are filtered.
+std::optional<std::string> source_of(const plan::Plan& plan, const std::string& written,
+                                     bool is_merged = false) {
   const sys::Resolved source = plan.paths.host_copy(written);
-  const bool usable = source.exists() && plan.paths.planted_link(source) == nullptr &&
-                      plan.hide.reason(source.real, source.is_directory()) == nullptr;
+  if (!source.exists() || plan.paths.planted_link(source) != nullptr) return std::nullopt;
+  const auto* hidden = plan.hide.reason(source.real, source.is_directory());
+  const bool usable = hidden == nullptr || (is_merged && hidden->source.starts_with("built-in "));
   return usable ? std::optional(source.real) : std::nullopt;
 }
 
@@ -41,7 +44,7 @@ std::shared_ptr<const host::Json> read_document_seed(const plan::Plan& plan,
                                                      const policy::JsonSeed& seed,
                                                      SettingsFilter& filter,
                                                      std::vector<Omission>& omissions) {
-  const auto source = source_of(plan, seed.path);
+  const auto source = source_of(plan, seed.path, true);
   const std::string text = source ? sys::read_settings_file(*source, host::kMaxDocumentSize) : "";
   if (sys::trim(text).empty()) return std::make_shared<host::Json>(host::Json::object());
   const std::string shown = plan.user.show(*source);

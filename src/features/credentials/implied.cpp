@@ -1,0 +1,164 @@
+#include "features/credentials/implied.h"
+
+#include <algorithm>
+
+#include "features/secret_files/mask_syntax.h"
+#include "host/distrust.h"
+#include "host/settings.h"
+#include "policy/entries.h"
+#include "policy/pattern.h"
+#include "sys/files.h"
+#include "sys/format.h"
+
+namespace jail::credentials {
+namespace {
+
+namespace types = policy::types;
+
+/// One entry of env.from.
+struct VariableFile {
+  std::string file;
+  std::string key;  ///< Empty for a file in dotenv's syntax.
+  bool overrides = false;
+};
+
+/// One entry of command.imply.
+struct ImpliedProfile {
+  std::string profile;
+  std::vector<policy::Setting> if_set;
+};
+
+struct Implications {
+  policy::List<VariableFile> files;
+  policy::List<ImpliedProfile> profiles;
+};
+
+constexpr policy::Member kVariableFileMembers[] = {
+    {.name = "file", .type = &types::kPath, .required = true, .description = "The agent's file."},
+    {.name = "key",
+     .type = &types::kText,
+     .description = "The variables' keys in a JSON or TOML file, such as \"env.AWS_*\". Without "
+                    "it, the file has the syntax of .env."},
+    {.name = "overrides",
+     .type = &types::kBoolean,
+     .description = "If true, they win over the variables that you have set."},
+};
+constexpr policy::ValueType kVariableFileType{.members = kVariableFileMembers};
+
+constexpr policy::Member kImpliedProfileMembers[] = {
+    {.name = "profile", .type = &types::kName, .required = true, .description = "Its name."},
+    {.name = "if_set",
+     .type = &types::kListOf<types::kSetting>,
+     .required = true,
+     .description = "One of these has to hold a text other than \"\", \"0\" and \"false\"."},
+};
+constexpr policy::ValueType kImpliedProfileType{.members = kImpliedProfileMembers};
+
+VariableFile variable_file(const policy::Value& value) {
+  policy::expect_members(value, kVariableFileMembers);
+  const policy::Value* key = value.find("key");
+  const policy::Value* overrides = value.find("overrides");
+  return {policy::path(value.require("file")), key != nullptr ? key->string() : "",
+          overrides != nullptr && overrides->boolean()};
+}
+
+ImpliedProfile implied_profile(const policy::Value& value) {
+  policy::expect_members(value, kImpliedProfileMembers);
+  ImpliedProfile entry{.profile = policy::command_name(value.require("profile"))};
+  for (const auto& setting : value.require("if_set").list())
+    entry.if_set.push_back(policy::setting(setting));
+  return entry;
+}
+
+constexpr policy::Key kImpliedKeys[] = {
+    {
+        .path = "env.from",
+        .type = &types::kListOf<kVariableFileType>,
+        .description = "Files from which the agent sets variables for itself. Jail takes those as "
+                       "if you had set them, so they can be passed or brokered.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](const policy::Value& v, policy::Policy& p) {
+              add(p.sections.edit<Implications>().files, v, variable_file);
+            },
+    },
+    {
+        .path = "command.imply",
+        .type = &types::kListOf<kImpliedProfileType>,
+        .description = "A profile that is added, as by --profile, if the agent's settings call for "
+                       "it.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](const policy::Value& v, policy::Policy& p) {
+              add(p.sections.edit<Implications>().profiles, v, implied_profile);
+            },
+    },
+};
+
+std::vector<policy::Variable> variables_in(const VariableFile& source,
+                                           const plan::PartialPlan& plan) {
+  std::vector<policy::Variable> variables;
+  if (!source.key.empty()) {
+    for (const auto& found :
+         host::read_setting({.file = source.file, .key = source.key}, plan.paths, {}))
+      variables.push_back({found.name, found.value});
+    return variables;
+  }
+  const sys::Resolved file = plan.paths.host_copy(source.file);
+  if (file.kind != sys::Resolved::Kind::file || host::Distrust(plan.paths).of(file)) return {};
+  const std::string text = sys::read_settings_file(file.real);
+  for (const auto& field : secret_files::parse_keys(secret_files::Syntax::dotenv, text).fields) {
+    if (field.kind == secret_files::Field::Kind::value && !field.is_commented)
+      variables.push_back({field.key, std::string(field.range.in(text))});
+  }
+  return variables;
+}
+
+bool is_switched_on(const policy::Setting& setting, const plan::PartialPlan& plan) {
+  return std::ranges::any_of(host::read_setting(setting, plan.paths, plan.request.argv),
+                             [](const host::SettingValue& found) {
+                               return !sys::contains({"", "0", "false"}, sys::lower(found.value));
+                             });
+}
+
+}  // namespace
+
+std::span<const policy::Key> implied_keys() { return kImpliedKeys; }
+
+plan::Implied implied_by_settings(const plan::PartialPlan& plan) {
+  const Implications& settings = plan.settings<Implications>();
+  plan::Implied implied;
+  for (const auto& [source, origin] : settings.files) {
+    for (auto& [name, value] : variables_in(source, plan)) {
+      if (source.overrides || !plan.user.environment.contains(name))
+        implied.variables[name] = std::move(value);
+    }
+  }
+  for (const auto& [entry, origin] : settings.profiles) {
+    const auto is_on = [&](const auto& setting) { return is_switched_on(setting, plan); };
+    if (!sys::contains(plan.policy.profiles, entry.profile) &&
+        std::ranges::any_of(entry.if_set, is_on))
+      implied.profiles.push_back(entry.profile);
+  }
+  return implied;
+}
+
+plan::SetUp variables_left_out(const plan::PartialPlan& plan, const sys::Environment& inside) {
+  plan::SetUp items;
+  for (const auto& [source, unused] : plan.settings<Implications>().files) {
+    if (!source.key.empty()) continue;
+    for (const auto& [name, value] : variables_in(source, plan)) {
+      plan::SetUpItem item{"variable", name};
+      if (!inside.contains(name)) {
+        item.reason = "no profile passes it";
+        item.remedy = sys::format("jail --env {} …", sys::shell_quote(name));
+      }
+      items.push_back({item, {source.file}});
+    }
+  }
+  return items;
+}
+
+}  // namespace jail::credentials
