@@ -67,7 +67,9 @@ constexpr Member kSettingMembers[] = {
      .description = "A JSON or TOML file on your machine. It needs `key`."},
     {.name = "argument",
      .type = &types::kName,
-     .description = "The NAME of a word NAME=VALUE on the command line."},
+     .description =
+         "The NAME of a word NAME=VALUE on the command line, or an option. With `key`, an "
+         "option's value is a JSON document or its file."},
     {.name = "key",
      .type = &types::kText,
      .description = "Where the value is within that document. Dots separate nested names, and * "
