@@ -58,7 +58,7 @@ constexpr std::string_view kPreferences =
     " push.recursesubmodules remote.pushdefault url.*.insteadof url.*.pushinsteadof core.editor"
     " core.pager core.autocrlf core.eol core.safecrlf core.whitespace core.quotepath core.abbrev"
     " core.commentchar core.filemode core.ignorecase core.hookspath core.untrackedcache"
-    " http.postbuffer http.version ";
+    " http.postbuffer http.version hook. ";
 
 bool is_listed(std::string_view list, const std::string& key) {
   const std::string section = " " + section_of(key) + ".";

@@ -219,19 +219,22 @@ TEST_CASE("Maven resolves from the user's mirror") {
   CHECK_THAT(explain(s, "java"), has("other.test:443") && !has("retired.test"));
 }
 
-TEST_CASE("each way of putting a credential in a URL is left out") {
+TEST_CASE("each way of putting a credential in a URL is kept outside") {
   Scene s;
   const std::pair<const char*, const char*> urls[] = {
-      {"https://SECRET@a.test/x", "https://a.test/x"},
-      {"https://me@corp:S,E/C@RET@a.test/x", "https://a.test/x"},
-      {"https://me:SECRET/@a.test/", "https://a.test/"},
-      {"https://me:SECRET@a.test/@scope/", "https://a.test/@scope/"},
-      {"https://a.test/x?token=SECRET,https://me:SECRET@b.test", "https://a.test/x,https://b.test"},
+      {"https://SECRET@a.test/x", "https://*:@a.test/x"},
+      {"https://me@corp:S,E/C@RET@a.test/x", "https://me%40corp:*@a.test/x"},
+      {"https://me:SECRET/@a.test/", "https://me:*@a.test/"},
+      {"https://me:SECRET@a.test/@scope/", "https://me:*@a.test/@scope/"},
+      {"https://a.test/x?token=SECRET,https://me:SECRET@b.test",
+       "https://a.test/x,https://me:*@b.test"},
       {"https://a.test/t/SECRET/main", "https://a.test/main"},
   };
   for (const auto& [typed, inside] : urls) {
     s.env["CONDA_CHANNELS"] = typed;
-    CHECK(sys::trim(s.jail({"-p", "python", "printenv", "CONDA_CHANNELS"}).out) == inside);
+    CHECK(sys::trim(s.jail_sh("echo $CONDA_CHANNELS | sed 's/jailplaceholder[0-9a-f]*/*/'",
+                              {"-p", "python"})
+                        .out) == inside);
   }
   s.write("~/.condarc",
           "channels:\n  - https://c.test/t/SECRET/main # ours\n  - defaults\n"

@@ -7,12 +7,12 @@
 
 namespace jail::test {
 
-Mirror::Mirror(const Scene& scene, const std::string& host)
+Mirror::Mirror(const Scene& scene, const std::string& host, const std::string& secret)
     : name_("127.0.0.1", host),
       folder_(scene.mkdir(scene.root + "/" + host)),
       server_(scene.command({"/usr/bin/python3",
                              sys::join_path(kSourceDir, "tests/mocks/toolchain_registry.py"),
-                             folder_, host})),
+                             folder_, host, secret})),
       url_(server_.read_line()) {}
 
 std::string Mirror::authority() const { return url_.substr(url_.rfind('/') + 1); }

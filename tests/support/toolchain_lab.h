@@ -9,9 +9,13 @@ namespace jail::test {
 /// A company's mirror on loopback, with a package named "greet" for each package manager.
 class Mirror {
  public:
-  explicit Mirror(const Scene& scene, const std::string& host = "mirror.corp.test");
+  /// With a `secret` it speaks TLS, and takes only requests with that token or password.
+  explicit Mirror(const Scene& scene, const std::string& host = "mirror.corp.test",
+                  const std::string& secret = "");
 
   const std::string& url() const { return url_; }
+  /// The file of the certificate authority that its TLS needs.
+  std::string ca_file() const { return folder_ + "/ca.pem"; }
   /// "host:port".
   std::string authority() const;
   /// The URL with a user and the password SECRET.

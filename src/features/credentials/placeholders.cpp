@@ -10,6 +10,7 @@
 #include "features/credentials/key_rules.h"
 #include "features/credentials/login_file.h"
 #include "features/credentials/masked_values.h"
+#include "features/credentials/registry_logins.h"
 #include "features/credentials/source.h"
 #include "host/search_path.h"
 #include "sys/codec.h"
@@ -182,6 +183,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   const auto masked = find_masked_credentials(plan, broker.credentials);
   find_credentials(plan, broker, out);
   add_found_secrets(plan, broker, out);
+  add_registry_logins(plan, broker, out);
   choose_logins(broker, plan.paths, out);
   broker.own_key_hosts = own_key_hosts(plan);
   if (masked.empty() && !needs_broker(broker, plan.total.network)) return out;

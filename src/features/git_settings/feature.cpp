@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
+#include "features/git_settings/outside_files.h"
 #include "features/secret_files/search.h"
 #include "git/config_files.h"
 #include "git/ignore_list.h"
@@ -40,7 +43,7 @@ class GitConfigBuilder {
  public:
   GitConfigBuilder(plan::Additions& out, const host::HostPaths& paths,
                    const git::ConfigReader& host)
-      : out_(out), paths_(paths), host_(host) {}
+      : out_(out), paths_(paths), host_(host), config_(preferences_of(host)) {}
 
   /// Copies into the jail the file that `key` names in the user's configuration, with `more`
   /// appended.
@@ -122,6 +125,28 @@ plan::Contribution contribute_to_grant(const plan::PartialPlan& plan) {
   return out;
 }
 
+void name_unsigned_commits(const plan::Plan& plan, const git::ConfigReader& user,
+                           const git::ConfigReader& local, plan::Additions& out) {
+  const auto value = [&](const char* key) {
+    return sys::lower(local.value(key).empty() ? user.value(key) : local.value(key));
+  };
+  const auto signs = [](const auto& setting) { return setting.value.name == "commit.gpgsign"; };
+  if (!sys::contains({"true", "yes", "on", "1"}, value("commit.gpgsign")) ||
+      plan.policy.project_mode.value == policy::ProjectMode::read ||
+      std::ranges::any_of(plan.total.git_config, signs))
+    return;
+  plan::SetUpItem item{"git setting", "commit.gpgsign"};
+  if (value("gpg.format") == "ssh") {
+    item.reason = "your key is outside, so no commit is signed";
+    item.remedy = "ssh.sign_commits = true in ~/.config/jail/config.toml";
+  } else {
+    item.reason =
+        "GPG keys stay outside, so no commit is signed; sign them afterwards with "
+        "git rebase --force-rebase";
+  }
+  out.set_up.push_back({item, {"git"}});
+}
+
 plan::Additions complete(const plan::Plan& plan) {
   if (plan.request.bare) return {};
   plan::Additions out;
@@ -130,12 +155,6 @@ plan::Additions complete(const plan::Plan& plan) {
   git::ConfigReader host(paths.user(), repository, false);
   host.read_user_files();
   GitConfigBuilder builder(out, paths, host);
-  for (const auto& entry : host.entries()) {
-    const auto value = git::is_preference(entry.key)
-                           ? git::without_credentials(entry.key, entry.value)
-                           : std::nullopt;
-    if (value) builder.set(entry.key, *value);
-  }
   builder.copy("core.excludesfile", "ignore", ignore_lines(plan));
   builder.copy("core.attributesfile", "attributes");
   for (const auto& [setting, origin] : plan.total.git_config) {
@@ -149,6 +168,14 @@ plan::Additions complete(const plan::Plan& plan) {
   }
   builder.finish();
   sys::append(out.files, filtered_configs(plan));
+  show_hook_programs(plan, host, out);
+  name_missing_repositories(plan, out);
+  if (repository) {
+    git::ConfigReader local(paths.user(), repository, false);
+    local.read(repository->common_dir + "/config");
+    provide_includes(plan, local, out);
+    name_unsigned_commits(plan, host, local, out);
+  }
 
   const sys::Resolved hooks = paths.resolve(host.value("core.hookspath"));
   if (hooks.is_directory() && !paths.is_writable(hooks.real) &&
@@ -161,6 +188,7 @@ plan::Additions complete(const plan::Plan& plan) {
 }  // namespace
 
 const Feature kFeature{
+    .contribute = seed_jj_settings,
     .complete = complete,
     .contribute_to_grant = contribute_to_grant,
 };

@@ -1,7 +1,9 @@
 #include "features/toolchains/feature.h"
 
 #include "features/toolchains/devices.h"
+#include "features/toolchains/downloads.h"
 #include "features/toolchains/finder.h"
+#include "features/toolchains/global_tools.h"
 #include "features/toolchains/registries.h"
 #include "features/toolchains/settings.h"
 #include "plan/plan.h"
@@ -14,6 +16,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   add_devices(plan.settings<Toolchains>().devices, out);
   find_toolchains(plan, out);
   follow_registries(plan, out);
+  allow_downloads(plan, out);
   return out;
 }
 
@@ -21,7 +24,9 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
 
 const Feature kFeature{
     .keys = keys,
+    .options = options,
     .contribute = contribute,
+    .complete = place_global_tools,
 };
 
 }  // namespace jail::toolchains

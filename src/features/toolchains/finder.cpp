@@ -38,9 +38,14 @@ class Finder {
     for (const auto& entry : host::path_entries(paths_.user())) add_entry(entry);
     for (const auto& layout : rules_.layouts) locate(layout);
     for (auto& installation : installations_) {
-      const auto& commands = installation.layout->value.commands;
+      const Layout& rule = installation.layout->value;
       const auto on_path = [&](const std::string& name) { return is_on_path(name); };
-      if (std::any_of(commands.begin(), commands.end(), on_path)) use(installation);
+      const auto in_project = [&](const std::string& name) {
+        return !paths_.project().empty() && host::has_entry(paths_.project(), name);
+      };
+      if (std::ranges::any_of(rule.commands, on_path) ||
+          std::ranges::any_of(rule.project, in_project))
+        use(installation);
     }
     for (const auto& entry : entries_) use_those_holding(entry.real);
     for (const auto& entry : entries_) show_entry(entry);

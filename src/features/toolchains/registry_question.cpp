@@ -5,7 +5,7 @@
 #include <chrono>
 #include <ctime>
 
-#include "features/toolchains/registries.h"
+#include "features/toolchains/registry_urls.h"
 #include "host/exec.h"
 #include "host/state.h"
 #include "sys/files.h"

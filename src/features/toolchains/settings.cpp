@@ -1,36 +1,14 @@
 #include "features/toolchains/settings.h"
 
+#include <algorithm>
+
+#include "features/toolchains/config_keys.h"
 #include "policy/entries.h"
+#include "sys/error.h"
 #include "sys/format.h"
 
 namespace jail::toolchains {
 namespace {
-
-namespace types = policy::types;
-using In = const policy::Value&;
-using Reader = std::string (*)(In);
-
-std::string string_member(In table, std::string_view key, Reader read) {
-  const policy::Value* member = table.find(key);
-  return member == nullptr ? "" : read(*member);
-}
-
-sys::Strings list_member(In table, std::string_view key, Reader read) {
-  sys::Strings entries;
-  if (const policy::Value* member = table.find(key)) {
-    for (const auto& entry : member->list()) entries.push_back(read(entry));
-  }
-  return entries;
-}
-
-/// A path that is not relative to the project, where the command could write it.
-std::string host_path(In value) {
-  if (policy::path(value).find_first_of("/~$") != 0) {
-    value.origin.fail(sys::format("{} is a relative path", value.text),
-                      "start it with /, ~/ or a $VARIABLE");
-  }
-  return value.text;
-}
 
 std::string relative_path(In value) {
   const std::string& name = value.string();
@@ -40,6 +18,15 @@ std::string relative_path(In value) {
                       R"(write it like "bin", or "." for the whole folder)");
   }
   return name;
+}
+
+std::vector<std::pair<std::string, std::string>> variables_in(In table) {
+  std::vector<std::pair<std::string, std::string>> variables;
+  if (const policy::Value* set = table.find("set")) {
+    for (const auto& entry : set->table())
+      variables.emplace_back(entry.key, policy::variable(entry).value);
+  }
+  return variables;
 }
 
 constexpr policy::Member kLayoutMembers[] = {
@@ -57,6 +44,9 @@ constexpr policy::Member kLayoutMembers[] = {
     {.name = "commands",
      .type = &types::kListOf<types::kName>,
      .description = "The layout also applies if one of these commands is on PATH."},
+    {.name = "project",
+     .type = &types::kListOf<types::kText>,
+     .description = "The layout also applies if the project's root has one of these files."},
     {.name = "show",
      .type = &types::kListOf<types::kText>,
      .description = "Shell patterns for the parts of the folder to show. \".\" is the whole "
@@ -88,16 +78,14 @@ Layout layout(In value) {
                 .variable = string_member(value, "variable", policy::variable_name),
                 .marker = string_member(value, "marker", relative_path),
                 .commands = list_member(value, "commands", policy::command_name),
+                .project = list_member(value, "project", relative_path),
                 .show = list_member(value, "show", relative_path),
                 .hide = list_member(value, "hide", relative_path),
                 .blank = list_member(value, "blank", relative_path),
                 .follow = list_member(value, "follow", relative_path),
                 .seed = list_member(value, "seed", policy::home_path),
-                .pass = list_member(value, "pass", policy::variable_pattern)};
-  if (const policy::Value* set = value.find("set")) {
-    for (const auto& entry : set->table())
-      result.set.emplace_back(entry.key, policy::variable(entry).value);
-  }
+                .pass = list_member(value, "pass", policy::variable_pattern),
+                .set = variables_in(value)};
   if (result.home.empty() && result.variable.empty() && result.marker.empty()) {
     value.origin.fail("this layout does not say where the toolchain is",
                       "give it a home, a variable or a marker");
@@ -105,94 +93,64 @@ Layout layout(In value) {
   return result;
 }
 
-ConfigFormat config_format(In value) {
-  if (value.string() == "ini") return ConfigFormat::ini;
-  if (value.string() == "toml") return ConfigFormat::toml;
-  if (value.string() == "yaml") return ConfigFormat::yaml;
-  if (value.string() == "xml") return ConfigFormat::xml;
-  value.origin.fail(sys::format("jail cannot read the format \"{}\"", value.text),
-                    R"(write "ini", "toml", "yaml" or "xml")");
+constexpr policy::Member kInstallMembers[] = {
+    {.name = "bin",
+     .type = &types::kListOf<types::kHomePath>,
+     .description = "Folders of the private home that are put at the end of PATH."},
+    {.name = "if_shown",
+     .type = &types::kListOf<types::kHomePath>,
+     .description = "`set` applies only if the jail shows one of these folders, or a part of one, "
+                    "from your machine."},
+    {.name = "set",
+     .type = &types::kVariables,
+     .description = "Variables that send the installs to another folder of the private home. A "
+                    "value may start with ~/."},
+};
+constexpr policy::ValueType kInstallType{.members = kInstallMembers};
+
+Install install(In value) {
+  expect_members(value, kInstallMembers);
+  return {list_member(value, "bin", policy::home_path),
+          list_member(value, "if_shown", policy::home_path), variables_in(value)};
 }
 
-constexpr policy::Member kQuestionMembers[] = {
-    {.name = "key",
-     .type = &types::kText,
-     .required = true,
-     .description = "The command is run only if no file sets this key."},
-    {.name = "command",
+NamedRegistry named_registry(In value) {
+  const size_t sign = value.string().find('=');
+  const std::string url = sign == std::string::npos ? "" : value.text.substr(sign + 1);
+  try {
+    policy::parse_url_endpoint(url);
+  } catch (const sys::Error&) {
+    value.origin.fail("a registry needs a name and a URL",
+                      "write it like acme=https://maven.acme.dev/releases");
+  }
+  return {value.text.substr(0, sign), url};
+}
+
+constexpr policy::Member kDownloadMembers[] = {
+    {.name = "hosts",
      .type = &types::kNonEmptyListOf<types::kText>,
      .required = true,
-     .description = "The program and arguments that print the registry's URL."},
-    {.name = "for_default",
-     .type = &types::kListOf<types::kText>,
-     .description = "Further arguments with which the program prints its built-in URL. That URL is "
-                    "allowed, but is not written to the copy."},
-    {.name = "watch",
-     .type = &types::kListOf<types::kText>,
-     .description = "Files that would change the answer, relative to the program's folder."},
-};
-constexpr policy::ValueType kQuestionType{.members = kQuestionMembers};
-
-Question question(In value) {
-  expect_members(value, kQuestionMembers);
-  const policy::Value& command = value.require("command");
-  if (command.list().empty()) command.origin.fail("the command is empty", "name a program");
-  policy::command_name(command.items.front());
-  return {value.require("key").string(), command.strings(),
-          list_member(value, "for_default", policy::text),
-          list_member(value, "watch", policy::text)};
-}
-
-constexpr std::string_view kConfigFormatWords[] = {"ini", "toml", "yaml", "xml"};
-constexpr policy::ValueType kConfigFormatType{.choices = kConfigFormatWords};
-
-constexpr policy::Member kToolConfigMembers[] = {
-    {.name = "path",
-     .type = &types::kHomePath,
+     .description = "The domains, which are reached over HTTPS."},
+    {.name = "paths",
+     .type = &types::kNonEmptyListOf<types::kText>,
      .required = true,
-     .description = "Where the copy is put in the private home."},
-    {.name = "format",
-     .type = &kConfigFormatType,
-     .required = true,
-     .description = "The format of the files."},
-    {.name = "from",
-     .type = &types::kListOf<types::kPath>,
-     .description = "The files on your machine to read. Later files win. The default is `path`."},
-    {.name = "urls",
-     .type = &types::kListOf<types::kText>,
-     .description = "Keys whose values name registries. Dots separate nested names, and each name "
-                    "is a shell pattern."},
-    {.name = "keep", .type = &types::kListOf<types::kText>, .description = "Other keys to copy."},
-    {.name = "env",
-     .type = &types::kListOf<types::kName>,
-     .description = "Environment variables that name registries."},
-    {.name = "token_after",
-     .type = &types::kText,
-     .description = "Text in a URL's path that precedes a token. It is dropped, along with the "
-                    "segment after it."},
-    {.name = "defaults",
-     .type = &types::kAnyTable,
-     .description = "Values for keys that your files lack."},
-    {.name = "ask",
-     .type = &kQuestionType,
-     .description = "How to ask the package manager itself for its registry."},
+     .description = "Patterns for the paths that may be fetched, as in `network.rule`."},
 };
-constexpr policy::ValueType kToolConfigType{.members = kToolConfigMembers};
+constexpr policy::ValueType kDownloadType{.members = kDownloadMembers};
 
-ToolConfig tool_config(In value) {
-  expect_members(value, kToolConfigMembers);
-  ToolConfig result{.path = policy::home_path(value.require("path")),
-                    .format = config_format(value.require("format")),
-                    .from = list_member(value, "from", host_path),
-                    .urls = list_member(value, "urls", policy::text),
-                    .keep = list_member(value, "keep", policy::text),
-                    .env = list_member(value, "env", policy::variable_name),
-                    .token_after = string_member(value, "token_after", policy::text)};
-  if (value.find("from") == nullptr) result.from = {result.path};
-  if (const policy::Value* defaults = value.find("defaults"))
-    result.defaults.items = defaults->table();
-  if (const policy::Value* ask = value.find("ask")) result.ask = question(*ask);
-  return result;
+policy::Scope download(In value) {
+  expect_members(value, kDownloadMembers);
+  policy::Scope scope{.methods = {"GET", "HEAD"}, .paths = value.require("paths").strings()};
+  const auto is_path = [](const std::string& path) { return path.starts_with('/'); };
+  if (scope.paths.empty() || !std::ranges::all_of(scope.paths, is_path))
+    value.origin.fail("a download needs paths that start with /", R"(write ["/bucket/**"])");
+  for (const auto& entry : value.require("hosts").list()) {
+    const auto host = policy::host_pattern(entry).exact_host();
+    if (!host) entry.origin.fail("a download needs an exact domain", "list each one");
+    const uint16_t port = policy::host_pattern(entry).port().value_or(443);
+    scope.hosts.emplace_back(policy::Endpoint{*host, port});
+  }
+  return scope;
 }
 
 constexpr std::string_view kDeviceWords[] = {"gpu"};
@@ -252,9 +210,10 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "toolchains.config",
         .type = &types::kListOf<kToolConfigType>,
-        .description = "A package manager's configuration, which is copied into the private home "
-                       "without its credentials. The registries that it names are allowed. See "
-                       "toolchains.md among the installed pages.",
+        .description =
+            "A package manager's configuration, which is copied into the private home "
+            "with placeholders for its logins. The registries that it names are allowed. See "
+            "toolchains.md among the installed pages.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge =
@@ -262,10 +221,49 @@ constexpr policy::Key kKeys[] = {
               add(p.sections.edit<Toolchains>().configs, v, tool_config);
             },
     },
+    {
+        .path = "toolchains.registries",
+        .type = &types::kListOf<types::kText>,
+        .description = "NAME=URL for a repository that your own files know only by its name, such "
+                       "as a server in Maven's settings.xml. It is allowed, and gets that login.",
+        .tightens = policy::never,
+        .bound = policy::kChecked,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Toolchains>().registries, v, named_registry);
+            },
+    },
+    {
+        .path = "toolchains.install",
+        .type = &types::kListOf<kInstallType>,
+        .description =
+            "Where a package manager installs programs for the user, in the private home.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = [](In v,
+                    policy::Policy& p) { add(p.sections.edit<Toolchains>().installs, v, install); },
+    },
+    {
+        .path = "toolchains.download",
+        .type = &types::kListOf<kDownloadType>,
+        .description = "Paths on shared storage hosts that are allowed for GET and HEAD alone. A "
+                       "host that is allowed in full stays so.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](In v, policy::Policy& p) {
+              add(p.sections.edit<Toolchains>().downloads, v, download);
+            },
+    },
+};
+
+constexpr policy::Option kOptions[] = {
+    {"--registry", "NAME=URL", "toolchains.registries", "Say where a named registry login goes"},
 };
 
 }  // namespace
 
 std::span<const policy::Key> keys() { return kKeys; }
+std::span<const policy::Option> options() { return kOptions; }
 
 }  // namespace jail::toolchains
