@@ -69,7 +69,11 @@ the next one in that order, so your claude.toml can add to the built-in one.
 	The common model providers, for agents that can use any of them.
 
 *node*, *python*, *rust*, *go*, *java*
-	The public registries, and those that your own tools are set to use.
+	The public registries, and those that your own tools are set to use, with
+	their logins brokered for reading.
+
+*browsers*
+	The downloads of Playwright and Puppeteer.
 
 *github*, *github-read*, *aws*
 	GitHub with your token, the same to read only, and AWS's data services. The

@@ -60,6 +60,10 @@ that is named in brackets.
 *--accept-login* _HOST_
 	Let the command log in at a host, without a question. [network.accept_logins]
 
+*--registry* _NAME_=_URL_
+	Allow a package repository, and send it the login that your Maven or Gradle
+	settings have under that name. [toolchains.registries]
+
 *--deny* _HOST_
 	Refuse a host, whatever allows it. [network.deny]
 
