@@ -8,6 +8,7 @@
 #include <set>
 
 #include "features/agent_settings/settings.h"
+#include "features/references/follower.h"
 #include "policy/pattern.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -92,7 +93,7 @@ class ShownFiles {
     if (S_ISREG(info->st_mode)) return check(root, path, *info);
     if (!S_ISDIR(info->st_mode)) return;
     const std::string folder = sys::name_of(path);
-    if (folder == "node_modules") return;
+    if (folder == "node_modules" || folder == "site-packages") return;
     for (const auto& [name, type] : sys::list_directory(AT_FDCWD, path)) {
       const bool is_read = folder == ".git" ? name == "config"
                            : type == DT_REG ? !root.is_downloaded || is_settings_file(name)
@@ -195,6 +196,21 @@ void cover_shown_files(const plan::Plan& plan, SettingsFilter& filter, plan::Add
     const auto grant = std::ranges::find(grants, inside, &host::Grant::shown_at);
     const bool is_downloaded = sys::contains(policy::without_origins(settings.downloaded), written);
     if (grant != grants.end()) files.search({grant->path.real, inside, origin, is_downloaded});
+  }
+  for (const auto& followed : plan.found<references::FollowedPaths>().added) {
+    const std::string& path = followed.real;
+    // These are searched as the command's own installation is, and as a folder of --read is.
+    if (followed.use == references::Use::installation || followed.use == references::Use::work)
+      continue;
+    const auto grant = std::ranges::find(grants, path, [](auto& one) { return one.path.real; });
+    if (grant == grants.end()) continue;
+    const bool is_folder = grant->path.is_directory();
+    const auto holds_it = [&](const auto& folder) {
+      return sys::is_within(path, plan.paths.host_copy(folder.value).real);
+    };
+    files.search({path, path, followed.origin,
+                  is_folder && std::ranges::any_of(settings.downloaded, holds_it),
+                  followed.restricts && !is_folder});
   }
   std::map<std::string, policy::Origin> listed;
   for (const auto& [written, origin] : settings.files) listed[written] = origin;

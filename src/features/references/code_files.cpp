@@ -86,8 +86,10 @@ class CodeWalk {
   void mentioned(const Word& path, const sys::Resolved& file, const Cause& cause, int depth) {
     const auto info = sys::stat_at(AT_FDCWD, file.real);
     if (!info || info->st_size > kMaxScriptSize) return;
-    const std::set<std::string> names =
+    std::set<std::string> names =
         names_in_script(sys::read_file_at(AT_FDCWD, file.real).value_or(""));
+    names.erase(sys::name_of(file.real));
+    names.erase(sys::name_of(file.real.substr(0, file.real.size() - ending_of(file.real).size())));
     for (const auto& name : names) {
       if (!name.starts_with("~/") && !name.starts_with('/')) continue;
       // A hook that guards files lists their paths, so only code is taken from elsewhere.
@@ -96,14 +98,15 @@ class CodeWalk {
     }
     // A shell looks beside the link to a script, and Python and Node beside the script itself.
     const Word folder{sys::parent_of(path.host), sys::parent_of(path.inside)};
-    beside(folder, names, cause, depth);
+    const bool is_python = names.contains("import") && !is_javascript(file.real);
+    beside(folder, names, is_python, cause, depth);
     const std::string real_folder = sys::parent_of(file.real);
     if (sys::resolve(folder.host).real != real_folder)
-      beside(Word::plain(real_folder), names, cause, depth);
+      beside(Word::plain(real_folder), names, is_python, cause, depth);
   }
 
-  void beside(const Word& folder, const std::set<std::string>& names, const Cause& cause,
-              int depth) {
+  void beside(const Word& folder, const std::set<std::string>& names, bool is_python,
+              const Cause& cause, int depth) {
     const std::string real = sys::resolve(folder.host).real;
     std::set<std::string> entries = {".."};
     for (const auto& entry : sys::list_directory(AT_FDCWD, real)) entries.insert(entry.name);
@@ -122,16 +125,29 @@ class CodeWalk {
       if (is_path) {
         for (const char* ending : {".js", ".ts", ".rb"}) add(name + ending, false);
       }
-      const std::string module = name.substr(0, name.find('.'));
-      if (module.empty() || is_path) continue;
-      add(module + ".py", false);
-      if (entries.contains(module) && host::has_entry(sys::join_path(real, module), "__init__.py"))
-        add(module, true);
-      // A Python package needs no __init__.py.
-      std::string nested = name;
-      std::ranges::replace(nested, '.', '/');
-      if (nested != name) add(nested + ".py", false);
+      if (!is_path && is_python) python_module(folder, entries, name, cause, depth);
     }
+  }
+
+  /// `entries` are those of `folder`, and `name` has dots between its parts.
+  void python_module(const Word& folder, const std::set<std::string>& entries, std::string name,
+                     const Cause& cause, int depth) {
+    const std::string top = name.substr(0, name.find('.'));
+    if (top.empty() || (!entries.contains(top) && !entries.contains(top + ".py"))) return;
+    const sys::Resolved real = sys::resolve(folder.host);
+    std::ranges::replace(name, '.', '/');
+    // A package needs no __init__.py.
+    const std::string found = entries.contains(top + ".py")                      ? top + ".py"
+                              : host::has_entry(real.real, top + "/__init__.py") ? top
+                                                                                 : name + ".py";
+    if (!host::has_entry(real.real, found)) return;
+    if (!plan_.backend->can().mounts && follower_.real_path_inside(folder, real).empty()) {
+      return follower_.leave_out(plan_.user.show(sys::join_path(real.real, found)), cause,
+                                 "Python has to list its folder, which this level of isolation "
+                                 "can only show whole",
+                                 follower_.command_with("--read", real.real));
+    }
+    neighbour(beneath(folder, Word::plain(found)), true, cause, depth);
   }
 
   void neighbour(const Word& path, bool may_be_data, const Cause& cause, int depth) {
@@ -170,10 +186,6 @@ bool is_written_file(const std::string& name) {
 
 void follow_code(Follower& follower, const Word& path, const Cause& cause) {
   CodeWalk(follower).code(path, cause, Use::code, 0);
-}
-
-void follow_environment(Follower& follower, const Word& package, const Cause& cause) {
-  follow_code(follower, beneath(package, Word::plain(".venv/bin/python")), cause);
 }
 
 }  // namespace jail::references

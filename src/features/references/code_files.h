@@ -16,7 +16,5 @@ bool is_written_file(const std::string& name);
 
 /// Shows the program or script at the absolute `path`, and what it loads.
 void follow_code(Follower& follower, const Word& path, const Cause& cause);
-/// Shows the interpreter of the Python virtual environment in `package`, if it has one.
-void follow_environment(Follower& follower, const Word& package, const Cause& cause);
 
 }  // namespace jail::references

@@ -34,6 +34,19 @@ bool is_shell(const std::string& name) {
   return name == "sh" || name == "bash" || name == "dash" || name == "zsh";
 }
 
+/// These run the package in their working directory.
+bool runs_package(const std::string& name) {
+  static const sys::Strings names = {"uv", "poetry", "npm", "pnpm", "yarn", "bun"};
+  return sys::contains(names, name);
+}
+
+/// What follows this word may be the folder of a package to run.
+bool leads_to_package(const std::string& word) {
+  static const sys::Strings words = {"node",     "npx",    "--directory", "--project",
+                                     "--prefix", "--from", "--cwd",       "--dir"};
+  return sys::contains(words, sys::name_of(word.substr(0, word.find('='))));
+}
+
 bool is_package(const std::string& folder) {
   return host::has_entry(folder, "package.json") || host::has_entry(folder, "pyproject.toml");
 }
@@ -58,6 +71,7 @@ class CommandWalk {
     }
     if (reads_no_argument(name)) return;
     program(words.front());
+    if (runs_package(name) && is_package(context_.directory.host)) package(context_.directory);
 
     for (size_t at = 0; at < arguments.size(); ++at) {
       const std::string option = at == 0 ? "" : arguments[at - 1].host;
@@ -66,7 +80,8 @@ class CommandWalk {
         if (depth < kMaxShellDepth) line(arguments[at].host, depth + 1);
       } else if (!name.ends_with("grep") || (is_short && option.ends_with('f'))) {
         const bool is_script = at == 0 && (is_shell(name) || name == "." || name == "source");
-        argument(arguments[at], is_script);
+        argument(arguments[at], is_script,
+                 leads_to_package(words[at].host) || leads_to_package(arguments[at].host));
       }
     }
   }
@@ -92,7 +107,12 @@ class CommandWalk {
     follow_code(follower_, beneath(context_.directory, std::move(word)), cause_);
   }
 
-  void argument(Word word, bool is_script) {
+  void package(const Word& folder) {
+    if (follower_.show(folder, cause_, Use::argument))
+      follow_code(follower_, beneath(folder, Word::plain(".venv/bin/python")), cause_);
+  }
+
+  void argument(Word word, bool is_script, bool may_be_package) {
     if (word.host.starts_with('-')) {
       if (word.host.find('=') == std::string::npos) return;
       word.host.erase(0, word.host.find('=') + 1);
@@ -106,9 +126,8 @@ class CommandWalk {
     if (!file.is_directory()) {
       if (is_script || is_code(file)) return follow_code(follower_, path, cause_);
       follower_.show(path, cause_, Use::argument);
-    } else if (is_package(file.real)) {
-      // As in `uv run --directory DIR server.py`.
-      if (follower_.show(path, cause_, Use::argument)) follow_environment(follower_, path, cause_);
+    } else if (may_be_package && is_package(file.real)) {
+      package(path);
     } else if (!is_bare) {
       // It may be what a hook guards, or all that a server is to serve.
       follower_.show(path, cause_, Use::data_folder);
@@ -122,9 +141,13 @@ class CommandWalk {
 
 }  // namespace
 
+std::string working_directory(const plan::PartialPlan& plan) {
+  return plan.project ? plan.project->directory : plan.user.home.real;
+}
+
 Lookup user_variables(const plan::PartialPlan& plan) {
   return [&plan](const std::string& name) -> std::optional<Word> {
-    if (name == "PWD") return Word::plain(plan.request.current_directory());
+    if (name == "PWD") return Word::plain(working_directory(plan));
     Word value = Word::plain(plan.paths.variable(name));
     if (value.host.empty()) return {};
     const auto moves = [&](const auto& move) {

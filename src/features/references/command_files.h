@@ -30,6 +30,8 @@ struct Context {
   Lookup lookup;
 };
 
+/// Where the jailed command starts.
+std::string working_directory(const plan::PartialPlan& plan);
 /// The variables of the user's environment, as a command in the jail would need them.
 Lookup user_variables(const plan::PartialPlan& plan);
 /// `path` if it is absolute, else `path` beneath `directory`.

@@ -6,6 +6,7 @@
 
 #include "features/references/settings.h"
 #include "host/search_path.h"
+#include "host/settings.h"
 #include "policy/org/ceiling.h"
 #include "policy/pattern.h"
 #include "sys/files.h"
@@ -32,6 +33,10 @@ std::string beyond_ceiling(const policy::Policy& policy, const char* key,
 
 }  // namespace
 
+std::string Cause::trust_command() const {
+  return doubt && doubt->fix().find("jail trust") != std::string::npos ? doubt->fix() : "";
+}
+
 View& Follower::view() {
   if (!view_) view_.emplace(plan_, is_session_);
   return *view_;
@@ -54,7 +59,9 @@ std::optional<sys::Resolved> Follower::show(const Word& path, const Cause& cause
     leave_out(name, lost, refusal->reason, refusal->remedy);
     return {};
   }
-  if (!pass_variables(path, cause)) return {};
+  for (const auto& variable : path.variables) {
+    if (!pass(variable, cause)) return {};
+  }
   if (!found.arrives) grant(file, found.gap, cause, use);
   if (cause.restricts && use == Use::code)
     out_.findings.edit<FollowedPaths>().required.push_back({file.real, cause.origin});
@@ -97,9 +104,9 @@ std::optional<Follower::Refusal> Follower::refusal_of(const sys::Resolved& path,
         sys::format("a jailed command could have made the link {}", user.show(link->path)), remedy};
   }
   if (cause.doubt) {
-    const std::string& fix = cause.doubt->fix();
+    const std::string trust = cause.trust_command();
     return Refusal{sys::format("{}, which names it", cause.doubt->what()),
-                   fix.find("jail trust") == std::string::npos ? remedy : fix};
+                   trust.empty() ? remedy : trust};
   }
   if (out_.grants.size() >= kMaxFollowed) {
     throw sys::Error(
@@ -137,28 +144,64 @@ void Follower::grant(const sys::Resolved& path, const std::string& gap, const Ca
     if (use == Use::work) out_.filesystem.read.push_back({path.real, cause.origin});
   }
   view().add(added);
+  // Without mounts, a link in the private home leads to the host's path of that name, and only a
+  // file that is shown at another path gets one to its real path.
+  if (gap != path.real && !plan_.backend->can().mounts) {
+    added.path.links.clear();
+    out_.grants.push_back({added.path, added.access, added.origin, gap});
+  }
   out_.grants.push_back(std::move(added));
 }
 
-/// Such a variable holds part of the path of a file that the jail has, so it is no secret.
-bool Follower::pass_variables(const Word& path, const Cause& cause) {
-  for (const auto& name : path.variables) {
-    const auto passes = [&](const auto& rule) { return policy::matches_name(rule.value, name); };
-    if (std::ranges::any_of(plan_.total.env.pass, passes) ||
-        std::ranges::any_of(out_.env.pass, passes))
-      continue;
-    if (const std::string why = beyond_ceiling(plan_.policy, "env.pass", name); !why.empty()) {
-      leave_out("$" + name, cause, "it " + why);
-      return false;
-    }
-    // "$TOKEN/../x" leads to a file too.
-    if (cause.doubt || !sys::resolve(sys::join_path("/", plan_.paths.variable(name))).exists()) {
-      leave_out("$" + name, cause, "the variable is not passed", command_with("--env", name));
-      return false;
-    }
-    out_.env.pass.push_back({name, cause.origin});
+std::string Follower::real_path_inside(const Word& path, const sys::Resolved& file) {
+  return view().look_up(sys::join_path("/", path.inside), file.real).end;
+}
+
+bool Follower::pass(const std::string& variable, const Cause& cause) {
+  const auto passes = [&](const auto& rule) { return policy::matches_name(rule.value, variable); };
+  if (std::ranges::any_of(plan_.total.env.pass, passes) ||
+      std::ranges::any_of(plan_.total.env.paths, passes) ||
+      std::ranges::any_of(out_.env.pass, passes))
+    return true;
+  if (const std::string why = beyond_ceiling(plan_.policy, "env.pass", variable); !why.empty()) {
+    leave_out("$" + variable, cause, "it " + why);
+    return false;
   }
+  // A value that is the path of a file or a folder is no secret.
+  const std::string value = plan_.paths.variable(variable);
+  const auto exists = [&](const std::string& path) {
+    return sys::resolve(sys::join_path(plan_.request.current_directory(), path)).exists();
+  };
+  if (cause.doubt || !std::ranges::any_of(sys::split(value, ','), exists)) {
+    leave_out("$" + variable, cause, "the variable is not passed", command_with("--env", variable));
+    return false;
+  }
+  out_.env.pass.push_back({variable, cause.origin});
   return true;
+}
+
+void Follower::allow(const std::string& url, const Cause& cause) {
+  policy::Network wanted;
+  host::allow_url(wanted, {url, cause.origin});
+  const bool is_local = !wanted.host_ports.empty();
+  if (!is_local && wanted.allow.empty()) return;
+  const std::string entry =
+      is_local ? std::to_string(wanted.host_ports.front().value) : wanted.allow.front().value.str();
+  const std::string name = is_local ? "localhost:" + entry : entry;
+  const policy::Endpoint endpoint = policy::parse_url_endpoint(url);
+  const auto verdict = plan_.total.network.decide(endpoint).reason;
+  if (verdict == policy::Verdict::Reason::allowed) return;
+  if (verdict != policy::Verdict::Reason::unlisted)
+    return leave_out(name, cause, "the run may not reach it");
+  const char* key = is_local ? "network.host_ports" : "network.allow";
+  if (const std::string why = beyond_ceiling(plan_.policy, key, entry); !why.empty())
+    return leave_out(name, cause, "it " + why);
+  if (cause.doubt) {
+    return leave_out(name, cause, sys::format("{}, which names it", cause.doubt->what()),
+                     command_with(is_local ? "--host-port" : "--allow", entry));
+  }
+  host::allow_url(out_.network, {url, cause.origin});
+  if (is_new("listed " + name)) out_.set_up.push_back({{cause.kind, name}, cause.origin});
 }
 
 void Follower::leave_out(const std::string& name, const Cause& cause, const std::string& reason,
@@ -187,20 +230,23 @@ Cause Follower::named_in(const sys::Resolved& file, Cause cause) const {
   const std::string shown = plan_.user.show(file.real);
   cause.origin = {shown};
   if (!cause.doubt) cause.doubt = distrust_.of(file);
-  // As a file in /tmp can be, which is above many a project.
-  const auto info = sys::stat_at(AT_FDCWD, file.real);
-  const bool is_foreign = info && info->st_uid != plan_.user.account.ids.uid &&
-                          info->st_uid != sys::stat_at(AT_FDCWD, "/").value_or(*info).st_uid &&
-                          !sys::is_within(file.real, plan_.user.home.real) &&
-                          !sys::is_within(file.real, "/etc");
-  if (!cause.doubt && is_foreign) cause.doubt.emplace("another user owns " + shown);
+  if (!cause.doubt && is_foreign(file.real)) cause.doubt.emplace("another user owns " + shown);
   return cause;
+}
+
+/// As a file in /tmp can be, which is above many a project.
+bool Follower::is_foreign(const std::string& path) const {
+  if (sys::is_within(path, plan_.user.home.real)) return false;
+  const auto info = sys::stat_at(AT_FDCWD, path);
+  if (!info || info->st_uid == plan_.user.account.ids.uid) return false;
+  // Root has another number in a user namespace.
+  return info->st_uid != sys::stat_at(AT_FDCWD, "/etc").value_or(*info).st_uid;
 }
 
 const sys::Link* Follower::planted_link(const sys::Resolved& path) const {
   const auto link = std::ranges::find_if(path.links, [&](const sys::Link& one) {
     return plan_.paths.is_writable(one.path) || !taint_.known_project_around(one.path).empty() ||
-           !taint_.earlier_grant_around(one.path).empty();
+           !taint_.earlier_grant_around(one.path).empty() || is_foreign(one.path);
   });
   return link == path.links.end() ? nullptr : &*link;
 }

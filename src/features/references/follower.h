@@ -20,6 +20,9 @@ struct Cause {
   bool restricts = false;
   /// Set if a run, or another user, could have chosen the path. It is then not granted.
   std::optional<sys::Error> doubt;
+
+  /// The command with which the user can clear the doubt, or "".
+  std::string trust_command() const;
 };
 
 enum class Use {
@@ -59,6 +62,13 @@ class Follower {
   /// `cause.restricts` this throws. A path that the host lacks is ignored.
   std::optional<sys::Resolved> show(const Word& path, const Cause& cause, Use use);
 
+  /// The path without links that the jail has for `path`, which show() has led to `file`.
+  std::string real_path_inside(const Word& path, const sys::Resolved& file);
+  /// Passes one of the user's variables. Returns false if it has to stay out.
+  bool pass(const std::string& variable, const Cause& cause);
+  /// Allows the network host and port of `url`.
+  void allow(const std::string& url, const Cause& cause);
+
   /// Lists something that stays out, or throws if `cause.restricts`.
   void leave_out(const std::string& name, const Cause& cause, const std::string& reason,
                  const std::string& remedy = "");
@@ -67,12 +77,12 @@ class Follower {
 
   /// The cause for the paths that the content of `file` names.
   Cause named_in(const sys::Resolved& file, Cause cause) const;
-  /// The first link on the way to `path` that a run could have made, or null.
-  const sys::Link* planted_link(const sys::Resolved& path) const;
+
   /// True the first time that it is called with `key`.
   bool is_new(const std::string& key) { return seen_.insert(key).second; }
 
   const plan::PartialPlan& plan() const { return plan_; }
+  plan::Contribution& contribution() { return out_; }
   /// The first file so far that is run or read, and that a jailed command could have written.
   const std::string& writable() const { return writable_; }
 
@@ -88,7 +98,9 @@ class Follower {
                                     const Cause& cause, Use use);
   const std::string* store_at(const std::string& real_path);
   void grant(const sys::Resolved& path, const std::string& gap, const Cause& cause, Use use);
-  bool pass_variables(const Word& path, const Cause& cause);
+  bool is_foreign(const std::string& path) const;
+  /// The first link on the way to `path` that a run or another user could have made, or null.
+  const sys::Link* planted_link(const sys::Resolved& path) const;
 
   const plan::PartialPlan& plan_;
   plan::Contribution& out_;

@@ -8,8 +8,8 @@ namespace {
 namespace types = policy::types;
 using In = const policy::Value&;
 
-constexpr std::string_view kMeanings[] = {"path",   "instructions", "links",
-                                          "folder", "command",      "key command"};
+constexpr std::string_view kMeanings[] = {"path",   "instructions", "links",       "folder",
+                                          "script", "command",      "key command", "url"};
 constexpr policy::ValueType kMeaningType{.choices = kMeanings};
 
 constexpr policy::Member kKind{.name = "kind",
@@ -22,8 +22,10 @@ constexpr policy::Member kAs{
     .description =
         "A path, the default, is a file or folder to show. Instructions are followed to their @ "
         "imports too, and links is a folder whose symlinks are followed. A folder is one to work "
-        "in. A command is a line for a shell, a list of words, or a table with command, args and "
-        "cwd. A key command prints a secret, and so is not brought in."};
+        "in, and a script comes with what it loads. A command is a line for a shell, a list of "
+        "words, or a table with command, args and "
+        "cwd. A key command prints a secret, and so is not brought in. The host of a url is "
+        "allowed."};
 constexpr policy::Member kForm{
     .name = "form",
     .type = &types::kText,

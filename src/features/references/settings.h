@@ -7,7 +7,7 @@
 namespace jail::references {
 
 /// What a value, or the path that it gives, stands for.
-enum class Meaning { path, instructions, links, folder, command, key_command };
+enum class Meaning { path, instructions, links, folder, script, command, key_command, url };
 
 /// A key of a settings file whose values name files.
 struct Rule {

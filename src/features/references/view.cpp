@@ -71,14 +71,14 @@ View::Lookup View::look_up(std::string inside, const std::string& real) const {
     if (top == "/") return {.gap = inside};
 
     const auto& [kind, target] = entries_.at(top);
-    if (target.empty()) return {.arrives = true};
+    if (target.empty()) return {.arrives = true, .end = inside};
     const std::string next = sys::rebase(inside, top, target);
     if (kind == Entry::Kind::link) {
       inside = next;
       continue;
     }
     const sys::Resolved found = sys::resolve(next);
-    if (found.links.empty()) return {.arrives = found.real == real};
+    if (found.links.empty()) return {.arrives = found.real == real, .end = inside};
     const sys::Link& link = found.links.front();
     if (!sys::is_within(link.path, target)) break;
     const std::string link_inside = sys::rebase(link.path, target, top);

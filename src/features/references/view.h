@@ -21,6 +21,7 @@ class View {
     /// Otherwise, the path at which a link or a mount would bring it in. It is "" if that lies in a
     /// folder of the host's, where nothing can be added.
     std::string gap;
+    std::string end;  ///< If it arrives: its path in the jail, without links.
   };
   /// Follows `inside` as the jail would, to see whether it reaches the host's file `real`.
   Lookup look_up(std::string inside, const std::string& real) const;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "features/references/follower.h"
 #include "features/secret_files/settings.h"
 #include "git/index.h"
 #include "host/program.h"
@@ -34,6 +35,7 @@ class ScopeFinder {
       add(plan_.project->root, {"", plan_.policy.project_mode.value != policy::ProjectMode::read});
     add_grants();
     add_tools();
+    add_followed_files();
     for (const auto& [folder, origin] : rules_.shared_folders) {
       if (is_shown_as_system(folder)) look_for_own(folder, origin, 2);
     }
@@ -66,6 +68,18 @@ class ScopeFinder {
     for (const auto& grant : host::program_grants(paths_, program)) add_tool(grant.path);
     // These may be shown as part of a folder of the system's, and so have no grant.
     for (const auto& entry : host::path_entries(plan_.user)) in_use_.push_back(entry);
+  }
+
+  /// The user has not granted these by their own names. Scripts and settings among them get a
+  /// filtered copy instead, since the agent needs the rest of their text.
+  void add_followed_files() {
+    for (const auto& followed : plan_.found<references::FollowedPaths>().added) {
+      if (!classifier_) classifier_.emplace(plan_.policy, "/");
+      const std::string& path = followed.real;
+      const auto name = classifier_->judge_name(sys::parent_of(path), sys::name_of(path));
+      if (name != Classifier::Name::secret && name != Classifier::Name::key_file) continue;
+      if (auto finding = classifier_->classify(path)) scope_.loose.push_back(std::move(*finding));
+    }
   }
 
   /// Planning refuses what is left out here.
