@@ -118,6 +118,15 @@ void report_refusals(const plan::Plan& plan, std::vector<net::Refusal> refusals)
   if (refusals.size() == 1) lines.clear();
   if (!options.empty())
     lines.push_back(sys::format("to allow: jail {} …", sys::join(options, " ")));
+  // A lookup tells no port, and programs that bypass the proxy seldom speak HTTP.
+  const auto lookup = std::ranges::find_if(refusals, [&](const net::Refusal& refusal) {
+    return refusal.target.find(':') == std::string::npos &&
+           refusal.option.starts_with("--allow ") && sys::contains(options, refusal.option);
+  });
+  if (lookup != refusals.end()) {
+    lines.push_back("that opens ports 80 and 443; name any other, as for ssh: --allow " +
+                    sys::shell_quote(lookup->target + ":22"));
+  }
   terminal::print_notice(Tone::notice, headline, lines);
 }
 

@@ -137,8 +137,8 @@ void provide_system_config(plan::Contribution& out, const HostFiles& files,
   for (const char* file : kSystemConfigs) {
     const sys::Resolved path = sys::resolve(file);
     if (!path.exists()) continue;
-    const std::string original = if_public(path.real, files.read(path));
-    out.files.push_back({{path.real, front + original}, origin});
+    if (!front.empty())
+      out.files.push_back({{path.real, front + if_public(path.real, files.read(path))}, origin});
     // In the jail, root's files appear to belong to the user "nobody", and ssh refuses to include
     // those. Copies belong to the user.
     const Config system(files, file);
@@ -157,11 +157,17 @@ plan::Contribution configure_client(const plan::PartialPlan& plan) {
   auto allowed = network.allow;
   std::erase_if(allowed,
                 [](const auto& entry) { return !may_be_ssh(entry.value.port().value_or(443)); });
-  if (allowed.empty() || network.offline.value) return {};
+  const bool has_hosts = !allowed.empty() && !network.offline.value;
+  if (!has_hosts && (plan.request.bare || !plan.backend->can().mounts)) return {};
   plan::Contribution out;
-  const policy::Origin& origin = allowed.front().origin;
-
   const HostFiles files{paths, {plan.total.filesystem, paths}};
+  if (!has_hosts) {
+    // ssh has to get as far as connecting, or jail could not name the host to allow.
+    provide_system_config(out, files, "", {"jail"});
+    return out;
+  }
+
+  const policy::Origin& origin = allowed.front().origin;
   Selection selection(network, files);
   for (const auto& entry : allowed)
     selection.add_allowed(entry.value, entry.value.port().value_or(0));
