@@ -42,16 +42,28 @@ TEST_CASE("import: of Claude Code's settings, only the sandbox block counts") {
   const Result imported = import_text(s, R"json({
     "env": {"API_KEY": "s3cret"}, "permissions": {"deny": ["Read(./.env)"]},
     "sandbox": {"enabled": true, "excludedCommands": ["docker"],
-      "filesystem": {"allowWrite": ["//srv/out", "/"], "denyRead": ["~/"], "denyWrit": ["x"]},
+      "filesystem": {"allowWrite": ["//var/lib", "/"], "denyRead": ["~/"], "denyWrit": ["x"]},
       "network": {"allowedDomains": ["github.com", "not a host"]}}})json");
   CHECK_THAT(imported.out,
-             has("write = [\n  \"/srv/out\",\n]") && has("allow = [\n  \"github.com\",\n]"));
+             has("write = [\n  \"/var/lib\",\n]") && has("allow = [\n  \"github.com\",\n]"));
   CHECK_THAT(imported.out, !has("s3cret") && !has("project =") && !has("hide"));
   CHECK_THAT(imported.err, has("docker") && has("permissions") && has("not a host") &&
                                has("too wide") && has("did you mean denyWrite?"));
   CHECK(s.jail({"profiles", "check", s.write("~/p.toml", imported.out)}));
+  s.mkdir("out");
   CHECK_THAT(import_text(s, R"({"filesystem": {"allowWrite": ["out"]}})").out,
              has("project = \"read\"") && has("\"out\""));
+}
+
+TEST_CASE("import: a profile starts although the settings name paths that are missing") {
+  const Scene s;
+  s.mkdir("~/there");
+  const Result imported = import_text(s, R"({"filesystem": {"allowRead": ["~/gone/a"],
+      "allowWrite": [".", "~/there", "~/gone/b", "../gone", "/proc/self"],
+      "denyRead": ["~/gone/c"], "denyWrite": ["~/gone/b/d", "gone"]}})");
+  CHECK_THAT(imported.err, has("~/gone/b: it does not exist"));
+  CHECK(s.jail_sh("echo made > ~/there/file", {"-p", s.write("~/p.toml", imported.out)}));
+  CHECK(s.read("~/there/file") == "made\n");
 }
 
 TEST_CASE("import: a file reads the same however it was saved") {
@@ -73,6 +85,8 @@ TEST_CASE("import: what cannot be read is an error, and no text escapes its plac
       {"[]", "no sandbox settings"},
       {R"({"model": "opus"})", "no sandbox settings"},
       {R"({"sandbox": true})", "no sandbox settings"},
+      {R"({"sandbox": {"mode": "strict", "deny": ["~/.ssh"]}})", "a format that jail knows"},
+      {R"({"filesystem": {"deny": ["a"]}, "network": {"enabled": false}})", "a format that jail"},
       {R"({"network": {"deniedDomains": [7]}})", "list of strings"},
       {R"({"network": {"deniedDomains": ["a.*.test"]}})", "never left out"}};
   for (const auto& [text, message] : faults) {

@@ -73,6 +73,14 @@ void collect(const host::Json& table, const std::string& prefix, const std::stri
   }
 }
 
+bool has_foreign_key(const host::Json& table) {
+  if (!table.is_object()) return false;
+  for (auto member = table.begin(); member != table.end(); ++member) {
+    if (is_foreign_key(member.key()) || has_foreign_key(*member)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Imported import_settings(const std::string& text, const std::string& name, const std::string& home,
@@ -82,11 +90,8 @@ Imported import_settings(const std::string& text, const std::string& name, const
   const host::Json& block = is_claudes ? document["sandbox"] : document;
   std::vector<ForeignSetting> settings;
   if (block.is_object()) collect(block, "", name, settings);
-  const auto is_list = [](const ForeignSetting& setting) { return is_foreign_list(setting.name); };
-  if (!block.is_object() ||
-      !(is_claudes || block.contains("network") || block.contains("filesystem") ||
-        std::ranges::any_of(settings, is_list))) {
-    throw sys::Error(name + " holds no sandbox settings",
+  if (!has_foreign_key(block) && !(is_claudes && block.contains("enabled"))) {
+    throw sys::Error(name + " holds no sandbox settings in a format that jail knows",
                      "give sandbox-runtime's settings, or Claude Code's with a \"sandbox\" block");
   }
   if (is_claudes && document.contains("permissions"))

@@ -7,6 +7,7 @@
 #include "sys/error.h"
 #include "sys/format.h"
 #include "sys/path.h"
+#include "sys/resolve.h"
 
 namespace jail::profiles {
 namespace {
@@ -32,6 +33,7 @@ constexpr LimitName kLimits[] = {{"processes procs pids nproc", "limits.processe
 
 constexpr std::pair<std::string_view, const char*> kExplanations[] = {
     {"enabled", "a jail is always on"},
+    {"autoAllowBashIfSandboxed", "the agent decides what it asks about"},
     {"excludedCommands", "nothing runs outside a jail, except a [[host_command]]"},
     {"allowUnsandboxedCommands", "nothing runs outside a jail, except a [[host_command]]"},
     {"allowUnixSockets", "if you mean it, put the socket in filesystem.sockets"},
@@ -165,10 +167,22 @@ class Translator {
     if (setting.name == "allowWrite") {
       const bool is_covered =
           is_in_project(path) && (file_.writes_project || lists("allowWrite", "."));
-      return is_covered ? void() : add("filesystem.write", path);
+      return is_covered ? void() : allow_write(setting, path);
     }
     if (!is_in_project(path)) add("filesystem.read_if_present", path);
     if (lists("denyRead", path, true)) add("filesystem.unhide", path);
+  }
+
+  /// A jail does not start if it cannot grant a path for writing.
+  void allow_write(Setting setting, const std::string& path) {
+    const sys::Resolved found = sys::resolve(
+        path.starts_with("~/") ? file_.home + path.substr(1) : sys::join_path(file_.project, path));
+    if (!found.exists())
+      return leave_out(setting, "it does not exist; once it does, add it to filesystem.write");
+    if ((!found.is_directory() && found.kind != sys::Resolved::Kind::file) ||
+        sys::is_within(found.real, "/proc"))
+      return leave_out(setting, "only ordinary files and folders can be written");
+    add("filesystem.write", path);
   }
 
   void deny_write(Setting setting, const std::string& path) {
@@ -189,6 +203,12 @@ class Translator {
 
 bool is_foreign_list(const std::string& name) {
   return sys::contains(sys::split(kLists, ' '), name);
+}
+
+bool is_foreign_key(const std::string& name) {
+  if (name == "enabled" || name == "permissions") return false;
+  return is_foreign_list(name) ||
+         std::ranges::any_of(kExplanations, [&](const auto& known) { return known.first == name; });
 }
 
 Imported translate(const std::vector<ForeignSetting>& settings, const ForeignFile& file) {

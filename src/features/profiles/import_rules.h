@@ -26,6 +26,8 @@ struct ForeignFile {
 
 /// True for the names of the lists of domains and paths that are imported.
 bool is_foreign_list(const std::string& name);
+/// True for a name that tells those two formats from any other tool's.
+bool is_foreign_key(const std::string& name);
 Imported translate(const std::vector<ForeignSetting>& settings, const ForeignFile& file);
 
 }  // namespace jail::profiles
