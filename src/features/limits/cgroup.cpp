@@ -74,6 +74,34 @@ Delegation find_delegation() {
   return {folder, sys::split(setting(folder, "cgroup.subtree_control"), ' ')};
 }
 
+std::vector<host::Grant> cgroup_grants() {
+  struct statfs info {};
+  if (::statfs(kTop, &info) != 0) return {};
+  const bool is_v2 = info.f_type == CGROUP2_SUPER_MAGIC;
+  const sys::Fd list(::open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC));
+  if (!list) return {};
+  std::vector<host::Grant> grants;
+  const auto add = [&](const std::string& top, const std::string& path) {
+    sys::Resolved own = sys::resolve(top + path);
+    // A container without a cgroup namespace has its own cgroup mounted at the top.
+    if (!own.exists()) own = sys::resolve(top);
+    if (own.is_directory()) grants.push_back({own, host::Access::read, {"jail"}, top});
+  };
+  // Each line is ID:CONTROLLERS:PATH.
+  for (const auto& line : sys::split(sys::read_all(list.get(), "/proc/self/cgroup"), '\n')) {
+    const size_t start = line.find(':') + 1;
+    const size_t end = line.find(":/", start);
+    if (end == std::string::npos || line.find("/..") != std::string::npos) continue;
+    const sys::Strings controllers = sys::split(line.substr(start, end - start), ',');
+    if (is_v2 && controllers.empty()) add(kTop, line.substr(end + 1));
+    for (const auto& name : controllers) {
+      if (!is_v2 && (name == "memory" || name == "cpu"))
+        add(sys::join_path(kTop, name), line.substr(end + 1));
+    }
+  }
+  return grants;
+}
+
 Cgroup::Cgroup(const Limits& limits, const std::string& name, uint64_t own)
     : folder_(sys::join_path(limits.delegation.folder, name)) {
   sys::check(::mkdir(folder_.c_str(), 0755), "make the cgroup", folder_);

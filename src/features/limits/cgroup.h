@@ -5,12 +5,17 @@
 #include <string>
 
 #include "features/limits/settings.h"
+#include "host/grant.h"
 
 namespace jail::limits {
 
 /// Looks for a place in the cgroup v2 tree that is this user's to manage: this process's own cgroup
 /// or the one above it. Changes nothing.
 Delegation find_delegation();
+
+/// Read-only grants that show the caller's cgroup at /sys/fs/cgroup, as in a container. Runtimes
+/// size their heaps and thread pools from it.
+std::vector<host::Grant> cgroup_grants();
 
 /// A cgroup made for one jail. No other cgroup is ever written to.
 class Cgroup {

@@ -9,6 +9,7 @@
 #include "sandbox/process_tree.h"
 #include "supervisor/run_context.h"
 #include "sys/format.h"
+#include "sys/path.h"
 #include "terminal/messages.h"
 
 namespace jail::limits {
@@ -183,6 +184,20 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   return out;
 }
 
+plan::Additions show_cgroup(const plan::Plan& plan) {
+  if (plan.request.bare) return {};
+  plan::Additions out{.grants = cgroup_grants()};
+  std::erase_if(out.grants, [&](const host::Grant& grant) {
+    // The user's own rules for these folders come first.
+    return plan.hide.reason(grant.path.real, true) != nullptr ||
+           std::ranges::any_of(plan.facts.grants, [&](const host::Grant& other) {
+             return sys::is_within(grant.shown_at, other.path.real) ||
+                    sys::is_within(other.path.real, grant.shown_at);
+           });
+  });
+  return out;
+}
+
 void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   const Limits& limits = plan.found<Limits>();
   plan::Rows& rows = explanation.under({"limits", "Limits", "limit"});
@@ -235,6 +250,7 @@ const Feature kFeature{
     .keys = keys,
     .options = options,
     .contribute = contribute,
+    .complete = show_cgroup,
     .explain = explain,
     .start = start,
     .subcommands = subcommands,
