@@ -6,6 +6,8 @@ Gemini generateContent for one turn: the "model" calls the agent's shell tool wi
 --command, then answers "MOCK_DONE <tool output>". Requests that offer no shell tool
 (titles, routing) get a short text. Anything else is a logged 404.
 
+A command of the form {"name": ..., "arguments": ...} calls that tool instead.
+
 It prints its port once it listens. The log has a JSON line for each request, with its body and
 its auth headers verbatim: use dummy keys only.
 """
@@ -75,6 +77,8 @@ def decide(command: str, tools: list[Json], results: list[Any]) -> Reply:
         return "ok"
     if results:
         return "MOCK_DONE " + text_of(results[-1])
+    if command.startswith('{"name"'):
+        return ToolCall(**json.loads(command))
     schema = shell.get("input_schema") or shell.get("parameters") or {}
     # OpenClaw's plain shell tool has the same name as codex's JavaScript one.
     plain = "command" in schema.get("properties", {})
