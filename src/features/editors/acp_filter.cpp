@@ -1,6 +1,7 @@
 #include "features/editors/acp_filter.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace jail::editors {
 namespace {

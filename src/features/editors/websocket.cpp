@@ -1,5 +1,8 @@
 #include "features/editors/websocket.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "features/editors/rpc.h"
 #include "sys/codec.h"
 #include "sys/error.h"

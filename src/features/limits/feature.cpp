@@ -4,6 +4,8 @@
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+
 #include "cli/commands.h"
 #include "features/limits/limit_monitor.h"
 #include "sandbox/process_tree.h"
