@@ -12,6 +12,7 @@
 #include "features/credentials/masked_values.h"
 #include "features/credentials/registry_logins.h"
 #include "features/credentials/source.h"
+#include "features/references/key_commands.h"
 #include "host/search_path.h"
 #include "sys/codec.h"
 #include "sys/error.h"
@@ -122,6 +123,14 @@ void find_credentials(const plan::PartialPlan& plan, Broker& broker, plan::Contr
   for (const auto& exposed : broker.expose) {
     std::erase_if(credentials, [&](const auto& entry) { return entry.value.env == exposed.value; });
     out.env.pass.push_back(exposed);
+  }
+  const auto& commands = plan.found<references::KeyCommands>().by_variable;
+  for (auto& [credential, origin] : credentials) {
+    const auto command = commands.find(credential.env);
+    if (command == commands.end()) continue;
+    credential.from = {{.command = command->second.value}};
+    credential.optional = false;
+    origin = command->second.origin;
   }
   complete_entries(credentials);
   policy::List<Credential> present;
