@@ -179,6 +179,9 @@ class MountPlanner {
   void protect(const policy::Sourced<sys::Resolved>& entry) {
     const auto& [path, origin] = entry;
     pin_links(path);
+    // hide() would find no view of a file that already has this mask, and leave it readable.
+    const auto hides_it = [&](const auto& hidden) { return hidden.value.real == entry.value.real; };
+    if (std::ranges::any_of(facts_.hidden, hides_it)) return;
     for (const auto& [view, inside] : views_of(path.real)) {
       if (!view.writable) continue;
       pin_above(path.real, view);
