@@ -145,6 +145,8 @@ bool SettingsFilter::filter_value(host::Json& value, const std::string& parent,
     return without_scheme(text) != kLeftOutMark;
   };
   if (value.is_object()) filter_table(value, name, dotted, walk);
+  if (value.is_string() && names_variable(parent, name, value.get_ref<const std::string&>()))
+    return filter_string(value, "", Place::setting);
   if (value.is_string())
     return filter_string(value, name, finder_.place_of(parent, name)) || !walk.removes;
   if (!value.is_array()) return true;
@@ -187,7 +189,20 @@ void SettingsFilter::filter_table(host::Json& table, const std::string& name,
   table = std::move(result);
 }
 
+void SettingsFilter::rewrite(host::Json& parsed, const std::string& source) {
+  if (plan_ == nullptr) return;
+  const auto& files = plan_->found<Rewrites>().files;
+  const auto found = files.find(source);
+  if (found == files.end()) return;
+  ++count_;
+  for (const auto& [place, change] : found->second) {
+    const host::Json::json_pointer pointer(place);
+    if (parsed.contains(pointer)) parsed[pointer].merge_patch(*change);
+  }
+}
+
 host::Json SettingsFilter::document(host::Json parsed, const std::string& source) {
+  rewrite(parsed, source);
   Walk walk{.source = source, .removes = true};
   filter_value(parsed, "", "", "", walk);
   return parsed;
@@ -201,6 +216,7 @@ std::string SettingsFilter::filter_document_text(const std::string& name, const 
     const std::string known = with_placeholders(text);
     return replace(known, finder_.in_pairs(known), whole);
   }
+  rewrite(parsed, whole.source);
   Walk walk{.source = whole.source};
   filter_value(parsed, "", "", "", walk);
 

@@ -28,6 +28,17 @@ struct ArrivedKeys {
   sys::Strings values;
 };
 
+/// In the plan's findings: changes to the user's settings that are made before they are filtered.
+struct Rewrites {
+  struct Patch {
+    std::string pointer;  ///< As in RFC 6901. A document that has nothing there stays as it is.
+    std::shared_ptr<const host::Json> change;  ///< A merge patch, as in RFC 7386.
+  };
+  /// By the file's path as it is shown. A file with an entry, even an empty one, never counts as
+  /// clean, since its patches depend on more than its content.
+  std::map<std::string, std::vector<Patch>, std::less<>> files;
+};
+
 /// Something of the user's that the command does not get.
 struct Omission {
   std::string name;    ///< A setting's dotted key, a variable, or the path of a file.
@@ -80,6 +91,7 @@ class SettingsFilter {
   struct Walk;
 
   std::string replace(const std::string& text, const Spans& spans, const Omission& omission);
+  void rewrite(host::Json& parsed, const std::string& source);
   bool is_spent(std::string_view value) const;
   bool filter_value(host::Json& value, const std::string& parent, const std::string& name,
                     const std::string& dotted, Walk& walk);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "features/agent_settings/interpolation.h"
 #include "features/agent_settings/settings.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
@@ -236,6 +237,12 @@ bool is_distinctive(std::string_view secret) {
   return secret.size() >= kMinGeneratedSize || (secret.size() >= 8 && !is_plain(secret));
 }
 
+bool names_variable(std::string_view parent, std::string_view name, std::string_view value) {
+  return ((parent.starts_with("env_") && parent.ends_with("headers")) ||
+          name.ends_with("_env_var")) &&
+         is_variable_name(value) && is_plain(value);
+}
+
 std::string_view without_scheme(std::string_view value) {
   for (const std::string_view scheme : {"bearer ", "token "}) {
     if (sys::lower(value.substr(0, scheme.size())) == scheme) return value.substr(scheme.size());
@@ -295,9 +302,9 @@ bool SecretFinder::is_named_secret(std::string_view name, std::string_view value
   if (name.size() > kMaxNameSize || !std::ranges::all_of(name, is_name_letter) || is_verdict(value))
     return false;
   if (matcher_.is_secret_name(name) && matcher_.is_secret(name, value)) return true;
-  // As in --auth interactive.
-  if (name.starts_with("--") && name.ends_with("auth") &&
-      value.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == kNone)
+  // As in --auth interactive, or --key name.
+  if (name.starts_with("--") && (name.ends_with("auth") || name == "--key" || name == "--keys") &&
+      value.find_first_not_of("abcdefghijklmnopqrstuvwxyz-_.,") == kNone && is_plain(value))
     return false;
   return matches_any(policy_.sections.get<AgentSettings>().secret_names, name) &&
          !is_plain_name(name) &&

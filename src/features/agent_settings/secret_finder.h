@@ -32,6 +32,9 @@ using Spans = std::vector<Span>;
 bool is_plain(std::string_view value);
 /// True if `secret` is unlike any ordinary word, so that it can be replaced wherever it occurs.
 bool is_distinctive(std::string_view secret);
+/// True if the setting `name`, in a table called `parent`, holds the name of a variable and not its
+/// value, as under "env_headers" or "token_env_var".
+bool names_variable(std::string_view parent, std::string_view name, std::string_view value);
 /// `value` without a leading "Bearer ", which is no part of the secret.
 std::string_view without_scheme(std::string_view value);
 

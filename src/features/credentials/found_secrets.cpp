@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "features/agent_settings/filter.h"
+#include "features/agent_settings/interpolation.h"
 #include "features/agent_settings/settings.h"
+#include "features/credentials/environment.h"
 #include "host/settings.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
@@ -55,6 +57,17 @@ class FoundSecrets {
     for (const auto& setting : entry.found_in) {
       for (const host::SettingValue& found : read(setting)) {
         const std::string parent = found.table.substr(found.table.rfind('.') + 1);
+        if (agent_settings::names_variable(parent, found.name, found.value)) {
+          add_variable(entry, found, found.value);
+          continue;
+        }
+        // The hosts of a model have entries of their own for variables.
+        if (entry.usage.scope.hosts.empty()) {
+          agent_settings::interpolate(found.value, [&](const agent_settings::Reference& named) {
+            add_variable(entry, found, named.name);
+            return std::nullopt;
+          });
+        }
         const auto spans =
             finder_.in_value(found.name, found.value, finder_.place_of(parent, found.name));
         if (spans.empty()) {
@@ -100,6 +113,25 @@ class FoundSecrets {
     for (const auto& host : usage.scope.hosts) out_.network.allow.push_back({host, origin});
   }
 
+  /// The setting `found` takes its value, or a part of that, from the user's variable `name`.
+  void add_variable(const Credential& entry, const host::SettingValue& found,
+                    const std::string& name) {
+    const std::string value = sys::value_of(plan_.user.environment, name);
+    const auto holds_secret = [&](const std::string& known_as) {
+      return !finder_.in_value(known_as, value, agent_settings::Place::variable).empty();
+    };
+    const auto is_its = [&](const auto& other) { return other.value.env == name; };
+    const auto brokered = std::ranges::find_if(broker_.credentials, is_its);
+    const bool is_new = brokered == broker_.credentials.end();
+    if (value.empty() || (!holds_secret(name) && !holds_secret(found.name)) ||
+        (is_new && variables_inside(plan_, broker_).contains(name)))
+      return;
+    const size_t known = broker_.credentials.size();
+    add({.env = name}, found, usage_for(entry.usage, found.table), value, value);
+    if (is_new && broker_.credentials.size() > known)
+      out_.env.set.push_back({{name, broker_.credentials.back().value.placeholder}, found.origin});
+  }
+
   /// A URL with a wildcard in its key is one provider's or server's. It gets only the secrets in
   /// its own table, and the entry's other hosts do not get those.
   Usage usage_for(Usage usage, const std::string& table) {
@@ -109,8 +141,10 @@ class FoundSecrets {
       for (const host::SettingValue& found : read(setting)) {
         if (is_own && !is_same_entry(table, found.table, setting.key)) continue;
         if (is_own) usage.scope.hosts.clear();
-        const std::string variable = host::variable_in(found.value);
-        const std::string url = variable.empty() ? found.value : plan_.paths.variable(variable);
+        const std::string url = agent_settings::interpolate(found.value, [&](const auto& named) {
+          const std::string value = plan_.paths.variable(named.name);
+          return value.empty() ? named.otherwise : value;
+        });
         has_unfit_gateway = has_unfit_gateway || !can_carry_secret(url);
         if (can_carry_secret(url)) usage.gateways.push_back({url, found.origin});
       }
