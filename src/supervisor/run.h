@@ -13,8 +13,9 @@ namespace jail::supervisor {
 /// Optional inputs of run().
 struct RunOptions {
   Detachment* detachment = nullptr;  ///< Set if the run goes on in the background.
-  /// Called once the profiles are merged and before anything is changed. It may throw.
-  std::function<void(const plan::PartialPlan&)> check;
+  /// Called once the profiles are merged and before anything is changed. It may throw, and it may
+  /// add restrictions that the features have to see.
+  std::function<void(plan::PartialPlan&)> check;
   /// What the caller adds to the run, like one more feature.
   plan::Contribution contribution;
   std::function<std::unique_ptr<RunningFeature>(const RunContext&)> start;

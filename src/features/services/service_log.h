@@ -24,8 +24,9 @@ class ServiceLog {
   /// The last few lines.
   std::string tail() const;
 
- private:
   void append(std::string_view bytes);
+
+ private:
   void wait();
 
   sys::Fd file_;

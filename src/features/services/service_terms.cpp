@@ -126,7 +126,9 @@ ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys
           withheld_from(plan, service),
           {},
           service.port,
-          listener ? ipc::duplicate(listener.get()) : sys::Fd()};
+          listener ? ipc::duplicate(listener.get()) : sys::Fd(),
+          plan.total.network.rules,
+          plan.total.network.filters};
 }
 
 }  // namespace jail::services

@@ -2,15 +2,12 @@
 
 #include <sys/wait.h>
 
-#include "features/audit/log.h"
 #include "features/audit/service_log.h"
 #include "features/services/service_jail.h"
 #include "features/services/service_log.h"
-#include "host/exec.h"
 #include "net/dial.h"
 #include "policy/amounts.h"
 #include "sandbox/enter.h"
-#include "supervisor/child_process.h"
 #include "supervisor/session/session.h"
 #include "sys/exit_code.h"
 #include "sys/format.h"
@@ -29,20 +26,11 @@ constexpr std::chrono::seconds kSteady{10};
 /// For the supervisor of a service's own jail, once the service has ended. After that it is killed.
 constexpr std::chrono::seconds kTimeToSettle{30};
 
-/// `session` is the one whose log holds what the service does.
-void record_start(const supervisor::RunContext& context, const Service& service,
-                  const std::string& session) {
-  audit::record(context, audit::Event("service")
-                             .text("name", service.name)
-                             .list("argv", audit::redacted(context, service.command))
-                             .text("session", session));
-}
-
 /// Starts the service in the command's jail, and returns the channel to its leader.
 sandbox::ControlChannel start_in_shared_jail(const supervisor::RunContext& context,
                                              const Service& service, int output) {
   auto [ours, theirs] = sandbox::ControlChannel::pair();
-  record_start(context, service, context.plan.session);
+  record_start(context, service.name, service.command, context.plan.session);
   context.jail.control().send(sandbox::order::Enter{theirs.release()});
   ours.send(sandbox::order::Exec{.argv = service.command,
                                  .directory = context.plan.paths.project(),
@@ -66,14 +54,12 @@ struct Services::Instance {
   const Service& spec;
   ServiceLog log;
   sys::Fd listener;  ///< Listens on its port in the command's jail, if it has its own jail.
-  std::optional<supervisor::ChildProcess> supervisor;
-  std::optional<ServiceChannel> channel;  ///< To that supervisor.
+  std::optional<SideJail> jail;
   const char* state = "starting";
   int restarts = 0;
   bool was_ready = false;
   sys::Event settled;  ///< It has been ready, or never will be.
 
-  void start_supervisor(const plan::Plan& plan);
   void mark_ready() {
     state = "running";
     was_ready = true;
@@ -163,34 +149,22 @@ sys::Task<int> Services::run_in_shared_jail(Instance& service) {
   }
 }
 
-void Services::Instance::start_supervisor(const plan::Plan& plan) {
-  auto [ours, theirs] = ServiceChannel::pair();
-  const int output = log.input();
-  const ServiceCommand command = command_of(plan, source);
-  const sys::Environment clean = host::clean_environment(plan.paths);
-  supervisor.emplace(sys::Spawn{.argv = {"jail", kServiceSubcommand},
-                                .streams = {theirs.fd(), output, output},
-                                .environment = sys::entries_of(clean)});
-  theirs = {};
-  ServiceRun run = service_run(plan, spec, command.argv, listener);
-  for (const auto& [name, value] : command.environment) {
-    if (sys::value_of(clean, name) != value) run.variables.push_back({name, value});
-  }
-  ours.send(std::move(run));
-  channel.emplace(std::move(ours));
-}
-
 sys::Task<int> Services::run_in_own_jail(Instance& service) {
-  service.start_supervisor(*context_.current_plan);
+  {
+    const plan::Plan& plan = *context_.current_plan;
+    const ServiceCommand command = command_of(plan, service.source);
+    service.jail.emplace(plan, service_run(plan, service.spec, command.argv, service.listener),
+                         command.environment, service.log.input(), service.log.input());
+  }
   if (service.spec.port == 0) service.mark_ready();
-  sys::Watch watch(context_.loop, service.channel->fd());
+  sys::Watch watch(context_.loop, service.jail->channel.fd());
   for (;;) {
     co_await sys::Ready(watch, &sys::Watch::when_readable);
-    if (!service.channel->has_input()) continue;
-    const auto message = service.channel->receive();
-    if (!message) co_return service.supervisor->wait();
+    if (!service.jail->channel.has_input()) continue;
+    const auto message = service.jail->channel.receive();
+    if (!message) co_return service.jail->supervisor->wait();
     if (const auto* started = std::get_if<ServiceStarted>(&*message))
-      record_start(context_, service.spec, started->session);
+      record_start(context_, service.spec.name, service.spec.command, started->session);
     if (std::holds_alternative<ServiceListens>(*message)) service.mark_ready();
   }
 }
@@ -207,7 +181,7 @@ sys::Task<> Services::keep_running(Instance& service) {
     } catch (const sys::Error& error) {
       service.log.note(error.what());
     }
-    service.channel.reset();
+    service.jail.reset();
     if (std::chrono::steady_clock::now() - began >= kSteady) delay = kFirstBackOff;
     const int code = outcome.exit_code();
     const Restart policy = service.spec.restart;
@@ -231,7 +205,7 @@ sys::Task<> Services::keep_running(Instance& service) {
 
 void Services::set_paused(bool paused) {
   for (const Instance& service : services_) {
-    if (service.channel) service.channel->send(sandbox::order::Freeze{paused});
+    if (service.jail) service.jail->channel.send(sandbox::order::Freeze{paused});
   }
   if (paused && !resumed_) resumed_ = std::make_shared<sys::Event>();
   if (!paused && resumed_) std::exchange(resumed_, nullptr)->set();
@@ -240,7 +214,7 @@ void Services::set_paused(bool paused) {
 void Services::stop(milliseconds grace) {
   stopping_ = true;
   for (const Instance& service : services_) {
-    if (service.channel) service.channel->send(sandbox::order::Stop{grace});
+    if (service.jail) service.jail->channel.send(sandbox::order::Stop{grace});
   }
 }
 
@@ -249,7 +223,7 @@ void Services::finish(supervisor::Outcome& /*outcome*/) {
   const auto deadline = std::chrono::steady_clock::now() + sandbox::kGrace + kTimeToSettle;
   for (Instance& service : services_) {
     // Keep reading, so that its last output cannot fill the pipe and block it.
-    while (service.supervisor && !service.supervisor->has_ended() &&
+    while (service.jail && !service.jail->supervisor->has_ended() &&
            std::chrono::steady_clock::now() < deadline) {
       service.log.catch_up();
       ::usleep(2000);
