@@ -45,8 +45,8 @@ class Planter {
 };
 
 constexpr const char* kServers = R"({
-    "flag": {"command": "npx", "args": ["-y", "server", "--api-key", "@SHORT", "--port", "8123"]},
-    "joined": {"command": "docker", "args": ["run", "-e", "DB_PASSWORD=@SHORT", "--token=@SHORT"]},
+    "flag": {"command": "launcher", "args": ["-y", "server", "--api-key", "@SHORT", "--port", "8123"]},
+    "joined": {"command": "engine", "args": ["run", "-e", "DB_PASSWORD=@SHORT", "--token=@SHORT"]},
     "bare": {"command": "server", "args": ["@LONG", "postgres://me:@SHORT@db.test/app"]},
     "header": {"command": "remote", "args": ["--header", "Authorization: Bearer @SHORT"]},
     "nested": {"command": "server", "args": ["--config", "{\"apiKey\":\"@SHORT\"}"]},

@@ -15,6 +15,8 @@ class RunningApprovals : public supervisor::RunningFeature {
   explicit RunningApprovals(const supervisor::RunContext& context);
 
   size_t waiting_questions() const { return questions_ ? questions_->waiting() : 0; }
+  /// Null if this run does not ask.
+  Questions* questions() { return questions_ ? &*questions_ : nullptr; }
   void on_jail_ended() override;
 
  private:
