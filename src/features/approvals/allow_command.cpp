@@ -12,13 +12,16 @@ namespace jail::approvals {
 int allow_command(const cli::Call& call) {
   using Kind = AllowRequest::Kind;
   constexpr const char* kUsage =
-      "allow [--session S] [--save] [--read|--write|--key|--show-key] HOST|PATH|KEY";
+      "allow [--session S] [--save] [--server NAME] [--read|--write|--key|--show-key] "
+      "HOST|PATH|KEY";
   AllowRequest request;
   bool save = false;
   bool revoke = false;
   cli::Parser parser(kUsage, "Adds a host or a path to what a running session may use.");
   parser.option("--session", "S", "The session; default: this project's latest",
                 [&](const std::string& word) { request.session = word; });
+  parser.option("--server", "NAME", "Only this MCP server gets the host",
+                [&](const std::string& word) { request.server = word; });
   parser.flag("--save", "Remember it for this project's later runs, too", save);
   parser.flag("--revoke", "Forget what --save has remembered", revoke);
   parser.flag("--read", "The word is a path, to be read", [&] { request.kind = Kind::read; });

@@ -25,8 +25,11 @@ policy::Item item_for(const host::User& user, const AllowRequest& request) {
   if (request.kind == AllowRequest::Kind::host) {
     policy::Item item = policy::option_item("network.allow", "jail allow", request.subject);
     item.value.text = policy::host_pattern(item.value).str();
-    return item;
+    if (request.server.empty()) return item;
+    return policy::option_item("mcp.allow", "jail allow", request.server + "=" + item.value.text);
   }
+  if (!request.server.empty())
+    throw sys::Error("--server takes a host", "see mcp.profile for the rest");
   if (request.kind == AllowRequest::Kind::key) {
     policy::Item item =
         policy::option_item(credentials::kAcceptKeys, "jail allow", request.subject);
@@ -69,7 +72,12 @@ AllowResult allow_access(const AllowRequest& request) {
   const auto grant_to = [&](const std::string& word) {
     const supervisor::Registry registry(user);
     const supervisor::Found found = registry.find(word);
-    supervisor::Client(registry, found).call("allow", {{name_of_kind(request.kind), subject}});
+    supervisor::Client client(registry, found);
+    if (request.server.empty()) {
+      client.call("allow", {{name_of_kind(request.kind), subject}});
+    } else {
+      client.call("allow_server", {{"server", request.server}, {"host", request.subject}});
+    }
     return AllowResult{subject, found.id};
   };
   // A running session keeps its masked copies, so such a grant is always saved.

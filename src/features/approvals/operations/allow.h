@@ -22,6 +22,7 @@ struct AllowRequest {
   /// A host pattern, a key's fingerprint, an entry for masks.show, or a path, which may be relative
   /// or start with "~".
   std::string subject;
+  std::string server;  ///< For a host: the MCP server that gets it in place of the command, or "".
   Action action = Action::grant;
   std::optional<std::string> session;  ///< Empty for the project's latest.
   std::string project;                 ///< Empty for the one around here.
