@@ -7,10 +7,12 @@
 #include <csignal>
 
 #include "features/changes/draft/rename_helper.h"
+#include "features/changes/guard/ledger.h"
 #include "features/changes/guard/recovery.h"
 #include "features/changes/held.h"
 #include "features/changes/monitoring.h"
 #include "features/changes/unmonitored.h"
+#include "features/conversations/answers.h"
 #include "features/secret_files/settings.h"
 #include "sandbox/monitor/areas.h"
 #include "sys/append.h"
@@ -26,6 +28,20 @@ struct Protecting : supervisor::RunningFeature {
   sandbox::SeccompListener::Subscription writes;
   std::unique_ptr<supervisor::RunningFeature> drafting;
 };
+
+void remember_held_answers(const plan::Plan& plan, const std::string& project,
+                           const guard::Settlement& settlement) try {
+  for (const guard::Change& change : settlement.held) {
+    if (!conversations::holds_answers(plan, change.path)) continue;
+    const guard::Ledger ledger(plan.user, project);
+    const guard::Version after = ledger.store().load(change.after);
+    if (after.is_text())
+      conversations::remember_answers(plan, change.path, ledger.store().load(change.before).text,
+                                      after.text);
+  }
+} catch (const sys::Error& error) {
+  terminal::print_notice(error);
+}
 
 }  // namespace
 
@@ -215,8 +231,9 @@ void Protection::save_markers() try {
 void Protection::settle_guard(supervisor::Outcome& outcome) try {
   if (!guard_) return;
   const std::string project = plan_->project ? roots_.on_host(plan_->project->root.real) : "";
-  outcome.held_paths =
-      report_settlement(plan_->user, project, guard_->finish(), /*after_crash=*/false);
+  const guard::Settlement settlement = guard_->finish();
+  outcome.held_paths = report_settlement(plan_->user, project, settlement, /*after_crash=*/false);
+  remember_held_answers(*plan_, project, settlement);
 } catch (const std::exception& error) {
   terminal::print_notice(
       terminal::Tone::error,

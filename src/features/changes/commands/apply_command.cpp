@@ -1,6 +1,7 @@
 // `jail apply`, which runs in the user's terminal. Its words are trusted; the changes that it shows
 // and applies were made by a jailed command.
 
+#include "features/conversations/apply_command.h"
 #include <algorithm>
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
@@ -61,9 +62,11 @@ void report_applied(const Selection& selection, const ApplyRequest& request,
 
 int apply_command(const cli::Call& call) {
   bool yes = false;
+  bool conversation = false;
   ApplyRequest request{};
-  cli::Parser parser("apply [SESSION] [--yes] [--force] [--branch NAME] [-- PATH...]",
-                     "Gives the host a draft's changes, or what a run wrote to guarded paths.");
+  cli::Parser parser(
+      "apply [SESSION] [--yes] [--force] [--branch NAME] [--conversation] [-- PATH...]",
+      "Gives the host a draft's changes, or what a run wrote to guarded paths.");
   parser.flag("-y,--yes", "Do not ask", yes);
   parser.flag("--force", "Replace the files that conflict with the host's", request.force);
   parser.option("--branch", "NAME", "Put a draft on a new branch, and leave the work tree alone",
@@ -71,7 +74,16 @@ int apply_command(const cli::Call& call) {
                   if (name.empty()) throw sys::Error("--branch needs a name");
                   request.branch = name;
                 });
+  parser.flag("--conversation", "Pass on the agent's conversation and memory instead",
+              conversation);
   const Selection selection = parse_selection(parser, call.words);
+  if (conversation) {
+    if (!request.branch.empty() || !selection.paths().empty())
+      throw sys::Error("--conversation takes neither --branch nor paths", "apply those separately");
+    return conversations::apply_conversation(selection.user(),
+                                             {selection.project(), selection.word(), request.force},
+                                             [&] { return confirm_these("apply", yes); });
+  }
   request.confirm = [&](const ApplyPreview& preview) {
     return confirm_apply(selection, request.work, preview, yes);
   };

@@ -1,0 +1,290 @@
+#include "features/conversations/bring_in.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "features/conversations/command_user.h"
+#include "features/conversations/masker.h"
+#include "features/conversations/stamps.h"
+#include "policy/pattern.h"
+#include "sys/codec.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::conversations {
+namespace {
+
+/// The newest conversations come in up to these limits. An older one has to be named.
+constexpr size_t kMaxConversations = 100;
+constexpr uint64_t kMaxHistorySize = uint64_t{32} << 20;
+constexpr size_t kMaxRecordSize = size_t{256} << 20;
+constexpr size_t kChunkSize = size_t{1} << 20;
+
+/// Copies files of one Location.
+class Importer {
+ public:
+  Importer(const plan::Plan& plan, const Folders& folders, const Location& location, int home,
+           Stamps& stamps, sys::Strings& left_out)
+      : plan_(plan),
+        folders_(folders),
+        location_(location),
+        home_(home),
+        stamps_(stamps),
+        left_out_(left_out),
+        host_path_(folders.on_host(location)),
+        host_(sys::try_open(AT_FDCWD, host_path_, O_RDONLY | O_DIRECTORY)),
+        inside_(folders.inside(location, home)) {}
+
+  void bring_notes() {
+    std::vector<FoundFile> notes = regular_files(location_.files);
+    for (const auto& [path, stamp] : std::map(stamps_.all())) {
+      if (!sys::is_within(path, inside_) ||
+          std::ranges::count(notes, sys::relative_to(path, inside_), &FoundFile::name) > 0)
+        continue;
+      if (sys::read_file_at(home_, path) == stamp.base) remove(path);
+      stamps_.erase(path);
+    }
+    // A note that the agent has removed inside stays so, until the user's changes.
+    std::erase_if(notes, [&](const FoundFile& note) { return is_current(note); });
+    if (notes.empty()) return;
+    if (const std::string other = folders_.sharer_of(location_); !other.empty()) {
+      return left_out_.push_back(sys::format("memory {}: it is also that of {}",
+                                             plan_.user.show(host_path_), plan_.user.show(other)));
+    }
+    for (const FoundFile& note : notes) attempt("memory", note, [&] { bring_note(note); });
+  }
+
+  void bring_logs(const LogKind& kind) {
+    size_t count = 0;
+    uint64_t size = 0;
+    bool has_named = false;
+    bool has_more = false;
+    for (const FoundFile& log : regular_files(location_.files)) {
+      const bool named = is_named(log);
+      if (has_more && !named) continue;
+      attempt("conversation", log, [&] {
+        const sys::Fd source = open_regular(host_.get(), log.name, O_RDONLY);
+        if (!folders_.is_own(kind, source.get())) return;
+        has_named |= named;
+        size += log.size();
+        has_more |= ++count > kMaxConversations || (count > 1 && size > kMaxHistorySize);
+        if ((has_more && !named) || (is_current(log) && sys::stat_at(home_, inside_path(log))))
+          return;
+        bring_log(log, source.get());
+        bring_beside(kind, log);
+      });
+    }
+    if (has_written_ && !kind.index.empty()) drop_index(kind.index.substr(2));
+    if (!has_more || has_named) return;
+    left_out_.push_back(sys::format(
+        "older conversations in {}: only the newest come in{}", plan_.user.show(host_path_),
+        kind.resume_command.empty() ? ""
+                                    : " (to bring one in: jail " + kind.resume_command + " ID)"));
+  }
+
+ private:
+  std::string inside_path(const FoundFile& file) const { return inside_ + "/" + file.name; }
+
+  std::vector<FoundFile> regular_files(const std::string& pattern) const {
+    std::vector<FoundFile> files;
+    if (host_) files = find_files(host_.get(), pattern);
+    std::erase_if(files, [&](const FoundFile& file) {
+      return !S_ISREG(file.info.st_mode) || folders_.is_hidden(host_path_ + "/" + file.name);
+    });
+    return files;
+  }
+
+  bool is_current(const FoundFile& file) const {
+    const auto stamp = stamps_.all().find(inside_path(file));
+    return stamp != stamps_.all().end() && stamp->second.version == version_of(file.info);
+  }
+
+  /// An argument such as ID or --resume=ID names a conversation. The start of an id will do, and
+  /// may be all that the file's name has.
+  bool is_named(const FoundFile& log) const {
+    constexpr size_t kShortId = 7;
+    return std::ranges::any_of(plan_.request.argv, [&](const std::string& argument) {
+      const std::string word = argument.substr(argument.find('=') + 1);
+      const bool is_short_in_name = is_uuid(word) && uuid_in(log.name).empty();
+      return word.size() >= kShortId &&
+             word.find_first_not_of("0123456789abcdef-") == std::string::npos &&
+             log.name.find(is_short_in_name ? word.substr(0, 8) : word) != std::string::npos;
+    });
+  }
+
+  void attempt(const char* kind, const FoundFile& file, const std::function<void()>& step) try {
+    step();
+  } catch (const sys::Error& error) {
+    left_out_.push_back(sys::format("{} {}: {}", kind,
+                                    plan_.user.show(host_path_ + "/" + file.name), error.what()));
+  }
+
+  const Masker& masker() {
+    if (!masker_) masker_.emplace(plan_);
+    return *masker_;
+  }
+
+  void remove(const std::string& path) const {
+    if (const sys::Fd folder = sys::try_open(home_, sys::parent_of(path), O_PATH | O_DIRECTORY))
+      ::unlinkat(folder.get(), sys::name_of(path).c_str(), 0);
+  }
+
+  void drop_index(const std::string& pattern) const {
+    for (const FoundFile& file : find_files(home_, pattern)) remove(file.name);
+  }
+
+  /// Has `fill` write a new file, which then takes the place of `file` in the private home.
+  void replace(const FoundFile& file, const std::function<void(int)>& fill) {
+    const AsCommandUser as_command(plan_.facts.host_ids);
+    folders_.mark(location_, sys::make_directories_at(home_, inside_, 0700).get());
+    const sys::Fd folder = sys::make_directories_at(home_, sys::parent_of(inside_path(file)), 0700);
+    const std::string temporary = ".jail-" + sys::random_hex(8);
+    const sys::Fd copy = sys::open_at(folder.get(), temporary, O_RDWR | O_CREAT | O_EXCL, 0600);
+    try {
+      fill(copy.get());
+      keep_times(file, copy.get());
+      sys::check(::renameat(folder.get(), temporary.c_str(), folder.get(),
+                            sys::name_of(file.name).c_str()),
+                 "replace", "the copy");
+    } catch (const sys::Error&) {
+      ::unlinkat(folder.get(), temporary.c_str(), 0);
+      throw;
+    }
+  }
+
+  /// Agents order their conversations by this time.
+  static void keep_times(const FoundFile& file, int copy) {
+    const timespec times[] = {file.info.st_atim, file.info.st_mtim};
+    ::futimens(copy, times);
+  }
+
+  void bring_note(FoundFile note) {
+    const std::string path = inside_path(note);
+    const std::string version = version_of(note.info);
+    std::string text = read_note(host_.get(), note.name);
+    masker().mask_text(text);
+    std::string own;
+    const auto there = sys::stat_at(home_, path);
+    if (there && S_ISREG(there->st_mode))
+      own = added_lines(read_note(home_, path), stamps_.find(path).value_or(Stamp()).base, text);
+    if (!own.empty()) note.info = *there;  // The time tells which run has written those lines.
+    if (!own.empty() && !text.empty() && !text.ends_with('\n')) text += '\n';
+    replace(note, [&](int copy) { sys::write_all(copy, text + own, path); });
+    stamps_.put(path, {.version = version, .base = text});
+  }
+
+  /// Copies the whole lines from `from` on, and returns where they end.
+  uint64_t copy_records(int source, uint64_t from, int copy) {
+    std::string lines;
+    for (;;) {
+      const std::string chunk = read_range(source, from + lines.size(), kChunkSize);
+      if (chunk.empty()) return from;
+      const size_t whole = chunk.rfind('\n') + 1;
+      lines += whole == 0 ? chunk : chunk.substr(0, whole);
+      if (lines.size() > kMaxRecordSize) throw sys::Error("a record is larger than 256 MiB");
+      if (whole == 0) continue;
+      masker().mask_records(lines);
+      sys::write_all(copy, lines, "the copy");
+      from += std::exchange(lines, {}).size();
+    }
+  }
+
+  void bring_log(const FoundFile& log, int source) {
+    const std::string path = inside_path(log);
+    const std::optional<Stamp> before = stamps_.find(path);
+    const auto there = sys::stat_at(home_, path);
+    Stamp stamp{.version = version_of(log.info)};
+    const auto copy_from = [&](uint64_t offset, int copy) {
+      stamp.host = Position::in(source, copy_records(source, offset, copy));
+      stamp.inside = Position::in(copy, static_cast<uint64_t>(sys::stat_of(copy).st_size));
+    };
+    const bool has_grown = there && before && before->host.holds_in(source);
+    if (has_grown && log.size() == before->host.offset)
+      return stamps_.put(path, {stamp.version, before->host, before->inside, ""});
+    if (there && (!before || static_cast<uint64_t>(there->st_size) != before->inside.offset))
+      throw sys::Error("it has also gone on in the jail, and that version is used");
+    if (has_grown) {
+      const sys::Fd copy = open_regular(home_, path, O_RDWR | O_APPEND);
+      try {
+        copy_from(before->host.offset, copy.get());
+      } catch (const sys::Error&) {
+        std::ignore = ::ftruncate(copy.get(), there->st_size);
+        throw;
+      }
+      keep_times(log, copy.get());
+    } else {
+      replace(log, std::bind_front(copy_from, 0));
+    }
+    stamps_.put(path, stamp);
+    has_written_ = true;
+  }
+
+  void bring_beside(const LogKind& kind, const FoundFile& log) {
+    const std::string id = uuid_in(log.name);
+    for (const std::string& pattern : id.empty() ? sys::Strings() : kind.beside) {
+      for (const FoundFile& file : regular_files(sys::replace_all(pattern, "$ID", id))) {
+        const auto there = sys::stat_at(home_, inside_path(file));
+        if (there && FoundFile{"", *there}.modified() >= file.modified()) continue;
+        attempt("conversation", file, [&] {
+          const sys::Fd source = open_regular(host_.get(), file.name, O_RDONLY);
+          replace(file, [&](int copy) {
+            if (file.name.ends_with(".jsonl")) return void(copy_records(source.get(), 0, copy));
+            std::string text = sys::read_all(source.get(), file.name, kMaxRecordSize);
+            masker().mask_text(text);
+            sys::write_all(copy, text, "the copy");
+          });
+        });
+      }
+    }
+  }
+
+  const plan::Plan& plan_;
+  const Folders& folders_;
+  const Location& location_;
+  int home_;
+  Stamps& stamps_;
+  sys::Strings& left_out_;
+  std::string host_path_;
+  sys::Fd host_;
+  std::string inside_;
+  std::optional<Masker> masker_;
+  bool has_written_ = false;
+};
+
+}  // namespace
+
+bool asks_to_resume(const plan::PartialPlan& plan) {
+  bool is_agents = false;
+  for (const std::string& word : plan.request.argv) {
+    const auto matches = [&](auto& pattern) { return policy::matches_name(pattern.value, word); };
+    // The -c of a shell that starts the agent means something else.
+    if ((is_agents || word.starts_with("--")) &&
+        std::ranges::any_of(plan.settings<Settings>().resume_words, matches))
+      return true;
+    is_agents |= sys::name_of(word) == plan.policy.agent;
+  }
+  return false;
+}
+
+sys::Strings bring_in_memory(const plan::Plan& plan, const Folders& folders, int home) {
+  sys::Strings left_out;
+  Stamps stamps(plan.facts.home_store, Stamps::Kind::memory);
+  for (const auto& [location, origin] : plan.settings<Settings>().memory)
+    Importer(plan, folders, location, home, stamps, left_out).bring_notes();
+  stamps.save();
+  return left_out;
+}
+
+sys::Strings bring_in_conversations(const plan::Plan& plan, const Folders& folders, int home) {
+  sys::Strings left_out;
+  Stamps stamps(plan.facts.home_store, Stamps::Kind::logs);
+  for (const auto& [kind, origin] : plan.settings<Settings>().logs)
+    Importer(plan, folders, kind.location, home, stamps, left_out).bring_logs(kind);
+  stamps.save();
+  return left_out;
+}
+
+}  // namespace jail::conversations

@@ -1,0 +1,18 @@
+// Copies the project's memory and conversations from the user's machine into the private home, with
+// their secrets masked. The supervisor runs it before the command starts. The user's files are
+// trusted to say which project they are of; the private home is not trusted.
+#pragma once
+
+#include "features/conversations/folders.h"
+
+namespace jail::conversations {
+
+/// Whether the command line asks the agent to continue a conversation.
+bool asks_to_resume(const plan::PartialPlan& plan);
+
+/// Both copy only what has changed since the last start, and never replace what a command has
+/// written. They return a line for each thing that was left out.
+sys::Strings bring_in_memory(const plan::Plan& plan, const Folders& folders, int home);
+sys::Strings bring_in_conversations(const plan::Plan& plan, const Folders& folders, int home);
+
+}  // namespace jail::conversations
