@@ -104,6 +104,10 @@ TEST_CASE_METHOD(History,
   CHECK_THAT(first.out, has(id(17)));
   CHECK_THAT(first.err, has("older conversations") && has("jail claude --resume ID"));
   CHECK(resumed(list).out == first.out);
+  prepare("rm ~/.local/state/jail/projects/*/homes/claude/conversations.cbor");
+  const Result unstamped = resumed(list);
+  CHECK(unstamped.out == first.out);
+  CHECK(unstamped.err == first.err);
 
   write(log(9), said("named-word", project));
   prepare("touch -d '9 days ago' " + log(9));

@@ -204,6 +204,13 @@ class Importer {
     const bool has_grown = there && before && before->host.holds_in(source);
     if (has_grown && log.size() == before->host.offset)
       return stamps_.put(path, {stamp.version, before->host, before->inside, ""});
+    // A start that was killed, or the copy of a home for a fork, has left the copy without a stamp.
+    if (there && there->st_size == log.info.st_size &&
+        FoundFile{"", *there}.modified() == log.modified()) {
+      stamp.host = Position::in(source, log.size());
+      stamp.inside = Position::in(open_regular(home_, path, O_RDONLY).get(), log.size());
+      return stamps_.put(path, stamp);
+    }
     if (there && (!before || static_cast<uint64_t>(there->st_size) != before->inside.offset))
       throw sys::Error("it has also gone on in the jail, and that version is used");
     if (has_grown) {
