@@ -25,6 +25,9 @@ outputs:
   report:
     description: The path of the JSON summary, as --report writes it.
     value: ${{ steps.jail.outputs.report }}
+  patch:
+    description: The path of a patch of what the script changed or committed; empty if there is none.
+    value: ${{ steps.jail.outputs.patch }}
 
 runs:
   using: composite

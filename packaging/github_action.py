@@ -11,12 +11,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 # What is written to these changes later steps, which run outside the jail.
 COMMAND_FILES = ["GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE",
                  "GITHUB_STEP_SUMMARY"]
 MOST_IN_SUMMARY = 200
 MOST_ANNOTATIONS = 10
+PATHS_IN_A_CALL = 400  # So that 4,096 bytes each fit on a command line.
 
 
 def find_jail(temporary: Path) -> Path:
@@ -40,12 +42,37 @@ def lift_restriction(jail: Path) -> None:
         subprocess.run(["sudo", "apparmor_parser", "--replace"], input=profile, check=True)
 
 
-def git_status(jail: Path, level: list[str]) -> set[str]:
+def jailed_git(jail: Path, level: list[str], words: list[str], text: bytes = b"",
+               folder: str = ".") -> bytes:
     """Git runs in a jail too, since the command may have configured it."""
-    status = subprocess.run([jail, "-q", *level, "-p", "lockdown", "--", "git", "status",
-                             "--porcelain", "--no-renames", "-z"],
-                            stdin=subprocess.DEVNULL, capture_output=True)
-    return {os.fsdecode(entry) for entry in status.stdout.split(b"\0") if entry}
+    return subprocess.run([jail, "-q", *level, "-p", "lockdown", "--", "git", *words],
+                          input=text, capture_output=True, cwd=folder).stdout
+
+
+def collect_changes(jail: Path, level: list[str], root: str, session: str,
+                    patch: Path) -> list[str]:
+    """Writes the patch of what the run changed, committed or not, and returns the summary's lines.
+    Guarded paths stay out of it, as whoever applies it would run them, and so do ignored files."""
+    listing = subprocess.run([jail, "changes", session, "--json"], capture_output=True, cwd=root)
+    record = json.loads(listing.stdout or "{}")
+    rows = [row for row in record.get("changes", []) if not row["folder"] and row["in"] != "held"]
+    refs = [entry["name"] for entry in record.get("git", []) if entry["kind"] == "ref"]
+    refs += [row["path"][len(".git/"):] for row in rows if row["path"].startswith(".git/refs/")]
+    rows = [row for row in rows if not {"", "~", ".git"} & set(row["path"].split("/")[:1])]
+    names = b"".join(row["path"].encode() + b"\0" for row in rows)
+    ignored = set(jailed_git(jail, level, ["check-ignore", "-z", "--stdin"], names, root)
+                  .split(b"\0"))
+    rows = [row for row in rows if row["path"].encode() not in ignored]
+    paths = [row["path"] for row in rows if not row["guarded"]]
+    if any("\N{REPLACEMENT CHARACTER}" in path for path in paths):
+        raise ValueError("there is no patch, because the name of a changed file is not UTF-8")
+    with open(patch, "wb") as file:
+        for start in range(0, len(paths), PATHS_IN_A_CALL):
+            subprocess.run([jail, "changes", session, "--patch", "--",
+                            *paths[start:start + PATHS_IN_A_CALL]],
+                           stdout=file, cwd=root, check=True)
+    return [f"{row['change']} {row['path']}" + (" (guarded: not in the patch)" * row["guarded"])
+            for row in rows] + [f"moved {ref}" for ref in refs]
 
 
 def run_muted(argv: list[str | Path]) -> int:
@@ -86,8 +113,7 @@ def append(variable: str, text: str) -> None:
         file.write(text)
 
 
-def publish(code: int, report_file: Path, changes: list[str]) -> None:
-    report = json.loads(report_file.read_text() or "{}") if report_file.exists() else {}
+def publish(code: int, report: dict[str, Any], changes: list[str]) -> None:
     hosts, held = report.get("denied_hosts", []), report.get("held_paths", [])
     limits = [report["limit_hit"]] if report.get("limit_hit") else []
     warnings = [f"held the change to {path}" for path in held] + [f"refused {h}" for h in hosts]
@@ -96,12 +122,11 @@ def publish(code: int, report_file: Path, changes: list[str]) -> None:
     for limit in limits:
         annotate("error", f"the step reached the limit {limit}")
     if changes:
-        annotate("notice", f"changed paths: {len(changes)}; the summary lists them")
+        annotate("notice", f"changes: {len(changes)}; the summary lists them")
     append("GITHUB_STEP_SUMMARY",
            f"### jail: exit status {code}\n" + section("Limit reached", limits)
            + section("Refused hosts", hosts) + section("Changes held back", held)
            + section("Changes", changes))
-    append("GITHUB_OUTPUT", f"exit-code={code}\nreport={report_file}\n")
 
 
 def main() -> int:
@@ -125,9 +150,16 @@ def main() -> int:
     hidden |= {Path(os.environ[name]).parent for name in COMMAND_FILES if name in os.environ}
     ours = [f"--hide={path}" for path in sorted(hidden) if path.exists()] + [f"--report={report}"]
 
-    before = git_status(jail, level)
-    code = run_muted([jail, "run", *ours, *options, "--", "bash", "-eo", "pipefail", "-c", script])
-    publish(code, report, sorted(git_status(jail, level) - before))
+    root = os.fsdecode(jailed_git(jail, level, ["rev-parse", "--show-toplevel"])[:-1]) or "."
+    code = run_muted([jail, "run", "--snapshot", *ours, *options, "--",
+                      "bash", "-eo", "pipefail", "-c", script])
+    append("GITHUB_OUTPUT", f"exit-code={code}\nreport={report}\n")
+    summary = json.loads(report.read_text() or "{}") if report.exists() else {}
+    patch = folder / "changes.patch"
+    changes = collect_changes(jail, level, root, summary["session"], patch) if summary else []
+    if changes and patch.stat().st_size:
+        append("GITHUB_OUTPUT", f"patch={patch}\n")
+    publish(code, summary, changes)
     return code
 
 

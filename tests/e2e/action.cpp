@@ -52,8 +52,32 @@ TEST_CASE_METHOD(Runner, "the action reports refusals, held paths, changes and t
              has("::warning title=jail::refused refused.test:80") &&
                  has("held the change to .envrc") && !has("::error"));
   CHECK_THAT(file("GITHUB_STEP_SUMMARY"), has("refused.test:80") && has(".envrc") &&
-                                              has("?? &lt;b&gt;\\n::error::x") && !has("earlier"));
+                                              has("added &lt;b&gt;\\n::error::x") &&
+                                              !has("earlier"));
   CHECK_THAT(file("GITHUB_OUTPUT"), has("exit-code=3\nreport=" + env["RUNNER_TEMP"]));
+}
+
+TEST_CASE_METHOD(Runner, "the action offers what was changed or committed as a patch") {
+  const std::string options = GENERATE("", "--draft");
+  CAPTURE(options);
+  write("~/.gitconfig", "[user]\nname = A\nemail = a@a.test\n");
+  write(".gitignore", "build\n");
+  write("kept", "old\n");
+  prepare("git add . && git commit -qm first && git clone -q . ~/writer");
+  const Result result = step(
+      "echo new >kept; git rm -q earlier; git commit -qam agent; echo loose >'a b*';"
+      "mkdir build; echo x >build/x; echo run >.envrc",
+      options);
+  CAPTURE(result);
+  CHECK(result);
+  CHECK_THAT(file("GITHUB_STEP_SUMMARY"), has("changed kept") && has("deleted earlier") &&
+                                              has("moved refs/heads/") && !has("build/x"));
+  CHECK(prepare("cd ~/writer && git apply \"$(sed -n s/^patch=//p $GITHUB_OUTPUT)\" && "
+                "LC_ALL=C ls -A && cat kept") == ".git\n.gitignore\na b*\nkept\nnew\n");
+
+  write(env["GITHUB_OUTPUT"], "");
+  CHECK(step("true", options));
+  CHECK_THAT(file("GITHUB_OUTPUT"), !has("patch="));
 }
 
 TEST_CASE_METHOD(Runner, "the action runs in a container with the weaker isolation") {
@@ -61,7 +85,7 @@ TEST_CASE_METHOD(Runner, "the action runs in a container with the weaker isolati
   const Result result = step("touch made; echo A=1 >>" + env["GITHUB_ENV"] + " || echo refused");
   CHECK(result);
   CHECK_THAT(result.out, has("weaker than full") && has("refused\n"));
-  CHECK_THAT(file("GITHUB_STEP_SUMMARY"), has("?? made") && !has("earlier"));
+  CHECK_THAT(file("GITHUB_STEP_SUMMARY"), has("added made") && !has("earlier"));
   CHECK(step("true", "--write " + env["RUNNER_TEMP"]).code == 125);
   CHECK(file("GITHUB_ENV").empty());
 }
