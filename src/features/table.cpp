@@ -24,6 +24,7 @@
 #include "features/secret_files/feature.h"
 #include "features/services/feature.h"
 #include "features/sessions/feature.h"
+#include "features/shims/feature.h"
 #include "features/ssh/feature.h"
 #include "features/system_layer/feature.h"
 #include "features/toolchains/feature.h"
@@ -58,6 +59,7 @@ std::span<const Feature* const> features() {
       &explain::kFeature,
       &profiles::kFeature,
       &cleanup::kFeature,
+      &shims::kFeature,
       &doctor::kFeature,
   };
   // clang-format on

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "host/search_path.h"
+#include "host/shims.h"
 #include "host/taint.h"
 #include "sys/executable.h"
 #include "sys/faults.h"
@@ -45,9 +46,9 @@ std::string find_program(const User& user, const std::string& name, const std::s
   if (name.find('/') != std::string::npos) return sys::join_path(directory, name);
   for (const auto& folder : sys::split(sys::value_of(user.environment, "PATH"), ':')) {
     std::string candidate = sys::join_path(sys::join_path(directory, folder), name);
-    if (sys::can_access(candidate, X_OK) && is_executable_file(sys::resolve(candidate))) {
-      return candidate;
-    }
+    if (!sys::can_access(candidate, X_OK)) continue;
+    const sys::Resolved file = sys::resolve(candidate);
+    if (is_executable_file(file) && !is_shim(file.real)) return candidate;
   }
   return name;
 }

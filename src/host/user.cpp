@@ -9,6 +9,7 @@
 #include <array>
 #include <climits>
 
+#include "host/shims.h"
 #include "sys/error.h"
 #include "sys/faults.h"
 #include "sys/format.h"
@@ -73,6 +74,10 @@ User User::current() {
   if (!is_usable_home(home)) home = listed_home;
   if (!is_usable_home(home)) home = sys::join_path("/home", user.account.name);
   user.home = sys::resolve(home);
+  if (const auto path = user.environment.find("PATH"); path != user.environment.end()) {
+    sys::Strings folders = sys::split(path->second, ':');
+    if (std::erase_if(folders, is_shim_folder) != 0) path->second = sys::join(folders, ":");
+  }
   user.config = xdg_folder(user, "XDG_CONFIG_HOME", ".config");
   user.state = state_folder(user);
   return user;
