@@ -4,50 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/loose_json.h"
 #include "sys/files.h"
 
 namespace jail::host {
 namespace {
-
-/// Appends the string that starts at `text[start]`, in double quotes. Returns the index of its
-/// closing quote.
-size_t copy_string(std::string_view text, size_t start, std::string& json) {
-  json += '"';
-  size_t i = start + 1;
-  for (; i < text.size() && text[i] != text[start]; ++i) {
-    const bool escaped = text[i] == '\\' && i + 1 < text.size();
-    if (escaped) ++i;
-    if (text[i] == '"' || (escaped && text[i] != '\'')) json += '\\';
-    json += text[i];
-  }
-  if (i < text.size()) json += '"';
-  return i;
-}
-
-/// Takes out comments and trailing commas, and puts keys and strings in double quotes.
-std::string as_strict_json(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  constexpr std::string_view kEndsWord = " \t\r\n{}[],:/\"'";
-  std::string json;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (text.substr(i, 2) == "//" || text.substr(i, 2) == "/*") {
-      const std::string_view end = text[i + 1] == '*' ? "*/" : "\n";
-      i = std::min(text.find(end, i + 2), text.size()) + end.size() - 1;
-    } else if (c == '"' || c == '\'') {
-      i = copy_string(text, i, json);
-    } else if (kEndsWord.find(c) == std::string_view::npos) {
-      const std::string word(text.substr(i, text.find_first_of(kEndsWord, i) - i));
-      i += word.size() - 1;
-      const size_t next = text.find_first_not_of(kSpace, i + 1);
-      json += next < text.size() && text[next] == ':' ? '"' + word + '"' : word + ' ';
-    } else if (kSpace.find(c) == std::string_view::npos) {
-      if ((c == '}' || c == ']') && json.ends_with(',')) json.pop_back();
-      json += c;
-    }
-  }
-  return json;
-}
 
 std::string spelling(const Json& binary) {
   return {binary.get_binary().begin(), binary.get_binary().end()};
@@ -121,13 +82,6 @@ Json to_json(const policy::Value& value) {
   return result;
 }
 
-Json parse_loose_json(std::string_view text) {
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
-    return depth < policy::kMaxNestingDepth;
-  };
-  return Json::parse(as_strict_json(text), shallow, false);
-}
-
 Json parse_document(const std::string& name, const std::string& text) {
   if (!name.ends_with(".toml")) return parse_loose_json(text);
   try {
@@ -138,10 +92,10 @@ Json parse_document(const std::string& name, const std::string& text) {
 }
 
 std::string why_invalid(const std::string& name, const std::string& text) {
-  if (text.find('\0') != std::string::npos ||
-      u8_check(reinterpret_cast<const uint8_t*>(text.data()), text.size()) != nullptr)
+  if (text.find('\0') != std::string::npos) return "is not in UTF-8";
+  if (!name.ends_with(".toml")) return why_invalid_json(text);
+  if (u8_check(reinterpret_cast<const uint8_t*>(text.data()), text.size()) != nullptr)
     return "is not in UTF-8";
-  if (!name.ends_with(".toml")) return "is not a valid JSON object";
   try {
     policy::parse_toml(text, "line");
   } catch (const sys::Error& error) {

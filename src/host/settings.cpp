@@ -7,7 +7,8 @@
 #include <span>
 
 #include "host/distrust.h"
-#include "host/document.h"
+#include "host/document_cache.h"
+#include "host/options.h"
 #include "policy/pattern.h"
 #include "sys/append.h"
 #include "sys/error.h"
@@ -99,7 +100,7 @@ Values values_in_file(const std::string& written, const std::string& key, const 
   if (!file.exists() || paths.planted_link(file) != nullptr) return values;
   Documents own;
   auto& document = (parsed == nullptr ? own : *parsed)[file.real];
-  if (!document) document = std::make_shared<Json>(read_document(written, file.real));
+  if (!document) document = shared_document(written, file.real);
   sys::Strings names = sys::split(key, '.');
   std::ranges::replace(names, "$PROJECT", policy::literal_pattern(paths.project()));
   collect(*document, names, {paths.user().show(file.real)}, "", values);
@@ -118,6 +119,15 @@ Values read_setting(const policy::Setting& setting, const HostPaths& paths,
       const sys::Resolved place = paths.host_copy(file);
       if (place.exists() && !Distrust(paths).of(place))
         sys::append(values, values_in_file(file, setting.key, paths, parsed));
+    }
+  } else if (setting.argument.starts_with('-')) {
+    for (const auto& option : find_options(argv, {setting.argument})) {
+      if (key.empty() || sys::trim(option.value).starts_with('{')) {
+        collect_text(option.value, key, {setting.argument}, "", values);
+      } else if (!option.value.empty()) {
+        const std::string file = sys::join_path(current_directory(), option.value);
+        sys::append(values, read_setting({.file = file, .key = setting.key}, paths, argv, parsed));
+      }
     }
   } else {
     for (const auto& word : argv) {

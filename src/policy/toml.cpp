@@ -1,6 +1,9 @@
 // The one file that includes toml++.
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
+// TOML 1.1, which agents read: inline tables over several lines, \e and \xHH, times without
+// seconds.
+#define TOML_ENABLE_UNRELEASED_FEATURES 1
 // Version 3.3 asserts on some malformed text, such as "[=", just before it would refuse it.
 #define TOML_ASSERT(condition) static_assert(true)
 
