@@ -4,6 +4,7 @@
 #include "features/home/seed.h"
 #include "features/home/seed_sources.h"
 #include "features/home/settings.h"
+#include "host/document_cache.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -15,6 +16,7 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
   const std::string& store = plan.facts.home_store;
   const sys::Fd stamps = store.empty() ? sys::Fd() : sys::open_directory(sys::parent_of(store));
   seed_home(plan.total.home, plan, context.home, stamps.get());
+  host::forget_shared_documents();
   return std::make_unique<LostWrites>(context, context.jail.take(sandbox::Handle::private_parent));
 }
 

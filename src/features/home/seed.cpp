@@ -8,6 +8,7 @@
 
 #include "features/home/seed_sources.h"
 #include "host/document.h"
+#include "host/loose_json.h"
 #include "host/state.h"
 #include "sys/append.h"
 #include "sys/codec.h"
@@ -77,8 +78,10 @@ class Seeder {
   }
 
   /// Merges a settings file. Keys that changed on the host are carried over, and keys that changed
-  /// only in the jail stay. If `host` is null, the values from the last start stay too.
-  void merge(const policy::JsonSeed& seed, const host::Json* host) {
+  /// only in the jail stay. If the user's file cannot be parsed, the values from the last start
+  /// stay too.
+  void merge(const policy::JsonSeed& seed, const SeededDocument& seeded) {
+    const host::Json* host = seeded.values.get();
     const std::string path = seed.path.substr(2);
     if (host == nullptr && earlier_.contains(path)) host = &earlier_[path];
     const auto text = sys::read_file_at(home_, path);
@@ -91,8 +94,14 @@ class Seeder {
                  after);
       stamps_[path] = stamp_of(*host);
     }
+    if (seeded.managed) after.merge_patch(*seeded.managed);
     after.merge_patch(host::to_json(seed.set));
-    if (before.is_object() ? after != before : !after.empty()) {
+    const bool differs = before.is_object() ? after != before : !after.empty();
+    if (!seeded.text.empty()) {
+      const std::string ordered = host::print_json_like(after, seeded.text);
+      if (differs || (text && ordered != host::print_json_like(after, *text)))
+        write(path, ordered, 0600);
+    } else if (differs) {
       write(path, host::print_document(path, after), 0600);
     }
   }
@@ -222,9 +231,8 @@ void seed_home(const policy::Home& rules, const plan::Plan& plan, int home, int 
   }
   for (size_t index = 0; index < rules.json.size(); ++index) {
     const auto& seed = rules.json[index];
-    attempt_seeding(seed.origin, [&] {
-      seeder.merge(seed.value, plan.found<Seeds>().documents.at(index).get());
-    });
+    attempt_seeding(seed.origin,
+                    [&] { seeder.merge(seed.value, plan.found<Seeds>().documents.at(index)); });
   }
   for (const auto& file : rules.made)
     attempt_seeding(file.origin, [&] { seeder.make(file.value); });

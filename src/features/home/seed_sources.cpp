@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "features/home/seed_filter.h"
+#include "features/restrictions/root_owned.h"
+#include "host/document_cache.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -40,23 +42,33 @@ std::string read_seeded_file(const std::string& real_path) {
   return sys::read_all(sys::open_at(AT_FDCWD, real_path, O_RDONLY | O_NONBLOCK).get(), real_path);
 }
 
-std::shared_ptr<const host::Json> read_document_seed(const plan::Plan& plan,
-                                                     const policy::JsonSeed& seed,
-                                                     SettingsFilter& filter,
-                                                     std::vector<Omission>& omissions) {
+SeededDocument read_document_seed(const plan::Plan& plan, const policy::JsonSeed& seed,
+                                  SettingsFilter& filter, std::vector<Omission>& omissions) {
   const auto source = source_of(plan, seed.path, true);
-  const std::string text = source ? sys::read_settings_file(*source, host::kMaxDocumentSize) : "";
-  if (sys::trim(text).empty()) return std::make_shared<host::Json>(host::Json::object());
-  const std::string shown = plan.user.show(*source);
-  const host::Json parsed = host::parse_document(seed.path, text);
-  if (!parsed.is_object()) {
+  const auto text = [&] {
+    return source ? sys::read_settings_file(*source, host::kMaxDocumentSize) : "";
+  };
+  const auto parsed = source ? host::shared_document(seed.path, *source) : nullptr;
+  const std::string shown = source ? plan.user.show(*source) : seed.path;
+  SeededDocument seeded;
+  host::Json values = host::Json::object();
+  if (parsed && parsed->is_object()) {
+    values = select_settings(*parsed, seed, plan.paths.project(), filter);
+    if (!seed.keep && !seed.path.ends_with(".toml")) seeded.text = text();
+  } else if (const std::string invalid = text(); !sys::trim(invalid).empty()) {
     omissions.push_back({.name = shown,
                          .source = shown,
-                         .problem = host::why_invalid(seed.path, text) + ", so it is not read"});
-    return nullptr;
+                         .problem = host::why_invalid(seed.path, invalid) + ", so it is not read"});
+    return seeded;
   }
-  return std::make_shared<host::Json>(
-      filter.document(select_settings(parsed, seed, plan.paths.project(), filter), shown));
+  const auto& managed = plan.found<restrictions::ManagedSettings>().files;
+  if (const auto entry = managed.find(seed.path); entry != managed.end()) {
+    seeded.managed = std::make_shared<host::Json>(filter.document(*entry->second, shown));
+    // So that they go from the jail's copy when they go from the host.
+    values.merge_patch(*entry->second);
+  }
+  seeded.values = std::make_shared<host::Json>(filter.document(std::move(values), shown));
+  return seeded;
 }
 
 }  // namespace

@@ -12,11 +12,19 @@
 
 namespace jail::home {
 
-/// In the plan's findings. None of it holds a secret, unless the user has exposed that.
+struct SeededDocument {
+  /// What is merged. It holds no secret that the user has not exposed. Null for a file that cannot
+  /// be parsed.
+  std::shared_ptr<const host::Json> values;
+  /// An administrator's settings, which are enforced at each start. Null if there are none.
+  std::shared_ptr<const host::Json> managed;
+  /// The user's JSON text, for the order of its keys only. It may hold secrets.
+  std::string text;
+};
+
+/// In the plan's findings.
 struct Seeds {
-  /// What is merged for each entry of home.json, in their order. Null for a file that cannot be
-  /// parsed.
-  std::vector<std::shared_ptr<const host::Json>> documents;
+  std::vector<SeededDocument> documents;  ///< For each entry of home.json, in their order.
   /// The SHA-256 of the filtered copy of each file of home.seed that needs one, by its real path.
   std::map<std::string, std::string> filtered;
 };
