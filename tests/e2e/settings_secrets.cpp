@@ -429,17 +429,17 @@ TEST_CASE("settings that the command has corrupted get the user's rules back") {
 TEST_CASE("a settings file that cannot be read is named, and its last good values stay") {
   const Scene s;
   Planter plant;
-  const std::string show = "cat ~/.codex/config.toml ~/.codex/hooks.json";
-  s.write("~/.codex/config.toml", "model = 'mine'\n");
-  REQUIRE(s.jail_sh("true", {"-p", "codex"}));
+  const std::string show = "cat ~/.claude.json ~/.claude/keybindings.json";
+  s.write("~/.claude.json", R"({"theme": "mine"})");
+  REQUIRE(s.jail_sh("true", {"-p", "claude"}));
   std::string wide = "\xff\xfe";
   for (const char c : plant(R"({"token": "@SHORT"})")) wide += {c, '\0'};
-  s.write("~/.codex/hooks.json", wide);
-  s.write("~/.codex/config.toml", plant("model = 'new'\nany = '@SHORT\n"));
-  const Result run = s.jail_sh(show + " | tr -d '\\0'", {"-p", "codex"});
+  s.write("~/.claude/keybindings.json", wide);
+  s.write("~/.claude.json", plant("{theme: 'new',\nany '@SHORT'}"));
+  const Result run = s.jail_sh(show + " | tr -d '\\0'", {"-p", "claude"});
   CHECK_THAT(run.out, has("mine") && !has(kMarker));
-  CHECK_THAT(run.err, has("~/.codex/config.toml is not valid TOML at line 2") &&
-                          has("~/.codex/hooks.json holds a secret, and is not in UTF-8") &&
+  CHECK_THAT(run.err, has("~/.claude.json is not valid JSON at line 2") &&
+                          has("~/.claude/keybindings.json holds a secret, and is not in UTF-8") &&
                           !has(kMarker));
 }
 
