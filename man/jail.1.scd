@@ -124,6 +124,11 @@ that is named in brackets.
 	Let in a secret of the agent's settings, by the dotted key or the file that
 	jail names at the start. _NAME_ is a shell pattern. [settings.expose]
 
+*--acp*
+	The command speaks the Agent Client Protocol to an editor. Relay it, and keep the
+	editor from reading, writing or running anything for the command. The built-in
+	profiles know their agents' own ACP modes. [editor.acp]
+
 *--clipboard*
 	Let the command read and set the clipboard through the terminal (OSC 52).
 	\[terminal.clipboard]
