@@ -65,6 +65,9 @@ std::optional<sys::Resolved> Follower::show(const Word& path, const Cause& cause
   if (!found.arrives) grant(file, found.gap, cause, use);
   if (cause.restricts && use == Use::code)
     out_.findings.edit<FollowedPaths>().required.push_back({file.real, cause.origin});
+  if (FollowedPaths& all = out_.findings.edit<FollowedPaths>();
+      !file.is_directory() && use != Use::guess)
+    (use == Use::code ? all.code : all.data).push_back(path.host);
   const bool is_listed = !found.arrives || (use == Use::code && name.starts_with('~'));
   if (is_listed && is_new("listed " + name))
     out_.set_up.push_back({{cause.kind, name}, cause.origin});

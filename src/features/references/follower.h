@@ -47,6 +47,9 @@ struct Followed {
 struct FollowedPaths {
   std::vector<Followed> added;
   policy::List<std::string> required;  ///< The real paths of the code of blocking hooks.
+  /// The files that arrive, with or without a grant, by the paths that name them.
+  sys::Strings code;
+  sys::Strings data;
 };
 
 class Follower {
