@@ -244,6 +244,17 @@ TEST_CASE_METHOD(History,
   CHECK_FALSE(exists(session + "/workspace.yaml"));
 }
 
+TEST_CASE_METHOD(History, "memory of all projects is named as left out, until it is granted") {
+  write("~/.codex/memories/memory_summary.md", "global-word");
+  const std::string show = "cat ~/.codex/memories/*";
+  const Result without = jail_sh(show, {"-p", "codex"});
+  CHECK(without.out.empty());
+  CHECK_THAT(without.err, has("jail --read ~/.codex/memories codex"));
+  const Result with = jail_sh(show, {"-p", "codex", "--read", "~/.codex/memories"});
+  CHECK(with.out == "global-word");
+  CHECK(with.err.empty());
+}
+
 TEST_CASE_METHOD(History, "links in the private home lead no copy out of it") {
   const std::string target = write("~/target/file", "untouched\n");
   write(log(1), said("one", project));

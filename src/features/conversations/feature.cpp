@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "features/conversations/answers.h"
 #include "features/conversations/bring_in.h"
 #include "features/conversations/runs.h"
@@ -108,9 +110,11 @@ plan::Additions list_history(const plan::Plan& plan) {
     list("conversations", kind.location, origin, "this project's, to continue or resume");
   for (const auto& [entry, origin] : settings.left_out) {
     if (entry.only_on_resume && !resumes) continue;
-    if (const sys::Resolved file = plan.paths.host_copy(entry.path); file.exists())
-      out.set_up.push_back(
-          {{entry.kind, plan.user.show(file.real), entry.reason, entry.remedy}, origin});
+    const sys::Resolved file = plan.paths.host_copy(entry.path);
+    const auto shows_it = [&](auto& grant) { return sys::is_within(file.real, grant.path.real); };
+    if (!file.exists() || std::ranges::any_of(plan.facts.grants, shows_it)) continue;
+    out.set_up.push_back(
+        {{entry.kind, plan.user.show(file.real), entry.reason, entry.remedy}, origin});
   }
   return out;
 }
