@@ -85,6 +85,20 @@ TEST_CASE("a registry's token reads beneath its URL and does nothing else") {
   CHECK(lab.s.jail_sh(script, {"-p", "node"}).out == "200 200 401 401 401 401 ");
 }
 
+TEST_CASE("a token that only the project's .npmrc names goes where --registry says") {
+  Lab lab;
+  lab.s.env["NPM_TOKEN"] = kSecret;
+  lab.s.env["SSL_CERT_FILE"] = lab.mirror.ca_file();
+  lab.write("~/.npmrc", "registry=<URL>/npm/");
+  lab.write(".npmrc", "//<HOST>/npm/:_authToken=${NPM_TOKEN}\n");
+  const Result unbound = lab.s.jail_sh("env", {"-p", "node"});
+  CHECK_THAT(unbound.err, has("--registry NPM_TOKEN=URL"));
+  CHECK_THAT(unbound.out, !has("NPM_TOKEN"));
+  lab.check_installs({"-p", "node", "--registry", lab.fill("NPM_TOKEN=<URL>/npm/")},
+                     R"(curl -fsS <URL>/npm/greet -H "Authorization: Bearer $NPM_TOKEN")",
+                     "tarball");
+}
+
 TEST_CASE("a [[credential]] for the token's variable lets it publish") {
   Lab lab;
   lab.write("~/.npmrc", "registry=<URL>/npm/\n//<HOST>/npm/:_authToken=${NPM_TOKEN}\ncafile=<CA>");

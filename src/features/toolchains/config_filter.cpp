@@ -274,6 +274,10 @@ void filter_config(const ToolConfig& rule, const plan::PartialPlan& plan, LoginK
   ConfigFilter(rule, plan, keeper, out).run(config, variables);
 }
 
+bool is_secret_key(const ToolConfig& rule, const std::string& key) {
+  return role_of(rule, {key}).first == Role::secret;
+}
+
 bool names_variable(const ToolConfig& rule, const std::string& name) {
   return role_of(rule, {"$" + name}).first != Role::none;
 }

@@ -13,6 +13,8 @@ namespace jail::toolchains {
 void filter_config(const ToolConfig& rule, const plan::PartialPlan& plan, LoginKeeper& keeper,
                    policy::Value& config, policy::Value& variables, plan::Contribution& out);
 
+/// Whether a key at the top of the configuration holds a secret.
+bool is_secret_key(const ToolConfig& rule, const std::string& key);
 /// Whether the rule has a use for the variable.
 bool names_variable(const ToolConfig& rule, const std::string& name);
 

@@ -88,6 +88,10 @@ constexpr policy::Member kLoginMembers[] = {
     {.name = "netrc",
      .type = &types::kBoolean,
      .description = "Whether the tool also looks its registries up in ~/.netrc."},
+    {.name = "project_file",
+     .type = &types::kText,
+     .description = "The project's file of the same format. Jail names each of your variables that "
+                    "a secret there needs and does not get."},
 };
 constexpr policy::ValueType kLoginType{.members = kLoginMembers};
 
@@ -99,9 +103,10 @@ bool flag_member(In table, std::string_view key) {
 LoginKeys login_keys(In value) {
   expect_members(value, kLoginMembers);
   return {
-      list_member(value, "secrets", policy::text),    list_member(value, "base64", policy::text),
-      list_member(value, "pairs", policy::text),      list_member(value, "users", policy::text),
-      string_member(value, "named_by", policy::text), flag_member(value, "netrc")};
+      list_member(value, "secrets", policy::text),       list_member(value, "base64", policy::text),
+      list_member(value, "pairs", policy::text),         list_member(value, "users", policy::text),
+      string_member(value, "named_by", policy::text),    flag_member(value, "netrc"),
+      string_member(value, "project_file", policy::text)};
 }
 
 constexpr std::string_view kConfigFormatWords[] = {"ini", "toml", "yaml", "xml", "properties"};

@@ -1,5 +1,7 @@
 #include "features/toolchains/registries.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <map>
 
@@ -10,6 +12,7 @@
 #include "host/settings.h"
 #include "plan/launch_spec.h"
 #include "policy/pattern.h"
+#include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -46,8 +49,13 @@ class ToolConfigCopier {
 
   void run() {
     const Toolchains& settings = plan_.settings<Toolchains>();
-    for (const auto& [registry, origin] : settings.registries)
-      host::allow_url(out_.network, {registry.url, origin});
+    for (const auto& [registry, origin] : settings.registries) {
+      const auto& [name, url] = registry;
+      host::allow_url(out_.network, {url, origin});
+      const std::string token = sys::value_of(plan_.user.environment, name);
+      if (!token.empty() && std::ranges::none_of(name, sys::is_lower))
+        keeper_.keep({"$" + name, name, origin, {url}}, token);
+    }
     for (const auto& [rule, origin] : settings.configs) copy(rule, origin);
     for (const auto& [path, config] : copies_) out_.home.made.push_back(config);
     keeper_.finish();
@@ -66,6 +74,7 @@ class ToolConfigCopier {
               {{"file", name, "jail cannot tell which secrets it holds"}, origin});
       }
     }
+    note_wanted_variables(rule);
     Value variables = variables_of(rule);
     keeper_.begin(files);
     filter_config(rule, plan_, keeper_, config, variables, out_);
@@ -111,6 +120,17 @@ class ToolConfigCopier {
       }
     }
     return files;
+  }
+
+  void note_wanted_variables(const ToolConfig& rule) {
+    const std::string& name = rule.login.project_file;
+    if (name.empty() || !plan_.project) return;
+    const auto text = sys::read_file_at(AT_FDCWD, sys::join_path(paths_.project(), name));
+    for (const auto& item : parse_config(rule.format, text.value_or("")).items) {
+      const std::string variable = host::variable_in(item.text);
+      if (is_secret_key(rule, item.key) && plan_.user.environment.contains(variable))
+        out_.findings.edit<RegistryLogins>().wanted.push_back({variable, {name}});
+    }
   }
 
   void ask(Question question, Value& config) {

@@ -51,7 +51,7 @@ std::string print_ini(const Value& table) {
 /// Java's format. A line that ends in a backslash goes on in the next.
 Value parse_properties(const std::string& text) {
   Value root;
-  const std::string joined = sys::replace_all(sys::replace_all(text, "\r\n", "\n"), "\\\n", "");
+  const std::string joined = sys::replace_all(text, "\\\n", "");
   for (const auto& raw : sys::split(joined, '\n')) {
     const std::string_view line = sys::trim(raw);
     const size_t end = line.find_first_of("=: \t");
@@ -83,7 +83,8 @@ Value text_value(std::string key, std::string text) {
 }
 
 Value parse_config(ConfigFormat format, const std::string& text) {
-  const std::string body = text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  std::string body = text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  body = sys::replace_all(sys::replace_all(std::move(body), "\r\n", "\n"), "\r", "\n");
   if (format == ConfigFormat::ini) return parse_ini(body);
   if (format == ConfigFormat::properties) return parse_properties(body);
   if (format == ConfigFormat::yaml) return parse_yaml(body);

@@ -26,6 +26,8 @@ struct RegistryLogin {
 struct RegistryLogins {
   policy::List<RegistryLogin> logins;
   sys::Strings authorities;  ///< Files of certificate authorities, by absolute path.
+  /// The user's variables that a file of the project's names as logins. The names are untrusted.
+  policy::List<std::string> wanted;
 };
 
 /// A secret as it was found.

@@ -16,6 +16,7 @@ bool is_quote(char c) { return c == '"' || c == '\''; }
 policy::Value yaml_scalar(std::string_view written) {
   policy::Value value = text_value("", bare(written));
   if (value.text.empty() || is_quote(sys::trim(written).front())) return value;
+  if (value.text == "null" || value.text == "~") return {};
   if (const std::string word = sys::lower(value.text); word == "true" || word == "false")
     return {.type = policy::Value::Type::boolean, .text = word};
   if (std::ranges::all_of(value.text, sys::is_digit)) value.type = policy::Value::Type::number;

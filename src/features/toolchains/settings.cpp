@@ -225,7 +225,8 @@ constexpr policy::Key kKeys[] = {
         .path = "toolchains.registries",
         .type = &types::kListOf<types::kText>,
         .description = "NAME=URL for a repository that your own files know only by its name, such "
-                       "as a server in Maven's settings.xml. It is allowed, and gets that login.",
+                       "as a server in Maven's settings.xml. It is allowed, and gets that login. A "
+                       "NAME in capitals may also be a variable that holds a token.",
         .tightens = policy::never,
         .bound = policy::kChecked,
         .merge =

@@ -49,8 +49,9 @@ struct LoginKeys {
   sys::Strings base64;  ///< Secrets in base64.
   sys::Strings pairs;   ///< USER:PASSWORD, plain or in base64.
   sys::Strings users;
-  std::string named_by;  ///< A member of an enclosing table that gives the name instead.
-  bool netrc = false;    ///< The tool also looks its registries up in ~/.netrc.
+  std::string named_by;      ///< A member of an enclosing table that gives the name instead.
+  bool netrc = false;        ///< The tool also looks its registries up in ~/.netrc.
+  std::string project_file;  ///< The project's file, whose logins may name variables.
 };
 
 /// A tool's configuration, which goes inside with placeholders for its credentials.
