@@ -221,7 +221,8 @@ Those that list or report take *--json*, and those that work on a project take
 ## Sessions
 
 *sessions* [*--all*]
-	List your sessions. *--all* adds those that have ended.
+	List your sessions. *--all* adds those that have ended. A port in brackets has
+	a server inside, and is not published.
 
 *attach* [_SESSION_] [*--read-only*] [*--detach-key* _KEY_]
 	Show a session on this terminal. Ctrl-\\ detaches; *--detach-key* or
@@ -249,12 +250,14 @@ Those that list or report take *--json*, and those that work on a project take
 *stop* [_SESSION_] [*--grace* _DUR_]
 	Send SIGTERM to every process, and SIGKILL after 5 seconds or _DUR_.
 
-*publish* _SESSION_ [_HOSTPORT_:]_PORT_ [*--remove*]
-	Open a port of a running session on the host's loopback, or close it.
+*publish* [_SESSION_] [_HOSTPORT_:]_PORT_ [*--remove*]
+	Open a port of a running session on the host's loopback, or close it. The
+	default is the session of this project that has a server on that port.
 
 *allow* [*--session* _SESSION_] [*--save*|*--revoke*] [*--read*|*--write*|*--key*] _HOST_|_PATH_|_FINGERPRINT_
 	Grant a host, a path or a key that was typed inside to a running session.
 	*--save* remembers it for this project, and *--revoke* forgets it.
+	*localhost:*_PORT_ opens that port of the host's.
 
 *allow* [*--revoke*] *--show-key* _KEY_
 	Remember the option *--show-key* for this project's later runs, or forget it.
@@ -289,6 +292,11 @@ a run's writes go to a draft. That is applied when the run ends, or sooner by *a
 	Put held changes or a draft in the project. A draft's files and branches are
 	merged with yours, and a conflict changes nothing. *--branch* puts the draft on a
 	new branch instead, and leaves the work tree alone.
+
+*apply* [_SESSION_] *--conversation* [*--yes*] [*--force*]
+	Pass a run's conversation and memory to the agent on the host, as new files or
+	additions, and without permissions. *--force* also appends to a conversation that
+	has gone on outside meanwhile.
 
 *discard* [_SESSION_|_SNAPSHOT_] [*--yes*] [*--* _PATH_...]
 	Drop held changes, a draft or a snapshot.

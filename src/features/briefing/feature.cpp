@@ -67,6 +67,7 @@ std::string briefing_text(const plan::Plan& plan) {
       "- Changes to git hooks, git's configuration, and editor or agent settings are held for the "
       "user to review.\n"
       "- Reachable hosts: {}. Any other is refused unless the user allows it.\n"
+      "- To open a server that you start, the user runs `jail publish PORT` outside. Tell them.\n"
       "- A key in a variable may be a placeholder, which jail replaces on the way out. "
       "Use it as it is.\n\n"
       "When a file, host or URL is missing or refused, do not retry it or look for a way around. "
