@@ -12,6 +12,7 @@ namespace jail::references {
 namespace {
 
 constexpr int kMaxShellDepth = 4;
+constexpr size_t kMaxLineSize = 128 << 10;  // The kernel passes no longer argument to a shell.
 
 /// The next word is a command.
 bool is_prefix(const std::string& name) {
@@ -57,10 +58,12 @@ class CommandWalk {
       : follower_(follower), context_(std::move(context)), cause_(cause) {}
 
   void line(std::string_view text, int depth) {
+    if (text.size() > kMaxLineSize) return;
     for (const auto& words : commands_in(text, context_.lookup)) command(words, depth);
   }
 
   void command(std::span<const Word> words, int depth) {
+    follower_.count(words.size(), cause_);
     words = without_prefixes(words);
     if (words.empty()) return;
     const std::string name = sys::name_of(words.front().host);

@@ -32,7 +32,10 @@ class DocumentWalk {
 
   void visit(const Json& node, std::span<const std::string> key, const Rule& rule,
              const Cause& cause) {
-    if (key.empty()) return value(node, rule, cause);
+    if (key.empty()) {
+      follower_.count(1 + member(node, "args").size() + member(node, "command").size(), cause);
+      return value(node, rule, cause);
+    }
     if (!node.is_structured()) return;
     for (const auto& entry : node.items()) {
       const bool matches = key[0] == "$PROJECT" ? entry.key() == plan_.paths.project()

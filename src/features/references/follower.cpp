@@ -18,6 +18,7 @@ namespace {
 
 /// Each is a mount, and planning them takes time that grows with the square of their number.
 constexpr size_t kMaxFollowed = 1000;
+constexpr size_t kMaxWords = 50000;
 
 bool is_kernel_file(const std::string& path) {
   return sys::is_within(path, "/proc") || sys::is_within(path, "/sys") ||
@@ -44,6 +45,7 @@ View& Follower::view() {
 
 std::optional<sys::Resolved> Follower::show(const Word& path, const Cause& cause, Use use) {
   if (!path.is_known || !path.host.starts_with('/') || is_kernel_file(path.host)) return {};
+  count(1, cause);
   const sys::Resolved file = sys::resolve(path.host);
   if (file.kind != sys::Resolved::Kind::file && !file.is_directory()) return {};
   const std::string name = plan_.user.show(sys::normalize(path.host));
@@ -123,9 +125,10 @@ const std::string* Follower::store_at(const std::string& real_path) {
   if (stores_.empty()) {
     stores_ = {sys::resolve(plan_.user.state).real, sys::resolve(plan_.user.config).real};
     for (const auto& [written, origin] : plan_.settings<References>().never) {
+      stores_.push_back(plan_.paths.host_copy(written).real);
       // A store may have been moved, and left a copy at its usual place.
-      stores_.push_back(plan_.paths.resolve(written).real);
-      if (written.starts_with('~')) stores_.push_back(plan_.paths.host_copy(written).real);
+      if (stores_.back() != plan_.user.expand(written, ""))
+        stores_.push_back(plan_.paths.resolve(written).real);
     }
     std::erase(stores_, "");
   }
@@ -154,6 +157,14 @@ void Follower::grant(const sys::Resolved& path, const std::string& gap, const Ca
     out_.grants.push_back({added.path, added.access, added.origin, gap});
   }
   out_.grants.push_back(std::move(added));
+}
+
+void Follower::count(size_t words, const Cause& cause) {
+  words_ += words;
+  if (words_ <= kMaxWords) return;
+  cause.origin.fail(
+      sys::format("with this, your set-up has over {} words that may be paths", kMaxWords),
+      "take some imports or commands out of it");
 }
 
 std::string Follower::real_path_inside(const Word& path, const sys::Resolved& file) {
@@ -193,7 +204,8 @@ void Follower::allow(const std::string& url, const Cause& cause) {
   const std::string name = is_local ? "localhost:" + entry : entry;
   const policy::Endpoint endpoint = policy::parse_url_endpoint(url);
   const auto verdict = plan_.total.network.decide(endpoint).reason;
-  if (verdict == policy::Verdict::Reason::allowed) return;
+  if (verdict == policy::Verdict::Reason::allowed || out_.network.decide(endpoint).allowed())
+    return;
   if (verdict != policy::Verdict::Reason::unlisted)
     return leave_out(name, cause, "the run may not reach it");
   const char* key = is_local ? "network.host_ports" : "network.allow";

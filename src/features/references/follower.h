@@ -81,6 +81,8 @@ class Follower {
   /// The cause for the paths that the content of `file` names.
   Cause named_in(const sys::Resolved& file, Cause cause) const;
 
+  /// Counts words that are about to be looked up as paths. Throws once there have been too many.
+  void count(size_t words, const Cause& cause);
   /// True the first time that it is called with `key`.
   bool is_new(const std::string& key) { return seen_.insert(key).second; }
 
@@ -116,6 +118,7 @@ class Follower {
   sys::Strings stores_;
   std::set<std::string> seen_;
   std::string writable_;
+  size_t words_ = 0;
 };
 
 }  // namespace jail::references

@@ -27,6 +27,7 @@ void follow_imports(Follower& follower, const Word& path, const sys::Resolved& f
   if (imports.empty() || !follower.is_new(key)) return;
   Cause inner = follower.named_in(file, cause);
   inner.kind = "import";
+  follower.count(imports.size(), inner);
   const Word folder = folder_of(follower, path, file);
   for (const auto& name : std::set(imports.begin(), imports.end())) {
     const Word written =

@@ -10,6 +10,8 @@ namespace jail::references {
 namespace {
 
 constexpr int kMaxSubstitutionDepth = 8;
+/// A longer value counts as unknown, or a short line could take much memory.
+constexpr size_t kMaxValueSize = 1024;
 
 size_t end_of_name(std::string_view text, size_t at) {
   while (at < text.size() &&
@@ -120,6 +122,7 @@ class LineReader {
     } else if (!modifier.empty()) {
       value.reset();
     }
+    if (value && value->host.size() > kMaxValueSize) value.reset();
     add(value.value_or(Word{.is_known = false}));
   }
 

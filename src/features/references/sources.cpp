@@ -4,6 +4,7 @@
 
 #include "features/references/documents.h"
 #include "features/references/paths.h"
+#include "host/document_cache.h"
 #include "host/search_path.h"
 #include "sys/append.h"
 #include "sys/codec.h"
@@ -142,9 +143,9 @@ class SourceWalk {
   void file(const Word& path, const Cause& own) {
     const auto shown = follow_path(follower_, path, source_.self, own);
     if (!shown || shown->is_directory() || source_.follow.empty()) return;
-    const host::Json document = host::read_document(path.host, shown->real);
+    const auto document = host::shared_document(path.host, shown->real);
     const Word folder{sys::parent_of(path.host), sys::parent_of(path.inside)};
-    follow_document(follower_, document, source_, folder, follower_.named_in(*shown, own));
+    follow_document(follower_, *document, source_, folder, follower_.named_in(*shown, own));
   }
 
   Follower& follower_;
