@@ -66,6 +66,45 @@ TEST_CASE("a link at a denied name cannot hide the user's hooks from the next ru
   }
 }
 
+TEST_CASE("a denied read does not silently take away a blocking hook") {
+  const Scene s;
+  const std::string hook = s.write("~/tools/guard.sh", "#!/bin/sh\nexit 2\n", 0755);
+  s.write(
+      "~/.claude/settings.json",
+      R"({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "~/tools/guard.sh"}]}]},)" +
+          sandbox(R"("filesystem": {"denyRead": ["~/tools"]})").substr(1));
+  check_stops(s.jail_sh("true", kClaude), "~/.claude/settings.json", "guard.sh");
+  check_stops(s.jail_sh("true", kClaude + Strings{"--unhide", hook}), "~/.claude/settings.json",
+              "guard.sh");
+}
+
+TEST_CASE("a denied variable is not passed, and the agent keeps its key's placeholder") {
+  Scene s;
+  s.env["DEPLOY"] = "yes";
+  s.env["ANTHROPIC_API_KEY"] = "dummy-key-0123456789abcdefghij";
+  const Strings options = kClaude + Strings{"--env", "DEPLOY"};
+  const std::string script = "echo \"$DEPLOY,$ANTHROPIC_API_KEY\"";
+  CHECK(s.jail_sh(script, options).out.starts_with("yes,sk-"));
+  s.write("~/.claude/settings.json", sandbox(R"("credentials": {"envVars": [
+    {"name": "DEPLOY", "mode": "deny"}, {"name": "ANTHROPIC_API_KEY", "mode": "deny"}]})"));
+  CHECK(s.jail_sh(script, options).out.starts_with(",sk-"));
+}
+
+TEST_CASE("the agent's options choose the mode, and those that ask for its sandbox are removed") {
+  const Scene s;
+  const std::string codex =
+      s.write("bin/codex", "#!/bin/sh\ntouch made 2>/dev/null && echo writable; echo \"$*\"", 0755);
+  s.write("~/.codex/review.config.toml", "sandbox_mode = 'read-only'");
+  s.write("sub/.codex/config.toml", "default_permissions = ':read-only'");
+  const auto run = [&](const Strings& options) { return s.jail(Strings{codex} + options).out; };
+  const std::string own = R"(-c sandbox_mode="danger-full-access")";
+  CHECK(run({"exec", "-sread-only", "go"}) == own + " exec go\n");
+  CHECK(run({"-c", "default_permissions=':read-only'", "-c", "a=1"}) == own + " -c a=1\n");
+  CHECK(run({"--profile", "review"}) == own + " --profile review\n");
+  CHECK(run({"-C", "sub"}) == own + " -C sub\n");
+  CHECK(run({"--", "-s", "read-only"}) == "writable\n" + own + " -- -s read-only\n");
+}
+
 TEST_CASE("denied writes reach no file of the host's, new or old, also through a later grant") {
   const Scene s;
   s.prepare("git init -q; mkdir -p deep ~/out ~/later; touch deep/old.lock ~/out/old");
@@ -85,6 +124,35 @@ TEST_CASE("denied writes reach no file of the host's, new or old, also through a
   const Result grant = s.jail({"allow", "--write", s.path("~/later")});
   CHECK(!grant);
   CHECK_THAT(grant.err, has("~/.claude/settings.json denies writes there"));
+}
+
+TEST_CASE("a run cannot take a rule away from the next") {
+  const Scene s;
+  s.prepare("git init -q");
+  const std::string rules = sandbox(R"("filesystem": {"denyRead": ["plans"]})");
+  const std::string claude = s.write("~/bin/claude", "#!/bin/sh\necho {} | tee $FILES\n", 0755);
+  s.write("more.json", rules);
+  s.write(".claude/settings.json", rules);
+  s.jail(
+      {"--env", "FILES=open more.json .claude/settings.json", claude, "--settings", "more.json"});
+  CHECK(s.read("open") == "{}\n");
+  CHECK(s.read("more.json") + s.read(".claude/settings.json") == rules + rules);
+
+  s.write("~/.gemini/settings.json", R"({"security": {"toolSandboxing": true}})");
+  s.write(".geminiignore", "plans\n");
+  CHECK(!s.jail_sh(": > .geminiignore", {"-p", "gemini"}));
+  CHECK(s.read(".geminiignore") == "plans\n");
+}
+
+TEST_CASE("denied reads and writes hold in a draft, and stop a jail that has no mounts") {
+  const Scene s;
+  s.prepare("git init -q; mkdir docs; echo x | tee open plans docs/a");
+  s.write("~/.claude/settings.json",
+          sandbox(R"("filesystem": {"denyRead": ["plans"], "denyWrite": ["docs"]})"));
+  const std::string script = "grep -ls . open plans; echo y >> docs/a; cat docs/a";
+  CHECK(s.jail_sh(script, kClaude + Strings{"--draft"}).out == "open\nx\n");
+  check_stops(s.jail_sh(script, kClaude + Strings{"--isolation", "landlock"}),
+              "~/.claude/settings.json", "--isolation landlock cannot");
 }
 
 TEST_CASE("a secret file whose writes are denied stays hidden") {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "features/references/follower.h"
 #include "features/restrictions/places.h"
 #include "host/program.h"
 #include "sys/append.h"
@@ -123,10 +124,12 @@ void complete_denied_reads(const plan::Plan& plan, plan::Additions& out) {
   const DeniedReads& found = plan.found<DeniedReads>();
   if (found.patterns.empty() && found.linked.empty()) return;
   const host::HideRules rules({.hide = found.patterns}, plan.paths);
-  for (const auto& path : found.needed) {
+  sys::Strings needed = found.needed;
+  sys::append(needed, policy::without_origins(plan.found<references::FollowedPaths>().required));
+  for (const auto& path : needed) {
     if (const policy::Origin* origin = rules.reason(path, sys::resolve(path).is_directory())) {
-      stop(*origin, sys::format("a pattern hides {}, which the agent needs", plan.user.show(path)),
-           "make the pattern narrower");
+      stop(*origin, sys::format("a rule hides {}, which the agent needs", plan.user.show(path)),
+           "make the rule narrower");
     }
   }
   sys::Strings visible = {plan.paths.project()};
@@ -150,7 +153,7 @@ void complete_denied_reads(const plan::Plan& plan, plan::Additions& out) {
       return !path.empty() && (sys::is_within(real, path) || sys::is_within(path, real));
     };
     const sys::Link* link = plan.paths.planted_link(target);
-    if (std::ranges::any_of(link != nullptr ? visible : found.needed, overlaps)) {
+    if (std::ranges::any_of(link != nullptr ? visible : needed, overlaps)) {
       stop(origin,
            sys::format("the denied path {} is a link to {}, which the jail is shown",
                        plan.user.show(target.links.back().path), plan.user.show(real)),

@@ -44,6 +44,11 @@ plan::Additions complete(const plan::Plan& plan) {
   for (const AgentLayers& agent : plan.found<ReadAgents>().list) {
     carry_root_owned(agent, plan, out);
     switch_off(agent, plan, out);
+    // The guards hold the agent's usual files. One that an option names could be anywhere.
+    for (const Layer& layer : agent.layers) {
+      if (!layer.option.empty() && !layer.file.empty() && is_asked_for(agent))
+        out.read_only.push_back({sys::resolve(layer.file), layer.origin});
+    }
   }
   return out;
 }
