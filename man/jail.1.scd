@@ -53,6 +53,9 @@ that is named in brackets.
 	Let the command reach a host; without a port, on 80 and 443. \*.example.com
 	is every name below example.com. [network.allow]
 
+*--allow-server* _NAME_=_HOST_
+	Let one MCP server that has a jail of its own reach a host. [mcp.allow]
+
 *--accept-key* _FINGERPRINT_
 	Let a key that was typed inside go to a model's host. The refusal names its
 	fingerprint. [network.accept_keys]
@@ -258,6 +261,10 @@ Those that list or report take *--json*, and those that work on a project take
 	Grant a host, a path or a key that was typed inside to a running session.
 	*--save* remembers it for this project, and *--revoke* forgets it.
 	*localhost:*_PORT_ opens that port of the host's.
+
+*allow* [*--session* _SESSION_] [*--save*|*--revoke*] *--server* _NAME_ _HOST_
+	The same for one MCP server that has a jail of its own. The command does not
+	get the host.
 
 *allow* [*--revoke*] *--show-key* _KEY_
 	Remember the option *--show-key* for this project's later runs, or forget it.
