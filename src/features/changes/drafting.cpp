@@ -14,6 +14,7 @@
 #include "features/changes/monitoring.h"
 #include "features/changes/progress_bar.h"
 #include "features/changes/settings.h"
+#include "features/changes/shared_folders.h"
 #include "features/changes/undo_point.h"
 #include "features/changes/unmonitored.h"
 #include "sandbox/overlay.h"
@@ -23,6 +24,14 @@
 #include "terminal/messages.h"
 
 namespace jail::changes {
+namespace {
+
+/// Then a base can be noted just before each change, and the host's files need no listing.
+bool sees_every_write(const plan::Plan& plan) {
+  return is_monitored(plan) && plan.found<SharedFolders>().paths.empty();
+}
+
+}  // namespace
 
 void lay_out(draft::Draft& draft, const plan::Plan& plan, const undo::Progress& progress) {
   draft::State& state = draft.state();
@@ -97,7 +106,7 @@ Drafting::Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Addi
   draft.save();
   for (const auto& root : roots_) followed_.add(root);
   bases_.emplace(draft, hidden);
-  if (!is_monitored(plan)) bases_->list_host();
+  if (!sees_every_write(plan)) bases_->list_host();
   for (size_t index = 0; index < state.roots.size(); ++index)
     additions.layers.push_back({state.roots[index], draft.layer(index), state.copies[index] == 0});
   if (state.has_home && !plan.facts.home_store.empty()) additions.home_store = draft.home();
@@ -108,7 +117,10 @@ Drafting::Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Addi
 
 void Drafting::start(int root) {
   root_ = sys::open_at(root, ".", O_PATH);
-  if (is_monitored(plan_)) return;
+  for (const auto& folder : plan_.found<SharedFolders>().paths) {
+    if (holds(folder)) sys::make_directories_at(root, folder.substr(1));
+  }
+  if (sees_every_write(plan_)) return;
   follower_ =
       std::jthread([this](const std::stop_token& stop) { bases_->follow_host(root_.get(), stop); });
 }
@@ -120,7 +132,7 @@ bool Drafting::holds(const std::string& path) const {
 void Drafting::before_write(const sandbox::monitor::Question& question) {
   using enum sandbox::monitor::Write::Kind;
   const sandbox::monitor::Write& write = question.write;
-  if (question.collides) return;
+  if (question.collides || !sees_every_write(plan_)) return;
   const bool moves = write.kind == rename || write.kind == exchange;
   if (question.target.mode != 0) {
     bases_->note(root_.get(), write.path, write.kind == unlink,

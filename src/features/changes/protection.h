@@ -35,6 +35,7 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   Wait next_wait() override;
   void catch_up(bool is_idle) override;
 
+  Drafting* drafting_of(const std::string& path);
   void make_guard();
   void follow_renames();
   void tell_interest();
@@ -50,7 +51,7 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   std::optional<UndoPoint> undo_point_;
   std::optional<guard::Guard> guard_;
   std::optional<Drafting> drafting_;
-  std::optional<Drafting> unmonitored_;  ///< What a run without a monitor can write besides.
+  std::optional<Drafting> unmonitored_;  ///< What can be written besides, unseen by a monitor.
 };
 
 }  // namespace jail::changes

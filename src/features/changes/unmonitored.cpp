@@ -16,6 +16,7 @@
 #include "features/changes/guard/ledger.h"
 #include "features/changes/held.h"
 #include "features/changes/monitoring.h"
+#include "features/changes/shared_folders.h"
 #include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "features/changes/undo_point.h"
@@ -24,6 +25,8 @@
 #include "sys/append.h"
 #include "sys/files.h"
 #include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
 #include "terminal/messages.h"
 
 namespace jail::changes {
@@ -102,6 +105,23 @@ std::optional<DraftChoice> choose_unmonitored_draft(const plan::Plan& plan) {
   return choice.roots.empty() ? std::nullopt : std::optional(std::move(choice));
 }
 
+std::optional<DraftChoice> choose_shared_draft(const plan::Plan& plan, plan::Additions& additions) {
+  plan::LaunchSpec spec;
+  DraftChoice choice{.name = plan.session + "-shared", .applies_at_exit = true};
+  for (const auto& folder : plan.found<SharedFolders>().paths) {
+    if (spec.mounts.empty()) plan::plan_mounts(plan, {}, spec);
+    // What is hidden or read-only for the command stays so.
+    const plan::Mount* around = plan::enclosing(spec.mounts, folder);
+    if (around == nullptr || !around->shows_host() || !around->writable) continue;
+    const std::string& project = plan.paths.project();
+    sys::make_directories_at(sys::open_directory(project).get(), sys::relative_to(folder, project));
+    additions.grants.push_back(
+        {{folder, sys::Resolved::Kind::directory}, host::Access::write, {"jail"}});
+    choice.roots.push_back(folder);
+  }
+  return choice.roots.empty() ? std::nullopt : std::optional(std::move(choice));
+}
+
 void require_layers(const plan::Plan& plan) {
   for (const plan::Mount& mount : plan.spec.mounts) {
     if (needs_layer(mount))
@@ -142,6 +162,9 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
   undo::Record record{.label = state.label, .launch = state.launch};
   record.label.name = state.session_name;
   record.label.ended = 0;
+  // Beside SharedFolders, the monitor has recorded the run's other writes under the same name.
+  auto monitored = archive.load<undo::Record>(undo::Archive::record_file(record.label.session));
+  if (monitored) record.label.session = sys::random_hex(6);
   const draft::Delivery delivery = draft::deliver(draft, wanted, sorted.merged, false, record);
   if (delivery.is_whole()) {
     const draft::Changes cleared =
@@ -153,6 +176,7 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
     std::erase_if(wanted, is_cleared);
     sys::append(wanted, cleared);
   }
+  if (monitored && !record.changes.empty()) draft::join_records(archive, *monitored, record);
   report_delivery(archive.user(), archive.project(), state.label.name, delivery);
 
   guard::Settlement settlement{.committed = flags.note_applied(), .skip = state.guarding.skip};
@@ -166,8 +190,8 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
                            {"see: jail changes --patch    drop: jail discard"});
   }
   draft::keep_delivered(draft, record, !delivery.is_whole());
-  outcome.held_paths = report_settlement(archive.user(), archive.project().root.real, settlement,
-                                         report.after_crash);
+  sys::append(outcome.held_paths, report_settlement(archive.user(), archive.project().root.real,
+                                                    settlement, report.after_crash));
   if (delivery.has_conflict() || (record.changes.empty() && record.git.empty())) return;
   const std::string summary = summarize(archive.project(), wanted, outcome);
   if (report.quiet) return;

@@ -12,6 +12,10 @@ namespace jail::changes {
 /// Empty if the command can write nothing of the host's but a draft that the user asked for.
 std::optional<DraftChoice> choose_unmonitored_draft(const plan::Plan& plan);
 
+/// The draft for the SharedFolders of a run that has a monitor; empty if there are none. It makes
+/// those that are missing, and grants each, so that it is a mount of its own.
+std::optional<DraftChoice> choose_shared_draft(const plan::Plan& plan, plan::Additions& additions);
+
 /// Throws if the command could write a file of the host's directly.
 void require_layers(const plan::Plan& plan);
 /// Tells the user how this run's writes reach the host.

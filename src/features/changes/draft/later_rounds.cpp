@@ -31,7 +31,8 @@ Changes with_their_folders(Changes changes, const Changes& all) {
   return changes;
 }
 
-/// So that one undo takes back both.
+}  // namespace
+
 void join_records(const Archive& archive, undo::Record& record, const undo::Record& later) {
   Changes joined = later.changes;
   for (Change& change : joined) {
@@ -43,13 +44,12 @@ void join_records(const Archive& archive, undo::Record& record, const undo::Reco
   }
   undo::sort_by_path(joined);
   record.changes = std::move(joined);
+  sys::append(record.git, later.git);
   if (record.label.ended == 0) record.label.started = later.label.started;
   record.label.ended = later.label.ended;
   archive.save(Archive::record_file(record.label.session), record);
   archive.remove(Archive::record_file(later.label.session));
 }
-
-}  // namespace
 
 Changes deliver_cleared(Draft& draft, const Flags& flags, const Changes& all, Changes guarded,
                         undo::Record& record) {

@@ -15,4 +15,7 @@ namespace jail::changes::draft {
 Changes deliver_cleared(Draft& draft, const Flags& flags, const Changes& all, Changes guarded,
                         undo::Record& record);
 
+/// Moves the stored record `later` into `record`, so that one undo takes back both.
+void join_records(const Archive& archive, undo::Record& record, const undo::Record& later);
+
 }  // namespace jail::changes::draft
