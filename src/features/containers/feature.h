@@ -1,10 +1,16 @@
-// A private container engine for the `docker` client.
+// A private container engine for the `docker` client. protocol.h describes its processes.
 #pragma once
 
+#include <vector>
+
 #include "feature_table.h"
+#include "sandbox/checks.h"
 
 namespace jail::containers {
 
 extern const Feature kFeature;
+
+/// For `jail doctor`: what `-p docker` needs of this machine. None of it is required.
+std::vector<sandbox::Check> check_machine();
 
 }  // namespace jail::containers

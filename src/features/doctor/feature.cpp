@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/parser.h"
+#include "features/containers/feature.h"
 #include "host/state.h"
 #include "plan/plan.h"
 #include "sandbox/checks.h"
@@ -93,6 +94,8 @@ int doctor_command(const cli::Call& call) {
     weaker.required = false;
     if (weaker.ok) weaker.detail = "ran a command with --isolation landlock, which is weaker";
   }
+
+  for (auto& check : containers::check_machine()) checks.push_back(std::move(check));
 
   cli::Json listed = cli::Json::array();
   std::vector<sys::Strings> rows;
