@@ -110,6 +110,10 @@ TEST_CASE("a server gets no secret if a run could choose what it runs") {
   CHECK_THAT(theirs.err, has("MCP server db: it does not get $MINE"));
   CHECK_THAT(s.jail({"explain", "-p", "claude", "true"}).out, !has("8123"));
 
+  s.define(R"("extra": {"command": "sh", "env": {"TOKEN": "${MINE}"}})",
+           "~/.claude/plugins/cache/market/extra/1.0/.mcp.json");
+  CHECK_THAT(s.in_server("").err, has("extra: it does not get $MINE, as it comes with a plugin"));
+
   // A folder that every jail of the user's may write stays out of the server's.
   s.define_shell();
   s.write("~/cache/program", "from a run\n");
@@ -170,6 +174,32 @@ TEST_CASE("a server gets the ports and key files that its entry names, and the c
   const std::string look = "grep -c 4f9a1c ~/keys/account.json; " + fetch;
   CHECK(s.in_server(look).out == "1\n404\n");
   CHECK_THAT(s.jail_sh(look, kClaude).out, !has("1\n") && !has("404"));
+}
+
+TEST_CASE("a server that a launcher starts gets the launcher's profile") {
+  ServerScene s;
+  s.env["NODE_ENV"] = "production";
+  s.write("~/bin/npx", "#!/bin/sh\necho $NODE_ENV $1\n", 0755);
+  s.define(
+      R"("db": {"command": "@HOME/bin/npx", "args": ["server"], "env": {"TOKEN": "@SECRET"}})");
+  CHECK(s.in_server("").out == "production server\n");
+}
+
+TEST_CASE("a server ends with its stand-in, and with the session") {
+  ServerScene s;
+  s.define_shell();
+  const std::string name = "nap" + s.root;
+  const auto runs = [&] { return s.host({"pgrep", "-f", "^" + name}).code == 0; };
+  s.write("nap", "exec bash -c 'exec -a " + name + " sleep 600'\n");
+  Process session(s.jailed(kClaude + Strings{"sh", "-c", R"(
+      jail __mcp-server db < nap & read go; kill -9 $!; read go
+      jail __mcp-server db < nap & read go)"}));
+  for (const bool expected : {true, false, true}) {
+    CHECK(eventually([&] { return runs() == expected; }));
+    session.write("\n");
+  }
+  CHECK(session.finish().err.empty());
+  CHECK_FALSE(runs());
 }
 
 TEST_CASE("a server that the user or the org has turned off cannot be started") {

@@ -1,17 +1,32 @@
 #include "features/mcp_servers/entries.h"
 
+#include <fcntl.h>
+
 #include "host/distrust.h"
-#include "host/settings.h"
+#include "host/search_path.h"
 #include "sys/append.h"
+#include "sys/files.h"
 #include "sys/path.h"
 
 namespace jail::mcp_servers {
+namespace {
+
+// A project's file is read only to name what it lacks, and to turn servers off.
+constexpr off_t kMaxDistrustedSize = 1 << 20;
+constexpr size_t kMaxDistrustedMembers = 200;
+
+}  // namespace
 
 std::vector<sys::Resolved> EntryReader::files_of(const policy::Setting& setting) const {
   std::vector<sys::Resolved> files;
-  if (!setting.file.empty()) {
-    for (const auto& file : host::files_named(setting.file, plan_.paths))
-      files.push_back(plan_.paths.host_copy(file));
+  if (const size_t star = setting.file.find('*'); star != std::string::npos) {
+    const size_t slash = setting.file.rfind('/', star);
+    const sys::Resolved top = plan_.paths.host_copy(setting.file.substr(0, slash));
+    if (!top.is_directory()) return files;
+    for (const auto& file : host::matching_paths(top.real, setting.file.substr(slash + 1)))
+      files.push_back(sys::resolve(file));
+  } else if (!setting.file.empty()) {
+    files.push_back(plan_.paths.host_copy(setting.file));
   }
   if (setting.argument.empty()) return files;
   bool is_value = false;
@@ -37,6 +52,9 @@ std::vector<Entry> EntryReader::at(const std::vector<policy::Setting>& settings)
     for (const auto& file : files_of(setting)) {
       if (file.kind != sys::Resolved::Kind::file || plan_.paths.planted_link(file) != nullptr)
         continue;
+      const std::optional<sys::Error> distrust = host::Distrust(plan_.paths).of(file);
+      const auto info = sys::stat_at(AT_FDCWD, file.real);
+      if (!info || (distrust && info->st_size > kMaxDistrustedSize)) continue;
       const auto [document, is_new] = documents_.try_emplace(file.real);
       try {
         if (is_new) {
@@ -47,8 +65,7 @@ std::vector<Entry> EntryReader::at(const std::vector<policy::Setting>& settings)
         continue;
       }
       if (!document->second.contains(pointer)) continue;
-      entries.push_back(
-          {file.real, pointer, document->second.at(pointer), host::Distrust(plan_.paths).of(file)});
+      entries.push_back({file.real, pointer, document->second.at(pointer), distrust});
     }
   }
   return entries;
@@ -58,8 +75,11 @@ std::vector<Entry> EntryReader::members_at(const std::vector<policy::Setting>& s
   std::vector<Entry> members;
   for (const Entry& table : at(settings)) {
     if (!table.value.is_object()) continue;
-    for (const auto& member : table.value.items())
+    size_t count = 0;
+    for (const auto& member : table.value.items()) {
+      if (table.distrust && ++count > kMaxDistrustedMembers) break;
       members.push_back({table.file, table.pointer / member.key(), member.value(), table.distrust});
+    }
   }
   return members;
 }

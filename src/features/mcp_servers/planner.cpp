@@ -20,6 +20,8 @@ namespace {
 using host::Json;
 using Expanded = Expander::Expanded;
 
+constexpr const char* kCopyIt = "check the server, and copy it to your own settings";
+
 /// True if a list of names and command lines, which may stand in tables, has this server. Adds to
 /// `quotes` each place in it that has the server's command line.
 bool lists(const Json& list, const Json::json_pointer& at, const Entry& server,
@@ -32,7 +34,7 @@ bool lists(const Json& list, const Json::json_pointer& at, const Entry& server,
     return true;
   }
   // The words of another command line are no names.
-  if (list.is_array() && sys::lower(at.back()).ends_with("command")) return false;
+  if (list.is_array() && !at.empty() && sys::lower(at.back()).ends_with("command")) return false;
   bool found = false;
   for (const auto& item : list.items())
     found |= lists(item.value(), at / item.key(), server, quotes);
@@ -82,11 +84,10 @@ class Planner {
   /// The file chose these names, so the user is not told to pass them.
   void check_distrusted(const Entry& entry, const Expanded& expanded) const {
     if (expanded.withheld.empty()) return;
-    throw sys::Error(sys::format("it does not get ${}, as {}", expanded.withheld.begin()->first,
-                                 entry.distrust->what()),
-                     sys::is_within(entry.file, plan_.paths.project())
-                         ? "check the server, and copy it to your own settings"
-                         : entry.distrust->fix());
+    throw sys::Error(
+        sys::format("it does not get ${}, as {}", expanded.withheld.begin()->first,
+                    entry.distrust->what()),
+        sys::is_within(entry.file, plan_.paths.project()) ? kCopyIt : entry.distrust->fix());
   }
 
   /// What the command would be denied of the entry, if it stood in the settings as `value`.
@@ -227,7 +228,12 @@ plan::Contribution plan_servers(const plan::PartialPlan& plan) {
   if (plan.request.side_jail) return out;
   EntryReader reader(plan);
   for (const Format& format : plan.settings<McpSettings>().formats) {
-    const std::vector<Entry> entries = reader.members_at(format.servers);
+    std::vector<Entry> entries = reader.members_at(format.servers);
+    for (Entry& entry : reader.members_at(format.plugins)) {
+      if (command_line(entry.value).empty() && !entry.value.contains("type")) continue;
+      entry.distrust = sys::Error("it comes with a plugin", kCopyIt);
+      entries.push_back(std::move(entry));
+    }
     if (entries.empty()) continue;
     Planner planner(plan, format, reader, out);
     for (const Entry& entry : entries) planner.add(entry);

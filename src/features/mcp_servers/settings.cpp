@@ -27,6 +27,10 @@ constexpr policy::Member kFormatMembers[] = {
      .required = true,
      .description = "The tables of servers by their names. Here an `argument` is an option of the "
                     "agent's that names such files."},
+    {.name = "plugins",
+     .type = &types::kListOf<types::kSetting>,
+     .description = "The same in other people's files, whose servers get none of your variables. "
+                    "Any part of a path may be a pattern, and the key \".\" is the whole file."},
     {.name = "off",
      .type = &types::kListOf<types::kSetting>,
      .description = "Lists of the names or command lines of servers that must not run."},
@@ -55,6 +59,7 @@ Format format_in(In entry) {
   expect_members(entry, kFormatMembers);
   Format format;
   for (const auto& [name, list] : {std::pair("servers", &format.servers),
+                                   {"plugins", &format.plugins},
                                    {"off", &format.off},
                                    {"only", &format.only},
                                    {"variables", &format.variables}}) {

@@ -14,6 +14,7 @@ constexpr const char* kAllowKey = "mcp.allow";
 /// One [[mcp.settings]]: how an agent's settings describe its servers.
 struct Format {
   std::vector<policy::Setting> servers;
+  std::vector<policy::Setting> plugins;
   std::vector<policy::Setting> off;
   std::vector<policy::Setting> only;
   std::vector<policy::Setting> variables;
