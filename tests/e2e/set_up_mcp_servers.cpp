@@ -49,6 +49,14 @@ TEST_CASE("a server with a secret has it in a jail of its own, and a hostile run
   CHECK_THAT(s.jail({"explain", "-p", "claude", "true"}).out,
              has("db, in a jail of its own (project: none; hosts: none)") && !has(kSecret));
 
+  s.write("~/.claude/settings.json", R"json({"sandbox": {"enabled": true,
+      "filesystem": {"denyWrite": [")json" +
+                                         s.path("file") + R"json("]}}})json");
+  s.in_server(sys::format("cd {}; echo new > file; echo new > other", s.project),
+              s.profile("mcp.project.db = 'write'"));
+  CHECK(s.read("file") + s.read("other") == "project's\nnew\n");
+  s.write("~/.claude/settings.json", "{}");
+
   // What the server prints is masked, also where a read ends within the secret.
   CHECK(s.in_server("echo $TOKEN >&2; printf Zq7sec; sleep 0.2; echo ${TOKEN#Zq7sec} Zq7",
                     s.profile("audit.enabled = true"))
@@ -90,6 +98,7 @@ TEST_CASE("a server gets no secret if a run could choose what it runs") {
         R"("command": "sh", "args": ["server.sh"], )" + token,
         R"("command": "sh", "args": ["@HOME/tools/linked.sh"], )" + token,
         R"("command": "sh", "args": ["-c", ". ${PWD}/server.sh"], )" + token,
+        R"("command": "env", "args": ["PATH=@PROJECT", "server.sh"], )" + token,
         R"("command": "sh", "cwd": "@PROJECT", )" + token,
         R"("command": "bash", )" + token + R"(, "BASH_ENV": "@PROJECT/server.sh")"}) {
     CAPTURE(entry);

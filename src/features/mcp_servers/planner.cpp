@@ -51,7 +51,8 @@ class Planner {
         off_(reader.at(format.off)),
         only_(reader.at(format.only)),
         expander_(plan, format, reader.members_at(format.variables)),
-        filter_(plan) {}
+        filter_(plan),
+        check_(plan) {}
 
   void add(const Entry& entry) {
     if (!entry.value.is_object() || is_off(entry)) return;
@@ -179,7 +180,7 @@ class Planner {
     const Servers& others = out_.findings.edit<Servers>();
     while (std::ranges::count(others, server.name, &Server::name) > 0) server.name += '_';
     try {
-      sys::append(out_.set_up, check_server(plan_, server));
+      sys::append(out_.set_up, check_.preview(server));
     } catch (const sys::Error& error) {
       throw sys::Error("it gets no secrets: " + SecretMask(server.secrets).apply(error.what()),
                        error.fix());
@@ -219,6 +220,7 @@ class Planner {
   std::vector<Entry> only_;
   Expander expander_;
   agent_settings::SettingsFilter filter_;
+  ServerCheck check_;
 };
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "features/mcp_servers/server.h"
 
+#include <algorithm>
+
 #include "features/approvals/operations/grants.h"
 #include "features/mcp_servers/settings.h"
 #include "features/references/command_files.h"
-#include "host/exec.h"
 #include "host/search_path.h"
-#include "host/taint.h"
 #include "policy/org/ceiling.h"
 #include "policy/pattern.h"
 #include "sys/append.h"
@@ -14,13 +14,6 @@
 
 namespace jail::mcp_servers {
 namespace {
-
-/// What a server runs, once it is known that no jailed command had a say in that.
-struct Launch {
-  sys::Strings argv;
-  sys::Environment env;
-  references::CommandFiles files;
-};
 
 std::string source_of(const Server& server) { return "MCP server " + server.name; }
 
@@ -31,52 +24,19 @@ void refuse_if_written(const std::string& path, const plan::PartialPlan& plan) {
       "keep that outside the project and every --write, and name it by its full path");
 }
 
-/// HostProgram checks only absolute paths, and drops a variable where this has to refuse: without
-/// one such as ALLOWED_DIR, a server would allow more.
-void check_paths(const plan::PartialPlan& plan, const Server& server, const sys::Environment& env) {
-  host::TaintSearch taint(plan.paths);
-  taint.count_earlier_grants();
-  if (!server.directory.empty()) refuse_if_written(taint.in_path(server.directory), plan);
-  const std::string start = server.directory.empty() ? plan.paths.project() : server.directory;
-  for (const auto& word : server.command) {
-    if (start.empty() || word.starts_with('/') || word.find_first_of("./") == word.npos) continue;
-    const std::string path = sys::join_path(start, word);
-    if (sys::resolve(path).kind == sys::Resolved::Kind::file)
-      refuse_if_written(taint.in_path(path), plan);
-  }
-  for (const auto& [name, value] : server.env) {
-    if (name != "PATH") refuse_if_written(taint.in_text(value, env), plan);
-  }
+/// Throws if a jailed command could have written one of them.
+references::CommandFiles files_of(const plan::PartialPlan& plan, const Server& server) {
+  references::CommandFiles files = references::files_for_command(
+      plan, server.command, server.directory.empty() ? "/" : server.directory, "MCP server's file",
+      {source_of(server)});
+  refuse_if_written(files.writable, plan);
+  return files;
 }
 
-Launch launch_of(const plan::PartialPlan& plan, const Server& server) {
-  if (!plan.backend->can().side_jails)
-    throw sys::Error("this level of isolation cannot give it a jail of its own");
-  Launch launch{server.command, server.env};
-  sys::Environment env = server.env;
-  for (const char* name : {"PATH", "HOME"})
-    env.emplace(name, sys::value_of(plan.user.environment, name));
-  check_paths(plan, server, env);
-  std::string& name = launch.argv.front();
-  if (!server.directory.empty() && name.find('/') != name.npos)
-    name = plan.user.expand(name, server.directory);
-  const auto program = host::HostProgram::find(launch.argv, plan.paths, env);
-  if (!program) throw sys::Error(name + " is missing");
-  name = program->path();
-  if (launch.env.contains("PATH")) launch.env["PATH"] = program->environment().at("PATH");
-
-  launch.files = references::files_for_command(plan, launch.argv,
-                                               server.directory.empty() ? "/" : server.directory,
-                                               "MCP server's file", {source_of(server)});
-  refuse_if_written(launch.files.writable, plan);
-  return launch;
-}
-
-std::vector<policy::Item> items_of(const plan::PartialPlan& plan, const Server& server,
-                                   const sys::Environment& env) {
+std::vector<policy::Item> items_of(const plan::PartialPlan& plan, const Server& server) {
   const std::string source = source_of(server);
   std::vector<policy::Item> items;
-  for (const auto& [name, value] : env) {
+  for (const auto& [name, value] : server.env) {
     items.push_back(policy::option_item("env.set", source, value));
     items.back().value.key = name;
   }
@@ -129,50 +89,99 @@ void hide_writable(const plan::Plan& plan, const Server& server, plan::Request& 
 
 }  // namespace
 
-plan::SetUp check_server(const plan::PartialPlan& plan, const Server& server) {
-  Launch launch = launch_of(plan, server);
-  for (const auto& item : items_of(plan, server, launch.env))
-    policy::check_grant(plan.policy, item);
-  std::erase_if(launch.files.set_up, [](const auto& item) { return !item.value.is_left_out(); });
-  for (auto& [item, origin] : launch.files.set_up)
+ServerCheck::ServerCheck(const plan::PartialPlan& plan) : plan_(plan), taint_(plan.paths) {
+  taint_.count_earlier_grants();
+}
+
+const host::HostProgram& ServerCheck::program_of(const Server& server) {
+  std::string name = server.command.front();
+  if (!server.directory.empty() && name.find('/') != name.npos)
+    name = plan_.user.expand(name, server.directory);
+  const std::string path =
+      sys::value_of(server.env.contains("PATH") ? server.env : plan_.user.environment, "PATH");
+  std::optional<host::HostProgram>& program = programs_[{name, path}];
+  if (!program) program = host::HostProgram::find({name}, plan_.paths, {{"PATH", path}});
+  if (!program) throw sys::Error(name + " is missing");
+  return *program;
+}
+
+Server ServerCheck::resolve(Server server) {
+  if (!plan_.backend->can().side_jails)
+    throw sys::Error("this level of isolation cannot give it a jail of its own");
+  if (!server.directory.empty()) refuse_if_written(taint_.in_path(server.directory), plan_);
+  const std::string start = server.directory.empty() ? plan_.paths.project() : server.directory;
+  for (const auto& word : server.command) {
+    if (start.empty() || word.starts_with('/') || word.find_first_of("./") == word.npos) continue;
+    const std::string path = sys::join_path(start, word);
+    if (sys::resolve(path).kind == sys::Resolved::Kind::file)
+      refuse_if_written(taint_.in_path(path), plan_);
+  }
+
+  const host::HostProgram& program = program_of(server);
+  server.command.front() = program.path();
+  if (server.env.contains("PATH")) server.env["PATH"] = program.environment().at("PATH");
+  sys::Environment env = server.env;
+  env.insert({{"PATH", program.environment().at("PATH")}, {"HOME", plan_.user.home.real}});
+  // The program has been checked, so it matters only whether it is env(1).
+  const std::string starter = sys::name_of(program.path()) == "env" ? program.path() : "/";
+  refuse_if_written(
+      taint_.in_command(starter, {server.command.begin() + 1, server.command.end()}, env), plan_);
+  // Such a variable cannot be dropped: without one like ALLOWED_DIR, a server would allow more.
+  for (const auto& [name, value] : server.env) refuse_if_written(taint_.in_text(value, env), plan_);
+  return server;
+}
+
+plan::SetUp ServerCheck::preview(const Server& entry) {
+  const Server server = resolve(entry);
+  for (const auto& item : items_of(plan_, server)) policy::check_grant(plan_.policy, item);
+  // Following a program takes long, and an installed one lacks nothing. It is done at the launch.
+  const auto is_path = [](const std::string& word) {
+    return word.starts_with('/') || word.find(" /") != word.npos;
+  };
+  if (server.directory.empty() &&
+      std::none_of(server.command.begin() + 1, server.command.end(), is_path))
+    return {};
+  plan::SetUp left_out = files_of(plan_, server).set_up;
+  std::erase_if(left_out, [](const auto& item) { return !item.value.is_left_out(); });
+  for (auto& [item, origin] : left_out)
     item.remedy = "grant it in a profile, and name that as mcp.profile." + server.name;
-  return std::move(launch.files.set_up);
+  return left_out;
 }
 
 policy::Item item_to_allow(const Server& server, const std::string& hosts) {
   return approvals::as_host_port(policy::option_item("network.allow", source_of(server), hosts));
 }
 
-services::ServiceRun run_of(const plan::Plan& plan, const Server& server,
+services::ServiceRun run_of(const plan::Plan& plan, const Server& entry,
                             const sys::Strings& hosts) {
   const McpSettings& settings = plan.settings<McpSettings>();
-  Launch launch = launch_of(plan, server);
+  const Server server = ServerCheck(plan).resolve(entry);
   // It never starts in the project, from which npx, python and their like would load code.
   sys::Strings argv = {"/bin/sh", "-c", R"(cd "${0:-$HOME}" && exec "$@")", server.directory};
-  sys::append(argv, launch.argv);
+  sys::append(argv, server.command);
   const std::string access = entry_for(settings.project, server.name);
   const services::Service service{.name = server.name,
                                   .profile = entry_for(settings.profile, server.name),
                                   .project = access.empty() ? "none" : access};
   services::ServiceRun run = services::service_run(plan, service, argv, {});
-  const std::string launcher = entry_for(settings.launchers, sys::name_of(launch.argv.front()));
+  const std::string launcher = entry_for(settings.launchers, sys::name_of(server.command.front()));
   if (!launcher.empty()) run.request.profiles.insert(run.request.profiles.begin(), launcher);
-  sys::append(run.request.options, items_of(plan, server, launch.env));
+  sys::append(run.request.options, items_of(plan, server));
   hide_writable(plan, server, run.request);
   // Its variables are set, also those that the session keeps from the command.
   std::erase_if(run.withheld_variables,
-                [&](const auto& name) { return launch.env.contains(name); });
+                [&](const auto& name) { return server.env.contains(name); });
 
   sys::Strings allowed = hosts;
   for (const auto& endpoint : endpoints_of(server))
     (endpoint.host.is_loopback() ? allowed : run.private_hosts).push_back(endpoint.str());
-  for (const auto& entry : plan.total.network.allow_private)
-    run.private_hosts.push_back(entry.value.str());
-  for (const auto& entry : allowed) {
-    const policy::Item item = item_to_allow(server, entry);
+  for (const auto& known : plan.total.network.allow_private)
+    run.private_hosts.push_back(known.value.str());
+  for (const auto& pattern : allowed) {
+    const policy::Item item = item_to_allow(server, pattern);
     if (policy::ceiling_against(plan.policy, item).empty()) run.request.options.push_back(item);
   }
-  run.grants = std::move(launch.files.grants);
+  run.grants = files_of(plan, server).grants;
   for (const auto& secret : server.secrets) run.secrets.push_back({server.name, secret, ""});
   return run;
 }

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "features/services/service_jail.h"
+#include "host/exec.h"
+#include "host/taint.h"
 #include "policy/keys.h"
 
 namespace jail::mcp_servers {
@@ -21,17 +23,33 @@ struct Server {
 /// In the plan's findings.
 using Servers = std::vector<Server>;
 
-/// Throws if the server cannot have a jail of its own: its program is missing, a jailed command
-/// could choose what it runs, or the org's ceiling forbids one of its variables. Returns the files
-/// that its command line names and that its jail does not get.
-plan::SetUp check_server(const plan::PartialPlan& plan, const Server& server);
+/// Decides whether servers can have jails of their own. Both methods throw if one cannot: its
+/// program is missing, or a jailed command could choose what it runs.
+class ServerCheck {
+ public:
+  /// `plan` has to outlive it.
+  explicit ServerCheck(const plan::PartialPlan& plan);
+
+  /// The server with its program's full path, and with a PATH on which no run can write.
+  Server resolve(Server server);
+  /// For the plan: the files that its arguments name and that its jail does not get. It also throws
+  /// if the org's ceiling forbids one of its variables.
+  plan::SetUp preview(const Server& entry);
+
+ private:
+  const host::HostProgram& program_of(const Server& server);
+
+  const plan::PartialPlan& plan_;
+  host::TaintSearch taint_;
+  /// By name and PATH. Most servers have the same launcher.
+  std::map<std::pair<std::string, std::string>, std::optional<host::HostProgram>> programs_;
+};
 
 /// The item that lets a jail reach `hosts`, which may be localhost:PORT.
 policy::Item item_to_allow(const Server& server, const std::string& hosts);
 
 /// What its supervisor is to run. It may reach `hosts`, and the loopback ports that its entry
-/// names. Throws as check_server() does, since a path may have been granted since the start.
-services::ServiceRun run_of(const plan::Plan& plan, const Server& server,
-                            const sys::Strings& hosts);
+/// names. Throws as ServerCheck does, since a path may have been granted since the start.
+services::ServiceRun run_of(const plan::Plan& plan, const Server& entry, const sys::Strings& hosts);
 
 }  // namespace jail::mcp_servers
