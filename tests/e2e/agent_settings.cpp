@@ -40,7 +40,7 @@ const std::vector<Habits> kHabits = {
       {"~/.claude/.credentials.json", R"({"claudeAiOauth": {"accessToken": "private-login"}})"},
       {"~/.claude/history.jsonl", "private-history"}},
      {},
-     "mcpServers.db.env.DSN"},
+     ""},
     {"codex",
      "~/.codex/AGENTS.md",
      "~/.codex/skills",

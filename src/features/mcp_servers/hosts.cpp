@@ -43,7 +43,6 @@ void ServerHosts::grant(const std::string& hosts, const char* by) {
 }
 
 sys::Task<bool> ServerHosts::admit(policy::Endpoint target) {
-  enum Choice : size_t { session, always, no, never };
   constexpr size_t kMaxDeclined = 1000;
   const plan::Plan& plan = context_.plan;
   const std::string hosts = policy::entry_to_reach(plan.policy, target);

@@ -30,6 +30,8 @@ class ServerHosts {
   void report(supervisor::Outcome& outcome) const;
 
  private:
+  enum Choice : size_t { session, always, no, never };
+
   bool is_within_ceiling(const policy::Item& item) const;
 
   const supervisor::RunContext& context_;

@@ -8,8 +8,10 @@
 #include "features/services/service_jail.h"
 #include "host/exec.h"
 #include "net/listener.h"
+#include "policy/pattern.h"
 #include "sys/append.h"
 #include "sys/format.h"
+#include "sys/path.h"
 #include "sys/process.h"
 
 namespace jail::services {
@@ -109,8 +111,17 @@ ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys
   request.writable_by_session = plan.paths.writable();
   if (!service.profile.empty()) request.profiles = {service.profile};
   if (service.sees_project() && !plan.paths.project().empty()) {
-    const bool writes = plan.policy.project_mode.value == ProjectMode::write;
+    bool writes = plan.policy.project_mode.value == ProjectMode::write;
     request.project = plan.paths.project();
+    // The service's changes to what the command cannot write are held for review.
+    for (const auto& [path, origin] : plan.facts.read_only) {
+      if (sys::is_within(request.project, path.real)) {
+        writes = false;
+      } else if (sys::is_within(path.real, request.project)) {
+        request.options.push_back(policy::option_item(
+            "filesystem.guard", source, policy::rooted_pattern(path.real, request.project)));
+      }
+    }
     request.options.push_back(
         policy::option_item("filesystem.project", source, writes ? service.project : "read"));
   }
