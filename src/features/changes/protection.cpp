@@ -73,6 +73,8 @@ plan::Additions Protection::prepare(const std::shared_ptr<const plan::Plan>& pla
       unmonitored_.emplace(*plan, *choice, additions);
     return additions;
   }
+  if (const auto choice = drafting_ ? std::nullopt : choose_shared_draft(*plan, additions))
+    unmonitored_.emplace(*plan, *choice, additions);
   markers_.emplace(plan->user,
                    policy::without_origins(plan->settings<secret_files::SecretPatterns>().skipped));
   if (UndoPoint::is_wanted(*plan)) undo_point_.emplace(*plan, *markers_);
@@ -107,7 +109,7 @@ std::unique_ptr<supervisor::RunningFeature> Protection::start(
   if (unmonitored_) unmonitored_->start(context.jail.root());
   if (drafting_ || unmonitored_) running->drafting = draft::help_with_renames(context);
   if (!guard_) require_layers(*plan_);
-  if (unmonitored_) announce_unmonitored(*plan_);
+  if (unmonitored_ && !guard_) announce_unmonitored(*plan_);
   if (!guard_) return running;
   running->writes =
       context.calls.handle_writes(*this, sandbox::monitor::watched_folders(plan_->spec));
@@ -122,8 +124,13 @@ std::unique_ptr<supervisor::RunningFeature> Protection::start(
   return running;
 }
 
+Drafting* Protection::drafting_of(const std::string& path) {
+  if (drafting_ && drafting_->holds(path)) return &*drafting_;
+  return unmonitored_ && unmonitored_->holds(path) ? &*unmonitored_ : nullptr;
+}
+
 void Protection::add_folder(const std::string& path) {
-  if (drafting_ && drafting_->holds(path)) return;
+  if (drafting_of(path) != nullptr) return;
   roots_.add(path);
   guard_->add_root(roots_.on_host(path));
   if (undo_point_) undo_point_->add_root(roots_.on_host(path));
@@ -155,8 +162,8 @@ std::string Protection::unrecorded_folder(const std::string& path) {
 }
 
 Protection::Verdict Protection::decide(const sandbox::monitor::Question& question) {
-  if (drafting_ && drafting_->holds(question.write.path)) {
-    drafting_->before_write(question);
+  if (Drafting* drafting = drafting_of(question.write.path)) {
+    drafting->before_write(question);
     return {};
   }
   follow_renames();
@@ -181,7 +188,7 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
 
 std::string Protection::note(const sandbox::monitor::Result& result) {
   if (!result.was_asked) follow_renames();
-  if (drafting_ && drafting_->holds(result.write.path)) return "";
+  if (drafting_of(result.write.path) != nullptr) return "";
   guard_->end_write();
   const Write write = on_host(result.write);
   if (undo_point_) undo_point_->after(write, result.succeeded);

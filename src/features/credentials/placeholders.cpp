@@ -6,6 +6,7 @@
 #include "features/credentials/environment.h"
 #include "features/credentials/found_secrets.h"
 #include "features/credentials/gateways.h"
+#include "features/credentials/image_logins.h"
 #include "features/credentials/implied.h"
 #include "features/credentials/key_rules.h"
 #include "features/credentials/login_file.h"
@@ -193,6 +194,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   find_credentials(plan, broker, out);
   add_found_secrets(plan, broker, out);
   add_registry_logins(plan, broker, out);
+  add_image_logins(plan, broker, out);
   choose_logins(broker, plan.paths, out);
   broker.own_key_hosts = own_key_hosts(plan);
   if (masked.empty() && !needs_broker(broker, plan.total.network)) return out;
