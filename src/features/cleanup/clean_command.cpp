@@ -27,6 +27,7 @@ std::string list(const std::vector<UnusedState>& unused_state) {
 int clean_command(const cli::Call& call) {
   std::optional<std::chrono::milliseconds> age = std::chrono::days(30);
   bool held = false;
+  bool containers = false;
   bool yes = false;
   bool json = false;
   cli::Parser parser(
@@ -35,13 +36,14 @@ int clean_command(const cli::Call& call) {
       "unused, and offers to remove them.");
   cli::add_duration(parser, "--older-than", "How long that is; default: 30d", age);
   parser.flag("--held", "Also held changes that you have not reviewed", held);
+  parser.flag("--containers", "Only the images and volumes of containers, of any age", containers);
   parser.flag("-y,--yes", "Remove them without asking", yes);
   parser.flag("--json", "Print JSON, and never ask", json);
   parser.parse(call.words, 0);
   if (!age) throw sys::Error("--older-than takes a length of time", "for all, write 0");
 
   const host::User user = host::User::current();
-  const CleanPreview preview = preview_clean(user, {*age, held});
+  const CleanPreview preview = preview_clean(user, {*age, held, containers});
   const auto& [unused_state, spared] = preview;
   if (!json) cli::print(list(unused_state));
   if (!json && !yes && !unused_state.empty()) {

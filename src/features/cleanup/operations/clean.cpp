@@ -3,7 +3,11 @@
 namespace jail::cleanup {
 
 CleanPreview preview_clean(const host::User& user, const CleanRequest& request) {
-  CleanPreview preview{.unused = find_unused_state(user, request.unused_for)};
+  const auto age = request.only_containers ? std::chrono::milliseconds(0) : request.unused_for;
+  CleanPreview preview{.unused = find_unused_state(user, age)};
+  std::erase_if(preview.unused, [&](const UnusedState& unused) {
+    return request.only_containers && unused.kind != "containers";
+  });
   preview.held_kept = std::erase_if(preview.unused, [&](const UnusedState& unused) {
     return unused.kind == "held" && !request.held;
   });

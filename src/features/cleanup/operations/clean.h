@@ -14,6 +14,7 @@ namespace jail::cleanup {
 struct CleanRequest {
   std::chrono::milliseconds unused_for{};
   bool held = false;  ///< Also held changes that the user has not reviewed.
+  bool only_containers = false;
 };
 
 struct CleanPreview {

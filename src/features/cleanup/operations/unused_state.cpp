@@ -5,6 +5,7 @@
 
 #include "features/audit/store.h"
 #include "features/changes/draft/retention.h"
+#include "features/containers/store.h"
 #include "host/state.h"
 #include "supervisor/home_lease.h"
 #include "supervisor/session/record.h"
@@ -51,6 +52,7 @@ class Search {
     for (const auto& entry : sys::list_directory(AT_FDCWD, projects)) {
       const std::string label = entry.name.substr(0, entry.name.rfind('-'));
       find_homes(projects + "/" + entry.name, label);
+      find_containers(projects + "/" + entry.name, label);
       find_held(projects + "/" + entry.name, label);
       find_records(projects + "/" + entry.name, label);
     }
@@ -114,6 +116,19 @@ class Search {
     }
   }
 
+  void find_containers(const std::string& project, const std::string& label) {
+    const std::string stores = sys::join_path(project, containers::kStoresFolder);
+    for (const auto& entry : sys::list_directory(AT_FDCWD, stores)) {
+      const std::string path = sys::join_path(stores, entry.name);
+      if (!containers::claim_idle_store(path)) continue;
+      add("containers", label + "/" + entry.name, path, [&user = user_, path] {
+        const sys::Fd claim = containers::claim_idle_store(path);
+        if (claim) containers::remove_store(user, path);
+        return static_cast<bool>(claim);
+      });
+    }
+  }
+
   void find_held(const std::string& project, const std::string& label) {
     for (const auto& entry : sys::list_directory(AT_FDCWD, project + "/held")) {
       if (!entry.name.ends_with(".json")) continue;
@@ -135,6 +150,7 @@ class Search {
       if (name.starts_with(".jail-") && type == DT_REG) add_scrap(path);
       // The command chooses the file names in these folders, which are removed only as a whole.
       const bool is_commands = name == "homes" || name == "drafts" || name == "runs";
+      if (name == containers::kStoresFolder) continue;
       if (type == DT_DIR && !is_commands && depth < kMaxStateDepth) find_scraps(path, depth + 1);
     }
   }
