@@ -13,7 +13,7 @@ namespace jail::host {
 namespace {
 
 /// Smaller files are parsed anew each time, which is quick.
-constexpr off_t kMinCachedSize = 256 << 10;
+constexpr off_t kMinCachedSize = 8 << 10;
 
 struct DocumentCache {
   std::mutex mutex;

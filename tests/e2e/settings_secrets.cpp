@@ -233,7 +233,7 @@ TEST_CASE("settings that only speak of secrets arrive unchanged, with no notice"
             "NAMESPACE": "platform-observability-staging"},
     "servers": [{"args": ["--auth", "interactive", "-u", "node:node"]},
                 {"url": "https://mcp.test/mcp?project_ref=xk3j9d8s7a6f5g4h3j2k&read_only=true"}],
-    "apiKeyHelper": "~/bin/get-key --vault main",
+    "policyHelper": "~/bin/get-key --vault main",
     "permission": {"get_secret": "deny", "cat *token*": "ask"},
     "permissions": {"deny": ["Read(./secrets/**)", "Bash(export API_TOKEN=*)", "Bash(gh auth token:*)",
                              "Bash(mysql --password:*)", "Bash(curl * --api-key *)"]},
