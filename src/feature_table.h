@@ -53,6 +53,10 @@ struct Feature {
   /// Takes away from the merged policy, before any other step has read it. It never grants.
   void (*narrow)(plan::PartialPlan&) = nullptr;
 
+  /// Only for a run that the org policy has refused, in place of all later steps. The plan holds
+  /// that policy's own settings and no others.
+  void (*on_refusal)(const plan::PartialPlan&, const char* reason) = nullptr;
+
   /// Only for a run: returns what it keeps from before the plan until after the jail is gone.
   std::unique_ptr<plan::RunState> (*open)(const plan::PartialPlan&) = nullptr;
   /// What the run needs for it. It sees the sum of the earlier rows, and changes nothing that the

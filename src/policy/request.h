@@ -32,6 +32,7 @@ struct Scope {
   sys::Strings methods;            ///< Empty for all, as are `paths` and `headers`.
   sys::Strings paths;
   sys::Strings except;              ///< Paths that are left out, whatever their case.
+  bool is_orgs = false;             ///< For a rule: it is from a profile of the org policy's.
   sys::Strings headers;             ///< Those that may carry the credential, in lower case.
   sys::Strings aws_services;        ///< "SERVICE" or "SERVICE:ACTION", for a key that signs.
   std::vector<HostPattern> spared;  ///< Excluded from `hosts`: the org has its own rules for them.
