@@ -19,6 +19,8 @@ constexpr size_t kMaxConnections = 20000;
 /// HTTP head needs more.
 constexpr size_t kMaxBufferedBytes = size_t{64} << 20;
 constexpr size_t kSmallBuffer = size_t{8} * 1024;
+/// For all the request bodies that are read before they are sent, together.
+constexpr size_t kMaxHeldBytes = size_t{256} << 20;
 /// Descriptors that the network leaves to the rest of the process.
 constexpr int kSpareDescriptors = 32;
 constexpr size_t kMaxLookupThreads = 64;

@@ -129,6 +129,10 @@ void Egress::observe(Observer* observer) { state_->context.gate.observe(observer
 
 void Egress::ask_with(Gate::Asker asker) { state_->context.gate.ask_with(std::move(asker)); }
 
+void Egress::approve_with(ProxyMonitor::Approver approver) {
+  state_->context.proxy.approve_with(std::move(approver));
+}
+
 void Egress::allow(policy::Sourced<policy::HostPattern> hosts) {
   state_->check_not_published(hosts.value);
   if (const auto port = host_port_in(hosts.value))

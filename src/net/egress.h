@@ -51,6 +51,9 @@ class Egress {
   /// allow(), or return true to let this one connection through. Many may wait at once, and any may
   /// be cancelled. nullptr removes the asker.
   void ask_with(std::function<sys::Task<bool>(policy::Endpoint)> asker);
+  /// What the proxy has to ask the user waits for `approver`, whose text is safe to print. Many may
+  /// wait at once, and any may be cancelled. Without an approver, every answer is no.
+  void approve_with(std::function<sys::Task<bool>(std::string title, sys::Strings lines)> approver);
 
   /// Adds to the rules. `deny` and `offline` still win.
   void allow(policy::Sourced<policy::HostPattern> hosts);

@@ -8,6 +8,7 @@ namespace jail::net {
 namespace {
 
 constexpr size_t kMaxProxyText = 1024;
+constexpr size_t kMaxQuestionLines = 64;
 /// The proxy releases connections in batches, so a few more are listed than are open.
 constexpr size_t kMaxListedConnections = kMaxConnections + 1024;
 
@@ -36,6 +37,11 @@ void ProxyMonitor::inspect_tls_with(TlsAuthority authority, TrustedRoots roots) 
   roots_.emplace(std::move(roots));
 }
 
+void ProxyMonitor::approve_with(Approver approver) {
+  questions_.clear();
+  approver_ = std::move(approver);
+}
+
 void ProxyMonitor::add_service(const std::string& feature, ProxyService& service) {
   services_[feature] = &service;
   // A proxy that runs already would not have the feature's extension.
@@ -48,7 +54,7 @@ bool ProxyMonitor::has_secrets_for(const policy::Endpoint& target) const {
 }
 
 bool ProxyMonitor::checks_requests_to(const policy::Endpoint& target) const {
-  return gate_.rules().has_rules(target) || std::ranges::any_of(services_, [&](const auto& entry) {
+  return gate_.rules().is_checked(target) || std::ranges::any_of(services_, [&](const auto& entry) {
            return entry.second->checks_requests_to(target);
          });
 }
@@ -59,6 +65,7 @@ bool ProxyMonitor::inspects(const policy::Endpoint& target) const {
 
 protocol::Settings ProxyMonitor::settings() const {
   protocol::Settings settings{gate_.rules().rules};
+  settings.checked.hosts = policy::without_origins(gate_.rules().checked);
   for (const auto& [feature, service] : services_) settings.features[feature] = service->settings();
   return settings;
 }
@@ -100,6 +107,11 @@ void ProxyMonitor::on_message(const protocol::FromProxy& message) try {
       [&](const protocol::Redial& request) {
         require_room();
         waiting_->spawn(reply_later(call, redial(permit(request.connection), request.use)));
+      },
+      [&](const protocol::AskUser& request) {
+        connection(request.connection);
+        if (request.lines.size() > kMaxQuestionLines) ipc::throw_malformed("it asks too much");
+        questions_[request.connection].spawn(reply_later(call, ask_user(request)));
       },
       [&](const auto& request) { reply(call, answer(request)); }};
   std::visit(handle, message.request);
@@ -148,6 +160,7 @@ Permit& ProxyMonitor::permit(protocol::ConnectionId id) {
 
 void ProxyMonitor::release(protocol::ConnectionId id) {
   connections_.erase(id);
+  questions_.erase(id);
   for (const auto& [feature, service] : services_) service->forget(id);
 }
 
@@ -178,6 +191,15 @@ sys::Task<protocol::Answer> ProxyMonitor::open(policy::Endpoint target, protocol
 sys::Task<protocol::Answer> ProxyMonitor::redial(Permit permit, protocol::Use use) {
   Upstream upstream = co_await gate_.connect(permit, use);
   co_return protocol::Answer(std::move(upstream));
+}
+
+sys::Task<protocol::Answer> ProxyMonitor::ask_user(protocol::AskUser request) {
+  protocol::Approval approval;
+  if (!approver_) co_return approval;
+  for (std::string& line : request.lines) line = sanitize(line);
+  auto asking = approver_(sanitize(request.title), std::move(request.lines));
+  approval.given = co_await asking;
+  co_return approval;
 }
 
 protocol::Answer ProxyMonitor::answer(const protocol::Started& request) {

@@ -16,11 +16,13 @@ namespace jail::net {
 class ProxyMonitor {
  public:
   using NameServer = std::function<protocol::LookupResult(const protocol::Lookup&)>;
+  using Approver = std::function<sys::Task<bool>(std::string title, sys::Strings lines)>;
 
   ProxyMonitor(sys::Loop& loop, Gate& gate);
 
   ProxyProcess& process() { return process_; }
   void answer_lookups_with(NameServer name_server) { name_server_ = std::move(name_server); }
+  void approve_with(Approver approver);
   void inspect_tls_with(TlsAuthority authority, TrustedRoots roots);
   void add_service(const std::string& feature, ProxyService& service);
   void remove_service(const std::string& feature) { services_.erase(feature); }
@@ -53,6 +55,7 @@ class ProxyMonitor {
   // The requests that have to wait, and then those that are answered at once.
   sys::Task<protocol::Answer> open(policy::Endpoint target, protocol::Use use);
   sys::Task<protocol::Answer> redial(Permit permit, protocol::Use use);
+  sys::Task<protocol::Answer> ask_user(protocol::AskUser request);
   protocol::Answer answer(const protocol::Started& request);
   protocol::Answer answer(const protocol::Release& request);
   protocol::Answer answer(const protocol::CheckName& request);
@@ -73,6 +76,7 @@ class ProxyMonitor {
 
   Gate& gate_;
   NameServer name_server_;
+  Approver approver_;
   std::optional<TlsAuthority> authority_;
   std::optional<TrustedRoots> roots_;
   std::map<std::string, ProxyService*> services_;
@@ -81,6 +85,7 @@ class ProxyMonitor {
 
   // These belong to the proxy that is running.
   std::map<protocol::ConnectionId, Connection> connections_;
+  std::map<protocol::ConnectionId, sys::TaskGroup> questions_;
   bool roots_sent_ = false;
   std::optional<sys::TaskGroup> waiting_{std::in_place};
 };

@@ -78,10 +78,17 @@ struct AskFeature {
   ConnectionId connection;
   std::string question;
 };
+/// Put a question with the answers yes and no to the user. Other connections go on meanwhile, and
+/// the question is withdrawn when this one is released. Approval.
+struct AskUser {
+  ConnectionId connection;
+  std::string title;
+  std::vector<std::string> lines;
+};
 
 using Request =
     std::variant<Started, Open, Redial, Release, CheckName, Lookup, GetCertificate, RecordRequest,
-                 RefusedRequest, RefusedConnection, Overloaded, AskFeature>;
+                 RefusedRequest, RefusedConnection, Overloaded, AskFeature, AskUser>;
 
 struct FromProxy {
   uint64_t call;  ///< The Reply repeats it. 0 if no answer is wanted.
@@ -123,15 +130,19 @@ struct FeatureAnswer {
   std::string bytes;
   sys::Fd descriptor;
 };
+struct Approval {
+  bool given = false;  ///< False too if nobody could be asked, or nobody answered in time.
+};
 
 using Answer = std::variant<Done, Problem, Opened, Upstream, NameVerdict, LookupResult, Certificate,
-                            FeatureAnswer>;
+                            FeatureAnswer, Approval>;
 
 // Messages from the supervisor.
 
 /// The first message. It holds no secret.
 struct Settings {
   policy::List<policy::Scope> request_rules;
+  policy::Scope checked;  ///< Its hosts are those of policy::Network::checked.
   std::map<std::string, std::string> features;  ///< By name, each feature's encoded settings.
 };
 struct Reply {

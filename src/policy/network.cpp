@@ -102,6 +102,10 @@ bool Network::has_rules(const Endpoint& target) const {
   return std::ranges::any_of(rules, [&](const auto& rule) { return rule.value.covers(target); });
 }
 
+bool Network::is_checked(const Endpoint& target) const {
+  return has_rules(target) || Scope{.hosts = without_origins(checked)}.covers(target);
+}
+
 const Origin* Network::rule_for(const Endpoint& target, const Request& request) const {
   for (const auto& [rule, origin] : rules) {
     if (rule.matches(target, request)) return &origin;

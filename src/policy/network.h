@@ -52,8 +52,9 @@ struct Network {
   List<HostPattern> quiet;          ///< Refusals of these are left out of the summary at exit.
   List<uint16_t> host_ports;  ///< Loopback ports of the user's machine that the command may reach.
   List<PublishedPort> publish;
-  List<Scope> rules;         ///< A host with rules accepts only the requests that match one.
-  List<HostFilter> filters;  ///< The domain lists of an agent's own sandbox.
+  List<Scope> rules;          ///< A host with rules accepts only the requests that match one.
+  List<HostFilter> filters;   ///< The domain lists of an agent's own sandbox.
+  List<HostPattern> checked;  ///< Hosts that take only HTTP, as a feature has rules for them.
 
   /// `offline` beats `deny` and `filters`, which beat `allow` and `host_ports`.
   Verdict decide(const Endpoint& target) const;
@@ -63,6 +64,8 @@ struct Network {
   bool may_be_private(const Endpoint& target) const;
   bool is_host_port(const Endpoint& target) const;
   bool has_rules(const Endpoint& target) const;
+  /// True if it has rules, or is listed in `checked`.
+  bool is_checked(const Endpoint& target) const;
   /// The line of the first rule that matches, or null.
   const Origin* rule_for(const Endpoint& target, const Request& request) const;
   /// Whether the rules for requests let this one through. decide() must allow `target` too.

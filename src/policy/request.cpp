@@ -99,6 +99,7 @@ bool Scope::matches(const Endpoint& target, const Request& request) const {
   if (!covers(target) || !(methods.empty() || std::ranges::all_of(request.methods, listed))) {
     return false;
   }
+  if (graphql != Graphql::any && request.only_queries != (graphql == Graphql::query)) return false;
   return std::ranges::all_of(std::array{&request.strict, &request.lenient}, [&](auto* segments) {
     return (paths.empty() || matches_any(paths, *segments)) &&
            (except.empty() || !matches_any(lowered(except), lowered(*segments)));
@@ -113,6 +114,9 @@ std::string Scope::str() const {
   words.insert(words.end(), paths.begin(), paths.end());
   if (!except.empty()) words.push_back("except " + sys::join(except, " "));
   if (!aws_services.empty()) words.push_back("for " + sys::join(aws_services, " "));
+  if (graphql == Graphql::query) words.emplace_back("(GraphQL queries)");
+  if (graphql == Graphql::mutation) words.emplace_back("(GraphQL mutations)");
+  if (asks) words.emplace_back("(asks first)");
   return sys::join(words, " ");
 }
 

@@ -2,6 +2,7 @@
 // this on untrusted requests from the command; the supervisor builds the rules.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,10 +25,15 @@ struct Request {
   // Servers split a path in two ways, so a pattern has to hold for both.
   sys::Strings strict;   ///< Split at slashes, then percent-decoded.
   sys::Strings lenient;  ///< Decoded twice, split at / and \, and without ";parameters".
+
+  bool only_queries = false;  ///< Its body has been read, and is GraphQL that changes nothing.
 };
 
 /// A set of requests: what a rule lets through, or where a credential is used.
 struct Scope {
+  /// `mutation` stands for every request that has not been shown to hold only queries.
+  enum class Graphql : uint8_t { any, query, mutation };
+
   std::vector<HostPattern> hosts;  ///< Without a port: every port.
   sys::Strings methods;            ///< Empty for all, as are `paths` and `headers`.
   sys::Strings paths;
@@ -36,6 +42,8 @@ struct Scope {
   sys::Strings headers;             ///< Those that may carry the credential, in lower case.
   sys::Strings aws_services;        ///< "SERVICE" or "SERVICE:ACTION", for a key that signs.
   std::vector<HostPattern> spared;  ///< Excluded from `hosts`: the org has its own rules for them.
+  Graphql graphql = Graphql::any;
+  bool asks = false;  ///< For a rule: a request that matches waits for the user's answer.
 
   bool covers(const Endpoint& target) const;
   bool matches(const Endpoint& target, const Request& request) const;

@@ -19,8 +19,8 @@ void Rules::add(const Rules& later) {
   sys::append(home.relocated, later.home.relocated);
 
   if (later.network.offline.value) network.offline = later.network.offline;
-  for (const auto list :
-       {&Network::allow, &Network::deny, &Network::allow_private, &Network::quiet})
+  for (const auto list : {&Network::allow, &Network::deny, &Network::allow_private, &Network::quiet,
+                          &Network::checked})
     sys::append(network.*list, later.network.*list);
   for (const auto& port : later.network.host_ports) {
     const auto same = [&](const auto& known) { return known.value == port.value; };

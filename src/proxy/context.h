@@ -14,7 +14,7 @@ namespace jail::proxy {
 struct Context {
   sys::Loop& loop;
   SupervisorLink& supervisor;
-  /// Only its request rules are filled in. The allowlist stays in the supervisor.
+  /// Only its request rules and checked hosts are filled in. The allowlist stays in the supervisor.
   policy::Network network;
   std::map<std::string, std::unique_ptr<Extension>> extensions;
   net::Relay relay;

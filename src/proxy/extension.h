@@ -29,6 +29,10 @@ class ServiceLink {
   void tell(protocol::ConnectionId connection, const Question& question) const {
     link_.tell(protocol::AskFeature{feature_, connection, ipc::encode(question).bytes});
   }
+  /// As SupervisorLink::ask_user().
+  sys::Task<bool> ask_user(protocol::AskUser question, net::Stream& client) const {
+    return link_.ask_user(std::move(question), client);
+  }
 
  private:
   SupervisorLink& link_;
@@ -46,9 +50,17 @@ class Conversation {
 /// How one request has to be carried.
 struct Passage {
   std::optional<std::string> body;  ///< Set if it had to be read first.
-  std::shared_ptr<void> memory;     ///< Accounts for `body`.
+  std::shared_ptr<size_t> memory;   ///< Accounts for `body`.
   std::unique_ptr<ResponseFilter> filter;
   std::unique_ptr<Conversation> conversation;
+  /// If it is set, the request is not sent. The client gets this, and its connection ends.
+  std::optional<std::string> response;
+
+  /// Reads the whole body into `body`, unless it is there. Throws a net::Failure if it is longer
+  /// than `limit`, or if the bodies that are held already leave no room.
+  sys::Task<> hold_body(HttpReader& reader, size_t limit);
+  /// Sets the size that `memory` accounts for. Throws a net::Failure if there is no room.
+  void reserve(size_t size);
 };
 
 /// An HTTP request whose head has been read. If it is inspected, none of it has been sent yet.
@@ -57,6 +69,8 @@ struct OutgoingRequest {
   Permit& permit;
   const policy::Request* judged;  ///< As the request rules saw it. Null unless it is inspected.
   bool tls;                       ///< It will go over verified TLS.
+  /// Sends a request of the extension's own to the same server, and returns that connection.
+  std::function<sys::Task<std::unique_ptr<net::Stream>>(HttpHead head, std::string body)> send;
 };
 
 class Extension {

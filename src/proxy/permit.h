@@ -45,6 +45,10 @@ class Permit {
 
   /// Has a request logged, and throws if it must not be sent. `rule` is an index of the rules.
   sys::Task<> record(const policy::Request& request, std::optional<uint32_t> rule);
+  /// As SupervisorLink::ask_user(). There may be up to 64 lines, each of up to 1 KiB.
+  sys::Task<bool> ask_user(std::string title, sys::Strings lines, net::Stream& client) {
+    return link_.ask_user({id(), std::move(title), std::move(lines)}, client);
+  }
   /// Reports a refusal, and returns the Failure that tells the client.
   net::Failure refuse(const std::string& reason);
   net::Failure refuse(const policy::Request& request, const std::string& reason);

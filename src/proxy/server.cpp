@@ -35,6 +35,7 @@ class Server {
  private:
   void handle(protocol::Settings settings) {
     context_.network.rules = std::move(settings.request_rules);
+    for (auto& hosts : settings.checked.hosts) context_.network.checked.push_back({hosts, {}});
     for (auto& [name, bytes] : settings.features) {
       context_.extensions[name] =
           hook_named(name).start(context_.loop, ServiceLink(link_, name), std::move(bytes));

@@ -1,5 +1,7 @@
 #include "proxy/supervisor_link.h"
 
+#include "net/bounds.h"
+
 namespace jail::proxy {
 namespace {
 
@@ -34,6 +36,20 @@ sys::Task<protocol::Answer> SupervisorLink::call(protocol::Request request) {
   if (const auto* problem = std::get_if<protocol::Problem>(&waiting->answer))
     throw_problem(*problem);
   co_return std::move(waiting->answer);
+}
+
+sys::Task<bool> SupervisorLink::ask_user(protocol::AskUser question, net::Stream& client) {
+  auto asking = ask<protocol::Approval>(std::move(question));
+  // A client that is still sending cannot be watched without keeping all that it sends.
+  while (client.input().size() < net::kMaxGreeting) {
+    auto reading = client.fill();
+    co_await sys::Either(asking, reading);
+    if (asking.done()) break;
+    const bool more = co_await reading;
+    if (!more) throw sys::Error("the client left before the user had answered");
+  }
+  const protocol::Approval approval = co_await asking;
+  co_return approval.given;
 }
 
 void SupervisorLink::tell(protocol::Request request) { channel_.send({0, std::move(request)}); }

@@ -6,6 +6,7 @@
 
 #include "ipc/async_channel.h"
 #include "net/proxy_protocol.h"
+#include "net/stream.h"
 #include "sys/task.h"
 
 namespace jail::proxy {
@@ -27,6 +28,9 @@ class SupervisorLink {
     protocol::Answer answer = co_await call(std::move(request));
     co_return std::get<Expected>(std::move(answer));
   }
+  /// Asks the user, on behalf of `client`. False unless the answer is yes. Throws sys::Error if the
+  /// client hangs up first, and the release of its connection then withdraws the question.
+  sys::Task<bool> ask_user(protocol::AskUser question, net::Stream& client);
   /// Sends a request that needs no answer.
   void tell(protocol::Request request);
 

@@ -80,7 +80,7 @@ sys::Task<> Tunnel::carry() {
   }
   if (next == Next::open_tls) co_return co_await open_tls();
   if (next == Next::refuse) {
-    permit_->refuse(context_.network.has_rules(permit_->target())
+    permit_->refuse(context_.network.is_checked(permit_->target())
                         ? "it has rules for requests, and this was not HTTP"
                         : "it takes only your own keys, and this was not HTTP");
     co_return client_.abort();

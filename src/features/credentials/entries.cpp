@@ -16,6 +16,11 @@ using In = const policy::Value&;
 
 constexpr size_t kMinPlaceholderSize = 16;
 
+constexpr std::string_view kGraphqlWords[] = {"query", "mutation"};
+constexpr policy::ValueType kGraphqlType{.choices = kGraphqlWords};
+constexpr std::string_view kRuleApproveWords[] = {"ask", "always"};
+constexpr policy::ValueType kRuleApproveType{.choices = kRuleApproveWords};
+
 constexpr policy::Member kRuleMembers[] = {
     {.name = "host",
      .type = &types::kHost,
@@ -31,6 +36,14 @@ constexpr policy::Member kRuleMembers[] = {
     {.name = "except",
      .type = &types::kNonEmptyListOf<types::kText>,
      .description = "Patterns for URL paths that do not match, even if `paths` covers them."},
+    {.name = "graphql",
+     .type = &kGraphqlType,
+     .description = "With \"query\", only a POST of JSON whose GraphQL operations are all queries "
+                    "matches. With \"mutation\", only the other requests do."},
+    {.name = "approve",
+     .type = &kRuleApproveType,
+     .description = "With \"ask\", a request that matches waits for your answer, even if another "
+                    "rule allows it. The default is \"always\"."},
 };
 
 constexpr policy::Member kSourceMembers[] = {
@@ -68,6 +81,10 @@ constexpr policy::Member kUsageMembers[] = {
     {.name = "except",
      .type = &types::kNonEmptyListOf<types::kText>,
      .description = "Never send the secret to these URL paths."},
+    {.name = "graphql",
+     .type = &kGraphqlType,
+     .description = "With \"query\", send the secret only with requests that a `network.rule` has "
+                    "found to be GraphQL queries."},
     {.name = "headers",
      .type = &types::kNonEmptyListOf<types::kName>,
      .description = "Send the secret only in these request headers."},
@@ -251,6 +268,10 @@ void read_scope(policy::Scope& scope, In value) {
   override_list(scope.except, value, "except", url_path);
   override_list(scope.headers, value, "headers", header);
   override_list(scope.aws_services, value, "aws_services", plain);
+  if (const policy::Value* graphql = value.find("graphql")) {
+    using Graphql = policy::Scope::Graphql;
+    scope.graphql = choice(*graphql, kGraphqlWords) == 0 ? Graphql::query : Graphql::mutation;
+  }
 }
 
 Usage usage_like(In name, const Broker& earlier) {
@@ -337,6 +358,8 @@ policy::Scope request_rule(In value) {
   policy::Scope rule;
   read_scope(rule, value);
   rule.hosts = {policy::host_pattern(value.require("host"))};
+  if (const policy::Value* approve = value.find("approve"))
+    rule.asks = choice(*approve, kRuleApproveWords) == 0;
   return rule;
 }
 

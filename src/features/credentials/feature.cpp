@@ -84,6 +84,7 @@ class RunningBroker final : public RunningCredentials {
     for (const auto& [rule, origin] : context.plan.total.network.rules) {
       names.insert(names.end(), rule.hosts.begin(), rule.hosts.end());
     }
+    for (const auto& [hosts, origin] : context.plan.total.network.checked) names.push_back(hosts);
     net::TlsAuthority authority(names);
     net::TrustedRoots roots(settings.ca_files, [distrust = host::Distrust(context.plan.paths),
                                                 &context](const sys::Resolved& file) {

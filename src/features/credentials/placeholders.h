@@ -22,7 +22,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan);
 
 inline bool needs_broker(const Broker& broker, const policy::Network& network) {
   return !broker.credentials.empty() || !broker.logins.empty() || !network.rules.empty() ||
-         !broker.own_key_hosts.empty() || !broker.ca_files.empty();
+         !broker.own_key_hosts.empty() || !broker.ca_files.empty() || !network.checked.empty();
 }
 
 }  // namespace jail::credentials

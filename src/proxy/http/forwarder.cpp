@@ -1,6 +1,7 @@
 #include "proxy/http/forwarder.h"
 
 #include "net/bounds.h"
+#include "proxy/http/approval.h"
 #include "proxy/http/request_rules.h"
 #include "proxy/tls/stream.h"
 #include "sys/format.h"
@@ -179,10 +180,26 @@ sys::Task<> HttpForwarder::carry_upgraded(ResponseFilter* filter) {
 
 sys::Task<> HttpForwarder::admit(HttpReader& request, Passage& passage) {
   std::optional<JudgedRequest> judged;
-  if (permit_->is_inspected()) judged = judge_request(context_.network, *permit_, request.head());
-  const OutgoingRequest outgoing{request, *permit_, judged ? &judged->request : nullptr, tls_};
-  for (const auto& entry : context_.extensions) co_await entry.second->prepare(outgoing, passage);
+  if (permit_->is_inspected())
+    judged = co_await judge_request(context_.network, *permit_, request, passage);
+  const OutgoingRequest outgoing{request, *permit_, judged ? &judged->request : nullptr, tls_,
+                                 std::bind_front(&HttpForwarder::send_aside, this)};
+  if (judged && judged->asks) co_await await_approval(outgoing, passage);
+  for (const auto& entry : context_.extensions) {
+    co_await entry.second->prepare(outgoing, passage);
+    if (passage.response) co_return;
+  }
   if (judged) co_await permit_->record(judged->request, judged->rule);
+}
+
+sys::Task<std::unique_ptr<net::Stream>> HttpForwarder::send_aside(HttpHead head, std::string body) {
+  co_await connect(0);
+  const HttpUrl url{permit_->target(), head.target};
+  if (server_proxy_) address_to_proxy(head, url, *server_proxy_);
+  std::unique_ptr<net::Stream> server = std::move(server_);
+  const std::string request = head.str() + body;
+  co_await server->write(request);
+  co_return server;
 }
 
 sys::Task<bool> HttpForwarder::forward(HttpReader& request, HttpUrl url, size_t sent_ahead) {
@@ -190,6 +207,10 @@ sys::Task<bool> HttpForwarder::forward(HttpReader& request, HttpUrl url, size_t 
   if (inspected) request.head().target = url.path;
   Passage passage;
   co_await admit(request, passage);
+  if (passage.response) {
+    co_await net::say_last(context_.loop, client_, std::move(*passage.response));
+    co_return false;
+  }
   if (inspected) url.path = request.head().target;
   const bool reused = co_await connect(sent_ahead);
   if (passage.conversation) {

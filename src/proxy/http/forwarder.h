@@ -33,6 +33,7 @@ class HttpForwarder {
   sys::Task<bool> forward(HttpReader& request, HttpUrl url, size_t sent_ahead);
   /// Applies the request rules and the extensions. Throws a Failure.
   sys::Task<> admit(HttpReader& request, Passage& passage);
+  sys::Task<std::unique_ptr<net::Stream>> send_aside(HttpHead head, std::string body);
   /// True if the connection was there already.
   sys::Task<bool> connect(size_t sent_ahead);
   sys::Task<> start_tls();

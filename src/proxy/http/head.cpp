@@ -84,6 +84,12 @@ void HttpHead::drop_hop_by_hop() {
   });
 }
 
+void HttpHead::settle_fields() {
+  const bool stays = wants_keep_alive();
+  drop_hop_by_hop();
+  set("Connection", stays ? "keep-alive" : "close");
+}
+
 std::string HttpHead::str() const {
   std::string text = method.empty()
                          ? sys::format("HTTP/1.{} {:03} {}\r\n", minor_version, status, reason)

@@ -40,6 +40,9 @@ struct HttpHead {
   bool is_compressed() const;
   /// Removes the fields that are meant for this connection only. The framing stays.
   void drop_hop_by_hop();
+  /// As drop_hop_by_hop(), but keeps the wish to close or not. A request that has been judged by
+  /// its fields then loses none of them on its way, and upgrades to no other protocol.
+  void settle_fields();
   std::string str() const;
 };
 

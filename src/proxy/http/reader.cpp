@@ -31,6 +31,11 @@ sys::Task<bool> HttpReader::read_head_promptly(sys::Loop& loop) {
 }
 
 sys::Task<bool> HttpReader::copy(std::string head, net::Relay& relay, net::Stream& sink) {
+  if (put_back_) {
+    const bool taken = co_await sink.write(head);
+    if (!taken) co_return false;
+    co_return co_await copy_content(sink);
+  }
   const uint64_t size = length().value_or(net::Relay::kAll);
   // A small body is sent in the same packet as the head, which saves the peer a wake-up.
   const size_t early = size <= std::min(source_.input().size(), net::kSmallBuffer) ? size : 0;
@@ -50,6 +55,11 @@ std::optional<uint64_t> HttpReader::length() const {
 }
 
 sys::Task<bool> HttpReader::read_some(std::string& content) {
+  if (put_back_) {
+    content = content.empty() ? std::move(*put_back_) : content + *put_back_;
+    put_back_.reset();
+    co_return put_back_is_last_;
+  }
   std::string& input = source_.input();
   const size_t before = content.size();
   for (;;) {
@@ -83,6 +93,31 @@ sys::Task<std::string> HttpReader::collect(size_t limit) {
     }
   }
   co_return content;
+}
+
+void HttpReader::put_back(std::string content, bool last) {
+  put_back_ = std::move(content);
+  put_back_is_last_ = last;
+}
+
+sys::Task<> HttpReader::invite_body() {
+  if (head().values("Expect").empty()) co_return;
+  head().erase("Expect");
+  co_await source_.write("HTTP/1.1 100 Continue\r\n\r\n");
+}
+
+sys::Task<bool> HttpReader::copy_content(net::Stream& sink) {
+  for (bool last = false; !last;) {
+    std::string piece;
+    last = co_await read_some(piece);
+    if (is_chunked()) {
+      if (!piece.empty()) piece.insert(0, sys::format("{:x}\r\n", piece.size())).append("\r\n");
+      if (last) piece += "0\r\n\r\n";
+    }
+    const bool taken = co_await sink.write(piece);
+    if (!taken) co_return false;
+  }
+  co_return true;
 }
 
 sys::Task<bool> HttpReader::copy_chunks(net::Stream& sink) {

@@ -25,6 +25,11 @@ class HttpReader {
   sys::Task<bool> read_some(std::string& content);
   /// The whole body. Throws a Failure if it is longer than `limit`.
   sys::Task<std::string> collect(size_t limit);
+  /// Gives back all that read_some() has returned, so that the body can be read from its start.
+  /// `last` is what the latest call returned.
+  void put_back(std::string content, bool last);
+  /// Tells a client that has sent "Expect: 100-continue" to send its body.
+  sys::Task<> invite_body();
 
   /// The body's size, if the head tells it.
   std::optional<uint64_t> length() const;
@@ -35,10 +40,13 @@ class HttpReader {
 
  private:
   sys::Task<bool> copy_chunks(net::Stream& sink);
+  sys::Task<bool> copy_content(net::Stream& sink);
 
   net::Stream& source_;
   HttpParser parser_;
   uint64_t taken_ = 0;
+  std::optional<std::string> put_back_;
+  bool put_back_is_last_ = false;
 };
 
 }  // namespace jail::proxy

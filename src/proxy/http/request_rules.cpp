@@ -1,8 +1,13 @@
 #include "proxy/http/request_rules.h"
 
-namespace jail::proxy {
+#include <algorithm>
 
-JudgedRequest judge_request(const policy::Network& network, Permit& permit, HttpHead& head) {
+#include "proxy/http/graphql.h"
+
+namespace jail::proxy {
+namespace {
+
+policy::Request normalise_request(Permit& permit, HttpHead& head) {
   auto request = policy::Request::parse(head.method, head.target);
   if (!request) {
     throw permit.refuse({{head.method}, head.target.substr(0, head.target.find_first_of("?#"))},
@@ -16,13 +21,69 @@ JudgedRequest judge_request(const policy::Network& network, Permit& permit, Http
   for (const char* name : {"X-Original-URL", "X-Rewrite-URL", "X-Forwarded-Host"}) head.erase(name);
   // What follows any other upgrade could be more requests.
   if (head.tokens("Upgrade") != sys::Strings{"websocket"}) head.erase("Upgrade");
-  if (!network.has_rules(permit.target())) return {std::move(*request)};
-  for (uint32_t rule = 0; rule < network.rules.size(); ++rule) {
-    if (network.rules[rule].value.matches(permit.target(), *request)) {
-      return {std::move(*request), rule};
-    }
+  return std::move(*request);
+}
+
+bool depends_on_graphql(const policy::Network& network, const policy::Endpoint& target,
+                        policy::Request request) {
+  return request.methods == sys::Strings{"POST"} &&
+         std::ranges::any_of(network.rules, [&](const auto& rule) {
+           request.only_queries = rule.value.graphql == policy::Scope::Graphql::query;
+           return rule.value.graphql != policy::Scope::Graphql::any &&
+                  rule.value.matches(target, request);
+         });
+}
+
+/// Empty if the request holds only queries.
+sys::Task<std::string> why_no_query(const policy::Request& request, HttpReader& reader,
+                                    Passage& passage) {
+  try {
+    const sys::Strings mutations = co_await read_mutations(request, reader, passage);
+    co_return mutations.empty() ? "" : "it has the mutation " + mutations.front().substr(0, 80);
+  } catch (const GraphqlError& error) {
+    co_return error.what();
   }
-  throw permit.refuse(*request, "no rule allows " + describe_request(*request));
+}
+
+}  // namespace
+
+sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& permit,
+                                       HttpReader& reader, Passage& passage) {
+  const policy::Endpoint& target = permit.target();
+  JudgedRequest judged{normalise_request(permit, reader.head())};
+  if (!network.has_rules(target)) co_return judged;
+  std::string detail;
+  if (depends_on_graphql(network, target, judged.request)) {
+    detail = co_await why_no_query(judged.request, reader, passage);
+    judged.request.only_queries = detail.empty();
+  }
+  for (uint32_t index = 0; index < network.rules.size() && !judged.asks; ++index) {
+    const policy::Scope& rule = network.rules[index].value;
+    if ((judged.rule && !rule.asks) || !rule.matches(target, judged.request)) continue;
+    judged.rule = index;
+    judged.asks = rule.asks;
+  }
+  if (judged.rule) co_return judged;
+  throw permit.refuse(judged.request, "no rule allows " + describe_request(judged.request) +
+                                          (detail.empty() ? "" : ": " + detail));
+}
+
+sys::Task<sys::Strings> read_mutations(const policy::Request& request, HttpReader& reader,
+                                       Passage& passage) {
+  HttpHead& head = reader.head();
+  head.settle_fields();
+  // A server would find other operations in the same bytes if it read them as a form, or in another
+  // encoding. Most also take a document from the URL.
+  std::string type = sys::lower(sys::join(head.values("Content-Type"), ","));
+  std::erase(type, ' ');
+  if ((type != "application/json" && type != "application/json;charset=utf-8") ||
+      head.is_compressed()) {
+    throw GraphqlError("its body is not plain application/json");
+  }
+  if (!request.query.empty()) throw GraphqlError("its URL has parameters");
+  if (reader.length().value_or(0) > kMaxGraphqlSize) throw GraphqlError("it is over 1 MiB");
+  co_await passage.hold_body(reader, kMaxGraphqlSize);
+  co_return graphql_mutations(passage.body.value_or(""));
 }
 
 std::string describe_request(const policy::Request& request) {

@@ -13,8 +13,6 @@ constexpr size_t kMaxTokenMessage = size_t{256} * 1024;
 constexpr size_t kMaxIssuedSize = size_t{64} * 1024;
 /// A body whose hash has to be signed is read first.
 constexpr size_t kMaxSignedBody = size_t{32} << 20;
-/// For all the request bodies that are read first, together.
-constexpr size_t kMaxHeldBytes = size_t{256} << 20;
 /// At a host that takes only the user's keys, a form or a JSON body is read first.
 constexpr size_t kMaxCheckedBody = size_t{128} << 20;
 /// A body of any other type is searched for keys up to this size, and so is a response.

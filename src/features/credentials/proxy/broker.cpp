@@ -41,7 +41,6 @@ class RequestBroker final : public proxy::Extension {
   sys::Task<std::unique_ptr<KeyCheck>> check_keys(const proxy::OutgoingRequest& request,
                                                   proxy::Passage& passage);
   sys::Task<> report(const proxy::Permit& permit, const PlaceholderSwap& swap);
-  sys::Task<> hold_body(proxy::HttpReader& reader, size_t limit, proxy::Passage& passage);
   sys::Task<> sign(const proxy::OutgoingRequest& request, const Destination& destination,
                    PlaceholderSwap& swap, proxy::Passage& passage);
   sys::Task<> begin_token_exchange(const proxy::OutgoingRequest& request, proxy::Passage& passage);
@@ -53,7 +52,6 @@ class RequestBroker final : public proxy::Extension {
   policy::Scope own_key_hosts_;
   Masks masks_;  // For every secret that this process has had.
   SessionTokens sessions_{secrets_, masks_};
-  size_t held_bytes_ = 0;
 };
 
 sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy::Passage& passage) {
@@ -144,7 +142,7 @@ sys::Task<std::unique_ptr<KeyCheck>> RequestBroker::check_keys(
       request.reader.is_chunked() ? UINT64_MAX : request.reader.length().value_or(0);
   if (size > 0 && !is_opaque && (to_token_endpoint || has_fields || size <= kMaxSearchedBody)) {
     const size_t limit = to_token_endpoint ? kMaxTokenMessage : kMaxCheckedBody;
-    co_await hold_body(request.reader, limit, passage);
+    co_await passage.hold_body(request.reader, limit);
   }
 
   auto check = std::make_unique<KeyCheck>(loop_, vault_, secrets_, request.permit);
@@ -168,7 +166,7 @@ sys::Task<> RequestBroker::begin_token_exchange(const proxy::OutgoingRequest& re
                                                 proxy::Passage& passage) {
   for (uint32_t login = 0; login < logins_.size(); ++login) {
     if (!logins_[login].endpoint.matches(request.permit.target(), *request.judged)) continue;
-    co_await hold_body(request.reader, kMaxTokenMessage, passage);
+    co_await passage.hold_body(request.reader, kMaxTokenMessage);
     auto recognised =
         TokenRequest::recognise(logins_[login], request.reader.head(), passage.body.value_or(""));
     if (!recognised) continue;
@@ -179,42 +177,6 @@ sys::Task<> RequestBroker::begin_token_exchange(const proxy::OutgoingRequest& re
     passage.conversation = std::move(exchange);
     break;
   }
-}
-
-sys::Task<> RequestBroker::hold_body(proxy::HttpReader& reader, size_t limit,
-                                     proxy::Passage& passage) {
-  if (passage.body) co_return;
-  proxy::HttpHead& head = reader.head();
-  const auto share = std::make_shared<size_t>(0);
-  passage.memory = std::shared_ptr<void>(this, [this, share](void*) { held_bytes_ -= *share; });
-  // A body in chunks counts as it arrives, or a few small ones would use up all the room.
-  const auto reserve = [&](uint64_t size) {
-    if (size > limit) {
-      throw net::Failure(
-          net::Failure::Kind::body_too_large,
-          sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
-    }
-    if (held_bytes_ - *share + size > kMaxHeldBytes) {
-      throw net::Failure(net::Failure::Kind::upstream, "too many large requests at once",
-                         "try again");
-    }
-    held_bytes_ += size - std::exchange(*share, size);
-  };
-  reserve(reader.length().value_or(0));
-  if (!head.values("Expect").empty()) {
-    head.erase("Expect");
-    co_await reader.source().write("HTTP/1.1 100 Continue\r\n\r\n");
-  }
-  std::string body;
-  for (bool last = false; !last;) {
-    last = co_await reader.read_some(body);
-    reserve(reader.length().value_or(body.size()));
-  }
-  if (!reader.length()) {
-    head.erase("Transfer-Encoding");
-    head.set("Content-Length", std::to_string(body.size()));
-  }
-  passage.body = std::move(body);
 }
 
 sys::Task<> RequestBroker::sign(const proxy::OutgoingRequest& request,
@@ -253,7 +215,7 @@ sys::Task<> RequestBroker::sign(const proxy::OutgoingRequest& request,
                                 "client's chunked encoding or payload signing");
   }
   if (hash.empty() || !sys::contains(services, claim->service)) {
-    co_await hold_body(request.reader, kMaxSignedBody, passage);
+    co_await passage.hold_body(request.reader, kMaxSignedBody);
   }
   const std::string_view body = passage.body ? std::string_view(*passage.body) : "";
   if (!sigv4::is_listed(services, *claim, head, destination.request, body)) {

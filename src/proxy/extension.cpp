@@ -1,0 +1,48 @@
+#include "proxy/extension.h"
+
+#include "net/bounds.h"
+#include "sys/format.h"
+
+namespace jail::proxy {
+
+void Passage::reserve(size_t size) {
+  static size_t held_by_all = 0;
+  if (!memory) {
+    memory.reset(new size_t(0), [](const size_t* share) {
+      held_by_all -= *share;
+      delete share;
+    });
+  }
+  if (held_by_all - *memory + size > net::kMaxHeldBytes) {
+    throw net::Failure(net::Failure::Kind::upstream, "too many large requests at once",
+                       "try again");
+  }
+  held_by_all += size - std::exchange(*memory, size);
+}
+
+sys::Task<> Passage::hold_body(HttpReader& reader, size_t limit) {
+  if (body) co_return;
+  // A body in chunks counts as it arrives, or a few small ones would use up all the room.
+  const auto make_room = [&](uint64_t size) {
+    if (size > limit) {
+      throw net::Failure(
+          net::Failure::Kind::body_too_large,
+          sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
+    }
+    reserve(size);
+  };
+  make_room(reader.length().value_or(0));
+  co_await reader.invite_body();
+  std::string content;
+  for (bool last = false; !last;) {
+    last = co_await reader.read_some(content);
+    make_room(reader.length().value_or(content.size()));
+  }
+  if (!reader.length()) {
+    reader.head().erase("Transfer-Encoding");
+    reader.head().set("Content-Length", std::to_string(content.size()));
+  }
+  body = std::move(content);
+}
+
+}  // namespace jail::proxy
