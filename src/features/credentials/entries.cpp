@@ -127,10 +127,10 @@ constexpr policy::Member kOwnCredentialMembers[] = {
     {.name = "optional",
      .type = &types::kBoolean,
      .description = "If true, the run starts even if the secret is missing."},
-    {.name = "allow_hosts",
+    {.name = "stored_keys",
      .type = &types::kBoolean,
-     .description =
-         "With `found_in`: if true, the hosts of each secret that is found are allowed."},
+     .description = "With `found_in`: if true, each value is the key of a provider, whose hosts "
+                    "are allowed. One without a known host is named as left out."},
     {.name = "placeholder",
      .type = &types::kText,
      .description = "The whole placeholder, for a client that checks its format."},
@@ -392,8 +392,8 @@ Credential credential(In value, const Broker& earlier) {
                                                           : std::vector{source(*from)};
   }
   if (const policy::Value* optional = value.find("optional")) result.optional = optional->boolean();
-  if (const policy::Value* allow = value.find("allow_hosts"))
-    result.allows_hosts = allow->boolean();
+  if (const policy::Value* stored = value.find("stored_keys"))
+    result.are_stored_keys = stored->boolean();
   if (!result.placeholder.empty() && result.placeholder.size() < kMinPlaceholderSize) {
     value.require("placeholder")
         .origin.fail("this placeholder could turn up in a header by chance",

@@ -68,19 +68,41 @@ class FoundSecrets {
             return std::nullopt;
           });
         }
-        const auto spans =
+        auto spans =
             finder_.in_value(found.name, found.value, finder_.place_of(parent, found.name));
+        if (entry.are_stored_keys && !found.value.empty()) spans = {{0, found.value.size()}};
         if (spans.empty()) {
           out_.findings.edit<agent_settings::ArrivedKeys>().values.emplace_back(
               agent_settings::without_scheme(found.value));
           continue;
         }
         const Usage usage = usage_for(entry.usage, found.table);
-        if (entry.allows_hosts) allow_hosts(usage, found.origin);
+        if (entry.are_stored_keys) {
+          allow_hosts(usage, found.origin);
+          stored_keys_.push_back(found);
+        }
         for (const auto& span : spans) {
           const std::string written(span.in(found.value));
           add(setting, found, usage, written, written);
         }
+      }
+    }
+  }
+
+  /// Gives each stored key its placeholder, however plain it looks, or names it as left out.
+  void finish_stored_keys() {
+    for (const host::SettingValue& key : stored_keys_) {
+      const auto holds_it = [&](const auto& entry) {
+        return std::ranges::count(entry.value.from, key.value, &SecretSource::found) != 0;
+      };
+      const std::string name = (key.table + "." + key.name).substr(1);
+      const auto credential = std::ranges::find_if(broker_.credentials, holds_it);
+      if (credential != broker_.credentials.end()) {
+        out_.secrets.push_back({name, key.value, credential->value.placeholder});
+      } else {
+        out_.set_up.push_back({{"key", name, "jail knows no HTTPS address for its provider",
+                                "set the provider's base URL in the agent's settings"},
+                               key.origin});
       }
     }
   }
@@ -199,6 +221,7 @@ class FoundSecrets {
   plan::Contribution& out_;
   agent_settings::SecretFinder finder_;
   host::Documents documents_;
+  std::vector<host::SettingValue> stored_keys_;
 };
 
 }  // namespace
@@ -208,6 +231,7 @@ void add_found_secrets(const plan::PartialPlan& plan, Broker& broker, plan::Cont
   if (broker.searches.empty() && base_urls.empty()) return;
   FoundSecrets found(plan, broker, out);
   for (const auto& [entry, origin] : broker.searches) found.add_entry(entry);
+  found.finish_stored_keys();
   for (const auto& [setting, origin] : base_urls) found.add_password(setting);
 }
 

@@ -51,8 +51,8 @@ struct Credential {
   std::string git_user;
   policy::Scope session;  ///< Where the tokens go for which the server trades the secret.
   bool optional = false;
-  bool allows_hosts = false;   ///< For `found_in`: the hosts of each secret found are allowed.
-  size_t remembered_tail = 0;  ///< How many final characters of a key the client stores.
+  bool are_stored_keys = false;  ///< Each value of `found_in` is a provider's key.
+  size_t remembered_tail = 0;    ///< How many final characters of a key the client stores.
 
   bool signs() const { return !usage.scope.aws_services.empty(); }
 };

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/parser.h"
 #include "features/containers/feature.h"
+#include "features/shims/feature.h"
 #include "host/state.h"
 #include "plan/plan.h"
 #include "sandbox/checks.h"
@@ -96,6 +97,7 @@ int doctor_command(const cli::Call& call) {
   }
 
   for (auto& check : containers::check_machine()) checks.push_back(std::move(check));
+  for (auto& check : shims::check_path()) checks.push_back(std::move(check));
 
   cli::Json listed = cli::Json::array();
   std::vector<sys::Strings> rows;
