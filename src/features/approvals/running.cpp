@@ -5,6 +5,7 @@
 #include "features/approvals/asker.h"
 #include "features/approvals/host_commands.h"
 #include "features/approvals/key_asker.h"
+#include "features/approvals/request_asker.h"
 #include "features/approvals/settings.h"
 #include "supervisor/session/session.h"
 
@@ -27,6 +28,7 @@ RunningApprovals::RunningApprovals(const supervisor::RunContext& context) {
     const std::chrono::milliseconds timeout(context.plan.found<Approvals>().ask_timeout.value);
     asker_ = start_asking(context, questions_.emplace(context.loop, session.display(), timeout));
     key_asker_ = start_asking_about_keys(context, *questions_);
+    request_asker_ = start_asking_about_requests(context, *questions_);
   }
   host_commands_ = start_host_commands(context, questions_ ? &*questions_ : nullptr);
 }

@@ -23,6 +23,7 @@ class RunningApprovals : public supervisor::RunningFeature {
   std::optional<Questions> questions_;  ///< Empty if this run does not ask.
   std::unique_ptr<supervisor::RunningFeature> asker_;
   std::unique_ptr<supervisor::RunningFeature> key_asker_;
+  std::unique_ptr<supervisor::RunningFeature> request_asker_;
   std::unique_ptr<supervisor::RunningFeature> host_commands_;
 };
 
