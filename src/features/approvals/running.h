@@ -15,8 +15,10 @@ class RunningApprovals : public supervisor::RunningFeature {
   explicit RunningApprovals(const supervisor::RunContext& context);
 
   size_t waiting_questions() const { return questions_ ? questions_->waiting() : 0; }
-  /// Null if this run does not ask.
-  Questions* questions() { return questions_ ? &*questions_ : nullptr; }
+  /// Null if this run does not ask about what no profile names.
+  Questions* questions() { return asker_ ? &*questions_ : nullptr; }
+  /// For the questions that a rule demands. Null if this run asks nothing.
+  Questions* rule_questions() { return questions_ ? &*questions_ : nullptr; }
   void on_jail_ended() override;
 
  private:
