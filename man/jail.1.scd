@@ -140,6 +140,11 @@ that is named in brackets.
 	With *landlock*, run without namespaces, on a host that forbids them. That is
 	weaker; see *ISOLATION*. \[isolation]
 
+*--root* _DIR_|_TAR_
+	Run on this prepared system, such as *mmdebstrap*(1) or *docker export*
+	makes, in place of the host's /usr, /etc and /opt. With *-p apt*, *sudo*
+	works inside and changes a private layer over either system. \[system.root]
+
 ## Sessions
 
 *--name* _NAME_
@@ -272,10 +277,11 @@ Those that list or report take *--json*, and those that work on a project take
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside.
 
-*clean* [*--older-than* _DUR_] [*--held*] [*--yes*]
-	Show sessions, private homes, logs and undo records that have been unused
+*clean* [*--older-than* _DUR_] [*--held*] [*--system*] [*--yes*]
+	Show sessions, private homes, system layers, logs and undo records that have been unused
 	for 30 days or _DUR_, and offer to remove them. Only *--held* adds
-	unreviewed changes.
+	unreviewed changes. With *--system*, show only this project's system layer,
+	whatever its age.
 
 If a session does not answer within 20 seconds, a subcommand says so and exits
 125. *wait*, *attach*, *enter* and *stop* go on waiting.
