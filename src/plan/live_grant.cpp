@@ -36,13 +36,15 @@ bool overlaps_unwritable_project(const Plan& plan, const std::string& path) {
 }
 
 bool grants_access(const Mount* mount, bool writable) {
-  return mount != nullptr && mount->shows_host() && (mount->writable || !writable);
+  return mount != nullptr && mount->shows_host() && !mount->is_system &&
+         (mount->writable || !writable);
 }
 
 /// The reason why adding one mount at `path` would differ from starting with that grant, or null.
 /// `now` is the running jail's spec, and `then` is what spec_at_start() gives.
 const char* obstacle(const LaunchSpec& now, const LaunchSpec& then, const std::string& path) {
   const Mount* outer = enclosing(now.mounts, path);
+  if (outer != nullptr && outer->is_system) return "the system layer lies there";
   if (outer != nullptr && outer->shows_host()) return "it is mounted read-only";
   for (const LaunchSpec* spec : {&now, &then}) {
     for (const auto& mount : spec->mounts) {

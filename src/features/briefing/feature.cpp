@@ -7,6 +7,7 @@
 #include <map>
 
 #include "features/briefing/settings.h"
+#include "features/system_layer/settings.h"
 #include "plan/plan.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -58,9 +59,10 @@ std::string briefing_text(const plan::Plan& plan) {
   return sys::format(
       "# You are running in a jail\n\n"
       "The user has confined you, and every command that you run, with `jail`. Nothing inside can "
-      "lift its limits, and there is no sudo.\n\n"
+      "lift its limits.\n\n"
       "- Project: {}.\n"
       "- Also readable: the system, the toolchains and {}. Also writable: {}.\n"
+      "- {}\n"
       "- {}\n"
       "- Hidden in the project: {}. A file such as .env can be read and edited, but its secret "
       "values are placeholders: leave them as they are.\n"
@@ -81,6 +83,13 @@ std::string briefing_text(const plan::Plan& plan) {
           ? "$HOME and $TMPDIR are private. Use $TMPDIR in place of /tmp, which is closed. Paths "
             "of the user's may be seen to exist, but cannot be opened."
           : "The home folder and /tmp are private: the user's own files are not in them.",
+      plan.settings<system_layer::SystemSettings>().apt.value
+          ? "`sudo apt-get install` works, as does sudo for other changes to the system. They "
+            "last, "
+            "on a private layer. Root cannot write the project or the home, or become another "
+            "user, and no package starts its service: run servers yourself, without sudo."
+          : "There is no sudo. If you need a system package, ask the user to start you with "
+            "`jail -p apt`.",
       !has_mounts && policy.project_mode.value == policy::ProjectMode::write
           ? "nothing"
           : listed(each(plan.total.hidden_files, shown), "no secrets were found"),

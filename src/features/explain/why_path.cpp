@@ -45,6 +45,8 @@ class PathJudge {
       answer_.advice.emplace_back("to show one key in later runs: jail allow --show-key KEY");
     } else if (mount->kind == Kind::hide) {
       hidden(mount->origin);
+    } else if (mount->is_system) {
+      on_system(*mount);
     } else if (const auto guard = guard_rule(*mount)) {
       set_answer("guarded", !writing_, "it can be read, and changes to it are held for review",
                  *guard);
@@ -116,6 +118,16 @@ class PathJudge {
                  {});
     }
     offer(writing_);
+  }
+
+  void on_system(const Mount& mount) {
+    if (mount.target == "/var") {
+      set_answer("private", false, "the host's is not visible; the system layer has its own /var",
+                 mount.origin);
+      return offer(writing_);
+    }
+    set_answer("read", !writing_, "it is on the system layer, which only sudo can write",
+               mount.origin);
   }
 
   void read_only(const Mount& mount) {

@@ -1,0 +1,116 @@
+#include "features/system_layer/holder.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mount.h>
+
+#include "features/system_layer/user_namespace.h"
+#include "host/state.h"
+#include "plan/system.h"
+#include "sandbox/messages.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/mounts.h"
+#include "sys/path.h"
+
+namespace jail::system_layer {
+namespace {
+
+/// The folder in a generation on which the parts are mounted.
+constexpr const char* kTreeFolder = "tree";
+
+sys::Fd mount_part(int generation, const HolderOrder::Mount& mount) {
+  const sys::Fd upper = sys::open_at(generation, "upper/" + mount.name, O_PATH | O_DIRECTORY);
+  ::chmod(sys::proc_path(upper.get()).c_str(), 0755);  // Root may have locked everyone out.
+  if (mount.lower.empty()) return sys::clone_tree(upper.get(), 0, mount.name);
+  std::vector<sys::Fd> folders;
+  sys::Strings lower;
+  for (const auto& path : mount.lower)
+    lower.push_back(sys::proc_path(folders.emplace_back(sys::open_directory(path)).get()));
+  const sys::Fd work = sys::make_directories_at(generation, "work/" + mount.name, 0700);
+  // "volatile" spares every sync, and leaves this mark. kUnsyncedFile does its job instead.
+  sys::remove_tree(work.get(), "work");
+  try {
+    return sys::new_filesystem("overlay",
+                               {{"lowerdir", sys::join(lower, ":")},
+                                {"upperdir", sys::proc_path(upper.get())},
+                                {"workdir", sys::proc_path(work.get())},
+                                {"userxattr", ""},
+                                {"index", "off"},
+                                {"volatile", ""}},
+                               0);
+  } catch (const sys::Error& error) {
+    if (error.code() == ENOSPC || error.code() == EDQUOT) throw;
+    throw sys::Error(
+        sys::format("for the system layer on {}: {}", mount.lower.back(), error.what()),
+        "jail's state must be on a disk that overlayfs can write, such as ext4, XFS or "
+        "btrfs: set XDG_STATE_HOME");
+  }
+}
+
+void mount_layer(const HolderOrder& order) {
+  become_root_of_new_namespace(sys::open_directory(sys::format("/proc/{}", ::getpid())).get());
+  sys::check(::unshare(CLONE_NEWNS), "make a mount namespace");
+  sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
+  const sys::Fd generation = sys::open_directory(order.generation);
+  const sys::Fd tree = sys::new_filesystem("tmpfs", {{"mode", "0755"}}, 0);
+  sys::attach(tree.get(), sys::make_directories_at(generation.get(), kTreeFolder).get(), "a layer");
+  for (const auto& mount : order.mounts) {
+    sys::attach(mount_part(generation.get(), mount).get(),
+                sys::make_directories_at(tree.get(), mount.name).get(), mount.name);
+  }
+}
+
+bool join_other_holder(const std::string& folder) {
+  for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
+    const std::string path = sys::join_path(folder, entry.name);
+    if (const auto other = plan::fetch_system(path)) {
+      sys::check(::setns(other->user_namespace.get(), CLONE_NEWUSER), "join another run's layer");
+      sys::check(::setns(other->mount_namespace.get(), CLONE_NEWNS), "join another run's layer");
+      return true;
+    }
+    ::unlink(path.c_str());
+  }
+  return false;
+}
+
+sys::Fd own_namespace(const char* path) {
+  return sys::own(::open(path, O_RDONLY | O_CLOEXEC), "open", path);
+}
+
+}  // namespace
+
+int hold_system() {
+  const HolderChannel::Peer supervisor(ipc::duplicate(STDIN_FILENO));
+  try {
+    const std::optional<HolderOrder> order = supervisor.receive();
+    if (!order) return 0;
+    const std::string runs = sys::parent_of(order->socket);
+    sys::make_directories(runs);
+    sys::Fd lock = host::lock_directory(sys::open_directory(runs).get());
+    if (!join_other_holder(runs)) mount_layer(*order);
+    const sys::Fd listener = plan::listen_for_system(order->socket);
+    const sys::Fd tree = sys::open_directory(order->generation + "/" + kTreeFolder);
+    lock.reset();
+    supervisor.send(HolderReady{});
+
+    for (;;) {
+      std::array<pollfd, 2> events = {{{supervisor.fd(), POLLIN, 0}, {listener.get(), POLLIN, 0}}};
+      sys::check(sys::retry([&] { return ::poll(events.data(), events.size(), -1); }), "wait");
+      if (events[0].revents != 0) return 0;
+      sys::Fd client(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
+      if (!client) continue;
+      plan::SystemMounts mounts;
+      mounts.user_namespace = own_namespace("/proc/self/ns/user");
+      mounts.mount_namespace = own_namespace("/proc/self/ns/mnt");
+      mounts.tree = sys::clone_tree(tree.get(), 0, "the system layer");
+      ipc::Channel<plan::SystemMounts, bool>(std::move(client)).send(mounts);
+    }
+  } catch (const std::exception& error) {
+    supervisor.send(sandbox::to_failure(error));
+    return 1;
+  }
+}
+
+}  // namespace jail::system_layer
