@@ -28,26 +28,33 @@ int clean_command(const cli::Call& call) {
   std::optional<std::chrono::milliseconds> age = std::chrono::days(30);
   bool held = false;
   bool containers = false;
+  bool only_system = false;
   bool yes = false;
   bool json = false;
-  cli::Parser parser(
-      "clean [--older-than DUR] [--yes]",
-      "Shows ended sessions, private homes, logs and undo records that have long been "
-      "unused, and offers to remove them.");
+  cli::Parser parser("clean [--older-than DUR] [--yes]",
+                     "Shows ended sessions, private homes, system layers, logs and undo records "
+                     "that have long been unused, and offers to remove them.");
   cli::add_duration(parser, "--older-than", "How long that is; default: 30d", age);
   parser.flag("--held", "Also held changes that you have not reviewed", held);
   parser.flag("--containers", "Only the images and volumes of containers, of any age", containers);
+  parser.flag("--system", "Only this project's system layer, whatever its age", only_system);
   parser.flag("-y,--yes", "Remove them without asking", yes);
   parser.flag("--json", "Print JSON, and never ask", json);
   parser.parse(call.words, 0);
   if (!age) throw sys::Error("--older-than takes a length of time", "for all, write 0");
 
   const host::User user = host::User::current();
-  const CleanPreview preview = preview_clean(user, {*age, held, containers});
+  const CleanPreview preview = preview_clean(user, {*age, held, containers, only_system});
   const auto& [unused_state, spared] = preview;
   if (!json) cli::print(list(unused_state));
+  if (!json && only_system && unused_state.empty()) {
+    terminal::print_notice(terminal::Tone::notice,
+                           "this project has no system layer, or a run is using it");
+  }
   if (!json && !yes && !unused_state.empty()) {
-    const auto answer = terminal::ask("Remove these? A home holds its agent's login and history.");
+    const auto answer =
+        terminal::ask(only_system ? "Remove these, with all that was installed?"
+                                  : "Remove these? A home holds its agent's login and history.");
     if (!answer)
       terminal::print_notice(terminal::Tone::notice, "nothing was removed",
                              {"to do so, add --yes"});

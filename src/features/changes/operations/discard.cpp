@@ -7,6 +7,7 @@
 #include "features/changes/guard/ledger.h"
 #include "features/changes/hidden_files.h"
 #include "features/changes/operations/drafted.h"
+#include "features/system_layer/layout.h"
 #include "sys/format.h"
 
 namespace jail::changes {
@@ -61,6 +62,7 @@ bool discard_draft(const Selection& selection, const DiscardRequest& request) {
 bool discard_snapshot(const Selection& selection, const DiscardRequest& request) {
   if (!is_discard_confirmed(selection, request, {})) return false;
   selection.archive().remove(draft::NamedSnapshot::file_of(request.work.word()));
+  selection.archive().remove(system_layer::layers_of_snapshot(request.work.word()));
   return true;
 }
 

@@ -7,6 +7,8 @@
 #include "features/changes/operations/source.h"
 #include "features/changes/undo/git_rules.h"
 #include "features/secret_files/settings.h"
+#include "features/system_layer/generations.h"
+#include "features/system_layer/settings.h"
 #include "host/walk.h"
 #include "policy/catalog.h"
 #include "policy/keys.h"
@@ -92,6 +94,11 @@ plan::Request make_fork(const Selection& selection, const plan::Request& typed) 
     lay_out(fork, plan, plan.is_quiet() ? nullptr : observer.begin_step("copying the project"));
     draft::write_layers(fork, view, observer.begin_step("copying the session"));
     copy_home(source, fork);
+    if (plan.settings<system_layer::SystemSettings>().installs()) {
+      system_layer::copy_layers(
+          plan.user, source.system_layers(),
+          system_layer::layers_of_fork(plan.user, plan.paths.project(), typed.name));
+    }
   } catch (const sys::Error&) {
     fork.remove();
     throw;

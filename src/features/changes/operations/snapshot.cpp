@@ -5,6 +5,9 @@
 #include "features/changes/operations/source.h"
 #include "features/changes/settings.h"
 #include "features/changes/undo_point.h"
+#include "features/system_layer/generations.h"
+#include "features/system_layer/settings.h"
+#include "sys/path.h"
 
 namespace jail::changes {
 
@@ -25,6 +28,12 @@ SnapshotResult take_snapshot(const Selection& selection, const std::string& name
   sys::Strings left_out =
       draft::take_snapshot(selection.archive(), baseline, drafted ? &*drafted : nullptr,
                            source.home(), selection.observer().begin_step("recording the session"));
+  const std::string layers = system_layer::layers_of_snapshot(name);
+  selection.archive().remove(layers);
+  if (plan.settings<system_layer::SystemSettings>().installs()) {
+    system_layer::copy_layers(selection.user(), source.system_layers(),
+                              sys::join_path(selection.archive().path(), layers));
+  }
   selection.archive().save(draft::NamedSnapshot::file_of(name), baseline);
   return {std::move(left_out), plan.settings<Snapshots>().budget.value};
 }

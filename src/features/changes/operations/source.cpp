@@ -3,8 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "features/changes/draft/named_snapshot.h"
+#include "features/system_layer/layout.h"
 #include "plan/plan.h"
 #include "sys/format.h"
+#include "sys/path.h"
 #include "sys/resolve.h"
 
 namespace jail::changes {
@@ -68,6 +70,14 @@ plan::RestoredRequest Source::restore_request() const {
 std::string Source::home() const {
   if (!own_home_.empty()) return own_home_;
   return plan::make_plan(restore_request().request)->facts.home_store;
+}
+
+std::string Source::system_layers() const {
+  const undo::Archive& archive = selection_.archive();
+  const std::string name = picked_.empty() ? "" : picked_[0].word();
+  if (!name.empty() && picked_[0].kind == Kind::baseline)
+    return sys::join_path(archive.path(), system_layer::layers_of_snapshot(name));
+  return system_layer::layers_folder(selection_.user(), archive.project(), name);
 }
 
 void require_free(const Selection& selection, const std::string& name) {

@@ -28,6 +28,8 @@ class Source {
   const std::string& start() const { return start_; }
   /// The folder of a session's private home, or "".
   std::string home() const;
+  /// The folder with its system layers, which need not exist.
+  std::string system_layers() const;
 
  private:
   const Selection& selection_;

@@ -1,8 +1,16 @@
 #include "features/cleanup/operations/clean.h"
 
+#include "host/project.h"
+#include "host/state.h"
+
 namespace jail::cleanup {
 
 CleanPreview preview_clean(const host::User& user, const CleanRequest& request) {
+  if (request.only_system) {
+    const auto project = host::find_project(user, "");
+    return {
+        find_system_layers(user, host::project_state(user, project ? project->identity() : ""))};
+  }
   const auto age = request.only_containers ? std::chrono::milliseconds(0) : request.unused_for;
   CleanPreview preview{.unused = find_unused_state(user, age)};
   std::erase_if(preview.unused, [&](const UnusedState& unused) {

@@ -15,6 +15,8 @@ struct CleanRequest {
   std::chrono::milliseconds unused_for{};
   bool held = false;  ///< Also held changes that the user has not reviewed.
   bool only_containers = false;
+  /// Only the system layers of the project in the current directory, whatever their age.
+  bool only_system = false;
 };
 
 struct CleanPreview {

@@ -6,6 +6,7 @@
 #include "features/audit/store.h"
 #include "features/changes/draft/retention.h"
 #include "features/containers/store.h"
+#include "features/system_layer/layout.h"
 #include "host/state.h"
 #include "supervisor/home_lease.h"
 #include "supervisor/session/record.h"
@@ -51,11 +52,20 @@ class Search {
     const std::string projects = state_ + "/projects";
     for (const auto& entry : sys::list_directory(AT_FDCWD, projects)) {
       const std::string label = entry.name.substr(0, entry.name.rfind('-'));
-      find_homes(projects + "/" + entry.name, label);
+      find_leased("home", projects + "/" + entry.name + "/homes", label);
+      find_leased("system", projects + "/" + entry.name + "/systems", label);
       find_containers(projects + "/" + entry.name, label);
       find_held(projects + "/" + entry.name, label);
       find_records(projects + "/" + entry.name, label);
     }
+    for (const std::string shared : {"skeletons", "roots"})
+      find_leased("system", system_layer::shared_folder(user_) + "/" + shared, shared);
+    return std::move(found_);
+  }
+
+  std::vector<UnusedState> layers_in(const std::string& project) {
+    const std::string name = sys::name_of(project);
+    find_leased("system", project + "/systems", name.substr(0, name.rfind('-')));
     return std::move(found_);
   }
 
@@ -104,11 +114,12 @@ class Search {
     }
   }
 
-  void find_homes(const std::string& project, const std::string& label) {
-    for (const auto& entry : sys::list_directory(AT_FDCWD, project + "/homes")) {
-      const std::string path = project + "/homes/" + entry.name;
+  /// Finds the folders in `folder`, each of which a run locks while it uses it.
+  void find_leased(const char* kind, const std::string& folder, const std::string& label) {
+    for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
+      const std::string path = folder + "/" + entry.name;
       if (!supervisor::claim_idle_home(path)) continue;
-      add("home", label + "/" + entry.name, path, [path] {
+      add(kind, label + "/" + entry.name, path, [path] {
         const sys::Fd claim = supervisor::claim_idle_home(path);
         if (claim) remove_path(path);
         return static_cast<bool>(claim);
@@ -149,7 +160,8 @@ class Search {
       const std::string path = sys::join_path(folder, name);
       if (name.starts_with(".jail-") && type == DT_REG) add_scrap(path);
       // The command chooses the file names in these folders, which are removed only as a whole.
-      const bool is_commands = name == "homes" || name == "drafts" || name == "runs";
+      const bool is_commands = name == "homes" || name == "drafts" || name == "runs" ||
+                               name == "system" || name == "systems";
       if (name == containers::kStoresFolder) continue;
       if (type == DT_DIR && !is_commands && depth < kMaxStateDepth) find_scraps(path, depth + 1);
     }
@@ -180,6 +192,10 @@ class Search {
 
 std::vector<UnusedState> find_unused_state(const host::User& user, std::chrono::milliseconds age) {
   return Search(user, age).run();
+}
+
+std::vector<UnusedState> find_system_layers(const host::User& user, const std::string& project) {
+  return Search(user, {}).layers_in(project);
 }
 
 }  // namespace jail::cleanup

@@ -13,7 +13,7 @@ namespace jail::cleanup {
 
 /// Something in the state folder that no run is using.
 struct UnusedState {
-  std::string kind;  ///< "session", "home", "log", "undo", "held" or "scrap".
+  std::string kind;  ///< "session", "home", "system", "log", "undo", "held" or "scrap".
   std::string name;
   std::string path;
   uint64_t bytes = 0;
@@ -24,5 +24,8 @@ struct UnusedState {
 
 /// All that was last used at least `age` ago, and every dead session. `user` must outlive them.
 std::vector<UnusedState> find_unused_state(const host::User& user, std::chrono::milliseconds age);
+
+/// The system layers in one project's state folder, unless a run is using them.
+std::vector<UnusedState> find_system_layers(const host::User& user, const std::string& project);
 
 }  // namespace jail::cleanup
