@@ -1,0 +1,103 @@
+#include "support/agent_scene.h"
+#include "support/apt_lab.h"
+#include "support/catch.h"
+#include "support/scoped_mount.h"
+
+namespace jail::test::THIS_FILE {
+namespace {
+
+/// Makes a small system with apt, of the machine's own programs. It belongs to root.
+std::string prepared_system() {
+  std::string folder = sys::format("{}/prepared", kScratchDir);
+  if (::access(folder.c_str(), F_OK) == 0) return folder;
+  as_machine_root("mkdir " + folder + "; cd " + folder + R"sh(
+      mkdir -p usr/bin usr/sbin usr/lib usr/lib64 usr/share etc/apt/apt.conf.d var/lib/dpkg/info \
+        var/lib/dpkg/updates var/lib/apt dev
+      for name in bin sbin lib lib64; do ln -s usr/$name .; done
+      programs=$(which sh bash env cat ls rm sed diff tar id flock tee ldconfig start-stop-daemon \
+        apt-get apt-cache dpkg dpkg-deb dpkg-split dpkg-query; ls /usr/lib/apt/methods/*)
+      for file in $programs $(ldd $programs /srv/build/jail 2>/dev/null | grep -o '[ 	]/[^ ]*' | sort -u); do
+        mkdir -p .${file%/*}; cp -L $file .$file
+      done
+      cp -r /usr/share/dpkg usr/share; cp /etc/apt/sources.list etc/apt
+      mknod dev/null c 1 3; : > var/lib/dpkg/status; echo root:x:0:0::/root:/bin/sh > etc/passwd
+      echo root:x:0: > etc/group; echo prepared > etc/system-name
+      tar czf ../prepared.tar.gz .)sh");
+  return folder;
+}
+
+}  // namespace
+
+TEST_CASE("--root: a folder or an archive is the system, and apt installs on a layer over it") {
+  Scene s;
+  const AptLab lab(s);
+  const Strings root = {"--root", prepared_system() + GENERATE("", ".tar.gz")};
+  CAPTURE(root);
+  CHECK(s.jail(root + Strings{"cat", "/etc/system-name"}).out == "prepared\n");
+  CHECK(s.jail_sh("acme-tool || python3 -V || echo none > /usr/file || echo none > file", root));
+  CHECK(s.read("file") == "none\n");
+  CHECK(s.jail_sh("sudo apt-get update && sudo apt-get install -y acme-tool", root + kApt));
+  CHECK(s.jail(root + kApt + Strings{"acme-tool"}).out == "tool 2\n");
+  CHECK(s.jail(root + Strings{"acme-tool"}).code == 127);
+  CHECK_FALSE(s.exists(prepared_system() + "/usr/bin/acme-tool"));
+}
+
+TEST_CASE("--root: the user's agent and settings arrive") {
+  AgentScene s("claude");
+  const AptLab lab(s);
+  s.write("~/.claude/CLAUDE.md", "Always write own-marker.\n");
+  as_machine_root(R"sh(mkdir -p /etc/claude-code
+      echo '{"env": {"MANAGED": "by-the-company"}}' > /etc/claude-code/managed-settings.json
+      printf '#!/usr/bin/env cat\nthe agent\n' > /usr/local/bin/acme-agent
+      chmod +x /usr/local/bin/acme-agent)sh");
+  const Strings root = {"--root", prepared_system()};
+  const MockModel model = s.model("cat /etc/system-name; echo $MANAGED");
+  const Result turn = s.jail(root + s.on_loopback(s.agent.host) + s.turn());
+  as_machine_root("rm -r /etc/claude-code");
+  CAPTURE(turn);
+  CHECK_THAT(tool_output(turn), has("prepared") && has("by-the-company"));
+  CHECK_THAT(model.requests(), has("own-marker"));
+  const Strings profile = {"-p", s.write("~/acme.toml", "command.names = ['acme-agent']")};
+  CHECK_THAT(s.jail(root + profile + Strings{"acme-agent"}).out, has("the agent"));
+}
+
+TEST_CASE("--root: what cannot be a system is refused, and a machine without apt is told of it") {
+  Scene s;
+  const AptLab lab(s);
+  const auto error_of = [&](const std::string& root) {
+    return s.jail({"--root", root, "true"}).err;
+  };
+  CHECK_THAT(error_of("~/missing"), has("No such file") && has("mmdebstrap"));
+  CHECK_THAT(error_of(s.mkdir("~/empty")), has("holds no system"));
+  CHECK_THAT(error_of(s.write("~/text.tar", "no archive\n")), has("cannot unpack"));
+  CHECK_THAT(error_of(s.mkdir("rootfs")), has("a jailed command could change"));
+
+  as_machine_root("mv /usr/bin/apt-get /usr/bin/apt-gone");
+  const Result with_profile = s.jail(kApt + Strings{"true"});
+  const Result without = s.jail_sh("sudo true");
+  as_machine_root("mv /usr/bin/apt-gone /usr/bin/apt-get");
+  CHECK_THAT(with_profile.err, has("this machine has no apt") && has("--root"));
+  CHECK_THAT(without.err, has("-p apt --root"));
+}
+
+TEST_CASE("system: a layer works over folders that have mounts in them") {
+  Scene s;
+  const AptLab lab(s);
+  const std::string root = prepared_system();
+  as_machine_root("mkdir -p " + root + "/usr/lib/drivers " + root + "/etc/mounted");
+  const ScopedTmpfs drivers(root + "/usr/lib/drivers", "1m");
+  const ScopedTmpfs mounted(root + "/etc/mounted", "1m");
+  s.write(root + "/usr/lib/drivers/one", "driver\n");
+  const Strings options = kApt + Strings{"--root", root};
+  for (const std::string text : {"first\n", "second\n"}) {
+    s.write(root + "/etc/mounted/file", text);
+    const Result result = s.jail_sh(
+        "{ sudo apt-get update && sudo apt-get install -y acme-tool; } >&2\n"
+        "acme-tool; cat /usr/lib/drivers/one /etc/mounted/file",
+        options);
+    CAPTURE(result);
+    CHECK(result.out == "tool 2\ndriver\n" + text);
+  }
+}
+
+}  // namespace jail::test::THIS_FILE
