@@ -12,6 +12,12 @@ namespace {
 
 const std::string kInstall = "sudo apt-get -qq update && sudo apt-get install -y -qq ";
 
+/// The folder in jail's state that has the project's layers.
+std::string layers_of(const Scene& s) {
+  return std::string(
+      sys::trim(s.prepare(std::string(kJail) + " explain -p apt | grep -o '/srv/[^ ]*/systems'")));
+}
+
 }  // namespace
 
 TEST_CASE("system: an agent installs packages and uses them, and the host has no trace") {
@@ -154,6 +160,19 @@ TEST_CASE("system: an install that was killed is finished at the next start") {
   CHECK_THAT(s.jail_sh("true", kApt).err, !has("finishing"));
 }
 
+TEST_CASE("system: a layer that a crash may have torn is rebuilt") {
+  Scene s;
+  const AptLab lab(s);
+  const Result first = s.jail_sh(kInstall + "acme-server", kApt);
+  REQUIRE(first);
+  const std::string current = "cd " + layers_of(s) + "/host; cd $(cat current); ";
+  CHECK(eventually([&] { return static_cast<bool>(s.host_sh(current + "test ! -e unsynced")); }));
+  s.prepare(current + ": > upper/usr/bin/acme-server; echo another-boot > unsynced");
+  const Result next = s.jail_sh("acme-server", kApt);
+  CHECK(next.out == "serving\n");
+  CHECK_THAT(next.err, has("restoring the system layer: acme-server"));
+}
+
 TEST_CASE("system: a broken layer and a full disk are named, with the fix") {
   Scene s;
   const AptLab lab(s);
@@ -162,14 +181,13 @@ TEST_CASE("system: a broken layer and a full disk are named, with the fix") {
              has("/usr/bin/dpkg is gone") && has("jail clean --system"));
   REQUIRE(s.jail({"clean", "--system", "--yes"}));
 
-  const std::string layer =
-      s.prepare(std::string(kJail) + " explain -p apt | grep -o '/srv/[^ ]*/systems'");
-  const ScopedTmpfs small(layer.substr(0, layer.size() - 1), "20m");
+  const std::string layer = layers_of(s);
+  const ScopedTmpfs small(layer, "20m");
   const Result install = s.jail_sh(kInstall + "acme-big", kApt);
   CHECK_FALSE(install);
   CHECK_THAT(install.err, has("is full") && has("jail clean"));
   REQUIRE(s.jail({"clean", "--system", "--yes"}));
-  s.host_sh("cat /dev/zero > " + layer.substr(0, layer.size() - 1) + "/filler");
+  s.host_sh("cat /dev/zero > " + layer + "/filler");
   CHECK_THAT(s.jail_sh("true", kApt).err, has("No space left") && has("is full"));
 }
 

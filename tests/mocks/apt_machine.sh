@@ -1,8 +1,8 @@
 #!/bin/sh
-# usage: apt_machine.sh FOLDER
+# usage: apt_machine.sh FOLDER UID:GID
 # Makes a repository of small packages in FOLDER/repository. Then, in this mount namespace, it covers
 # all that dpkg writes, makes that repository apt's only source, and installs acme-tool 1.
-# It needs root, and an /etc that is an overlay already.
+# FOLDER/state is for that user's jail. It needs root, and an /etc that is an overlay already.
 set -eu
 grep -q ' /etc .*upperdir=/srv/etc/upper' /proc/self/mountinfo || exit 1 # Only in the tests' world.
 mkdir -p "$1/repository" "$1/loose"
@@ -61,15 +61,22 @@ script usr/bin/acme-local 'echo local'
 folder=loose package acme-local 1
 (cd repository && dpkg-scanpackages . >Packages 2>/dev/null)
 
-for folder in /usr /var/lib/dpkg; do
-  mkdir -p "upper$folder" "work$folder"
-  mount -t overlay -o "lowerdir=$folder,upperdir=$PWD/upper$folder,workdir=$PWD/work$folder,volatile" \
-    overlay $folder
-done
+mkdir -p upper work state/jail/system
+mount -t overlay -o "lowerdir=/usr,upperdir=$PWD/upper,workdir=$PWD/work,volatile" overlay /usr
+# A copy, as the machine's own dpkg may be at work.
+mkdir dpkg && mount --bind /var/lib/dpkg dpkg
+mount -t tmpfs -o mode=755 tmpfs /var/lib/dpkg
+cp -a dpkg/. /var/lib/dpkg || true
+rm -rf /var/lib/dpkg/tmp.ci /var/lib/dpkg/updates/*
+# Skeletons have thousands of folders. From Linux 6.6, tmpfs can hold them.
+mount -t tmpfs -o mode=700 tmpfs state/jail/system
+python3 -c 'import os; os.setxattr("state/jail/system", "user.a", b"")' || umount state/jail/system
+chown -R "$2" state
 for folder in /var/lib/apt /var/cache /var/log; do mount -t tmpfs -o mode=755 tmpfs $folder; done
 rm -r /etc/apt
 mkdir -p /etc/apt/apt.conf.d /etc/apt/preferences.d /etc/apt/sources.list.d
 printf '%s\n' '# deb http://commented.test/ ./' 'deb [ trusted=yes ] http://packages.test:8099/ ./' \
   >/etc/apt/sources.list
 printf 'Types: deb\nURIs: http://disabled.test/\nSuites: ./\nEnabled: no\n' >/etc/apt/sources.list.d/off.sources
+echo 'Acquire::Retries "0";' >/etc/apt/apt.conf.d/no-retries
 dpkg --install loose/acme-tool_1.deb >/dev/null

@@ -29,7 +29,7 @@ class AptLab {
  public:
   explicit AptLab(Scene& scene)
       : names_("127.0.0.1", "packages.test other.test"), server_(serve(scene)) {
-    scene.env["XDG_STATE_HOME"] = sys::format("{}/apt-state", kScratchDir);
+    scene.env["XDG_STATE_HOME"] = sys::format("{}/state", kAptFolder);
     server_.read_line();
   }
 
@@ -40,7 +40,8 @@ class AptLab {
  private:
   static Command serve(const Scene& scene) {
     if (::access(kAptFolder, F_OK) != 0)
-      as_machine_root(sys::format("{}/tests/mocks/apt_machine.sh {}", kSourceDir, kAptFolder));
+      as_machine_root(sys::format("{}/tests/mocks/apt_machine.sh {} {}:{}", kSourceDir, kAptFolder,
+                                  ::getuid(), ::getgid()));
     return scene.command(
         {"sh", "-c",
          sys::format("exec python3 -u -m http.server -b 127.0.0.1 -d {}/repository "

@@ -54,14 +54,15 @@ void copy_contents(int from, int to, int depth) {
     sys::check(::mkdirat(to, name.c_str(), 0700), "copy", name);
     const sys::Fd copy = sys::open_at(to, name, O_RDONLY | O_DIRECTORY);
     if (const sys::Fd folder = sys::try_open(from, name, O_RDONLY | O_DIRECTORY)) {
-      if (::fgetxattr(folder.get(), kOpaque, nullptr, 0) > 0) make_opaque(copy.get());
+      if (::fgetxattr(folder.get(), kOpaque, nullptr, 0) > 0) set_opaque(copy.get(), true);
       copy_contents(folder.get(), copy.get(), depth + 1);
     }
     ::fchmod(copy.get(), (info->st_mode & 01777) | S_IRWXU);
   }
 }
 
-void make_opaque(int folder) {
+void set_opaque(int folder, bool is_opaque) {
+  if (!is_opaque) return void(::fremovexattr(folder, kOpaque));
   sys::check(::fsetxattr(folder, kOpaque, "y", 1, 0), "mark a folder for overlayfs");
 }
 

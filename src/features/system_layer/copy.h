@@ -16,7 +16,7 @@ void copy_entry(int from, const std::string& name, const struct stat& info, int 
 /// Copies all that is in the folder `from`, with overlayfs's marks, into the folder `to`.
 void copy_contents(int from, int to, int depth = 0);
 
-/// Makes overlayfs ignore what lower layers have in this folder, which is open for reading.
-void make_opaque(int folder);
+/// Sets whether overlayfs ignores what lower layers have in this folder, which is open for reading.
+void set_opaque(int folder, bool is_opaque);
 
 }  // namespace jail::system_layer

@@ -169,8 +169,7 @@ std::string current_generation(const std::string& layer) {
 Generation lease_generation(const host::User& user, const Layout& layout) {
   host::open_state(user, layout.folder);
   sys::Fd layer = lease_folder(layout.folder);
-  const sys::Fd lock = sys::open_at(layer.get(), "lock", O_RDWR | O_CREAT, 0600);
-  sys::retry([&] { return ::flock(lock.get(), LOCK_EX); });
+  const sys::Fd lock = host::lock_directory(layer.get());
 
   const std::string current = current_generation(layout.folder);
   const auto read = [&](const char* name) {
@@ -196,7 +195,7 @@ void remove_generation(const Layout& layout, const std::string& name) {
 }
 
 void mark_unsynced(int generation) {
-  if (sys::stat_at(generation, kUnsyncedFile)) return;
+  if (::utimensat(generation, kUnsyncedFile, nullptr, 0) == 0) return;
   sys::replace_file(generation, kUnsyncedFile, boot_id());
   ::fsync(sys::open_at(generation, kUnsyncedFile, O_RDONLY).get());
 }
@@ -205,9 +204,6 @@ void release_generation(int generation) {
   // The overlay leaves a folder that even its owner cannot enter, which would stop an `rm -r`.
   for (const auto& entry : sys::list_directory(generation, "work"))
     ::fchmodat(generation, ("work/" + entry.name + "/work").c_str(), 0700, 0);
-  if (!sys::stat_at(generation, kUnsyncedFile) || ::flock(generation, LOCK_EX | LOCK_NB) != 0)
-    return;
-  if (::syncfs(generation) == 0) ::unlinkat(generation, kUnsyncedFile, 0);
 }
 
 void copy_layers(const host::User& user, const std::string& from, const std::string& to) {

@@ -31,8 +31,9 @@ struct Generation {
 Generation lease_generation(const host::User& user, const Layout& layout);
 /// Removes a generation of the layer, unless a run is using it.
 void remove_generation(const Layout& layout, const std::string& name);
-/// Called before root writes, and at the end of a run.
+/// Called before root writes. The holder takes the mark away.
 void mark_unsynced(int generation);
+/// Called at the end of a run.
 void release_generation(int generation);
 
 /// The folder of the generation that was last used, or "".

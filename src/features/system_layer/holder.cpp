@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 
+#include "features/system_layer/generations.h"
 #include "features/system_layer/user_namespace.h"
 #include "host/state.h"
 #include "plan/system.h"
@@ -19,6 +21,8 @@ namespace {
 
 /// The folder in a generation on which the parts are mounted.
 constexpr const char* kTreeFolder = "tree";
+/// Beside those mounts: the paths of their skeletons.
+constexpr const char* kSkeletonsFile = "skeletons";
 
 sys::Fd mount_part(int generation, const HolderOrder::Mount& mount) {
   const sys::Fd upper = sys::open_at(generation, "upper/" + mount.name, O_PATH | O_DIRECTORY);
@@ -56,10 +60,21 @@ void mount_layer(const HolderOrder& order) {
   const sys::Fd generation = sys::open_directory(order.generation);
   const sys::Fd tree = sys::new_filesystem("tmpfs", {{"mode", "0755"}}, 0);
   sys::attach(tree.get(), sys::make_directories_at(generation.get(), kTreeFolder).get(), "a layer");
+  std::string skeletons;
   for (const auto& mount : order.mounts) {
+    if (!mount.lower.empty()) skeletons += mount.lower.front() + '\0';
     sys::attach(mount_part(generation.get(), mount).get(),
                 sys::make_directories_at(tree.get(), mount.name).get(), mount.name);
   }
+  sys::replace_file(tree.get(), kSkeletonsFile, skeletons);
+}
+
+/// Another run may have mounted other skeletons than this run's supervisor has leased.
+std::vector<sys::Fd> lease_skeletons(int tree) {
+  std::vector<sys::Fd> leases;
+  for (const auto& path : sys::split(sys::read_file_at(tree, kSkeletonsFile).value_or(""), '\0'))
+    ::flock(leases.emplace_back(sys::open_at(AT_FDCWD, path, O_RDONLY)).get(), LOCK_SH);
+  return leases;
 }
 
 bool join_other_holder(const std::string& folder) {
@@ -75,6 +90,18 @@ bool join_other_holder(const std::string& folder) {
   return false;
 }
 
+/// This can take seconds on a busy disk, so the supervisor does not wait for it.
+void sync_layer(const HolderOrder& order) {
+  const std::string mark = sys::join_path(order.generation, kUnsyncedFile);
+  const std::string before = stamp_of(mark);
+  const sys::Fd file = sys::try_open(AT_FDCWD, mark, O_RDONLY);
+  if (!file || ::syncfs(file.get()) != 0) return;
+  const std::string runs = sys::parent_of(order.socket);
+  const sys::Fd lock = host::lock_directory(sys::open_directory(order.generation).get());
+  if (sys::list_directory(AT_FDCWD, runs).empty() && stamp_of(mark) == before)
+    ::unlink(mark.c_str());
+}
+
 sys::Fd own_namespace(const char* path) {
   return sys::own(::open(path, O_RDONLY | O_CLOEXEC), "open", path);
 }
@@ -88,17 +115,19 @@ int hold_system() {
     if (!order) return 0;
     const std::string runs = sys::parent_of(order->socket);
     sys::make_directories(runs);
-    sys::Fd lock = host::lock_directory(sys::open_directory(runs).get());
-    if (!join_other_holder(runs)) mount_layer(*order);
-    const sys::Fd listener = plan::listen_for_system(order->socket);
+    sys::Fd lock = host::lock_directory(sys::open_directory(order->generation).get());
+    const bool has_joined = join_other_holder(runs);
+    if (!has_joined) mount_layer(*order);
+    sys::Fd listener = plan::listen_for_system(order->socket);
     const sys::Fd tree = sys::open_directory(order->generation + "/" + kTreeFolder);
+    auto leases = has_joined ? lease_skeletons(tree.get()) : std::vector<sys::Fd>();
     lock.reset();
     supervisor.send(HolderReady{});
 
     for (;;) {
       std::array<pollfd, 2> events = {{{supervisor.fd(), POLLIN, 0}, {listener.get(), POLLIN, 0}}};
       sys::check(sys::retry([&] { return ::poll(events.data(), events.size(), -1); }), "wait");
-      if (events[0].revents != 0) return 0;
+      if (events[0].revents != 0) break;
       sys::Fd client(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
       if (!client) continue;
       plan::SystemMounts mounts;
@@ -107,6 +136,11 @@ int hold_system() {
       mounts.tree = sys::clone_tree(tree.get(), 0, "the system layer");
       ipc::Channel<plan::SystemMounts, bool>(std::move(client)).send(mounts);
     }
+    ::unlink(order->socket.c_str());
+    listener.reset();
+    leases.clear();
+    sync_layer(*order);
+    return 0;
   } catch (const std::exception& error) {
     supervisor.send(sandbox::to_failure(error));
     return 1;

@@ -24,7 +24,7 @@ struct HolderOrder {
 };
 struct HolderReady {};
 
-/// The supervisor's end. The holder exits when it is closed.
+/// The supervisor's end. When it is closed, the holder syncs the layer and exits.
 using HolderChannel = ipc::Channel<HolderOrder, std::variant<HolderReady, sys::Error>>;
 
 /// The holder's main function. Its standard input is the channel.

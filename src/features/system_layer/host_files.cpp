@@ -107,6 +107,8 @@ class HostFiles {
     keep_program(plan_.facts.program, true);
     if (!plan_.facts.program.starts_with('/')) keep_on_path(plan_.facts.program, false);
     keep_program("/bin/sh", false);  // It runs the hooks.
+    // It can name modules for OpenSSL to load.
+    keep_program("/etc/ssl/openssl.cnf", false);
     const auto& followed = plan_.found<references::FollowedPaths>();
     for (const auto& path : followed.code) {
       const std::string name = sys::name_of(path);

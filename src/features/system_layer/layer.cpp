@@ -6,8 +6,11 @@
 #include "features/system_layer/settings.h"
 #include "host/state.h"
 #include "plan/system.h"
+#include "sandbox/in_root.h"
+#include "sys/executable.h"
 #include "sys/files.h"
 #include "sys/format.h"
+#include "sys/mounts.h"
 #include "terminal/messages.h"
 
 namespace jail::system_layer {
@@ -45,7 +48,6 @@ Layer::Layer(const plan::PartialPlan& plan) : layout_(lay_out(plan)) {
 }
 
 Layer::~Layer() {
-  ::unlink(socket_.c_str());
   ::futimens(generation_.layer.get(), nullptr);  // For `jail clean`, it was in use until now.
   try {
     release_generation(generation());
@@ -94,15 +96,17 @@ void Layer::confirm(const plan::PartialPlan& plan, plan::Contribution& own) {
   own.findings.edit<plan::System>().socket = socket_;
 }
 
-/// Without these, no command would start, or root could not repair the layer.
-void Layer::check_essentials() const {
-  for (const std::string path : {"/usr/bin/sh", "/usr/bin/dash", "/usr/bin/dpkg",
-                                 "/usr/bin/apt-get", "/var/lib/dpkg/status"}) {
-    if (layout_.part_of(path) == nullptr) continue;
-    const auto own = sys::stat_at(AT_FDCWD, layout_.above(path));
-    const bool is_lost =
-        own ? S_ISCHR(own->st_mode) || own->st_size == 0 : errno == ENOTDIR;  // A whiteout.
-    if (is_lost) throw sys::Error(sys::format("the system layer is broken: {} is gone", path));
+void Layer::check_essentials(int root) const {
+  const sys::Fd base = sys::open_directory(layout_.base);
+  const std::string loader = sys::files_loaded_by(layout_.beneath("/usr/bin/dpkg")).interpreter;
+  const auto has = [](int top, const std::string& path) {
+    const sys::Fd file = sandbox::open_in(top, path, RESOLVE_NO_MAGICLINKS);
+    return file && (sys::stat_of(file.get()).st_size > 0 || sys::is_mount_root(file.get()));
+  };
+  for (const auto& path : sys::Strings{loader, "/bin/sh", "/usr/bin/dpkg", "/usr/bin/apt-get",
+                                       "/var/lib/dpkg/status"}) {
+    if (!has(root, path) && has(base.get(), path))
+      throw with_layer_fix(sys::Error(sys::format("the system layer is broken: {} is gone", path)));
   }
 }
 
@@ -116,7 +120,6 @@ plan::Additions Layer::prepare(const std::shared_ptr<const plan::Plan>& plan) {
     const auto answer = holder_.receive();
     if (!answer) throw sys::Error("the process that holds the system layer has ended");
     if (const auto* failure = std::get_if<sys::Error>(&*answer)) throw *failure;
-    check_essentials();
   } catch (const sys::Error& error) {
     throw with_layer_fix(error);
   }

@@ -16,15 +16,17 @@ class Layer : public plan::RunState {
 
   /// Gives the plan the layout that is being mounted.
   void confirm(const plan::PartialPlan& plan, plan::Contribution& own) override;
-  /// Waits for the mounts. Throws if the layer is broken.
+  /// Waits for the mounts.
   plan::Additions prepare(const std::shared_ptr<const plan::Plan>& plan) override;
+
+  /// Throws if the jail with this root folder lacks a file that root would need to repair it.
+  void check_essentials(int root) const;
 
   const Layout& layout() const { return layout_; }
   int generation() const { return generation_.folder.get(); }
 
  private:
   void start_holder(const plan::PartialPlan& plan);
-  void check_essentials() const;
 
   Layout layout_;
   std::vector<Leased> leases_;

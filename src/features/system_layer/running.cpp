@@ -33,6 +33,7 @@ sys::Strings abridged(const sys::Strings& argv) {
 
 RunningRoot::RunningRoot(const supervisor::RunContext& context, const Layer& layer)
     : context_(context), layer_(layer) {
+  layer.check_essentials(context.jail.root());
   const auto& mounts = context.plan.spec.mounts;
   for (const plan::Mount& mount : mounts) {
     const bool is_own =

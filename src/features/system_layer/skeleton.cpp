@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <set>
 
 #include "features/system_layer/copy.h"
@@ -47,9 +48,17 @@ struct Repeating {
   bool covers_private = false;
 };
 
+/// `to` may be an earlier skeleton's. Its folders are used again, since on some disks it takes far
+/// longer to remove one than to make it.
 void repeat_folder(int from, int to, Repeating how) {
-  --how.depth;
-  for (const auto& [name, type] : sys::read_directory(from)) {
+  const auto entries =
+      from < 0 || how.depth-- == 0 ? std::vector<sys::Entry>() : sys::read_directory(from);
+  for (const auto& [name, type] : sys::read_directory(to)) {
+    const auto found = std::ranges::lower_bound(entries, name, {}, &sys::Entry::name);
+    const bool stays = found != entries.end() && found->name == name && found->type == DT_DIR;
+    if (type != DT_DIR || !stays) sys::remove_tree(to, name);
+  }
+  for (const auto& [name, type] : entries) {
     if (type != DT_DIR && !how.copies_files && !how.covers_private) continue;
     const auto info = sys::stat_at(from, name);
     if (!info) continue;
@@ -59,12 +68,14 @@ void repeat_folder(int from, int to, Repeating how) {
       if (how.copies_files || is_private) copy_entry(from, name, *info, to, name, !is_private);
       continue;
     }
-    sys::check(::mkdirat(to, name.c_str(), (info->st_mode & 01777) | S_IRWXU), "create", name);
+    const mode_t mode = (info->st_mode & 01777) | S_IRWXU;
+    const bool is_new = ::mkdirat(to, name.c_str(), mode) == 0;
+    if (!is_new && errno != EEXIST) sys::throw_errno("create", name);
     const sys::Fd folder = is_private ? sys::Fd() : sys::try_open(from, name, kReadFolder);
     const sys::Fd made = sys::open_at(to, name, kReadFolder);
-    if (folder && how.depth > 0) repeat_folder(folder.get(), made.get(), how);
-    if (!folder && (is_private || ::faccessat(from, name.c_str(), X_OK, 0) != 0))
-      make_opaque(made.get());
+    repeat_folder(folder.get(), made.get(), how);
+    const bool is_shut = !folder && (is_private || ::faccessat(from, name.c_str(), X_OK, 0) != 0);
+    if (is_shut || !is_new) set_opaque(made.get(), is_shut);
   }
 }
 
@@ -101,15 +112,15 @@ void add_stamps(int folder, int depth, std::string& stamps) {
   }
 }
 
-/// `name` is KEY-STAMP. Folders with that key and another stamp are removed, unless they are in
-/// use.
+/// The folder's name is KEY-STAMP. `fill` gets an empty folder, or an unused one with the same key.
 Leased lease_or_make(const host::User& user, const std::string& path,
                      const std::function<void(const std::string&)>& fill) {
   const std::string name = sys::name_of(path);
   for (;;) {
     if (sys::Fd lease = sys::try_open(AT_FDCWD, path, kReadFolder)) {
       sys::retry([&] { return ::flock(lease.get(), LOCK_SH); });
-      if (sys::stat_of(lease.get()).st_nlink == 0) continue;
+      const auto there = sys::stat_at(AT_FDCWD, path);
+      if (!there || there->st_ino != sys::stat_of(lease.get()).st_ino) continue;
       ::futimens(lease.get(), nullptr);
       return {path, std::move(lease)};
     }
@@ -124,11 +135,12 @@ Leased lease_or_make(const host::User& user, const std::string& path,
       if (!entry.name.starts_with(name.substr(0, name.find('-') + 1))) continue;
       const std::string old = sys::join_path(sys::parent_of(path), entry.name);
       const sys::Fd claim = supervisor::claim_idle_home(old);
-      if (claim && ::renameat(AT_FDCWD, old.c_str(), above.get(), "new") == 0)
-        sys::remove_tree(above.get(), "new");
+      if (!claim) continue;
+      sys::remove_tree(above.get(), "new");
+      ::renameat(AT_FDCWD, old.c_str(), above.get(), "new");
     }
     try {
-      sys::check(::mkdirat(above.get(), "new", 0755), "create", path);
+      sys::make_directories_at(above.get(), "new");
       fill(sys::parent_of(path) + "/new");
     } catch (const sys::Error&) {
       sys::remove_tree(above.get(), "new");
@@ -155,7 +167,7 @@ Leased lease_skeleton(const host::User& user, const Layout& layout, const Part& 
       sys::format("{}/skeletons/{}-{}", shared_folder(user), short_hash(key), short_hash(stamps));
   return lease_or_make(user, path, [&](const std::string& folder) {
     if (sys::is_within(part.path, "/usr")) on_slow();
-    fill_skeleton(layout, part, sys::open_directory(folder).get());
+    fill_skeleton(layout, part, sys::open_at(AT_FDCWD, folder, kReadFolder).get());
   });
 }
 
@@ -163,6 +175,9 @@ Leased lease_unpacked(const plan::PartialPlan& plan, const Layout& layout,
                       const std::function<void()>& on_slow) {
   return lease_or_make(plan.user, layout.base, [&](const std::string& folder) {
     on_slow();
+    const sys::Fd earlier = sys::open_directory(folder);
+    for (const auto& entry : sys::list_directory(earlier.get()))
+      sys::remove_tree(earlier.get(), entry.name);
     auto tar = host::HostProgram::find(
         {"tar", "--extract", "--file", layout.archive, "--directory", "{folder}", "--no-same-owner",
          "--no-same-permissions", "--anchored", "--exclude=dev/*", "--exclude=./dev/*"},

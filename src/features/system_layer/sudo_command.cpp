@@ -194,6 +194,7 @@ sys::Environment variables_for_root(const sys::Environment& all, bool keeps_all)
   }
   chosen["PATH"] = sys::format("{}:{}", kRootPath, sys::value_of(all, "PATH"));
   chosen["HOME"] = std::string(kRootFolder) + "/root";
+  chosen["JAIL_SUDO"] = "1";
   chosen["SUDO_USER"] = sys::value_of(all, "USER");
   chosen["USER"] = chosen["LOGNAME"] = "root";
   return chosen;
@@ -206,8 +207,10 @@ int sudo_command(const sys::Strings& words) try {
   if (!line.directory.empty()) sys::check(::chdir(line.directory.c_str()), "enter", line.directory);
   const sys::Environment all = sys::current_environment();
   const bool wants_root = line.user == "root" || line.user == "#0";
-  const bool is_root = ::geteuid() == 0 && all.contains("SUDO_USER");
+  const bool is_root = ::geteuid() == 0 && all.contains("JAIL_SUDO");
   if (wants_root ? is_root : line.user == sys::value_of(all, "USER")) execute_here(line);
+  // A container engine's client needs no root here, and root cannot reach the engine's socket.
+  if (line.argv[0] == "docker" || line.argv[0] == "docker-compose") execute_here(line);
   if (!wants_root) {
     throw sys::Error(sys::format("sudo cannot become {}: a jail has only you and root", line.user),
                      "run it without sudo, with its data in a folder of your own");

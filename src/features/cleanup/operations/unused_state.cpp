@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include <cstdio>
+
 #include "features/audit/store.h"
 #include "features/changes/draft/retention.h"
 #include "features/containers/store.h"
@@ -121,7 +123,9 @@ class Search {
       if (!supervisor::claim_idle_home(path)) continue;
       add(kind, label + "/" + entry.name, path, [path] {
         const sys::Fd claim = supervisor::claim_idle_home(path);
-        if (claim) remove_path(path);
+        // If the removal is cut short, no run takes what is left for whole.
+        const std::string aside = path + ".removed";
+        if (claim) remove_path(::rename(path.c_str(), aside.c_str()) == 0 ? aside : path);
         return static_cast<bool>(claim);
       });
     }
