@@ -39,6 +39,8 @@ constexpr const char* kRuntimeScript = R"(#!/bin/sh
 for word; do
   [ "$last" = --bundle ] && sed -i -E "$word/config.json" -e 's|,"gid=5"||' \
     -e 's|"type":"sysfs","source":"sysfs","options":\[|"type":"bind","source":"/sys","options":["rbind",|'
+  shift
+  [ "$last $word" = "kill --all" ] || set -- "$@" "$word"
   last=$word
 done
 exec {} --cgroup-manager=disabled "$@"
