@@ -176,7 +176,14 @@ TEST_CASE("containers: what is missing or cannot be enforced is named, with the 
     CHECK(s.docker_sh("true"));
     OrgPolicy::write("policy.toml", open + "containers.enabled = true\naudit.programs = true\n");
     CHECK_THAT(refusal({}), has("cannot be logged") && has("policy.toml"));
+    OrgPolicy::write("policy.toml", open + "containers.enabled = true\nlimits.memory = '2G'\n");
+    CHECK_THAT(refusal({}), has("without a cgroup") && has("policy.toml"));
   }
+
+  Command by_root = s.jailed({"-p", "docker", "true"});
+  by_root.env["XDG_STATE_HOME"] = s.path("~/.local/roots");
+  by_root.before = [] { sys::check(::setresuid(0, 0, 0), "become root"); };
+  CHECK_THAT(run(by_root).err, has("run jail as an ordinary user"));
 
   give_subordinate_ids(false);
   CHECK_THAT(s.jail({"doctor"}).out, has("/etc/subuid has no range") && has("usermod"));

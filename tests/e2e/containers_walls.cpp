@@ -4,6 +4,7 @@
 
 #include "support/catch.h"
 #include "support/docker_scene.h"
+#include "support/https_site.h"
 #include "support/sessions.h"
 
 namespace jail::test::THIS_FILE {
@@ -164,6 +165,28 @@ TEST_CASE("containers: pulls, builds and containers have the command's allowlist
   CHECK(box.command("busybox httpd -p 127.0.0.1:8200 && docker run --rm $SHELL_IMAGE "
                     "wget -qO- http://host.docker.internal:8200/Dockerfile")
             .out == s.read("Dockerfile"));
+}
+
+TEST_CASE("containers: they trust the run's authority, and its rules for requests hold") {
+  DockerScene s;
+  const HttpsSite site(s, {"site.test"});
+  s.env["SSL_CERT_FILE"] = site.authority();
+  CHECK(s.host_sh("curl -s https://site.test/closed").out == "hello\n");
+  const std::string rules = s.write("~/rules.toml", R"([network]
+      allow = ["site.test"]
+      allow_private = ["site.test"]
+      rule = [{ host = "site.test", paths = ["/open", "/v2/**"] }])");
+  s.write("Dockerfile",
+          "FROM " + s.image("curl") + "\nRUN curl -sSfo /built https://site.test/open\n");
+  const Result result = s.docker_sh(R"(
+      docker pull -q site.test/none
+      docker build -q -t built . >&2 && docker run --rm -v /tmp:/tmp built sh -c '
+        cat /built; curl -sSf https://site.test/open https://site.test/closed > /tmp/got'
+      cat /tmp/got)",
+                                    {"-p", rules});
+  CHECK(result.out == "hello\nhello\n");
+  CHECK_THAT(result.err, has("error: 403"));
+  CHECK_THAT(site.seen(), has("/v2/none/manifests/latest"));
 }
 
 TEST_CASE("containers: the run's limits hold in a privileged one") {

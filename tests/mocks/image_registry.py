@@ -2,8 +2,8 @@
 
 Usage: image_registry.py LOG [open | basic | bearer]
 
-It prints its port. The images are `shell`, with busybox, and `redis`, which also has redis-server
-and runs it as the user 999. With `basic` or `bearer`, they need the login in $REGISTRY_LOGIN.
+It prints its port. The image `shell` has busybox, `curl` adds curl, and `redis` runs redis-server as
+the user 999. With `basic` or `bearer`, they need the login in $REGISTRY_LOGIN.
 LOG gets each request's method, path and Authorization header. Any other path answers "a page".
 """
 
@@ -105,6 +105,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.command in ("POST", "PUT"):
             return self.answer(201)
         name, kind, reference = (["", "", ""] + self.path.split("/")[2:])[-3:]
+        if name == "curl" and name not in manifests:
+            add_image(name, [shell, make_layer(["/usr/bin/curl"])], {})
         if kind == "manifests" and name in manifests:
             return self.answer(200, manifests[name], [("Content-Type", OCI + "manifest.v1+json")])
         if kind == "blobs" and reference in blobs:

@@ -102,7 +102,8 @@ sys::Task<> ApiRelay::copy_answers(net::Socket& podman, net::Socket& client, boo
     const bool has_more = co_await podman.fill();
     if (!has_more) break;
     const std::string piece = std::exchange(podman.input(), {});
-    if (attaches && start.empty() && (piece.starts_with("HTTP/1.1 500") || piece.starts_with("HTTP/1.1 409"))) {
+    if (attaches && start.empty() &&
+        (piece.starts_with("HTTP/1.1 500") || piece.starts_with("HTTP/1.1 409"))) {
       co_await client.write(kAttached);
       co_return;
     }

@@ -32,18 +32,23 @@ follow_starts >/dev/null 2>&1 3>&- &
 LISTEN_PID=$$ LISTEN_FDS=1 exec podman system service --time 0
 )";
 
-// The engine can mount no sysfs, which would show more than the command sees, so containers get the
-// engine's /sys. Nor can it make a cgroup; if podman knew that, it would refuse --pid host. The
-// group 5, for terminals, does not exist without subordinate ids.
+// The engine can make no cgroup. If podman knew that, it would refuse --pid host, so this tells
+// only crun. It also edits each container's config.json with the file `edits`.
 constexpr const char* kRuntimeScript = R"(#!/bin/sh
 for word; do
-  [ "$last" = --bundle ] && sed -i -E "$word/config.json" -e 's|,"gid=5"||' \
-    -e 's|"type":"sysfs","source":"sysfs","options":\[|"type":"bind","source":"/sys","options":["rbind",|'
+  [ "$last" = --bundle ] && sed -i -f /run/engine/edits "$word/config.json"
   shift
   [ "$last $word" = "kill --all" ] || set -- "$@" "$word"
   last=$word
 done
 exec {} --cgroup-manager=disabled "$@"
+)";
+
+// A new sysfs would show more than the command sees, so the engine can mount none. The group 5, for
+// terminals, does not exist without subordinate ids.
+constexpr const char* kEdits = R"(
+s|"type":"sysfs","source":"sysfs","options":\[|"type":"bind","source":"/sys","options":["rbind",|
+s|,"gid=5"||
 )";
 
 constexpr const char* kContainersConf = R"([containers]
@@ -104,15 +109,24 @@ std::string toml_list(const sys::Strings& items) {
   return nlohmann::json(items).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string containers_conf(const Programs& programs, const sys::Strings& folders, bool opens_tls) {
+sys::Strings trust_variables() {
   sys::Strings variables;
+  for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
+                           "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"})
+    variables.push_back(sys::format("{}={}", name, kAuthorities));
+  return variables;
+}
+
+/// For the steps of a build, which get the volumes of containers.conf, but not its variables.
+std::string trust_edits() {
+  return sys::format(R"(/"SSL_CERT_FILE=/!s|"env":\[|&"{}",|)",
+                     sys::join(trust_variables(), R"(",")"));
+}
+
+std::string containers_conf(const Programs& programs, const sys::Strings& folders, bool opens_tls) {
+  const sys::Strings variables = opens_tls ? trust_variables() : sys::Strings();
   sys::Strings volumes;
-  if (opens_tls) {
-    volumes.push_back(sys::format("{0}:{0}:ro", kAuthorities));
-    for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
-                             "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"})
-      variables.push_back(sys::format("{}={}", name, kAuthorities));
-  }
+  if (opens_tls) volumes.push_back(sys::format("{0}:{0}:ro", kAuthorities));
   const std::map<std::string, std::string> values = {
       {"{env}", toml_list(variables)},
       {"{volumes}", toml_list(volumes)},
@@ -153,6 +167,8 @@ void configure_engine(const Programs& programs, const std::string& authorities,
           .value_or(R"({"default": [{"type": "insecureAcceptAnything"}]})");
   made[sys::join_path(kEngineFolder, "crun")] =
       sys::format(kRuntimeScript, sys::shell_quote(programs.path("crun")));
+  made[sys::join_path(kEngineFolder, "edits")] =
+      kEdits + (authorities.empty() ? "" : trust_edits());
   made[kEngineScript] = kStartScript;
   made[kResolverSettings] = sys::format("nameserver {}\n", kJailAddress);
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "host/exec.h"
+#include "host/program.h"
 #include "sys/files.h"
 #include "sys/format.h"
 
@@ -17,10 +18,14 @@ host::HostProgram id_mapper(const host::HostPaths& paths, const std::string& kin
     const sys::Strings fields = sys::split(sys::trim(line), ':');
     if (fields.size() != 3 || (fields[0] != me.name && fields[0] != std::to_string(me.ids.uid)))
       continue;
-    const sys::Strings command = {
-        "new" + kind + "map", std::to_string(pid), own, own, "1", fields[1], fields[1], fields[2]};
-    if (auto program = host::HostProgram::find(command, paths)) return std::move(*program);
-    throw sys::Error(command.front() + " is not installed",
+    const std::string name = "new" + kind + "map";
+    const std::string path = host::find_program(paths.user(), name, "/");
+    const sys::Strings command = {path, std::to_string(pid), own,       own,
+                                  "1",  fields[1],           fields[1], fields[2]};
+    // It needs no variable, and checking those takes longer than a whole start.
+    auto program = path == name ? std::nullopt : host::HostProgram::find(command, paths, {});
+    if (program) return std::move(*program);
+    throw sys::Error(name + " is not installed",
                      "install it; on Debian: sudo apt-get install uidmap");
   }
   throw sys::Error(sys::format("/etc/sub{} has no range for {}", kind, me.name),
