@@ -72,26 +72,29 @@ TEST_CASE("containers: only containers.write is writable, through the guards and
   const DockerScene s;
   s.write("data/old", "old\n");
   s.write("notes", "mine\n");
-  const std::string profile = s.write("~/write.toml", R"(containers.write = ["data", "new/out"])");
+  const std::string profile =
+      s.write("~/write.toml", R"(containers.write = ["data", "new/out", ".git/hooks"]
+      filesystem.guard = ["/data/run"])");
   Process run(s.jailed(s.options + Strings{"-p", profile, "--snapshot", "sh", "-c", R"(
       echo command >> notes; echo command >> data/old
       docker run --rm -v "$PWD:/p" -w /p $SHELL_IMAGE sh -c '
         echo container >> data/old; echo made > new/out/file
         mkdir data/db data/.vscode; echo rows > data/db/rows; chown -R 999:999 data/db; chmod 700 data/db
         cp /bin/busybox data/su; chmod 4755 data/su
-        echo planted > data/.vscode/tasks.json
+        echo planted | tee data/.vscode/tasks.json data/run > .git/hooks/pre-commit
         echo container >> notes' 2> /tmp/errors
       echo $(cat data/old /tmp/errors); read -r _)"}));
   CHECK_THAT(run.read_line(), has("old command container") && has("Read-only file system") &&
                                   has("containers.write"));
   CHECK(s.read("data/old") == "old\n");
   const Result result = run.finish("\n");
-  CHECK_THAT(result.err, has("data/.vscode"));
+  CHECK_THAT(result.err, has("data/.vscode") && has("data/run") && has("hooks/pre-commit"));
   CHECK(s.read("notes") == "mine\ncommand\n");
   CHECK(s.read("data/old") == "old\ncommand\ncontainer\n");
   CHECK(s.read("new/out/file") == "made\n");
   CHECK(s.read("data/db/rows") == "rows\n");
-  CHECK_FALSE(s.exists("data/.vscode/tasks.json"));
+  for (const char* name : {"data/.vscode/tasks.json", "data/run", ".git/hooks/pre-commit"})
+    CHECK_FALSE(s.exists(name));
   CHECK(s.exists("data/su"));
   CHECK(s.prepare("find data ! -user tester -o -perm /6000").empty());
 
