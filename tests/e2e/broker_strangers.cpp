@@ -2,6 +2,7 @@
 #include "support/catch.h"
 #include "support/net_lab.h"
 #include "support/pty.h"
+#include "support/questions.h"
 #include "sys/codec.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -251,6 +252,13 @@ TEST_CASE_METHOD(BrokerLab, "strangers: the user is asked, and a yes is kept as 
   CHECK(inside("sh use.sh", kOwnKeysOnly).out == "status-200.\n");
   CHECK_THAT(prepare("cat ~/.local/state/jail/projects/*/allowed.toml"), has(fingerprint()));
   CHECK(host_sh("grep -rl " + kStranger + " ~/.local/state").out.empty());
+}
+
+TEST_CASE_METHOD(BrokerLab, "strangers: jail answer accepts a key for later runs") {
+  Process session(jailed(with(kOwnKeysOnly) + Strings{"--ask", "sh", "-c", kUse}));
+  CHECK(answer_next(*this, {"yes", "--always"})["kind"] == "key");
+  CHECK(session.finish().out == "status-200.\n");
+  CHECK(inside(kUse, kOwnKeysOnly).out == "status-200.\n");
 }
 
 TEST_CASE_METHOD(BrokerLab, "strangers: a running session takes a yes from another terminal") {

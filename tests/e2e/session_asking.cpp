@@ -303,7 +303,7 @@ TEST_CASE("a host command runs outside, as written, and only with approval") {
   CHECK_THAT(s.jail(options + Strings{"other"}).err, has("there are: free, gated"));
   CHECK_THAT(s.jail(options + Strings{"planted"}).err, has("a jailed command could change"));
   CHECK_FALSE(s.exists("~/planted"));
-  CHECK_THAT(s.jail(options + Strings{"gated"}).err, has("approval"));
+  CHECK_THAT(s.jail(Strings{"--no-ask"} + options + Strings{"gated"}).err, has("approval"));
   for (const bool approved : {false, true}) {
     Pty pty(s.jailed(options + Strings{"gated"}));
     pty.expect("run gated outside the jail?");

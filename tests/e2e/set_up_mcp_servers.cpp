@@ -4,6 +4,7 @@
 #include "support/catch.h"
 #include "support/org_policy.h"
 #include "support/pty.h"
+#include "support/questions.h"
 #include "support/sessions.h"
 #include "sys/codec.h"
 #include "sys/format.h"
@@ -163,6 +164,10 @@ TEST_CASE("a server's hosts are its own, and the session's denies and rules bind
   CHECK_THAT(s.jail({"allow", "--server", "none", "api.test"}).err, has("these have: db"));
   CHECK(s.jail({"allow", "--server", "db", "api.test"}));
   CHECK(live.finish(s.read("ask")).out == "404\n");
+
+  Process asking(s.jailed(kClaude + Strings{"--ask", "sh", "-c", "jail __mcp-server db < ask"}));
+  CHECK(answer_next(s, {"yes"})["kind"] == "server_host");
+  CHECK(asking.finish().out == "404\n");
 
   Pty terminal(s.jailed(kClaude + Strings{"sh", "-c", "jail __mcp-server db < ask"}));
   terminal.expect("let the MCP server db connect to api.test:443?");

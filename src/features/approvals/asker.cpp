@@ -59,7 +59,9 @@ class Asker : public supervisor::RunningFeature {
 
   sys::Task<> ask(policy::Endpoint target, std::string pattern) {
     const bool seen = user_.is_open();
-    auto asking = user_.ask(question_for(target));
+    const Topic topic{
+        .kind = "host", .subject = target.str(), .always = always, .is_unlisted = true};
+    auto asking = user_.ask(question_for(target), topic);
     const std::optional<size_t> answer = co_await asking;
     const std::shared_ptr<Open> open = open_.extract(pattern).mapped();
     try {

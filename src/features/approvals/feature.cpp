@@ -14,7 +14,8 @@ namespace {
 std::span<const policy::Option> options() {
   static constexpr policy::Option kTable[] = {
       {"--ask", nullptr, "network.ask", "Ask about other hosts; the default on a terminal"},
-      {"--no-ask", nullptr, "network.ask", "Refuse them without asking", "false"},
+      {"--no-ask", nullptr, "network.ask", "Refuse without asking, also where a rule would ask",
+       "false"},
   };
   return kTable;
 }
@@ -54,6 +55,8 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
 std::span<const cli::Subcommand> subcommands() {
   static constexpr cli::Subcommand kTable[] = {
       {"allow", allow_command, "Grant a host or a path to a running session"},
+      {"questions", questions_command, "List the questions that wait in your sessions"},
+      {"answer", answer_command, "Answer one of them"},
       {"host-run", host_run_command,
        "From inside: ask for a command of the profile's to run outside"},
   };

@@ -1,5 +1,6 @@
-// The methods of the control socket that widen a session. docs/control.md is their reference. The
-// supervisor runs them for a client outside the jail, and checks the form of its parameters.
+// The methods of the control socket that widen a session or answer its questions. docs/control.md
+// is their reference. The supervisor runs them for a client outside the jail, and checks the form
+// of its parameters.
 #pragma once
 
 #include <span>

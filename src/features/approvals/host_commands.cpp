@@ -117,7 +117,8 @@ class HostCommands : public supervisor::RunningFeature {
     bool allowed = !command.ask;
 
     if (command.ask && questions_ != nullptr && !barred_.contains(command.name)) {
-      auto asking = questions_->ask(question_for(command));
+      const Topic topic{.kind = "host_command", .subject = command.name};
+      auto asking = questions_->ask(question_for(command), topic);
       const std::optional<size_t> choice = co_await asking;
       allowed = choice == 0U;
       if (choice == 2U) barred_.insert(command.name);

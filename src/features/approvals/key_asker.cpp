@@ -65,7 +65,10 @@ class KeyAsker : public supervisor::RunningFeature {
 
   sys::Task<> ask(policy::Endpoint target, Key key) {
     const terminal::Question question = question_for(target, key);
-    auto asking = user_.ask(question);
+    Topic topic{.kind = key.logs_in ? "login" : "key", .is_unlisted = true};
+    topic.subject = key.logs_in ? target.host.text() : key.fingerprint;
+    if (question.choices[1] == kAlways) topic.always = 1;
+    auto asking = user_.ask(question, topic);
     const std::optional<size_t> answer = co_await asking;
     const bool answered = answer && *answer < question.choices.size();
     // A key that has been accepted is never asked about again, so it may be listed here too.

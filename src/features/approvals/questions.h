@@ -1,42 +1,78 @@
-// Shows jail's questions on a session's terminals, in the supervisor. The keys are the user's. The
-// command can cause a question at any moment, so keys count only after a pause in typing.
+// The questions that wait in one session, in the supervisor. The user answers them on the session's
+// terminals or through its control socket. The command can cause a question at any moment and
+// chooses much of its text, which is not trusted.
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 
-#include "supervisor/session/display.h"
+#include "supervisor/run_context.h"
 #include "terminal/prompt.h"
 
 namespace jail::approvals {
 
-/// Puts jail's questions to whoever is at the display, one at a time.
+/// What a question is about. Its first choice must be the narrowest yes, its last the no that stops
+/// such questions, and every yes must begin with "Yes".
+struct Topic {
+  std::string kind = "request";
+  std::string subject;  ///< For the log, which has the question's text if this is empty.
+  /// The choice that `jail answer ID yes --always` stands for.
+  std::optional<size_t> always;
+  /// No rule demands this question: it is about something that no profile names.
+  bool is_unlisted = false;
+};
+
+/// A question that has no answer yet.
+struct Pending {
+  std::string id;
+  terminal::Question question;
+  Topic topic;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+};
+
+sys::Error no_such_question(const std::string& id);
+
+class Announcer;
+class QuestionScreen;
+
 class Questions {
  public:
-  /// `timeout` bounds the wait for someone to attach, and then the wait for the answer. 0 means no
-  /// limit.
-  Questions(sys::Loop& loop, supervisor::Display& display, std::chrono::milliseconds timeout)
-      : loop_(loop), display_(display), timeout_(timeout) {}
+  /// `timeout` bounds the wait for an answer, and starts anew when a terminal shows the question. 0
+  /// means no limit. Unless `unlisted_wait`, a question about what is unlisted needs a terminal
+  /// that could show it.
+  Questions(const supervisor::RunContext& context, std::chrono::milliseconds timeout,
+            bool unlisted_wait);
+  ~Questions();
 
-  /// The index of the choice. Empty if there was no answer, which must mean no.
+  /// The index of the choice. Empty if there was no answer, which must mean no, as must an index
+  /// past the last choice. Destroying the task withdraws the question.
+  sys::Task<std::optional<size_t>> ask(terminal::Question question, Topic topic);
+  /// For a request that a rule holds.
   sys::Task<std::optional<size_t>> ask(terminal::Question question);
-  /// Whether one more question could be seen, now or later.
+  /// Whether one more question about something unlisted would be put.
   bool is_open() const;
-  size_t waiting() const { return waiting_; }
-  /// Removes the question that is shown, and shows no more.
+  size_t waiting() const { return entries_.size(); }
+  /// Oldest first.
+  std::vector<Pending> pending() const;
+
+  /// Returns the text of the choice. Throws if no such question waits, or it has no such choice.
+  std::string answer(const std::string& id, bool yes, bool always, const char* by);
+  Announcer& announcer() { return *announcer_; }
+  /// Removes the question that is shown, and puts no more.
   void close();
 
  private:
-  class Showing;
+  class Entry;
 
-  sys::Task<> await_turn();
-  sys::Task<> with_timeout(sys::Task<>& task);
+  bool has_room() const;
 
-  sys::Loop& loop_;
-  supervisor::Display& display_;
+  const supervisor::RunContext& context_;
   std::chrono::milliseconds timeout_;
-  std::shared_ptr<sys::Event> taken_down_;  // Set while a question is shown.
-  size_t waiting_ = 0;
+  bool unlisted_wait_;
+  std::unique_ptr<Announcer> announcer_;
+  std::unique_ptr<QuestionScreen> screen_;  ///< Null if the command has no terminal.
+  std::list<Entry*> entries_;
   bool closed_ = false;
 };
 

@@ -13,24 +13,30 @@ namespace jail::approvals {
 namespace {
 
 /// A detached run still has its caller's streams at this point.
-bool asks(const plan::Plan& plan, bool detached) {
-  const auto& [wanted, origin] = plan.found<Approvals>().ask;
-  if (!origin.source.empty()) return wanted;
-  return sys::value_of(plan.user.environment, "CI").empty() && ::isatty(STDIN_FILENO) != 0 &&
-         (detached || ::isatty(STDOUT_FILENO) != 0);
+bool was_started_on_terminal(supervisor::Session& session) {
+  return session.has_display() && ::isatty(STDIN_FILENO) != 0 &&
+         (session.display().is_detached() || ::isatty(STDOUT_FILENO) != 0);
 }
 
 }  // namespace
 
+// A rule that says "ask" is worth a wait wherever an answer could come. Programs try many hosts
+// that no profile names, so those wait only where someone is likely to be, or if the user says so.
 RunningApprovals::RunningApprovals(const supervisor::RunContext& context) {
   supervisor::Session& session = *context.session;
-  if (session.has_display() && asks(context.plan, session.display().is_detached())) {
-    const std::chrono::milliseconds timeout(context.plan.found<Approvals>().ask_timeout.value);
-    asker_ = start_asking(context, questions_.emplace(context.loop, session.display(), timeout));
-    key_asker_ = start_asking_about_keys(context, *questions_);
+  const Approvals& settings = context.plan.found<Approvals>();
+  const bool is_chosen = !settings.ask.origin.source.empty();
+  const bool asks =
+      is_chosen ? settings.ask.value : sys::value_of(context.plan.user.environment, "CI").empty();
+  if (asks && (session.has_display() || session.is_listed())) {
+    questions_.emplace(context, std::chrono::milliseconds(settings.ask_timeout.value), is_chosen);
+    if (is_chosen || was_started_on_terminal(session)) {
+      asker_ = start_asking(context, *questions_);
+      key_asker_ = start_asking_about_keys(context, *questions_);
+    }
     request_asker_ = start_asking_about_requests(context, *questions_);
   }
-  host_commands_ = start_host_commands(context, questions_ ? &*questions_ : nullptr);
+  host_commands_ = start_host_commands(context, rule_questions());
 }
 
 void RunningApprovals::on_jail_ended() {

@@ -59,7 +59,9 @@ constexpr policy::Key kKeys[] = {
         .path = "network.ask",
         .type = &types::kBoolean,
         .description = "Whether jail asks you about a network host that no profile names. By "
-                       "default it asks on a terminal, unless the variable CI is set.",
+                       "default it asks on a terminal, unless the variable CI is set. With true it "
+                       "also waits for `jail answer` in a run without a terminal. With false it "
+                       "asks nothing, and refuses what a rule would ask about.",
         .tightens = policy::if_false,
         .bound = policy::kChoice,
         .merge = [](In v,
@@ -68,13 +70,20 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "network.ask_timeout",
         .type = &types::kDuration,
-        .description = "How long a question waits for someone to view the session, and then for "
-                       "the answer. The default is \"60s\".",
-        .tightens = policy::always,
-        .bound = policy::kChecked,
+        .description =
+            "How long any question waits for its answer, after which the answer is no. "
+            "The time starts anew when a terminal shows the question. The default is \"60s\".",
+        .tightens = policy::never,
+        .bound = policy::kChoice,
         .merge =
             [](In v, policy::Policy& p) {
               put(p.sections.edit<Approvals>().ask_timeout, v, policy::milliseconds_in);
+            },
+        .lowers =
+            [](In v, const policy::Policy& p) {
+              const uint64_t wanted = policy::milliseconds_in(v);
+              const uint64_t present = p.sections.get<Approvals>().ask_timeout.value;
+              return present == 0 || (wanted != 0 && wanted <= present);
             },
     },
     {

@@ -61,7 +61,9 @@ sys::Task<bool> ServerHosts::admit(policy::Endpoint target) {
        "the agent itself does not get this host"},
       {"Yes, for this session", "Yes, always for this project", "No",
        "No, and stop asking for this server"}};
-  auto asking = user->ask(std::move(question));
+  approvals::Topic topic{.kind = "server_host", .always = always, .is_unlisted = true};
+  topic.subject = server_.name + "=" + target.str();
+  auto asking = user->ask(std::move(question), topic);
   const std::optional<size_t> answer = co_await asking;
   const size_t choice = answer.value_or(no);
   if (is_seen && choice >= no) declined_.insert(hosts);
