@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 
-#include "sandbox/seccomp_reply.h"
 #include "sys/path.h"
 #include "sys/signals.h"
 
@@ -137,8 +136,10 @@ int SeccompListener::observe(const Notification& call) {
 }
 
 void SeccompListener::answer(const Notification& call) {
-  const Reply reply(listener_.get(), call.id());
-  if (const int error = observe(call); error != 0) return reply.finish(error);
+  const Reply reply = reply_to(call);
+  const int error = observe(call);
+  if (error == kHeld) return;
+  if (error != 0) return reply.finish(error);
   if (!decider_ || !decider_(call, listener_.get())) reply.continue_call();
 }
 

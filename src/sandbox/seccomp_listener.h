@@ -11,6 +11,7 @@
 
 #include "sandbox/monitor/handler.h"
 #include "sandbox/seccomp_notify.h"
+#include "sandbox/seccomp_reply.h"
 
 namespace jail::sandbox {
 
@@ -20,6 +21,9 @@ class SeccompListener {
  public:
   /// Runs on the listener's thread. Returns 0 to let the call go on, or else its errno.
   using Observer = std::function<int(const Notification&)>;
+  /// An observer returns this to leave the call waiting, and answers it later through reply_to().
+  /// Later observers do not see it. It is not for calls that the write monitor makes.
+  static constexpr int kHeld = -1;
   /// Destroying it unsubscribes. It must be destroyed before the SeccompListener.
   using Subscription = std::shared_ptr<void>;
 
@@ -32,6 +36,8 @@ class SeccompListener {
   bool is_live() const { return static_cast<bool>(listener_); }
   /// Every observer sees every notified call.
   [[nodiscard]] Subscription subscribe(Observer observer);
+  /// Any thread may use the result.
+  Reply reply_to(const Notification& call) const { return {listener_.get(), call.id()}; }
 
   /// Without a handler, every write to the host's folders fails.
   [[nodiscard]] Subscription handle_writes(monitor::WriteHandler& handler,

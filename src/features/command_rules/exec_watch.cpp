@@ -1,0 +1,224 @@
+#include "features/command_rules/exec_watch.h"
+
+#include <sys/syscall.h>
+
+#include <climits>
+#include <deque>
+#include <set>
+
+#include "features/approvals/running.h"
+#include "features/audit/log.h"
+#include "features/command_rules/match.h"
+#include "sandbox/in_root.h"
+#include "sandbox/process_tree.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/path.h"
+
+namespace jail::command_rules {
+namespace {
+
+constexpr size_t kMaxArgumentsSize = size_t{8} << 20;  // The kernel takes at most 6 MiB.
+constexpr size_t kMaxLoggedSize = 65536;
+constexpr size_t kMaxShownSize = 800;
+constexpr size_t kMaxVerdicts = 64;
+constexpr std::chrono::milliseconds kLookForCaller{250};
+
+struct Exec {
+  sys::Strings paths;  ///< As the caller gave it, and with its links resolved.
+  sys::Strings argv;
+  std::string directory;
+};
+
+/// Empty if there is no such program: a search of PATH calls execve for each folder in turn.
+std::optional<Exec> read_exec(const sandbox::Notification& call, const std::string& name) {
+  const bool is_at = call.number() == SYS_execveat;
+  Exec exec{.directory = call.path_of(AT_FDCWD)};
+  const std::string base = call.path_of(is_at ? static_cast<int>(call.argument(0)) : AT_FDCWD);
+  const std::string path = name.empty() ? base : sys::join_path(base, name);
+  if (!name.empty() && call.is_missing(path)) return {};
+  exec.paths = {path};
+  const sys::Fd root(::open(sys::format("/proc/{}/root", call.pid()).c_str(), O_PATH | O_CLOEXEC));
+  if (const sys::Fd file = sandbox::open_in(root.get(), path, RESOLVE_NO_MAGICLINKS))
+    exec.paths.push_back(sys::read_link(AT_FDCWD, sys::proc_path(file.get())));
+  bool cut = false;
+  exec.argv = call.words(call.argument(is_at ? 2 : 1), kMaxArgumentsSize, cut);
+  return exec;
+}
+
+/// The pid and the start time, which together no other process has.
+std::string identity_of(pid_t pid) try {
+  constexpr size_t kStartField = 19;
+  const sys::Strings fields =
+      sandbox::fields_in_stat(sys::read_file(sys::format("/proc/{}/stat", pid)).value_or(""));
+  return fields.size() > kStartField ? sys::format("{}@{}", pid, fields[kStartField]) : "";
+} catch (const sys::Error&) {
+  return "";
+}
+
+/// Whole words only, since a part of a secret would not be recognised.
+sys::Strings first_words(const sys::Strings& argv, size_t most) {
+  sys::Strings words;
+  for (const auto& word : argv) {
+    if (word.size() >= most) break;
+    most -= word.size() + 1;
+    words.push_back(word);
+  }
+  return words;
+}
+
+void record_verdict(const supervisor::RunContext& context, const sys::Strings& argv,
+                    const Match& match, bool allowed) {
+  audit::record(context,
+                audit::Event("command")
+                    .list("argv", audit::redacted(context, first_words(argv, kMaxLoggedSize)))
+                    .flag("allowed", allowed)
+                    .text("rule", match.rule->origin.str()));
+}
+
+std::string refusal_text(const Match& match) {
+  const auto& [rule, origin] = *match.rule;
+  const char* reason =
+      rule.asks ? "it needs the user's approval, and did not get it" : "a command rule denies it";
+  return sys::format("blocked {}: {} ({})", command_line(rule.match), reason, origin.str());
+}
+
+class ExecWatch : public supervisor::RunningFeature {
+ public:
+  explicit ExecWatch(const supervisor::RunContext& context)
+      : context_(context),
+        subscription_(context.calls.subscribe(std::bind_front(&ExecWatch::see, this))) {}
+
+ private:
+  struct Held {
+    Exec exec;
+    Match match;
+    std::string process;
+    std::string parent;
+    sandbox::Reply reply;
+  };
+
+  /// A search of PATH tries the next folder after a refusal, and a wrapper starts the real program
+  /// with the same arguments. Neither is a new question.
+  struct Verdict {
+    std::string process;
+    const policy::Sourced<Rule>* rule;
+    size_t arguments;  ///< Their hash.
+    bool allowed;
+  };
+
+  /// Runs on the seccomp listener's thread.
+  int see(const sandbox::Notification& call) {
+    if (call.number() != SYS_execve && call.number() != SYS_execveat) return 0;
+    const auto name = call.text(call.argument(call.number() == SYS_execveat ? 1 : 0), PATH_MAX);
+    std::optional<Exec> exec = name ? read_exec(call, *name) : command_itself(call);
+    if (!exec) return 0;
+    auto match = find_match(context_.plan.settings<CommandRules>(), exec->paths, exec->argv);
+    if (!match) return 0;
+    Held held{.reply = context_.calls.reply_to(call)};
+    held.exec = std::move(*exec);
+    held.match = std::move(*match);
+    held.process = identity_of(call.pid());
+    held.parent = identity_of(call.parent());
+    context_.loop.post([this, held = std::move(held)] { judging_.spawn(judge(held)); });
+    return sandbox::SeccompListener::kHeld;
+  }
+
+  /// The child that init starts the command with is a copy of init, whose memory is closed.
+  std::optional<Exec> command_itself(const sandbox::Notification& call) {
+    if (call.parent() != context_.jail.pid() || !call.has_never_executed()) return {};
+    if (command_ == 0) command_ = call.pid();
+    if (command_ != call.pid()) return {};
+    const plan::LaunchSpec& spec = context_.plan.spec;
+    Exec exec{.argv = spec.argv, .directory = spec.directory};
+    exec.paths = {spec.program, sys::resolve(spec.program).real};
+    return exec;
+  }
+
+  sys::Task<> judge(Held held) {
+    Verdict verdict{held.process, held.match.rule,
+                    std::hash<std::string>()(command_line(held.match.arguments)), false};
+    for (const Verdict& earlier : verdicts_) {
+      const bool covers =
+          earlier.process == held.process || (earlier.allowed && earlier.process == held.parent);
+      if (!covers || earlier.rule != verdict.rule || earlier.arguments != verdict.arguments)
+        continue;
+      earlier.allowed ? held.reply.continue_call() : held.reply.finish(EPERM);
+      co_return;
+    }
+    try {
+      if (held.match.rule->value.asks) verdict.allowed = co_await approve(held);
+      record_verdict(context_, held.exec.argv, held.match, verdict.allowed);
+      if (!verdict.allowed && reported_.insert(verdict.rule).second)
+        context_.print_notice(refusal_text(held.match));
+    } catch (const std::exception&) {
+      verdict.allowed = false;
+    }
+    if (verdicts_.size() == kMaxVerdicts) verdicts_.pop_front();
+    if (!verdict.process.empty()) verdicts_.push_back(verdict);
+    verdict.allowed ? held.reply.continue_call() : held.reply.finish(EPERM);
+  }
+
+  sys::Task<bool> approve(const Held& held) {
+    enum Choice : size_t { once, no, never };
+    approvals::Questions* user = context_.find<approvals::RunningApprovals>()->rule_questions();
+    if (user == nullptr || barred_.contains(held.match.rule)) co_return false;
+    const approvals::Topic topic{.kind = "command",
+                                 .subject = command_line(held.match.rule->value.match)};
+    auto asking = user->ask(question_for(held), topic);
+    auto gone = await_death(held.reply);
+    co_await sys::Either(asking, gone);
+    if (!asking.done()) co_return false;
+    const std::optional<size_t> choice = co_await asking;
+    if (choice == never) barred_.insert(held.match.rule);
+    co_return choice == once;
+  }
+
+  sys::Task<> await_death(sandbox::Reply reply) const {
+    while (reply.is_awaited()) co_await sys::sleep(context_.loop, kLookForCaller);
+  }
+
+  terminal::Question question_for(const Held& held) const {
+    const plan::Plan& plan = context_.plan;
+    const sys::Strings words = first_words(held.exec.argv, kMaxShownSize);
+    terminal::Question question;
+    question.text = sys::format("run {}?", command_line(held.match.rule->value.match));
+    question.details.push_back(command_line(plan::Redactor(plan).command(words)));
+    if (const size_t more = held.exec.argv.size() - words.size(); more > 0)
+      question.details.push_back(sys::format("and {} more arguments, NOT SHOWN", more));
+    question.details.push_back("in " +
+                               plan.user.show(held.exec.directory).substr(0, kMaxShownSize));
+    question.details.push_back("rule: " + held.match.rule->origin.str());
+    question.choices = {"Yes, once", "No", "No, and stop asking for it in this session"};
+    return question;
+  }
+
+  const supervisor::RunContext& context_;
+  pid_t command_ = 0;  ///< Only the listener's thread uses it.
+  std::deque<Verdict> verdicts_;
+  std::set<const policy::Sourced<Rule>*> barred_;
+  std::set<const policy::Sourced<Rule>*> reported_;
+  sys::TaskGroup judging_;
+  sandbox::SeccompListener::Subscription subscription_;
+};
+
+}  // namespace
+
+std::unique_ptr<supervisor::RunningFeature> start_exec_watch(
+    const supervisor::RunContext& context) {
+  if (!context.calls.is_live()) {
+    context.plan.settings<CommandRules>().rules.front().origin.fail(
+        "a command rule cannot be applied here: the kernel gives jail no seccomp listener",
+        "run jail outside any other sandbox, or remove the rule");
+  }
+  return std::make_unique<ExecWatch>(context);
+}
+
+void check_entry(const supervisor::RunContext& context, const sys::Strings& argv) {
+  const auto match = find_match(context.plan.settings<CommandRules>(), {}, argv);
+  if (!match || match->rule->value.asks) return;
+  record_verdict(context, argv, *match, false);
+  throw sys::Error(refusal_text(*match));
+}
+
+}  // namespace jail::command_rules

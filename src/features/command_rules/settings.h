@@ -1,0 +1,23 @@
+// The profile key command.rule. The supervisor runs this while it loads profiles, which may come
+// from an untrusted project.
+#pragma once
+
+#include "policy/key_table.h"
+
+namespace jail::command_rules {
+
+struct Rule {
+  sys::Strings match;  ///< The program's name, then words.
+  bool asks = false;   ///< Else it denies.
+};
+
+struct CommandRules {
+  policy::List<Rule> rules;
+};
+
+std::span<const policy::Key> keys();
+
+/// The words, quoted as for a shell.
+std::string command_line(const sys::Strings& words);
+
+}  // namespace jail::command_rules
