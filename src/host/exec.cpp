@@ -1,4 +1,5 @@
 #include "host/exec.h"
+#include "host/org_files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -190,6 +191,7 @@ void HostProgram::fill_in(std::string_view placeholder, const std::string& data)
 }
 
 sys::Spawn HostProgram::to_spawn(std::array<int, 3> streams) const {
+  if (is_trying_org_policy()) throw sys::Error("no program runs under --policy");
   TaintSearch taint(*paths_);
   sys::Environment environment = environment_;
   sys::Strings folders = sys::split(environment.at("PATH"), ':');

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "host/user.h"
+#include "policy/org/ceiling.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -12,8 +13,9 @@ namespace jail::host {
 namespace {
 
 [[noreturn]] void refuse(const std::string& path, const std::string& problem, std::string fix) {
-  throw sys::Error(sys::format("your organisation's policy cannot be used: {} {}", path, problem),
-                   "as root: " + std::move(fix));
+  throw policy::OrgRefusal(
+      sys::Error(sys::format("your organisation's policy cannot be used: {} {}", path, problem),
+                 "as root: " + std::move(fix)));
 }
 
 [[noreturn]] void refuse_unreadable(const std::string& path, int code) {
@@ -48,7 +50,16 @@ void read_file(const std::string& file, policy::Org& org) {
     refuse(file, "is not a plain file", "replace it with one, or remove it");
   const auto text = sys::read_file(file);
   if (!text) refuse_unreadable(file, ENOENT);
-  org.read(*text, file);
+  try {
+    org.read(*text, file);
+  } catch (const sys::Error& error) {
+    throw policy::OrgRefusal(error);
+  }
+}
+
+std::optional<policy::Org>& tried_policy() {
+  static std::optional<policy::Org> org;
+  return org;
 }
 
 }  // namespace
@@ -63,7 +74,20 @@ void require_roots_own(const std::string& file) {
     refuse_unreadable(file, errno);
 }
 
+policy::Org read_uninstalled_policy(const std::string& file) {
+  const auto text = sys::read_input_file(file);
+  if (!text) throw sys::Error("there is no policy file " + file, "correct the path");
+  policy::Org org;
+  org.read(*text, sys::join_path(current_directory(), file));
+  return org;
+}
+
+void try_org_policy(const std::string& file) { tried_policy() = read_uninstalled_policy(file); }
+
+bool is_trying_org_policy() { return tried_policy().has_value(); }
+
 policy::Org read_org_policy() {
+  if (const auto& tried = tried_policy()) return *tried;
   policy::Org org;
   const std::string top = kSystemConfig;
   if (!is_present(top)) return org;

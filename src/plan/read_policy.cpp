@@ -7,7 +7,7 @@
 #include "host/state.h"
 #include "host/write_times.h"
 #include "policy/layers.h"
-#include "policy/org/ceiling.h"
+#include "policy/org/report.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -20,16 +20,19 @@ policy::Policy merge_under_org(policy::Layers layers, const host::User& user,
                                const std::string& project, policy::Org org) {
   layers.org = std::move(org);
   layers.org_catalog = {{sys::join_path(host::kSystemConfig, "profiles")}, user.home.real};
-  if (layers.org.ceiling) {
+  if (!layers.org.files.empty()) {
     layers.locate = [user, project](const std::string& written) {
       const std::string path = user.expand(written, project);
       return path.empty() ? "" : sys::normalize(sys::resolve(path).real);
     };
   }
   policy::Policy policy = policy::merge(layers, catalog_of(user));
-  for (size_t i = layers.org.files.size(); i < policy.org_files.size(); ++i)
-    host::require_roots_own(policy.org_files[i]);
+  for (size_t i = layers.org.files.size(); i < policy.org_files.size(); ++i) {
+    if (!host::is_trying_org_policy()) host::require_roots_own(policy.org_files[i]);
+  }
   if (policy.ceiling && !project.empty()) policy.ceiling->check_project(project);
+  if (auto* report = policy::Report::of(policy); report != nullptr && !project.empty())
+    report->note_project(project);
   return policy;
 }
 
@@ -94,10 +97,8 @@ void check_against_ceiling(const policy::Profile& profile, const host::User& use
 }
 
 void check_org_policy(const std::string& file, const host::User& user) {
-  const auto text = sys::read_input_file(file);
-  if (!text) throw sys::Error("there is no policy file " + file, "correct the path");
-  policy::Org org;
-  org.read(*text, file);
+  policy::Org org = host::read_uninstalled_policy(file);
+  for (auto& profile : org.profiles) profile.commands.clear();
   merge_under_org({}, user, "", std::move(org));
 }
 

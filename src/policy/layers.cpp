@@ -1,7 +1,7 @@
 #include "policy/layers.h"
 
 #include "policy/key_table.h"
-#include "policy/org/ceiling.h"
+#include "policy/org/report.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -79,9 +79,18 @@ class Merger {
     org_items_.emplace();
     // The command's profile may have brought one in already, with parents from the user's folder.
     applied_before_org_ = std::exchange(applied_, {});
-    for (const auto& name : org.profiles)
-      add_again(system.open(name, sys::parent_of(name.origin.source)));
+    // Before the profiles and the enforced ceiling, so that those win.
+    for (const auto& file : org.reported) {
+      for (const auto& bound : file.bounds) {
+        if (is_log_destination(bound)) apply(bound, policy_);
+      }
+    }
+    for (const auto& [name, commands] : org.profiles) {
+      if (commands.empty() || sys::contains(commands, command_))
+        add_again(system.open(name, sys::parent_of(name.origin.source)));
+    }
     catalog_ = usual;
+    const sys::Strings org_sources = applied_;
     applied_.insert(applied_.end(), applied_before_org_.begin(), applied_before_org_.end());
     applied_before_org_.clear();
     policy_.org_files = org.files;
@@ -89,12 +98,17 @@ class Merger {
                              policy_.profile_files.end());
     for (const auto& bound : org.bounds) {
       const bool is_value = !admits_all(bound) && bound.value.type != Value::Type::table;
-      if (is_value && only_tightens(bound, policy_)) apply(bound, policy_);
+      if (is_log_destination(bound) || (is_value && only_tightens(bound, policy_)))
+        apply(bound, policy_);
     }
+    for (auto& [rule, origin] : policy_.rules.network.rules)
+      rule.is_orgs = sys::contains(org_sources, origin.source);
     return std::exchange(org_items_, std::nullopt).value_or(std::vector<Item>());
   }
 
   void set_ceiling(std::shared_ptr<const Ceiling> ceiling) { policy_.ceiling = std::move(ceiling); }
+
+  void set_report(Report report) { std::move(report).attach_to(policy_); }
 
   /// Names the private home, unless an earlier profile has.
   void name_home(const std::string& name) {
@@ -115,7 +129,9 @@ class Merger {
   /// False for an item that the ceiling drops. Throws for one that it refuses.
   bool admit(const Item& item) {
     if (org_items_) org_items_->push_back(item);
-    if (org_items_ || !policy_.ceiling) return true;
+    if (org_items_) return true;
+    if (Report* report = Report::of(policy_)) report->note(item);
+    if (!policy_.ceiling) return true;
     const bool org_is_to_come = policy_.org_files.empty();
     if (org_is_to_come && policy_.ceiling->is_own(item.value.origin)) return true;
     if (item.value.origin.source.starts_with("built-in "))
@@ -152,11 +168,22 @@ class Merger {
   std::optional<std::vector<Item>> org_items_;  ///< Set while the org's profiles are being added.
 };
 
-std::shared_ptr<const Ceiling> make_ceiling(const Layers& layers, const Catalog& system) {
+std::shared_ptr<const Ceiling> make_ceiling(const Org& org, const Layers& layers,
+                                            const Catalog& system) {
   Merger merger(system, layers.command);
   merger.add(system.built_in("base"));
-  const std::vector<Item> own = merger.add_org(layers.org, system);
-  return std::make_shared<Ceiling>(layers.org, own, merger.take(), layers.locate);
+  const std::vector<Item> own = merger.add_org(org, system);
+  return std::make_shared<Ceiling>(org, own, merger.take(), layers.locate);
+}
+
+Report make_report(const Layers& layers, const Catalog& system) {
+  Report report;
+  for (Org file : layers.org.reported) {
+    file.files = layers.org.files;
+    file.profiles = layers.org.profiles;
+    report.add(make_ceiling(file, layers, system));
+  }
+  return report;
 }
 
 }  // namespace
@@ -164,7 +191,8 @@ std::shared_ptr<const Ceiling> make_ceiling(const Layers& layers, const Catalog&
 Policy merge(const Layers& layers, const Catalog& catalog) {
   Merger merger(catalog, layers.command, layers.vet);
   const Catalog& system = layers.org_catalog ? *layers.org_catalog : catalog;
-  if (layers.org.ceiling) merger.set_ceiling(make_ceiling(layers, system));
+  if (layers.org.ceiling) merger.set_ceiling(make_ceiling(layers.org, layers, system));
+  if (!layers.org.reported.empty()) merger.set_report(make_report(layers, system));
   merger.add(catalog.built_in("base"));
   for (const auto& profile : catalog.for_command(layers.command)) {
     merger.name_home(profile.name);

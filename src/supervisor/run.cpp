@@ -3,12 +3,14 @@
 #include <sys/wait.h>
 
 #include "feature_table.h"
+#include "policy/org/ceiling.h"
 #include "sandbox/checks.h"
 #include "supervisor/notices.h"
 #include "supervisor/report.h"
 #include "supervisor/session/detachment.h"
 #include "supervisor/supervisor.h"
 #include "sys/exit_code.h"
+#include "sys/hash.h"
 
 namespace jail::supervisor {
 namespace {
@@ -45,13 +47,36 @@ Outcome run_and_report(plan::PartialPlan partial, Launch launch) {
   return outcome;
 }
 
+plan::PartialPlan begin_or_log_refusal(plan::Request request) try {
+  return plan::begin_plan(request);
+} catch (const policy::OrgRefusal& refusal) {
+  const host::User user = host::User::current();
+  const auto project = host::find_project(user, request.project, request.directory);
+  const plan::PartialPlan refused{.user = user,
+                                  .request = std::move(request),
+                                  .project = project,
+                                  .policy = refusal.baseline(),
+                                  .backend = &plan::backend_for({}),
+                                  .session = sys::random_hex(6),
+                                  .paths = host::HostPaths(user, project, {})};
+  for (const Feature* feature : features()) {
+    try {
+      if (feature->on_refusal != nullptr) feature->on_refusal(refused, refusal.what());
+    } catch (const sys::Error& error) {
+      terminal::print_notice(terminal::Tone::error,
+                             std::string("this refusal is not fully logged: ") + error.what());
+    }
+  }
+  throw;
+}
+
 }  // namespace
 
 Outcome run(plan::Request request, const sandbox::Inheritance& inherited,
             const RunOptions& options) {
   sandbox::require_minimum_kernel();
   sandbox::Launcher launcher(inherited);
-  plan::PartialPlan partial = plan::begin_plan(std::move(request));
+  plan::PartialPlan partial = begin_or_log_refusal(std::move(request));
   if (options.detachment != nullptr) Detachment::close_inherited_descriptors();
   if (options.check) options.check(partial);
   std::optional<Listing> listing;

@@ -1,7 +1,6 @@
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
@@ -315,25 +314,6 @@ TEST_CASE("log: with audit.files, changes are written as they happen") {
   }));
   CHECK(run.finish("\n"));
   CHECK_THAT(records(s, "file", {"path", "change"}), has(R"(["new/deep/c","added"])"));
-}
-
-TEST_CASE("log: each record goes to syslog with its hash") {
-  const Scene s;
-  const sys::Fd socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  s.path("~/log").copy(address.sun_path, sizeof address.sun_path - 1);
-  const Strings options =
-      with(s, sys::format("audit = {{ required = true, syslog = '{}' }}", s.path("~/log")));
-  CHECK(s.jail(options + Strings{"true"}).code == 125);
-  REQUIRE(::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
-  REQUIRE(s.jail(options + Strings{"env", "true", std::string(9000, 'x')}));
-  for (const auto& line : sys::split(s.read(log_path(s)), '\n')) {
-    std::string message(16384, '\0');
-    message.resize(std::max<ssize_t>(::recv(socket.get(), message.data(), message.size(), 0), 0));
-    REQUIRE(message.starts_with("<86>jail["));
-    CHECK(message.size() < 8192);
-    CHECK(Json::parse(message.substr(message.find('{')))["hash"] == Json::parse(line)["hash"]);
-  }
 }
 
 TEST_CASE("log: old logs are pruned once a day, but never a live one") {

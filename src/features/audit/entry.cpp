@@ -105,6 +105,9 @@ class Describer {
     const std::string& event = entry_.event;
     if (event == "held") return set_summary(field("path"), "held for review");
     if (event == "hidden") return set_summary(field("path"), field("reason"));
+    if (event == "refused") return set_summary(field("reason"), "");
+    if (event == "would_refuse")
+      return set_summary(field("key") + " = " + field("value"), field("policy"));
     if (event == "limit") return set_summary(field("limit"), "limit reached");
     if (event == "unwatched") return set_summary(field("kind"), "not recorded in this run");
     if (event == "dropped")

@@ -2,6 +2,7 @@
 
 #include "features/audit/commands.h"
 #include "features/audit/log.h"
+#include "policy/org/report.h"
 
 namespace jail::audit {
 namespace {
@@ -23,6 +24,25 @@ void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   if (audit.files.value) rows.push_back({"with", "files", audit.files.origin.str()});
   if (!audit.syslog.value.empty())
     rows.push_back({"syslog", audit.syslog.value, audit.syslog.origin.str()});
+
+  const policy::Report* report = policy::Report::of(plan.policy);
+  if (report == nullptr) return;
+  plan::Rows& found = explanation.under({"report_mode", "Org policy in report mode"});
+  for (const auto& ceiling : report->ceilings()) {
+    found.push_back({"file", ceiling->origin().source, ""});
+    policy::Rules rules = plan.total;
+    policy::List<std::string> dropped;
+    ceiling->enforce(rules, dropped);
+    for (const auto& entry : dropped) {
+      const auto is_same = [&](const auto& known) { return known.asked_by == entry.origin.str(); };
+      if (std::ranges::none_of(report->objections(), is_same))
+        found.push_back({"would drop", entry.value, entry.origin.str()});
+    }
+    for (const auto& objection : report->objections()) {
+      if (objection.rule.source == ceiling->origin().source)
+        found.push_back({"would refuse", objection.str(), objection.asked_by});
+    }
+  }
 }
 
 std::unique_ptr<plan::RunState> open(const plan::PartialPlan& /*plan*/) {
@@ -44,6 +64,7 @@ std::span<const cli::Subcommand> subcommands() {
 
 const Feature kFeature{
     .keys = keys,
+    .on_refusal = log_refusal,
     .open = open,
     .contribute = contribute,
     .explain = explain,

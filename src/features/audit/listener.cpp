@@ -6,9 +6,12 @@
 
 #include <climits>
 #include <map>
+#include <set>
 
 #include "features/audit/file_watch.h"
 #include "features/audit/log.h"
+#include "policy/key_table.h"
+#include "policy/org/report.h"
 #include "sandbox/seccomp_notify.h"
 #include "sandbox/usage.h"
 #include "supervisor/run_context.h"
@@ -22,6 +25,8 @@ namespace {
 using sandbox::Notification;
 
 constexpr size_t kMaxArgumentsSize = 65536;
+/// How many are remembered, so as not to repeat them.
+constexpr size_t kMaxObjections = 4096;
 
 }  // namespace
 
@@ -31,6 +36,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
       : log_(log), context_(context), plan_(context.plan) {
     set_loop(&context.loop);
     context.egress.observe(this);
+    record_noted_objections();
     if (log_.settings().files.value && plan_.project) watch_files();
     calls_ = context.calls.subscribe([this](const Notification& call) { return see(call); });
     if (context.calls.is_live() && log_.settings().programs.value) return;
@@ -46,6 +52,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
 
   void finish(supervisor::Outcome& /*outcome*/) override {
     if (files_) files_->read();
+    record_noted_objections();
   }
 
  private:
@@ -60,6 +67,34 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
     // A refused DNS lookup is recorded with port 0.
     audit::record(context_,
                   event.number("port", target.port).flag("allowed", allowed).text("rule", rule));
+    if (report_ == nullptr || !allowed) return;
+    record_noted_objections();
+    for (const auto& objection : report_->against(context_.current_plan->total, target))
+      record_objection(objection);
+  }
+
+  /// A grant to the running session can add to those of the start.
+  void record_noted_objections() {
+    while (report_ != nullptr && noted_ < report_->objections().size())
+      record_objection(report_->objections()[noted_++]);
+  }
+
+  void record_objection(const policy::Objection& objection) {
+    if (objected_.size() >= kMaxObjections) objected_.clear();
+    if (!objected_.insert(objection.rule.source + objection.str()).second) return;
+    // With ~ for the home, one entry serves every user.
+    std::string value = objection.value;
+    const policy::Key* key = policy::find_key(objection.key);
+    const std::string home = '"' + plan_.user.home.real + "/";
+    if ((key == nullptr || key->bound.match == policy::Bound::Match::path) &&
+        value.starts_with(home))
+      value.replace(0, home.size(), "\"~/");
+    log_.record(Event("would_refuse")
+                    .text("session", plan_.session)
+                    .text("policy", objection.rule.source)
+                    .text("key", objection.key)
+                    .text("value", log_.redactor_.clean(value))
+                    .text("asked_by", objection.asked_by));
   }
 
   void request(const policy::Endpoint& target, const std::string& method, const std::string& path,
@@ -171,6 +206,9 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
   Log& log_;
   const supervisor::RunContext& context_;
   const plan::Plan& plan_;
+  const policy::Report* report_ = policy::Report::of(plan_.policy);
+  size_t noted_ = 0;
+  std::set<std::string> objected_;
   bool command_recorded_ = false;
   std::map<pid_t, pid_t> first_children_;  ///< By parent.
   std::optional<FileWatch> files_;

@@ -8,10 +8,13 @@
 #include "supervisor/outcome.h"
 #include "sys/exit_code.h"
 #include "sys/format.h"
+#include "sys/path.h"
 #include "terminal/messages.h"
 
 namespace jail::audit {
 namespace {
+
+constexpr const char* kSyslogFailed = "syslog does not take its records";
 
 /// True for a variable whose value need not be redacted. Redacting the terminal's type or a
 /// toolchain's folder would only make the log harder to read.
@@ -23,9 +26,10 @@ bool is_public(const policy::Sourced<policy::Variable>& entry) {
           variable.value.starts_with('/'));
 }
 
-Redactor redactor_for(const plan::Plan& plan) {
+Redactor redactor_for(const plan::PartialPlan& plan,
+                      const policy::List<policy::Variable>& environment) {
   Redactor redactor{plan::Redactor(plan)};
-  for (const auto& entry : plan.spec.environment) {
+  for (const auto& entry : environment) {
     if (!is_public(entry)) redactor.add(entry.value.name, entry.value.value);
   }
   // The user's own shell may have expanded one of these variables on the command line.
@@ -36,7 +40,7 @@ Redactor redactor_for(const plan::Plan& plan) {
   return redactor;
 }
 
-Fields start_record(const plan::Plan& plan, const Redactor& redactor) {
+Fields policy_of(const plan::Plan& plan, const Redactor& redactor) {
   Fields policy;
   policy.list("profiles", plan.policy.profiles);
   const plan::Explanation explanation(plan);
@@ -52,17 +56,59 @@ Fields start_record(const plan::Plan& plan, const Redactor& redactor) {
     }
     if (!rows.empty()) policy.objects(section.heading.key, rows);
   }
+  return policy;
+}
+
+Fields start_record(const plan::PartialPlan& plan, const sys::Strings& argv, const Fields& policy) {
   Event start("start");
   start.number("version", kFormatVersion)
       .text("session", plan.session)
       .text("user", plan.user.account.name)
       .text("project", plan.paths.project())
-      .list("argv", redactor.clean(plan.spec.argv))
+      .list("argv", argv)
       .object("policy", policy);
   return start;
 }
 
+std::string path_for(const plan::PartialPlan& plan) {
+  // A service's log must not be listed as the project's latest.
+  const std::string project = plan.request.side_jail ? "service" : plan.paths.project();
+  return sys::join_path(log_folder(sys::resolve(plan.user.state).real),
+                        log_name(project, plan.session));
+}
+
+/// Returns why syslog cannot be reached, or "".
+std::string open_writer(const plan::PartialPlan& plan, const std::string& path,
+                        std::optional<Writer>& writer) {
+  const Audit& rules = plan.settings<Audit>();
+  const sys::Fd folder = host::open_state(plan.user, sys::parent_of(path));
+  writer.emplace(create_log(folder.get(), sys::name_of(path)), rules.max_megabytes.value << 20);
+  try {
+    if (!rules.syslog.value.empty())
+      writer->copy_to(Syslog(rules.syslog.value, plan.session, rules.required.value));
+    return "";
+  } catch (const sys::Error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
+
+void log_refusal(const plan::PartialPlan& plan, const char* reason) {
+  if (!plan.settings<Audit>().is_on()) return;
+  policy::List<policy::Variable> given;
+  for (const auto& [key, value] : plan.request.options) {
+    if (key == "env.set") given.push_back({{value.key, value.text}, value.origin});
+  }
+  const Redactor redactor = redactor_for(plan, given);
+  std::optional<Writer> writer;
+  const std::string problem = open_writer(plan, path_for(plan), writer);
+  if (!writer) return;
+  writer->record(start_record(plan, redactor.clean(plan.request.argv), {}));
+  writer->record(Event("refused").text("reason", redactor.clean(reason)).flag("allowed", false));
+  writer->close(Event("exit").number("exit_code", kCannotStart).number("duration_ms", 0));
+  if (!problem.empty()) throw sys::Error(problem);
+}
 
 Log::~Log() {
   supervisor::Outcome failed{.status = W_EXITCODE(kCannotStart, 0)};
@@ -71,21 +117,11 @@ Log::~Log() {
 }
 
 void Log::open() {
-  const Audit& rules = settings();
-  redactor_ = redactor_for(*plan_);
-  folder_ = log_folder(sys::resolve(plan_->user.state).real);
-  const sys::Fd folder = host::open_state(plan_->user, folder_);
-  // A service's log must not be listed as the project's latest.
-  const std::string project = plan_->request.side_jail ? "service" : plan_->paths.project();
-  writer_.emplace(create_log(folder.get(), project, plan_->session),
-                  rules.max_megabytes.value << 20);
-  try {
-    if (!rules.syslog.value.empty()) writer_->copy_to_syslog(rules.syslog.value, plan_->session);
-  } catch (const sys::Error& error) {
-    if (rules.required.value) throw;
-    terminal::print_notice(error);
-  }
-  writer_->record(start_record(*plan_, redactor_));
+  redactor_ = redactor_for(*plan_, plan_->spec.environment);
+  const std::string path = path_for(*plan_);
+  failure_ = open_writer(*plan_, path, writer_);
+  path_ = path;
+  record(start_record(*plan_, redactor_.clean(plan_->spec.argv), policy_of(*plan_, redactor_)));
 }
 
 plan::Additions Log::prepare(const std::shared_ptr<const plan::Plan>& plan) {
@@ -100,8 +136,27 @@ void Log::on_launch() {
     open();
   } catch (const sys::Error& error) {
     failure_ = error.what();
-    report_failure();
   }
+  report_failure();
+}
+
+/// The caller holds the mutex.
+void Log::note_failure(const std::string& problem) {
+  if (problem.empty() || problem == failure_) return;
+  if (!failure_.empty()) {
+    if (settings().required.value) return;
+    failure_reported_ = false;
+  }
+  failure_ = problem;
+  if (loop_ != nullptr) loop_->post([this] { report_failure(); });
+}
+
+void Log::fail(const std::string& problem) {
+  {
+    const std::lock_guard lock(mutex_);
+    note_failure(problem);
+  }
+  report_failure();
 }
 
 void Log::report_failure() {
@@ -111,21 +166,26 @@ void Log::report_failure() {
   if (required) {
     throw sys::Error(sys::format("the run was stopped, as {} requires the audit log: {}",
                                  origin.str(), failure_),
-                     "free some space, or mend what that names");
+                     is_torn_ ? "free some space, or mend what that names"
+                              : "mend what that names, or ask whoever runs it");
   }
-  terminal::print_notice(terminal::Tone::error, "this run is not fully logged: " + failure_,
-                         {"to run without a log, set audit.enabled = false in a profile"});
+  terminal::print_notice(
+      terminal::Tone::error, "this run is not fully logged: " + failure_,
+      is_torn_ || !writer_
+          ? sys::Strings{"to run without a log, set audit.enabled = false in a profile"}
+          : sys::Strings());
 }
 
 bool Log::record(const Fields& event) {
   const std::lock_guard lock(mutex_);
   try {
-    // After a failed write the last line may be incomplete, and nothing can be chained to it.
-    if (writer_ && failure_.empty()) writer_->record(event);
+    if (writer_ && !is_torn_) writer_->record(event);
   } catch (const sys::Error& error) {
-    failure_ = error.what();
-    if (loop_ != nullptr) loop_->post([this] { report_failure(); });
+    is_torn_ = true;
+    note_failure(error.what());
   }
+  if (writer_ && writer_->missed_by_syslog() > 0 && settings().required.value)
+    note_failure(kSyslogFailed);
   return failure_.empty() || !settings().required.value;
 }
 
@@ -141,22 +201,26 @@ void Log::finish(supervisor::Outcome& outcome) {
   const auto elapsed = std::chrono::steady_clock::now() - started_;
   exit.number("duration_ms", elapsed / std::chrono::milliseconds(1));
   try {
-    if (failure_.empty()) writer_->close(exit);
+    if (!is_torn_) writer_->close(exit);
   } catch (const sys::Error& error) {
-    failure_ = error.what();
+    is_torn_ = true;
+    note_failure(error.what());
   }
   outcome.log_head = writer_->head();
-  if (const uint64_t missed = writer_->missed_by_syslog(); missed > 0)
+  if (const uint64_t missed = writer_->missed_by_syslog(); missed > 0) {
+    if (settings().required.value) note_failure(kSyslogFailed);
     terminal::print_notice(terminal::Tone::error,
                            sys::format("syslog missed {} audit records", missed));
-  writer_.reset();
+  }
+  if (copy_) note_failure(copy_->finish());
   try {
     report_failure();
   } catch (const sys::Error& error) {
     terminal::print_notice(error);
     outcome.status = W_EXITCODE(kCannotStart, 0);
   }
-  prune_logs(folder_, settings().keep_days.value);
+  writer_.reset();
+  prune_logs(sys::parent_of(path_), settings().keep_days.value);
 }
 
 void record(const supervisor::RunContext& context, const Fields& event) {

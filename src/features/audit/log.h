@@ -14,6 +14,14 @@
 
 namespace jail::audit {
 
+/// A copy of the log that another feature makes from its file.
+class Copy {
+ public:
+  virtual ~Copy() = default;
+  /// Called after the last record. Returns why the copy is incomplete, or "".
+  virtual std::string finish() = 0;
+};
+
 class Log : public plan::RunState {
  public:
   /// Closes the log of a run that has failed.
@@ -31,6 +39,11 @@ class Log : public plan::RunState {
   /// Any thread may call this. False if the log is required and has failed: the run is then about
   /// to end, and what the event describes must not happen.
   bool record(const Fields& event);
+  /// Empty without a log.
+  const std::string& path() const { return path_; }
+  void attach(std::unique_ptr<Copy> copy) { copy_ = std::move(copy); }
+  /// A copy has failed. Throws if the log is required, and otherwise tells the user.
+  void fail(const std::string& problem);
   const Redactor& redactor() const { return redactor_; }
 
  private:
@@ -38,18 +51,24 @@ class Log : public plan::RunState {
 
   const Audit& settings() const { return plan_->settings<Audit>(); }
   void open();
+  void note_failure(const std::string& problem);
   void report_failure();
 
   std::shared_ptr<const plan::Plan> plan_;
   Redactor redactor_;
-  std::string folder_;
+  std::string path_;
+  std::unique_ptr<Copy> copy_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::mutex mutex_;  ///< Guards the members below.
   std::optional<Writer> writer_;
   sys::Loop* loop_ = nullptr;
-  std::string failure_;
+  std::string failure_;   ///< Of the file or of a copy.
+  bool is_torn_ = false;  ///< The last line may be incomplete, so nothing can be chained to it.
   bool failure_reported_ = false;
 };
+
+/// Writes the whole log of a run that the org policy has refused.
+void log_refusal(const plan::PartialPlan& plan, const char* reason);
 
 /// Records another feature's event. Throws if the log is required and has failed.
 void record(const supervisor::RunContext& context, const Fields& event);

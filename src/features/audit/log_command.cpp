@@ -8,6 +8,7 @@
 #include "cli/run_options.h"
 #include "features/audit/commands.h"
 #include "features/audit/html.h"
+#include "features/audit/missing_entries.h"
 #include "features/audit/service_log.h"
 #include "features/audit/store.h"
 #include "features/audit/stored_line.h"
@@ -30,6 +31,7 @@ struct Options {
   bool verify = false;
   bool path = false;
   bool list = false;
+  bool missing = false;
   bool json = false;
 };
 
@@ -103,14 +105,17 @@ int show(Reader& reader, const Options& options) {
   const bool colour = ::isatty(STDOUT_FILENO) != 0 &&
                       sys::value_of(environment, "NO_COLOR").empty() &&
                       sys::value_of(environment, "TERM") != "dumb";
+  MissingEntries missing;
   for (;;) {
     while (const auto stored = reader.next()) {
       const std::string line = without_secrets(*stored);
+      missing.add(line);
       cli::print(options.json ? sys::printable(line) + "\n" : line_for(Entry::parse(line), colour));
     }
     if (!options.follow || reader.integrity().state != Integrity::State::live) break;
     std::this_thread::sleep_for(kPause);
   }
+  if (!options.json && !missing.empty()) cli::print("\n" + missing.toml());
   if (const Integrity result = reader.integrity(); !result.holds())
     terminal::print_notice(terminal::Tone::notice,
                            sys::format("log {}: {}", result.name(), result.detail));
@@ -158,6 +163,26 @@ int list(const Options& options) {
   return 0;
 }
 
+int sum_up(const sys::Strings& words, const Options& options) {
+  sys::Strings paths;
+  for (const auto& word : words) paths.push_back(find_log({word}, options));
+  if (words.empty()) {
+    const host::User user = host::User::current();
+    const auto logs =
+        options.project.empty() ? all_logs(user) : project_logs(user, options.project);
+    for (const auto& log : logs) paths.push_back(log.path);
+  }
+  MissingEntries missing;
+  for (const auto& path : paths) {
+    Reader reader(path);
+    while (const auto line = reader.next()) missing.add(*line);
+  }
+  if (missing.empty() && !options.json)
+    cli::print("# No policy in report mode would have refused anything in these logs.\n");
+  cli::print(options.json ? missing.json() : missing.toml());
+  return 0;
+}
+
 }  // namespace
 
 int log_command(const cli::Call& call) {
@@ -182,12 +207,16 @@ int log_command(const cli::Call& call) {
   parser.option("--service", "NAME", "Show a service's output instead",
                 [&](const std::string& name) { options.service = name; });
   parser.flag("--list", "List this project's logs", options.list);
+  parser.flag("--missing", "Sum up what a policy in report mode lacks; default: in all your logs",
+              options.missing);
   parser.flag("--json", "Print JSON; for the log itself, its lines", options.json);
-  const sys::Strings words = parser.parse(call.words, 1);
-  const std::array modes = {options.follow, options.verify, options.path, options.list,
-                            !options.html.empty()};
+  const sys::Strings words = parser.parse(call.words, call.words.size());
+  if (words.size() > 1 && !options.missing)
+    throw sys::Error("unexpected word " + words[1], "name one session or file");
+  const std::array modes = {options.follow, options.verify,  options.path,
+                            options.list,   options.missing, !options.html.empty()};
   if (std::ranges::count(modes, true) > 1 || (options.list && !words.empty())) {
-    throw sys::Error("--follow, --verify, --path, --html and --list each do one job",
+    throw sys::Error("--follow, --verify, --path, --html, --list and --missing each do one job",
                      "give one of them at a time, and --list without a session");
   }
   if (!options.service.empty()) {
@@ -197,6 +226,7 @@ int log_command(const cli::Call& call) {
                             options.follow);
   }
   if (options.list) return list(options);
+  if (options.missing) return sum_up(words, options);
 
   const std::string path = find_log(words, options);
   if (options.path) {

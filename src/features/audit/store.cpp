@@ -25,11 +25,13 @@ std::string log_folder(const std::string& state) { return sys::join_path(state, 
 
 std::string project_tag(const std::string& root) { return sys::sha256_hex(root).substr(0, 12); }
 
-sys::Fd create_log(int folder, const std::string& project, const std::string& session) {
+std::string log_name(const std::string& project, const std::string& session) {
   using namespace std::chrono;
   const auto now = duration_cast<microseconds>(system_clock::now().time_since_epoch());
-  const std::string name =
-      sys::format("{:016}-{}-{}{}", now.count(), project_tag(project), session, kExtension);
+  return sys::format("{:016}-{}-{}{}", now.count(), project_tag(project), session, kExtension);
+}
+
+sys::Fd create_log(int folder, const std::string& name) {
   sys::Fd log = sys::open_at(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0600);
   sys::retry([&] { return ::flock(log.get(), LOCK_EX); });
   return log;

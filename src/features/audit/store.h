@@ -21,8 +21,10 @@ struct LogFile {
 std::string log_folder(const std::string& state);
 std::string project_tag(const std::string& root);
 
+/// The name for a log that starts now.
+std::string log_name(const std::string& project, const std::string& session);
 /// Creates a log and locks it. It counts as live for as long as the result is open.
-sys::Fd create_log(int folder, const std::string& project, const std::string& session);
+sys::Fd create_log(int folder, const std::string& name);
 bool is_live(int log);
 
 /// Newest first.

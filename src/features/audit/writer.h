@@ -3,10 +3,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <unordered_set>
 
-#include "features/audit/chain.h"
+#include "features/audit/syslog.h"
 #include "sys/fd.h"
 
 namespace jail::audit {
@@ -18,8 +19,7 @@ class Writer {
   /// `budget` is the number of bytes that each kind of event may take.
   Writer(sys::Fd file, uint64_t budget) : file_(std::move(file)), budget_(budget) {}
 
-  /// Sends every record to a syslog socket too. Throws sys::Error.
-  void copy_to_syslog(const std::string& socket, const std::string& session);
+  void copy_to(Syslog syslog) { syslog_ = std::move(syslog); }
   /// Writes the event, or only counts it if its kind has used up its budget. Throws sys::Error.
   void record(const Fields& event);
   /// Writes the counts of what was left out, and then the last record.
@@ -27,7 +27,7 @@ class Writer {
 
   /// The hash of the last record that was written.
   const std::string& head() const { return chain_.head(); }
-  uint64_t missed_by_syslog() const { return missed_by_syslog_; }
+  uint64_t missed_by_syslog() const { return syslog_ ? syslog_->missed() : 0; }
 
  private:
   struct Tally {
@@ -38,15 +38,12 @@ class Writer {
 
   size_t write(const Fields& event);
   void write_count(std::string_view kind, const Tally& tally);
-  void send_to_syslog(std::string_view line, std::string_view kind);
 
   sys::Fd file_;
   uint64_t budget_;
   Chain chain_;
   std::map<std::string, Tally, std::less<>> tallies_;
-  sys::Fd syslog_;
-  std::string syslog_prefix_;
-  uint64_t missed_by_syslog_ = 0;
+  std::optional<Syslog> syslog_;
 };
 
 }  // namespace jail::audit

@@ -30,7 +30,6 @@ std::optional<Credential> registry_credential(const std::string& key) try {
 policy::List<Credential> find_masked_credentials(const plan::PartialPlan& plan,
                                                  policy::List<Credential>& declared) {
   policy::List<Credential> masked;
-  const auto& ceiling = plan.policy.ceiling;
   for (const secret_files::MaskedValue& value : secret_files::masked_values(plan)) {
     policy::List<Credential> entries;
     std::string prefix;
@@ -39,10 +38,11 @@ policy::List<Credential> find_masked_credentials(const plan::PartialPlan& plan,
       entries.push_back(entry);
       if (!entry.value.prefix.empty()) prefix = entry.value.prefix;
     }
-    if (value.syntax == secret_files::Syntax::ini &&
-        (!ceiling || ceiling->admits_every("credential"))) {
-      if (auto credential = registry_credential(value.key))
-        entries.push_back({std::move(*credential), {plan.user.show(value.path)}});
+    if (value.syntax == secret_files::Syntax::ini) {
+      const policy::Origin origin{plan.user.show(value.path)};
+      auto credential = registry_credential(value.key);
+      if (credential && policy::claim_credential(plan.policy, origin))
+        entries.push_back({std::move(*credential), origin});
     }
     // A shorter value would be replaced wherever it occurs by chance.
     if (value.value.size() < kMinMaskedSize) continue;

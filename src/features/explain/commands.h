@@ -3,8 +3,12 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "cli/parser.h"
 
 namespace jail::explain {
+
+/// `--policy`, which only the subcommands that start no jail may take.
+void add_policy_option(cli::Parser& parser);
 
 int explain_command(const cli::Call& call);
 int why_command(const cli::Call& call);

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/run_options.h"
 #include "features/explain/commands.h"
+#include "host/org_files.h"
 #include "plan/explanation.h"
 #include "plan/redactor.h"
 #include "sys/format.h"
@@ -81,6 +82,14 @@ void print_as_text(const plan::Plan& plan) {
 
 }  // namespace
 
+void add_policy_option(cli::Parser& parser) {
+  parser.option("--policy", "FILE", "Answer as if this were the org policy",
+                [](const std::string& file) {
+                  if (file.empty()) throw sys::Error("--policy: the path is empty", "name a file");
+                  host::try_org_policy(file);
+                });
+}
+
 int explain_command(const cli::Call& call) {
   plan::Request request;
   bool json = false;
@@ -88,6 +97,7 @@ int explain_command(const cli::Call& call) {
       "explain [OPTION...] [COMMAND [ARG...]]",
       "Shows what a run would get, and which line grants each thing. Starts no jail.");
   cli::add_run_options(parser, request);
+  add_policy_option(parser);
   parser.flag("--json", "Print JSON", json);
   request.argv = parser.parse_leading(call.words);
   // People type `jail explain claude --json`. No command is run, so a trailing --json can only be

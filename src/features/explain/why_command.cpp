@@ -7,6 +7,7 @@
 #include "cli/run_options.h"
 #include "features/explain/commands.h"
 #include "features/explain/why_protocol.h"
+#include "host/org_files.h"
 #include "ipc/channel.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -74,6 +75,7 @@ int why_command(const cli::Call& call) {
                   for (char& letter : method) letter = static_cast<char>(std::toupper(letter));
                   question.method = method;
                 });
+  add_policy_option(parser);
   parser.flag("--json", "Print JSON", question.json);
   const sys::Strings words = parser.parse(call.words, 1);
   if (words.empty() || words.front().empty() || words.front().size() > PATH_MAX)
@@ -81,7 +83,8 @@ int why_command(const cli::Call& call) {
   question.word = words.front();
   if (::access(plan::inside_path(kWhySocket).c_str(), F_OK) != 0)
     return ask_outside(question, std::move(request));
-  if (!request.options.empty() || !request.profiles.empty() || !request.project.empty())
+  if (!request.options.empty() || !request.profiles.empty() || !request.project.empty() ||
+      host::is_trying_org_policy())
     throw sys::Error("inside a jail, the answer is about that jail",
                      "leave out the options of a run");
   return ask_inside(question);

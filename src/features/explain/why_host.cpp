@@ -5,7 +5,7 @@
 #include "features/explain/why.h"
 #include "features/sessions/operations/servers.h"
 #include "policy/entries.h"
-#include "policy/org/ceiling.h"
+#include "policy/org/report.h"
 #include "sys/error.h"
 #include "sys/format.h"
 
@@ -82,7 +82,8 @@ void apply_rules(const plan::Plan& plan, const policy::Network& network, const E
   for (const auto& [rule, origin] : network.rules) {
     if (!rule.covers(target)) continue;
     answer.advice.push_back(
-        sys::format("it takes: {} ({})", rule.str(), plan.user.show(origin.str())));
+        sys::format("{}: {} ({})", rule.is_orgs ? "your organisation's policy takes" : "it takes",
+                    rule.str(), plan.user.show(origin.str())));
     if (!answer.allowed) answer.rule = plan.user.show(origin.str());
   }
 }
@@ -110,6 +111,12 @@ Answer why_host(const plan::Plan& plan, const std::string& word, const std::stri
     answer.advice.emplace_back("that beats every allow, so it has to be removed where it stands");
   }
   if (!answer.allowed) return answer;
+  if (const auto* report = policy::Report::of(plan.policy)) {
+    for (const auto& objection : report->against(plan.total, target)) {
+      answer.advice.push_back(sys::format("a policy in report mode would refuse it, under {} ({})",
+                                          objection.key, objection.rule.str()));
+    }
+  }
   if (network.has_rules(target)) {
     std::optional<policy::Request> request;
     if (is_url) {

@@ -27,8 +27,7 @@ bool is_kernel_file(const std::string& path) {
 
 std::string beyond_ceiling(const policy::Policy& policy, const char* key,
                            const std::string& value) {
-  if (!policy.ceiling) return "";
-  const std::string line = policy::ceiling_against(policy, policy::option_item(key, "", value));
+  const std::string line = policy::claim(policy, policy::option_item(key, "", value));
   return line.empty() ? "" : sys::format("is beyond your organisation's policy ({})", line);
 }
 

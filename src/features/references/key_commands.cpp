@@ -13,7 +13,7 @@ std::string objection_to(const plan::PartialPlan& plan, const sys::Strings& argv
                          const Cause& cause) try {
   if (cause.doubt) return cause.doubt->what();
   const bool is_managed = cause.origin.source.starts_with("/etc/");
-  if (plan.policy.ceiling && !is_managed && !plan.policy.ceiling->admits_every("credential"))
+  if (!is_managed && !policy::claim_credential(plan.policy, cause.origin))
     return "your organisation's policy admits no credential of your own";
   host::HostProgram::find(argv, plan.paths);
   const std::string writable =

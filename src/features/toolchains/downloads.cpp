@@ -15,7 +15,10 @@ void allow_downloads(const plan::PartialPlan& plan, plan::Contribution& out) {
       const policy::Verdict verdict = network.decide(target);
       const bool is_allowed = verdict.allowed() || registries.decide(target).allowed();
       // A rule would take from the host all that it does not list.
-      if (is_allowed ? !network.has_rules(target) : verdict.origin != nullptr) continue;
+      const bool has_own_rules = std::ranges::any_of(network.rules, [&](const auto& rule) {
+        return !rule.value.is_orgs && rule.value.covers(target);
+      });
+      if (is_allowed ? !has_own_rules : verdict.origin != nullptr) continue;
       policy::Scope rule = download;
       rule.hosts = {host};
       out.network.rules.push_back({std::move(rule), origin});

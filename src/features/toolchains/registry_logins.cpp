@@ -79,8 +79,7 @@ std::optional<sys::Error> LoginKeeper::doubt(const std::vector<sys::Resolved>& f
 std::string LoginKeeper::keep(const FoundLogin& login, const std::string& secret) {
   plan::SetUpItem item{"registry login", login.name};
   const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7f; };
-  const auto& ceiling = plan_.policy.ceiling;
-  if (ceiling && !ceiling->admits_every("credential")) {
+  if (!policy::claim_credential(plan_.policy, login.origin)) {
     item.reason = "your organisation's policy allows no such credential";
   } else if (const auto error = doubt(files_)) {
     item.reason = error->what();

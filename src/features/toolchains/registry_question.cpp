@@ -7,6 +7,7 @@
 
 #include "features/toolchains/registry_urls.h"
 #include "host/exec.h"
+#include "host/org_files.h"
 #include "host/state.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -87,6 +88,7 @@ std::string ask_tool(const Question& question, const Toolchains& settings,
       return kept->substr(stamp.size());
   }
 
+  if (host::is_trying_org_policy()) return "";
   const sys::Fd answers = host::open_state(paths.user(), folder);
   std::string answer = answer_of(*tool);
   sys::replace_file(answers.get(), name, stamp + answer);

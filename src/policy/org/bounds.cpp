@@ -57,6 +57,8 @@ bool covers_pattern(const std::string& outer, const std::string& inner) {
 
 bool is_true(const Value& value) { return value.type == Type::boolean && value.text == "true"; }
 
+}  // namespace
+
 bool is_same(const Value& a, const Value& b) {
   const auto is_scalar = [](const Value& v) {
     return v.type != Type::list && v.type != Type::table;
@@ -69,6 +71,8 @@ bool is_same(const Value& a, const Value& b) {
     return other != nullptr && is_same(member, *other);
   });
 }
+
+namespace {
 
 /// Leaving a member out can widen an entry as much as adding one, so both have to be admitted.
 bool covers_table(const Value& outer, const Value& inner) {

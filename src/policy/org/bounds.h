@@ -16,6 +16,8 @@ namespace jail::policy {
 /// Resolves a path from a profile on the user's machine. Returns "" if it cannot be resolved.
 using Locate = std::function<std::string(const std::string&)>;
 
+/// Compares as text, and tables in any order.
+bool is_same(const Value& a, const Value& b);
 /// Throws sys::Error if the entry is no valid bound for its key.
 void check_bound(const Item& bound);
 /// True for an entry that admits every value of its key.

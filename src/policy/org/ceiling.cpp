@@ -4,6 +4,7 @@
 
 #include "policy/entries.h"
 #include "policy/key_table.h"
+#include "policy/org/report.h"
 #include "sys/append.h"
 #include "sys/error.h"
 #include "sys/format.h"
@@ -48,7 +49,7 @@ Ceiling::Ceiling(const Org& org, const std::vector<Item>& own, Policy baseline, 
 bool Ceiling::admits_scalar(const Item& item) const {
   const auto bounds = bounds_of(item.key);
   return bounds.empty() ? find_key(item.key)->bound.is_choice
-                        : bounds.front().value.text == item.value.text;
+                        : is_same(bounds.front().value, item.value);
 }
 
 std::optional<Origin> Ceiling::objection(const Item& item) const {
@@ -64,11 +65,15 @@ void Ceiling::check(const Item& item) const {
   const auto against = objection(item);
   if (!against) return;
   const auto bounds = bounds_of(item.key);
-  item.value.origin.fail(sys::format("{} is beyond your organisation's policy ({})",
-                                     item.without_values().substr(0, 200), against->str()),
-                         (bounds.empty() ? sys::format("its ceiling does not name {}; ", item.key)
-                                         : summary_of(bounds)) +
-                             "do without it, or ask the policy's owner");
+  try {
+    item.value.origin.fail(sys::format("{} is beyond your organisation's policy ({})",
+                                       item.without_values().substr(0, 200), against->str()),
+                           (bounds.empty() ? sys::format("its ceiling does not name {}; ", item.key)
+                                           : summary_of(bounds)) +
+                               "do without it, or ask the policy's owner");
+  } catch (const sys::Error& error) {
+    throw OrgRefusal(error, baseline_);
+  }
 }
 
 bool Ceiling::keeps_built_in(const Item& item) const {
@@ -94,28 +99,6 @@ void Ceiling::cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& k
       dropped.push_back({sys::format("{} = \"{}\"", key, host.str()), origin});
   }
   hosts = std::move(kept);
-}
-
-/// Rules add up, so a built-in one would widen the policy's own wherever their hosts meet.
-void Ceiling::restrict_built_in_rules(List<Scope>& rules) const {
-  const List<Scope>& own = baseline_.rules.network.rules;
-  for (auto& entry : rules) {
-    const std::string& source = entry.origin.source;
-    const auto has_same_source = [&](const auto& rule) { return rule.origin.source == source; };
-    if (!source.starts_with("built-in ") || std::ranges::any_of(own, has_same_source)) continue;
-    const HostPattern& host = entry.value.hosts.front();
-    entry.value.spared.clear();
-    for (const auto& rule : own) {
-      const HostPattern& ruled = rule.value.hosts.front();
-      if (covers_hosts(ruled, host) || covers_hosts(host, ruled))
-        entry.value.spared.push_back(ruled);
-    }
-  }
-  std::erase_if(rules, [](const auto& entry) {
-    return std::ranges::any_of(entry.value.spared, [&](const HostPattern& ruled) {
-      return !ruled.port() && covers_hosts(ruled, entry.value.hosts.front());
-    });
-  });
 }
 
 /// The bounds of network.allow, and the hosts that the ceiling names under a key that opens ports.
@@ -144,7 +127,6 @@ void Ceiling::enforce(Rules& rules, List<std::string>& dropped) const {
     sys::append(bounds, bounds_of(key));
     cut_hosts_to_bounds(hosts, key, bounds, dropped);
   }
-  restrict_built_in_rules(network.rules);
   const auto drops = [&](const char* key, uint16_t port, const Origin& origin) {
     const Item item = option_item(key, "", std::to_string(port));
     if (!objection(item)) return false;
@@ -158,20 +140,54 @@ void Ceiling::enforce(Rules& rules, List<std::string>& dropped) const {
   });
 }
 
-void Ceiling::check_project(const std::string& root) const {
-  if (!projects_) return;
-  sys::Strings folders;
-  for (const auto& [folder, origin] : *projects_) {
-    if (sys::is_within(root, locate_(folder))) return;
-    folders.push_back(folder);
+std::vector<Item> Ceiling::missing_for(const Rules& rules, const Endpoint& target) const {
+  std::vector<Item> missing;
+  if (rules.network.is_host_port(target)) {
+    const Item port =
+        option_item("network.host_ports", "", std::to_string(target.port), Value::Type::number);
+    if (objection(port)) missing.push_back(port);
+    return missing;
   }
-  throw sys::Error(sys::format("{} cannot be a project under your organisation's policy ({})", root,
-                               projects_->front().origin.str()),
-                   "work in " + sys::join(folders, " or "));
+  const auto need = [&](const char* key, const std::vector<Item>& bounds) {
+    if (is_within(option_item(key, "", target.str()), bounds, locate_)) return;
+    const bool is_web = (target.port == 80 || target.port == 443) && !target.host.is_address();
+    missing.push_back(option_item(key, "", is_web ? target.host.text() : target.str()));
+  };
+  need("network.allow", bounds_of_allowed_hosts(rules));
+  if (!target.host.is_address() && rules.network.may_be_private(target))
+    need("network.allow_private", bounds_of("network.allow_private"));
+  return missing;
+}
+
+bool Ceiling::admits_project(const std::string& root) const {
+  return !projects_ || std::ranges::any_of(*projects_, [&](const auto& folder) {
+    return sys::is_within(root, locate_(folder.value));
+  });
+}
+
+void Ceiling::check_project(const std::string& root) const {
+  if (admits_project(root)) return;
+  const sys::Error error(sys::format("{} cannot be a project under your organisation's policy ({})",
+                                     root, projects_->front().origin.str()),
+                         "work in " + sys::join(without_origins(*projects_), " or "));
+  throw OrgRefusal(error, baseline_);
 }
 
 void check_grant(const Policy& policy, const Item& item) {
   if (policy.ceiling) policy.ceiling->check(item);
+  if (Report* report = Report::of(policy)) report->note(item);
+}
+
+std::string claim(const Policy& policy, const Item& item) {
+  std::string line = ceiling_against(policy, item);
+  if (Report* report = Report::of(policy); report != nullptr && line.empty()) report->note(item);
+  return line;
+}
+
+bool claim_credential(const Policy& policy, const Origin& origin) {
+  if (policy.ceiling && !policy.ceiling->admits_every("credential")) return false;
+  if (Report* report = Report::of(policy)) report->note_every("credential", origin);
+  return true;
 }
 
 std::string ceiling_against(const Policy& policy, const Item& item) {

@@ -8,14 +8,33 @@
 
 #include "policy/org/bounds.h"
 #include "policy/org/org.h"
+#include "sys/error.h"
 
 namespace jail::policy {
 
-/// Throws sys::Error, with the org policy's file and line, if `item` exceeds the ceiling. Every
+/// The error for what the org policy refuses.
+class OrgRefusal : public sys::Error {
+ public:
+  explicit OrgRefusal(const sys::Error& error, const Policy& baseline = {})
+      : Error(error), baseline_(std::make_shared<Policy>(baseline)) {}
+
+  /// What the org policy alone sets, such as where the log goes.
+  const Policy& baseline() const { return *baseline_; }
+
+ private:
+  std::shared_ptr<const Policy> baseline_;
+};
+
+/// Throws OrgRefusal, with the org policy's file and line, if `item` exceeds the ceiling. Every
 /// grant to a running session has to come through here.
 void check_grant(const Policy& policy, const Item& item);
 /// The line of the org policy that forbids `item`, or "".
 std::string ceiling_against(const Policy& policy, const Item& item);
+/// The same for an item that the run takes unless it is forbidden. Report mode notes it.
+std::string claim(const Policy& policy, const Item& item);
+/// Whether the run may have a credential that jail has found among the user's own settings, at
+/// `origin`. Report mode notes it.
+bool claim_credential(const Policy& policy, const Origin& origin);
 /// The entry of network.allow to ask for, in order to reach `target`. A name alone stands for ports
 /// 80 and 443, of which a ceiling may admit only one.
 std::string entry_to_reach(const Policy& policy, const Endpoint& target);
@@ -32,7 +51,7 @@ class Ceiling {
   /// The line that forbids `item`, or nothing if it is admitted.
   std::optional<Origin> objection(const Item& item) const;
   /// For an item of a built-in profile: false if it is to be left out. Throws if it exceeds the
-  /// ceiling and its key has no exemption for built-in profiles. enforce() handles hosts and rules.
+  /// ceiling and its key has no exemption for built-in profiles. enforce() handles hosts.
   bool keeps_built_in(const Item& item) const;
   /// True for a line in a file of the policy, or of a profile that it applies.
   bool is_own(const Origin& origin) const {
@@ -43,8 +62,16 @@ class Ceiling {
   /// Drops every host and port beyond the ceiling, whatever has added it, and lists those in
   /// `dropped`.
   void enforce(Rules& rules, List<std::string>& dropped) const;
+  /// The entries that it lacks for a connection which `rules` allow.
+  std::vector<Item> missing_for(const Rules& rules, const Endpoint& target) const;
+  bool admits_project(const std::string& root) const;
   /// Throws unless the folder may be a project.
   void check_project(const std::string& root) const;
+
+  /// The line of its first [ceiling].
+  const Origin& origin() const { return origin_; }
+  /// What a run has from `base` and the org policy alone.
+  const Policy& baseline() const { return baseline_; }
 
  private:
   std::vector<Item> bounds_of(const std::string& key) const { return bounds_for(key, bounds_); }
@@ -52,7 +79,6 @@ class Ceiling {
   void cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& key,
                            const std::vector<Item>& bounds, List<std::string>& dropped) const;
   std::vector<Item> bounds_of_allowed_hosts(const Rules& rules) const;
-  void restrict_built_in_rules(List<Scope>& rules) const;
 
   Origin origin_;
   std::optional<List<std::string>> projects_;

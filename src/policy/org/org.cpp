@@ -36,6 +36,7 @@ void read_key(const Value& member, const Key& key, Org& org) {
 void read_ceiling(const Value& table, const std::string& prefix, Org& org) {
   for (const auto& member : table.table()) {
     const std::string dotted = prefix + member.key;
+    if (dotted == "mode") continue;
     if (dotted == "projects") {
       if (!org.projects) org.projects.emplace();
       if (member.list().empty())
@@ -56,13 +57,29 @@ void read_ceiling(const Value& table, const std::string& prefix, Org& org) {
       member.key_origin.fail("profiles is not part of the ceiling", "move it above [ceiling]");
     } else {
       sys::Strings known = known_keys();
-      known.emplace_back("projects");
+      known.insert(known.end(), {"projects", "mode"});
       reject_key(member.key_origin, dotted, known);
     }
   }
 }
 
+OrgProfile org_profile(const Value& entry) {
+  if (entry.type != Type::table) return {{entry.string(), entry.origin}};
+  entry.expect_keys({"name", "commands"});
+  const Value& name = entry.require("name");
+  const Value& commands = entry.require("commands");
+  if (commands.list().empty())
+    commands.origin.fail("commands is empty", "list the commands that get this profile");
+  OrgProfile profile{{name.string(), name.origin}};
+  for (const auto& command : commands.list()) profile.commands.push_back(command_name(command));
+  return profile;
+}
+
 }  // namespace
+
+bool is_log_destination(const Item& bound) {
+  return bound.key == "audit.syslog" || bound.key.starts_with("audit.otlp");
+}
 
 void Org::read(const std::string& text, const std::string& file) {
   const Value document = parse_toml(text, file);
@@ -77,11 +94,14 @@ void Org::read(const std::string& text, const std::string& file) {
   document.expect_keys({"schema", "description", "profiles", "ceiling"});
   files.push_back(file);
   if (const Value* names = document.find("profiles")) {
-    for (const auto& name : names->list()) profiles.push_back({name.string(), name.origin});
+    for (const auto& entry : names->list()) profiles.push_back(org_profile(entry));
   }
   if (const Value* table = document.find("ceiling")) {
-    if (!ceiling) ceiling = table->key_origin;
-    read_ceiling(*table, "", *this);
+    constexpr std::string_view kModes[] = {"enforce", "report"};
+    const Value* mode = table->find("mode");
+    Org& owner = mode != nullptr && choice(*mode, kModes) == 1 ? reported.emplace_back() : *this;
+    if (!owner.ceiling) owner.ceiling = table->key_origin;
+    read_ceiling(*table, "", owner);
   }
 }
 
