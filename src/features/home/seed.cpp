@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "features/home/pins.h"
 #include "features/home/seed_sources.h"
 #include "host/document.h"
 #include "host/loose_json.h"
@@ -16,6 +17,7 @@
 #include "sys/format.h"
 #include "sys/hash.h"
 #include "sys/path.h"
+#include "terminal/messages.h"
 
 namespace jail::home {
 namespace {
@@ -68,9 +70,11 @@ class Seeder {
         filtered.contains(source) ? version + " " + filtered.at(source) : version;
     const std::string key = sys::printable(path);
     const host::Json last = stamps_.value(key, host::Json());
-    if (last == stamp && sys::stat_at(home_, path)) return;
+    const bool is_intact = last.is_string() && holds_pins(source, path);
+    if (is_intact && last == stamp && sys::stat_at(home_, path)) return;
     // If only the filter has changed, what the command has made of its copy stays.
-    const auto inside = last == version ? sys::read_file_at(home_, path) : std::nullopt;
+    const auto inside =
+        is_intact && last == version ? sys::read_file_at(home_, path) : std::nullopt;
     const auto content = inside ? filter_.file(source, *inside) : filtered_copy(source, filter_);
     if (content || sys::stat_at(home_, path))
       write(path, content.value_or(""), (info.st_mode & 0755) | 0600);
@@ -96,6 +100,7 @@ class Seeder {
     }
     if (seeded.managed) after.merge_patch(*seeded.managed);
     after.merge_patch(host::to_json(seed.set));
+    if (host != nullptr) restore_pins(seed, seeded, *host, after);
     const bool differs = before.is_object() ? after != before : !after.empty();
     if (!seeded.text.empty()) {
       const std::string ordered = host::print_json_like(after, seeded.text);
@@ -140,6 +145,32 @@ class Seeder {
   host::Json stamps() const { return {{"format", kStampFormat}, {"files", stamps_}}; }
 
  private:
+  /// False if a run has changed its copy of a pinned file.
+  bool holds_pins(const std::string& source, const std::string& path) {
+    return std::ranges::all_of(plan_.settings<Pins>().list, [&](const auto& pin) {
+      return !sys::is_within("~/" + path, pin.value.path) ||
+             may_stay(pin.value, path, filtered_copy(source, filter_).value_or(""),
+                      sys::read_file_at(home_, path).value_or(""));
+    });
+  }
+
+  void restore_pins(const policy::JsonSeed& seed, const SeededDocument& seeded,
+                    const host::Json& host, host::Json& inside) const {
+    for (const auto& [pin, origin] : plan_.settings<Pins>().list) {
+      if (pin.path != seed.path) continue;
+      host::Json wanted = host::to_json(seed.defaults);
+      wanted.update(host, /*merge_objects=*/true);
+      if (seeded.managed) wanted.merge_patch(*seeded.managed);
+      wanted.merge_patch(host::to_json(seed.set));
+      const sys::Strings changed = restore_keys(pin, wanted, inside);
+      if (changed.empty() || plan_.is_quiet()) continue;
+      terminal::print_notice(terminal::Tone::notice,
+                             sys::format("put back what a run had changed in its copy of {}: {}",
+                                         seed.path, terminal::abridged_list(changed)),
+                             {"these can lift your restrictions, so change them outside the jail"});
+    }
+  }
+
   static void carry_over(const host::Json& stamps, const host::Json& host, host::Json& inside) {
     const host::Json old = object_or_empty(stamps);
     for (const auto& [key, value] : old.items()) {

@@ -38,6 +38,30 @@ policy::JsonSeed json_seed(In value) {
   return seed;
 }
 
+constexpr policy::Member kPinMembers[] = {
+    {.name = "path",
+     .type = &types::kHomePath,
+     .required = true,
+     .description = "A file of `home.json`, or a file or folder of `home.seed`."},
+    {.name = "keys",
+     .type = &types::kListOf<types::kText>,
+     .description = "For `home.json`: the keys that get your values again, or go if you have none. "
+                    "Dots separate nested names, and each name is a shell pattern. With a leading "
+                    "+, what was added in the jail stays."},
+    {.name = "appended",
+     .type = &types::kListOf<types::kText>,
+     .description = "For `home.seed`: the names of files that keep what was appended in the jail."},
+};
+constexpr policy::ValueType kPinType{.members = kPinMembers};
+
+Pin pin_in(In value) {
+  expect_members(value, kPinMembers);
+  Pin pin{.path = policy::home_path(value.require("path"))};
+  if (const policy::Value* keys = value.find("keys")) pin.keys = keys->strings();
+  if (const policy::Value* appended = value.find("appended")) pin.appended = appended->strings();
+  return pin;
+}
+
 constexpr policy::Key kKeys[] = {
     {
         .path = "home.seed",
@@ -56,6 +80,15 @@ constexpr policy::Key kKeys[] = {
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge = [](In v, policy::Policy& p) { add(p.rules.home.json, v, json_seed); },
+    },
+    {
+        .path = "home.pin",
+        .type = &types::kListOf<kPinType>,
+        .description = "Settings in the private home that hold your restrictions. What a run has "
+                       "changed in them is put back at the next start.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge = [](In v, policy::Policy& p) { add(p.sections.edit<Pins>().list, v, pin_in); },
     },
 };
 

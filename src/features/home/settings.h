@@ -6,6 +6,17 @@
 
 namespace jail::home {
 
+/// One entry of home.pin.
+struct Pin {
+  std::string path;
+  sys::Strings keys;
+  sys::Strings appended;
+};
+
+struct Pins {
+  policy::List<Pin> list;
+};
+
 std::span<const policy::Key> keys();
 
 }  // namespace jail::home
