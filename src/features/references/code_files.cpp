@@ -6,6 +6,7 @@
 
 #include "features/references/command_files.h"
 #include "features/references/mentions.h"
+#include "features/toolchains/global_tools.h"
 #include "host/program.h"
 #include "host/search_path.h"
 #include "sys/executable.h"
@@ -45,6 +46,9 @@ class CodeWalk {
     if (!file || file->is_directory() || depth > kMaxLoadDepth) return;
     const std::string state = {cause.restricts ? 'r' : '-', cause.doubt ? 'd' : '-'};
     if (!follower_.is_new("code " + state + path.host)) return;
+    if (sys::name_of(path.host).starts_with("python") && !has_script_ending(path.host) &&
+        !host::has_entry(sys::parent_of(path.host), "../pyvenv.cfg"))
+      note_python(cause);
     // The system's programs have all that they need.
     const auto is_system = [](const std::string& one) {
       return sys::is_within(one, "/usr") || sys::is_within(one, "/bin");
@@ -62,6 +66,11 @@ class CodeWalk {
   }
 
  private:
+  void note_python(const Cause& cause) {
+    if (cause.restricts)
+      follower_.contribution().findings.edit<toolchains::PythonHook>().origin = cause.origin;
+  }
+
   void installation(const sys::Resolved& file, const Cause& cause) {
     for (const auto& part : host::installation_of(file, plan_.paths, host::Effort::quick)) {
       const std::string named = part.links.empty() ? part.real : part.links.back().path;
@@ -88,6 +97,7 @@ class CodeWalk {
     if (!info || info->st_size > kMaxScriptSize) return;
     std::set<std::string> names =
         names_in_script(sys::read_file_at(AT_FDCWD, file.real).value_or(""));
+    if (names.contains("python") || names.contains("python3")) note_python(cause);
     names.erase(sys::name_of(file.real));
     names.erase(sys::name_of(file.real.substr(0, file.real.size() - ending_of(file.real).size())));
     for (const auto& name : names) {

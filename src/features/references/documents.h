@@ -16,4 +16,8 @@ void follow_document(Follower& follower, const host::Json& document, const Sourc
 /// What stands for the "*" of `form` in `text`, or `text` itself if it does not have that form.
 std::string without_form(const std::string& text, const std::string& form);
 
+/// Follows the commands in those files of a plugin's `folder` that `rule.restricts_with` names.
+void follow_hooks_in(Follower& follower, const Word& folder, const Rule& rule, const Source& source,
+                     const Cause& cause);
+
 }  // namespace jail::references

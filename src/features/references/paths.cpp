@@ -113,8 +113,8 @@ Words paths_matching(const Word& path) {
     top.inside = sys::parent_of(top.inside);
   }
   const std::string pattern = sys::relative_to(path.host, top.host);
-  // Each further name would multiply the folders that are read.
-  if (std::ranges::count(pattern, '/') > 1) return {};
+  // Each further pattern would multiply the folders that are read.
+  if (std::ranges::count_if(sys::split(pattern, '/'), policy::has_wildcard) > 2) return {};
   Words paths;
   for (const auto& match : host::matching_paths(top.host, pattern))
     paths.push_back(beneath(top, Word::plain(sys::relative_to(match, top.host))));

@@ -39,7 +39,9 @@ constexpr policy::Member kRestricts{
 constexpr policy::Member kRestrictsWith{
     .name = "restricts_with",
     .type = &types::kListOf<types::kPattern>,
-    .description = "The same, for a folder that holds a path which matches one of these."};
+    .description =
+        "The same, for a folder that holds a path which matches one of these. The commands in "
+        "those files are followed by the source's `follow`."};
 
 constexpr policy::Member kRuleMembers[] = {
     {.name = "key",
@@ -52,6 +54,9 @@ constexpr policy::Member kRuleMembers[] = {
     kForm,
     kRestricts,
     kRestrictsWith,
+    {.name = "beside",
+     .type = &types::kText,
+     .description = "NAME=TEXT: the key counts only in a table that has this entry too."},
     {.name = "credential",
      .type = &types::kName,
      .description = "For a key command: the `env` of the credential that gets its output. The "
@@ -64,7 +69,7 @@ constexpr policy::Member kSourceMembers[] = {
     kAs,
     {.name = "files",
      .type = &types::kListOf<types::kPath>,
-     .description = "Where the agent looks for such files. The last name may be a pattern."},
+     .description = "Where the agent looks for such files. Up to two names may be patterns."},
     {.name = "parents",
      .type = &types::kListOf<types::kText>,
      .description = "Paths that it looks for in the working directory and each folder above."},
@@ -118,7 +123,8 @@ Rule rule_in(In table) {
           .form = member_text(table, "form"),
           .restricts = member_flag(table, "restricts"),
           .restricts_with = member_list(table, "restricts_with"),
-          .credential = member_text(table, "credential")};
+          .credential = member_text(table, "credential"),
+          .beside = member_text(table, "beside")};
 }
 
 Source source_in(In table) {

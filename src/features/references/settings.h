@@ -18,6 +18,7 @@ struct Rule {
   bool restricts = false;
   sys::Strings restricts_with;
   std::string credential;
+  std::string beside;  ///< NAME=TEXT, which the table around the value must have.
 };
 
 /// One [[references.source]]: files of one kind, and the places that they come from.

@@ -142,7 +142,8 @@ class SourceWalk {
 
   void file(const Word& path, const Cause& own) {
     const auto shown = follow_path(follower_, path, source_.self, own);
-    if (!shown || shown->is_directory() || source_.follow.empty()) return;
+    if (!shown || source_.follow.empty()) return;
+    if (shown->is_directory()) return follow_hooks_in(follower_, path, source_.self, source_, own);
     const auto document = host::shared_document(path.host, shown->real);
     const Word folder{sys::parent_of(path.host), sys::parent_of(path.inside)};
     follow_document(follower_, *document, source_, folder, follower_.named_in(*shown, own));

@@ -33,6 +33,7 @@ class GlobalTools {
       : plan_(plan), home_(plan.user.expand("$HOME", "")) {}
 
   plan::Additions run() {
+    if (python_hook_ && !is_python_agent_) move_python_packages(*python_hook_);
     for (const auto& [install, origin] : plan_.settings<Toolchains>().installs) {
       for (const auto& folder : install.bin) add_private(inside(folder));
       if (std::ranges::any_of(install.if_shown, std::bind_front(&GlobalTools::shows_part_of, this)))
@@ -76,18 +77,27 @@ class GlobalTools {
 
   void redirect(const Install& install, const policy::Origin& origin) {
     for (const auto& [name, value] : install.set) {
-      if (is_passed(name) || (is_python_agent_ && name == "PYTHONUSERBASE")) continue;
+      if (is_passed(name) || ((is_python_agent_ || python_hook_) && name == "PYTHONUSERBASE"))
+        continue;
       out_.default_variables.push_back({{name, inside(value)}, origin});
       if (name == "PYTHONUSERBASE") keep_python_packages(inside(value), origin);
     }
+  }
+
+  /// Python runs usercustomize.py and the .pth files among the user's packages before any script.
+  /// So that folder must not last from one run to the next.
+  void move_python_packages(const policy::Origin& origin) {
+    const std::string base = sys::format("{}/toolchains/python", plan::kRunFolder);
+    out_.default_variables.push_back({{"PYTHONUSERBASE", base}, origin});
+    keep_python_packages(base, origin);
   }
 
   /// Python has one folder for the user's packages, so the new one has to lead on to the host's.
   void keep_python_packages(const std::string& base, const policy::Origin& origin) {
     const std::string& home = plan_.user.home.real;
     const std::string usual = home + "/.local";
-    const std::string place =
-        sys::rebase(base, plan_.backend->can().mounts ? home_ : plan::kHomeLink, home);
+    const std::string top = plan_.backend->can().mounts ? home_ : plan::kHomeLink;
+    const std::string place = sys::is_within(base, top) ? sys::rebase(base, top, home) : base;
     for (const auto& folder : host::matching_paths(usual, "lib/python*/site-packages")) {
       if (!is_shown(folder) || folder.find_first_of("'\\\n") != std::string::npos) continue;
       out_.files.push_back({{sys::rebase(folder, usual, place) + "/host.pth",
@@ -159,6 +169,7 @@ class GlobalTools {
                                    : sys::resolve(plan_.facts.program).real;
   /// Such an agent would load what `pip install --user` puts in the private home.
   const bool is_python_agent_ = !program_.empty() && reads_user_site(program_);
+  const std::optional<policy::Origin> python_hook_ = plan_.found<PythonHook>().origin;
   sys::Strings private_;
   plan::Additions out_;
 };
