@@ -1,15 +1,21 @@
 #include "features/credentials/found_secrets.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "features/agent_settings/filter.h"
 #include "features/agent_settings/interpolation.h"
 #include "features/agent_settings/settings.h"
 #include "features/credentials/environment.h"
+#include "features/references/settings.h"
+#include "host/distrust.h"
 #include "host/settings.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
 #include "sys/error.h"
+#include "sys/files.h"
+#include "sys/path.h"
 
 namespace jail::credentials {
 namespace {
@@ -61,6 +67,7 @@ class FoundSecrets {
           add_variable(entry, found, found.value);
           continue;
         }
+        if (add_key_files(entry, setting, found)) continue;
         // The hosts of a model have entries of their own for variables.
         if (entry.usage.scope.hosts.empty()) {
           agent_settings::interpolate(found.value, [&](const agent_settings::Reference& named) {
@@ -133,6 +140,32 @@ class FoundSecrets {
   void allow_hosts(const Usage& usage, const policy::Origin& origin) {
     for (const auto& url : usage.gateways) host::allow_url(out_.network, url);
     for (const auto& host : usage.scope.hosts) out_.network.allow.push_back({host, origin});
+  }
+
+  /// Brokers the content of each {file:PATH} in `found`, if the agent expands those in that file.
+  bool add_key_files(const Credential& entry, const policy::Setting& setting,
+                     const host::SettingValue& found) {
+    const auto expands = [&](const auto& source) {
+      return sys::contains(source.value.files, setting.file) &&
+             std::ranges::count(source.value.follow, "{file:*}", &references::Rule::form) != 0;
+    };
+    if (found.value.find("{file:") == std::string::npos ||
+        std::ranges::none_of(plan_.settings<references::References>().sources, expands))
+      return false;
+    const std::string folder = plan_.paths.host_copy(sys::parent_of(setting.file)).real;
+    agent_settings::interpolate(found.value, [&](const agent_settings::Reference& named) {
+      if (named.syntax != agent_settings::Syntax::file) return std::nullopt;
+      const sys::Resolved file = sys::resolve(plan_.user.expand(named.name, folder));
+      if (const auto doubt = host::Distrust(plan_.paths).of(file)) {
+        out_.set_up.push_back({{"key", named.name, doubt->what(), doubt->fix()}, found.origin});
+        return std::nullopt;
+      }
+      const std::string key(sys::trim(sys::read_file_at(AT_FDCWD, file.real).value_or("")));
+      if (!key.empty())
+        add(setting, found, usage_for(entry.usage, found.table), "{file:" + named.name + "}", key);
+      return std::nullopt;
+    });
+    return true;
   }
 
   /// The setting `found` takes its value, or a part of that, from the user's variable `name`.
