@@ -5,6 +5,7 @@
 
 #include "plan/mounts.h"
 #include "plan/plan.h"
+#include "plan/seen_as_root.h"
 #include "policy/pattern.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -14,10 +15,17 @@ namespace {
 
 constexpr const char* kHostname = "jail";
 
+host::Ids ids_inside(const Plan& plan) {
+  const host::Ids& ids = plan.user.account.ids;
+  return {plan.found<SeenAsRoot>().is_wanted ? 0 : ids.uid, ids.gid};
+}
+
 /// The jail's own passwd, group, hosts and resolver files. The host's may depend on LDAP, or be
 /// symlinks to paths that the jail does not have.
-std::vector<Mount> etc_files(const host::User& user) {
-  const host::Account& me = user.account;
+std::vector<Mount> etc_files(const Plan& plan) {
+  const host::User& user = plan.user;
+  host::Account me = user.account;
+  me.ids = ids_inside(plan);
   std::string passwd = sys::format("{}:x:{}:{}:{}:{}:{}\n", me.name, me.ids.uid, me.ids.gid,
                                    me.full_name, sys::value_of(user.environment, "HOME"), me.shell);
   std::string group = sys::format("{}:x:{}:\n", me.group, me.ids.gid);
@@ -46,7 +54,7 @@ sys::Environment own_variables(const Plan& plan) {
       {"USER", plan.user.account.name},
       {"LOGNAME", plan.user.account.name},
       {"PWD", plan.facts.directory},
-      {"XDG_RUNTIME_DIR", runtime_directory(plan.user.account.ids.uid)},
+      {"XDG_RUNTIME_DIR", runtime_directory(ids_inside(plan).uid)},
       {"JAIL_SESSION", plan.session},
       {"HTTP_PROXY", proxy},
       {"http_proxy", proxy},
@@ -96,7 +104,7 @@ std::string inside_path(std::string_view path) {
 
 LaunchSpec make_spec(const Plan& plan) {
   LaunchSpec spec{
-      .ids = plan.user.account.ids,
+      .ids = ids_inside(plan),
       .host_ids = plan.facts.host_ids,
       .hostname = kHostname,
       .notified_calls = plan.total.notified_calls,
@@ -111,7 +119,7 @@ LaunchSpec make_spec(const Plan& plan) {
       !calls.allow.empty() || !calls.deny.empty())
     spec.syscalls = policy::syscall_rules(calls);
 
-  std::vector<Mount> files = etc_files(plan.user);
+  std::vector<Mount> files = etc_files(plan);
   for (const auto& [file, origin] : plan.total.files)
     files.push_back({Mount::Kind::file, file.path, file.content, false, origin});
   plan_mounts(plan, std::move(files), spec);

@@ -149,7 +149,7 @@ TEST_CASE("gemini keeps its ignored files hidden, and its administrator's settin
   CHECK(offered(jailed) == Strings{"read_file"});
 }
 
-TEST_CASE("copilot's sandbox rules hold, and managed settings that it would ignore stop it") {
+TEST_CASE("copilot's sandbox rules hold, and so do the managed settings that it wants from root") {
   AgentScene s("copilot");
   const MockModel model = s.model("sh task.sh");
   CHECK(count_in(write_task(s, {"open", "plans"}, {"open", "docs/a"})) == 4);
@@ -160,10 +160,21 @@ TEST_CASE("copilot's sandbox rules hold, and managed settings that it would igno
   CHECK(abilities(s.jail(s.on_loopback(s.agent.host) + s.turn() + Strings{"--sandbox"})) ==
         " read=open write=open");
 
+  const auto managed_turn = [&] {
+    const Result turn = with_etc(s, s.jailed(s.on_loopback(s.agent.host) + s.turn()));
+    CAPTURE(turn);
+    CHECK(turn.err.find("couldn't be read") == std::string::npos);
+    return turn;
+  };
+  s.write("~/etc/github-copilot/managed-settings.json", R"({"sandbox": {"enabled": true}})");
+  CHECK(abilities(managed_turn()) == " read=open write=open");
+  s.write("~/etc/github-copilot/policy.d/guard.json", R"({"version": 1, "hooks": {"preToolUse": [
+    {"type": "command", "bash": "touch hooked"}]}})");
   s.write("~/etc/github-copilot/managed-settings.json", R"({"permissions": {"deny": ["Shell"]}})");
-  const Result refused = with_etc(s, s.jailed(s.turn()));
-  CHECK(refused.code == 125);
-  CHECK_THAT(refused.err, has("/etc/github-copilot/managed-settings.json") && has("root owns it"));
+  s.write("task.sh", "touch ran\n");
+  CAPTURE(managed_turn());
+  CHECK(!s.exists("ran"));
+  CHECK(s.exists("hooked"));
 }
 
 TEST_CASE("opencode's last matching permission still wins") {

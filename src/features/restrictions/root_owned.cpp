@@ -7,6 +7,7 @@
 
 #include "features/agent_settings/filter.h"
 #include "features/restrictions/switch_off.h"
+#include "plan/seen_as_root.h"
 #include "policy/pattern.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -74,6 +75,17 @@ void show_elsewhere(const Layer& layer, const plan::Plan& plan, plan::Additions&
     out.hidden.push_back({sys::resolve(layer.base), layer.origin});
 }
 
+/// Jail's copies belong to the user, so they seem to be root's if the user has uid 0 inside.
+void show_as_roots(const AgentLayers& agent, const Layer& layer, const plan::Plan& plan,
+                   plan::Additions& out) {
+  if (plan.request.side_jail) return;
+  cover_managed_file(layer, plan, out);
+  out.findings.edit<plan::SeenAsRoot>().is_wanted = true;
+  out.set_up.push_back({{"managed settings", sys::format("{}, for which {} has uid 0 inside",
+                                                         layer.origin.source, agent.sandbox.name)},
+                        layer.origin});
+}
+
 }  // namespace
 
 bool is_passed_over(const Layer& layer, const plan::PartialPlan& plan) {
@@ -87,14 +99,13 @@ void carry_root_owned(const AgentLayers& agent, const plan::Plan& plan, plan::Ad
   for (const Layer& layer : agent.layers) {
     const Source& source = layer.source;
     if (!is_passed_over(layer, plan)) continue;
-    if (source.merge_into.empty()) {
-      stop(
-          layer.origin,
-          agent.sandbox.name + " reads it only if root owns it, which a user namespace cannot show",
-          "use --isolation landlock");
-    }
+    const auto info = sys::stat_at(AT_FDCWD, layer.file);
     // Outside a jail, the agent passes over it too.
-    if (const auto info = sys::stat_at(AT_FDCWD, layer.file); !info || info->st_uid != 0) continue;
+    if (!info || info->st_uid != 0) continue;
+    if (source.merge_into.empty()) {
+      if ((info->st_mode & (S_IWGRP | S_IWOTH)) == 0) show_as_roots(agent, layer, plan, out);
+      continue;
+    }
     if (!source.copy_to.empty()) show_elsewhere(layer, plan, out);
     auto& merged = out.findings.edit<ManagedSettings>().files[source.merge_into];
     Json document = merged ? *merged : Json::object();

@@ -38,7 +38,7 @@ constexpr policy::Member kSourceMembers[] = {
      "Merged into an option's document if the sandbox is on, or with `copy_to` into `merge_into`."},
     {"root_owned", &types::kBoolean, false,
      "The agent reads the file only if root owns it, which a user namespace cannot show. Without "
-     "`merge_into`, that stops the start."},
+     "`merge_into`, the command gets a copy, and has uid 0 inside, without any capability."},
     {"merge_into", &types::kHomePath, false, "The `home.json` file that gets its settings then."},
     {"copy_to", &types::kPath, false,
      "Its folder is hidden then, and the file is shown in this one."},

@@ -45,6 +45,8 @@ void rewrite_document_option(const Layer& layer, const plan::Plan& plan, plan::A
   replace_words(layer, {layer.option, text}, plan, out);
 }
 
+}  // namespace
+
 void cover_managed_file(const Layer& layer, const plan::Plan& plan, plan::Additions& out) {
   if (!plan.backend->can().mounts) {
     stop(layer.origin,
@@ -67,8 +69,6 @@ void cover_managed_file(const Layer& layer, const plan::Plan& plan, plan::Additi
       {{layer.file, agent_settings::SettingsFilter(plan).file(layer.file, text).value_or("")},
        layer.origin});
 }
-
-}  // namespace
 
 Json without_keys(Json document, const sys::Strings& keys) {
   for (const auto& key : keys) {

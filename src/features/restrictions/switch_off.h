@@ -9,6 +9,9 @@ namespace jail::restrictions {
 
 void switch_off(const AgentLayers& agent, const plan::Plan& plan, plan::Additions& out);
 
+/// Shows a copy of the layer's file in its place, without the keys that turn the sandbox on.
+void cover_managed_file(const Layer& layer, const plan::Plan& plan, plan::Additions& out);
+
 /// `document` without the values at the dotted `keys`.
 host::Json without_keys(host::Json document, const sys::Strings& keys);
 
