@@ -43,11 +43,16 @@ TEST_CASE("a shared clone is told which objects it lacks, and works with them") 
   s.prepare(R"(git init -q ~/origin; rm -rf .git
     git -C ~/origin -c user.name=me -c user.email=me@home.test commit -q --allow-empty -m first
     git clone -q --shared ~/origin .)");
-  const std::string objects = s.path("~/origin/.git/objects");
-  CHECK_THAT(s.jail({"true"}).err, has("jail --read " + objects));
-  const Result result = s.jail({"--read", objects, "git", "log", "--format=%s"});
+  const std::string list = s.path(".git/objects/info/alternates");
+  CHECK_THAT(s.jail({"true"}).err, has("jail trust " + list));
+  REQUIRE(s.jail({"trust", list}));
+  const Result result = s.jail({"git", "log", "--format=%s"});
   CHECK(result.out == "first\n");
   CHECK(result.err.empty());
+
+  s.write("~/other/objects/file", "private\n");
+  s.write(list, s.path("~/other/objects\n"));
+  CHECK(s.jail_sh("cat ~/other/objects/file").out.empty());
 }
 
 TEST_CASE("a user who signs commits is told that they are not signed") {

@@ -169,8 +169,9 @@ plan::Additions complete(const plan::Plan& plan) {
   builder.finish();
   sys::append(out.files, filtered_configs(plan));
   show_hook_programs(plan, host, out);
-  name_missing_repositories(plan, out);
+  name_missing_jj_repository(plan, out);
   if (repository) {
+    show_borrowed_objects(plan, *repository, out);
     git::ConfigReader local(paths.user(), repository, false);
     local.read(repository->common_dir + "/config");
     provide_includes(plan, local, out);

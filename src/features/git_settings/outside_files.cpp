@@ -7,6 +7,8 @@
 #include "git/keys.h"
 #include "host/distrust.h"
 #include "host/program.h"
+#include "host/write_times.h"
+#include "policy/org/ceiling.h"
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -105,22 +107,37 @@ void provide_includes(const plan::Plan& plan, const git::ConfigReader& local,
   }
 }
 
-void name_missing_repositories(const plan::Plan& plan, plan::Additions& out) {
-  if (!plan.project) return;
-  if (const auto& repository = plan.project->repository) {
-    const std::string objects = repository->common_dir + "/objects";
-    for (const auto& line : sys::split(pointer_in(objects + "/info/alternates"), '\n')) {
-      const sys::Resolved other = sys::resolve(sys::join_path(objects, line));
-      // A command could have written the line, so the user is pointed to nothing but git's objects.
-      if (!other.is_directory() || sys::name_of(other.real) != "objects" ||
-          is_in_jail(plan, other.real))
-        continue;
-      out.set_up.push_back({{"git objects", plan.user.show(other.real),
-                             "this repository borrows them, and git fails without them",
-                             "jail --read " + sys::shell_quote(other.real)},
-                            {"objects/info/alternates"}});
+void show_borrowed_objects(const plan::Plan& plan, const host::Repository& repository,
+                           plan::Additions& out) {
+  const std::string objects = repository.common_dir + "/objects";
+  const std::string list = objects + "/info/alternates";
+  const std::string text = sys::read_file_at(AT_FDCWD, list).value_or("");
+  const policy::Origin origin{"objects/info/alternates"};
+  for (const auto& line : sys::split(text, '\n')) {
+    const sys::Resolved other = sys::resolve(sys::join_path(objects, line));
+    // A command could have written the line, so the user is pointed to nothing but git's objects.
+    if (!other.is_directory() || sys::name_of(other.real) != "objects" ||
+        is_in_jail(plan, other.real))
+      continue;
+    const auto read = policy::option_item("filesystem.read", "", other.real);
+    const bool may_show =
+        host::Distrust(plan.paths).planted_link(other) == nullptr &&
+        plan.hide.reason(other.real, true) == nullptr &&
+        (!plan.policy.ceiling || policy::ceiling_against(plan.policy, read).empty());
+    plan::SetUpItem item{"git objects", plan.user.show(other.real)};
+    if (may_show && host::is_trusted_file(plan.user, list, text)) {
+      out.grants.push_back({other, host::Access::read, origin});
+    } else {
+      item.reason = "this repository borrows them, and git fails without them";
+      item.remedy = may_show ? "jail trust " + sys::shell_quote(list)
+                             : "jail --read " + sys::shell_quote(other.real);
     }
+    out.set_up.push_back({std::move(item), origin});
   }
+}
+
+void name_missing_jj_repository(const plan::Plan& plan, plan::Additions& out) {
+  if (!plan.project) return;
   const std::string own = plan.paths.project() + "/.jj";
   const std::string pointer = pointer_in(own + "/repo");
   if (pointer.empty()) return;

@@ -16,9 +16,13 @@ void show_hook_programs(const plan::Plan& plan, const git::ConfigReader& user,
 /// preferences. `local` has read that configuration.
 void provide_includes(const plan::Plan& plan, const git::ConfigReader& local, plan::Additions& out);
 
-/// Names the other repositories that this one needs and the jail lacks: those of `git clone
-/// --shared` and of `jj workspace add`.
-void name_missing_repositories(const plan::Plan& plan, plan::Additions& out);
+/// Shows the objects that the repository borrows, if the user has trusted their list as it is now.
+/// Otherwise it names them.
+void show_borrowed_objects(const plan::Plan& plan, const host::Repository& repository,
+                           plan::Additions& out);
+
+/// Names the repository of a jj workspace, if the jail lacks it. A command could have chosen it.
+void name_missing_jj_repository(const plan::Plan& plan, plan::Additions& out);
 
 /// Seeds the private home with jj's settings for this repository, which jj keeps in the home.
 plan::Contribution seed_jj_settings(const plan::PartialPlan& plan);
