@@ -4,6 +4,8 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <set>
 
 #include "sys/files.h"
@@ -59,6 +61,29 @@ void find_private(int dir, const sys::Entry& entry, const std::string& folder,
   }
 }
 
+using Rules = std::vector<const policy::Sourced<policy::PathPattern>*>;
+
+void find_matches(const Rules& rules, const std::string& folder,
+                  const std::function<void(const std::string&, const policy::Origin&)>& on_match) {
+  for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
+    std::string path;
+    Rules deeper;
+    for (const auto* rule : rules) {
+      const auto& [pattern, origin] = *rule;
+      const bool may_match = pattern.may_match_name(entry.name);
+      if (entry.type != DT_DIR && !may_match) continue;
+      if (path.empty()) path = sys::join_path(folder, entry.name);
+      if (may_match && pattern.matches(path, entry.type == DT_DIR || entry.type == DT_LNK)) {
+        on_match(path, origin);
+      } else if (entry.type == DT_DIR && pattern.may_match_beneath(path) &&
+                 (entry.name != ".git" || !pattern.is_unbounded())) {
+        deeper.push_back(rule);
+      }
+    }
+    if (!deeper.empty()) find_matches(deeper, path, on_match);
+  }
+}
+
 }  // namespace
 
 HideRules::HideRules(const policy::Filesystem& rules, const HostPaths& host_paths)
@@ -91,26 +116,9 @@ void HideRules::add(const sys::Resolved& path, const policy::Origin& origin,
   }
 }
 
-void HideRules::search(const policy::Sourced<policy::PathPattern>& rule, const std::string& folder,
-                       policy::List<sys::Resolved>& found) const {
-  const auto& [pattern, origin] = rule;
-  for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
-    if (entry.type != DT_DIR && !pattern.may_match_name(entry.name)) continue;
-    const std::string path = sys::join_path(folder, entry.name);
-    if (pattern.matches(path, entry.type == DT_DIR || entry.type == DT_LNK)) {
-      // To hide a symlink, hide its target, unless the target contains the whole project.
-      const sys::Resolved target = sys::resolve(path);
-      const bool lifted = is_lifted(path, target.is_directory());
-      if (!lifted && !sys::is_within(project_, target.real)) add(target, origin, found);
-    } else if (entry.type == DT_DIR && pattern.may_match_beneath(path) &&
-               (entry.name != ".git" || !pattern.is_unbounded())) {
-      search(rule, path, found);
-    }
-  }
-}
-
 policy::List<sys::Resolved> HideRules::search(const sys::Strings& visible) const {
   policy::List<sys::Resolved> found;
+  std::map<std::string, Rules> walks;  // Rules that start in the same folder share one walk.
   for (const auto& rule : hide_) {
     const std::string& root = rule.value.root();
     if (rule.value.is_literal()) {
@@ -123,8 +131,15 @@ policy::List<sys::Resolved> HideRules::search(const sys::Strings& visible) const
       if (sys::is_within(folder, root)) starts.insert(folder);
     }
     if (starts.contains(root)) starts = {root};
-    for (const auto& start : starts) search(rule, start, found);
+    for (const auto& start : starts) walks[start].push_back(&rule);
   }
+  const auto on_match = [&](const std::string& path, const policy::Origin& origin) {
+    // To hide a symlink, hide its target, unless the target contains the whole project.
+    const sys::Resolved target = sys::resolve(path);
+    if (!is_lifted(path, target.is_directory()) && !sys::is_within(project_, target.real))
+      add(target, origin, found);
+  };
+  for (const auto& [start, rules] : walks) find_matches(rules, start, on_match);
   return found;
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "host/distrust.h"
+#include "host/document_cache.h"
 #include "host/search_path.h"
 #include "sys/append.h"
 #include "sys/files.h"
@@ -55,17 +56,16 @@ std::vector<Entry> EntryReader::at(const std::vector<policy::Setting>& settings)
       const std::optional<sys::Error> distrust = host::Distrust(plan_.paths).of(file);
       const auto info = sys::stat_at(AT_FDCWD, file.real);
       if (!info || (distrust && info->st_size > kMaxDistrustedSize)) continue;
-      const auto [document, is_new] = documents_.try_emplace(file.real);
+      auto& document = documents_[file.real];
       try {
-        if (is_new) {
-          document->second =
-              host::read_document(setting.file.empty() ? file.real : setting.file, file.real);
-        }
+        if (!document)
+          document =
+              host::shared_document(setting.file.empty() ? file.real : setting.file, file.real);
       } catch (const sys::Error&) {
         continue;
       }
-      if (!document->second.contains(pointer)) continue;
-      entries.push_back({file.real, pointer, document->second.at(pointer), distrust});
+      if (document->contains(pointer))
+        entries.push_back({file.real, pointer, document->at(pointer), distrust});
     }
   }
   return entries;

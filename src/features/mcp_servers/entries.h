@@ -34,7 +34,7 @@ class EntryReader {
   std::vector<sys::Resolved> files_of(const policy::Setting& setting) const;
 
   const plan::PartialPlan& plan_;
-  std::map<std::string, host::Json> documents_;
+  std::map<std::string, std::shared_ptr<const host::Json>> documents_;
 };
 
 /// The strings of a string, a list or a table. A number or a boolean is spelled as in JSON.
