@@ -31,6 +31,13 @@ std::vector<Roots::Move> Roots::find_moves() {
   return moves;
 }
 
+std::vector<std::string> Roots::paths() const {
+  std::vector<std::string> paths;
+  paths.reserve(roots_.size());
+  for (const Root& root : roots_) paths.push_back(root.on_host);
+  return paths;
+}
+
 std::string Roots::translate(const std::string& path, std::string Root::*from,
                              std::string Root::*to) const {
   const Root* deepest = nullptr;

@@ -21,6 +21,8 @@ class Roots {
   /// The renames since the last call, an outer folder's first.
   std::vector<Move> find_moves();
 
+  /// As they are now, on the host.
+  std::vector<std::string> paths() const;
   std::string on_host(const std::string& path_in_jail) const;
   std::string in_jail(const std::string& path_on_host) const;
 
