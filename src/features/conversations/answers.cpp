@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "features/conversations/command_user.h"
 #include "features/conversations/settings.h"
+#include "host/command_user.h"
 #include "host/document.h"
 #include "host/state.h"
 #include "sys/files.h"
@@ -102,7 +102,7 @@ void write_answers(const plan::Plan& plan, int home, const Remembered& remembere
   for (const auto& [written, lists] : remembered) {
     host::Json settings = settings_in(home, written);
     if (!settings.is_object() || !add_entries(settings, lists)) continue;
-    const AsCommandUser as_command(plan.facts.host_ids);
+    const host::AsCommandUser as_command(plan.facts.host_ids);
     const sys::Fd folder = sys::make_directories_at(home, "." + sys::parent_of(written).substr(1));
     sys::replace_file(folder.get(), sys::name_of(written), host::print_document(written, settings));
   }

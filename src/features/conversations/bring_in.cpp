@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "features/conversations/command_user.h"
 #include "features/conversations/masker.h"
 #include "features/conversations/stamps.h"
+#include "host/command_user.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
 #include "sys/files.h"
@@ -138,7 +138,7 @@ class Importer {
 
   /// Has `fill` write a new file, which then takes the place of `file` in the private home.
   void replace(const FoundFile& file, const std::function<void(int)>& fill) {
-    const AsCommandUser as_command(plan_.facts.host_ids);
+    const host::AsCommandUser as_command(plan_.facts.host_ids);
     folders_.mark(location_, sys::make_directories_at(home_, inside_, 0700).get());
     const sys::Fd folder = sys::make_directories_at(home_, sys::parent_of(inside_path(file)), 0700);
     const std::string temporary = ".jail-" + sys::random_hex(8);

@@ -7,22 +7,22 @@
 
 #include "host/account.h"
 
-namespace jail::conversations {
+namespace jail::host {
 
 /// Sets the filesystem uid and gid while it exists, so that the command owns the new files when
 /// root runs it as the project's owner.
 class AsCommandUser {
  public:
-  explicit AsCommandUser(host::Ids ids) { become(ids); }
+  explicit AsCommandUser(Ids ids) { become(ids); }
   ~AsCommandUser() { become({::geteuid(), ::getegid()}); }
   AsCommandUser(const AsCommandUser&) = delete;
   AsCommandUser& operator=(const AsCommandUser&) = delete;
 
  private:
-  static void become(host::Ids ids) {
+  static void become(Ids ids) {
     ::setfsuid(ids.uid);
     ::setfsgid(ids.gid);
   }
 };
 
-}  // namespace jail::conversations
+}  // namespace jail::host
