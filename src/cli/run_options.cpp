@@ -1,6 +1,7 @@
 #include "cli/run_options.h"
 
 #include "feature_table.h"
+#include "net/ports.h"
 #include "policy/key_table.h"
 #include "supervisor/session/record.h"
 #include "sys/error.h"
@@ -54,7 +55,8 @@ void add_option(Parser& parser, const policy::Option& option, std::vector<policy
   }
   parser.option(option.name, option.value, option.help, [&](const std::string& text) {
     const bool is_path = std::string_view(option.value) == "PATH";
-    items.push_back(policy::option_item(option.key, option.name, is_path ? from_here(text) : text));
+    items.push_back(net::as_host_port(
+        policy::option_item(option.key, option.name, is_path ? from_here(text) : text)));
   });
 }
 

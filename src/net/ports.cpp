@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "net/dial.h"
+#include "policy/entries.h"
 #include "sys/format.h"
 
 namespace jail::net {
@@ -31,6 +32,17 @@ std::optional<uint16_t> host_port_in(const policy::HostPattern& hosts) {
   const auto host = hosts.exact_host();
   if (!host || !sys::contains({"localhost", "127.0.0.1", "::1"}, host->text())) return {};
   return hosts.port();
+}
+
+policy::Item as_host_port(const policy::Item& item) {
+  const auto port =
+      item.key == "network.allow" ? host_port_in(policy::host_pattern(item.value)) : std::nullopt;
+  if (!port) return item;
+  policy::Item host_port = item;
+  host_port.key = "network.host_ports";
+  host_port.value.type = policy::Value::Type::number;
+  host_port.value.text = std::to_string(*port);
+  return host_port;
 }
 
 bool Ports::is_published(uint16_t jail_port) const {

@@ -7,11 +7,15 @@
 #include <vector>
 
 #include "net/context.h"
+#include "policy/keys.h"
 
 namespace jail::net {
 
 /// PORT, if `hosts` is localhost:PORT, 127.0.0.1:PORT or [::1]:PORT, which all name a host port.
 std::optional<uint16_t> host_port_in(const policy::HostPattern& hosts);
+/// The entry of network.host_ports that an entry localhost:PORT of network.allow stands for. Any
+/// other item is returned as it is.
+policy::Item as_host_port(const policy::Item& item);
 
 /// Raw TCP between the jail's loopback and that of the user's machine, in either direction.
 class Ports {

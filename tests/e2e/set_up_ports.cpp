@@ -62,6 +62,7 @@ TEST_CASE("a running session is given a port of the host's") {
   CHECK(sessions.entry("app")["listening"].empty());
   CHECK_FALSE(s.jail(fetching("6379")));
 
+  CHECK(s.jail(Strings{"--allow", "localhost:6379"} + fetching("6379")).out == "served");
   CHECK(s.jail({"allow", "--save", "localhost:6379"}));
   CHECK(s.jail(fetching("6379")).out == "served");
   CHECK(s.jail({"allow", "--revoke", "localhost:6379"}));

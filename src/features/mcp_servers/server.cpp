@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "features/approvals/operations/grants.h"
 #include "features/mcp_servers/settings.h"
 #include "features/references/command_files.h"
 #include "host/search_path.h"
+#include "net/ports.h"
 #include "policy/org/ceiling.h"
 #include "policy/pattern.h"
 #include "sys/append.h"
@@ -149,7 +149,7 @@ plan::SetUp ServerCheck::preview(const Server& entry) {
 }
 
 policy::Item item_to_allow(const Server& server, const std::string& hosts) {
-  return approvals::as_host_port(policy::option_item("network.allow", source_of(server), hosts));
+  return net::as_host_port(policy::option_item("network.allow", source_of(server), hosts));
 }
 
 services::ServiceRun run_of(const plan::Plan& plan, const Server& entry,

@@ -5,6 +5,7 @@
 #include "features/approvals/operations/grants.h"
 #include "features/approvals/operations/saved_grants.h"
 #include "features/credentials/key_rules.h"
+#include "net/ports.h"
 #include "plan/inside.h"
 #include "plan/plan.h"
 #include "policy/entries.h"
@@ -91,7 +92,7 @@ AllowResult allow_access(const AllowRequest& request) {
                               : around ? around->root.real
                                        : "";
   if (request.action == Action::revoke) {
-    const bool was_host_port = forget_grant(user, project, as_host_port(item));
+    const bool was_host_port = forget_grant(user, project, net::as_host_port(item));
     if (forget_grant(user, project, item) || was_host_port) return {subject};
     throw sys::Error(sys::format("{} is not saved for this project", subject), "see: jail explain");
   }
@@ -101,8 +102,8 @@ AllowResult allow_access(const AllowRequest& request) {
     throw sys::Error("no session of this project is running",
                      "name one with --session, or allow it for later runs with --save");
   }
-  try_out(project, as_host_port(item));
-  save_grant(user, project, as_host_port(item));
+  try_out(project, net::as_host_port(item));
+  save_grant(user, project, net::as_host_port(item));
   if (shows_key && !id.empty())
     return {.subject = subject, .refusal = sys::Error("the key is shown from the next run on")};
   try {

@@ -14,24 +14,12 @@
 
 namespace jail::approvals {
 
-policy::Item as_host_port(const policy::Item& item) {
-  const auto port = item.key == "network.allow"
-                        ? net::host_port_in(policy::host_pattern(item.value))
-                        : std::nullopt;
-  if (!port) return item;
-  policy::Item host_port = item;
-  host_port.key = "network.host_ports";
-  host_port.value.type = policy::Value::Type::number;
-  host_port.value.text = std::to_string(*port);
-  return host_port;
-}
-
 void grant_hosts(const supervisor::RunContext& context, const std::string& pattern,
                  const char* by) {
   const policy::Item item = policy::option_item(
       "network.allow", std::string_view(by) == "ask" ? "your answer" : "jail allow", pattern);
   const policy::HostPattern hosts = policy::host_pattern(item.value);
-  plan::Widened widened = plan::with_grant(*context.current_plan, as_host_port(item));
+  plan::Widened widened = plan::with_grant(*context.current_plan, net::as_host_port(item));
   const policy::Network& network = widened.plan->total.network;
   const policy::Origin* against = network.offline.value ? &network.offline.origin : nullptr;
   if (const auto host = hosts.exact_host()) {

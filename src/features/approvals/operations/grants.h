@@ -9,10 +9,6 @@
 
 namespace jail::approvals {
 
-/// The entry of network.host_ports that an entry localhost:PORT of network.allow stands for. Any
-/// other item is returned as it is.
-policy::Item as_host_port(const policy::Item& item);
-
 /// `by` is "allow" or "ask". The organisation's policy, a `deny` and `offline` each override the
 /// grant.
 void grant_hosts(const supervisor::RunContext& context, const std::string& pattern, const char* by);
