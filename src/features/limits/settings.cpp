@@ -51,6 +51,14 @@ constexpr policy::Key kKeys[] = {
 
 }  // namespace
 
+void lower_resources(Limits& own, const Limits& bounds) {
+  for (const auto slot : {&Limits::memory, &Limits::processes, &Limits::cpus, &Limits::tmp}) {
+    const auto& bound = bounds.*slot;
+    if (bound.value == 0 || bound.origin.source.empty()) continue;
+    if ((own.*slot).value == 0 || bound.value < (own.*slot).value) own.*slot = bound;
+  }
+}
+
 std::span<const policy::Key> keys() { return kKeys; }
 
 }  // namespace jail::limits

@@ -34,6 +34,9 @@ struct Limits {
   Delegation delegation;
 };
 
+/// Lowers each of `own` limits on memory, processes and CPUs to that of `bounds`.
+void lower_resources(Limits& own, const Limits& bounds);
+
 std::span<const policy::Key> keys();
 
 }  // namespace jail::limits

@@ -161,6 +161,7 @@ void serve_service(const sandbox::Inheritance& inherited) {
   options.contribution.secrets = run->secrets;
   // Before the features' turn, so that the broker and the search for secrets see these.
   options.check = [&](plan::PartialPlan& plan) {
+    limits::lower_resources(plan.policy.sections.edit<limits::Limits>(), run->limits);
     plan::Contribution terms;
     terms.network.rules = run->request_rules;
     terms.network.filters = run->filters;

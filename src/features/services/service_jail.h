@@ -3,6 +3,7 @@
 // share nothing but the service's port, or its standard input and output.
 #pragma once
 
+#include "features/limits/settings.h"
 #include "features/services/settings.h"
 #include "net/proxy_protocol.h"
 #include "sandbox/messages.h"
@@ -24,6 +25,7 @@ struct ServiceRun {
   /// The session's rules for requests, and its filters of hosts.
   policy::List<policy::Scope> request_rules;
   policy::List<policy::HostFilter> filters;
+  limits::Limits limits;  ///< The session's.
   std::vector<host::Grant> grants;
   sys::Strings private_hosts;         ///< For its network.allow_private.
   sys::Fd input;                      ///< Its standard input; /dev/null if this is empty.

@@ -139,7 +139,8 @@ ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys
           service.port,
           listener ? ipc::duplicate(listener.get()) : sys::Fd(),
           plan.total.network.rules,
-          plan.total.network.filters};
+          plan.total.network.filters,
+          plan.settings<limits::Limits>()};
 }
 
 }  // namespace jail::services
