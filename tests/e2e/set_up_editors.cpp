@@ -102,6 +102,36 @@ TEST_CASE("editors: no spelling of an ACP call gets past the relay") {
   CHECK((echoed.out == answer && s.read("got") == answer));
 }
 
+TEST_CASE("editors: secrets in an editor's servers and attachments stay outside") {
+  const Scene s;
+  const std::string token = std::string("ghp") + "_Zq81LmT4vXc7Rb2Nw9Ks5Jd3Hf6Gy0PaEuIo";
+  s.write(".env", "API_KEY=" + token);
+  s.write("my notes", "notes");
+  s.link("link", s.path(".env"));
+  const auto attached = [](const std::string& uri, const char* text) {
+    return R"({"type":"resource","resource":{"uri":")" + uri + R"(","text":")" + text + "\"}},";
+  };
+  const std::string top = "file://" + s.project;
+  std::string prompt =
+      attached(top + "/my%20notes#L1:2", "shown") + attached("zed:///thread", "other");
+  for (const std::string& uri : {top + "/.env", top + "/%2eenv?symbol=a#L1", top + "/link", top,
+                                 s.path(".env"), "file://localhost" + s.write("~/private", "")})
+    prompt += attached(uri, "leaked");
+  const std::string lines =
+      R"({"method":"session/prompt","params":{"prompt":[)" + prompt + "{}]}}\n" +
+      R"({"method":"session/new","params":{"mcpServers":[)"
+      R"({"name":"plain","command":"/usr/bin/npx","args":["-y","@scope/server@1.2","--port","80"]},)"
+      R"({"name":"web","type":"http","url":"https://a.test/mcp"},)"
+      R"({"name":"password","command":"a","args":["postgres://me:leaked-9Xq@db.test/a"]},)"
+      R"({"name":"option","command":"a","args":["--api-key","leaked4f9a1c83"]},)"
+      R"({"name":"query","type":"http","url":"https://a.test/mcp?key=)" +
+      token + "\"}]}}\n";
+  const Result result = s.jail({"--acp", "sh", "-c", "cat > got"}, lines);
+  CHECK_THAT(s.read("got"), has("shown") && has("other") && has("\"plain\"") && has("\"web\"") &&
+                                has("resource_link") && !has("leaked") && !has(token));
+  CHECK_THAT(result.err, has("MCP server option") && has("attached " + s.path(".env")));
+}
+
 TEST_CASE("editors: the relay is confined, and nothing passes without it") {
   const Scene s;
   Process agent(s.jailed({"--acp", "sh", "-c", R"(echo '{"id":1,"result":1}'; cat; echo after)"}));

@@ -12,7 +12,8 @@ using editors::Opcode;
 using editors::text_at;
 
 bool acp(std::string_view input) {
-  editors::acp_from_editor(std::string(input));
+  editors::acp_from_editor({[](auto&) { return false; }, [](auto&) { return false; }},
+                           std::string(input));
   const sys::Strings passed = editors::acp_from_agent(std::string(input)).to_editor;
   for (const auto& line : passed) {
     const std::string method = text_at(Json::parse(line), "method");
@@ -26,6 +27,7 @@ const Target kAcp(
     {R"({"id":1,"result":{"authMethods":[{"id":"\ud83d"}]}})",
      R"([{"id":1,"method":"elicitation/create","params":{"mode":"form"}}])",
      R"({"method":"initialize","params":{"capabilities":{"fs":1},"mcpServers":[{}]}})",
+     R"({"method":"p","params":{"prompt":[{"resource":{"uri":"file://a/%2e#L1"}}]}})",
      R"({"id":1,"method":"fs/read_text_file"})"});
 
 /// Each message is read as the command's, and then as the IDE's.

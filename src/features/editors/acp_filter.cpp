@@ -1,7 +1,10 @@
 #include "features/editors/acp_filter.h"
 
 #include <algorithm>
+#include <climits>
 #include <utility>
+
+#include "sys/codec.h"
 
 namespace jail::editors {
 namespace {
@@ -70,22 +73,51 @@ void remove_capabilities(Json& offered) {
   remove_member(offered, {"_meta", "terminal-auth"});
 }
 
+sys::Strings words_of_server(const Json& server) {
+  sys::Strings words = {text_at(server, "url"), text_at(server, "command")};
+  for (const Json& word : entries(member(server, "args")))
+    words.push_back(word.is_string() ? word.get<std::string>() : print_json(word));
+  return words;
+}
+
 /// The agent would start these servers itself, and so would see their secrets.
-void remove_servers_with_secrets(Json& servers, sys::Strings& notes) {
+void remove_servers_with_secrets(const AcpJudge& judge, Json& servers, sys::Strings& notes) {
   Json kept = Json::array();
   for (const Json& server : entries(servers)) {
     const std::string start = "left out the editor's MCP server " + text_at(server, "name");
     if (text_at(server, "type") == "acp") {
       notes.push_back(start + ", which runs outside the jail");
-    } else if (!member(server, "env").empty() || !member(server, "headers").empty()) {
+    } else if (!member(server, "env").empty() || !member(server, "headers").empty() ||
+               judge.has_secret(words_of_server(server))) {
       notes.push_back(start +
-                      ", whose variables or headers the command could read; put it in "
-                      "the agent's own settings");
+                      ", whose secrets the command could read; put it in the agent's own settings");
     } else {
       kept.push_back(server);
     }
   }
   servers = std::move(kept);
+}
+
+/// Editors name a part of a file by a query or a fragment. Empty unless `uri` is that of a file.
+std::optional<std::string> file_named_by(std::string uri) {
+  if (uri.starts_with('/')) return uri;
+  if (!sys::lower(uri).starts_with("file:")) return {};
+  uri = uri.substr(0, uri.find_first_of("?#")).substr(uri.find(':') + 1);
+  if (uri.starts_with("//")) uri.erase(0, uri.find('/', 2));
+  return sys::percent_decode(uri);
+}
+
+/// An editor may attach the open file unasked. With a link, the agent reads what the jail shows.
+void link_withheld_files(const AcpJudge& judge, Json& prompt, sys::Strings& notes) {
+  for (Json& block : prompt) {
+    const std::string uri = text_at(member(block, "resource"), "uri");
+    const auto path = file_named_by(uri);
+    if (!path || (path->starts_with('/') && path->size() < PATH_MAX && judge.may_attach(*path)))
+      continue;
+    block = {{"type", "resource_link"}, {"uri", uri}, {"name", *path}};
+    notes.push_back("the agent gets only the name of the attached " +
+                    path->substr(0, kMaxNoteSize) + ", and can read what the jail shows of it");
+  }
 }
 
 }  // namespace
@@ -110,7 +142,7 @@ Routed acp_from_agent(const std::string& line) {
   return out;
 }
 
-Routed acp_from_editor(const std::string& line) {
+Routed acp_from_editor(const AcpJudge& judge, const std::string& line) {
   Routed out;
   for (Json& message : messages_in(line)) {
     const std::string method = text_at(message, "method");
@@ -125,7 +157,9 @@ Routed acp_from_editor(const std::string& line) {
         if (method == "initialize" && params.contains(name)) remove_capabilities(params[name]);
       }
       if (params.contains("mcpServers"))
-        remove_servers_with_secrets(params["mcpServers"], out.notes);
+        remove_servers_with_secrets(judge, params["mcpServers"], out.notes);
+      if (member(params, "prompt").is_array())
+        link_withheld_files(judge, params["prompt"], out.notes);
     }
     out.to_agent.push_back(print_json(message));
   }

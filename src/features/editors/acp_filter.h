@@ -2,13 +2,21 @@
 // runs in the confined relay process. The command's lines are hostile.
 #pragma once
 
+#include <functional>
+
 #include "features/editors/rpc.h"
 
 namespace jail::editors {
 
+/// What only the supervisor can tell.
+struct AcpJudge {
+  std::function<bool(const std::string& path)> may_attach;
+  std::function<bool(const sys::Strings& words)> has_secret;
+};
+
 /// Passes responses, and the calls that only show something or ask the user.
 Routed acp_from_agent(const std::string& line);
 /// Removes the offers to act on the user's machine, and what would carry its secrets in unasked.
-Routed acp_from_editor(const std::string& line);
+Routed acp_from_editor(const AcpJudge& judge, const std::string& line);
 
 }  // namespace jail::editors

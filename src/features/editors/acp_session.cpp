@@ -2,9 +2,16 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "features/agent_settings/filter.h"
+#include "features/editors/ide_files.h"
 #include "features/editors/relay_protocol.h"
 #include "features/editors/settings.h"
+#include "ipc/task_channel.h"
 #include "supervisor/child_process.h"
 #include "sys/files.h"
 
@@ -28,9 +35,20 @@ bool is_stderr_shared() {
   return is_same(STDOUT_FILENO) || (is_same(STDIN_FILENO) && ::isatty(STDIN_FILENO) == 0);
 }
 
+/// Judges them as it would in the agent's own settings.
+bool has_secret(const plan::Plan& plan, const sys::Strings& words) {
+  agent_settings::SettingsFilter filter(plan);
+  const host::Json entry = {{"args", words}};
+  const std::string all = sys::join(words, "\n");
+  return filter.document(entry, "the editor") != entry ||
+         std::ranges::any_of(plan.total.secrets, [&](const plan::Secret& known) {
+           return agent_settings::is_distinctive(known.value) && all.find(known.value) != all.npos;
+         });
+}
+
 class AcpSession : public supervisor::RunningFeature {
  public:
-  explicit AcpSession(const supervisor::RunContext& context) {
+  explicit AcpSession(const supervisor::RunContext& context) : context_(context), files_(context) {
     const bool is_shared = is_stderr_shared();
     if (is_shared) {
       context.job.give(STDERR_FILENO,
@@ -59,16 +77,37 @@ class AcpSession : public supervisor::RunningFeature {
       throw sys::Error("cannot start the ACP relay: " + (started ? started->error : "it died"));
     context.job.give(STDIN_FILENO, std::move(input.read));
     context.job.give(STDOUT_FILENO, std::move(output.write));
+    answering_.spawn(answer_relay());
   }
 
   void on_jail_ended() override {
-    pollfd ended{.fd = channel_.fd(), .events = POLLIN};
+    // A relay that asks now is refused, and goes on with the command's last output.
+    ::shutdown(channel_.fd(), SHUT_WR);
+    pollfd ended{.fd = channel_.fd(), .events = POLLRDHUP};
     sys::retry([&] { return ::poll(&ended, 1, kDrainMilliseconds); });
   }
 
  private:
+  sys::Task<> answer_relay() {
+    ipc::TaskChannel<RelayOrder, RelayReport> channel(context_.loop, ipc::duplicate(channel_.fd()),
+                                                      kMaxRelayReportSize);
+    for (;;) {
+      const std::optional<RelayReport> report = co_await channel.receive();
+      if (!report) co_return;
+      RelayOrder answer = PathAnswer();
+      if (const auto* question = std::get_if<SecretQuestion>(&*report))
+        answer = SecretAnswer{has_secret(context_.plan, question->words)};
+      if (const auto* question = std::get_if<PathQuestion>(&*report))
+        answer = PathAnswer{files_.answer({PathQuestion::Use::attach, question->path})};
+      co_await channel.send(answer);
+    }
+  }
+
+  const supervisor::RunContext& context_;
+  IdeFiles files_;
   RelayChannel channel_;
   std::optional<supervisor::ChildProcess> relay_;
+  sys::TaskGroup answering_;
 };
 
 }  // namespace

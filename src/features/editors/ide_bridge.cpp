@@ -59,8 +59,9 @@ class IdeBridge : public supervisor::RunningFeature {
       if (const auto* question = std::get_if<PathQuestion>(&*report)) {
         const RelayOrder answer = PathAnswer{files_.answer(*question)};
         co_await channel.send(answer);
-      } else if (const std::string& error = std::get<RelayStarted>(*report).error; !error.empty()) {
-        context_.print_notice("cannot start the relay to the IDE: " + error);
+      } else if (const auto* started = std::get_if<RelayStarted>(&*report);
+                 started != nullptr && !started->error.empty()) {
+        context_.print_notice("cannot start the relay to the IDE: " + started->error);
         co_return;
       }
     }

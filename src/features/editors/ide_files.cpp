@@ -62,7 +62,8 @@ std::string IdeFiles::answer(const PathQuestion& question) try {
   const sys::Fd inside = sandbox::open_in(context_.jail.root(), path, RESOLVE_NO_SYMLINKS);
   const bool is_new = !inside && errno == ENOENT && !resolved.exists();
   const bool is_shown = inside && is_plain_file(inside.get());
-  if (question.use == PathQuestion::Use::read)
+  if (question.use == PathQuestion::Use::attach && resolved.is_directory()) return "";
+  if (question.use != PathQuestion::Use::diff)
     return is_shown && is_hosts_version(inside.get(), path) ? path : "";
 
   if (!(is_shown || is_new) || is_guarded(path)) return "";

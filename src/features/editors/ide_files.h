@@ -1,5 +1,5 @@
-// Answers the relay's questions about the files that an IDE is to show or tell of. It runs in the
-// supervisor. The paths are hostile, and the command can change the project at any moment.
+// Answers the relay's questions about the files that an editor is to show or tell of. It runs in
+// the supervisor. The paths are hostile, and the command can change the project at any moment.
 #pragma once
 
 #include "features/editors/relay_protocol.h"

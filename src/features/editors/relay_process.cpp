@@ -96,17 +96,44 @@ sys::Task<> exit_after(sys::Task<> task) {
   ::_exit(0);
 }
 
+template <class Answer>
+std::optional<Answer> ask(const RelayChannel::Peer& supervisor, RelayReport question) {
+  supervisor.send(std::move(question));
+  char first = 0;  // The channel would wait with poll(2), which this process may not call.
+  sys::retry([&] { return ::recv(supervisor.fd(), &first, 1, MSG_PEEK); });
+  return supervisor.expect<Answer>();
+}
+
+std::string ask_path(const RelayChannel::Peer& supervisor, const PathQuestion& question) {
+  return ask<PathAnswer>(supervisor, question).value_or(PathAnswer()).path;
+}
+
+AcpJudge judge_by(const RelayChannel::Peer& supervisor) {
+  const auto may_attach = [&supervisor](const std::string& path) {
+    return !ask_path(supervisor, {PathQuestion::Use::attach, path}).empty();
+  };
+  const auto has_secret = [&supervisor](const sys::Strings& words) {
+    size_t size = 0;
+    for (const auto& word : words) size += word.size() + sizeof(size_t);
+    if (size > kMaxRelayReportSize / 2) return true;
+    const auto answer = ask<SecretAnswer>(supervisor, SecretQuestion{words});
+    return !answer || answer->has_secret;
+  };
+  return {may_attach, has_secret};
+}
+
 class AcpRelay {
  public:
-  AcpRelay(sys::Loop& loop, RelayAcp streams)
-      : from_editor_(loop, std::move(streams.from_editor)),
+  AcpRelay(sys::Loop& loop, RelayAcp streams, AcpJudge judge)
+      : judge_(std::move(judge)),
+        from_editor_(loop, std::move(streams.from_editor)),
         to_editor_(loop, std::move(streams.to_editor)),
         from_agent_(loop, std::move(streams.from_agent)),
         to_agent_(loop, std::move(streams.to_agent)) {}
 
   /// Ends once the editor has all of the command's output.
   sys::Task<> run() {
-    auto inward = pump(from_editor_, to_agent_, acp_from_editor);
+    auto inward = pump(from_editor_, to_agent_, std::bind_front(acp_from_editor, judge_));
     auto outward = pump(from_agent_, to_editor_, acp_from_agent);
     co_await sys::Either(inward, outward);
     if (inward.done()) co_await inward;
@@ -114,7 +141,7 @@ class AcpRelay {
   }
 
  private:
-  sys::Task<> pump(RelayEnd& from, RelayEnd& to, Routed (*filter)(const std::string&)) {
+  sys::Task<> pump(RelayEnd& from, RelayEnd& to, std::function<Routed(const std::string&)> filter) {
     for (bool is_open = true; is_open;) {
       const size_t searched = from.input.size();
       is_open = co_await from.fill();
@@ -138,6 +165,7 @@ class AcpRelay {
     for (const auto& message : routed.to_agent) to_agent_.send(message + "\n");
   }
 
+  AcpJudge judge_;
   RelayEnd from_editor_;
   RelayEnd to_editor_;
   RelayEnd from_agent_;
@@ -149,7 +177,7 @@ class IdeRelay {
   IdeRelay(sys::Loop& loop, RelayIde sockets, const RelayChannel::Peer& supervisor)
       : editor_(loop, std::move(sockets.editor)),
         agent_(loop, std::move(sockets.agent)),
-        filter_(std::bind_front(ask, std::cref(supervisor)), ::getppid()) {}
+        filter_(std::bind_front(ask_path, std::cref(supervisor)), ::getppid()) {}
 
   sys::Task<> run() {
     const std::string request = co_await read_head(agent_);
@@ -163,13 +191,6 @@ class IdeRelay {
   }
 
  private:
-  static std::string ask(const RelayChannel::Peer& supervisor, const PathQuestion& question) {
-    supervisor.send(question);
-    char first = 0;  // The channel would wait with poll(2), which this process may not call.
-    sys::retry([&] { return ::recv(supervisor.fd(), &first, 1, MSG_PEEK); });
-    return supervisor.expect<PathAnswer>().value_or(PathAnswer()).path;
-  }
-
   static sys::Task<std::string> read_head(RelayEnd& from) {
     for (;;) {
       if (auto head = take_head(from.input)) co_return std::move(*head);
@@ -216,7 +237,7 @@ int serve_relay() {
   std::optional<AcpRelay> acp;
   std::optional<IdeRelay> ide;
   if (auto* streams = std::get_if<RelayAcp>(&*order)) {
-    acp.emplace(loop, std::move(*streams));
+    acp.emplace(loop, std::move(*streams), judge_by(supervisor));
   } else {
     ide.emplace(loop, std::get<RelayIde>(std::move(*order)), supervisor);
   }

@@ -6,11 +6,12 @@
 #include <variant>
 
 #include "ipc/channel.h"
+#include "sys/text.h"
 
 namespace jail::editors {
 
 constexpr const char* kRelaySubcommand = "__editor";
-constexpr size_t kMaxRelayReportSize = 8192;
+constexpr size_t kMaxRelayReportSize = 32 << 10;
 
 /// The first message, for ACP. The pipes and the editor's streams carry lines.
 struct RelayAcp {
@@ -35,15 +36,24 @@ struct RelayStarted {
 };
 struct PathQuestion {
   enum class Use {
-    read,  ///< May the command learn what is in this file? The answer is its real path.
-    diff,  ///< May the IDE show a change to it? The answer is the path of a copy.
+    read,    ///< May the command learn what is in this file? The answer is its real path.
+    attach,  ///< The same, but not for a folder, whose text would be that of any file in it.
+    diff,    ///< May the IDE show a change to it? The answer is the path of a copy.
   };
   Use use;
   std::string path;
 };
 
-using RelayOrder = std::variant<RelayAcp, RelayIde, PathAnswer>;
-using RelayReport = std::variant<RelayStarted, PathQuestion>;
+/// Is there a secret in this command line or URL of an MCP server?
+struct SecretQuestion {
+  sys::Strings words;
+};
+struct SecretAnswer {
+  bool has_secret;
+};
+
+using RelayOrder = std::variant<RelayAcp, RelayIde, PathAnswer, SecretAnswer>;
+using RelayReport = std::variant<RelayStarted, PathQuestion, SecretQuestion>;
 /// The supervisor's end.
 using RelayChannel = ipc::Channel<RelayOrder, RelayReport>;
 
