@@ -1,5 +1,6 @@
 // Conversations and memory as files, with a shell in the agent's place.
 #include <algorithm>
+#include <csignal>
 
 #include "support/catch.h"
 #include "support/scene.h"
@@ -299,6 +300,28 @@ TEST_CASE_METHOD(History, "only the lists of answers are remembered, until they 
 
   REQUIRE(run("echo {} > ~/.claude/settings.json"));
   CHECK_THAT(run(show).out, !has("Bash(make)"));
+}
+
+TEST_CASE_METHOD(History, "answers are remembered from a draft, and from a run that was killed") {
+  const auto answering = [](const std::string& rule) {
+    return R"(mkdir .claude; echo '{"permissions": {"allow": [")" + rule +
+           R"("]}}' > .claude/settings.local.json)";
+  };
+  const auto kill_after = [&](const std::string& rule, const Strings& options) {
+    Process session(jailed(options + Strings{"sh", "-c", answering(rule) + "; echo done; cat"}));
+    REQUIRE_THAT(session.read_line(), has("done"));
+    ::kill(session.pid(), SIGKILL);
+    session.finish();
+  };
+  REQUIRE(run(answering("Drafted"), {}, {"--draft"}));
+  REQUIRE(jail({"discard", "--yes"}));
+  kill_after("Killed", {"-p", "claude"});
+  REQUIRE(jail({"changes"}));
+  kill_after("Both", {"-p", "claude", "--draft"});
+  kill_after("Foreign", {});
+  CHECK_THAT(run("cat ~/.claude/settings.json").out,
+             has("Drafted") && has("Killed") && has("Both") && !has("Foreign"));
+  CHECK_FALSE(exists(".claude/settings.local.json"));
 }
 
 }  // namespace jail::test::THIS_FILE

@@ -7,12 +7,11 @@
 #include <csignal>
 
 #include "features/changes/draft/rename_helper.h"
-#include "features/changes/guard/ledger.h"
 #include "features/changes/guard/recovery.h"
 #include "features/changes/held.h"
+#include "features/changes/kept_answers.h"
 #include "features/changes/monitoring.h"
 #include "features/changes/unmonitored.h"
-#include "features/conversations/answers.h"
 #include "features/secret_files/settings.h"
 #include "sandbox/monitor/areas.h"
 #include "sys/append.h"
@@ -27,21 +26,8 @@ namespace {
 struct Protecting : supervisor::RunningFeature {
   sandbox::SeccompListener::Subscription writes;
   std::unique_ptr<supervisor::RunningFeature> drafting;
+  sys::Fd answers;
 };
-
-void remember_held_answers(const plan::Plan& plan, const std::string& project,
-                           const guard::Settlement& settlement) try {
-  for (const guard::Change& change : settlement.held) {
-    if (!conversations::holds_answers(plan, change.path)) continue;
-    const guard::Ledger ledger(plan.user, project);
-    const guard::Version after = ledger.store().load(change.after);
-    if (after.is_text())
-      conversations::remember_answers(plan, change.path, ledger.store().load(change.before).text,
-                                      after.text);
-  }
-} catch (const sys::Error& error) {
-  terminal::print_notice(error);
-}
 
 }  // namespace
 
@@ -105,6 +91,7 @@ std::unique_ptr<supervisor::RunningFeature> Protection::start(
     const supervisor::RunContext& context) {
   context_ = &context;
   auto running = std::make_unique<Protecting>();
+  running->answers = expect_answers(*plan_, context.jail.root());
   if (drafting_) drafting_->start(context.jail.root());
   if (unmonitored_) unmonitored_->start(context.jail.root());
   if (drafting_ || unmonitored_) running->drafting = draft::help_with_renames(context);
@@ -218,6 +205,7 @@ void Protection::finish(supervisor::Outcome& outcome) {
   if (undo_point_) undo_point_->finish(outcome);
   if (unmonitored_) unmonitored_->finish(outcome);
   if (drafting_) drafting_->finish(outcome);
+  if (plan_) keep_drafted_answers(*plan_);
   unmonitored_.reset();
   undo_point_.reset();
   drafting_.reset();
@@ -240,7 +228,7 @@ void Protection::settle_guard(supervisor::Outcome& outcome) try {
   const std::string project = plan_->project ? roots_.on_host(plan_->project->root.real) : "";
   const guard::Settlement settlement = guard_->finish();
   outcome.held_paths = report_settlement(plan_->user, project, settlement, /*after_crash=*/false);
-  remember_held_answers(*plan_, project, settlement);
+  keep_held_answers(*plan_, project, settlement.held);
 } catch (const std::exception& error) {
   terminal::print_notice(
       terminal::Tone::error,

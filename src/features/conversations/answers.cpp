@@ -10,6 +10,7 @@
 #include "host/command_user.h"
 #include "host/document.h"
 #include "host/state.h"
+#include "sys/append.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -74,10 +75,9 @@ void with_remembered(const plan::Plan& plan, bool creates,
       host::print_document(kAnswersFile, {{"format", kAnswersFormat}, {"files", after}}));
 }
 
-bool is_source(const plan::Plan& plan, const Answers& answers, const std::string& path) {
-  return plan.project &&
-         (path == sys::join_path(plan.paths.project(), answers.from) ||
-          path == sys::join_path(sys::resolve(plan.facts.directory).real, answers.from));
+sys::Strings sources_of(const plan::Plan& plan, const Answers& answers) {
+  return {sys::join_path(plan.paths.project(), answers.from),
+          sys::join_path(sys::resolve(plan.facts.directory).real, answers.from)};
 }
 
 host::Json settings_in(int home, const std::string& written) {
@@ -110,10 +110,12 @@ void write_answers(const plan::Plan& plan, int home, const Remembered& remembere
 
 }  // namespace
 
-bool holds_answers(const plan::Plan& plan, const std::string& path) {
-  return std::ranges::any_of(plan.settings<Settings>().answers, [&](const auto& answers) {
-    return is_source(plan, answers.value, path);
-  });
+sys::Strings answer_files(const plan::Plan& plan) {
+  sys::Strings files;
+  if (!plan.project || plan.facts.home_store.empty()) return files;
+  for (const auto& [answers, origin] : plan.settings<Settings>().answers)
+    sys::append(files, sources_of(plan, answers));
+  return files;
 }
 
 void remember_answers(const plan::Plan& plan, const std::string& path, const std::string& before,
@@ -122,7 +124,7 @@ void remember_answers(const plan::Plan& plan, const std::string& path, const std
   const host::Json later = host::parse_loose_json(after);
   with_remembered(plan, true, [&](Remembered& remembered) {
     for (const auto& [answers, origin] : plan.settings<Settings>().answers) {
-      if (!is_source(plan, answers, path)) continue;
+      if (!sys::contains(sources_of(plan, answers), path)) continue;
       for (const std::string& key : answers.keys) {
         const Entries users = entries_at(earlier, key);
         for (const std::string& entry : entries_at(later, key)) {

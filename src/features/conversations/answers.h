@@ -8,9 +8,9 @@
 
 namespace jail::conversations {
 
-/// Whether the agent keeps answers in the project's file at `path`.
-bool holds_answers(const plan::Plan& plan, const std::string& path);
-/// Notes the entries that a held change to such a file adds.
+/// The project's files in which the agent keeps answers. None without a private home that lasts.
+sys::Strings answer_files(const plan::Plan& plan);
+/// Notes the entries that a held or drafted change to such a file adds.
 void remember_answers(const plan::Plan& plan, const std::string& path, const std::string& before,
                       const std::string& after);
 
