@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kQuotedWidth = 72;
 constexpr size_t kUrlRows = 3;
 constexpr size_t kFieldRows = 2;
-constexpr size_t kBodyRows = 8;
+constexpr size_t kBodyRows = 7;
 
 /// Adds up to `rows` lines, and one more that says how much is left out. Each byte outside ASCII is
 /// escaped, so that no two texts look the same and each character takes one column.
