@@ -131,6 +131,12 @@ class Handler(model.Handler):
         self.reply(json.dumps({"session_token": token}), 200,
                    {"Set-Cookie": f"id={token}-c; Secure"})
 
+    def on_graphql(self):
+        """Answers with DIRECTORY/graphql.json, and adds the document to what was seen."""
+        os.write(SEEN, self.body + b"\n")
+        with open(f"{DIRECTORY}/graphql.json") as answer:
+            self.reply(answer.read())
+
     def on_peer(self):
         self.reply(f"{self.client_address[1]}\n")
 
