@@ -65,6 +65,7 @@ TEST_CASE("command rules: deny refuses a program with those words, however it is
 
   s.prepare("rm ran");
   CHECK(s.jail(options + Strings{"terraform", "destroy"}).code == 126);
+  CHECK_THAT(s.jail_sh("sudo terraform destroy", options).err, has("blocked terraform destroy"));
   CHECK_FALSE(s.exists("ran"));
   s.host_sh(script);
   CHECK(occurrences(s.read("ran"), "\n") == 17);

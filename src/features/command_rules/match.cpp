@@ -26,9 +26,10 @@ bool has_in_order(Words arguments, Words wanted) {
   return wanted.empty();
 }
 
-bool is_interpreter(const std::string& name) {
+/// Whether its first operand names what it runs.
+bool runs_its_operand(const std::string& name) {
   const std::string unversioned = name.substr(0, name.find_first_of("0123456789"));
-  return sys::contains({"sh", "bash", "dash", "zsh", "python", "node", "perl", "ruby"},
+  return sys::contains({"sh", "bash", "dash", "zsh", "python", "node", "perl", "ruby", "sudo"},
                        unversioned);
 }
 
@@ -43,7 +44,7 @@ std::vector<Program> programs_in(const sys::Strings& paths, const sys::Strings& 
   std::vector<Program> programs;
   for (const auto& path : paths) programs.push_back({sys::name_of(path), arguments});
   if (!argv.empty()) programs.push_back({sys::name_of(argv.front()), arguments});
-  if (std::ranges::none_of(programs, is_interpreter, &Program::name)) return programs;
+  if (std::ranges::none_of(programs, runs_its_operand, &Program::name)) return programs;
 
   // As in "bash deploy.sh" and "python -m pip". A word with white space is code, as after -c.
   const auto script =
