@@ -107,10 +107,18 @@ bool Network::is_checked(const Endpoint& target) const {
 }
 
 const Origin* Network::rule_for(const Endpoint& target, const Request& request) const {
-  for (const auto& [rule, origin] : rules) {
-    if (rule.matches(target, request)) return &origin;
+  const Origin* found = nullptr;
+  for (const bool orgs : {true, false}) {
+    bool has_any = false;
+    const auto match = std::ranges::find_if(rules, [&](const auto& rule) {
+      if (rule.value.is_orgs != orgs || !rule.value.covers(target)) return false;
+      has_any = true;
+      return rule.value.matches(target, request);
+    });
+    if (match != rules.end()) found = &match->origin;
+    if (match == rules.end() && has_any) return nullptr;
   }
-  return nullptr;
+  return found;
 }
 
 bool Network::admits(const Endpoint& target, const Request& request) const {

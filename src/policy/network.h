@@ -66,7 +66,8 @@ struct Network {
   bool has_rules(const Endpoint& target) const;
   /// True if it has rules, or is listed in `checked`.
   bool is_checked(const Endpoint& target) const;
-  /// The line of the first rule that matches, or null.
+  /// The line of a rule that matches, or null. Where both the org policy and the user have rules
+  /// for `target`, one of each has to match.
   const Origin* rule_for(const Endpoint& target, const Request& request) const;
   /// Whether the rules for requests let this one through. decide() must allow `target` too.
   bool admits(const Endpoint& target, const Request& request) const;

@@ -41,7 +41,7 @@ struct Scope {
   bool is_orgs = false;             ///< For a rule: it is from a profile of the org policy's.
   sys::Strings headers;             ///< Those that may carry the credential, in lower case.
   sys::Strings aws_services;        ///< "SERVICE" or "SERVICE:ACTION", for a key that signs.
-  std::vector<HostPattern> spared;  ///< Excluded from `hosts`: the org has its own rules for them.
+  std::vector<HostPattern> spared;  ///< Excluded from `hosts`.
   Graphql graphql = Graphql::any;
   bool asks = false;  ///< For a rule: a request that matches waits for the user's answer.
 

@@ -63,7 +63,7 @@ sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& p
     judged.rule = index;
     judged.asks = rule.asks;
   }
-  if (judged.rule) co_return judged;
+  if (network.admits(target, judged.request)) co_return judged;
   throw permit.refuse(judged.request, "no rule allows " + describe_request(judged.request) +
                                           (detail.empty() ? "" : ": " + detail));
 }
