@@ -277,11 +277,12 @@ Those that list or report take *--json*, and those that work on a project take
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside.
 
-*clean* [*--older-than* _DUR_] [*--held*] [*--system*] [*--yes*]
+*clean* [*--older-than* _DUR_] [*--held*] [*--system*] [*--containers*] [*--yes*]
 	Show sessions, private homes, system layers, logs and undo records that have been unused
 	for 30 days or _DUR_, and offer to remove them. Only *--held* adds
 	unreviewed changes. With *--system*, show only this project's system layer,
-	whatever its age.
+	whatever its age. With *--containers*, show only the images and volumes of
+	*-p docker*, whatever their age.
 
 If a session does not answer within 20 seconds, a subcommand says so and exits
 125. *wait*, *attach*, *enter* and *stop* go on waiting.
