@@ -7,6 +7,7 @@
 #include "features/briefing/feature.h"
 #include "features/changes/feature.h"
 #include "features/cleanup/feature.h"
+#include "features/command_rules/feature.h"
 #include "features/containers/feature.h"
 #include "features/conversations/feature.h"
 #include "features/credentials/feature.h"
@@ -46,6 +47,7 @@ std::span<const Feature* const> features() {
       &login::kFeature,
       &limits::kFeature,
       &approvals::kFeature,
+      &command_rules::kFeature,
       &system_layer::kFeature,
       &services::kFeature,
       &mcp_servers::kFeature,

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "features/briefing/settings.h"
+#include "features/command_rules/settings.h"
 #include "features/system_layer/settings.h"
 #include "plan/plan.h"
 #include "sys/files.h"
@@ -47,6 +48,16 @@ const char* project_mode(const policy::Policy& policy) {
              : "writable";
 }
 
+/// The agent sees only an errno when a rule refuses a program.
+std::string command_rules_line(const plan::Plan& plan) {
+  const auto& rules = plan.settings<command_rules::CommandRules>().rules;
+  if (rules.empty()) return "";
+  return sys::format(
+      "- The user forbids these commands, or is asked first: {}. If one fails with \"Operation not "
+      "permitted\", that is their no: tell them, and do not get the same done in another way.\n",
+      listed(each(rules, [](auto& rule) { return command_rules::command_line(rule.match); }), ""));
+}
+
 std::string briefing_text(const plan::Plan& plan) {
   const policy::Policy& policy = plan.policy;
   const policy::Network& network = plan.total.network;
@@ -68,7 +79,7 @@ std::string briefing_text(const plan::Plan& plan) {
       "values are placeholders: leave them as they are.\n"
       "- Changes to git hooks, git's configuration, and editor or agent settings are held for the "
       "user to review.\n"
-      "- Reachable hosts: {}. Any other is refused unless the user allows it.\n"
+      "- Reachable hosts: {}. Any other is refused unless the user allows it.\n{}"
       "- To open a server that you start, the user runs `jail publish PORT` outside. Tell them.\n"
       "- A key in a variable may be a placeholder, which jail replaces on the way out. "
       "Use it as it is.\n\n"
@@ -93,7 +104,7 @@ std::string briefing_text(const plan::Plan& plan) {
       !has_mounts && policy.project_mode.value == policy::ProjectMode::write
           ? "nothing"
           : listed(each(plan.total.hidden_files, shown), "no secrets were found"),
-      listed(hosts, "none"), plan::kOwnBinary);
+      listed(hosts, "none"), command_rules_line(plan), plan::kOwnBinary);
 }
 
 /// Withdraws the grant that would show the user's own instructions file at `target`, and returns

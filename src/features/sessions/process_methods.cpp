@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "features/audit/log.h"
+#include "features/command_rules/exec_watch.h"
 #include "features/sessions/methods.h"
 #include "features/sessions/operations/status.h"
 #include "features/sessions/text_pattern.h"
@@ -147,6 +148,7 @@ void enter(supervisor::Call& call) {
   if (session.state() == State::paused)
     throw sys::Error("the session is paused", "jail resume " + session.listing().record().label());
   if (session.state() == State::stopping) throw sys::Error("the session is stopping");
+  command_rules::check_entry(session.context, call.list("argv"));
   record_entry(session.context, call.list("argv"));
   auto [callers, leaders] = sandbox::ControlChannel::pair();
   call.descriptor = callers.release();
