@@ -19,6 +19,7 @@
 #include "features/limits/feature.h"
 #include "features/login/feature.h"
 #include "features/mcp_servers/feature.h"
+#include "features/otlp/feature.h"
 #include "features/profiles/feature.h"
 #include "features/references/feature.h"
 #include "features/restrictions/feature.h"
@@ -43,6 +44,7 @@ std::span<const Feature* const> features() {
       &audit::kFeature,
       &secret_files::kFeature,
       &credentials::kFeature,
+      &otlp::kFeature,
       &ssh::kFeature,
       &login::kFeature,
       &limits::kFeature,
