@@ -761,7 +761,8 @@ user of the machine. Nothing runs if one is broken, or if anyone but root can
 write it.
 
 *profiles* = [_name_, ...]
-	Applied to every run, before the user's configuration.
+	Applied to every run, before the user's configuration. An entry such as
+	{ name = "key", commands = ["claude"] } applies only to those commands.
 
 \[*ceiling*]
 	Has the key paths of a profile, and bounds what any layer can grant. A key
@@ -770,6 +771,7 @@ write it.
 	list or a table, true admits every value. *projects* lists the folders in
 	which a project may lie. An entry that only tightens is in force in every
 	run. Hosts of built-in profiles that lie beyond the ceiling are dropped.
+	With *mode* = "report", this file's ceiling only logs what it would refuse.
 
 ```
 profiles = ["acme"]

@@ -205,11 +205,12 @@ Those that list or report take *--json*, and those that work on a project take
 *run* [_OPTION_...] [_COMMAND_...]
 	Run a command. This is the default.
 
-*explain* [_OPTION_...] [_COMMAND_...]
+*explain* [_OPTION_...] [*--policy* _FILE_] [_COMMAND_...]
 	Show what that run would get, and which profile line grants each thing. The
-	command does not run.
+	command does not run. With *--policy*, this and *why* answer as if _FILE_ were
+	the org policy, and run no program on your machine.
 
-*why* [_OPTION_...] [*--writing*] [*--method* _METHOD_] _PATH_|_HOST_[:_PORT_]|_URL_
+*why* [_OPTION_...] [*--policy* _FILE_] [*--writing*] [*--method* _METHOD_] _PATH_|_HOST_[:_PORT_]|_URL_
 	Say whether a run gets it (exit 0) or not (exit 1), by which rule, and how to
 	change that. *--writing* asks about writing a path, and *--method* names the
 	method for a URL. Inside a jail, the answer is about that jail.
@@ -219,12 +220,13 @@ Those that list or report take *--json*, and those that work on a project take
 	that it lacked, to _FILE_ or standard output. Credential stores are flagged and
 	never proposed. With the same file for *-p* and *-o*, it adds to that file.
 
-*log* [_SESSION_|_FILE_] [*-f*, *--follow*] [*--verify*] [*--head* _HASH_] [*--path*] [*--list*] [*--html* _FILE_] [*--service* _NAME_]
+*log* [_SESSION_|_FILE_] [*-f*, *--follow*] [*--verify*] [*--head* _HASH_] [*--path*] [*--list*] [*--missing*] [*--html* _FILE_] [*--service* _NAME_]
 	Show a session's audit log. *--follow* goes on until the session ends.
 	*--verify* checks the hash chain and exits 1 unless it is whole; *--head* also
 	checks that it ends at the report's *log_head*. *--path* prints where the log
 	is, *--list* lists this project's, and *--html* writes a timeline. *--service*
-	shows a service's output instead.
+	shows a service's output instead. *--missing* prints the entries that an org
+	policy in report mode lacks, from all your logs or from those that you name.
 
 ## Sessions
 
