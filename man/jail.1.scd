@@ -82,7 +82,8 @@ that is named in brackets.
 
 *--ask*, *--no-ask*
 	Ask before refusing a host that no profile names, or do not. The default is to
-	ask on a terminal, unless *CI* is set. [network.ask]
+	ask on a terminal, unless *CI* is set. What a rule marks as "ask" also waits
+	without a terminal, for *jail answer*; *--no-ask* refuses it. [network.ask]
 
 ## Files
 
@@ -276,6 +277,14 @@ Those that list or report take *--json*, and those that work on a project take
 *allow* [*--revoke*] *--show-key* _KEY_
 	Remember the option *--show-key* for this project's later runs, or forget it.
 
+*questions* [*--json*]
+	List the questions that wait, in all of your sessions.
+
+*answer* _ID_ *yes*|*no* [*--always*]
+	Answer one. With *--always*, a yes to a host or a key holds for the
+	project's later runs, and a no stops such questions in that session. It does
+	not work inside a jail.
+
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside.
 
@@ -463,7 +472,7 @@ On the host, jail reads:
 	The key that leaves an attached session.
 
 *CI*
-	If it is set, jail asks no questions.
+	If it is set, jail asks no questions, unless *--ask* is given.
 
 *NO_COLOR*
 	Turns colour off.
