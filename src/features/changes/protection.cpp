@@ -11,6 +11,7 @@
 #include "features/changes/held.h"
 #include "features/changes/kept_answers.h"
 #include "features/changes/monitoring.h"
+#include "features/changes/undo/git_rules.h"
 #include "features/changes/unmonitored.h"
 #include "features/secret_files/settings.h"
 #include "sandbox/monitor/areas.h"
@@ -148,6 +149,26 @@ std::string Protection::unrecorded_folder(const std::string& path) {
   return undo_point_ ? roots_.in_jail(undo_point_->unrecorded_folder(path)) : "";
 }
 
+/// Gives a file that has names outside the writable folders an inode of its own.
+std::optional<Protection::Verdict> Protection::separate(
+    const Write& write, const sandbox::monitor::Question& question) {
+  using enum Write::Kind;
+  const bool changes = write.kind == open || write.kind == truncate || write.kind == chmod;
+  if (write.kind != link &&
+      !(changes && question.target.has_other_names && !question.target.is_mount))
+    return {};
+  const std::string path = hard_links_.shared_file(write, roots_);
+  if (path.empty()) return {};
+  // The caller may have named the file by a descriptor, which a second attempt would not find.
+  const bool sets_mode = write.kind == chmod && !question.sets_acl;
+  const auto copy = [&] {
+    replace_with_copy(path, sets_mode ? std::optional(write.mode) : std::nullopt);
+  };
+  const bool is_gits = plan_->project && !undo::git_dir_around(path, *plan_->project).empty();
+  undo_point_ && !is_gits ? undo_point_->replace(path, false, copy) : copy();
+  return Verdict{.action = sets_mode ? Verdict::Action::finish : Verdict::Action::retry};
+}
+
 Protection::Verdict Protection::decide(const sandbox::monitor::Question& question) {
   if (Drafting* drafting = drafting_of(question.write.path)) {
     drafting->before_write(question);
@@ -163,6 +184,7 @@ Protection::Verdict Protection::decide(const sandbox::monitor::Question& questio
   if (auto verdict = question.is_of_interest ? guard_->decide(write, question) : std::nullopt)
     return std::move(*verdict);
   if (question.collides) return {};
+  if (auto verdict = separate(write, question)) return std::move(*verdict);
   markers_->before(write);
   const bool touches_file =
       S_ISREG(question.target.mode) || S_ISLNK(question.target.mode) || question.source.mode != 0;

@@ -8,6 +8,7 @@
 
 #include "features/changes/drafting.h"
 #include "features/changes/guard/guard.h"
+#include "features/changes/hard_links.h"
 #include "features/changes/roots.h"
 #include "features/changes/undo_point.h"
 #include "sandbox/monitor/handler.h"
@@ -36,6 +37,7 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   void catch_up(bool is_idle) override;
 
   Drafting* drafting_of(const std::string& path);
+  std::optional<Verdict> separate(const Write& write, const sandbox::monitor::Question& question);
   void make_guard();
   void follow_renames();
   void tell_interest();
@@ -47,6 +49,7 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   std::shared_ptr<const plan::Plan> plan_;
   const supervisor::RunContext* context_ = nullptr;  ///< While the jail runs.
   Roots roots_;
+  HardLinks hard_links_;
   std::optional<undo::CacheMarkers> markers_;
   std::optional<UndoPoint> undo_point_;
   std::optional<guard::Guard> guard_;
