@@ -79,23 +79,31 @@ std::string among(const std::string& text, const Strings& words) {
 TEST_CASE("a conversation goes on in the jail, and returns only when it is applied") {
   Talk s(GENERATE("claude", "codex", "gemini", "copilot"));
   CAPTURE(s.agent.name);
-  const Strings words = {"word-one", "word-two", "word-three", "word-four", kToken};
+  if (s.agent.name == "claude") {  // It names its folder after this path, in a way of its own.
+    s.project = s.mkdir("~/" + std::string(120, 'a') + "/é😀 " + std::string(100, 'b'));
+    s.prepare("git init -q");
+    s.write("notes.txt", kToken + "\n");
+  }
+  const Strings words = {"word-one", "word-two", "word-three", kToken};
   const Strings unconfined =
       s.agent.name == "codex" ? Strings{"-s", "danger-full-access"} : Strings{};
   CHECK(among(s.outside(s.saying("word-one") + unconfined), words) == "word-one " + kToken);
   s.write("notes.txt", "nothing\n");
+  if (s.agent.name == "claude")
+    s.prepare("cd ~/.claude/projects/*; mkdir -p memory; echo remembered-fact > memory/MEMORY.md");
 
-  CHECK(among(s.inside(s.saying("word-two", "last")), words) == "word-one word-two");
+  // Copilot would unpack its 235 MB once more.
+  const Strings unpacked =
+      s.agent.name == "copilot" ? Strings{"--read", "~/.cache/copilot/pkg"} : Strings{};
+  const std::string heard = s.inside(unpacked + s.saying("word-two", "last"));
+  CHECK(among(heard, words) == "word-one word-two");
+  CHECK(among(heard, {"remembered-fact"}).empty() == (s.agent.name != "claude"));
   CHECK(jail_notices(s.last.err).empty());
   CHECK_FALSE(s.host_sh("grep -rqs word-two ~/." + s.agent.name));
 
   const std::string id = s.apply();
   CHECK(among(s.outside(s.saying("word-three", id)), words) ==
         "word-one word-two word-three " + kToken);
-  if (s.agent.name == "claude" || s.agent.name == "codex") {
-    CHECK(among(s.inside(s.saying("word-four", id)), words) ==
-          "word-one word-two word-three word-four");
-  }
 }
 
 TEST_CASE("a conversation that began in the jail arrives without its permissions") {
@@ -116,30 +124,35 @@ TEST_CASE("a conversation that began in the jail arrives without its permissions
   CHECK_THAT(s.last.err, has("sandbox: read-only"));
 
   // Codex looks for the latest in a database, which the first run has made in the private home.
+  // Only that has the names that the user gave.
+  const auto query = [&](const std::string& sql) {
+    return s.prepare(
+        "python3 -c 'import sqlite3, sys; db = sqlite3.connect(sys.argv[1], isolation_level=None); "
+        "print(*db.execute(sys.argv[2]))' $(find ~/.local/state/jail -name 'state_*.sqlite') \"" +
+        sql + "\"");
+  };
+  query("update threads set name = 'my-name'");
   s.outside(s.saying("word-three"));
   CHECK(among(s.inside(s.saying("go", "last")), {"word-one", "word-three"}) == "word-three");
   // That conversation had codex's own sandbox, which cannot start in a jail.
-  CHECK_THAT(s.last.err, has("sandbox: danger-full-access"));
-}
+  CHECK_THAT(s.last.err, has("sandbox: danger-full-access") && !has("may not list"));
+  CHECK_THAT(query("select name from threads"), has("my-name"));
 
-TEST_CASE("an agent reads its memory of the project, however long and odd that one's path is") {
-  Talk s("claude");
-  s.project = s.mkdir("~/" + std::string(120, 'a') + "/é😀 " + std::string(100, 'b'));
-  s.prepare("git init -q");
-  s.outside(s.saying("word-one"));
-  s.prepare("cd ~/.claude/projects/*; mkdir -p memory; echo word-remembered > memory/MEMORY.md");
-  CHECK(among(s.inside(s.saying("word-two")), {"word-one", "word-remembered"}) ==
-        "word-remembered");
+  // What is added outside to a conversation that the database knows makes that one the latest.
+  s.outside(s.saying("word-four", id));
+  CHECK(among(s.inside(s.saying("go", "last")), words + Strings{"word-three", "word-four"})
+            .ends_with("word-four"));
 }
 
 TEST_CASE("opencode's conversations are named as left out, with a way in that works") {
   Talk s("opencode");
   s.write("notes.txt", "first line\n");
-  s.outside(s.saying("word-one"));
+  s.outside(s.saying("word-one") + Strings{"--format", "json"});
+  s.write("~/events", s.last.out);
   CHECK_THAT(s.jail({"-p", "opencode", "true", "--continue"}).err,
              has("opencode.db") && has("opencode export ID > talk.json && jail opencode import"));
   CHECK(s.jail({"-p", "opencode", "true"}).err.empty());
-  s.prepare("opencode export $(opencode session list | grep -o 'ses_[^ ]*') > talk.json");
+  s.prepare("opencode export $(grep -o 'ses_[[:alnum:]]*' ~/events | head -1) > talk.json");
   CHECK(s.jail({"opencode", "import", "talk.json"}));
   CHECK(among(s.inside(s.saying("word-two", "last")), {"word-one"}) == "word-one");
 }

@@ -57,7 +57,8 @@ class Importer {
     for (const FoundFile& note : notes) attempt("memory", note, [&] { bring_note(note); });
   }
 
-  void bring_logs(const LogKind& kind) {
+  /// Returns whether any has come in or has grown.
+  bool bring_logs(const LogKind& kind) {
     size_t count = 0;
     uint64_t size = 0;
     bool has_named = false;
@@ -77,12 +78,12 @@ class Importer {
         bring_beside(kind, log);
       });
     }
-    if (has_written_ && !kind.index.empty()) drop_index(kind.index.substr(2));
-    if (!has_more || has_named) return;
+    if (!has_more || has_named) return has_written_;
     left_out_.push_back(sys::format(
         "older conversations in {}: only the newest come in{}", plan_.user.show(host_path_),
         kind.resume_command.empty() ? ""
                                     : " (to bring one in: jail " + kind.resume_command + " ID)"));
+    return has_written_;
   }
 
  private:
@@ -130,10 +131,6 @@ class Importer {
   void remove(const std::string& path) const {
     if (const sys::Fd folder = sys::try_open(home_, sys::parent_of(path), O_PATH | O_DIRECTORY))
       ::unlinkat(folder.get(), sys::name_of(path).c_str(), 0);
-  }
-
-  void drop_index(const std::string& pattern) const {
-    for (const FoundFile& file : find_files(home_, pattern)) remove(file.name);
   }
 
   /// Has `fill` write a new file, which then takes the place of `file` in the private home.
@@ -285,11 +282,14 @@ sys::Strings bring_in_memory(const plan::Plan& plan, const Folders& folders, int
   return left_out;
 }
 
-sys::Strings bring_in_conversations(const plan::Plan& plan, const Folders& folders, int home) {
+sys::Strings bring_in_conversations(const plan::Plan& plan, const Folders& folders, int home,
+                                    std::vector<const LogKind*>& changed) {
   sys::Strings left_out;
   Stamps stamps(plan.facts.home_store, Stamps::Kind::logs);
-  for (const auto& [kind, origin] : plan.settings<Settings>().logs)
-    Importer(plan, folders, kind.location, home, stamps, left_out).bring_logs(kind);
+  for (const auto& [kind, origin] : plan.settings<Settings>().logs) {
+    if (Importer(plan, folders, kind.location, home, stamps, left_out).bring_logs(kind))
+      changed.push_back(&kind);
+  }
   stamps.save();
   return left_out;
 }

@@ -6,6 +6,7 @@
 
 #include "features/conversations/answers.h"
 #include "features/conversations/bring_in.h"
+#include "features/conversations/reindex.h"
 #include "features/conversations/runs.h"
 #include "supervisor/run_context.h"
 #include "sys/append.h"
@@ -45,15 +46,17 @@ void or_report(const std::function<void()>& step, sys::Strings& problems) try {
 
 class History : public supervisor::RunningFeature {
  public:
-  explicit History(const supervisor::RunContext& context) : plan_(context.plan) {
+  explicit History(const supervisor::RunContext& context) : context_(context), plan_(context.plan) {
     const Folders folders = folders_of(plan_);
     const auto& settings = plan_.settings<Settings>();
     sys::Strings left_out;
-    const auto bring = [&](auto* bring_in) {
-      or_report([&] { sys::append(left_out, bring_in(plan_, folders, context.home)); }, left_out);
+    const auto bring = [&](auto* bring_in, auto&... more) {
+      or_report([&] { sys::append(left_out, bring_in(plan_, folders, context.home, more...)); },
+                left_out);
     };
     if (!settings.memory.empty()) bring(bring_in_memory);
-    if (asks_to_resume(plan_)) bring(bring_in_conversations);
+    if (asks_to_resume(plan_)) bring(bring_in_conversations, unindexed_);
+    std::erase_if(unindexed_, [](const LogKind* kind) { return kind->reindex.empty(); });
     or_report([&] { restore_answers(plan_, context.home); }, left_out);
     if (!plan_.facts.home_store.empty() && !(settings.logs.empty() && settings.memory.empty()))
       or_report([&] { begin_run(folders.directory()); }, left_out);
@@ -63,6 +66,11 @@ class History : public supervisor::RunningFeature {
       left_out.push_back(sys::format("and {} more", more));
     }
     if (!left_out.empty()) context.print_notice("left out of your history:", left_out);
+  }
+
+  void when_ready(const sys::Callback& ready) override {
+    if (unindexed_.empty()) return ready();
+    indexing_.spawn(reindex(context_, unindexed_, ready));
   }
 
   void finish(supervisor::Outcome& /*outcome*/) override {
@@ -88,8 +96,11 @@ class History : public supervisor::RunningFeature {
     record_run(plan_, run_);
   }
 
+  const supervisor::RunContext& context_;
   const plan::Plan& plan_;
   AgentRun run_;
+  std::vector<const LogKind*> unindexed_;
+  sys::TaskGroup indexing_;
 };
 
 plan::Additions list_history(const plan::Plan& plan) {

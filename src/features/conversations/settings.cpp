@@ -55,10 +55,11 @@ constexpr policy::Member kLogMembers[] = {
      .type = &types::kListOf<types::kPattern>,
      .description = "Files that come in with a conversation and never go back, written as `files`. "
                     "$ID is the UUID in the conversation's path."},
-    {.name = "index",
-     .type = &types::kHomePath,
-     .description = "Files that are removed from the private home when a conversation has come in, "
-                    "so that the agent builds them again. The last name is a shell pattern."},
+    {.name = "reindex",
+     .type = &types::kListOf<types::kText>,
+     .description =
+         "A command that has the agent list the conversations that have come in. It runs "
+         "in the jail, before the agent. $AGENT is the agent's program."},
     {.name = "keep_offsets",
      .type = &types::kBoolean,
      .description =
@@ -134,7 +135,7 @@ LogKind log_kind(In table) {
     table.origin.fail("nothing tells this project's conversations from others",
                       "set directory_key or marker");
   if (const policy::Value* beside = table.find("beside")) kind.beside = beside->strings();
-  if (const policy::Value* index = table.find("index")) kind.index = policy::home_path(*index);
+  if (const policy::Value* reindex = table.find("reindex")) kind.reindex = reindex->strings();
   const policy::Value* records = table.find("record");
   if (records == nullptr) return kind;
   for (In record : records->list()) {

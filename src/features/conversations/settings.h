@@ -27,7 +27,7 @@ struct LogKind {
   Location location;
   std::string directory_key;
   sys::Strings beside;
-  std::string index;
+  sys::Strings reindex;
   bool keeps_offsets = false;
   std::string resume_command;
   std::vector<RecordRule> records;
