@@ -83,6 +83,17 @@ TEST_CASE("a server with a secret has it in a jail of its own, and a hostile run
   CHECK(s.host_sh("grep -ral Zq7secret ~/.local/state/jail").out.empty());
 }
 
+TEST_CASE("a server is held to the session's limits, or to lower ones of its own") {
+  ServerScene s;
+  s.define_shell();
+  const std::string size = "df --output=size -BM /tmp | tail -1 | tr -dc 0-9";
+  CHECK(std::stoi(s.in_server(size).out) > 200);
+  CHECK(s.in_server(size, {"--memory", "200M"}).out == "200");
+  s.write("~/.config/jail/profiles/small.toml", "limits.memory = '100M'");
+  CHECK(s.in_server(size, s.profile("mcp.profile.db = 'small'\nlimits.memory = '200M'")).out ==
+        "100");
+}
+
 TEST_CASE("a server gets no secret if a run could choose what it runs") {
   ServerScene s;
   s.env["MINE"] = kSecret;

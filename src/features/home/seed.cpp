@@ -1,13 +1,13 @@
 #include "features/home/seed.h"
 
 #include <fcntl.h>
-#include <sys/fsuid.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "features/home/pins.h"
 #include "features/home/seed_sources.h"
+#include "host/command_user.h"
 #include "host/document.h"
 #include "host/loose_json.h"
 #include "host/state.h"
@@ -218,7 +218,7 @@ class Seeder {
   }
 
   void write(const std::string& path, const std::string& content, mode_t mode) const {
-    const AsOwner as_owner(plan_.facts.host_ids);
+    const host::AsCommandUser as_command(plan_.facts.host_ids);
     const sys::Fd folder = sys::make_directories_at(home_, sys::parent_of(path));
     const std::string name = sys::name_of(path);
     if (const auto there = sys::stat_at(folder.get(), name); there && S_ISDIR(there->st_mode)) {
@@ -226,17 +226,6 @@ class Seeder {
     }
     sys::replace_file(folder.get(), name, content, mode);
   }
-
-  /// Sets the filesystem uid and gid while it exists, so that the command owns the new files when
-  /// root runs it as the project's owner.
-  struct AsOwner {
-    explicit AsOwner(host::Ids ids) { become(ids); }
-    ~AsOwner() { become({::geteuid(), ::getegid()}); }
-    static void become(host::Ids ids) {
-      ::setfsuid(ids.uid);
-      ::setfsgid(ids.gid);
-    }
-  };
 
   const plan::Plan& plan_;
   agent_settings::SettingsFilter filter_;
