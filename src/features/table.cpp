@@ -21,6 +21,7 @@
 #include "features/mcp_servers/feature.h"
 #include "features/otlp/feature.h"
 #include "features/profiles/feature.h"
+#include "features/pushes/feature.h"
 #include "features/references/feature.h"
 #include "features/restrictions/feature.h"
 #include "features/secret_files/feature.h"
@@ -46,6 +47,7 @@ std::span<const Feature* const> features() {
       &credentials::kFeature,
       &otlp::kFeature,
       &ssh::kFeature,
+      &pushes::kFeature,
       &login::kFeature,
       &limits::kFeature,
       &approvals::kFeature,

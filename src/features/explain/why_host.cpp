@@ -74,6 +74,13 @@ void explain_unlisted(const plan::Plan& plan, const policy::Network& network,
 
 void apply_rules(const plan::Plan& plan, const policy::Network& network, const Endpoint& target,
                  const std::optional<policy::Request>& request, Answer& answer) {
+  for (const auto& [hosts, origin] : network.checked) {
+    if (!policy::Scope{.hosts = {hosts}}.covers(target)) continue;
+    answer.advice.push_back(sys::format(
+        "its rules for pushes ({}) refuse ssh, and any other write that could change a ref",
+        plan.user.show(origin.str())));
+    break;
+  }
   if (const auto* rule = request ? network.rule_for(target, *request) : nullptr) {
     answer.reason = "a rule for its host admits this request";
     answer.rule = plan.user.show(rule->str());

@@ -4,6 +4,7 @@
 
 #include "features/audit/settings.h"
 #include "features/credentials/settings.h"
+#include "features/pushes/settings.h"
 #include "features/secret_files/settings.h"
 #include "features/services/service_jail.h"
 #include "host/exec.h"
@@ -46,6 +47,7 @@ std::vector<policy::Item> restrictions_of(const plan::Plan& plan) {
   if (log.files.value) items.push_back(flag_item("audit.files", source));
   if (!log.syslog.value.empty())
     items.push_back(policy::option_item("audit.syslog", source, log.syslog.value));
+  sys::append(items, plan.settings<pushes::Pushes>().items);
   return items;
 }
 
