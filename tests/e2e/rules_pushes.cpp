@@ -189,7 +189,8 @@ TEST_CASE("pushes: a rule that asks shows each update, and nothing is sent befor
   const ForgeLab s;
   const Strings options = s.with(kRules + "force = true\napprove = 'ask'");
   const std::string script = "git push origin main:agent/x; git push origin +main~:agent/x";
-  CHECK_THAT(s.jail_sh(script, options).err, has("(jail: it needs the user's approval"));
+  CHECK_THAT(s.jail_sh(script, options + Strings{"--no-ask"}).err,
+             has("(jail: it needs the user's approval"));
 
   Pty terminal(s.jailed(options + Strings{"--ask", "sh", "-c", script}));
   CHECK_THAT(terminal.expect("Type a number"), has("push to github.com/acme/app?") &&

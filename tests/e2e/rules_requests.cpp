@@ -22,8 +22,9 @@ TEST_CASE_METHOD(BrokerLab, "requests: one that asks waits alone, and is sent as
   const std::string body = "deploy \033[2J\xe2\x80\xae\n" + std::string(3000, 'x');
   write("body", body);
   const std::string post = "curl -s -H 'Authorization: mine' -H 'X-Action: go' -X POST -T - ";
-  CHECK_THAT(inside(post + "https://a.test/digest < body", kAskForPosts).out,
-             has("POST /digest needs the user's approval"));
+  CHECK_THAT(
+      jail_sh(post + "https://a.test/digest < body", with(kAskForPosts) + Strings{"--no-ask"}).out,
+      has("POST /digest needs the user's approval"));
   CHECK(service.seen().empty());
 
   Pty terminal(jailed(with(kAskForPosts) + Strings{"--ask", "sh", "-c", post + R"(\
