@@ -260,7 +260,9 @@ constexpr int kMaxRemovalDepth = 32;
 bool remove_levels(int dir, const std::string& name, int top, int depth) {
   if (::unlinkat(dir, name.c_str(), 0) == 0 || errno == ENOENT) return false;
   if (errno != EISDIR) throw_errno("remove", name);
-  const Fd inner = open_at(dir, name, O_PATH | O_DIRECTORY);
+  const Fd inner = try_open(dir, name, O_PATH | O_DIRECTORY);
+  if (!inner && errno == ENOENT) return false;  // Another process is removing it too.
+  if (!inner) throw_errno("open", name);
   ::chmod(proc_path(inner.get()).c_str(), 0700);
   if (depth == kMaxRemovalDepth) {
     check(::renameat(dir, name.c_str(), top, random_hex(8).c_str()), "remove", name);

@@ -37,6 +37,7 @@ std::string boot_id() { return sys::read_file("/proc/sys/kernel/random/boot_id")
 
 /// Root gets the system's own accounts, which packages name, and no person's.
 void seed_accounts(const Layout& layout, int folder) {
+  for (const char* name : kAccountFiles) sys::replace_file(folder, name, "");
   for (const std::string name : {"passwd", "group"}) {
     std::string accounts;
     std::string secrets;

@@ -17,9 +17,10 @@ constexpr const char* kRestoreFile = "restore";
 /// The name of that generation, if it holds nothing but packages.
 constexpr const char* kPreviousFile = "previous";
 
-/// In /var: root's own passwd, group, shadow and gshadow, and its home.
+/// In /var: root's home, and its own versions of these files of /etc.
 constexpr const char* kRootFolder = "/var/lib/jail";
-constexpr const char* kAccountFiles[] = {"passwd", "group", "shadow", "gshadow"};
+constexpr const char* kAccountFiles[] = {"passwd", "group",   "shadow",   "gshadow",  "passwd-",
+                                         "group-", "shadow-", "gshadow-", ".pwd.lock"};
 
 /// Neither the layer nor this generation is removed while it exists.
 struct Generation {

@@ -6,6 +6,8 @@
 #include <sys/file.h>
 #include <sys/mount.h>
 
+#include <cstdio>
+
 #include "features/system_layer/generations.h"
 #include "features/system_layer/user_namespace.h"
 #include "host/state.h"
@@ -13,6 +15,7 @@
 #include "sandbox/messages.h"
 #include "sys/files.h"
 #include "sys/format.h"
+#include "sys/hash.h"
 #include "sys/mounts.h"
 #include "sys/path.h"
 
@@ -23,6 +26,7 @@ namespace {
 constexpr const char* kTreeFolder = "tree";
 /// Beside those mounts: the paths of their skeletons.
 constexpr const char* kSkeletonsFile = "skeletons";
+constexpr const char* kTrashFolder = "trash";
 
 sys::Fd mount_part(int generation, const HolderOrder::Mount& mount) {
   const sys::Fd upper = sys::open_at(generation, "upper/" + mount.name, O_PATH | O_DIRECTORY);
@@ -33,8 +37,7 @@ sys::Fd mount_part(int generation, const HolderOrder::Mount& mount) {
   for (const auto& path : mount.lower)
     lower.push_back(sys::proc_path(folders.emplace_back(sys::open_directory(path)).get()));
   const sys::Fd work = sys::make_directories_at(generation, "work/" + mount.name, 0700);
-  // "volatile" spares every sync, and leaves this mark. kUnsyncedFile does its job instead.
-  sys::remove_tree(work.get(), "work");
+  // "volatile" spares every sync. kUnsyncedFile tells whether one is missing.
   try {
     return sys::new_filesystem("overlay",
                                {{"lowerdir", sys::join(lower, ":")},
@@ -58,6 +61,11 @@ void mount_layer(const HolderOrder& order) {
   sys::check(::unshare(CLONE_NEWNS), "make a mount namespace");
   sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
   const sys::Fd generation = sys::open_directory(order.generation);
+  // A volatile overlay's work folder serves once. To remove it can take milliseconds, so that
+  // waits.
+  ::renameat(generation.get(), "work",
+             sys::make_directories_at(generation.get(), kTrashFolder).get(),
+             sys::random_hex(6).c_str());
   const sys::Fd tree = sys::new_filesystem("tmpfs", {{"mode", "0755"}}, 0);
   sys::attach(tree.get(), sys::make_directories_at(generation.get(), kTreeFolder).get(), "a layer");
   std::string skeletons;
@@ -140,6 +148,9 @@ int hold_system() {
     listener.reset();
     leases.clear();
     sync_layer(*order);
+    const sys::Fd trash = sys::open_directory(order->generation + "/" + kTrashFolder);
+    for (const auto& entry : sys::list_directory(trash.get()))
+      sys::remove_tree(trash.get(), entry.name);
     return 0;
   } catch (const std::exception& error) {
     supervisor.send(sandbox::to_failure(error));

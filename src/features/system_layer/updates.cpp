@@ -44,6 +44,14 @@ sys::Strings last_lines(const std::string& output) {
   return lines;
 }
 
+void report_unrestored(const std::string& output) {
+  sys::Strings details = last_lines(output);
+  details.emplace_back("the next start tries again; to do without them: jail clean --system");
+  terminal::print_notice(terminal::Tone::error, "cannot restore the layer's packages", details);
+}
+
+std::string name_in(const std::string& entry) { return entry.substr(0, entry.find(':')); }
+
 }  // namespace
 
 void RunningRoot::when_ready(const sys::Callback& ready) { tasks_.spawn(update(ready)); }
@@ -89,19 +97,13 @@ sys::Task<> RunningRoot::restore() {
   const sys::Strings wanted =
       sys::split(sys::read_file_at(generation, kRestoreFile).value_or(""), '\n');
   if (wanted.empty()) co_return;
-  const auto fail = [](const ScriptResult& result) {
-    sys::Strings details = last_lines(result.output);
-    details.emplace_back("the next start tries again; to do without them: jail clean --system");
-    terminal::print_notice(terminal::Tone::error, "cannot restore the layer's packages", details);
-  };
-  const auto name_in = [](const std::string& entry) { return entry.substr(0, entry.find(':')); };
 
   sys::Strings names;
   for (const auto& entry : wanted) {
     if (!entry.ends_with('-')) names.push_back(entry);
   }
   const ScriptResult offered = co_await run_script(kOfferedScript, names);
-  if (!offered.is_ok) co_return fail(offered);
+  if (!offered.is_ok) co_return report_unrestored(offered.output);
   const sys::Strings lines = sys::split(offered.output, '\n');
   sys::Strings lost;
   sys::Strings arguments;
@@ -127,7 +129,7 @@ sys::Task<> RunningRoot::restore() {
   if (!names.empty())
     context_.print_notice("restoring the system layer: " + terminal::abridged_list(names));
   const ScriptResult result = co_await run_script(kRestoreScript, arguments);
-  if (!result.is_ok) co_return fail(result);
+  if (!result.is_ok) co_return report_unrestored(result.output);
   ::unlinkat(generation, kRestoreFile, 0);
   if (previous && lost.empty()) remove_generation(layer_.layout(), *previous);
 }
