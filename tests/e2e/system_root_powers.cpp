@@ -106,6 +106,10 @@ TEST_CASE("as root: only the package sources are reached, through the proxy, and
   const Strings denying = {"-p", s.write("~/p.toml", "syscalls.deny = ['mkdir', 'mkdirat']")};
   CHECK(s.jail_sh("sudo touch /opt/a && ! sudo mkdir /opt/b", kApt + denying));
 
+  const Strings ruled = {"-p",
+                         s.write("~/p.toml", "[[command.rule]]\nmatch = ['yes']\naction = 'deny'")};
+  CHECK_THAT(s.jail(kApt + ruled + Strings{"true"}).err, has("could not be enforced"));
+
   const OrgPolicy org("profiles = ['logged']\n");
   OrgPolicy::change("mkdir -p profiles; echo 'audit.required = true' > profiles/logged.toml");
   CHECK(s.jail({"true"}));

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "features/audit/settings.h"
+#include "features/command_rules/settings.h"
 #include "features/system_layer/host_files.h"
 #include "features/system_layer/packages.h"
 #include "features/system_layer/running.h"
@@ -28,6 +29,13 @@ bool has_layer(const plan::PartialPlan& plan) {
 void check_enforceable(const plan::PartialPlan& plan) {
   const SystemSettings& settings = plan.settings<SystemSettings>();
   if (!plan.backend->can().mounts) plan.backend->refuse(settings.origin(), "mount a system layer");
+  const auto& rules = plan.settings<command_rules::CommandRules>().rules;
+  if (settings.installs() && !rules.empty()) {
+    settings.origin().fail(
+        sys::format("the command rule at {} could not be enforced on the programs that root starts",
+                    rules.front().origin.str()),
+        "install the packages on the host, or in a system for --root");
+  }
   const audit::Audit& log = plan.settings<audit::Audit>();
   if (settings.installs() && log.required.value && log.programs.value) {
     settings.origin().fail(
