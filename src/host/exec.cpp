@@ -108,11 +108,13 @@ bool told_to_stop() {
 
 /// Waits for the child rather than for the pipe, which a daemon that it started may keep open. The
 /// child is not reaped.
-std::string collect_output(pid_t child, sys::Fd& pipe, std::chrono::seconds timeout) {
+std::string collect_output(pid_t child, sys::Fd& pipe, const HostProgram::OutputOptions& options) {
+  const std::chrono::seconds timeout = options.timeout;
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   std::string output;
   for (;;) {
-    if (told_to_stop()) throw sys::Error("jail was stopped while its command ran", {}, EINTR);
+    if (options.stop.stop_possible() ? options.stop.stop_requested() : told_to_stop())
+      throw sys::Error("jail was stopped while its command ran", {}, EINTR);
     if (std::chrono::steady_clock::now() > deadline) {
       throw sys::Error(sys::format("did not end within {} s", timeout.count()));
     }
@@ -228,7 +230,7 @@ std::string HostProgram::output(const OutputOptions& options) const {
   };
   std::string output;
   try {
-    output = collect_output(child, pipe.read, options.timeout);
+    output = collect_output(child, pipe.read, options);
   } catch (const sys::Error& error) {
     if (error.code() != ECHILD) finish();
     throw;

@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "host/host_paths.h"
@@ -47,6 +48,8 @@ class HostProgram {
     /// It may ask for a passphrase on the terminal, and leave a daemon behind.
     bool interactive = false;
     bool show_errors = false;
+    /// For a thread beside the event loop: this ends the program, and jail's signals do not.
+    std::stop_token stop = {};
   };
   /// Runs it and returns its standard output. Throws sys::Error, worded to follow the command's
   /// name, if it fails; with the code EINTR if jail was told to stop.

@@ -202,6 +202,7 @@ STREAMS: dict[str, Callable[[str, Json], Iterator[Json]]] = {
     "/responses": openai_responses,
     "/chat/completions": openai_chat,
     ":streamGenerateContent": gemini_generate,
+    ":streamRawPredict": anthropic_messages,
 }
 
 

@@ -45,6 +45,7 @@ class Log : public plan::RunState {
   /// A copy has failed. Throws if the log is required, and otherwise tells the user.
   void fail(const std::string& problem);
   const Redactor& redactor() const { return redactor_; }
+  Redactor& redactor() { return redactor_; }
 
  private:
   class Listener;

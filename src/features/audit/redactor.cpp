@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sys/codec.h"
+
 namespace jail::audit {
 namespace {
 
@@ -56,7 +58,21 @@ void Redactor::add(const std::string& name, const std::string& value) {
   secrets_.insert(place, {value, "$" + name});
 }
 
+void Redactor::add_late(const std::string& name, const std::string& value) {
+  const std::lock_guard lock(late_->mutex);
+  if (value.size() >= kMinLength) late_->secrets.push_back({value, "$" + name});
+}
+
+std::string Redactor::without_late(std::string text) const {
+  const std::lock_guard lock(late_->mutex);
+  for (const auto& [value, replacement] : late_->secrets) {
+    if (text.find(value) != kNowhere) text = sys::replace_all(std::move(text), value, replacement);
+  }
+  return text;
+}
+
 std::string Redactor::without_values_and_queries(std::string text) const {
+  text = without_late(std::move(text));
   for (const auto& [value, replacement] : secrets_) {
     for (size_t at = text.find(value); at != kNowhere;
          at = text.find(value, at + replacement.size()))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "policy/amounts.h"
 #include "policy/entries.h"
 #include "sys/codec.h"
 #include "sys/error.h"
@@ -124,6 +125,10 @@ constexpr policy::Member kOwnCredentialMembers[] = {
      .description = "Where jail reads the secret. Each source has one of `env`, `file` and "
                     "`command`, and the first source that has a value is used. The default is your "
                     "own variable of the same name."},
+    {.name = "refresh",
+     .type = &types::kDuration,
+     .description = "Read the file or run the command again after this long, and after a server "
+                    "has answered 401. The placeholder stays the same."},
     {.name = "optional",
      .type = &types::kBoolean,
      .description = "If true, the run starts even if the secret is missing."},
@@ -390,6 +395,15 @@ Credential credential(In value, const Broker& earlier) {
   if (const policy::Value* from = value.find("from")) {
     result.from = from->type == policy::Value::Type::list ? list_of(value, "from", source)
                                                           : std::vector{source(*from)};
+  }
+  if (const policy::Value* refresh = value.find("refresh")) {
+    if (result.env.empty()) {
+      refresh->origin.fail("refresh is for a credential with env and from",
+                           "remove it, or name the variable and its source");
+    }
+    result.refresh = std::chrono::milliseconds(policy::milliseconds_in(*refresh));
+    if (result.refresh < std::chrono::seconds(1))
+      refresh->origin.fail("refresh is too short", "give at least 1s");
   }
   if (const policy::Value* optional = value.find("optional")) result.optional = optional->boolean();
   if (const policy::Value* stored = value.find("stored_keys"))

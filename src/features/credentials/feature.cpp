@@ -7,10 +7,12 @@
 #include "features/credentials/implied.h"
 #include "features/credentials/placeholders.h"
 #include "features/credentials/proxy/broker.h"
+#include "features/credentials/run_secrets.h"
 #include "features/credentials/source.h"
 #include "host/distrust.h"
 #include "net/tls_authority.h"
 #include "net/trusted_roots.h"
+#include "policy/amounts.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -25,57 +27,12 @@ std::string scopes_text(const Usage& usage) {
   return scopes.empty() ? "no host" : sys::join(scopes, "; ");
 }
 
-/// The output of a credential's command is not known when the environment is built, so it cannot be
-/// replaced there. Throws if a variable holds it.
-void check_environment(const plan::Plan& plan, const std::string& value) {
-  for (const auto& secret : sys::split(value, '\n')) {
-    for (const auto& [variable, origin] : plan.spec.environment) {
-      if (secret.size() < kMinMaskedSize || variable.value.find(secret) == std::string::npos)
-        continue;
-      throw sys::Error(
-          sys::format("its secret is also in ${}, which {} lets in", variable.name, origin.str()),
-          "leave that variable out, or make it the credential's source");
-    }
-  }
-}
-
-/// Whether the secret is from a file that a jailed command could have filled with a stranger's key.
-bool is_in_doubt(const plan::Plan& plan, const Credential& credential, const std::string& value) {
-  const auto source = std::ranges::find(credential.from, value, &SecretSource::found);
-  return source != credential.from.end() && !value.empty() && !source->file.empty() &&
-         !source->is_masked && credential.found_in.empty() &&
-         host::Distrust(plan.paths).of(plan.paths.host_copy(source->file));
-}
-
-Secret read_secret(const plan::Plan& plan, const policy::Sourced<Credential>& entry,
-                   SecretReader& reader) {
-  const auto& [credential, origin] = entry;
-  std::string value;
-  try {
-    value = reader.read(credential);
-    const auto holds = [&](const auto& source) { return source.found == value; };
-    if (std::ranges::none_of(credential.from, holds)) check_environment(plan, value);
-  } catch (const sys::Error& error) {
-    origin.fail(sys::format("credential {}: {}", credential.env, error.what()), error.fix());
-  }
-  const SecretInfo info{.name = credential.env,
-                        .placeholder = credential.signs() ? kAwsKeyId : credential.placeholder,
-                        .scopes = credential.usage.scopes(),
-                        .signs = credential.signs() && !value.empty(),
-                        .in_doubt = is_in_doubt(plan, credential, value),
-                        .session = credential.session};
-  return {info, [secret = SecretValue{value, info.placeholder}] { return secret; }};
-}
-
 class RunningBroker final : public RunningCredentials {
  public:
   explicit RunningBroker(const supervisor::RunContext& context)
       : context_(context), ring_(context.plan), vault_(context.loop, context.egress, ring_) {
     const Broker& settings = context.plan.found<Broker>();
-    SecretReader reader(context.plan.paths);
-    for (const auto& entry : settings.credentials) {
-      vault_.add(read_secret(context.plan, entry, reader));
-    }
+    for (Secret& secret : read_secrets(context)) vault_.add(std::move(secret));
     for (const auto& [login, origin] : settings.logins) {
       logins_.push_back(std::make_shared<BrokeredLogin>(context, login, vault_));
       vault_.add(logins_.back());
@@ -131,10 +88,13 @@ plan::Rows rows_of(const plan::Plan& plan) {
   for (const auto& [credential, origin] : settings.credentials) {
     const auto source =
         std::ranges::find_if(credential.from, [](auto& one) { return !one.found.empty(); });
-    rows.push_back({"credential",
-                    sys::format("{}, from {}, for {}", credential.env, describe(*source),
-                                scopes_text(credential.usage)),
-                    origin.str()});
+    std::string from = describe(*source);
+    if (credential.refresh.count() > 0 && source->env.empty())
+      from += ", read again after " + policy::show_duration(credential.refresh.count());
+    rows.push_back(
+        {"credential",
+         sys::format("{}, from {}, for {}", credential.env, from, scopes_text(credential.usage)),
+         origin.str()});
   }
   for (const auto& [login, origin] : settings.logins) {
     const LoginFile file(login, plan.paths, can_use_host_login(plan, login));

@@ -7,6 +7,7 @@
 #include "host/settings.h"
 #include "policy/entries.h"
 #include "policy/pattern.h"
+#include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/format.h"
 
@@ -26,11 +27,21 @@ struct VariableFile {
 struct ImpliedProfile {
   std::string profile;
   std::vector<policy::Setting> if_set;
+  std::string matching;  ///< Empty for any text that switches it on.
+  std::vector<policy::Setting> unless_set;
+};
+
+/// One entry of env.derive.
+struct DerivedVariable {
+  std::string name;
+  policy::Setting from;
+  std::string value;
 };
 
 struct Implications {
   policy::List<VariableFile> files;
   policy::List<ImpliedProfile> profiles;
+  policy::List<DerivedVariable> derived;
 };
 
 constexpr policy::Member kVariableFileMembers[] = {
@@ -51,8 +62,33 @@ constexpr policy::Member kImpliedProfileMembers[] = {
      .type = &types::kListOf<types::kSetting>,
      .required = true,
      .description = "One of these has to hold a text other than \"\", \"0\" and \"false\"."},
+    {.name = "matching",
+     .type = &types::kText,
+     .description = "A pattern that this text has to match too."},
+    {.name = "unless_set",
+     .type = &types::kListOf<types::kSetting>,
+     .description = "The profile is not added if one of these holds such a text."},
 };
 constexpr policy::ValueType kImpliedProfileType{.members = kImpliedProfileMembers};
+
+constexpr policy::Member kDerivedMembers[] = {
+    {.name = "name", .type = &types::kName, .required = true, .description = "The variable."},
+    {.name = "from",
+     .type = &types::kSetting,
+     .required = true,
+     .description = "A setting that holds one word of letters, digits and hyphens."},
+    {.name = "value",
+     .type = &types::kText,
+     .required = true,
+     .description = "The variable's value, with {} in the place of that word."},
+};
+constexpr policy::ValueType kDerivedType{.members = kDerivedMembers};
+
+DerivedVariable derived_variable(const policy::Value& value) {
+  policy::expect_members(value, kDerivedMembers);
+  return {policy::variable_name(value.require("name")), policy::setting(value.require("from")),
+          value.require("value").string()};
+}
 
 VariableFile variable_file(const policy::Value& value) {
   policy::expect_members(value, kVariableFileMembers);
@@ -67,6 +103,10 @@ ImpliedProfile implied_profile(const policy::Value& value) {
   ImpliedProfile entry{.profile = policy::command_name(value.require("profile"))};
   for (const auto& setting : value.require("if_set").list())
     entry.if_set.push_back(policy::setting(setting));
+  if (const policy::Value* matching = value.find("matching")) entry.matching = matching->string();
+  if (const policy::Value* unless = value.find("unless_set")) {
+    for (const auto& setting : unless->list()) entry.unless_set.push_back(policy::setting(setting));
+  }
   return entry;
 }
 
@@ -81,6 +121,18 @@ constexpr policy::Key kImpliedKeys[] = {
         .merge =
             [](const policy::Value& v, policy::Policy& p) {
               add(p.sections.edit<Implications>().files, v, variable_file);
+            },
+    },
+    {
+        .path = "env.derive",
+        .type = &types::kListOf<kDerivedType>,
+        .description = "A variable that jail makes from a setting and takes as if you had set it, "
+                       "such as a base URL from the name of a resource.",
+        .tightens = policy::never,
+        .bound = policy::kKept,
+        .merge =
+            [](const policy::Value& v, policy::Policy& p) {
+              add(p.sections.edit<Implications>().derived, v, derived_variable);
             },
     },
     {
@@ -116,11 +168,17 @@ std::vector<policy::Variable> variables_in(const VariableFile& source,
   return variables;
 }
 
-bool is_switched_on(const policy::Setting& setting, const plan::PartialPlan& plan) {
-  return std::ranges::any_of(host::read_setting(setting, plan.paths, plan.request.argv),
-                             [](const host::SettingValue& found) {
-                               return !sys::contains({"", "0", "false"}, sys::lower(found.value));
-                             });
+bool is_any_on(const std::vector<policy::Setting>& settings, const std::string& pattern,
+               const plan::PartialPlan& plan, const plan::Implied& so_far) {
+  const auto is_on = [&](const std::string& text) {
+    return !sys::contains({"", "0", "false"}, sys::lower(text)) &&
+           (pattern.empty() || policy::matches_name(pattern, text));
+  };
+  return std::ranges::any_of(settings, [&](const policy::Setting& setting) {
+    if (so_far.variables.contains(setting.env)) return is_on(so_far.variables.at(setting.env));
+    return std::ranges::any_of(host::read_setting(setting, plan.paths, plan.request.argv), is_on,
+                               &host::SettingValue::value);
+  });
 }
 
 }  // namespace
@@ -136,10 +194,18 @@ plan::Implied implied_by_settings(const plan::PartialPlan& plan) {
         implied.variables[name] = std::move(value);
     }
   }
+  for (const auto& [entry, origin] : settings.derived) {
+    for (const auto& found : host::read_setting(entry.from, plan.paths, plan.request.argv)) {
+      const auto in_word = [](char c) { return sys::is_alphanumeric(c) || c == '-'; };
+      if (!found.value.empty() && std::ranges::all_of(found.value, in_word))
+        implied.variables[entry.name] = sys::replace_all(entry.value, "{}", found.value);
+    }
+  }
   for (const auto& [entry, origin] : settings.profiles) {
-    const auto is_on = [&](const auto& setting) { return is_switched_on(setting, plan); };
     if (!sys::contains(plan.policy.profiles, entry.profile) &&
-        std::ranges::any_of(entry.if_set, is_on))
+        !sys::contains(implied.profiles, entry.profile) &&
+        is_any_on(entry.if_set, entry.matching, plan, implied) &&
+        !is_any_on(entry.unless_set, "", plan, implied))
       implied.profiles.push_back(entry.profile);
   }
   return implied;

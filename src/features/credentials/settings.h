@@ -2,6 +2,7 @@
 // while it loads profiles, which may come from an untrusted project.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,8 +52,9 @@ struct Credential {
   std::string git_user;
   policy::Scope session;  ///< Where the tokens go for which the server trades the secret.
   bool optional = false;
-  bool are_stored_keys = false;  ///< Each value of `found_in` is a provider's key.
-  size_t remembered_tail = 0;    ///< How many final characters of a key the client stores.
+  bool are_stored_keys = false;          ///< Each value of `found_in` is a provider's key.
+  size_t remembered_tail = 0;            ///< How many final characters of a key the client stores.
+  std::chrono::milliseconds refresh{0};  ///< How long a reading lasts. 0 for the whole run.
 
   bool signs() const { return !usage.scope.aws_services.empty(); }
 };

@@ -14,6 +14,8 @@
 namespace jail::credentials {
 namespace {
 
+constexpr std::chrono::seconds kTimeToUnlock{120};  // For a password manager.
+
 std::string read_file(const SecretSource& source, const host::HostPaths& paths) {
   const sys::Resolved file = paths.host_copy(source.file);
   if (const sys::Link* link =
@@ -51,13 +53,19 @@ std::string program_of(const SecretSource& source, const Credential& credential,
   return "";
 }
 
-std::string output_of(const SecretSource& source, const Credential& credential,
-                      const host::HostPaths& paths) {
-  constexpr std::chrono::seconds kTimeToUnlock{120};  // For a password manager.
+std::string output_of(const SecretSource& source, const host::HostPaths& paths,
+                      const host::HostProgram::OutputOptions& options) {
   const auto program = host::HostProgram::find(source.command, paths);
   if (!program) throw sys::Error("is missing");
-  return program->output(
-      {.timeout = kTimeToUnlock, .interactive = true, .show_errors = !credential.optional});
+  return program->output(options);
+}
+
+/// For `env NAME=VALUE PROGRAM`, that program.
+std::string program_name(const sys::Strings& command) {
+  if (command.front() != "env") return command.front();
+  const auto is_variable = [](const std::string& word) { return word.find('=') != word.npos; };
+  const auto word = std::find_if_not(command.begin() + 1, command.end(), is_variable);
+  return word == command.end() || word->starts_with('-') ? command.front() : *word;
 }
 
 }  // namespace
@@ -75,30 +83,49 @@ bool find_sources(Credential& credential, const host::HostPaths& paths) {
   return std::ranges::any_of(credential.from, [](auto& source) { return !source.found.empty(); });
 }
 
-std::string SecretReader::read(const Credential& credential) {
+SecretReader::Reading SecretReader::read_first(const Credential& credential) {
   std::string problem;
   for (const SecretSource& source : credential.from) {
     if (source.found.empty()) continue;
-    if (source.command.empty()) return source.found;
+    if (source.command.empty()) return {source.found, &source};
     const auto [entry, fresh] = outputs_.try_emplace(source.command);
     try {
-      if (fresh) entry->second = output_of(source, credential, paths_);
+      if (fresh) {
+        entry->second = output_of(
+            source, paths_,
+            {.timeout = kTimeToUnlock, .interactive = true, .show_errors = !credential.optional});
+      }
       std::string secret = secret_in(entry->second, credential, source, paths_);
-      if (!secret.empty()) return secret;
+      if (!secret.empty()) return {secret, &source};
       problem = describe(source) + " printed no secret";
     } catch (const sys::Error& error) {
       if (error.code() == EINTR) throw;
       problem = sys::format("{} {}", describe(source), error.what());
     }
   }
-  if (credential.optional) return "";
+  if (credential.optional) return {};
   throw sys::Error(problem, "run that command outside the jail to see why");
+}
+
+std::string read_again(const Credential& credential, const SecretSource& source,
+                       const host::HostPaths& paths, std::stop_token stop) {
+  std::string text;
+  try {
+    text = source.command.empty()
+               ? read_file(source, paths)
+               : output_of(source, paths, {.timeout = kTimeToUnlock, .stop = std::move(stop)});
+  } catch (const sys::Error& error) {
+    throw sys::Error(sys::format("{}: {}", describe(source), error.what()), error.fix());
+  }
+  std::string secret = secret_in(text, credential, source, paths);
+  if (secret.empty()) throw sys::Error(describe(source) + " gave no secret");
+  return secret;
 }
 
 std::string describe(const SecretSource& source) {
   if (!source.env.empty()) return "$" + source.env;
   // Its arguments could hold a secret.
-  if (!source.command.empty()) return "the command " + source.command.front();
+  if (!source.command.empty()) return "the command " + program_name(source.command);
   return source.key.empty() ? source.file : sys::format("{} in {}", source.key, source.file);
 }
 

@@ -3,6 +3,7 @@
 // secret.
 #pragma once
 
+#include <stop_token>
 #include <string>
 
 #include "features/credentials/settings.h"
@@ -21,12 +22,24 @@ class SecretReader {
 
   /// The value of the first source that has one. For a key that signs, that is its id, its secret
   /// and any session token, a line each. "" if an optional credential has none; else that throws.
-  std::string read(const Credential& credential);
+  std::string read(const Credential& credential) { return read_first(credential).value; }
+
+  struct Reading {
+    std::string value;
+    const SecretSource* source = nullptr;  ///< The one in `from` that gave it, if any did.
+  };
+  Reading read_first(const Credential& credential);
 
  private:
   const host::HostPaths& paths_;
   std::map<sys::Strings, std::string> outputs_;
 };
+
+/// Reads a file or runs a command of `credential` once more, with every check of the first time. It
+/// is for a thread beside the event loop: the command gets no terminal, and `stop` ends it. Throws
+/// if there is no secret.
+std::string read_again(const Credential& credential, const SecretSource& source,
+                       const host::HostPaths& paths, std::stop_token stop);
 
 /// For people: "$NAME", the file or the command.
 std::string describe(const SecretSource& source);

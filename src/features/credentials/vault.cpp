@@ -73,6 +73,10 @@ net::protocol::FeatureAnswer Vault::answer(const net::ProxyConnection& connectio
         require_fingerprints(asked.fingerprints);
         ring_.add_issued(target, asked);
       },
+      [&](const NoteRejected& asked) {
+        if (const auto& renewal = secret_for(target, asked.secret).renewal)
+          renewal->note_rejected(asked.fingerprint);
+      },
       [&](const EndExchange& /*asked*/) { forget(connection.id); }};
   std::visit(handle, ipc::decode<VaultQuestion>({std::move(question)}));
   return {std::move(result.bytes)};
@@ -83,17 +87,23 @@ const Secret& Vault::secret_at(uint32_t index) const {
   return secrets_[index];
 }
 
+const Secret& Vault::secret_for(const policy::Endpoint& target, uint32_t index) const {
+  const Secret& secret = secret_at(index);
+  if (!secret.info.covers(target)) {
+    ipc::throw_malformed(
+        sys::format("it asks for {}, which is not for {}", secret.info.name, target.str()));
+  }
+  return secret;
+}
+
 std::vector<SecretValue> Vault::reveal(const policy::Endpoint& target,
                                        const GetSecrets& asked) const {
   if (asked.secrets.size() > secrets_.size()) ipc::throw_malformed("it names too many credentials");
   std::vector<SecretValue> values;
   for (const uint32_t index : asked.secrets) {
-    const Secret& secret = secret_at(index);
-    if (!secret.info.covers(target)) {
-      ipc::throw_malformed(
-          sys::format("it asks for {}, which is not for {}", secret.info.name, target.str()));
-    }
+    const Secret& secret = secret_for(target, index);
     values.push_back(secret.read());
+    if (secret.renewal) values.back().is_due = secret.renewal->renew_if_due();
   }
   return values;
 }
@@ -134,7 +144,7 @@ KeyVerdict Vault::judge(const policy::Endpoint& target, const CheckKeys& asked) 
   }
   require_fingerprints(fingerprints);
   // The command may have a copy of a key that is also brokered.
-  for (const auto& [info, read] : secrets_) {
+  for (const auto& [info, read, renewal] : secrets_) {
     if (info.in_doubt || !info.covers(target)) continue;
     for (const auto& line : sys::split(read().value, '\n')) ring_.accept_key(fingerprint_of(line));
   }

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "features/credentials/key_ring.h"
+#include "features/credentials/renewal.h"
 #include "features/credentials/vault_protocol.h"
 #include "net/egress.h"
 #include "net/proxy_service.h"
@@ -15,7 +16,8 @@ namespace jail::credentials {
 
 struct Secret {
   SecretInfo info;
-  std::function<SecretValue()> read;  ///< Called each time that the proxy asks.
+  std::function<SecretValue()> read;      ///< Called each time that the proxy asks.
+  std::shared_ptr<Renewal> renewal = {};  ///< Null unless `info.renews`.
 };
 
 /// Where the real tokens of one login are kept. Every call may throw sys::Error.
@@ -73,6 +75,7 @@ class Vault final : public net::ProxyService {
   };
 
   const Secret& secret_at(uint32_t index) const;
+  const Secret& secret_for(const policy::Endpoint& target, uint32_t index) const;
   std::vector<SecretValue> reveal(const policy::Endpoint& target, const GetSecrets& asked) const;
   void note(const policy::Endpoint& target, const NoteUnswapped& asked);
   std::optional<SecretValue> begin(ConnectionId connection, const policy::Endpoint& target,

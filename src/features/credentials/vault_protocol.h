@@ -29,6 +29,8 @@ struct SecretInfo {
   /// A jailed command could have written its source, so the user has to accept it like a key that
   /// was typed inside.
   bool in_doubt = false;
+  /// Its source is read again during the run, so the proxy asks for it at each request.
+  bool renews = false;
   /// If it has hosts: the answer to a request in `scopes` holds tokens, which may go only there.
   policy::Scope session;
 
@@ -51,7 +53,9 @@ struct VaultSettings {
 struct SecretValue {
   /// "" if there is none. For a key that signs: its id, secret and session token, a line each.
   std::string value;
-  std::string mask;  ///< What takes its place in a response.
+  std::string mask;           ///< What takes its place in a response.
+  sys::Strings earlier = {};  ///< Its last values, which may still be valid, for masking only.
+  bool is_due = false;        ///< A new value is being read. Ask again shortly.
 };
 
 /// A credential in a request that is no placeholder.
@@ -78,6 +82,11 @@ struct NoteUnswapped {
   uint32_t secret;
   std::string why;
 };
+/// The connection's target has refused a request with this secret as unauthorised.
+struct NoteRejected {
+  uint32_t secret;
+  std::string fingerprint;  ///< Of the value that was sent.
+};
 /// Takes the login's lock, for a connection to its token endpoint. Gives an optional SecretValue:
 /// empty if another has the lock, and else the refresh token, which is "" for a new login.
 struct BeginExchange {
@@ -101,6 +110,6 @@ struct NoteIssued {
 };
 
 using VaultQuestion = std::variant<GetSecrets, NoteUnswapped, BeginExchange, SaveTokens,
-                                   EndExchange, CheckKeys, NoteIssued>;
+                                   EndExchange, CheckKeys, NoteIssued, NoteRejected>;
 
 }  // namespace jail::credentials

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "features/credentials/proxy/bounds.h"
+#include "features/credentials/proxy/current_secrets.h"
 #include "features/credentials/proxy/key_check.h"
 #include "features/credentials/proxy/oauth.h"
 #include "features/credentials/proxy/response_mask.h"
@@ -16,12 +17,6 @@
 
 namespace jail::credentials {
 namespace {
-
-sigv4::Key signing_key_in(const std::string& lines) {
-  sys::Strings parts = sys::split(lines, '\n');
-  parts.resize(3);
-  return {parts[0], parts[1], parts[2]};
-}
 
 class RequestBroker final : public proxy::Extension {
  public:
@@ -37,7 +32,6 @@ class RequestBroker final : public proxy::Extension {
 
  private:
   bool has_secrets_for(const policy::Endpoint& target) const;
-  sys::Task<> fetch_secrets(const proxy::Permit& permit);
   sys::Task<std::unique_ptr<KeyCheck>> check_keys(const proxy::OutgoingRequest& request,
                                                   proxy::Passage& passage);
   sys::Task<> report(const proxy::Permit& permit, const PlaceholderSwap& swap);
@@ -51,6 +45,7 @@ class RequestBroker final : public proxy::Extension {
   std::vector<LoginInfo> logins_;
   policy::Scope own_key_hosts_;
   Masks masks_;  // For every secret that this process has had.
+  CurrentSecrets current_{loop_, vault_, secrets_, masks_};
   SessionTokens sessions_{secrets_, masks_};
 };
 
@@ -63,7 +58,7 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
     co_return co_await report(request.permit, swap);
   }
   // Even a request without a placeholder needs them, as its response could repeat an earlier one.
-  co_await fetch_secrets(request.permit);
+  co_await current_.fetch(request.permit);
   std::unique_ptr<KeyCheck> check = co_await check_keys(request, passage);
   // No secret can be found in what is compressed.
   head.set("Accept-Encoding", "identity");
@@ -78,8 +73,9 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
   auto mask = std::make_unique<ResponseMask>(masks_, request.permit, swapped, std::move(check));
   if (const SecretInfo* key = swapped ? sessions_.traded_at(destination) : nullptr)
     mask->show_first_to([this, key](const std::string& answer) { sessions_.keep(*key, answer); });
-  passage.filter = std::move(mask);
   co_await sign(request, destination, swap, passage);
+  mask->tell_status_to(current_.status_listener(request.permit, swap));
+  passage.filter = std::move(mask);
   co_await report(request.permit, swap);
   if (destination.confidential) co_await begin_token_exchange(request, passage);
 }
@@ -88,31 +84,6 @@ bool RequestBroker::has_secrets_for(const policy::Endpoint& target) const {
   return std::ranges::any_of(secrets_, [&](auto& secret) { return secret.info.covers(target); }) ||
          std::ranges::any_of(logins_, [&](auto& login) { return login.endpoint.covers(target); }) ||
          sessions_.covers(target);
-}
-
-sys::Task<> RequestBroker::fetch_secrets(const proxy::Permit& permit) {
-  GetSecrets wanted;
-  for (uint32_t index = 0; index < secrets_.size(); ++index) {
-    const auto& [info, value] = secrets_[index];
-    // Other programs refresh a login too, so its tokens are asked for each time.
-    if (info.covers(permit.target()) && (!value || info.is_token)) wanted.secrets.push_back(index);
-  }
-  if (wanted.secrets.empty()) co_return;
-  const VaultQuestion question = wanted;
-  const net::protocol::FeatureAnswer answer = co_await vault_.ask(permit.id(), question);
-  const auto values = ipc::decode<std::vector<SecretValue>>({answer.bytes});
-  for (size_t i = 0; i < values.size(); ++i) {
-    KnownSecret& secret = secrets_[wanted.secrets.at(i)];
-    const auto& [value, mask] = values[i];
-    secret.value = value;
-    if (secret.info.signs) {
-      const sigv4::Key key = signing_key_in(value);
-      masks_.add(key.secret, mask);
-      masks_.add(key.session_token, mask);
-    } else {
-      masks_.add(value, mask);
-    }
-  }
 }
 
 /// Null if any key may go to the request's target.
@@ -225,6 +196,7 @@ sys::Task<> RequestBroker::sign(const proxy::OutgoingRequest& request,
                     sys::printable(claim->service.substr(0, 60))));
   }
   if (hash.empty()) hash = sys::sha256_hex(body);
+  swap.note_use(*signer);
   sigv4::sign(head, destination.request, *claim, signing_key_in(signer->value.value_or("")), hash);
 }
 

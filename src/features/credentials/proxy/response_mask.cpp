@@ -7,6 +7,7 @@
 namespace jail::credentials {
 
 void ResponseMask::filter_head(proxy::HttpHead& head) {
+  if (status_listener_) status_listener_(head.status);
   if (request_has_secret_ && head.is_compressed()) {
     throw permit_.refuse("it compressed a response unasked, which could hide a secret");
   }

@@ -26,6 +26,8 @@ class ResponseMask final : public proxy::ResponseFilter {
     first_reader_ = std::move(reader);
   }
 
+  void tell_status_to(std::function<void(int)> listener) { status_listener_ = std::move(listener); }
+
   void filter_head(proxy::HttpHead& head) override;
   sys::Task<bool> pass_on(proxy::HttpReader& response, net::Stream& client) override;
   sys::Task<> copy_upgraded(net::Stream& server, net::Stream& client) override;
@@ -39,6 +41,7 @@ class ResponseMask final : public proxy::ResponseFilter {
   bool request_has_secret_;
   std::unique_ptr<KeyCheck> check_;
   std::function<void(const std::string&)> first_reader_;
+  std::function<void(int)> status_listener_;
 };
 
 }  // namespace jail::credentials

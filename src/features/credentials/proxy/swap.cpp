@@ -82,6 +82,7 @@ bool PlaceholderSwap::swap_in(const std::string& header, std::string& text,
     drop = value.empty();
     if (drop) continue;
     substitute(text, *secret, value);
+    note_use(*secret);
     swapped = true;
   }
   if (drop) return false;
@@ -135,8 +136,7 @@ void PlaceholderSwap::watch(const proxy::HttpHead& head) {
 }
 
 void PlaceholderSwap::note(const KnownSecret& secret, const std::string& why) {
-  if (notes_.size() < kMaxNotes)
-    notes_.emplace(static_cast<uint32_t>(&secret - secrets_.data()), why);
+  if (notes_.size() < kMaxNotes) notes_.emplace(index_of(secret), why);
 }
 
 }  // namespace jail::credentials

@@ -38,13 +38,20 @@ class PlaceholderSwap {
 
   void note(const KnownSecret& secret, const std::string& why);
   const Notes& notes() const { return notes_; }
+  /// The indices of the secrets that the request carries, or is signed with.
+  const std::set<uint32_t>& used() const { return used_; }
+  void note_use(const KnownSecret& secret) { used_.insert(index_of(secret)); }
 
  private:
+  uint32_t index_of(const KnownSecret& secret) const {
+    return static_cast<uint32_t>(&secret - secrets_.data());
+  }
   bool swap_in(const std::string& header, std::string& text, const Destination& destination,
                bool& drop);
 
   const std::vector<KnownSecret>& secrets_;
   Notes notes_;
+  std::set<uint32_t> used_;
 };
 
 }  // namespace jail::credentials
