@@ -181,6 +181,9 @@ TEST_CASE("containers: what is missing or cannot be enforced is named, with the 
     CHECK_THAT(refusal({}), has("cannot be logged") && has("policy.toml"));
     OrgPolicy::write("policy.toml", open + "containers.enabled = true\nlimits.memory = '2G'\n");
     CHECK_THAT(refusal({}), has("without a cgroup") && has("policy.toml"));
+    OrgPolicy::write("profiles/acme.toml", "[[command.rule]]\nmatch = ['make']\naction = 'deny'\n");
+    OrgPolicy::write("policy.toml", "profiles = ['acme']\n");
+    CHECK_THAT(refusal({}), has("command rules cannot be applied") && has("acme.toml"));
   }
 
   Command by_root = s.jailed({"-p", "docker", "true"});

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "features/audit/settings.h"
 #include "features/changes/shared_folders.h"
+#include "features/command_rules/settings.h"
 #include "features/containers/engine_order.h"
 #include "features/containers/running_engine.h"
 #include "features/containers/settings.h"
@@ -13,7 +14,6 @@
 #include "features/credentials/image_logins.h"
 #include "features/limits/limit_method.h"
 #include "host/program.h"
-#include "policy/org/ceiling.h"
 #include "sandbox/identity.h"
 #include "sys/append.h"
 #include "sys/codec.h"
@@ -41,7 +41,7 @@ void refuse_unenforceable(const plan::PartialPlan& plan, const policy::Origin& o
   if (!plan.backend->can().side_jails) plan.backend->refuse(origin, "run containers");
   require_ordinary_user(plan.user);
   const auto is_orgs = [&](const policy::Origin& setting) {
-    return plan.policy.ceiling && plan.policy.ceiling->is_own(setting);
+    return sys::contains(plan.policy.org_files, setting.source);
   };
   const auto refuse = [&](const char* what, const policy::Origin& setting, const char* fix) {
     origin.fail(sys::format("containers cannot be used: {}, and {} requires that", what,
@@ -53,6 +53,10 @@ void refuse_unenforceable(const plan::PartialPlan& plan, const policy::Origin& o
     refuse("the programs that start in them cannot be logged",
            log.required.value ? log.required.origin : log.programs.origin,
            "do without containers, or have audit.programs set to false");
+  for (const auto& rule : plan.settings<command_rules::CommandRules>().rules) {
+    if (is_orgs(rule.origin))
+      refuse("command rules cannot be applied in them", rule.origin, "do without containers");
+  }
   const limits::Limits& limits = plan.found<limits::Limits>();
   if (is_orgs(limits.memory.origin) && memory_method(limits) == limits::LimitMethod::watching)
     refuse("without a cgroup, the memory in their tmpfs mounts cannot be limited",
