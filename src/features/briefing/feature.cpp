@@ -8,6 +8,7 @@
 
 #include "features/briefing/settings.h"
 #include "features/command_rules/settings.h"
+#include "features/containers/settings.h"
 #include "features/system_layer/settings.h"
 #include "plan/plan.h"
 #include "sys/files.h"
@@ -75,6 +76,7 @@ std::string briefing_text(const plan::Plan& plan) {
       "- Also readable: the system, the toolchains and {}. Also writable: {}.\n"
       "- {}\n"
       "- {}\n"
+      "{}"
       "- Hidden in the project: {}. A file such as .env can be read and edited, but its secret "
       "values are placeholders: leave them as they are.\n"
       "- Changes to git hooks, git's configuration, and editor or agent settings are held for the "
@@ -101,6 +103,10 @@ std::string briefing_text(const plan::Plan& plan) {
             "user, and no package starts its service: run servers yourself, without sudo."
           : "There is no sudo. If you need a system package, ask the user to start you with "
             "`jail -p apt`.",
+      plan.settings<containers::Containers>().enabled.value
+          ? "- `docker` and `docker compose` work, without BuildKit. Containers see the project "
+            "read-only, so let them write to named volumes or to /tmp.\n"
+          : "",
       !has_mounts && policy.project_mode.value == policy::ProjectMode::write
           ? "nothing"
           : listed(each(plan.total.hidden_files, shown), "no secrets were found"),
