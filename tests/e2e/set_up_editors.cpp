@@ -39,6 +39,7 @@ TEST_CASE("editors: an ACP editor takes a turn with each agent that speaks it") 
   CAPTURE(words);
   AgentScene s(words.front());
   s.env["EDITOR_KILLS"] = "1";
+  s.env["EDITOR_ATTACHES"] = s.write("~/.ssh/id_ed25519", "attached-word");
   s.write("~/.config/opencode/opencode.json", R"({"model": "anthropic/claude-sonnet-4-5"})");
   const MockModel model = s.model("touch made; echo in-$JAIL_SESSION-jail");
   const Result result =
@@ -46,6 +47,7 @@ TEST_CASE("editors: an ACP editor takes a turn with each agent that speaks it") 
   CHECK(result);
   CHECK_THAT(tool_output(result), has("-jail") && !has("in--jail") && has("stopped: end_turn"));
   CHECK(s.exists("made"));
+  CHECK(model.requests().find("attached-word") == std::string::npos);
   CHECK_THAT(s.jail(Strings{"explain"} + words).out, has("ACP, without"));
 }
 

@@ -49,7 +49,13 @@ const { authMethods } = await agent.initialize({
 console.log(`logins ${JSON.stringify(authMethods)}`);
 const mcpServers = JSON.parse(process.env.EDITOR_SERVERS ?? "[]");
 const { sessionId } = await agent.newSession({ cwd: process.cwd(), mcpServers });
-const { stopReason } = await agent.prompt({ sessionId, prompt: [{ type: "text", text: "go" }] });
+const prompt = [{ type: "text", text: "go" }];
+const open = process.env.EDITOR_ATTACHES;
+if (open) {
+  const resource = { uri: `file://${open}`, text: readFileSync(open, "utf8") };
+  prompt.push({ type: "resource", resource });
+}
+const { stopReason } = await agent.prompt({ sessionId, prompt });
 console.log(`\nstopped: ${stopReason}`);
 child.stdin.end();
 if (process.env.EDITOR_KILLS) child.kill();
