@@ -185,6 +185,23 @@ TEST_CASE("pushes: the org's, the user's and the project's rules must all match"
   CHECK_THAT(s.jail({"explain", "true"}).out, has("github.com: refs/heads/[abc]"));
 }
 
+TEST_CASE("pushes: the session's rules bind a service that has a jail of its own") {
+  const ForgeLab s;
+  const std::string service = R"([[service]]
+name = "pusher"
+profile = "github"
+project = "write"
+restart = "no"
+command = ["sh", "-c", "git push origin +agent/x:main 2> said; mv said done"]
+)";
+  const std::string wait = "until [ -e done ]; do sleep 0.05; done; cat done; rm done";
+  CHECK_THAT(s.jail_sh(wait, {"-p", s.write("~/p.toml", service + kRules)}).out,
+             has("main (jail: no rule allows"));
+  CHECK(s.tip("main") == "4");
+  s.jail_sh(wait, {"-p", s.write("~/p.toml", service)});
+  CHECK(s.tip("main") == "2");
+}
+
 TEST_CASE("pushes: a rule that asks shows each update, and nothing is sent before the answer") {
   const ForgeLab s;
   const Strings options = s.with(kRules + "force = true\napprove = 'ask'");
