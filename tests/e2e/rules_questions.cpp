@@ -1,5 +1,6 @@
 // Questions that are answered from outside the session's own terminal.
 #include "support/catch.h"
+#include "support/forge_lab.h"
 #include "support/net_lab.h"
 #include "support/org_policy.h"
 #include "support/pty.h"
@@ -108,6 +109,17 @@ TEST_CASE("questions: a request that a rule holds is answered from outside") {
   CHECK(answer_next(s, {"yes"})["kind"] == "request");
   CHECK(run.finish().out == "status-22.\nstatus-0.\n");
   CHECK_THAT(s.seen(), has("GET") && !has("refused"));
+}
+
+TEST_CASE("questions: a push that a rule holds is answered from outside") {
+  const ForgeLab s;
+  Process push(s.jailed(s.with(std::string(kAgentBranches) + "approve = 'ask'") +
+                        Strings{"git", "push", "origin", "main:agent/x"}));
+  CHECK_THAT(next_question(s)["details"].dump(), has("refs/heads/agent/x"));
+  CHECK(s.tip("agent/x") == "2");
+  answer_next(s, {"yes"});
+  CHECK(push.finish());
+  CHECK(s.tip("agent/x") == "4");
 }
 
 TEST_CASE("questions: an answer from another terminal takes the question off the screen") {
