@@ -59,6 +59,20 @@ void collect_text(const std::string& text, const sys::Strings& key, const policy
   collect(document, key, origin, path, values);
 }
 
+/// Most keys are not set, and to look for one costs less than to ask who could have written it.
+Values trusted_values(const std::string& written, const std::string& key, const HostPaths& paths,
+                      Documents* parsed) {
+  const sys::Resolved file = paths.host_copy(written);
+  if (!file.exists() || paths.is_writable(file.real)) return {};
+  try {
+    Values values = values_in_file(written, key, paths, parsed);
+    return values.empty() || Distrust(paths).of(file) ? Values() : values;
+  } catch (const sys::Error&) {
+    if (Distrust(paths).of(file)) return {};
+    throw;
+  }
+}
+
 }  // namespace
 
 sys::Strings files_named(const std::string& written, const HostPaths& paths) {
@@ -115,11 +129,8 @@ Values read_setting(const policy::Setting& setting, const HostPaths& paths,
     collect_text(paths.variable(setting.env), key, {"$" + setting.env},
                  key.empty() ? setting.env : "", values);
   } else if (!setting.file.empty()) {
-    for (const auto& file : files_named(setting.file, paths)) {
-      const sys::Resolved place = paths.host_copy(file);
-      if (place.exists() && !Distrust(paths).of(place))
-        sys::append(values, values_in_file(file, setting.key, paths, parsed));
-    }
+    for (const auto& file : files_named(setting.file, paths))
+      sys::append(values, trusted_values(file, setting.key, paths, parsed));
   } else if (setting.argument.starts_with('-')) {
     for (const auto& option : find_options(argv, {setting.argument})) {
       if (key.empty() || sys::trim(option.value).starts_with('{')) {

@@ -53,9 +53,9 @@ std::vector<Entry> EntryReader::at(const std::vector<policy::Setting>& settings)
     for (const auto& file : files_of(setting)) {
       if (file.kind != sys::Resolved::Kind::file || plan_.paths.planted_link(file) != nullptr)
         continue;
-      const std::optional<sys::Error> distrust = host::Distrust(plan_.paths).of(file);
+      const auto distrust = [&] { return host::Distrust(plan_.paths).of(file); };
       const auto info = sys::stat_at(AT_FDCWD, file.real);
-      if (!info || (distrust && info->st_size > kMaxDistrustedSize)) continue;
+      if (!info || (info->st_size > kMaxDistrustedSize && distrust())) continue;
       auto& document = documents_[file.real];
       try {
         if (!document)
@@ -65,7 +65,7 @@ std::vector<Entry> EntryReader::at(const std::vector<policy::Setting>& settings)
         continue;
       }
       if (document->contains(pointer))
-        entries.push_back({file.real, pointer, document->at(pointer), distrust});
+        entries.push_back({file.real, pointer, document->at(pointer), distrust()});
     }
   }
   return entries;

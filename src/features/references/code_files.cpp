@@ -42,9 +42,14 @@ class CodeWalk {
   explicit CodeWalk(Follower& follower) : follower_(follower), plan_(follower.plan()) {}
 
   void code(const Word& path, const Cause& cause, Use use, int depth) {
+    const std::string state = {cause.restricts ? 'r' : '-', cause.doubt ? 'd' : '-'};
+    // Most scripts share their interpreter and their libraries.
+    if (path.is_known && path.variables.empty() && path.inside == path.host &&
+        depth <= kMaxLoadDepth &&
+        !follower_.is_new((use == Use::code ? "needed " : "guessed ") + state + path.host))
+      return;
     const auto file = follower_.show(path, cause, use);
     if (!file || file->is_directory() || depth > kMaxLoadDepth) return;
-    const std::string state = {cause.restricts ? 'r' : '-', cause.doubt ? 'd' : '-'};
     if (!follower_.is_new("code " + state + path.host)) return;
     if (sys::name_of(path.host).starts_with("python") && !has_script_ending(path.host) &&
         !host::has_entry(sys::parent_of(path.host), "../pyvenv.cfg"))
