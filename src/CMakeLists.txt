@@ -44,9 +44,8 @@ set(profile_folder ${PROJECT_SOURCE_DIR}/profiles)
 add_executable(jail-make-profiles policy/built_in_main.cpp policy/origin.cpp policy/toml.cpp)
 target_link_libraries(jail-make-profiles jail_sys jail_base)
 file(GLOB profiles CONFIGURE_DEPENDS ${profile_folder}/*.toml)
-file(GLOB parts CONFIGURE_DEPENDS ${profile_folder}/parts/*/*.toml)
-add_custom_command(OUTPUT built_in_profiles.cpp DEPENDS ${profiles} ${parts} jail-make-profiles VERBATIM
-  COMMAND jail-make-profiles ${profiles} ${parts} > built_in_profiles.cpp)
+add_custom_command(OUTPUT built_in_profiles.cpp DEPENDS ${profiles} jail-make-profiles VERBATIM
+  COMMAND jail-make-profiles ${profiles} > built_in_profiles.cpp)
 
 add_executable(jail-make-filter sandbox/filter_main.cpp sandbox/seccomp.cpp policy/syscalls.cpp)
 target_link_libraries(jail-make-filter jail_sys jail_base)

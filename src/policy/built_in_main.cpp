@@ -27,20 +27,13 @@ struct Flattened {
   }
 };
 
-/// profiles/parts/FEATURE/NAME.toml is appended to profiles/NAME.toml.
-bool is_part(const std::string& file) { return file.find("/profiles/parts/") != std::string::npos; }
-
 std::string source_of(const sys::Strings& files) {
   std::string trees;
   std::string profiles;
   for (size_t i = 0; i < files.size(); ++i) {
-    if (is_part(files[i])) continue;
-    auto text = sys::read_file(files[i]);
+    const auto text = sys::read_file(files[i]);
     if (!text) throw sys::Error(files[i] + " is missing");
     const std::string name = sys::name_of(files[i]);
-    for (const auto& file : files) {
-      if (is_part(file) && sys::name_of(file) == name) *text += "\n" + sys::read_file(file).value();
-    }
     Flattened tree;
     tree.add(policy::parse_toml(*text, files[i]));
     trees +=
