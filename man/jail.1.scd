@@ -354,6 +354,11 @@ a run's writes go to a draft. That is applied when the run ends, or sooner by *a
 
 ## The machine
 
+*shims* *install*|*remove* [_COMMAND_...]
+	Make *claude*, *codex* and the other agents on your *PATH* start in a jail when
+	they are typed without *jail*, or stop that. Run by root, it does so for every
+	user and every agent that has a profile.
+
 *doctor* [*--apparmor-profile*]
 	Try each kernel layer, the state folder and the configuration of a run in this
 	directory, and name what is wrong and the fix. Exits 0 if a
