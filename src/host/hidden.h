@@ -25,8 +25,6 @@ class HideRules {
   policy::List<sys::Resolved> search(const sys::Strings& visible) const;
 
  private:
-  void search(const policy::Sourced<policy::PathPattern>& rule, const std::string& folder,
-              policy::List<sys::Resolved>& found) const;
   void add(const sys::Resolved& path, const policy::Origin& origin,
            policy::List<sys::Resolved>& found) const;
 
