@@ -39,7 +39,7 @@ void grant_key(const supervisor::RunContext& context, const std::string& fingerp
   const policy::Item item =
       policy::option_item(credentials::kAcceptKeys, "jail allow", fingerprint);
   const std::string key = credentials::parse_fingerprint(item.value);
-  if (const std::string line = policy::ceiling_against(context.plan.policy, item); !line.empty())
+  if (const std::string line = policy::claim(context.plan.policy, item); !line.empty())
     throw sys::Error(sys::format("that is beyond your organisation's policy ({})", line));
   record_grant(context, "key", key, "allow", "session");
   if (auto* broker = context.find<credentials::RunningCredentials>())
