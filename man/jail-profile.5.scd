@@ -139,6 +139,30 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *command.args* = [_text_, ...]
 	Arguments that are put in front of your own. If the profile has *command.names*, only those commands get them.
 
+\[[*command.imply*]]
+	A profile that is added, as by --profile, if the agent's settings call for it.
+
+	*profile* = _name_ (required)
+		Its name.
+
+	*if_set* = [_setting_, ...] (required)
+		One of these has to hold a text other than "", "0" and "false".
+
+	*matching* = _text_
+		A pattern that this text has to match too.
+
+	*unless_set* = [_setting_, ...]
+		The profile is not added if one of these holds such a text.
+
+\[[*command.rule*]]
+	Refuses a program that is started with given words, or asks you first. It guards against mistakes: a hostile command can copy the program. An untrusted project may set it.
+
+	*match* = [_text_, ...] (required)
+		The program's name, without a folder, and words that its arguments have in this order. Other arguments may lie between them.
+
+	*action* = "deny" | "ask" (required)
+		Whether jail refuses the program, or asks you first. If several rules match, "deny" wins.
+
 ## [filesystem]
 
 *filesystem.project* = "write" | "read" | "draft"
@@ -256,6 +280,18 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*set* = _table_
 		Values that are enforced at each start.
 
+\[[*home.pin*]]
+	Settings in the private home that hold your restrictions. What a run has changed in them is put back at the next start.
+
+	*path* = _home-path_ (required)
+		A file of *home.json*, or a file or folder of *home.seed*.
+
+	*keys* = [_text_, ...]
+		For *home.json*: the keys that get your values again, or go if you have none. Dots separate nested names, and each name is a shell pattern. With a leading +, what was added in the jail stays.
+
+	*appended* = [_text_, ...]
+		For *home.seed*: the names of files that keep what was appended in the jail.
+
 ## [network]
 
 *network.offline* = true | false
@@ -297,6 +333,12 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*except* = [_text_, ...]
 		Patterns for URL paths that do not match, even if *paths* covers them.
 
+	*graphql* = "query" | "mutation"
+		With "query", only a POST of JSON whose GraphQL operations are all queries matches. With "mutation", only the other requests do.
+
+	*approve* = "ask" | "always"
+		With "ask", a request that matches waits for your answer, even if another rule allows it. The default is "always".
+
 *network.ca_variables* = [_name_, ...]
 	Further environment variables that name a file of certificate authorities.
 
@@ -316,10 +358,10 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	The command's subcommands that log in, each as words with spaces between. If you start jail with one, that run may log in without a question.
 
 *network.ask* = true | false
-	Whether jail asks you about a network host that no profile names. By default it asks on a terminal, unless the variable CI is set. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
+	Whether jail asks you about a network host that no profile names. By default it asks on a terminal, unless the variable CI is set. With true it also waits for *jail answer* in a run without a terminal. With false it asks nothing, and refuses what a rule would ask about. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
 
 *network.ask_timeout* = _duration_
-	How long a question waits for someone to view the session, and then for the answer. The default is "60s". An untrusted project may set it.
+	How long any question waits for its answer, after which the answer is no. The time starts anew when a terminal shows the question. The default is "60s". An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
 
 ## [env]
 
@@ -337,6 +379,30 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *env.expose* = [_name_, ...]
 	Credentials whose real value the command gets, in place of a placeholder.
+
+\[[*env.from*]]
+	Files from which the agent sets variables for itself. Jail takes those as if you had set them, so they can be passed or brokered.
+
+	*file* = _path_ (required)
+		The agent's file.
+
+	*key* = _text_
+		The variables' keys in a JSON or TOML file, such as "env.AWS_\*". Without it, the file has the syntax of .env.
+
+	*overrides* = true | false
+		If true, they win over the variables that you have set.
+
+\[[*env.derive*]]
+	A variable that jail makes from a setting and takes as if you had set it, such as a base URL from the name of a resource.
+
+	*name* = _name_ (required)
+		The variable.
+
+	*from* = _setting_ (required)
+		A setting that holds one word of letters, digits and hyphens.
+
+	*value* = _text_ (required)
+		The variable's value, with {} in the place of that word.
 
 ## [syscalls]
 
@@ -371,6 +437,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*commands* = [_name_, ...]
 		The layout also applies if one of these commands is on PATH.
 
+	*project* = [_text_, ...]
+		The layout also applies if the project's root has one of these files.
+
 	*show* = [_text_, ...]
 		Shell patterns for the parts of the folder to show. "." is the whole folder, and "!NAME" leaves a match out.
 
@@ -399,12 +468,12 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	Shell patterns for PATH entries that jail does not show. "/\*" matches every entry. The layout of an ignored entry no longer hides any files, which is why a .jail.toml needs trust for this key.
 
 \[[*toolchains.config*]]
-	A package manager's configuration, which is copied into the private home without its credentials. The registries that it names are allowed. See toolchains.md among the installed pages.
+	A package manager's configuration, which is copied into the private home with placeholders for its logins. The registries that it names are allowed. See toolchains.md among the installed pages.
 
 	*path* = _home-path_ (required)
 		Where the copy is put in the private home.
 
-	*format* = "ini" | "toml" | "yaml" | "xml" (required)
+	*format* = "ini" | "toml" | "yaml" | "xml" | "properties" (required)
 		The format of the files.
 
 	*from* = [_path_, ...]
@@ -440,6 +509,152 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 		*watch* = [_text_, ...]
 			Files that would change the answer, relative to the program's folder.
 
+	*login* = _table_
+		Where the logins are. The broker keeps them, and sends them only to read.
+
+		*secrets* = [_text_, ...]
+			Keys that hold a token or a password, or with a leading $ variables. Each is for the URL whose key has the same text in place of its first \*, or for that text if it is a URL.
+
+		*base64* = [_text_, ...]
+			As *secrets*, for passwords in base64.
+
+		*pairs* = [_text_, ...]
+			As *secrets*, for USER:PASSWORD, plain or in base64.
+
+		*users* = [_text_, ...]
+			Keys and variables that hold the user names.
+
+		*named_by* = _text_
+			A key of an enclosing table, such as "id", that ties a secret to its URL.
+
+		*netrc* = true | false
+			Whether the tool also looks its registries up in ~/.netrc.
+
+		*project_file* = _text_
+			The project's file of the same format. Jail names each of your variables that a secret there needs and does not get.
+
+	*url_patterns* = [_text_, ...]
+		If set, only a URL that matches one of these shell patterns is followed.
+
+	*authorities* = [_text_, ...]
+		Keys and $VARIABLES that name a file of certificate authorities to trust.
+
+	*unsupported* = [_text_, ...]
+		Keys that jail names at the start as left out.
+
+	*unsupported_files* = [_path_, ...]
+		Files that jail names at the start as left out, if you have them.
+
+	*variable* = _name_
+		If set, the copy is read-only and outside the home, and this variable names it.
+
+	*store_key* = _text_
+		A key that is set to the path that pnpm's store has on your machine.
+
+	*restricts* = true | false
+		The keys only forbid. They are read even from a file that a command could write, and are added to a later entry with the same *path*.
+
+*toolchains.registries* = [_text_, ...]
+	NAME=URL for a repository that your own files know only by its name, such as a server in Maven's settings.xml. It is allowed, and gets that login. A NAME in capitals may also be a variable that holds a token.
+
+\[[*toolchains.install*]]
+	Where a package manager installs programs for the user, in the private home.
+
+	*bin* = [_home-path_, ...]
+		Folders of the private home that are put at the end of PATH.
+
+	*if_shown* = [_home-path_, ...]
+		*set* applies only if the jail shows one of these folders, or a part of one, from your machine.
+
+	*set* = { _name_ = _value_, ... }
+		Variables that send the installs to another folder of the private home. A value may start with ~/.
+
+\[[*toolchains.download*]]
+	Paths on shared storage hosts that are allowed for GET and HEAD alone. A host that is allowed in full stays so.
+
+	*hosts* = [_text_, ...] (required)
+		The domains, which are reached over HTTPS.
+
+	*paths* = [_text_, ...] (required)
+		Patterns for the paths that may be fetched, as in *network.rule*.
+
+## [references]
+
+\[[*references.source*]]
+	Settings, instructions or options of an agent's that name other files, such as hooks and imports. Those files are shown read-only, unless a jailed command could have chosen them.
+
+	*kind* = _text_ (required)
+		What messages call it, such as "hook".
+
+	*as* = "path" | "instructions" | "links" | "folder" | "script" | "command" | "key command" | "url"
+		A path, the default, is a file or folder to show. Instructions are followed to their @ imports too, and links is a folder whose symlinks are followed. A folder is one to work in, and a script comes with what it loads. A command is a line for a shell, a list of words, or a table with command, args and cwd. A key command prints a secret, and so is not brought in. The host of a url is allowed.
+
+	*files* = [_path_, ...]
+		Where the agent looks for such files. Up to two names may be patterns.
+
+	*parents* = [_text_, ...]
+		Paths that it looks for in the working directory and each folder above.
+
+	*options* = [_text_, ...]
+		Its options whose value is such a path, or the settings themselves as JSON.
+
+	*many* = true | false
+		Those options take several values, as further words or between commas.
+
+	*option_path* = _path_
+		For options that take a name: the path, with \* in the name's place.
+
+	*overrides* = [_text_, ...]
+		Its options whose value is one setting, as a line of TOML.
+
+	*variables* = [_name_, ...]
+		Variables that hold such a path, or the settings themselves as JSON.
+
+	*form* = _text_
+		Text that may stand around the path, with \* in the path's place.
+
+	*restricts* = true | false
+		The agent would allow more without it, so jail does not start if it cannot be shown.
+
+	*restricts_with* = [_pattern_, ...]
+		The same, for a folder that holds a path which matches one of these. The commands in those files are followed by the source's *follow*.
+
+	*environment* = _text_
+		The key under which these settings set variables for their commands.
+
+	*follow* = [_table_, ...]
+		The keys in these JSON or TOML settings that name other files.
+
+		*key* = _text_ (required)
+			Dots separate nested names, each name is a shell pattern, \* also matches the entries of a list, and $PROJECT is the project's path.
+
+		*kind* = _text_ (required)
+			What messages call it, such as "hook".
+
+		*as* = "path" | "instructions" | "links" | "folder" | "script" | "command" | "key command" | "url"
+			A path, the default, is a file or folder to show. Instructions are followed to their @ imports too, and links is a folder whose symlinks are followed. A folder is one to work in, and a script comes with what it loads. A command is a line for a shell, a list of words, or a table with command, args and cwd. A key command prints a secret, and so is not brought in. The host of a url is allowed.
+
+		*form* = _text_
+			Text that may stand around the path, with \* in the path's place.
+
+		*restricts* = true | false
+			The agent would allow more without it, so jail does not start if it cannot be shown.
+
+		*restricts_with* = [_pattern_, ...]
+			The same, for a folder that holds a path which matches one of these. The commands in those files are followed by the source's *follow*.
+
+		*beside* = _text_
+			NAME=TEXT: the key counts only in a table that has this entry too.
+
+		*credential* = _name_
+			For a key command: the *env* of the credential that gets its output. The command runs on your machine, and inside it prints the placeholder.
+
+*references.never* = [_path_, ...]
+	Credential stores and other paths that are not shown merely because a setting names them. Nor is a folder that holds one. An untrusted project may set it.
+
+*references.project_variables* = [_name_, ...]
+	Variables that the agent sets to its working directory for a hook.
+
 ## [settings]
 
 *settings.expose* = [_pattern_, ...]
@@ -466,6 +681,104 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *settings.plain_names* = [_pattern_, ...]
 	Names, in lower case, of variables and headers whose values are no secret merely because they look generated.
 
+## [[own_sandbox]]
+
+\[[*own_sandbox*]]
+	An agent's own sandbox, which cannot start in a jail. Jail takes over its rules, and does not start if it cannot read or enforce one.
+
+	*name* = _name_ (required)
+		The agent's command. Its options are the words after it.
+
+	*mode* = [_text_, ...]
+		The keys that choose the sandbox's mode. The last value counts.
+
+	*extends* = _text_
+		The key that names the mode on which $MODE is built.
+
+	*directory_options* = [_text_, ...]
+		The options that change the working directory.
+
+	*model_hosts* = [_text_, ...]
+		Shell patterns for the model's and the login's hosts, which no domain list closes. Nor does one close a host of *network.base_urls*.
+
+	*joined* = [_text_, ...]
+		The keys whose lists add up over the sources, for *merge_into*.
+
+	*aliases* = _table_
+		Paths for the names that a path may start with. An empty one is passed over.
+
+	*source* = [_table_, ...]
+		Where the agent reads settings, from the lowest precedence to the highest.
+
+		*file* = _path_
+			A JSON or TOML file, or a pattern for those of one folder. A relative one is looked for from the project's root down to the working directory. $VALUE is the value of *options*.
+
+		*env* = _name_
+			A variable that holds a JSON document, or the value of *key*.
+
+		*options* = [_text_, ...]
+			The names of one of the agent's options.
+
+		*form* = "document" | "assignment" | "flag"
+			What that option takes: a JSON document or its file, KEY=VALUE, or nothing.
+
+		*key* = _text_
+			The setting that the option's value is the value of.
+
+		*means* = _table_
+			The settings that a flag stands for.
+
+		*managed* = true | false
+			Whether an administrator writes it.
+
+		*drop* = [_text_, ...]
+			Keys that would turn the sandbox on. An option that sets one is removed, and a managed file is covered with a copy that lacks them. In a project's file, one that is true stops the start.
+
+		*replace* = [_text_, ...]
+			The words that take the place of a removed option.
+
+		*set* = _table_
+			Merged into an option's document if the sandbox is on, or with *copy_to* into *merge_into*.
+
+		*root_owned* = true | false
+			The agent reads the file only if root owns it, which a user namespace cannot show. Without *merge_into*, the command gets a copy, and has uid 0 inside, without any capability.
+
+		*merge_into* = _home-path_
+			The *home.json* file that gets its settings then.
+
+		*copy_to* = _path_
+			Its folder is hidden then, and the file is shown in this one.
+
+	*rule* = [_table_, ...]
+		What the settings mean.
+
+		*effect* = "deny_read" | "allow_read" | "deny_write" | "allow_write" | "ignore_file" | "deny_host" | "allow_host" | "only_hosts" | "only_managed_hosts" | "deny_variable" | "stop" (required)
+			What is done with each subject. The three that allow only make exceptions to the others.
+
+		*key* = _text_
+			The setting whose strings are the subjects. Dots nest, each name is a shell pattern, and $MODE is the mode or one that it extends.
+
+		*values* = [_text_, ...]
+			The setting counts if it has one of these values. The subject is then made of the names that \* stood for, joined by slashes.
+
+		*only* = [_text_, ...]
+			The setting counts if it lists nothing but these.
+
+		*match* = _text_
+			Only a string of this form counts, and \* is the subject.
+
+		*subject* = _text_
+			A fixed subject.
+
+		*when* = [_text_, ...]
+			The modes in which the rule holds.
+
+		*unless* = [_text_, ...]
+			The modes in which it does not. No mode is the empty string.
+
+		*gitignore* = true | false
+			A name without a slash matches at any depth, and one slash starts at the settings' folder.
+
 ## [audit]
 
 *audit.enabled* = true | false
@@ -488,6 +801,12 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *audit.max_megabytes* = _number_
 	The space that each kind of event may take in one log. Further events are only counted. The default is 32.
+
+*audit.otlp* = _url_
+	Also send each record to the OpenTelemetry collector at this URL, by OTLP over HTTP. The default path is /v1/logs.
+
+*audit.otlp_token* = _source_
+	Where jail reads the collector's bearer token, written like *from* in a *credential*. The token stays outside the jail.
 
 ## [masks]
 
@@ -535,8 +854,14 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 		*command* = [_text_, ...]
 			A program and its arguments. It runs on your machine and prints the secret.
 
+	*refresh* = _duration_
+		Read the file or run the command again after this long, and after a server has answered 401. The placeholder stays the same.
+
 	*optional* = true | false
 		If true, the run starts even if the secret is missing.
+
+	*stored_keys* = true | false
+		With *found_in*: if true, each value is the key of a provider, whose hosts are allowed. One without a known host is named as left out.
 
 	*placeholder* = _text_
 		The whole placeholder, for a client that checks its format.
@@ -567,6 +892,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 	*except* = [_text_, ...]
 		Never send the secret to these URL paths.
+
+	*graphql* = "query" | "mutation"
+		With "query", send the secret only with requests that a *network.rule* has found to be GraphQL queries.
 
 	*headers* = [_name_, ...]
 		Send the secret only in these request headers.
@@ -618,6 +946,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 		*except* = [_text_, ...]
 			Never send the secret to these URL paths.
 
+		*graphql* = "query" | "mutation"
+			With "query", send the secret only with requests that a *network.rule* has found to be GraphQL queries.
+
 		*headers* = [_name_, ...]
 			Send the secret only in these request headers.
 
@@ -652,6 +983,59 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *ssh.sign_commits* = true | false
 	Your ssh agent makes signatures for git, and git inside the jail signs every commit. An untrusted project may set it to false.
+
+## [git]
+
+\[[*git.push*]]
+	A rule for pushes. A host that has rules takes only the pushes that match one of them, and neither ssh nor an API write that could change a ref. If several files have rules for a host, a push must match one of each file's. An untrusted project may set it.
+
+	*host* = _host_ (required)
+		The git server. The rule covers all the hosts of its *git.forge*.
+
+	*repositories* = [_pattern_, ...]
+		Patterns for repositories, such as "acme/\*", whatever their case and without ".git". By default, all match.
+
+	*refs* = [_pattern_, ...]
+		Patterns for the full names of refs. By default, all match. In a pattern, \* matches within one segment, and \*\* matches any number of segments.
+
+	*except* = [_pattern_, ...]
+		Patterns for refs that do not match, even if *refs* covers them.
+
+	*force* = true | false
+		If true, an update need not be a fast-forward, and a tag may be moved.
+
+	*delete* = true | false
+		If true, refs may be deleted.
+
+	*options* = [_pattern_, ...]
+		Patterns for the push options (git push -o) that may be sent. By default none may, as an option can make a server merge.
+
+	*approve* = "ask" | "always"
+		With "ask", a push to these refs waits for your answer, even if another rule allows it. The default is "always".
+
+\[[*git.forge*]]
+	Describes a git server's hosts and API, for *git.push*. The rules of an org policy go only by the built-in descriptions and by its own.
+
+	*hosts* = [_host_, ...] (required)
+		The hosts that serve its repositories, over HTTPS or ssh.
+
+	*api_hosts* = [_host_, ...]
+		Its other hosts that can change a ref.
+
+	*writes* = [_table_, ...]
+		The URLs at which no method changes a ref. Other writes are refused.
+
+		*host* = _host_ (required)
+			The API's host.
+
+		*paths* = [_pattern_, ...] (required)
+			Patterns for URL paths, written as in *network.rule*.
+
+		*except* = [_pattern_, ...]
+			Patterns for paths that are left out.
+
+	*mutations* = [_name_, ...]
+		The GraphQL mutations that change no ref. The others are refused.
 
 ## [login]
 
@@ -692,6 +1076,17 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*approve* = "ask" | "always"
 		Whether jail asks you before it runs the command. The default is "ask".
 
+## [system]
+
+*system.apt* = true | false
+	sudo works inside, and changes a private layer over the system. The package sources in apt's configuration are allowed. An untrusted project may set it to false.
+
+*system.packages* = [_name_, ...]
+	apt installs these on the private layer before the command starts, unless they are there. The package sources are allowed, as with *system.apt*.
+
+*system.root* = _path_
+	A folder or a tar archive with a prepared system, which the jail gets in place of the host's /usr, /etc and /opt.
+
 ## [[service]]
 
 \[[*service*]]
@@ -724,6 +1119,136 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*project* = "none" | "read" | "write"
 		How the service's own jail can access the project. By default it cannot.
 
+## [mcp]
+
+*mcp.allow* = [_server_=_host_, ...]
+	Hosts that an MCP server in a jail of its own may reach. The command does not get them.
+
+*mcp.project* = { _server_ = _access_, ... }
+	How each MCP server in a jail of its own can access the project: "read", "write", or by default "none".
+
+*mcp.profile* = { _name_ = _profile_, ... }
+	A profile for the jail of each MCP server that has its own.
+
+*mcp.launchers* = { _name_ = _profile_, ... }
+	For each program that downloads the server that it starts, the profile that the server's own jail needs for that.
+
+\[[*mcp.settings*]]
+	Where and how an agent's settings describe its MCP servers. A server's entry has the usual keys command, args, cwd, enabled and disabled.
+
+	*servers* = [_setting_, ...] (required)
+		The tables of servers by their names. Here an *argument* is an option of the agent's that names such files.
+
+	*plugins* = [_setting_, ...]
+		The same in other people's files, whose servers get none of your variables. Any part of a path may be a pattern, and the key "." is the whole file.
+
+	*off* = [_setting_, ...]
+		Lists of the names or command lines of servers that must not run.
+
+	*only* = [_setting_, ...]
+		Lists of the names or command lines of the only servers that may run.
+
+	*variables* = [_setting_, ...]
+		Tables of variables that the agent adds to its own environment.
+
+	*references* = ["${NAME}" | "$NAME" | "{env:NAME}" | "{file:PATH}", ...]
+		The references that the agent expands in a server's entry.
+
+	*env* = _name_
+		The key of a server's variables. The default is "env".
+
+	*pass* = [_name_, ...]
+		The keys under which a server's entry names variables of yours.
+
+	*urls* = [_name_, ...]
+		The keys of a server's URL. The default is ["url"].
+
+## [conversations]
+
+*conversations.resume_words* = [_pattern_, ...]
+	Shell patterns for the arguments with which the agent continues a conversation. With one of them, the project's conversations on your machine are copied into the private home.
+
+\[[*conversations.log*]]
+	Where the agent keeps its conversations, as JSON Lines, and which of their records *jail apply --conversation* passes to your machine.
+
+	*folder* = _home-path_ (required)
+		The folder. $DIRECTORY_SLUG is the command's directory with a dash for all but letters and digits, and $REPOSITORY_SLUG the same of its main work tree.
+
+	*marker* = _name_
+		The project has the subfolder in which a file of this name holds its path.
+
+	*files* = _pattern_ (required)
+		The files in there, with a shell pattern for each name of their path.
+
+	*directory_key* = _name_
+		The first key of this name in a file holds the conversation's directory, which must lie in the project. It is required without *marker*.
+
+	*beside* = [_pattern_, ...]
+		Files that come in with a conversation and never go back, written as *files*. $ID is the UUID in the conversation's path.
+
+	*reindex* = [_text_, ...]
+		A command that has the agent list the conversations that have come in. It runs in the jail, before the agent. $AGENT is the agent's program.
+
+	*keep_offsets* = true | false
+		Fill in spaces for what is dropped, as the agent refers to records by offset.
+
+	*resume_command* = _text_
+		The command that takes the UUID, for messages.
+
+	*record* = [_table_, ...]
+		What goes to your machine. The first entry that matches a record counts, and a record that matches none is dropped.
+
+		*when* = _table_ (required)
+			The keys that the record has, each with a shell pattern or a list of them. $UUID stands for any UUID, and { each = PATTERNS } for a list.
+
+		*keep* = [_text_, ...] (required)
+			The only keys that stay, in order. Dots separate nested names. With none, the record is dropped.
+
+		*set* = _table_
+			Values that are enforced. $DIRECTORY is the command's directory, and $ID the UUID in the file's path.
+
+\[[*conversations.memory*]]
+	Where the agent keeps its notes on the project. They are copied in at each start.
+
+	*folder* = _home-path_ (required)
+		The folder. $DIRECTORY_SLUG is the command's directory with a dash for all but letters and digits, and $REPOSITORY_SLUG the same of its main work tree.
+
+	*marker* = _name_
+		The project has the subfolder in which a file of this name holds its path.
+
+	*files* = _pattern_ (required)
+		The files in there, with a shell pattern for each name of their path.
+
+\[[*conversations.left_out*]]
+	History that cannot be brought in for one project alone, and is named at the start.
+
+	*kind* = _text_ (required)
+		What it is.
+
+	*path* = _home-path_ (required)
+		It is named if you have this file.
+
+	*reason* = _text_ (required)
+		Why it stays out.
+
+	*remedy* = _text_
+		The command that brings it in.
+
+	*only_on_resume* = true | false
+		Name it only if the command line has one of *conversations.resume_words*.
+
+\[[*conversations.answers*]]
+	Lists in a guarded file to which the agent adds your answers, such as "don't ask again". What a run adds is held as ever, and later runs get it in the private home.
+
+	*from* = _path_ (required)
+		A guarded JSON file, from the project's root or the command's directory.
+
+	*into* = _home-path_ (required)
+		The JSON file in the private home that gets the new entries.
+
+	*keys* = [_text_, ...] (required)
+		The lists of strings. Dots separate nested names.
+
 ## [snapshots]
 
 *snapshots.skip* = [_name_, ...]
@@ -743,6 +1268,43 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 *snapshots.max_age* = _duration_
 	How long the records for *jail undo* are kept. The default is "14d". It stays open under an org ceiling that does not name it.
+
+## [editor]
+
+*editor.acp* = true | false
+	The command speaks the Agent Client Protocol on stdin and stdout. Jail relays it, and keeps the editor from acting for the command. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
+
+*editor.acp_words* = [_pattern_, ...]
+	Options, subcommands and program names that imply *editor.acp*. An untrusted project may set it.
+
+*editor.ide* = true | false
+	Let the agent show diffs in an IDE that has the project open, and read its selections and diagnostics. The default is true. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
+
+*editor.ide_locks* = _home-path_
+	The folder in which each IDE leaves a file PORT.lock for the agent.
+
+*editor.ide_header* = _name_
+	The HTTP header in which the IDE expects the token from that file.
+
+*editor.ide_port_variable* = _name_
+	The variable in which an IDE's terminal has that port.
+
+*editor.ide_words* = [_pattern_, ...]
+	Options with which the agent connects to an IDE. If one is given and there is no IDE to connect to, jail says why.
+
+*editor.background_words* = [_pattern_, ...]
+	Options with which the agent hands its work to a daemon and exits, which would end the jail. Jail refuses them, and names *jail --detach*. An untrusted project may set it.
+
+## [containers]
+
+*containers.enabled* = true | false
+	Give the command a container engine of its own, for the docker client. The profile *docker* sets it. An untrusted project may set it to false.
+
+*containers.write* = [_path_, ...]
+	Folders of the project that containers may write. The changes there, also the command's, reach your files when the run ends. It stays open under an org ceiling that does not name it.
+
+*containers.push* = true | false
+	Use your logins at image registries for pushes too, not only for pulls. An untrusted project may set it to false.
 
 ## [briefing]
 
