@@ -4,6 +4,16 @@
 #include "sys/format.h"
 
 namespace jail::proxy {
+namespace {
+
+size_t size_within(uint64_t size, size_t limit) {
+  if (size <= limit) return size;
+  throw net::Failure(
+      net::Failure::Kind::body_too_large,
+      sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
+}
+
+}  // namespace
 
 void Passage::reserve(size_t size) {
   static size_t held_by_all = 0;
@@ -22,21 +32,13 @@ void Passage::reserve(size_t size) {
 
 sys::Task<> Passage::hold_body(HttpReader& reader, size_t limit) {
   if (body) co_return;
-  // A body in chunks counts as it arrives, or a few small ones would use up all the room.
-  const auto make_room = [&](uint64_t size) {
-    if (size > limit) {
-      throw net::Failure(
-          net::Failure::Kind::body_too_large,
-          sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
-    }
-    reserve(size);
-  };
-  make_room(reader.length().value_or(0));
+  reserve(size_within(reader.length().value_or(0), limit));
   co_await reader.invite_body();
   std::string content;
   for (bool last = false; !last;) {
     last = co_await reader.read_some(content);
-    make_room(reader.length().value_or(content.size()));
+    // A body in chunks counts as it arrives, or a few small ones would use up all the room.
+    reserve(size_within(reader.length().value_or(content.size()), limit));
   }
   if (!reader.length()) {
     reader.head().erase("Transfer-Encoding");

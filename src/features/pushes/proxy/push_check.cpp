@@ -160,12 +160,18 @@ class PushCheck {
   std::vector<bool> forced_;
 };
 
+// GCC warns of a coroutine with external linkage whose frame holds a type of this namespace.
+sys::Task<> run_push_check(sys::Loop& loop, const std::vector<const RuleSet*>& sets,
+                           const proxy::OutgoingRequest& request, proxy::Passage& passage) {
+  PushCheck check(request, passage);
+  co_await check.run(loop, sets);
+}
+
 }  // namespace
 
 sys::Task<> check_push(sys::Loop& loop, const std::vector<const RuleSet*>& sets,
                        const proxy::OutgoingRequest& request, proxy::Passage& passage) {
-  PushCheck check(request, passage);
-  co_await check.run(loop, sets);
+  return run_push_check(loop, sets, request, passage);
 }
 
 }  // namespace jail::pushes
