@@ -79,6 +79,13 @@ the next one in that order, so your claude.toml can add to the built-in one.
 	GitHub with your token, the same to read only, and AWS's data services. The
 	secrets stay outside.
 
+*bedrock*, *gcloud*, *claude-vertex*, *azure*
+	The models of AWS, Google Cloud and Azure, with keys and tokens that stay
+	outside. An agent that is set up for one gets it by itself.
+
+*apt*, *docker*
+	System packages on a private layer, and containers on a private engine.
+
 *debug*
 	gdb, strace and LeakSanitizer, on the jail's own processes.
 

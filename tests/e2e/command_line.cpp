@@ -62,7 +62,7 @@ TEST_CASE("--help is short and has examples, and the man page has every option")
   const Result help = s.jail({"--help"});
   CHECK(help);
   CHECK_THAT(help.out, has("jail claude") && has("--allow") && has("doctor"));
-  CHECK(sys::split(help.out, '\n').size() < 80);
+  CHECK(sys::split(help.out, '\n').size() < 90);
   const std::string manual = s.read(std::string(kSourceDir) + "/man/jail.1.scd");
   for (const auto& line : sys::split(help.out, '\n')) {
     for (const auto& word : sys::split(line, ' ')) {

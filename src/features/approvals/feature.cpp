@@ -56,7 +56,7 @@ std::span<const cli::Subcommand> subcommands() {
   static constexpr cli::Subcommand kTable[] = {
       {"allow", allow_command, "Grant a host or a path to a running session"},
       {"questions", questions_command, "List the questions that wait in your sessions"},
-      {"answer", answer_command, "Answer one of them"},
+      {"answer", answer_command, "Answer a question that waits"},
       {"host-run", host_run_command,
        "From inside: ask for a command of the profile's to run outside"},
   };

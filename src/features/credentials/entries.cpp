@@ -355,6 +355,7 @@ policy::Scope token_endpoint(In value) {
 }  // namespace
 
 constexpr policy::ValueType kRuleType{.members = kRuleMembers};
+constexpr policy::ValueType kOneSourceType = kSourceType;
 constexpr policy::ValueType kCredentialType{.members = kCredentialMembers};
 constexpr policy::ValueType kOauthType{.members = kOauthMembers};
 

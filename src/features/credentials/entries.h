@@ -11,6 +11,8 @@ namespace jail::credentials {
 extern const policy::ValueType kRuleType;
 extern const policy::ValueType kCredentialType;
 extern const policy::ValueType kOauthType;
+/// One entry of a credential's `from`.
+extern const policy::ValueType kOneSourceType;
 
 policy::Scope request_rule(const policy::Value& value);
 /// `earlier` has the entries that `like` may name.

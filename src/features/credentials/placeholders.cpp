@@ -15,6 +15,7 @@
 #include "features/credentials/source.h"
 #include "features/references/key_commands.h"
 #include "host/search_path.h"
+#include "sys/append.h"
 #include "sys/codec.h"
 #include "sys/error.h"
 #include "sys/format.h"
@@ -209,7 +210,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   set_login_variables(broker, plan.paths, out);
   prepare_trust(broker, plan.paths, inside, out);
   set_aws_region(broker, plan.paths, inside, out);
-  out.set_up = variables_left_out(plan, inside);
+  sys::append(out.set_up, variables_left_out(plan, inside));
   return out;
 }
 

@@ -1,6 +1,7 @@
 #include "features/otlp/settings.h"
 
 #include "features/credentials/entries.h"
+#include "policy/entries.h"
 #include "sys/error.h"
 
 namespace jail::otlp {
@@ -9,8 +10,6 @@ namespace {
 using In = const policy::Value&;
 
 constexpr policy::ValueType kUrlType = policy::types::string_called("_url_");
-constexpr policy::ValueType kTokenType{.syntax = "_source_",
-                                       .schema = R"({"type": ["object", "array"]})"};
 
 std::string collector_url(In value) {
   const std::string& text = value.string();
@@ -24,6 +23,7 @@ std::string collector_url(In value) {
 
 /// Reads the value as `from` of a [[credential]], of which only the sources are used.
 credentials::Credential token_sources(In value) {
+  policy::expect_members(value, credentials::kOneSourceType.members);
   policy::Value entry = policy::parse_toml("env = 'audit_otlp_token'\nhosts = ['localhost']", "");
   entry.items.emplace_back(value).key = "from";
   return credentials::credential(entry, {});
@@ -42,9 +42,10 @@ constexpr policy::Key kKeys[] = {
     },
     {
         .path = "audit.otlp_token",
-        .type = &kTokenType,
-        .description = "Where jail reads the collector's bearer token, written like `from` in a "
-                       "`credential`. The token stays outside the jail.",
+        .type = &credentials::kOneSourceType,
+        .description =
+            "Where jail reads the collector's bearer token, written like one entry of `from` in a "
+            "`credential`. The token stays outside the jail.",
         .tightens = policy::never,
         .bound = policy::kChecked,
         .merge =
