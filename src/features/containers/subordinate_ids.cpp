@@ -22,8 +22,9 @@ host::HostProgram id_mapper(const host::HostPaths& paths, const std::string& kin
     const std::string path = host::find_program(paths.user(), name, "/");
     const sys::Strings command = {path, std::to_string(pid), own,       own,
                                   "1",  fields[1],           fields[1], fields[2]};
-    // It needs no variable, and checking those takes longer than a whole start.
-    auto program = path == name ? std::nullopt : host::HostProgram::find(command, paths, {});
+    // It needs no variable and starts no program. Checking either takes longer than a whole start.
+    const sys::Environment variables = {{"PATH", "/nonexistent"}};
+    auto program = path == name ? std::nullopt : host::HostProgram::find(command, paths, variables);
     if (program) return std::move(*program);
     throw sys::Error(name + " is not installed",
                      "install it; on Debian: sudo apt-get install uidmap");
