@@ -113,6 +113,8 @@ TEST_CASE("system: system.packages needs trust and the ceiling's leave, and inst
   CHECK_THAT(s.jail(kApt + Strings{"true"}).err, has("beyond your organisation's policy"));
   OrgPolicy::write("policy.toml", "[ceiling]\nsystem.apt = true\n");
   CHECK(s.jail(kApt + Strings{"sudo", "true"}));
+  OrgPolicy::write("policy.toml", "[ceiling]\nsystem.apt = true\naudit.programs = true\n");
+  CHECK_THAT(s.jail(kApt + Strings{"true"}).err, has("requires a log of every program"));
 }
 
 TEST_CASE("system: two runs share the layer, and a snapshot and a fork get their own") {

@@ -54,8 +54,12 @@ void refuse_unenforceable(const plan::PartialPlan& plan, const policy::Origin& o
            log.required.value ? log.required.origin : log.programs.origin,
            "do without containers, or have audit.programs set to false");
   for (const auto& rule : plan.settings<command_rules::CommandRules>().rules) {
-    if (is_orgs(rule.origin))
-      refuse("command rules cannot be applied in them", rule.origin, "do without containers");
+    // The client runs beside the command, so the user's rules for it do their work.
+    const bool is_for_client =
+        sys::contains({"docker", "docker-compose", "podman"}, rule.value.match.front());
+    if (is_orgs(rule.origin) || !is_for_client)
+      refuse("command rules cannot be applied in them", rule.origin,
+             "do without containers, or without that rule");
   }
   const limits::Limits& limits = plan.found<limits::Limits>();
   if (is_orgs(limits.memory.origin) && memory_method(limits) == limits::LimitMethod::watching)

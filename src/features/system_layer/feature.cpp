@@ -37,10 +37,11 @@ void check_enforceable(const plan::PartialPlan& plan) {
         "install the packages on the host, or in a system for --root");
   }
   const audit::Audit& log = plan.settings<audit::Audit>();
-  if (settings.installs() && log.required.value && log.programs.value) {
+  const bool is_orgs = sys::contains(plan.policy.org_files, log.programs.origin.source);
+  if (settings.installs() && log.programs.value && (log.required.value || is_orgs)) {
     settings.origin().fail(
         sys::format("{} requires a log of every program, and those that root starts are not logged",
-                    log.required.origin.str()),
+                    (log.required.value ? log.required : log.programs).origin.str()),
         "install the packages on the host, or in a system for --root");
   }
 }
