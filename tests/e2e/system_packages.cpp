@@ -198,7 +198,8 @@ TEST_CASE("system: after an upgrade of the host, the layer is rebuilt and hides 
   const AptLab lab(s);
   s.prepare("cp " + AptLab::loose("acme-local_1") + " .");
   REQUIRE(s.jail_sh(kInstall + "libacme-dev acme-tool && sudo dpkg -i acme-local_1.deb && "
-                               "sudo cp acme-local_1.deb /usr/local/share/mine",
+                               "sudo cp acme-local_1.deb /usr/local/share/mine && "
+                               "echo a | sudo tee -a /etc/acme.conf /var/lib/data",
                     kApt));
   as_machine_root("dpkg -i " + AptLab::loose("acme-tool_3"));
   const std::string look = "acme-tool; ls /usr/include/acme.h /usr/bin/acme-local";
@@ -207,7 +208,9 @@ TEST_CASE("system: after an upgrade of the host, the layer is rebuilt and hides 
   const Result later = s.jail_sh("true", kApt);
   as_machine_root("dpkg -i " + AptLab::loose("acme-tool_1"));
   CHECK(offline.out == "tool 3\n");
-  CHECK_THAT(offline.err, has("no package has: /usr/local/share/mine\n") && has("tries again"));
+  CHECK_THAT(offline.err,
+             has("no package has: /etc/acme.conf, /usr/local/share/mine, /var/lib/data\n") &&
+                 has("tries again"));
   CHECK(online.out == "tool 3\n/usr/include/acme.h\n");
   CHECK_THAT(online.err, has("no source has: acme-local") && has("restoring the system layer"));
   CHECK_THAT(later.err, !has("restor"));

@@ -12,6 +12,7 @@
 #include "features/system_layer/packages.h"
 #include "features/system_layer/skeleton.h"
 #include "host/state.h"
+#include "host/walk.h"
 #include "plan/system.h"
 #include "supervisor/home_lease.h"
 #include "sys/files.h"
@@ -32,6 +33,11 @@ constexpr const char* kCopiedFromVar[] = {
 constexpr const char* kGenerated[] = {
     "*.pyc",    "*.cache",  "*/cache",           "*.compiled",          "/etc/*-",
     "*.dpkg-*", "*[.-]old", "/usr/share/mime/*", "/usr/share/info/dir", "*/ca-certificates.c*"};
+/// The folders of /var that hold nobody's data.
+constexpr const char* kStateOfPackages[] = {
+    "/var/backups",  "/var/cache",        "/var/lib/apt",       "/var/lib/dpkg",
+    "/var/lib/jail", "/var/lib/pam",      "/var/lib/sgml-base", "/var/lib/systemd",
+    "/var/lib/ucf",  "/var/lib/xml-core", "/var/log",           "/var/tmp"};
 
 std::string boot_id() { return sys::read_file("/proc/sys/kernel/random/boot_id").value_or(""); }
 
@@ -73,20 +79,27 @@ void seed_var(const Layout& layout, int var) {
 }
 
 void find_loose(int folder, const std::string& path, const std::set<std::string>& packaged,
-                sys::Strings& found) {
+                int64_t made_at, sys::Strings& found) {
   constexpr size_t kMaxPathSize = 1024;
+  if (std::ranges::find(kStateOfPackages, path) != std::end(kStateOfPackages)) return;
   for (const auto& [name, type] : sys::list_directory(folder)) {
     const std::string inner = path + "/" + name;
     if (type == DT_DIR && inner.size() < kMaxPathSize) {
-      find_loose(sys::try_open(folder, name, O_PATH).get(), inner, packaged, found);
+      find_loose(sys::try_open(folder, name, O_PATH).get(), inner, packaged, made_at, found);
       continue;
     }
     const auto matches = [&](const char* pattern) { return !::fnmatch(pattern, inner.c_str(), 0); };
     // A package may say /bin or /lib for what lies in /usr.
     const bool is_packaged = packaged.contains(inner) ||
                              (inner.starts_with("/usr/") && packaged.contains(inner.substr(4)));
-    if (type != DT_REG || is_packaged || std::ranges::any_of(kGenerated, matches)) continue;
-    if (const auto info = sys::stat_at(folder, name); info && info->st_size > 0)
+    const bool is_users_kind =
+        type == DT_REG || (type == DT_LNK && sys::is_within(path, "/usr/local"));
+    if (!is_users_kind || (is_packaged && !sys::is_within(path, "/etc")) ||
+        std::ranges::any_of(kGenerated, matches))
+      continue;
+    const auto info = sys::stat_at(folder, name);
+    // dpkg gives a file the time that it has in its package, so a later one tells of an edit.
+    if (info && info->st_size > 0 && (!is_packaged || host::nanoseconds(info->st_mtim) > made_at))
       found.push_back(inner);
   }
 }
@@ -97,13 +110,16 @@ sys::Strings loose_files(const std::string& generation) {
   const sys::Strings paths =
       packaged_paths(upper + plan::flat_name("/var/lib/dpkg") + "/info", "/");
   const std::set packaged(paths.begin(), paths.end());
+  const auto format = sys::stat_at(AT_FDCWD, generation + "/format");
+  const int64_t made_at = format ? host::nanoseconds(format->st_mtim) : 0;
   sys::Strings found;
   for (const auto& [name, type] : sys::list_directory(AT_FDCWD, generation + "/upper")) {
     std::string path = "/" + name;
     for (size_t at = 0; (at = path.find("%2f")) != std::string::npos;) path.replace(at, 3, "/");
-    if (!sys::is_within(path, "/var"))
-      find_loose(sys::open_directory(upper + name).get(), path, packaged, found);
+    if (path == "/var" || !sys::is_within(path, "/var"))
+      find_loose(sys::open_directory(upper + name).get(), path, packaged, made_at, found);
   }
+  std::ranges::sort(found);
   return found;
 }
 
