@@ -112,13 +112,22 @@ TEST_CASE("containers: a privileged one reaches no more files or processes than 
 TEST_CASE("containers: a file that becomes hidden during the run is kept from them") {
   const DockerScene s;
   s.write(".env", "API_KEY=" + secret("first") + "\n");
+  s.write(".env.local", "API_KEY=" + secret("local") + "\n");
   const Privileged box(s);
   // Neither the command's work nor the user's stops them.
   CHECK(
       box.command("git config core.abbrev 9 && git -c user.name=A -c user.email=a@a commit -q "
                   "--allow-empty -m a && mkdir .vscode && echo {} > .vscode/tasks.json"));
   s.write("plain", "one\n");
-  CHECK(box.sh("cat plain").out == "one\n");
+  s.write(".env", "API_KEY=" + secret("in-place") + "\nPORT=81\n");
+  s.prepare("rm .env.local");
+  CHECK(eventually([&] { return box.command("grep PORT=81 .env").code == 0; }));
+  CHECK(box.command(R"sh(python3 -c "if True:
+      import socket, subprocess
+      own = socket.socket(socket.AF_UNIX); own.bind('own.sock'); own.listen()
+      socket.socket(socket.AF_UNIX).bind('closed.sock')
+      subprocess.run('docker exec box1 test -S own.sock'.split(), check=True)")sh"));
+  CHECK_THAT(box.sh("cat plain .env").out, has("one\nAPI_KEY=") && !has("q7Zk2"));
 
   const auto is_kept = [&](const std::string& name) {
     CAPTURE(name);
@@ -137,6 +146,14 @@ TEST_CASE("containers: a file that becomes hidden during the run is kept from th
   const sys::Fd socket = listen_at(s.path("late.sock"));
   is_kept("late.sock");
   CHECK_FALSE(box.sh("test -S late.sock"));
+
+  // The kernel lists this one without its folder.
+  s.prepare("mkdir -p new/inner");
+  const Process server(s.command({"python3", "-c", R"(if True:
+      import signal, socket
+      server = socket.socket(socket.AF_UNIX); server.bind('new/inner/relative.sock'); signal.pause())"}));
+  is_kept("new/inner/relative.sock");
+  CHECK(box.sh("test -c new/inner/relative.sock"));
 }
 
 TEST_CASE("containers: pulls, builds and containers have the command's allowlist and log") {

@@ -23,6 +23,11 @@ sys::Strings visible_sockets(const std::vector<plan::Mount>& mounts) {
   return places;
 }
 
+bool is_searched(const EngineFiles& files, const std::string& folder) {
+  return !sys::contains(files.shared, folder) &&
+         !sys::contains(files.skipped, sys::name_of(folder));
+}
+
 sys::Strings search_closed_files(const EngineFiles& files) {
   sys::Strings closed;
   for (sys::Strings folders = files.searched; !folders.empty();) {
@@ -37,7 +42,7 @@ sys::Strings search_closed_files(const EngineFiles& files) {
       if (type == DT_SOCK ||
           (::faccessat(open.get(), name.c_str(), wanted, 0) != 0 && errno == EACCES)) {
         closed.push_back(std::move(path));
-      } else if (type == DT_DIR && !sys::contains(files.skipped, name)) {
+      } else if (type == DT_DIR && is_searched(files, path)) {
         folders.push_back(std::move(path));
       }
     }

@@ -14,6 +14,9 @@ namespace jail::containers {
 /// is granted.
 sys::Strings visible_sockets(const std::vector<plan::Mount>& mounts);
 
+/// False for a folder within `files.searched` that is passed over.
+bool is_searched(const EngineFiles& files, const std::string& folder);
+
 /// The sockets in `files.searched`, and what the user cannot read there.
 sys::Strings search_closed_files(const EngineFiles& files);
 

@@ -1,11 +1,15 @@
 #include "features/containers/netlink.h"
 
 #include <linux/inet_diag.h>
+#include <linux/magic.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
 #include <linux/veth.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
 #include <array>
 #include <cstring>
@@ -13,6 +17,7 @@
 
 #include "features/containers/protocol.h"
 #include "net/loopback.h"
+#include "sys/files.h"
 
 namespace jail::containers {
 namespace {
@@ -119,6 +124,29 @@ std::vector<TcpListener> tcp_listeners(int socket) {
     errno = ask_kernel(socket, SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, bytes_of(request), add);
     if (errno != 0 && family == AF_INET) sys::throw_errno("list the open ports with sock_diag");
   }
+  return found;
+}
+
+bool has_unix_socket(int socket, int file) {
+  constexpr int kMinorBits = 20;  // The answer has the kernel's own form of a device number.
+  const struct stat info = sys::stat_of(file);
+  const uint32_t device = major(info.st_dev) << kMinorBits | minor(info.st_dev);
+  struct statfs filesystem {};
+  ::fstatfs(file, &filesystem);
+  // On these, stat(2) gives another device than the superblock's.
+  const bool is_any_device =
+      filesystem.f_type == BTRFS_SUPER_MAGIC || filesystem.f_type == OVERLAYFS_SUPER_MAGIC;
+  bool found = false;
+  const auto compare = [&](std::string_view payload) {
+    payload.remove_prefix(std::min(sizeof(unix_diag_msg), payload.size()));
+    if (take_from<rtattr>(payload).rta_type != UNIX_DIAG_VFS) return;
+    const auto bound = take_from<unix_diag_vfs>(payload.substr(sizeof(rtattr)));
+    found |= bound.udiag_vfs_ino == static_cast<uint32_t>(info.st_ino) &&
+             (is_any_device || bound.udiag_vfs_dev == device);
+  };
+  const unix_diag_req request{
+      .sdiag_family = AF_UNIX, .udiag_states = ~0U, .udiag_show = UDIAG_SHOW_VFS};
+  ask_kernel(socket, SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, bytes_of(request), compare);
   return found;
 }
 

@@ -1,5 +1,5 @@
-// The netlink requests that join the engine's network to the jail's. The relay makes them. Only the
-// kernel answers.
+// The netlink requests that join the engine's network to the jail's, and list their sockets. The
+// relay and the supervisor make them. Only the kernel answers.
 #pragma once
 
 #include <sys/types.h>
@@ -25,5 +25,8 @@ struct TcpListener {
 
 /// `socket` is a NETLINK_SOCK_DIAG socket of the network in question.
 std::vector<TcpListener> tcp_listeners(int socket);
+
+/// Whether a Unix socket of that network is bound to `file`. False if the kernel cannot tell.
+bool has_unix_socket(int socket, int file);
 
 }  // namespace jail::containers

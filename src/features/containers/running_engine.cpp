@@ -1,11 +1,14 @@
 #include "features/containers/running_engine.h"
 
+#include <linux/netlink.h>
+
 #include <atomic>
 
 #include <nlohmann/json.hpp>
 
 #include "features/containers/engine_init.h"
 #include "features/containers/engine_order.h"
+#include "features/containers/socket_watch.h"
 #include "features/containers/store.h"
 #include "features/containers/subordinate_ids.h"
 #include "features/containers/view_watch.h"
@@ -21,15 +24,16 @@ namespace {
 /// One life of the engine.
 struct EngineProcess {
   std::shared_ptr<const plan::Plan> plan;
-  sys::Strings carried;
+  EngineFiles files;
   EngineChannel channel;
   std::optional<supervisor::ChildProcess> helper;
   std::optional<sys::Watch> watch;
   std::optional<EngineBuilt> built;
+  std::atomic<bool> is_outdated = false;
   std::optional<ViewWatch> view;
+  std::optional<SocketWatch> sockets;
   std::optional<sys::Error> failure;
   bool is_released = false;
-  std::atomic<bool> is_outdated = false;
 };
 
 class RunningEngine : public supervisor::RunningFeature {
@@ -85,7 +89,7 @@ class RunningEngine : public supervisor::RunningFeature {
     engine_ = std::make_unique<EngineProcess>();
     EngineProcess& engine = *engine_;
     engine.plan = context_.current_plan;
-    engine.carried = order.files.carried;
+    engine.files = order.files;
     engine.channel = std::move(ours);
     engine.helper.emplace(
         sys::Spawn{.argv = {"jail", kEngineSubcommand}, .streams = {theirs.fd(), -1, -1}});
@@ -118,7 +122,7 @@ class RunningEngine : public supervisor::RunningFeature {
     EngineProcess& engine = *engine_;
     if (engine.built) throw sys::Error("its relay has sent a message out of turn");
     const auto on_killed = [this, &engine](const std::string& path) {
-      engine.is_outdated = true;
+      if (engine.is_outdated.exchange(true)) return;
       context_.loop.post([this, path] {
         tell(
             sys::Error("stopped the containers, to keep them from " + context_.plan.user.show(path),
@@ -126,8 +130,11 @@ class RunningEngine : public supervisor::RunningFeature {
       });
     };
     engine.view.emplace(
-        engine.built.emplace(std::move(built)), engine.plan->spec.mounts, engine.carried,
+        engine.built.emplace(std::move(built)), engine.plan->spec.mounts, engine.files.carried,
         std::initializer_list<int>{context_.jail.root(), context_.run_folder}, on_killed);
+    engine.sockets.emplace(*engine.built, engine.files,
+                           context_.jail.socket(AF_NETLINK, SOCK_RAW, NETLINK_SOCK_DIAG),
+                           on_killed);
     release_engine();
     if (!std::exchange(has_started_, true)) name_shortcomings(*engine.built);
   }
@@ -160,6 +167,7 @@ class RunningEngine : public supervisor::RunningFeature {
   bool end_engine() {
     if (engine_->built) signal_engine(*engine_->built, SIGKILL);
     engine_->view.reset();
+    engine_->sockets.reset();
     if (engine_->helper) engine_->helper->wait();
     const bool was_outdated = engine_->is_outdated;
     engine_.reset();

@@ -100,11 +100,16 @@ std::string ViewWatch::compare_mounts() {
   const std::vector<MountEntry> own = read_mount_table(engine_.own_mounts.get());
   // The kernel drops a mount when the user removes its file, or renames another over it.
   std::set<std::pair<std::string, std::string>> places;
-  for (const MountEntry& mount : own) places.emplace(mounted_file(mount), mount.target);
+  std::set<std::string> masked;
+  for (const MountEntry& mount : own) {
+    places.emplace(mounted_file(mount), mount.target);
+    if (sys::contains(mask_devices_, mount.device)) masked.insert(mount.target);
+  }
   for (const MountEntry& mount : first_table_) {
     const bool covers_socket = mount.source == "/null";
     if (own.size() < first_table_.size() && !covers_socket &&
-        !places.contains({mounted_file(mount), mount.target}))
+        !places.contains({mounted_file(mount), mount.target}) &&
+        (sys::stat_at(engine_.root.get(), mount.target.substr(1)) || errno != ENOENT))
       return mount.target;
   }
 
@@ -113,6 +118,7 @@ std::string ViewWatch::compare_mounts() {
     const std::string& path = mount.target;
     if (!is_in_engine_view(path, carried_) || places.contains({mounted_file(mount), path}))
       continue;
+    if (masked.contains(path)) continue;  // An older mask shows nothing that the user has saved.
     const auto holds = [&](const std::string& folder) { return sys::is_within(path, folder); };
     if (sys::contains(mask_devices_, mount.device) || std::ranges::any_of(engine_.writable, holds))
       return path;
