@@ -220,7 +220,7 @@ void mark_unsynced(int generation) {
 void release_generation(int generation) {
   // The overlay leaves a folder that even its owner cannot enter, which would stop an `rm -r`.
   for (const auto& entry : sys::list_directory(generation, "work"))
-    ::fchmodat(generation, ("work/" + entry.name + "/work").c_str(), 0700, 0);
+    std::ignore = ::fchmodat(generation, ("work/" + entry.name + "/work").c_str(), 0700, 0);
 }
 
 void copy_layers(const host::User& user, const std::string& from, const std::string& to) {
