@@ -142,11 +142,15 @@ TEST_CASE("containers: a registry login works for pulls, and stays outside") {
     } else {
       s.write("~/.docker/config.json", R"({"credsStore": "test", "auths": {")" + name + "\": {}}}");
       s.write("~/bin/docker-credential-test",
-              "#!/bin/sh\n[ \"$1 $(cat)\" = 'get " + name + "' ] && cat ~/keyring", 0755);
+              "#!/bin/sh\n[ \"$1 $(cat)\" = 'get " + name + "' ] && tee ~/asked < ~/keyring", 0755);
       s.write("~/keyring", R"({"Username": "dev", "Secret": ")" + password + "\"}");
     }
     const Strings jail = Strings{"env", "PATH=" + s.env.at("PATH") + ":" + s.path("~/bin"), kJail};
+    CHECK_THAT(s.host(jail + Strings{"explain"} + s.options + command).out,
+               has("the login at " + name));
+    CHECK_FALSE(s.host_sh("test -e ~/asked"));
     const Result result = s.host(jail + s.options + command);
+    CHECK(s.host_sh("test -e ~/asked").code == (mode == "basic" ? 1 : 0));
     CHECK_THAT(result.out, has(s.image("shell")) && has("push 401") && !has(password) &&
                                !has(sys::to_base64(login)) && !has("by-the-registry"));
     CHECK_THAT(s.requests(), has(sys::to_base64(login)));
@@ -169,6 +173,12 @@ TEST_CASE("containers: what is missing or cannot be enforced is named, with the 
              has("cannot be logged") && has("log.toml:1"));
   CHECK_THAT(refusal({"-p", s.write("~/up.toml", R"(containers.write = ["../x"])")}),
              has("within the project"));
+  const auto rule = [&](const std::string& words) {
+    return Strings{"-p", s.write("~/rule.toml",
+                                 "command.rule = [{match = [" + words + "], action = 'deny'}]")};
+  };
+  CHECK_THAT(refusal(rule("'make'")), has("command rules cannot be applied") && has("rule.toml:1"));
+  CHECK_THAT(s.docker_sh("docker push a", rule("'docker', 'push'")).err, has("not permitted"));
   s.link("out", s.home);
   CHECK_THAT(refusal({"-p", s.write("~/link.toml", R"(containers.write = ["out"])")}), has("link"));
   {

@@ -159,6 +159,7 @@ const Feature kFeature{
     .keys = every_key,
     .options = key_rule_options,
     .imply = implied_by_settings,
+    .open = open_helper_logins,
     .contribute = contribute,
     .explain = explain,
     .start = start,

@@ -50,10 +50,9 @@ std::string text_of(const host::Json& object, const std::string& key) {
 }
 
 /// "USER:PASSWORD" from a program of docker-credential-helpers, which reads the name on stdin.
-std::string ask_credential_helper(const std::string& helper, const std::string& key,
+std::string ask_credential_helper(const std::string& name, const std::string& key,
                                   const host::HostPaths& paths) {
   constexpr std::chrono::seconds kTimeToUnlock{120};
-  const std::string name = "docker-credential-" + helper;
   const auto program = host::HostProgram::find({name}, paths);
   if (!program) throw sys::Error(name + " is not on PATH");
   auto shell = host::HostProgram::find(
@@ -69,11 +68,18 @@ std::string ask_credential_helper(const std::string& helper, const std::string& 
   }
 }
 
+/// The program that holds the login, or "".
+std::string credential_helper(const host::Json& settings, const std::string& key) {
+  std::string helper = text_of(member_of(settings, "credHelpers"), key);
+  if (helper.empty() && text_of(member_of(member_of(settings, "auths"), key), "auth").empty())
+    helper = text_of(settings, "credsStore");
+  return helper.empty() ? "" : "docker-credential-" + helper;
+}
+
 std::string stored_login(const host::Json& settings, const std::string& key,
                          const host::HostPaths& paths) {
   const host::Json& entry = member_of(member_of(settings, "auths"), key);
-  std::string helper = text_of(member_of(settings, "credHelpers"), key);
-  if (helper.empty() && text_of(entry, "auth").empty()) helper = text_of(settings, "credsStore");
+  const std::string helper = credential_helper(settings, key);
   const std::string login = helper.empty() ? sys::from_base64(text_of(entry, "auth")).value_or("")
                                            : ask_credential_helper(helper, key, paths);
   if (login.starts_with("<token>:") || !text_of(entry, "identitytoken").empty())
@@ -85,12 +91,11 @@ std::string stored_login(const host::Json& settings, const std::string& key,
   return login;
 }
 
-void add_image_login(const RegistrySite& site, const std::string& login, bool pushes,
-                     const policy::Origin& origin, Broker& broker, plan::Contribution& out) {
-  const size_t colon = login.find(':');
-  const std::string password = login.substr(colon + 1);
+/// Returns the placeholder for the password.
+std::string add_registry_credentials(const RegistrySite& site, const SecretSource& source,
+                                     bool pushes, const policy::Origin& origin, Broker& broker) {
   Credential credential{.env = "the login at " + site.registry.str()};
-  credential.from = {{.file = origin.source, .found = password}};
+  credential.from = {source};
   credential.found_in = {{.file = origin.source}};  // So no variable is set.
   credential.placeholder = placeholder_mark(credential.env);
   const policy::Scope images{.hosts = {policy::HostPattern::parse(site.registry.str())},
@@ -107,9 +112,7 @@ void add_image_login(const RegistrySite& site, const std::string& login, bool pu
                             .headers = {"authorization"}};
   credential.session = images;
   broker.credentials.push_back({credential, origin});
-  out.secrets.push_back({credential.env, password, ""});
-  out.findings.edit<ImageLogins>().placeholders[site.name] =
-      login.substr(0, colon + 1) + credential.placeholder;
+  return credential.placeholder;
 }
 
 sys::Strings login_files(const host::User& user) {
@@ -124,7 +127,8 @@ sys::Strings login_files(const host::User& user) {
 
 }  // namespace
 
-void add_image_logins(const plan::PartialPlan& plan, Broker& broker, plan::Contribution& out) {
+void add_image_logins(const plan::PartialPlan& plan, bool runs_helpers, Broker& broker,
+                      plan::Contribution& out) {
   const ImageLoginUse& use = plan.settings<ImageLoginUse>();
   if (!use.pulls || plan.request.side_jail) return;
   for (const auto& path : login_files(plan.user)) {
@@ -148,9 +152,23 @@ void add_image_logins(const plan::PartialPlan& plan, Broker& broker, plan::Contr
         if (!site || !plan.total.network.decide(site->registry).allowed() ||
             out.findings.get<ImageLogins>().placeholders.contains(site->name))
           continue;
+        ImageLogins& logins = out.findings.edit<ImageLogins>();
+        const auto add = [&](const SecretSource& source) {
+          return add_registry_credentials(*site, source, use.pushes, origin, broker);
+        };
+        const std::string helper = credential_helper(settings, entry.key());
+        if (!helper.empty() && !runs_helpers) {
+          logins.placeholders[site->name] = add({.command = {helper}, .found = helper});
+          logins.awaits_helper = true;
+          continue;
+        }
         try {
-          add_image_login(*site, stored_login(settings, entry.key(), plan.paths), use.pushes,
-                          origin, broker, out);
+          const std::string login = stored_login(settings, entry.key(), plan.paths);
+          const size_t start = login.find(':') + 1;
+          const std::string password = login.substr(start);
+          logins.placeholders[site->name] =
+              login.substr(0, start) + add({.file = path, .found = password});
+          out.secrets.push_back({broker.credentials.back().value.env, password, ""});
         } catch (const sys::Error& error) {
           if (error.code() == EINTR) throw;
           leave_out(site->registry.str(), error);

@@ -21,9 +21,13 @@ struct ImageLoginUse {
 struct ImageLogins {
   /// "USER:PLACEHOLDER", by the registry's name in the client's config.json.
   std::map<std::string, std::string> placeholders;
+  /// A credential helper has a login, and has not been asked for it.
+  bool awaits_helper = false;
 };
 
-/// Adds a credential to `broker` for each login at a registry that the run may reach.
-void add_image_logins(const plan::PartialPlan& plan, Broker& broker, plan::Contribution& out);
+/// Adds a credential to `broker` for each login at a registry that the run may reach. Without
+/// `runs_helpers`, one that a credential helper holds is listed, but has no secret.
+void add_image_logins(const plan::PartialPlan& plan, bool runs_helpers, Broker& broker,
+                      plan::Contribution& out);
 
 }  // namespace jail::credentials

@@ -185,9 +185,7 @@ void set_aws_region(const Broker& broker, const HostPaths& paths, const sys::Env
   }
 }
 
-}  // namespace
-
-plan::Contribution contribute(const plan::PartialPlan& plan) {
+plan::Contribution contribution_for(const plan::PartialPlan& plan, bool runs_helpers) {
   plan::Contribution out;
   Broker& broker = out.findings.edit<Broker>() = plan.settings<Broker>();
   follow_gateways(broker, plan.paths, plan.request.argv);
@@ -195,7 +193,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   find_credentials(plan, broker, out);
   add_found_secrets(plan, broker, out);
   add_registry_logins(plan, broker, out);
-  add_image_logins(plan, broker, out);
+  add_image_logins(plan, runs_helpers, broker, out);
   choose_logins(broker, plan.paths, out);
   broker.own_key_hosts = own_key_hosts(plan);
   if (masked.empty() && !needs_broker(broker, plan.total.network)) return out;
@@ -212,6 +210,23 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   set_aws_region(broker, plan.paths, inside, out);
   sys::append(out.set_up, variables_left_out(plan, inside));
   return out;
+}
+
+class HelperLogins final : public plan::RunState {
+ public:
+  void confirm(const plan::PartialPlan& plan, plan::Contribution& own) override {
+    if (own.findings.get<ImageLogins>().awaits_helper) own = contribution_for(plan, true);
+  }
+};
+
+}  // namespace
+
+plan::Contribution contribute(const plan::PartialPlan& plan) {
+  return contribution_for(plan, false);
+}
+
+std::unique_ptr<plan::RunState> open_helper_logins(const plan::PartialPlan& plan) {
+  return plan.settings<ImageLoginUse>().pulls ? std::make_unique<HelperLogins>() : nullptr;
 }
 
 }  // namespace jail::credentials

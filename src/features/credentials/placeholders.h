@@ -4,7 +4,7 @@
 #pragma once
 
 #include "features/credentials/settings.h"
-#include "plan/plan.h"
+#include "plan/run_state.h"
 
 namespace jail::credentials {
 
@@ -19,6 +19,9 @@ constexpr const char* kAwsKeyId = "AKIAJAILPLACEHOLDER0";
 /// Reads the secrets that need no command to be run, and puts placeholders wherever they would get
 /// into the jail. Its findings are the Broker, completed for this machine.
 plan::Contribution contribute(const plan::PartialPlan& plan);
+
+/// Only a run asks docker's credential helpers for their logins, and `jail explain` does not.
+std::unique_ptr<plan::RunState> open_helper_logins(const plan::PartialPlan& plan);
 
 inline bool needs_broker(const Broker& broker, const policy::Network& network) {
   return !broker.credentials.empty() || !broker.logins.empty() || !network.rules.empty() ||
