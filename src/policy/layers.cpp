@@ -97,7 +97,8 @@ class Merger {
     policy_.org_files.insert(policy_.org_files.end(), policy_.profile_files.begin() + files_before,
                              policy_.profile_files.end());
     for (const auto& bound : org.bounds) {
-      const bool is_value = !admits_all(bound) && bound.value.type != Value::Type::table;
+      const bool is_value =
+          !admits_all(bound) && (bound.value.type != Value::Type::table || adds_up(bound));
       if (is_log_destination(bound) || (is_value && only_tightens(bound, policy_)))
         apply(bound, policy_);
     }

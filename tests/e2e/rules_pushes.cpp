@@ -185,6 +185,17 @@ TEST_CASE("pushes: the org's, the user's and the project's rules must all match"
   CHECK_THAT(s.jail({"explain", "true"}).out, has("github.com: refs/heads/[abc]"));
 }
 
+TEST_CASE("pushes: a rule under the ceiling is in force in every run") {
+  const ForgeLab s;
+  const OrgPolicy org(R"([ceiling]
+      network = { allow = true, allow_private = true }
+      credential = true
+      git.push = [{ host = 'github.com', refs = ['refs/heads/a'] }])");
+  const Result run = s.jail_sh("git push -q origin main:a; git push -q origin main:b", s.with(""));
+  CAPTURE(run);
+  CHECK(s.tip("a") + "," + s.tip("b") == "4,");
+}
+
 TEST_CASE("pushes: the session's rules bind a service that has a jail of its own") {
   const ForgeLab s;
   const std::string service = R"([[service]]
