@@ -183,8 +183,10 @@ sys::Fd Root::open_target_on_system(const plan::Mount& mount, bool directory) {
   const auto there = sys::stat_at(parent.get(), name);
   if (there && S_ISDIR(there->st_mode)) sys::remove_tree(parent.get(), name);
   if (!there || S_ISDIR(there->st_mode)) {
-    mount.kind == Kind::link ? ::symlinkat(mount.source.c_str(), parent.get(), name.c_str())
-                             : ::mknodat(parent.get(), name.c_str(), S_IFREG | 0644, 0);
+    // Another run may have made it meanwhile. If nobody has, the open below fails.
+    std::ignore = mount.kind == Kind::link
+                      ? ::symlinkat(mount.source.c_str(), parent.get(), name.c_str())
+                      : ::mknodat(parent.get(), name.c_str(), S_IFREG | 0644, 0);
   }
   return sys::open_at(parent.get(), name, kHandle);
 }
