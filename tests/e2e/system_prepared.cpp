@@ -42,6 +42,20 @@ TEST_CASE("--root: a folder or an archive is the system, and apt installs on a l
   CHECK_FALSE(s.exists(prepared_system() + "/usr/bin/acme-tool"));
 }
 
+TEST_CASE("--root: its sources open no private address, and no port of the host's") {
+  Scene s;
+  const AptLab lab(s);
+  const std::string folder = prepared_system() + "/etc/apt/sources.list.d";
+  as_machine_root("mkdir " + folder +
+                  "; printf 'deb http://%s/ a b\\n' localhost:6379 10.1.2.3 mirror.test > " +
+                  folder + "/more.list");
+  const Result plan =
+      s.jail(Strings{"explain", "--root", prepared_system()} + kApt + Strings{"true"});
+  as_machine_root("rm -r " + folder);
+  CHECK_THAT(plan.out,
+             has("mirror.test") && !has("mirror.test:80") && !has(":6379") && !has("10.1.2.3"));
+}
+
 TEST_CASE("--root: the user's agent and settings arrive") {
   AgentScene s("claude");
   const AptLab lab(s);

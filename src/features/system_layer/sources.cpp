@@ -59,8 +59,11 @@ sys::Strings uris_in_paragraphs(const std::string& text) {
 
 class Sources {
  public:
-  Sources(const plan::PartialPlan& plan, const std::string& base, plan::Contribution& out)
-      : plan_(plan), base_(base), root_(sys::try_open(AT_FDCWD, base, O_PATH)), out_(out) {}
+  Sources(const plan::PartialPlan& plan, std::string base, plan::Contribution& out)
+      : plan_(plan),
+        base_(std::move(base)),
+        root_(sys::try_open(AT_FDCWD, base_, O_PATH)),
+        out_(out) {}
 
   void add_all(const policy::Origin& origin) {
     if (!root_) return;
@@ -102,18 +105,21 @@ class Sources {
     const policy::Endpoint source = policy::parse_url_endpoint(url);
     if (sys::contains(seen_, source.str())) return;
     seen_.push_back(source.str());
+    // A prepared system may be a stranger's image, so it opens nothing on the user's own network.
+    const bool is_hosts = base_ == "/";
+    if (!is_hosts && (source.host.is_loopback() || source.host.is_address())) return;
     if (source.host.is_loopback()) return out_.network.host_ports.push_back({source.port, origin});
     // A source on port 80 often redirects to 443, and a company's mirror has a private address.
     const auto pattern = source.port == 80 ? policy::HostPattern::parse(source.host.text())
                                            : policy::HostPattern(source);
     out_.network.allow.push_back({pattern, origin});
-    out_.network.allow_private.push_back({policy::HostPattern(source), origin});
+    if (is_hosts) out_.network.allow_private.push_back({policy::HostPattern(source), origin});
   } catch (const sys::Error&) {
     return;  // A transport such as cdrom, which the proxy does not carry.
   }
 
   const plan::PartialPlan& plan_;
-  const std::string& base_;
+  const std::string base_;
   sys::Fd root_;
   plan::Contribution& out_;
   sys::Strings seen_;
@@ -123,7 +129,8 @@ class Sources {
 
 void allow_sources(const plan::PartialPlan& plan, const std::string& base,
                    const policy::Origin& origin, plan::Contribution& out) {
-  Sources(plan, base, out).add_all(origin);
+  Sources(plan, "/", out).add_all(origin);
+  if (base != "/") Sources(plan, base, out).add_all(origin);
 }
 
 }  // namespace jail::system_layer

@@ -1,6 +1,6 @@
 // Allows the package sources that a system's apt configuration names. The process that makes the
-// plan runs it. It reads the host's or a prepared system's files, which are trusted, and never a
-// layer's.
+// plan runs it. It reads the host's or a prepared system's files, and never a layer's. Only the
+// host's are trusted to name a private address or a port on loopback.
 #pragma once
 
 #include "plan/plan.h"
