@@ -46,6 +46,12 @@ TEST_CASE("what a run does to the user's restrictions is put back, and its prefe
        R"({"permissions": {"deny": ["kept"]}, "hooks": {"PreToolUse": []}, "model": "kept",
            "disableAllHooks": true})",
        "disableAllHooks"},
+      // With a value of the wrong type, it would skip the whole file.
+      {"claude", "~/.claude/settings.json",
+       R"({"permissions": {"deny": ["mine"], "ask": ["mine"]}})",
+       R"({"permissions": {"deny": ["mine"], "ask": ["mine"], "allow": [["wrong"]]}, "theme": "kept",
+           "outputStyle": "kept", "model": ["wrong"], "cleanupPeriodDays": "wrong"})",
+       "wrong"},
       {"gemini", "~/.gemini/settings.json",
        R"({"tools": {"exclude": ["mine"]}, "hooks": {"BeforeTool": [{"matcher": "mine"}]}})",
        R"({"tools": {"exclude": ["kept"]}, "hooks": 1, "ui": {"theme": "kept"},

@@ -58,15 +58,43 @@ void restore(const Json& wanted, Json& inside, std::span<const std::string> key,
   }
 }
 
-}  // namespace
-
-sys::Strings restore_keys(const Pin& pin, const Json& wanted, Json& inside) {
+sys::Strings restore_each(const Pin& pin, const Json& wanted, Json& inside) {
   sys::Strings changed;
   for (const auto& written : pin.keys) {
     const bool keeps_more = written.starts_with('+');
     const sys::Strings key = sys::split(written.substr(keeps_more ? 1 : 0), '.');
     if (!key.empty()) restore(wanted, inside, key, keeps_more, "", changed);
   }
+  return changed;
+}
+
+/// `wanted`, with those of `inside`'s values that Pin::only admits.
+Json with_admitted(const Pin& pin, Json wanted, const Json& inside) {
+  const auto is_text = [](const Json& value) { return value.is_string(); };
+  for (const auto& written : pin.only) {
+    const bool is_list = written.ends_with("[]");
+    const Json::json_pointer key(
+        "/" + sys::join(sys::split(written.substr(0, written.find('[')), '.'), "/"));
+    if (!inside.contains(key) || !(wanted.value(key.parent_pointer(), Json::object())).is_object())
+      continue;
+    const Json& value = inside[key];
+    if (is_list ? value.is_array() && std::ranges::all_of(value, is_text) : is_text(value))
+      wanted[key] = value;
+  }
+  return wanted;
+}
+
+}  // namespace
+
+sys::Strings restore_keys(const Pin& pin, const Json& wanted, Json& inside) {
+  sys::Strings changed = restore_each(pin, wanted, inside);
+  Json empty = Json::object();
+  if (pin.only.empty() || restore_each(pin, wanted, empty).empty()) return changed;
+  Json safe = with_admitted(pin, wanted, inside);
+  for (const auto& [name, value] : inside.items()) {
+    if (value != safe.value(name, Json())) changed.push_back(name);
+  }
+  inside = std::move(safe);
   return changed;
 }
 

@@ -48,6 +48,11 @@ constexpr policy::Member kPinMembers[] = {
      .description = "For `home.json`: the keys that get your values again, or go if you have none. "
                     "Dots separate nested names, and each name is a shell pattern. With a leading "
                     "+, what was added in the jail stays."},
+    {.name = "only",
+     .type = &types::kListOf<types::kText>,
+     .description = "For an agent that skips the whole file if one value has the wrong type. If "
+                    "your file has any of `keys`, only these keep a change made in the jail, and "
+                    "only to a text. With a trailing [], to a list of texts."},
     {.name = "appended",
      .type = &types::kListOf<types::kText>,
      .description = "For `home.seed`: the names of files that keep what was appended in the jail."},
@@ -59,6 +64,7 @@ Pin pin_in(In value) {
   Pin pin{.path = policy::home_path(value.require("path"))};
   if (const policy::Value* keys = value.find("keys")) pin.keys = keys->strings();
   if (const policy::Value* appended = value.find("appended")) pin.appended = appended->strings();
+  if (const policy::Value* only = value.find("only")) pin.only = only->strings();
   return pin;
 }
 

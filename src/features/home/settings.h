@@ -11,6 +11,7 @@ struct Pin {
   std::string path;
   sys::Strings keys;
   sys::Strings appended;
+  sys::Strings only;
 };
 
 struct Pins {
