@@ -3,16 +3,10 @@
 // which may come from an untrusted project.
 #pragma once
 
+#include "features/credentials/entry_types.h"
 #include "features/credentials/settings.h"
 
 namespace jail::credentials {
-
-/// The type of one entry of each. The parsers below accept exactly these members.
-extern const policy::ValueType kRuleType;
-extern const policy::ValueType kCredentialType;
-extern const policy::ValueType kOauthType;
-/// One entry of a credential's `from`.
-extern const policy::ValueType kOneSourceType;
 
 policy::Scope request_rule(const policy::Value& value);
 /// `earlier` has the entries that `like` may name.
