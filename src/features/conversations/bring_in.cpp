@@ -6,6 +6,7 @@
 
 #include "features/conversations/masker.h"
 #include "features/conversations/stamps.h"
+#include "features/credentials/key_ring.h"
 #include "host/command_user.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
@@ -26,17 +27,18 @@ constexpr size_t kChunkSize = size_t{1} << 20;
 /// Copies files of one Location.
 class Importer {
  public:
-  Importer(const plan::Plan& plan, const Folders& folders, const Location& location, int home,
+  Importer(const supervisor::RunContext& context, const Folders& folders, const Location& location,
            Stamps& stamps, sys::Strings& left_out)
-      : plan_(plan),
+      : plan_(context.plan),
+        broker_(context.find<credentials::RunningCredentials>()),
         folders_(folders),
         location_(location),
-        home_(home),
+        home_(context.home),
         stamps_(stamps),
         left_out_(left_out),
         host_path_(folders.on_host(location)),
         host_(sys::try_open(AT_FDCWD, host_path_, O_RDONLY | O_DIRECTORY)),
-        inside_(folders.inside(location, home)) {}
+        inside_(folders.inside(location, home_)) {}
 
   void bring_notes() {
     std::vector<FoundFile> notes = regular_files(location_.files);
@@ -124,7 +126,8 @@ class Importer {
   }
 
   const Masker& masker() {
-    if (!masker_) masker_.emplace(plan_);
+    if (!masker_)
+      masker_.emplace(plan_, broker_ != nullptr ? broker_->values() : std::vector<plan::Secret>());
     return *masker_;
   }
 
@@ -246,6 +249,7 @@ class Importer {
   }
 
   const plan::Plan& plan_;
+  const credentials::RunningCredentials* broker_;  ///< Null if the run has none.
   const Folders& folders_;
   const Location& location_;
   int home_;
@@ -273,21 +277,23 @@ bool asks_to_resume(const plan::PartialPlan& plan) {
   return false;
 }
 
-sys::Strings bring_in_memory(const plan::Plan& plan, const Folders& folders, int home) {
+sys::Strings bring_in_memory(const supervisor::RunContext& context, const Folders& folders) {
+  const plan::Plan& plan = context.plan;
   sys::Strings left_out;
   Stamps stamps(plan.facts.home_store, Stamps::Kind::memory);
   for (const auto& [location, origin] : plan.settings<Settings>().memory)
-    Importer(plan, folders, location, home, stamps, left_out).bring_notes();
+    Importer(context, folders, location, stamps, left_out).bring_notes();
   stamps.save();
   return left_out;
 }
 
-sys::Strings bring_in_conversations(const plan::Plan& plan, const Folders& folders, int home,
+sys::Strings bring_in_conversations(const supervisor::RunContext& context, const Folders& folders,
                                     std::vector<const LogKind*>& changed) {
+  const plan::Plan& plan = context.plan;
   sys::Strings left_out;
   Stamps stamps(plan.facts.home_store, Stamps::Kind::logs);
   for (const auto& [kind, origin] : plan.settings<Settings>().logs) {
-    if (Importer(plan, folders, kind.location, home, stamps, left_out).bring_logs(kind))
+    if (Importer(context, folders, kind.location, stamps, left_out).bring_logs(kind))
       changed.push_back(&kind);
   }
   stamps.save();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "features/conversations/folders.h"
+#include "supervisor/run_context.h"
 
 namespace jail::conversations {
 
@@ -12,9 +13,9 @@ bool asks_to_resume(const plan::PartialPlan& plan);
 
 /// Both copy only what has changed since the last start, and never replace what a command has
 /// written. They return a line for each thing that was left out.
-sys::Strings bring_in_memory(const plan::Plan& plan, const Folders& folders, int home);
+sys::Strings bring_in_memory(const supervisor::RunContext& context, const Folders& folders);
 /// `changed` gets each kind of which something has come in.
-sys::Strings bring_in_conversations(const plan::Plan& plan, const Folders& folders, int home,
+sys::Strings bring_in_conversations(const supervisor::RunContext& context, const Folders& folders,
                                     std::vector<const LogKind*>& changed);
 
 }  // namespace jail::conversations

@@ -51,8 +51,7 @@ class History : public supervisor::RunningFeature {
     const auto& settings = plan_.settings<Settings>();
     sys::Strings left_out;
     const auto bring = [&](auto* bring_in, auto&... more) {
-      or_report([&] { sys::append(left_out, bring_in(plan_, folders, context.home, more...)); },
-                left_out);
+      or_report([&] { sys::append(left_out, bring_in(context, folders, more...)); }, left_out);
     };
     if (!settings.memory.empty()) bring(bring_in_memory);
     if (asks_to_resume(plan_)) bring(bring_in_conversations, unindexed_);

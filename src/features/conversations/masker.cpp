@@ -49,7 +49,9 @@ bool is_encoded_blob(std::string_view text) {
 
 }  // namespace
 
-Masker::Masker(const plan::PartialPlan& plan) : Masker(plan.policy) {
+Masker::Masker(const plan::PartialPlan& plan, std::span<const plan::Secret> read_later)
+    : Masker(plan.policy) {
+  for (const auto& secret : read_later) add_known(secret.name, secret.value);
   for (const auto& secret : plan.total.secrets) add_known(secret.name, secret.value);
   for (const auto& masked : secret_files::masked_values(plan)) add_known(masked.key, masked.value);
   const policy::SecretMatcher matcher(plan.settings<policy::TextPatterns>());

@@ -14,8 +14,8 @@ class Masker {
   /// With the profiles' patterns alone. `policy` must outlive it.
   explicit Masker(const policy::Policy& policy) : finder_(policy) {}
   /// Also with the values that the run keeps from the command: credentials, the user's secret
-  /// variables, and those in masked files such as .env.
-  explicit Masker(const plan::PartialPlan& plan);
+  /// variables, and those in masked files such as .env. `read_later` are those that the plan lacks.
+  explicit Masker(const plan::PartialPlan& plan, std::span<const plan::Secret> read_later = {});
 
   void mask_text(std::string& text) const;
   /// For whole lines of JSON Lines, which stay valid.

@@ -60,6 +60,7 @@ class RunningBroker final : public RunningCredentials {
   }
 
   KeyRing& key_ring() override { return ring_; }
+  std::vector<plan::Secret> values() const override { return vault_.values(); }
 
   void finish(supervisor::Outcome& /*outcome*/) override {
     for (const auto& login : logins_) login->finish();

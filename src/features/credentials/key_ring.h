@@ -52,10 +52,12 @@ class KeyRing {
   Asker asker_;
 };
 
-/// How later features find the run's KeyRing: RunContext::find<RunningCredentials>().
+/// How later features find the run's keys: RunContext::find<RunningCredentials>().
 class RunningCredentials : public supervisor::RunningFeature {
  public:
   virtual KeyRing& key_ring() = 0;
+  /// The credentials' values as they are now. The plan lacks those that a command has printed.
+  virtual std::vector<plan::Secret> values() const = 0;
 };
 
 }  // namespace jail::credentials

@@ -43,6 +43,15 @@ std::vector<policy::HostPattern> Vault::hosts() const {
   return names;
 }
 
+std::vector<plan::Secret> Vault::values() const {
+  std::vector<plan::Secret> values;
+  for (const Secret& secret : secrets_) {
+    for (auto& line : sys::split(secret.read().value, '\n'))
+      values.push_back({secret.info.name, std::move(line), ""});
+  }
+  return values;
+}
+
 std::string Vault::settings() const {
   VaultSettings settings{.own_key_hosts = ring_.hosts()};
   for (const Secret& secret : secrets_) settings.secrets.push_back(secret.info);

@@ -47,6 +47,8 @@ class Vault final : public net::ProxyService {
 
   /// Every host that a secret may be sent to, or whose keys are checked.
   std::vector<policy::HostPattern> hosts() const;
+  /// The current value of each secret, a line at a time.
+  std::vector<plan::Secret> values() const;
   /// The placeholders that were sent without being replaced.
   std::vector<net::Refusal> unswapped() const { return unswapped_.list(); }
 
