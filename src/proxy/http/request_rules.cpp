@@ -24,6 +24,34 @@ policy::Request normalise_request(Permit& permit, HttpHead& head) {
   return std::move(*request);
 }
 
+/// A rule allows a request only if it matches however a server reads that. It asks if it matches
+/// in any one reading, or another spelling would pass by a wider rule without the question.
+bool could_match(policy::Scope rule, const policy::Endpoint& target,
+                 const policy::Request& request) {
+  const auto lower_all = [](sys::Strings& words) {
+    for (std::string& word : words) word = sys::lower(word);
+  };
+  lower_all(rule.methods);
+  lower_all(rule.paths);
+  std::vector<sys::Strings> readings = {request.strict, request.lenient};
+  // Rails takes "/deploy.json" for "/deploy". A path that `except` spells out stays left out.
+  const policy::Scope left_out{.hosts = rule.hosts, .paths = rule.except};
+  if (!request.lenient.empty() && (rule.except.empty() || !left_out.matches(target, request))) {
+    std::string& last = readings.emplace_back(request.lenient).back();
+    last.resize(std::min(last.rfind('.'), last.size()));
+  }
+  policy::Request reading{.only_queries = request.only_queries};
+  for (sys::Strings segments : readings) {
+    lower_all(segments);
+    reading.strict = reading.lenient = std::move(segments);
+    for (const std::string& method : request.methods) {
+      reading.methods = {sys::lower(method)};
+      if (rule.matches(target, reading)) return true;
+    }
+  }
+  return false;
+}
+
 bool depends_on_graphql(const policy::Network& network, const policy::Endpoint& target,
                         policy::Request request) {
   return request.methods == sys::Strings{"POST"} &&
@@ -32,6 +60,24 @@ bool depends_on_graphql(const policy::Network& network, const policy::Endpoint& 
            return rule.value.graphql != policy::Scope::Graphql::any &&
                   rule.value.matches(target, request);
          });
+}
+
+/// Many servers also take an operation from the URL or the body of a GET, or over a WebSocket. At
+/// a path that a rule names as GraphQL's, such a request counts as a POST too.
+bool hides_graphql(const policy::Network& network, const policy::Endpoint& target,
+                   const policy::Request& request, HttpReader& reader) {
+  const bool has_room =
+      !request.query.empty() || reader.length() != 0U || !reader.head().values("Upgrade").empty();
+  if (!has_room || sys::contains(request.methods, "POST")) return false;
+  return std::ranges::any_of(network.rules, [&](const auto& entry) {
+    const policy::Scope& rule = entry.value;
+    if (rule.graphql == policy::Scope::Graphql::any) return false;
+    policy::Scope endpoints{.hosts = rule.hosts, .paths = rule.paths, .except = rule.except};
+    // A pattern such as "/**" also covers paths that are not GraphQL's.
+    std::erase_if(endpoints.paths, [](const std::string& path) { return path.ends_with('*'); });
+    endpoints.paths.emplace_back("/**/graphql");
+    return could_match(std::move(endpoints), target, request);
+  });
 }
 
 /// Empty if the request holds only queries.
@@ -53,13 +99,20 @@ sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& p
   JudgedRequest judged{normalise_request(permit, reader.head())};
   if (!network.has_rules(target)) co_return judged;
   std::string detail;
-  if (depends_on_graphql(network, target, judged.request)) {
+  if (hides_graphql(network, target, judged.request, reader)) {
+    judged.request.methods.emplace_back("POST");
+    detail = "it could carry a GraphQL mutation; send queries as a POST of JSON";
+  } else if (depends_on_graphql(network, target, judged.request)) {
     detail = co_await why_no_query(judged.request, reader, passage);
     judged.request.only_queries = detail.empty();
   }
   for (uint32_t index = 0; index < network.rules.size() && !judged.asks; ++index) {
     const policy::Scope& rule = network.rules[index].value;
-    if ((judged.rule && !rule.asks) || !rule.matches(target, judged.request)) continue;
+    if (!rule.covers(target)) continue;
+    if (rule.asks ? !could_match(rule, target, judged.request)
+                  : judged.rule || !rule.matches(target, judged.request)) {
+      continue;
+    }
     judged.rule = index;
     judged.asks = rule.asks;
   }

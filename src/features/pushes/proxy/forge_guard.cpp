@@ -25,13 +25,24 @@ bool is_git_post(const proxy::OutgoingRequest& request, std::string_view endpoin
          (stated == type || stated == std::string(type) + "; charset=utf-8");
 }
 
+/// As in "/api/v1/". Gitea takes any JSON there, and the end of such a path can name a new file.
+bool is_in_api(const policy::Request& request) {
+  const auto starts_api = [](const std::string& first, const std::string& second) {
+    const std::string version = sys::lower(second);
+    return sys::lower(first) == "api" &&
+           (version == "latest" || version.find_first_not_of("v.0123456789") == std::string::npos);
+  };
+  return std::ranges::adjacent_find(request.lenient, starts_api) != request.lenient.end();
+}
+
 bool is_fetch_or_lfs(const proxy::OutgoingRequest& request) {
   const auto is_lfs = [&](const char* call) {
     return is_git_post(request, sys::format(".git/info/lfs/{}", call),
                        "application/vnd.git-lfs+json");
   };
   return is_git_post(request, "/git-upload-pack", "application/x-git-upload-pack-request") ||
-         std::ranges::any_of(std::array{"objects/batch", "locks/verify", "verify"}, is_lfs);
+         (std::ranges::any_of(std::array{"objects/batch", "locks/verify", "verify"}, is_lfs) &&
+          !is_in_api(*request.judged));
 }
 
 bool is_read(const policy::Request& request) {
@@ -67,7 +78,10 @@ class ForgeGuard final : public proxy::Extension {
     const bool names_push = sys::contains(judged.lenient, "git-receive-pack");
     if (objector == sets.end() && !names_push) co_return;
 
+    const RuleSet& objecting = **(objector == sets.end() ? sets.begin() : objector);
     proxy::HttpHead& head = request.reader.head();
+    // What goes over a WebSocket is not read, and GitLab takes GraphQL that way.
+    if (!head.values("Upgrade").empty()) throw refusal(request, objecting, "a WebSocket");
     head.settle_fields();
     const bool serves_git = std::ranges::all_of(
         sets, [&](const RuleSet* set) { return set->git_hosts.covers(target); });
@@ -78,13 +92,10 @@ class ForgeGuard final : public proxy::Extension {
     if (serves_git && is_fetch_or_lfs(request)) co_return;
     if (names_graphql(judged) && judged.methods == sys::Strings{"POST"})
       co_return co_await check_graphql(sets, request, passage);
-    // Some servers run a mutation that comes with a GET.
-    const bool has_body = request.reader.length() != 0U;
-    const bool has_document = judged.query.find("query") != std::string::npos ||
-                              judged.query.find("%") != std::string::npos;
-    if (is_read(judged) && !has_body && !(names_graphql(judged) && has_document)) co_return;
-    throw refusal(request, **(objector == sets.end() ? sets.begin() : objector),
-                  proxy::describe_request(judged));
+    // Some servers run a mutation that comes with a GET, also a persisted one.
+    const bool has_document = names_graphql(judged) && !judged.query.empty();
+    if (is_read(judged) && request.reader.length() == 0U && !has_document) co_return;
+    throw refusal(request, objecting, proxy::describe_request(judged));
   }
 
  private:
