@@ -291,4 +291,18 @@ TEST_CASE("otlp: a project cannot name a collector, and a URL holds no secret") 
   }
 }
 
+TEST_CASE("otlp: the collector also gets the log of a service's own jail") {
+  const Scene s;
+  const Collector collector(s);
+  const std::string service = R"sh(audit.programs = true
+[[service]]
+name = "worker"
+profile = "github"
+project = "write"
+restart = "no"
+command = ["sh", "-c", "touch from-$((6 * 7))"])sh";
+  CHECK(s.jail_sh("until [ -e from-* ]; do sleep 0.05; done", with(s, kPlain + service)));
+  CHECK_THAT(collector.take(), has(R"(["touch","from-42"])"));
+}
+
 }  // namespace jail::test::THIS_FILE

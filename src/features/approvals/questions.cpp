@@ -109,6 +109,10 @@ sys::Task<std::optional<size_t>> Questions::ask(terminal::Question question) {
 }
 
 sys::Task<std::optional<size_t>> Questions::ask(terminal::Question question, Topic topic) {
+  if (relay_) {
+    auto relaying = relay_(std::move(question), std::move(topic));
+    co_return co_await relaying;
+  }
   if (topic.is_unlisted ? !is_open() : !has_room()) co_return std::nullopt;
   Entry entry(*this, std::move(question), std::move(topic));
   if (!entry.record_question()) co_return std::nullopt;

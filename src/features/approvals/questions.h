@@ -50,6 +50,9 @@ class Questions {
   sys::Task<std::optional<size_t>> ask(terminal::Question question, Topic topic);
   /// For a request that a rule holds.
   sys::Task<std::optional<size_t>> ask(terminal::Question question);
+  /// From now on `relay` puts the questions. A side jail has no way of its own to reach the user.
+  using Relay = std::function<sys::Task<std::optional<size_t>>(terminal::Question, Topic)>;
+  void relay_with(Relay relay) { relay_ = std::move(relay); }
   /// Whether one more question about something unlisted would be put.
   bool is_open() const;
   size_t waiting() const { return entries_.size(); }
@@ -73,6 +76,7 @@ class Questions {
   std::unique_ptr<Announcer> announcer_;
   std::unique_ptr<QuestionScreen> screen_;  ///< Null if the command has no terminal.
   std::list<Entry*> entries_;
+  Relay relay_;
   bool closed_ = false;
 };
 

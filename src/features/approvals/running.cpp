@@ -28,7 +28,8 @@ RunningApprovals::RunningApprovals(const supervisor::RunContext& context) {
   const bool is_chosen = !settings.ask.origin.source.empty();
   const bool asks =
       is_chosen ? settings.ask.value : sys::value_of(context.plan.user.environment, "CI").empty();
-  if (asks && (session.has_display() || session.is_listed())) {
+  const bool is_relayed = context.plan.request.side_jail;
+  if (is_relayed || (asks && (session.has_display() || session.is_listed()))) {
     questions_.emplace(context, std::chrono::milliseconds(settings.ask_timeout.value), is_chosen);
     if (is_chosen || was_started_on_terminal(session)) {
       asker_ = start_asking(context, *questions_);

@@ -30,20 +30,41 @@ struct Exec {
   std::string directory;
 };
 
+/// Throws if any part of them cannot be read.
+sys::Strings read_arguments(const sandbox::Notification& call, uint64_t address) {
+  sys::Strings argv;
+  for (size_t size = 0; address != 0; address += sizeof address) {
+    uint64_t pointer = 0;
+    if (!call.read(address, &pointer, sizeof pointer)) throw sys::Error("unreadable arguments");
+    if (pointer == 0) break;
+    std::optional<std::string> word = call.text(pointer, kMaxArgumentsSize - size);
+    if (!word) throw sys::Error("unreadable arguments");
+    size += word->size() + sizeof pointer;
+    if (size >= kMaxArgumentsSize) throw sys::Error("too many arguments", {}, E2BIG);
+    argv.push_back(std::move(*word));
+  }
+  return argv;
+}
+
 /// Empty if there is no such program: a search of PATH calls execve for each folder in turn.
 std::optional<Exec> read_exec(const sandbox::Notification& call, const std::string& name) {
   const bool is_at = call.number() == SYS_execveat;
   Exec exec{.directory = call.path_of(AT_FDCWD)};
   const std::string base = call.path_of(is_at ? static_cast<int>(call.argument(0)) : AT_FDCWD);
   const std::string path = name.empty() ? base : sys::join_path(base, name);
-  if (!name.empty() && call.is_missing(path)) return {};
+  // From a folder that has been removed, ".." still leads somewhere.
+  const bool is_placed = name.starts_with('/') || (!base.empty() && !base.ends_with(" (deleted)"));
+  if (!name.empty() && is_placed && call.is_missing(path)) return {};
   exec.paths = {path};
   const sys::Fd root(::open(sys::format("/proc/{}/root", call.pid()).c_str(), O_PATH | O_CLOEXEC));
   if (const sys::Fd file = sandbox::open_in(root.get(), path, RESOLVE_NO_MAGICLINKS))
     exec.paths.push_back(sys::read_link(AT_FDCWD, sys::proc_path(file.get())));
-  bool cut = false;
-  exec.argv = call.words(call.argument(is_at ? 2 : 1), kMaxArgumentsSize, cut);
+  exec.argv = read_arguments(call, call.argument(is_at ? 2 : 1));
   return exec;
+}
+
+std::string name_of_process(pid_t pid) {
+  return std::string(sys::trim(sys::read_file(sys::format("/proc/{}/comm", pid)).value_or("")));
 }
 
 /// The pid and the start time, which together no other process has.
@@ -108,9 +129,10 @@ class ExecWatch : public supervisor::RunningFeature {
   };
 
   /// Runs on the seccomp listener's thread.
-  int see(const sandbox::Notification& call) {
+  int see(const sandbox::Notification& call) try {
     if (call.number() != SYS_execve && call.number() != SYS_execveat) return 0;
     const auto name = call.text(call.argument(call.number() == SYS_execveat ? 1 : 0), PATH_MAX);
+    if (!name && !is_copy_of_init(call)) return refuse_unread(call);
     std::optional<Exec> exec = name ? read_exec(call, *name) : command_itself(call);
     if (!exec) return 0;
     auto match = find_match(context_.plan.settings<CommandRules>(), exec->paths, exec->argv);
@@ -122,11 +144,31 @@ class ExecWatch : public supervisor::RunningFeature {
     held.parent = identity_of(call.parent());
     context_.loop.post([this, held = std::move(held)] { judging_.spawn(judge(held)); });
     return sandbox::SeccompListener::kHeld;
+  } catch (const sys::Error& error) {
+    return error.code() == E2BIG ? E2BIG : refuse_unread(call);
   }
 
-  /// The child that init starts the command with is a copy of init, whose memory is closed.
+  /// Any rule could match what cannot be read.
+  int refuse_unread(const sandbox::Notification& call) {
+    if (!context_.calls.reply_to(call).is_awaited() || std::exchange(told_of_unread_, true))
+      return EPERM;
+    context_.loop.post([this] {
+      context_.print_notice(
+          "blocked a program: jail cannot read its arguments, and a command rule could match them",
+          {"the program that starts it may be executable but not readable: chmod u+r it"});
+    });
+    return EPERM;
+  }
+
+  /// Init's memory is closed, and so is that of the copies in which it starts the command, a
+  /// service, or what `jail enter` names.
+  bool is_copy_of_init(const sandbox::Notification& call) const {
+    return call.has_never_executed() &&
+           name_of_process(call.pid()) == name_of_process(context_.jail.pid());
+  }
+
   std::optional<Exec> command_itself(const sandbox::Notification& call) {
-    if (call.parent() != context_.jail.pid() || !call.has_never_executed()) return {};
+    if (call.parent() != context_.jail.pid()) return {};
     if (command_ == 0) command_ = call.pid();
     if (command_ != call.pid()) return {};
     const plan::LaunchSpec& spec = context_.plan.spec;
@@ -194,7 +236,9 @@ class ExecWatch : public supervisor::RunningFeature {
   }
 
   const supervisor::RunContext& context_;
-  pid_t command_ = 0;  ///< Only the listener's thread uses it.
+  // Only the listener's thread uses these two.
+  pid_t command_ = 0;
+  bool told_of_unread_ = false;
   std::deque<Verdict> verdicts_;
   std::set<const policy::Sourced<Rule>*> barred_;
   std::set<const policy::Sourced<Rule>*> reported_;

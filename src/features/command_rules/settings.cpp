@@ -41,6 +41,12 @@ Rule rule_in(const policy::Value& entry) {
   return {match.strings(), choice(entry.require("action"), kActions) == 1};
 }
 
+void add_command_rule(const policy::Value& entry, policy::Policy& policy) {
+  CommandRules& settings = policy.sections.edit<CommandRules>();
+  add(settings.rules, entry, rule_in);
+  settings.items.push_back({"command.rule", entry});
+}
+
 constexpr policy::Key kKeys[] = {
     {
         .path = "command.rule",
@@ -49,8 +55,7 @@ constexpr policy::Key kKeys[] = {
                        "guards against mistakes: a hostile command can copy the program.",
         .tightens = policy::always,
         .bound = policy::kKept,
-        .merge = [](const policy::Value& v,
-                    policy::Policy& p) { add(p.sections.edit<CommandRules>().rules, v, rule_in); },
+        .merge = add_command_rule,
     },
 };
 

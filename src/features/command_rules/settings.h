@@ -3,6 +3,7 @@
 #pragma once
 
 #include "policy/key_table.h"
+#include "policy/keys.h"
 
 namespace jail::command_rules {
 
@@ -13,6 +14,8 @@ struct Rule {
 
 struct CommandRules {
   policy::List<Rule> rules;
+  /// Gives another jail, such as a service's, the same rules.
+  std::vector<policy::Item> items;
 };
 
 std::span<const policy::Key> keys();

@@ -95,12 +95,16 @@ class RunningServers::Instance {
   sys::Task<int> await_end(Client& client) {
     sys::TaskGroup tasks;
     tasks.spawn(stop_with(client));
+    services::QuestionTaker questions(
+        context_, "MCP server " + state_.server.name,
+        [this](services::RuleAnswer reply) { jail_.channel.send(reply); });
     sys::Watch watch(context_.loop, jail_.channel.fd());
     for (;;) {
       co_await sys::Ready(watch, &sys::Watch::when_readable);
       if (!jail_.channel.has_input()) continue;
       const auto message = jail_.channel.receive();
       if (!message) break;
+      questions.take(*message);
       if (const auto* started = std::get_if<services::ServiceStarted>(&*message))
         record(started->session);
       if (const auto* refused = std::get_if<services::ServiceRefusals>(&*message))

@@ -37,8 +37,11 @@ constexpr policy::Key kKeys[] = {
                        "OTLP over HTTP. The default path is /v1/logs.",
         .tightens = policy::never,
         .bound = policy::kChecked,
-        .merge = [](In v,
-                    policy::Policy& p) { put(p.sections.edit<Collector>().url, v, collector_url); },
+        .merge =
+            [](In v, policy::Policy& p) {
+              put(p.sections.edit<Collector>().url, v, collector_url);
+              p.sections.edit<Collector>().values["audit.otlp"] = v;
+            },
     },
     {
         .path = "audit.otlp_token",
@@ -51,6 +54,7 @@ constexpr policy::Key kKeys[] = {
         .merge =
             [](In v, policy::Policy& p) {
               put(p.sections.edit<Collector>().token, v, token_sources);
+              p.sections.edit<Collector>().values["audit.otlp_token"] = v;
             },
     },
 };

@@ -2,7 +2,7 @@
 // profiles, which may come from an untrusted project.
 #pragma once
 
-#include <optional>
+#include <map>
 
 #include "features/credentials/settings.h"
 
@@ -20,6 +20,8 @@ struct Url {
 struct Collector {
   policy::Sourced<std::string> url;                ///< "" for none.
   policy::Sourced<credentials::Credential> token;  ///< Its `from` is empty for none.
+  /// By key, what gives another jail, such as a service's, the same collector.
+  std::map<std::string, policy::Value> values;
 };
 
 std::span<const policy::Key> keys();

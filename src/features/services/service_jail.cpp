@@ -27,7 +27,10 @@ class SessionLink : public supervisor::RunningFeature {
         session_(session),
         watch_(context.loop, session.fd()),
         inside_(std::bind_front(&sandbox::Jail::socket, &context.jail)),
-        run_(run) {
+        run_(run),
+        rule_questions_(context, [&session](auto message) {
+          std::visit([&](auto& one) { session.send(std::move(one)); }, message);
+        }) {
     session.send(ServiceStarted{context.plan.session});
     if (!run.asks.name.empty())
       context.egress.ask_with([this](policy::Endpoint target) { return ask(std::move(target)); });
@@ -95,6 +98,7 @@ class SessionLink : public supervisor::RunningFeature {
         context_.jail.control().send(*stop);
       if (const auto* answer = std::get_if<ServiceAnswer>(&*message)) take(*answer);
       if (const auto* grant = std::get_if<ServiceGrant>(&*message)) take(*grant);
+      if (const auto* answer = std::get_if<RuleAnswer>(&*message)) rule_questions_.take(*answer);
     }
     watch_.when_readable([this] { listen(); });
   }
@@ -115,6 +119,7 @@ class SessionLink : public supervisor::RunningFeature {
   sys::Watch watch_;
   net::SocketSource inside_;
   const ServiceRun& run_;
+  QuestionSender rule_questions_;
   std::map<std::string, std::shared_ptr<Question>> questions_;
   net::Relay relay_;
   sys::TaskGroup tasks_;

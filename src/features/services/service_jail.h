@@ -4,6 +4,7 @@
 #pragma once
 
 #include "features/limits/settings.h"
+#include "features/services/relayed_questions.h"
 #include "features/services/settings.h"
 #include "net/proxy_protocol.h"
 #include "sandbox/messages.h"
@@ -62,8 +63,9 @@ struct ServiceRefusals {
 /// The session's end.
 using ServiceChannel =
     ipc::Channel<std::variant<ServiceRun, sandbox::order::Freeze, sandbox::order::Stop,
-                              ServiceAnswer, ServiceGrant>,
-                 std::variant<ServiceStarted, ServiceListens, ServiceAsks, ServiceRefusals>>;
+                              ServiceAnswer, ServiceGrant, RuleAnswer>,
+                 std::variant<ServiceStarted, ServiceListens, ServiceAsks, ServiceRefusals,
+                              RuleQuestion, RuleWithdrawal>>;
 
 /// Throws if the service cannot have a jail of its own in this session. Returns a socket that
 /// listens on its port in the command's jail, if it has a port.

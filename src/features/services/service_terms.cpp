@@ -3,7 +3,9 @@
 // trusted, but the command may have written the program that it names.
 
 #include "features/audit/settings.h"
+#include "features/command_rules/settings.h"
 #include "features/credentials/settings.h"
+#include "features/otlp/settings.h"
 #include "features/pushes/settings.h"
 #include "features/secret_files/settings.h"
 #include "features/services/service_jail.h"
@@ -47,7 +49,12 @@ std::vector<policy::Item> restrictions_of(const plan::Plan& plan) {
   if (log.files.value) items.push_back(flag_item("audit.files", source));
   if (!log.syslog.value.empty())
     items.push_back(policy::option_item("audit.syslog", source, log.syslog.value));
+  for (const auto& [key, value] : plan.settings<otlp::Collector>().values) {
+    // The org's files apply to that jail by themselves.
+    if (!sys::contains(plan.policy.org_files, value.origin.source)) items.push_back({key, value});
+  }
   sys::append(items, plan.settings<pushes::Pushes>().items);
+  sys::append(items, plan.settings<command_rules::CommandRules>().items);
   return items;
 }
 

@@ -157,12 +157,15 @@ sys::Task<int> Services::run_in_own_jail(Instance& service) {
                          command.environment, service.log.input(), service.log.input());
   }
   if (service.spec.port == 0) service.mark_ready();
+  QuestionTaker questions(context_, "service " + service.spec.name,
+                          [&service](RuleAnswer answer) { service.jail->channel.send(answer); });
   sys::Watch watch(context_.loop, service.jail->channel.fd());
   for (;;) {
     co_await sys::Ready(watch, &sys::Watch::when_readable);
     if (!service.jail->channel.has_input()) continue;
     const auto message = service.jail->channel.receive();
     if (!message) co_return service.jail->supervisor->wait();
+    questions.take(*message);
     if (const auto* started = std::get_if<ServiceStarted>(&*message))
       record_start(context_, service.spec.name, service.spec.command, started->session);
     if (std::holds_alternative<ServiceListens>(*message)) service.mark_ready();
