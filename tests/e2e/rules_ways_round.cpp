@@ -12,6 +12,7 @@ const std::string kTry = R"sh(
 )sh";
 
 const std::string kDenyTouch = "[[command.rule]]\nmatch = ['touch', 'denied']\naction = 'deny'\n";
+const std::string kAskTouch = "[[command.rule]]\nmatch = ['touch', 'asked']\naction = 'ask'\n";
 
 }  // namespace
 
@@ -63,8 +64,7 @@ command = ["sh", "-c", """touch denied; touch asked 1; touch asked 2
   git push origin main:agent/x
   touch asked 3 & until [ -e seen ]; do sleep 0.05; done; kill $!; touch done"""]
 )";
-  const std::string rules = kDenyTouch + kAgentBranches + "approve = 'ask'\n" +
-                            "[[command.rule]]\nmatch = ['touch', 'asked']\naction = 'ask'\n";
+  const std::string rules = kDenyTouch + kAgentBranches + "approve = 'ask'\n" + kAskTouch;
   const Strings wait = {"sh", "-c", "until [ -e done ]; do sleep 0.05; done; rm done"};
   const Strings options = {"-p", s.write("~/p.toml", service + rules)};
   Process run(s.jailed(options + wait));
@@ -80,6 +80,20 @@ command = ["sh", "-c", """touch denied; touch asked 1; touch asked 2
   CHECK_FALSE((s.exists("denied") || s.exists("2") || s.exists("3")));
   s.jail(Strings{"-p", s.write("~/p.toml", service)} + wait);
   CHECK((s.exists("denied") && s.exists("2")));
+}
+
+TEST_CASE("command rules: they bind an MCP server's own jail") {
+  const Scene s;
+  s.write("~/.claude.json",
+          R"({"mcpServers": {"db": {"command": "sh", "env": {"TOKEN": "Zq7secret4f9a1c83"}}}})");
+  const Strings server = {"-p", "claude", "--", "jail", "__mcp-server", "db"};
+  const Strings rules = {"-p", s.write("~/p.toml", kDenyTouch + kAskTouch)};
+  const std::string script = "touch denied; touch asked; ls denied asked; exit\n";
+  Process run(s.jailed(rules + server));
+  run.write(script);
+  CHECK(answer_next(s, {"yes"})["text"] == "MCP server db: run touch asked?");
+  CHECK(run.finish().out == "asked\n");
+  CHECK(s.jail(server, script).out == "asked\ndenied\n");
 }
 
 TEST_CASE("command rules: a program is refused if jail cannot read its arguments or find it") {
