@@ -111,8 +111,22 @@ bool is_regular_expression(std::string_view value) {
   return std::ranges::any_of(kSigns, [&](auto sign) { return value.find(sign) != kNowhere; });
 }
 
-/// As in "fix token: refresh it", where the name and the value are words of a sentence.
+/// True if `count` words in lower case start at `at`, each behind one space.
+bool are_plain_words(std::string_view text, size_t at, size_t count) {
+  for (; count > 0; --count) {
+    if (at >= text.size() || text[at] != ' ') return false;
+    const size_t end = skip_while(text, at + 1, sys::is_lower);
+    if (end == at + 1) return false;
+    at = end;
+  }
+  return true;
+}
+
+/// As in "fix token: refresh it" and "if --secret comes with too many keys", where the name and the
+/// value are words of a sentence.
 bool is_mid_sentence(std::string_view text, size_t name, size_t separator, std::string_view value) {
+  // Of the options, only this one often takes no value.
+  if (text.substr(name).starts_with("--secret ")) return are_plain_words(text, separator, 5);
   const size_t end = separator + 2 + value.size();
   return text.substr(separator, 2) == ": " && name > 1 && text[name - 1] == ' ' &&
          sys::is_lower(text[name - 2]) && std::ranges::all_of(value, sys::is_lower) &&
