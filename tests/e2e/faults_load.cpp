@@ -182,15 +182,17 @@ TEST_CASE("load: a command that fills the disk cannot keep what it has planted")
   const std::string before = s.listing();
   const ScopedTmpfs small(s.mkdir("~/.local/state"), "1m");
   const bool has_mounts = GENERATE(true, false);
-  const Result result = s.jail_sh("exec 3> .envrc; echo planted >&3; cat /dev/zero > ~/filler",
-                                  {"--isolation", has_mounts ? "full" : "landlock"});
+  // The file is larger than what jail frees of its own at exit.
+  const Result result =
+      s.jail_sh("exec 3> .envrc; yes planted | head -20000 >&3; cat /dev/zero > ~/filler",
+                {"--isolation", has_mounts ? "full" : "landlock"});
   CAPTURE(has_mounts, result);
   CHECK_THAT(result.err, has("cannot hold") && has(".envrc"));
   // Without mounts, a file that there is no room to store is renamed.
   const std::string aside = s.prepare("find . -name '.envrc.held-*' -exec cat {} ';' -delete");
   CHECK(s.listing() == before);
   s.prepare("find ~/.local/state -name filler -delete");
-  if (has_mounts || aside != "planted\n")
+  if (has_mounts || !aside.starts_with("planted\n"))
     CHECK_THAT(s.jail({"changes", "--patch"}).out, has("+planted"));
 }
 
