@@ -25,9 +25,10 @@ TEST_CASE_METHOD(BrokerLab, "requests: no spelling takes one past its question t
       done
       try -d x -H 'X-HTTP-Method-Override: GET' https://a.test/deploy
       try -H 'X-HTTP-Method-Override: post' https://a.test/deploy
+      try 'https://a.test/deploy?a=1&%5fmethod=POST'
       try https://a.test/deploy; try -d x https://a.test/deployed)";
   CHECK(jail_sh(script, with(wide + asking) + Strings{"--no-ask"}).out ==
-        "403 403 403 403 403 403 403 403 200 200 ");
+        "403 403 403 403 403 403 403 403 403 200 200 ");
   CHECK_THAT(jail_sh(script, with(wide)).out, !has("403"));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "proxy/http/graphql.h"
+#include "sys/codec.h"
 
 namespace jail::proxy {
 namespace {
@@ -17,6 +18,12 @@ policy::Request normalise_request(Permit& permit, HttpHead& head) {
   // Web frameworks let these headers override the request line.
   for (const char* name : {"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override"}) {
     for (auto& method : head.values(name)) request->methods.push_back(std::move(method));
+  }
+  // Symfony and Spring take one from the URL too.
+  for (const auto& parameter : sys::split(sys::replace_all(request->query, "?", "&"), '&')) {
+    constexpr std::string_view kOverride = "_method=";
+    const std::string text = sys::percent_decode(parameter);
+    if (text.starts_with(kOverride)) request->methods.push_back(text.substr(kOverride.size()));
   }
   for (const char* name : {"X-Original-URL", "X-Rewrite-URL", "X-Forwarded-Host"}) head.erase(name);
   // What follows any other upgrade could be more requests.
