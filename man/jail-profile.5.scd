@@ -296,6 +296,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*keys* = [_text_, ...]
 		For *home.json*: the keys that get your values again, or go if you have none. Dots separate nested names, and each name is a shell pattern. With a leading +, what was added in the jail stays.
 
+	*only* = [_text_, ...]
+		For an agent that skips the whole file if one value has the wrong type. If your file has any of *keys*, only these keep a change made in the jail, and only to a text. With a trailing [], to a list of texts.
+
 	*appended* = [_text_, ...]
 		For *home.seed*: the names of files that keep what was appended in the jail.
 
@@ -812,8 +815,20 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *audit.otlp* = _url_
 	Also send each record to the OpenTelemetry collector at this URL, by OTLP over HTTP. The default path is /v1/logs.
 
-*audit.otlp_token* = _source_
-	Where jail reads the collector's bearer token, written like *from* in a *credential*. The token stays outside the jail.
+\[[*audit.otlp_token*]]
+	Where jail reads the collector's bearer token, written like one entry of *from* in a *credential*. The token stays outside the jail.
+
+	*env* = _name_
+		An environment variable of yours that holds the secret.
+
+	*file* = _path_
+		A file on your machine that holds the secret.
+
+	*key* = _text_
+		Where the secret is within *file*, if that is a JSON or TOML document.
+
+	*command* = [_text_, ...]
+		A program and its arguments. It runs on your machine and prints the secret.
 
 ## [masks]
 

@@ -62,7 +62,7 @@ struct Egress::State {
     }
   }
 
-  void add_host_port(policy::Sourced<uint16_t> port) {
+  void add_host_port(const policy::Sourced<uint16_t>& port) {
     auto& listed = context.gate.rules().host_ports;
     listed.push_back(port);
     try {

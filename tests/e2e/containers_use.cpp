@@ -231,7 +231,8 @@ TEST_CASE("containers: on a full disk, or with a broken store, the client gets t
 
   CHECK(s.docker_sh("docker pull " + s.image("redis")));
   s.prepare("cd ~/.local/state/jail/projects/*/containers-1/0/files; echo broken > storage/db.sql");
-  const Result broken = s.docker_sh("docker ps");
+  // Podman listens before it reads its store, so the first connection may only be reset.
+  const Result broken = s.docker_sh("docker ps || { sleep 0.5; docker ps; }");
   CHECK_FALSE(broken);
   CHECK_THAT(broken.err,
              has("Error response from daemon: jail: the container engine has stopped") &&

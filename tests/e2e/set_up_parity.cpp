@@ -192,6 +192,7 @@ TEST_CASE("parity: the model gets the same, the same hooks fire, and the same is
   s.link(home.skills + "/mark-linked-skill", s.path("~/dotfiles/skills/mark-linked-skill"));
   // Jail turns these off, and says so in its manual.
   s.env.insert({{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"},
+                {"CLAUDE_CODE_DISABLE_AGENT_VIEW", "1"},
                 {"OPENCODE_DISABLE_MODELS_FETCH", "1"},
                 {"COPILOT_OFFLINE", "true"}});
   s.write(".git/info/exclude", "hooks.log\n");
@@ -214,8 +215,11 @@ TEST_CASE("parity: the model gets the same, the same hooks fire, and the same is
   const Result jailed = s.jail(s.on_loopback(s.agent.host) + without_briefing + turn);
   CAPTURE(jailed);
   const Lines jailed_lines = sent_to_model(model.requests().substr(bare_requests.size()));
-  CHECK(only_in(bare_lines, jailed_lines) == Strings{});
-  CHECK(only_in(jailed_lines, bare_lines) == Strings{});
+  const Strings lost = only_in(bare_lines, jailed_lines);
+  const Strings added = only_in(jailed_lines, bare_lines);
+  CAPTURE(lost, added);
+  CHECK(lost.empty());
+  CHECK(added.empty());
   CHECK(s.read("hooks.log") == home.hooks_log);
   CHECK(!s.exists("ran"));
   CHECK_THAT(jailed.err, !has("left out"));

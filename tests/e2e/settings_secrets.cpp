@@ -227,7 +227,7 @@ TEST_CASE("settings that only speak of secrets arrive unchanged, with no notice"
             "ANTHROPIC_BASE_URL": "https://gateway.test/v1/0a1b2c3d4e5f60718293a4b5c6d7e8f9/own",
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "128000", "CLAUDE_CODE_SKIP_BEDROCK_AUTH": "true",
             "NODE_OPTIONS": "--max-old-space-size=4096", "TZ": "America/New_York",
-            "GOOGLE_APPLICATION_CREDENTIALS": "/home/me/key.json", "GITHUB_TOKEN": "${GH_TOKEN}",
+            "ACME_APPLICATION_CREDENTIALS": "/home/me/key.json", "GITHUB_TOKEN": "${GH_TOKEN}",
             "TOOLSETS": "repos,issues,pull_requests", "PYTHON": "python3.12",
             "BLOCKED_PATTERN": "^(rm|sudo)", "ALLOWED_CHANNELS": "C01AB2CD3EF,C04XY5ZW6",
             "NAMESPACE": "platform-observability-staging"},

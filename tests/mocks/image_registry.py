@@ -2,8 +2,8 @@
 
 Usage: image_registry.py LOG [open | basic | bearer]
 
-It prints its port. The image `shell` has busybox, `curl` adds curl, and `redis` runs redis-server as
-the user 999. With `basic` or `bearer`, they need the login in $REGISTRY_LOGIN.
+It prints its port. The image `shell` has busybox, `curl` adds curl, and `redis` runs redis-server
+as the user 999. With `basic` or `bearer`, they need the login in $REGISTRY_LOGIN.
 LOG gets each request's method, path and Authorization header. Any other path answers "a page".
 """
 

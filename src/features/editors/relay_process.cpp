@@ -97,8 +97,8 @@ sys::Task<> exit_after(sys::Task<> task) {
 }
 
 template <class Answer>
-std::optional<Answer> ask(const RelayChannel::Peer& supervisor, RelayReport question) {
-  supervisor.send(std::move(question));
+std::optional<Answer> ask(const RelayChannel::Peer& supervisor, const RelayReport& question) {
+  supervisor.send(question);
   char first = 0;  // The channel would wait with poll(2), which this process may not call.
   sys::retry([&] { return ::recv(supervisor.fd(), &first, 1, MSG_PEEK); });
   return supervisor.expect<Answer>();

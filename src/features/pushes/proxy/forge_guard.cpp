@@ -128,6 +128,7 @@ class ForgeGuard final : public proxy::Extension {
   std::vector<RuleSet> sets_;
 };
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): ExtensionHook fixes the type.
 std::unique_ptr<proxy::Extension> start_forge_guard(sys::Loop& loop, proxy::ServiceLink /*service*/,
                                                     std::string settings) {
   return std::make_unique<ForgeGuard>(loop,
