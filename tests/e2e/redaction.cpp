@@ -50,7 +50,6 @@ const Strings kOrdinary = {
     "docker run -u node:staff image",
     "find . -name login -print",
     "git commit -m 'fix token: refresh it first'",
-    "git commit -m 'fail if --secret comes with too many keys'",
     "git log --grep 'cookie: fix the banner'",
     "grep -rn \"password=\" src2 \"a\"",
     "docker build --secret id=npm,src=.npmrc .",

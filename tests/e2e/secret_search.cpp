@@ -100,6 +100,7 @@ TEST_CASE("source code, tracked files and settings without a secret stay visible
   s.write("compose.yml",
           "password: ${DB_PASSWORD}\ntoken: '{{ vault }}'\nsecret: /run/secrets/db\n"
           "url: postgres://app:$PASSWORD@db\napi_key: changeme\nmax_token: 4096\n");
+  s.write("errors.txt", "The command export --secret called with too many keys.\n");
   s.write("en.json", R"({"password": "Enter your password", "auth-token": "^4.0.0"})");
   for (int run = 0; run < 2; ++run) CHECK(s.jail({"true"}).err.empty());
   CHECK(s.jail_sh(grep()).out == s.host_sh(grep()).out);
