@@ -1,6 +1,7 @@
 #include "features/conversations/settings.h"
 
 #include "policy/entries.h"
+#include "policy/members.h"
 
 namespace jail::conversations {
 namespace {
@@ -112,11 +113,6 @@ std::string text_or_empty(In table, std::string_view name) {
   return value != nullptr ? policy::without_nul(*value) : "";
 }
 
-bool is_set(In table, std::string_view name) {
-  const policy::Value* value = table.find(name);
-  return value != nullptr && value->boolean();
-}
-
 Location location_in(In table) {
   Location location{policy::home_path(table.require("folder")), text_or_empty(table, "marker"),
                     policy::without_nul(table.require("files"))};
@@ -129,7 +125,7 @@ LogKind log_kind(In table) {
   expect_members(table, kLogMembers);
   LogKind kind{.location = location_in(table),
                .directory_key = text_or_empty(table, "directory_key"),
-               .keeps_offsets = is_set(table, "keep_offsets"),
+               .keeps_offsets = member_flag(table, "keep_offsets"),
                .resume_command = text_or_empty(table, "resume_command")};
   if (kind.directory_key.empty() && kind.location.marker.empty())
     table.origin.fail("nothing tells this project's conversations from others",
@@ -157,7 +153,7 @@ LeftOut left_out_entry(In table) {
   expect_members(table, kLeftOutMembers);
   return {table.require("kind").string(), policy::home_path(table.require("path")),
           table.require("reason").string(), text_or_empty(table, "remedy"),
-          is_set(table, "only_on_resume")};
+          member_flag(table, "only_on_resume")};
 }
 
 Answers answers_entry(In table) {

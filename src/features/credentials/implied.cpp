@@ -6,6 +6,7 @@
 #include "host/distrust.h"
 #include "host/settings.h"
 #include "policy/entries.h"
+#include "policy/members.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
 #include "sys/files.h"
@@ -92,10 +93,8 @@ DerivedVariable derived_variable(const policy::Value& value) {
 
 VariableFile variable_file(const policy::Value& value) {
   policy::expect_members(value, kVariableFileMembers);
-  const policy::Value* key = value.find("key");
-  const policy::Value* overrides = value.find("overrides");
-  return {policy::path(value.require("file")), key != nullptr ? key->string() : "",
-          overrides != nullptr && overrides->boolean()};
+  return {policy::path(value.require("file")), member_text(value, "key"),
+          member_flag(value, "overrides")};
 }
 
 ImpliedProfile implied_profile(const policy::Value& value) {

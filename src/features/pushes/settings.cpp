@@ -5,6 +5,7 @@
 
 #include "features/ssh/settings.h"
 #include "policy/entries.h"
+#include "policy/members.h"
 #include "sys/append.h"
 #include "sys/format.h"
 
@@ -112,11 +113,6 @@ std::string repository_pattern(In value) {
   return pattern;
 }
 
-bool is_set(In table, std::string_view name) {
-  const policy::Value* member = table.find(name);
-  return member != nullptr && member->boolean();
-}
-
 void add_rule(In value, policy::Policy& policy) {
   expect_members(value, kPushMembers);
   const policy::HostPattern pattern = policy::host_pattern(value.require("host"));
@@ -130,8 +126,8 @@ void add_rule(In value, policy::Policy& policy) {
   rule.refs = entries_of(value, "refs", ref_pattern);
   rule.except = entries_of(value, "except", ref_pattern);
   rule.options = entries_of(value, "options", policy::text);
-  rule.force = is_set(value, "force");
-  rule.deletes = is_set(value, "delete");
+  rule.force = member_flag(value, "force");
+  rule.deletes = member_flag(value, "delete");
   rule.asks = approve != nullptr && choice(*approve, kApproveWords) == 0;
   // The project's file is merged twice if a run may have edited it, and the edit must not widen the
   // earlier text's rules. A profile is listed after its items, so the count tells the two apart.

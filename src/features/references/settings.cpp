@@ -1,6 +1,7 @@
 #include "features/references/settings.h"
 
 #include "policy/entries.h"
+#include "policy/members.h"
 
 namespace jail::references {
 namespace {
@@ -99,21 +100,6 @@ constexpr policy::Member kSourceMembers[] = {
      .description = "The keys in these JSON or TOML settings that name other files."},
 };
 constexpr policy::ValueType kSourceType{.members = kSourceMembers};
-
-std::string member_text(In table, std::string_view name) {
-  const policy::Value* member = table.find(name);
-  return member == nullptr ? "" : member->string();
-}
-
-sys::Strings member_list(In table, std::string_view name) {
-  const policy::Value* member = table.find(name);
-  return member == nullptr ? sys::Strings() : member->strings();
-}
-
-bool member_flag(In table, std::string_view name) {
-  const policy::Value* member = table.find(name);
-  return member != nullptr && member->boolean();
-}
 
 Rule rule_in(In table) {
   const policy::Value* meaning = table.find("as");

@@ -1,6 +1,7 @@
 #include "features/restrictions/settings.h"
 
 #include "policy/entries.h"
+#include "policy/members.h"
 
 namespace jail::restrictions {
 namespace {
@@ -81,21 +82,6 @@ constexpr policy::Member kSandboxMembers[] = {
 };
 constexpr policy::ValueType kSandboxType{.members = kSandboxMembers};
 
-std::string text_at(In table, std::string_view name) {
-  const policy::Value* value = table.find(name);
-  return value == nullptr ? "" : value->string();
-}
-
-sys::Strings texts_at(In table, std::string_view name) {
-  const policy::Value* value = table.find(name);
-  return value == nullptr ? sys::Strings() : value->strings();
-}
-
-bool flag_at(In table, std::string_view name) {
-  const policy::Value* value = table.find(name);
-  return value != nullptr && value->boolean();
-}
-
 policy::Value table_at(In table, std::string_view name) {
   policy::Value result;
   if (const policy::Value* value = table.find(name)) result.items = value->table();
@@ -105,31 +91,31 @@ policy::Value table_at(In table, std::string_view name) {
 Source parse_source(In value) {
   expect_members(value, kSourceMembers);
   const policy::Value* form = value.find("form");
-  return {.file = text_at(value, "file"),
-          .env = text_at(value, "env"),
-          .options = texts_at(value, "options"),
+  return {.file = member_text(value, "file"),
+          .env = member_text(value, "env"),
+          .options = member_list(value, "options"),
           .form = static_cast<Source::Form>(form == nullptr ? 0 : policy::choice(*form, kForms)),
-          .key = text_at(value, "key"),
+          .key = member_text(value, "key"),
           .means = table_at(value, "means"),
-          .is_managed = flag_at(value, "managed"),
-          .drop = texts_at(value, "drop"),
-          .replace = texts_at(value, "replace"),
+          .is_managed = member_flag(value, "managed"),
+          .drop = member_list(value, "drop"),
+          .replace = member_list(value, "replace"),
           .set = table_at(value, "set"),
-          .needs_root_owner = flag_at(value, "root_owned"),
-          .merge_into = text_at(value, "merge_into"),
-          .copy_to = text_at(value, "copy_to")};
+          .needs_root_owner = member_flag(value, "root_owned"),
+          .merge_into = member_text(value, "merge_into"),
+          .copy_to = member_text(value, "copy_to")};
 }
 
 Rule parse_rule(In value) {
   expect_members(value, kRuleMembers);
   Rule rule{.effect = static_cast<Effect>(policy::choice(value.require("effect"), kEffects)),
-            .key = text_at(value, "key"),
-            .values = texts_at(value, "values"),
-            .only = texts_at(value, "only"),
-            .match = text_at(value, "match"),
-            .when = texts_at(value, "when"),
-            .unless = texts_at(value, "unless"),
-            .is_gitignore = flag_at(value, "gitignore")};
+            .key = member_text(value, "key"),
+            .values = member_list(value, "values"),
+            .only = member_list(value, "only"),
+            .match = member_text(value, "match"),
+            .when = member_list(value, "when"),
+            .unless = member_list(value, "unless"),
+            .is_gitignore = member_flag(value, "gitignore")};
   if (rule.key.empty() || value.find("subject") != nullptr)
     rule.subject = value.require("subject").string();
   if (!rule.match.empty() && rule.match.find('*') == std::string::npos)
@@ -140,11 +126,11 @@ Rule parse_rule(In value) {
 OwnSandbox parse_sandbox(In value) {
   expect_members(value, kSandboxMembers);
   OwnSandbox sandbox{.name = policy::name_in(value),
-                     .mode = texts_at(value, "mode"),
-                     .extends = text_at(value, "extends"),
-                     .directory_options = texts_at(value, "directory_options"),
-                     .model_hosts = texts_at(value, "model_hosts"),
-                     .joined = texts_at(value, "joined")};
+                     .mode = member_list(value, "mode"),
+                     .extends = member_text(value, "extends"),
+                     .directory_options = member_list(value, "directory_options"),
+                     .model_hosts = member_list(value, "model_hosts"),
+                     .joined = member_list(value, "joined")};
   for (In alias : table_at(value, "aliases").items) sandbox.aliases[alias.key] = alias.string();
   if (const policy::Value* sources = value.find("source")) {
     for (In source : sources->list()) sandbox.sources.push_back(parse_source(source));
