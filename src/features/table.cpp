@@ -23,6 +23,7 @@
 #include "features/profiles/feature.h"
 #include "features/pushes/feature.h"
 #include "features/references/feature.h"
+#include "features/remote/feature.h"
 #include "features/restrictions/feature.h"
 #include "features/secret_files/feature.h"
 #include "features/services/feature.h"
@@ -62,6 +63,7 @@ std::span<const Feature* const> features() {
       &containers::kFeature,
       &git_settings::kFeature,
       &briefing::kFeature,
+      &remote::kFeature,
       &explain::kFeature,
       &profiles::kFeature,
       &cleanup::kFeature,
