@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include "cli/output.h"
+#include "cli/overview.h"
 #include "cli/run_options.h"
 #include "feature_table.h"
 #include "git/jailed_git.h"
@@ -72,6 +73,11 @@ int dispatch(Call call) {
     if (at == call.words.size() || call.words[at] != subcommand.name) continue;
     call.words.erase(call.words.begin() + static_cast<ptrdiff_t>(at));
     return subcommand.function(call);
+  }
+  if (at > 0 && at == call.words.size() &&
+      (call.words.back() == "--help" || call.words.back() == "-h")) {
+    print(overview());
+    return 0;
   }
   return run(call);
 }

@@ -15,16 +15,6 @@
 namespace jail::cli {
 namespace {
 
-constexpr const char* kExamples = R"(
-Examples:
-  jail claude                       Claude Code, confined to this project and its own hosts
-  jail --allow pypi.org codex       Codex, with one more host
-  jail -p lockdown make test        Read-only project, no network, nothing kept
-  jail explain claude               What that run would get
-
-More in jail(1) and jail-profile(5).
-)";
-
 terminal::Size callers_size() {
   for (const int fd : {STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO}) {
     if (winsize size{}; ::ioctl(fd, TIOCGWINSZ, &size) == 0)
@@ -66,7 +56,7 @@ int run(const Call& call) {
   bool attach = false;
   Parser parser("[OPTION...] [--] [COMMAND [ARG...]]",
                 "Runs a command, or your shell, with only the project and the hosts that it needs.",
-                "Subcommands:\n" + list_subcommands() + kExamples);
+                "Subcommands:\n" + list_subcommands() + "\nMore in jail(1) and jail-profile(5).\n");
   add_run_options(parser, request);
   parser.flag("-d,--detach", "Run it in the background, and print the session's id", detach);
   parser.flag("--attach", "Run it in the background, and attach to it", attach);

@@ -57,12 +57,11 @@ TEST_CASE("untrusted text is shown escaped") {
   CHECK_THAT(s.jail({"mkdir", "../x" + nasty}).err, has("xa\\x1b[2J\\x0ab") && !has("\033"));
 }
 
-TEST_CASE("--help is short and has examples, and the man page has every option") {
+TEST_CASE("jail run --help lists the options, and the man page has each") {
   const Scene s;
-  const Result help = s.jail({"--help"});
+  const Result help = s.jail({"run", "--help"});
   CHECK(help);
-  CHECK_THAT(help.out, has("jail claude") && has("--allow") && has("doctor"));
-  CHECK(sys::split(help.out, '\n').size() < 90);
+  CHECK_THAT(help.out, has("--allow") && has("doctor"));
   const std::string manual = s.read(std::string(kSourceDir) + "/man/jail.1.scd");
   for (const auto& line : sys::split(help.out, '\n')) {
     for (const auto& word : sys::split(line, ' ')) {

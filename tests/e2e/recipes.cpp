@@ -32,7 +32,7 @@ TEST_CASE_METHOD(Scene, "every profile in the recipes is valid", "[docs]") {
 }
 
 TEST_CASE_METHOD(Scene, "every option in the recipes exists", "[docs]") {
-  const std::string help = jail({"--help"}).out;
+  const std::string help = jail({"run", "--help"}).out;
   size_t options = 0;
   for (const auto& block : blocks_of(read(sys::format("{}/docs/recipes.md", kSourceDir)), "sh")) {
     for (const auto& line : sys::split(block, '\n')) {
