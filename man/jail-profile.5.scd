@@ -143,6 +143,9 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *command.names* = [_name_, ...]
 	The profile is chosen for these commands, and the private home is named after the profile. In a .jail.toml, this key only limits which commands get *command.args*. An untrusted project may set it.
 
+*command.install* = _text_
+	How to install the command, which jail prints if it is not found. It stays open under an org ceiling that does not name it.
+
 *command.args* = [_text_, ...]
 	Arguments that are put in front of your own. If the profile has *command.names*, only those commands get them.
 

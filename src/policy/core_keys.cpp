@@ -1,5 +1,6 @@
 // The profile keys that belong to no feature.
 #include "policy/entries.h"
+#include "policy/install_hint.h"
 #include "policy/key_table.h"
 #include "policy/secret_text.h"
 #include "sys/format.h"
@@ -106,6 +107,14 @@ constexpr Key kKeys[] = {
         .tightens = if_full,
         .bound = kChecked,
         .merge = [](In v, Policy& p) { put(p.isolation, v, isolation_level); },
+    },
+    {
+        .path = "command.install",
+        .type = &types::kText,
+        .description = "How to install the command, which jail prints if it is not found.",
+        .tightens = never,
+        .bound = kKeptChoice,
+        .merge = [](In v, Policy& p) { p.sections.edit<InstallHint>().text = text(v); },
     },
     {
         .path = "command.args",

@@ -29,12 +29,13 @@ class Merger {
     extends_chain_.pop_back();
 
     const sys::Strings names = values_of(items, "command.names");
-    const bool args_apply =
+    const bool is_for_command =
         names.empty() || sys::contains(names, command_) || trust == Trust::review;
     const bool lists_already_merged = sys::contains(applied_before_org_, profile.source());
     for (const auto& item : items) {
       if (lists_already_merged && adds_up(item)) continue;
-      if (item.key != "command.args" || args_apply) add(item, trust);
+      if (is_for_command || (item.key != "command.args" && item.key != "command.install"))
+        add(item, trust);
     }
     // The project's own file is a guarded path, so that a checkout can change it.
     if (!profile.file.empty() && !(in_project_ && extends_chain_.empty())) {

@@ -8,6 +8,7 @@
 #include "host/state.h"
 #include "host/write_times.h"
 #include "net/egress.h"
+#include "policy/install_hint.h"
 #include "sandbox/jail.h"
 #include "supervisor/home_lease.h"
 #include "supervisor/job_control.h"
@@ -161,9 +162,16 @@ class Supervisor {
     waiting.front()->when_ready([this, waiting] { start_when_ready(waiting.subspan(1)); });
   }
 
+  sys::Error with_install_hint(const sys::Error& failure) const {
+    const std::string& hint = plan_.settings<policy::InstallHint>().text;
+    if (hint.empty() || !failure.fix().empty() || status_ != W_EXITCODE(kNotFound, 0))
+      return failure;
+    return sys::Error(failure.what(), "install it outside the jail: " + hint);
+  }
+
   Outcome conclude(JobControl& job) {
     if (exec_pipe_ && !failure_) leave_caller();
-    if (failure_) terminal::print_notice(*failure_);
+    if (failure_) terminal::print_notice(with_install_hint(*failure_));
     Outcome outcome{.status = status_,
                     .from_keyboard = job.was_typed(status_),
                     .refusals = within_ceiling(plan_, egress_.refusals()),
