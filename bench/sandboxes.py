@@ -17,8 +17,3 @@ def codex() -> Words:
     """The program itself, without the Node script that npm starts it with."""
     program, = PEERS.glob("npm/node_modules/@openai/codex-linux-*/vendor/*/bin/codex")
     return [program, "sandbox", "--permission-profile", ":workspace", "--"]
-
-
-def firejail() -> Words:
-    """It refuses to run for `nobody`."""
-    return ["firejail", "--quiet", "--net=none", "--"]
