@@ -1,5 +1,6 @@
 // The table of the schemes that --on takes. It reads only the user's own words.
 
+#include "features/remote/kubernetes/job_transport.h"
 #include "features/remote/ssh_transport.h"
 #include "sys/format.h"
 
@@ -8,6 +9,7 @@ namespace jail::remote {
 std::span<const Transport* const> transports() {
   static constexpr const Transport* kTable[] = {
       &kSsh,
+      &kubernetes::kJobs,
   };
   return kTable;
 }
