@@ -7,6 +7,7 @@
 #include "features/editors/relay_process.h"
 #include "features/editors/relay_protocol.h"
 #include "features/editors/settings.h"
+#include "sys/files.h"
 #include "sys/format.h"
 
 namespace jail::editors {
@@ -14,21 +15,37 @@ namespace {
 
 std::span<const policy::Option> options() {
   static constexpr policy::Option kTable[] = {
-      {"--acp", nullptr, "editor.acp", "The command speaks ACP to an editor, so filter that"},
+      {"--acp", nullptr, "editor.acp", "Filter the command's ACP messages to an editor"},
   };
   return kTable;
+}
+
+/// What the user typed between "jail" and the command. Nothing if the request did not come from
+/// this process's command line, as in a detached session.
+std::optional<sys::Strings> typed_options(const sys::Strings& command) {
+  const std::string line = sys::read_file("/proc/self/cmdline").value_or("");
+  const std::string end = '\0' + sys::join(command, std::string(1, '\0')) + '\0';
+  if (!line.ends_with(end)) return {};
+  sys::Strings words;
+  for (size_t at = line.find('\0'); at < line.size() - end.size(); at = line.find('\0', at + 1))
+    words.emplace_back(line.c_str() + at + 1);
+  return words;
 }
 
 /// The jail ends with the command, and so would a daemon that this has handed its work to.
 std::unique_ptr<plan::RunState> refuse_background(const plan::PartialPlan& plan) {
   const auto word = find_word(plan.settings<Editor>().background_words, plan.request.argv);
   if (!word || plan.request.side_jail) return nullptr;
-  sys::Strings rest;
+  const std::string problem =
+      sys::format("with {}, the agent's work would end with the jail", word->value);
+  auto words = typed_options(plan.request.argv);
+  if (!words) throw sys::Error(problem, "leave that option out: jail --detach does its job");
   for (const auto& argument : plan.request.argv) {
-    if (argument != word->value) rest.push_back(sys::shell_quote(argument));
+    if (argument != word->value) words->push_back(argument);
   }
-  throw sys::Error(sys::format("with {}, the agent's work would end with the jail", word->value),
-                   "run the whole jail in the background: jail --detach " + sys::join(rest, " "));
+  for (auto& typed : *words) typed = sys::shell_quote(typed);
+  throw sys::Error(problem,
+                   "run the whole jail in the background: jail --detach " + sys::join(*words, " "));
 }
 
 plan::Contribution contribute(const plan::PartialPlan& plan) {
