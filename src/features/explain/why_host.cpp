@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/explain/why.h"
+#include "features/pushes/settings.h"
 #include "features/sessions/operations/servers.h"
 #include "policy/entries.h"
 #include "policy/org/report.h"
@@ -50,10 +51,10 @@ void explain_unlisted(const plan::Plan& plan, const policy::Network& network,
                       const Endpoint& target, Answer& answer) {
   const std::string port = std::to_string(target.port);
   if (is_localhost(target)) {
-    answer.reason =
-        !plan.backend->can().own_network
-            ? "on loopback, the command reaches only its own servers"
-            : "the jail has a loopback of its own, and this port of the host's is not in it";
+    answer.reason = !plan.backend->can().own_network
+                        ? "on loopback, the command reaches only its own servers"
+                        : "the jail has a loopback of its own, and this port of your machine's is "
+                          "not forwarded to it";
     advise(plan, policy::option_item("network.host_ports", "", port), "--host-port " + port,
            "localhost:" + port, answer);
     if (plan.backend->can().own_network) {
@@ -74,13 +75,6 @@ void explain_unlisted(const plan::Plan& plan, const policy::Network& network,
 
 void apply_rules(const plan::Plan& plan, const policy::Network& network, const Endpoint& target,
                  const std::optional<policy::Request>& request, Answer& answer) {
-  for (const auto& [hosts, origin] : network.checked) {
-    if (!policy::Scope{.hosts = {hosts}}.covers(target)) continue;
-    answer.advice.push_back(sys::format(
-        "its rules for pushes ({}) refuse ssh, and any other write that could change a ref",
-        plan.user.show(origin.str())));
-    break;
-  }
   if (const auto* rule = request ? network.rule_for(target, *request) : nullptr) {
     answer.reason = "a rule for its host admits this request";
     answer.rule = plan.user.show(rule->str());
@@ -92,6 +86,40 @@ void apply_rules(const plan::Plan& plan, const policy::Network& network, const E
         sys::format("{}: {} ({})", rule.is_orgs ? "your organisation's policy takes" : "it takes",
                     rule.str(), plan.user.show(origin.str())));
     if (!answer.allowed) answer.rule = plan.user.show(origin.str());
+  }
+}
+
+/// A read passes. So may git's own calls and GraphQL, which the proxy judges by their bodies.
+bool may_pass(const pushes::RuleSet& set, const Endpoint& target, const policy::Request& request) {
+  const auto path_has = [&](const char* part) {
+    return request.path.find(part) != std::string::npos;
+  };
+  return sys::contains({"GET", "HEAD", "OPTIONS"}, request.methods.front()) ||
+         std::ranges::any_of(set.writes, [&](auto& one) { return one.matches(target, request); }) ||
+         (request.methods.front() == "POST" &&
+          std::ranges::any_of(
+              std::array{"/git-receive-pack", "/git-upload-pack", ".git/info/lfs/", "/graphql"},
+              path_has));
+}
+
+void apply_push_rules(const plan::Plan& plan, const Endpoint& target,
+                      const std::optional<policy::Request>& request, Answer& answer) {
+  for (const pushes::RuleSet& set : pushes::rule_sets(plan.policy)) {
+    if (!set.hosts.covers(target)) continue;
+    const std::string origin = plan.user.show(set.origin);
+    const bool is_ssh = target.port == 22;
+    if (answer.allowed && (is_ssh || (request && !may_pass(set, target, *request)))) {
+      answer.allowed = false;
+      answer.reason = is_ssh ? "its host has rules for pushes, which need HTTPS"
+                             : "its host has rules for pushes, and this could change a ref";
+      answer.rule = origin;
+    }
+    sys::Strings allowed;
+    for (const auto& rule : set.rules) allowed.push_back(rule.str());
+    answer.advice.push_back(
+        sys::format("pushes are limited to: {} ({})", sys::join(allowed, "; "), origin));
+    const std::string rest = "ssh is refused, and so is any other request that could change a ref";
+    if (!sys::contains(answer.advice, rest)) answer.advice.push_back(rest);
   }
 }
 
@@ -115,7 +143,8 @@ Answer why_host(const plan::Plan& plan, const std::string& word, const std::stri
   if (verdict.reason == Reason::unlisted) explain_unlisted(plan, network, target, answer);
   if (verdict.reason == Reason::offline || verdict.reason == Reason::denied) {
     answer.reason = verdict.reason == Reason::offline ? "the network is off" : "it is denied";
-    answer.advice.emplace_back("that beats every allow, so it has to be removed where it stands");
+    answer.advice.emplace_back(
+        "no grant overrides that: remove the setting from the profile or the command line");
   }
   if (!answer.allowed) return answer;
   if (const auto* report = policy::Report::of(plan.policy)) {
@@ -124,7 +153,7 @@ Answer why_host(const plan::Plan& plan, const std::string& word, const std::stri
                                           objection.key, objection.rule.str()));
     }
   }
-  if (network.has_rules(target)) {
+  if (network.is_checked(target)) {
     std::optional<policy::Request> request;
     if (is_url) {
       const size_t end = std::min(word.find_first_of("?#", scheme), word.size());
@@ -135,7 +164,8 @@ Answer why_host(const plan::Plan& plan, const std::string& word, const std::stri
       answer.allowed = request && network.admits(target, *request);
       if (!answer.allowed) answer.reason = "no rule for its host admits this request";
     }
-    apply_rules(plan, network, target, request, answer);
+    if (network.has_rules(target)) apply_rules(plan, network, target, request, answer);
+    apply_push_rules(plan, target, request, answer);
   }
   if (answer.allowed && !network.may_be_private(target))
     answer.advice.emplace_back(
