@@ -185,6 +185,14 @@ std::vector<sandbox::Check> check_machine() {
     }
     return "-p docker uses " + user.show(programs.path("podman"));
   });
+  add("catatonit", [](const host::User& user) {
+    const std::string path = Programs::find(user).path("catatonit");
+    if (path.empty()) {
+      throw sys::Error("catatonit is not installed, so `docker run --init` fails",
+                       "install it; on Debian: sudo apt-get install catatonit");
+    }
+    return "`docker run --init` uses " + user.show(path);
+  });
   if (::geteuid() == 0) return checks;
   add("subuid", [](const host::User& user) {
     require_subordinate_ids({user, std::nullopt, {}});
