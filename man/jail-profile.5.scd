@@ -8,8 +8,7 @@ jail-profile - what a command in a jail may do
 
 A profile is a TOML file. Every key is optional, and an unknown key is an error.
 *jail profiles check* _FILE_ checks one, and *jail explain* shows which line
-grants what. A dotted key has at most 16 parts, and values nest at most 200
-deep.
+grants what. *jail*(1) defines the terms.
 
 ```
 description = "Acme's web app"
@@ -45,7 +44,7 @@ an allow in any layer. *filesystem.hide* beats a read or a write, and only
 *filesystem.unhide* lifts it.
 
 Until *jail trust* has accepted a .jail.toml, only its lines that take something
-away count, and jail says that it ignored the others.
+away count. *KEYS* ends with the list of those.
 
 A name is looked up in $XDG_CONFIG_HOME/jail/profiles/, in /etc/jail/profiles/,
 and then among the built-in profiles. A profile that extends its own name gets
@@ -91,6 +90,12 @@ the next one in that order, so your claude.toml can add to the built-in one.
 
 # VALUES
 
+_boolean_
+	true or false.
+
+\[_type_...]
+	A TOML list of that type, such as ["a", "b"].
+
 _path_
 	Absolute, or starting with ~/ or a $VARIABLE. Any other path is relative to
 	the project's root.
@@ -118,35 +123,39 @@ _setting_
 
 # KEYS
 
-A key such as *network.allow* is *allow* in the table *network*.
+A key such as *network.allow* is *allow* in the table *network*. A dotted key has
+at most 16 parts, and values nest at most 200 deep.
 
-Each entry says which values an untrusted .jail.toml may set. Where it says
-nothing, the key is ignored there until *jail trust* has accepted the file.
+Some tables describe how an agent or a tool keeps its files, and only the author
+of such a profile needs them. Their keys are described in the JSON Schema,
+share/jail/profile.schema.json under the prefix where jail is
+installed, which editors can also use. *jail profiles show claude* has examples.
 
+; Left to the schema: home.pin toolchains.layout toolchains.config toolchains.install references.source own_sandbox mcp.settings conversations.log conversations.memory conversations.left_out conversations.answers
 ; The list of keys is generated from the key tables. Do not edit it here.
 ## Top-level keys
 
 *schema* = 1
-	The version of the profile format. An untrusted project may set it.
+	The version of the profile format.
 
 *description* = _text_
-	A summary of the profile, which *jail profiles list* shows. An untrusted project may set it.
+	A summary of the profile, which *jail profiles list* shows.
 
-*extends* = [_name_ or _file_, ...]
-	Profiles that are applied before this one. A file's path is relative to this profile's folder. A .jail.toml can extend profiles only by name. An untrusted project may set it.
+*extends* = [_name_ or _file_...]
+	Profiles that are applied before this one. A file's path is relative to this profile's folder. A .jail.toml can extend profiles only by name.
 
 *isolation* = "full" | "landlock"
-	The level of isolation; see ISOLATION in jail(1). "landlock" is weaker, and needs no namespaces. An org ceiling admits "landlock" only by naming it. An untrusted project may set it to "full".
+	The level of isolation; see ISOLATION in jail(1). An org ceiling admits "landlock" only by naming it.
 
 ## [command]
 
-*command.names* = [_name_, ...]
-	The profile is chosen for these commands, and the private home is named after the profile. In a .jail.toml, this key only limits which commands get *command.args*. An untrusted project may set it.
+*command.names* = [_name_...]
+	The profile is chosen for these commands, and the private home is named after the profile. In a .jail.toml, this key only limits which commands get *command.args*.
 
 *command.install* = _text_
-	How to install the command, which jail prints if it is not found. It stays open under an org ceiling that does not name it.
+	How to install the command, which jail prints if it is not found.
 
-*command.args* = [_text_, ...]
+*command.args* = [_text_...]
 	Arguments that are put in front of your own. If the profile has *command.names*, only those commands get them.
 
 \[[*command.imply*]]
@@ -155,121 +164,121 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*profile* = _name_ (required)
 		Its name.
 
-	*if_set* = [_setting_, ...] (required)
+	*if_set* = [_setting_...] (required)
 		One of these has to hold a text other than "", "0" and "false".
 
 	*matching* = _text_
 		A pattern that this text has to match too.
 
-	*unless_set* = [_setting_, ...]
+	*unless_set* = [_setting_...]
 		The profile is not added if one of these holds such a text.
 
 \[[*command.rule*]]
-	Refuses a program that is started with given words, or asks you first. It guards against mistakes: a hostile command can copy the program. An untrusted project may set it.
+	Refuses a program that is started with given words, or asks you first. A yes also covers the program's children. It guards against mistakes: a hostile command can copy the program.
 
-	*match* = [_text_, ...] (required)
-		The program's name, without a folder, and words that its arguments have in this order. Other arguments may lie between them.
+	*match* = [_text_...] (required)
+		The program's name, without a folder, and words that its arguments have in this order. Other arguments may lie between them. Words are not patterns, and --env=prod counts as two.
 
 	*action* = "deny" | "ask" (required)
-		Whether jail refuses the program, or asks you first. If several rules match, "deny" wins.
+		If several rules match, "deny" wins.
 
 ## [filesystem]
 
 *filesystem.project* = "write" | "read" | "draft"
-	How the command can access the project. A draft is a copy-on-write view of it. The default is "write". An untrusted project may set it to "read", or make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	How the command can access the project. A draft is a copy-on-write view of it. The default is "write".
 
-*filesystem.read* = [_path_, ...]
+*filesystem.read* = [_path_...]
 	Files and folders that the command can read. Each must exist.
 
-*filesystem.read_if_present* = [_path_, ...]
+*filesystem.read_if_present* = [_path_...]
 	Like *filesystem.read*, but a path that does not exist is skipped.
 
-*filesystem.write* = [_path_, ...]
+*filesystem.write* = [_path_...]
 	Files and folders that the command can read and write. Each must exist.
 
-*filesystem.hide* = [_pattern_ or _path_, ...]
-	Files and folders that the command cannot read. An entry that starts with / matches both from the project's root and as an absolute path. An untrusted project may set it.
+*filesystem.hide* = [_pattern_ or _path_...]
+	Files and folders that the command cannot read. An entry that starts with / matches both from the project's root and as an absolute path.
 
-*filesystem.unhide* = [_pattern_ or _path_, ...]
+*filesystem.unhide* = [_pattern_ or _path_...]
 	Exceptions to *filesystem.hide*, and to the secrets that are hidden by default.
 
-*filesystem.sockets* = [_path_, ...]
+*filesystem.sockets* = [_path_...]
 	Unix sockets on your machine that the command can connect to, listed one by one. Jail warns about Docker's socket, and about others that let the command act outside the jail.
 
-*filesystem.build_folders* = [_name_, ...]
+*filesystem.build_folders* = [_name_...]
 	Names of folders, such as node_modules, that tools fill. New guarded files in them are held without being named at exit, and the log leaves out the files in them.
 
-*filesystem.devices* = ["gpu", ...]
+*filesystem.devices* = ["gpu"...]
 	Kinds of device that the command can use. "gpu" passes the compute and render nodes of the GPU.
 
-*filesystem.secrets* = [_pattern_, ...]
-	Files that are hidden unless git tracks them. The profile *base* lists .env files and ssh keys. An untrusted project may set it.
+*filesystem.secrets* = [_pattern_...]
+	Files that are hidden unless git tracks them. The profile *base* lists .env files and ssh keys.
 
-*filesystem.key_files* = [_pattern_, ...]
-	Like *filesystem.secrets*, but a file is hidden only if it holds a private key. An untrusted project may set it.
+*filesystem.key_files* = [_pattern_...]
+	Like *filesystem.secrets*, but a file is hidden only if it holds a private key.
 
-*filesystem.config_files* = [_pattern_, ...]
-	Like *filesystem.secrets*, but a file is hidden only if it holds something that the keys under *secrets* describe. Files whose name has no ending always count. An untrusted project may set it.
+*filesystem.config_files* = [_pattern_...]
+	Like *filesystem.secrets*, but a file is hidden only if it holds something that the keys under *secrets* describe. Files whose name has no ending always count.
 
-*filesystem.not_secrets* = [_pattern_, ...]
+*filesystem.not_secrets* = [_pattern_...]
 	Exceptions to *filesystem.secrets*, *filesystem.key_files* and *filesystem.config_files*, such as .env.example.
 
-*filesystem.search_skip* = [_name_, ...]
+*filesystem.search_skip* = [_name_...]
 	Names of folders that are not searched for secrets. They also count as *filesystem.build_folders*.
 
-*filesystem.package_folders* = [_pattern_, ...]
+*filesystem.package_folders* = [_pattern_...]
 	Names of folders, such as site-packages, that hold installed packages. They are not searched for secrets within a folder that is shown only for its programs, such as the lib beside one on PATH.
 
-*filesystem.system_folders* = [_path_, ...]
-	Absolute paths of folders that belong to the system, and are not searched for secrets.
+*filesystem.system_folders* = [_path_...]
+	System folders that are not searched for secrets.
 
-*filesystem.shared_folders* = [_path_, ...]
-	Absolute paths of folders of the system's in which users keep things of their own. Two levels deep, what is yours and closed to others is hidden, and your other folders are searched for secrets.
+*filesystem.shared_folders* = [_path_...]
+	System folders in which users keep their own files. Down to two levels, what is private to you is hidden, and your other folders are searched for secrets.
 
-*filesystem.guard* = [_pattern_, ...]
-	Files that the command can read, but whose changes are held for *jail changes* and *jail apply*. The profile *base* lists the settings of editors, shells and agents. Git's hooks and configuration are always guarded. An untrusted project may set it.
+*filesystem.guard* = [_pattern_...]
+	Files that the command can read, but whose changes are held for *jail changes* and *jail apply*. The profile *base* lists the settings of editors, shells and agents. Git's hooks and configuration are always guarded.
 
-*filesystem.unguard* = [_pattern_, ...]
+*filesystem.unguard* = [_pattern_...]
 	Exceptions to *filesystem.guard*.
 
-*filesystem.snapshot* = true | false
-	Record what the run changes, for *jail undo*. It is on by default for agents. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
+*filesystem.snapshot* = _boolean_
+	Record what the run changes, for *jail undo*. It is on by default for agents.
 
-*filesystem.monitor* = true | false
-	With false, the run has no write monitor: its writes go to a draft, which is applied when it ends. The default is true, unless *audit.programs* is false. It stays open under an org ceiling that does not name it.
+*filesystem.monitor* = _boolean_
+	With false, the run has no write monitor: its writes go to a draft, which is applied when it ends. The default is true, unless *audit.programs* is false.
 
 ## [secrets]
 
-*secrets.private_keys* = [_text_, ...]
+*secrets.private_keys* = [_text_...]
 	Texts that a private key starts with, such as the first line of its PEM form. Jail looks for what the keys under *secrets* describe in small untracked files, in the agent's settings and in the arguments that it logs.
 
-*secrets.tokens* = [_text_, ...]
+*secrets.tokens* = [_text_...]
 	Prefixes of tokens, such as ghp_. At least 16 characters that look generated must follow.
 
-*secrets.names* = [_pattern_, ...]
+*secrets.names* = [_pattern_...]
 	Names of keys, variables, headers and options whose literal value is a secret. A pattern is matched against the name in snake case, so api_key covers apiKey and --api-key. One that ends in a capital is matched against the name as it is written.
 
-*secrets.random_names* = [_pattern_, ...]
+*secrets.random_names* = [_pattern_...]
 	Like *secrets.names*, but only a value that looks generated is a secret.
 
-*secrets.not_names* = [_pattern_, ...]
+*secrets.not_names* = [_pattern_...]
 	Exceptions to *secrets.names* and *secrets.random_names*.
 
-*secrets.not_values* = [_pattern_, ...]
+*secrets.not_values* = [_pattern_...]
 	Values, in lower case, that only stand in for a secret, such as changeme.
 
 ## [home]
 
-*home.ephemeral* = true | false
-	Delete the private home when the run ends. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
+*home.ephemeral* = _boolean_
+	Delete the private home when the run ends.
 
-*home.show* = [_home-path_, ...]
+*home.show* = [_home-path_...]
 	Files and folders of your home that appear read-only in the private home, if they exist.
 
 *home.relocated* = { _home-path_ = _path_, ... }
 	Maps a default location in the private home to where your machine keeps those files, as in "~/.acme" = "$ACME_HOME". An entry applies only if its variable is set.
 
-*home.seed* = [_home-path_, ...]
+*home.seed* = [_home-path_...]
 	Files and folders that are copied from your home into the private home. Changes to the copies do not reach your own files.
 
 \[[*home.json*]]
@@ -278,10 +287,10 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*path* = _home-path_ (required)
 		The file.
 
-	*keep* = [_text_, ...]
-		The only keys to take from your copy. Dots separate nested names, each name is a shell pattern, $PROJECT is the project's path, and a leading ! makes an exception.
+	*keep* = [_text_...]
+		The only keys to take from your copy. Dots separate nested names, each name is a shell pattern, $PROJECT is the project's path and $PARENT any folder above it. NAME=TEXT is a key with that value, and a leading ! makes an exception.
 
-	*drop* = [_text_, ...]
+	*drop* = [_text_...]
 		Keys that are never taken from your copy, written as in *keep*.
 
 	*defaults* = _table_
@@ -291,106 +300,94 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 		Values that are enforced at each start.
 
 \[[*home.pin*]]
-	Settings in the private home that hold your restrictions. What a run has changed in them is put back at the next start.
-
-	*path* = _home-path_ (required)
-		A file of *home.json*, or a file or folder of *home.seed*.
-
-	*keys* = [_text_, ...]
-		For *home.json*: the keys that get your values again, or go if you have none. Dots separate nested names, and each name is a shell pattern. With a leading +, what was added in the jail stays.
-
-	*only* = [_text_, ...]
-		For an agent that skips the whole file if one value has the wrong type. If your file has any of *keys*, only these keep a change made in the jail, and only to a text. With a trailing [], to a list of texts.
-
-	*appended* = [_text_, ...]
-		For *home.seed*: the names of files that keep what was appended in the jail.
+	Settings in the private home that hold your restrictions. What a run has changed in them is put back at the next start. Its keys are in the schema.
 
 ## [network]
 
-*network.offline* = true | false
-	Refuse every connection out of the jail, even to *network.host_ports*. A later false does not undo it. An untrusted project may set it.
+*network.offline* = _boolean_
+	Refuse every connection out of the jail, even to *network.host_ports*. A later false does not undo it.
 
-*network.allow* = [_host_, ...]
+*network.allow* = [_host_...]
 	Hosts that the command may connect to. An entry without a port allows ports 80 and 443.
 
-*network.deny* = [_host_, ...]
-	Hosts that are refused, even if another entry allows them. An entry without a port denies every port. An untrusted project may set it.
+*network.deny* = [_host_...]
+	Hosts that are refused, even if another entry allows them. An entry without a port denies every port.
 
-*network.allow_private* = [_host_, ...]
+*network.allow_private* = [_host_...]
 	Names that may resolve to private or loopback addresses. This key allows no connection by itself.
 
-*network.quiet* = [_host_, ...]
+*network.quiet* = [_host_...]
 	Hosts whose refused connections are left out of the summary at exit.
 
-*network.publish* = [_port_ or "_hostport_:_port_", ...]
+*network.publish* = [_port_ or "_hostport_:_port_"...]
 	Ports inside the jail that appear on the loopback interface of your machine. "HOSTPORT:PORT" publishes PORT under another number.
 
-*network.host_ports* = [_port_, ...]
+*network.host_ports* = [_port_...]
 	Loopback ports of your machine that appear on localhost inside the jail.
 
-*network.base_urls* = [_setting_, ...]
+*network.base_urls* = [_setting_...]
 	Settings in which you may have named a gateway or a local model. A URL that is found there is allowed, even on a private address.
 
 \[[*network.rule*]]
-	A rule for HTTP requests. A host that has rules accepts only the requests that match one of them. A rule does not allow its host; *network.allow* does that.
+	A rule for HTTP requests. A host that has rules accepts only the requests that match one of them. A rule does not allow its host; *network.allow* does that. Paths are matched without the query, and with . and .. resolved.
 
 	*host* = _host_ (required)
 		The host that the rule is for. Without a port, it covers every port.
 
-	*methods* = [_name_, ...]
+	*methods* = [_name_...]
 		The HTTP methods that match. By default, all do.
 
-	*paths* = [_text_, ...]
+	*paths* = [_text_...]
 		Patterns for the URL paths that match. By default, all do. In a pattern, \* matches within one segment, and \*\* matches any number of segments.
 
-	*except* = [_text_, ...]
+	*except* = [_text_...]
 		Patterns for URL paths that do not match, even if *paths* covers them.
 
 	*graphql* = "query" | "mutation"
-		With "query", only a POST of JSON whose GraphQL operations are all queries matches. With "mutation", only the other requests do.
+		With "query", only a POST of JSON whose GraphQL operations are all queries matches. A persisted query, a compressed body or a URL with parameters does not. With "mutation", only the other requests match.
 
 	*approve* = "ask" | "always"
 		With "ask", a request that matches waits for your answer, even if another rule allows it. The default is "always".
 
-*network.ca_variables* = [_name_, ...]
+*network.ca_variables* = [_name_...]
 	Further environment variables that name a file of certificate authorities.
 
-*network.own_keys_only* = [_host_, ...]
-	Hosts that take only your own credentials. A request with any other key, token or cookie is refused, since it could send your files to someone else's account. The gateways in *network.base_urls* are treated the same. An entry without a port covers every port. An untrusted project may set it. It stays open under an org ceiling that does not name it.
+*network.own_keys_only* = [_host_...]
+	Hosts that take only your own credentials. A request with any other key, token or cookie is refused, since it could send your files to someone else's account. The gateways in *network.base_urls* are treated the same. An entry without a port covers every port.
 
-*network.accept_keys* = [_text_, ...]
+*network.accept_keys* = [_text_...]
 	Further keys that those hosts may be sent, such as one that you typed inside the jail. Each is named by the fingerprint in jail's refusal, or by its SHA-256.
 
-*network.accept_logins* = [_host_, ...]
+*network.accept_logins* = [_host_...]
 	Hosts at which the command may log in to any account, without a question.
 
-*network.accept_any_key* = [_host_, ...]
+*network.accept_any_key* = [_host_...]
 	Hosts that are exempt from *network.own_keys_only*.
 
-*network.login_commands* = [_text_, ...]
+*network.login_commands* = [_text_...]
 	The command's subcommands that log in, each as words with spaces between. If you start jail with one, that run may log in without a question.
 
-*network.ask* = true | false
-	Whether jail asks you about a network host that no profile names. By default it asks on a terminal, unless the variable CI is set. With true it also waits for *jail answer* in a run without a terminal. With false it asks nothing, and refuses what a rule would ask about. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
+*network.ask* = _boolean_
+	Whether jail asks you about a network host that no profile names. By default it asks on a terminal, unless the variable CI is set. With true it also waits for *jail answer* in a run without a terminal. With false it asks nothing, and refuses what a rule would ask about.
 
 *network.ask_timeout* = _duration_
-	How long any question waits for its answer, after which the answer is no. The time starts anew when a terminal shows the question. The default is "60s". An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	How long any question waits for its answer, after which the answer is no. The time starts anew when a terminal shows the question. The default is "60s".
 
 ## [env]
 
-*env.pass* = [_name_, ...]
+*env.pass* = [_name_...]
 	Your environment variables that the command gets. A name may contain the wildcards \* and ?.
 
 *env.set* = { _name_ = _value_, ... }
 	Environment variables to set for the command.
 
-*env.paths* = [_name_, ...]
+*env.paths* = [_name_...]
 	Environment variables that the command gets, along with read-only access to the files that they name.
 
-*env.pass_named* = [_setting_, ...]
+*env.pass_named* = [_setting_...]
 	Settings whose values are the names of environment variables to pass.
 
-*env.expose* = [_name_, ...]
+*env.expose* = [_name_...]
 	Credentials whose real value the command gets, in place of a placeholder.
 
 \[[*env.from*]]
@@ -402,7 +399,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*key* = _text_
 		The variables' keys in a JSON or TOML file, such as "env.AWS_\*". Without it, the file has the syntax of .env.
 
-	*overrides* = true | false
+	*overrides* = _boolean_
 		If true, they win over the variables that you have set.
 
 \[[*env.derive*]]
@@ -419,392 +416,104 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 ## [syscalls]
 
-*syscalls.allow* = [_name_, ...]
+*syscalls.allow* = [_name_...]
 	System calls to add to the default allowlist. Calls that make mounts or enter namespaces cannot be allowed.
 
-*syscalls.deny* = [_name_, ...]
-	System calls to remove from the allowlist. This key wins over *syscalls.allow*. You cannot deny execve. An untrusted project may set it.
+*syscalls.deny* = [_name_...]
+	System calls to remove from the allowlist. This key wins over *syscalls.allow*. You cannot deny execve.
 
 ## [terminal]
 
-*terminal.clipboard* = true | false
-	Let the command read and set the clipboard (OSC 52). An untrusted project may set it to false.
+*terminal.clipboard* = _boolean_
+	Let the command read and set the clipboard (OSC 52).
 
-*terminal.paste_images* = true | false
-	Let the command read a PNG image from the clipboard, and nothing else. An untrusted project may set it to false.
+*terminal.paste_images* = _boolean_
+	Let the command read a PNG image from the clipboard, and nothing else.
 
 ## [toolchains]
 
 \[[*toolchains.layout*]]
-	How a version manager lays out its files. A layout applies when PATH leads into its folder. It needs *home*, *variable* or *marker*. See toolchains.md among the installed pages.
+	How a version manager lays out its files. A layout applies when PATH leads into its folder. It needs *home*, *variable* or *marker*. Its keys are in the schema.
 
-	*home* = _path_
-		The default location of the toolchain's folder.
-
-	*variable* = _name_
-		An environment variable that can name another location. It is also set inside the jail.
-
-	*marker* = _text_
-		A relative path that the folder must contain. Used alone, it finds the folder above any PATH entry.
-
-	*commands* = [_name_, ...]
-		The layout also applies if one of these commands is on PATH.
-
-	*project* = [_text_, ...]
-		The layout also applies if the project's root has one of these files.
-
-	*show* = [_text_, ...]
-		Shell patterns for the parts of the folder to show. "." is the whole folder, and "!NAME" leaves a match out.
-
-	*hide* = [_text_, ...]
-		Shell patterns for files in the folder that the command cannot read.
-
-	*blank* = [_text_, ...]
-		Shell patterns for files in the folder that appear empty.
-
-	*follow* = [_text_, ...]
-		Programs in the folder that are symlinks to another installation.
-
-	*seed* = [_home-path_, ...]
-		Added to *home.seed* while the layout applies.
-
-	*pass* = [_name_, ...]
-		Added to *env.pass* while the layout applies.
-
-	*set* = { _name_ = _value_, ... }
-		Added to *env.set* while the layout applies.
-
-*toolchains.prefix* = [_name_, ...]
+*toolchains.prefix* = [_name_...]
 	Folders, such as "lib", that are shown beside a bin folder on PATH that has no known layout.
 
-*toolchains.ignore* = [_path_, ...]
+*toolchains.ignore* = [_path_...]
 	Shell patterns for PATH entries that jail does not show. "/\*" matches every entry. The layout of an ignored entry no longer hides any files, which is why a .jail.toml needs trust for this key.
 
 \[[*toolchains.config*]]
-	A package manager's configuration, which is copied into the private home with placeholders for its logins. The registries that it names are allowed. See toolchains.md among the installed pages.
+	A package manager's configuration, which is copied into the private home with placeholders for its logins. The registries that it names are allowed. Its keys are in the schema.
 
-	*path* = _home-path_ (required)
-		Where the copy is put in the private home.
-
-	*format* = "ini" | "toml" | "yaml" | "xml" | "properties" (required)
-		The format of the files.
-
-	*from* = [_path_, ...]
-		The files on your machine to read. Later files win. The default is *path*.
-
-	*urls* = [_text_, ...]
-		Keys whose values name registries. Dots separate nested names, and each name is a shell pattern.
-
-	*keep* = [_text_, ...]
-		Other keys to copy.
-
-	*env* = [_name_, ...]
-		Environment variables that name registries.
-
-	*token_after* = _text_
-		Text in a URL's path that precedes a token. It is dropped, along with the segment after it.
-
-	*defaults* = _table_
-		Values for keys that your files lack.
-
-	*ask* = _table_
-		How to ask the package manager itself for its registry.
-
-		*key* = _text_ (required)
-			The command is run only if no file sets this key.
-
-		*command* = [_text_, ...] (required)
-			The program and arguments that print the registry's URL.
-
-		*for_default* = [_text_, ...]
-			Further arguments with which the program prints its built-in URL. That URL is allowed, but is not written to the copy.
-
-		*watch* = [_text_, ...]
-			Files that would change the answer, relative to the program's folder.
-
-	*login* = _table_
-		Where the logins are. The broker keeps them, and sends them only to read.
-
-		*secrets* = [_text_, ...]
-			Keys that hold a token or a password, or with a leading $ variables. Each is for the URL whose key has the same text in place of its first \*, or for that text if it is a URL.
-
-		*base64* = [_text_, ...]
-			As *secrets*, for passwords in base64.
-
-		*pairs* = [_text_, ...]
-			As *secrets*, for USER:PASSWORD, plain or in base64.
-
-		*users* = [_text_, ...]
-			Keys and variables that hold the user names.
-
-		*named_by* = _text_
-			A key of an enclosing table, such as "id", that ties a secret to its URL.
-
-		*netrc* = true | false
-			Whether the tool also looks its registries up in ~/.netrc.
-
-		*project_file* = _text_
-			The project's file of the same format. Jail names each of your variables that a secret there needs and does not get.
-
-	*url_patterns* = [_text_, ...]
-		If set, only a URL that matches one of these shell patterns is followed.
-
-	*authorities* = [_text_, ...]
-		Keys and $VARIABLES that name a file of certificate authorities to trust.
-
-	*unsupported* = [_text_, ...]
-		Keys that jail names at the start as left out.
-
-	*unsupported_files* = [_path_, ...]
-		Files that jail names at the start as left out, if you have them.
-
-	*variable* = _name_
-		If set, the copy is read-only and outside the home, and this variable names it.
-
-	*store_key* = _text_
-		A key that is set to the path that pnpm's store has on your machine.
-
-	*restricts* = true | false
-		The keys only forbid. They are read even from a file that a command could write, and are added to a later entry with the same *path*.
-
-*toolchains.registries* = [_text_, ...]
+*toolchains.registries* = [_text_...]
 	NAME=URL for a repository that your own files know only by its name, such as a server in Maven's settings.xml. It is allowed, and gets that login. A NAME in capitals may also be a variable that holds a token.
 
 \[[*toolchains.install*]]
-	Where a package manager installs programs for the user, in the private home.
-
-	*bin* = [_home-path_, ...]
-		Folders of the private home that are put at the end of PATH.
-
-	*if_shown* = [_home-path_, ...]
-		*set* applies only if the jail shows one of these folders, or a part of one, from your machine.
-
-	*set* = { _name_ = _value_, ... }
-		Variables that send the installs to another folder of the private home. A value may start with ~/.
+	Where a package manager installs programs for the user, in the private home. Its keys are in the schema.
 
 \[[*toolchains.download*]]
 	Paths on shared storage hosts that are allowed for GET and HEAD alone. A host that is allowed in full stays so.
 
-	*hosts* = [_text_, ...] (required)
+	*hosts* = [_text_...] (required)
 		The domains, which are reached over HTTPS.
 
-	*paths* = [_text_, ...] (required)
+	*paths* = [_text_...] (required)
 		Patterns for the paths that may be fetched, as in *network.rule*.
 
 ## [references]
 
 \[[*references.source*]]
-	Settings, instructions or options of an agent's that name other files, such as hooks and imports. Those files are shown read-only, unless a jailed command could have chosen them.
+	Settings, instructions or options of an agent's that name other files, such as hooks and imports. Those files are shown read-only, unless a jailed command could have chosen them. Its keys are in the schema.
 
-	*kind* = _text_ (required)
-		What messages call it, such as "hook".
+*references.never* = [_path_...]
+	Credential stores and other paths that are not shown merely because a setting names them. Nor is a folder that holds one.
 
-	*as* = "path" | "instructions" | "links" | "folder" | "script" | "command" | "key command" | "url"
-		A path, the default, is a file or folder to show. Instructions are followed to their @ imports too, and links is a folder whose symlinks are followed. A folder is one to work in, and a script comes with what it loads. A command is a line for a shell, a list of words, or a table with command, args and cwd. A key command prints a secret, and so is not brought in. The host of a url is allowed.
-
-	*files* = [_path_, ...]
-		Where the agent looks for such files. Up to two names may be patterns.
-
-	*parents* = [_text_, ...]
-		Paths that it looks for in the working directory and each folder above.
-
-	*options* = [_text_, ...]
-		Its options whose value is such a path, or the settings themselves as JSON.
-
-	*many* = true | false
-		Those options take several values, as further words or between commas.
-
-	*option_path* = _path_
-		For options that take a name: the path, with \* in the name's place.
-
-	*overrides* = [_text_, ...]
-		Its options whose value is one setting, as a line of TOML.
-
-	*variables* = [_name_, ...]
-		Variables that hold such a path, or the settings themselves as JSON.
-
-	*form* = _text_
-		Text that may stand around the path, with \* in the path's place.
-
-	*restricts* = true | false
-		The agent would allow more without it, so jail does not start if it cannot be shown.
-
-	*restricts_with* = [_pattern_, ...]
-		The same, for a folder that holds a path which matches one of these. The commands in those files are followed by the source's *follow*.
-
-	*environment* = _text_
-		The key under which these settings set variables for their commands.
-
-	*follow* = [_table_, ...]
-		The keys in these JSON or TOML settings that name other files.
-
-		*key* = _text_ (required)
-			Dots separate nested names, each name is a shell pattern, \* also matches the entries of a list, and $PROJECT is the project's path.
-
-		*kind* = _text_ (required)
-			What messages call it, such as "hook".
-
-		*as* = "path" | "instructions" | "links" | "folder" | "script" | "command" | "key command" | "url"
-			A path, the default, is a file or folder to show. Instructions are followed to their @ imports too, and links is a folder whose symlinks are followed. A folder is one to work in, and a script comes with what it loads. A command is a line for a shell, a list of words, or a table with command, args and cwd. A key command prints a secret, and so is not brought in. The host of a url is allowed.
-
-		*form* = _text_
-			Text that may stand around the path, with \* in the path's place.
-
-		*restricts* = true | false
-			The agent would allow more without it, so jail does not start if it cannot be shown.
-
-		*restricts_with* = [_pattern_, ...]
-			The same, for a folder that holds a path which matches one of these. The commands in those files are followed by the source's *follow*.
-
-		*beside* = _text_
-			NAME=TEXT: the key counts only in a table that has this entry too.
-
-		*credential* = _name_
-			For a key command: the *env* of the credential that gets its output. The command runs on your machine, and inside it prints the placeholder.
-
-*references.never* = [_path_, ...]
-	Credential stores and other paths that are not shown merely because a setting names them. Nor is a folder that holds one. An untrusted project may set it.
-
-*references.project_variables* = [_name_, ...]
+*references.project_variables* = [_name_...]
 	Variables that the agent sets to its working directory for a hook.
 
 ## [settings]
 
-*settings.expose* = [_pattern_, ...]
+*settings.expose* = [_pattern_...]
 	Settings whose secrets the command gets as they are. Each is a shell pattern for the dotted key, or the file, that the notice at the start names.
 
-*settings.files* = [_path_, ...]
-	Files and folders of agents' settings that the jail is shown at their own paths, such as managed settings in /etc. A file there that holds a secret is covered with a filtered copy. Where it can only be hidden, an agent whose own profile lists it does not start.
+*settings.files* = [_path_...]
+	Files and folders of agents' settings that the jail is shown at their own paths, such as managed settings in /etc. A file there that holds a secret is covered with a filtered copy. If it cannot be filtered, the agent whose profile lists it does not start.
 
-*settings.documents* = [_pattern_, ...]
+*settings.documents* = [_pattern_...]
 	Agents' JSON and TOML settings in a project or another shown folder. One that holds a secret is masked and not hidden, so its restrictions stay in force. A pattern with a slash starts with \*\*/.
 
-*settings.downloaded* = [_home-path_, ...]
+*settings.downloaded* = [_home-path_...]
 	Folders in *home.show* that hold other people's work, such as plugins. Only the settings files in them are searched for secrets.
 
-*settings.variable_keys* = [_pattern_, ...]
+*settings.variable_keys* = [_pattern_...]
 	Keys, in lower case, under which settings hold variables or headers. A value there is a secret unless it is plainly something else.
 
-*settings.command_keys* = [_pattern_, ...]
+*settings.command_keys* = [_pattern_...]
 	Keys, in lower case, under which settings hold a command line or a server's URL. Any long word there that looks generated is a secret.
 
-*settings.secret_names* = [_pattern_, ...]
+*settings.secret_names* = [_pattern_...]
 	Names, in lower case, that make the value of a variable, a header or an option a secret, beyond those in *secrets.names*.
 
-*settings.plain_names* = [_pattern_, ...]
+*settings.plain_names* = [_pattern_...]
 	Names, in lower case, of variables and headers whose values are no secret merely because they look generated.
 
 ## [[own_sandbox]]
 
 \[[*own_sandbox*]]
-	An agent's own sandbox, which cannot start in a jail. Jail takes over its rules, and does not start if it cannot read or enforce one.
-
-	*name* = _name_ (required)
-		The agent's command. Its options are the words after it.
-
-	*mode* = [_text_, ...]
-		The keys that choose the sandbox's mode. The last value counts.
-
-	*extends* = _text_
-		The key that names the mode on which $MODE is built.
-
-	*directory_options* = [_text_, ...]
-		The options that change the working directory.
-
-	*model_hosts* = [_text_, ...]
-		Shell patterns for the model's and the login's hosts, which no domain list closes. Nor does one close a host of *network.base_urls*.
-
-	*joined* = [_text_, ...]
-		The keys whose lists add up over the sources, for *merge_into*.
-
-	*aliases* = _table_
-		Paths for the names that a path may start with. An empty one is passed over.
-
-	*source* = [_table_, ...]
-		Where the agent reads settings, from the lowest precedence to the highest.
-
-		*file* = _path_
-			A JSON or TOML file, or a pattern for those of one folder. A relative one is looked for from the project's root down to the working directory. $VALUE is the value of *options*.
-
-		*env* = _name_
-			A variable that holds a JSON document, or the value of *key*.
-
-		*options* = [_text_, ...]
-			The names of one of the agent's options.
-
-		*form* = "document" | "assignment" | "flag"
-			What that option takes: a JSON document or its file, KEY=VALUE, or nothing.
-
-		*key* = _text_
-			The setting that the option's value is the value of.
-
-		*means* = _table_
-			The settings that a flag stands for.
-
-		*managed* = true | false
-			Whether an administrator writes it.
-
-		*drop* = [_text_, ...]
-			Keys that would turn the sandbox on. An option that sets one is removed, and a managed file is covered with a copy that lacks them. In a project's file, one that is true stops the start.
-
-		*replace* = [_text_, ...]
-			The words that take the place of a removed option.
-
-		*set* = _table_
-			Merged into an option's document if the sandbox is on, or with *copy_to* into *merge_into*.
-
-		*root_owned* = true | false
-			The agent reads the file only if root owns it, which a user namespace cannot show. Without *merge_into*, the command gets a copy, and has uid 0 inside, without any capability.
-
-		*merge_into* = _home-path_
-			The *home.json* file that gets its settings then.
-
-		*copy_to* = _path_
-			Its folder is hidden then, and the file is shown in this one.
-
-	*rule* = [_table_, ...]
-		What the settings mean.
-
-		*effect* = "deny_read" | "allow_read" | "deny_write" | "allow_write" | "ignore_file" | "deny_host" | "allow_host" | "only_hosts" | "only_managed_hosts" | "deny_variable" | "stop" (required)
-			What is done with each subject. The three that allow only make exceptions to the others.
-
-		*key* = _text_
-			The setting whose strings are the subjects. Dots nest, each name is a shell pattern, and $MODE is the mode or one that it extends.
-
-		*values* = [_text_, ...]
-			The setting counts if it has one of these values. The subject is then made of the names that \* stood for, joined by slashes.
-
-		*only* = [_text_, ...]
-			The setting counts if it lists nothing but these.
-
-		*match* = _text_
-			Only a string of this form counts, and \* is the subject.
-
-		*subject* = _text_
-			A fixed subject.
-
-		*when* = [_text_, ...]
-			The modes in which the rule holds.
-
-		*unless* = [_text_, ...]
-			The modes in which it does not. No mode is the empty string.
-
-		*gitignore* = true | false
-			A name without a slash matches at any depth, and one slash starts at the settings' folder.
+	An agent's own sandbox, which cannot start in a jail. Jail takes over its rules, and does not start if it cannot read or enforce one. Its keys are in the schema.
 
 ## [audit]
 
-*audit.enabled* = true | false
-	Write the audit log. The default is true. An untrusted project may set it to true.
+*audit.enabled* = _boolean_
+	Write the audit log. The default is true.
 
-*audit.required* = true | false
-	If the log cannot be written, refuse to start the run, or end it. An untrusted project may set it to true.
+*audit.required* = _boolean_
+	If the log cannot be written, refuse to start the run, or end it, with status 125. This wins over *audit.enabled*.
 
-*audit.programs* = true | false
-	Record each program that starts. The default is true. See also *filesystem.monitor*. An untrusted project may set it to true.
+*audit.programs* = _boolean_
+	Record each program that starts. The default is true. See also *filesystem.monitor*.
 
-*audit.files* = true | false
-	Record changes in the project as they happen. An untrusted project may set it to true.
+*audit.files* = _boolean_
+	Record changes in the project as they happen.
 
 *audit.syslog* = true | false | _path_
 	Also send each record to syslog: to /dev/log if true, or to the socket at this path.
@@ -819,7 +528,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	Also send each record to the OpenTelemetry collector at this URL, by OTLP over HTTP. The default path is /v1/logs.
 
 \[[*audit.otlp_token*]]
-	Where jail reads the collector's bearer token, written like one entry of *from* in a *credential*. The token stays outside the jail.
+	Where jail reads the collector's bearer token, written like one entry of *from* in a *credential*. The token is read once, stays outside the jail, and needs https except on loopback.
 
 	*env* = _name_
 		An environment variable of yours that holds the secret.
@@ -830,62 +539,53 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*key* = _text_
 		Where the secret is within *file*, if that is a JSON or TOML document.
 
-	*command* = [_text_, ...]
+	*command* = [_text_...]
 		A program and its arguments. It runs on your machine and prints the secret.
 
 ## [masks]
 
-*masks.dotenv* = [_pattern_, ...]
+*masks.dotenv* = [_pattern_...]
 	Names of secret files with lines of KEY=value. The command sees a copy of such a file, in which the secret values are placeholders.
 
-*masks.shell* = [_pattern_, ...]
+*masks.shell* = [_pattern_...]
 	Like *masks.dotenv*, for scripts such as .envrc.
 
-*masks.ini* = [_pattern_, ...]
+*masks.ini* = [_pattern_...]
 	Like *masks.dotenv*, for the format of .npmrc.
 
-*masks.hcl* = [_pattern_, ...]
+*masks.hcl* = [_pattern_...]
 	Like *masks.dotenv*, for Terraform's variable files.
 
-*masks.show* = [_name_, ...]
+*masks.show* = [_name_...]
 	Keys that keep their real values in the project's masked files. FILE:KEY names one file, from the project's root.
 
 ## [[credential]]
 
 \[[*credential*]]
-	A secret that stays outside the jail. The command gets a placeholder in an environment variable. The proxy replaces it with the secret in request headers, over verified TLS, and only in requests to *hosts*.
+	A secret that stays outside the jail. The command gets a placeholder in an environment variable. The proxy replaces it with the secret in request headers, over verified TLS, and only in requests to *hosts*. A credential allows no host by itself.
 
 	*env* = _name_
 		The environment variable in which the command gets the placeholder.
 
-	*named_by* = [_setting_, ...]
+	*named_by* = [_setting_...]
 		In place of *env*: settings whose values are the names of such variables.
 
-	*found_in* = [_setting_, ...]
+	*found_in* = [_setting_...]
 		In place of *env*: settings that may hold secrets themselves, such as headers. Each secret there becomes a placeholder in the jail's copy.
 
-	*from* = _table_ | [_table_, ...]
-		Where jail reads the secret. Each source has one of *env*, *file* and *command*, and the first source that has a value is used. The default is your own variable of the same name.
+	*from* = _table_ | [_table_...]
+		Where jail reads the secret. Each source has one of *env*, *file* and *command*, and the first source that has a value is used. The default is your own variable of the same name. Only the first line counts, and a source file is hidden from the command.
 
-		*env* = _name_
-			An environment variable of yours that holds the secret.
-
-		*file* = _path_
-			A file on your machine that holds the secret.
-
-		*key* = _text_
-			Where the secret is within *file*, if that is a JSON or TOML document.
-
-		*command* = [_text_, ...]
-			A program and its arguments. It runs on your machine and prints the secret.
+		*env*, *file*, *key*, *command*
+			As in *audit.otlp_token*.
 
 	*refresh* = _duration_
-		Read the file or run the command again after this long, and after a server has answered 401. The placeholder stays the same.
+		Read the file or run the command again after this long, and after a server has answered 401. The placeholder stays the same, and a failed reading keeps the last value.
 
-	*optional* = true | false
+	*optional* = _boolean_
 		If true, the run starts even if the secret is missing.
 
-	*stored_keys* = true | false
+	*stored_keys* = _boolean_
 		With *found_in*: if true, each value is the key of a provider, whose hosts are allowed. One without a known host is named as left out.
 
 	*placeholder* = _text_
@@ -897,37 +597,37 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*git_user* = _name_
 		Makes git send the secret as the password of this user.
 
-	*aws_services* = [_name_, ...]
-		Makes the secret an AWS key that signs requests for these services.
+	*aws_services* = [_name_...]
+		Makes the secret an AWS key that signs requests for these services, each written as SERVICE or SERVICE:ACTION.
 
-	*session_hosts* = [_host_, ...]
+	*session_hosts* = [_host_...]
 		For a key that the server trades for tokens: the hosts that those go to. The command gets a placeholder for each token in the server's JSON answer.
 
 	*remembered_tail* = _number_
 		How many characters from the end of the key the client stores in its settings.
 
-	*hosts* = [_host_, ...]
-		The hosts that the secret may be sent to. An entry without a port covers every port.
+	*hosts* = [_host_...]
+		The hosts that the secret may be sent to. An entry without a port covers every port, and \* is refused.
 
-	*methods* = [_name_, ...]
+	*methods* = [_name_...]
 		Send the secret only with these HTTP methods.
 
-	*paths* = [_text_, ...]
+	*paths* = [_text_...]
 		Send the secret only to these URL paths, written as in *network.rule*.
 
-	*except* = [_text_, ...]
+	*except* = [_text_...]
 		Never send the secret to these URL paths.
 
 	*graphql* = "query" | "mutation"
 		With "query", send the secret only with requests that a *network.rule* has found to be GraphQL queries.
 
-	*headers* = [_name_, ...]
-		Send the secret only in these request headers.
+	*headers* = [_name_...]
+		Send the secret only in these request headers. The default is all but those that servers store or quote, such as User-Agent.
 
-	*base_urls* = [_setting_, ...]
+	*base_urls* = [_setting_...]
 		Settings that may name a gateway. The secret may be sent to that gateway too.
 
-	*gateway_paths* = [_text_, ...]
+	*gateway_paths* = [_text_...]
 		The URL paths on a gateway that get the secret, in place of *paths*.
 
 	*like* = _name_
@@ -944,7 +644,7 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*file* = _home-path_
 		The JSON file in which the program keeps the login.
 
-	*token* = [_table_, ...] (required)
+	*token* = [_table_...] (required)
 		The secrets in the file, and where each may be sent.
 
 		*key* = _text_ (required)
@@ -953,43 +653,16 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 		*field* = _name_
 			The token's field at the token endpoint.
 
-		*prefix* = _text_
-			The start of the placeholder, for a client that checks its format.
-
 		*env* = _name_
 			An environment variable that also gets the placeholder.
 
-		*hosts* = [_host_, ...]
-			The hosts that the secret may be sent to. An entry without a port covers every port.
-
-		*methods* = [_name_, ...]
-			Send the secret only with these HTTP methods.
-
-		*paths* = [_text_, ...]
-			Send the secret only to these URL paths, written as in *network.rule*.
-
-		*except* = [_text_, ...]
-			Never send the secret to these URL paths.
-
-		*graphql* = "query" | "mutation"
-			With "query", send the secret only with requests that a *network.rule* has found to be GraphQL queries.
-
-		*headers* = [_name_, ...]
-			Send the secret only in these request headers.
-
-		*base_urls* = [_setting_, ...]
-			Settings that may name a gateway. The secret may be sent to that gateway too.
-
-		*gateway_paths* = [_text_, ...]
-			The URL paths on a gateway that get the secret, in place of *paths*.
-
-		*like* = _name_
-			Copy the keys from *hosts* to *gateway_paths* from the earlier credential for this variable.
+		*prefix*, *hosts*, *methods*, *paths*, *except*, *graphql*, *headers*, *base_urls*, *gateway_paths*, *like*
+			As in *credential*.
 
 	*token_url* = _text_ (required)
 		The URL of the endpoint at which jail renews the tokens.
 
-	*keep* = [_text_, ...]
+	*keep* = [_text_...]
 		Other keys of the file to copy into the jail.
 
 	*expires_at* = _text_
@@ -1003,36 +676,36 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 ## [ssh]
 
-*ssh.hosts* = [_host_, ...]
+*ssh.hosts* = [_host_...]
 	Your ssh agent logs in to these hosts, and to no others. Connections to each are allowed, by default on port 22. Each must be in your known_hosts, and cannot have a wildcard.
 
-*ssh.sign_commits* = true | false
-	Your ssh agent makes signatures for git, and git inside the jail signs every commit. An untrusted project may set it to false.
+*ssh.sign_commits* = _boolean_
+	Your ssh agent makes signatures for git, and git inside the jail signs every commit.
 
 ## [git]
 
 \[[*git.push*]]
-	A rule for pushes. A host that has rules takes only the pushes that match one of them, and neither ssh nor an API write that could change a ref. If several files have rules for a host, a push must match one of each file's. An untrusted project may set it.
+	A rule for pushes. A host that has rules takes only the pushes that match one of them, and neither ssh nor an API write that could change a ref. If several files have rules for a host, a push must match one of each file's.
 
 	*host* = _host_ (required)
 		The git server. The rule covers all the hosts of its *git.forge*.
 
-	*repositories* = [_pattern_, ...]
+	*repositories* = [_pattern_...]
 		Patterns for repositories, such as "acme/\*", whatever their case and without ".git". By default, all match.
 
-	*refs* = [_pattern_, ...]
+	*refs* = [_pattern_...]
 		Patterns for the full names of refs. By default, all match. In a pattern, \* matches within one segment, and \*\* matches any number of segments.
 
-	*except* = [_pattern_, ...]
+	*except* = [_pattern_...]
 		Patterns for refs that do not match, even if *refs* covers them.
 
-	*force* = true | false
+	*force* = _boolean_
 		If true, an update need not be a fast-forward, and a tag may be moved.
 
-	*delete* = true | false
+	*delete* = _boolean_
 		If true, refs may be deleted.
 
-	*options* = [_pattern_, ...]
+	*options* = [_pattern_...]
 		Patterns for the push options (git push -o) that may be sent. By default none may, as an option can make a server merge.
 
 	*approve* = "ask" | "always"
@@ -1041,61 +714,61 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 \[[*git.forge*]]
 	Describes a git server's hosts and API, for *git.push*. The rules of an org policy go only by the built-in descriptions and by its own.
 
-	*hosts* = [_host_, ...] (required)
+	*hosts* = [_host_...] (required)
 		The hosts that serve its repositories, over HTTPS or ssh.
 
-	*api_hosts* = [_host_, ...]
+	*api_hosts* = [_host_...]
 		Its other hosts that can change a ref.
 
-	*writes* = [_table_, ...]
+	*writes* = [_table_...]
 		The URLs at which no method changes a ref. Other writes are refused.
 
 		*host* = _host_ (required)
 			The API's host.
 
-		*paths* = [_pattern_, ...] (required)
+		*paths* = [_pattern_...] (required)
 			Patterns for URL paths, written as in *network.rule*.
 
-		*except* = [_pattern_, ...]
+		*except* = [_pattern_...]
 			Patterns for paths that are left out.
 
-	*mutations* = [_name_, ...]
+	*mutations* = [_name_...]
 		The GraphQL mutations that change no ref. The others are refused.
 
 ## [login]
 
-*login.hosts* = [_host_, ...]
+*login.hosts* = [_host_...]
 	The command may have https pages of these hosts opened in your browser. The login's callback port is forwarded into the jail while the login lasts.
 
 ## [limits]
 
 *limits.timeout* = _duration_
-	End the command after this long. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	End the command after this long.
 
 *limits.idle_timeout* = _duration_
-	End the command when it has been silent for this long. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	End the command when it has been silent for this long.
 
 *limits.memory* = _size_
-	The most memory that all processes and the in-memory folders may use together. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	The most memory that all processes and the in-memory folders may use together.
 
 *limits.processes* = _number_
-	The most processes and threads that may exist at one time. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	The most processes and threads that may exist at one time.
 
 *limits.cpus* = _number_
-	The most CPUs that may be in use at one time. A fraction, such as 1.5, needs a delegated cgroup. An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	The most CPUs that may be in use at one time. Without a delegated cgroup, a fraction is rounded down.
 
 *limits.tmp* = _size_
-	The size of each in-memory folder: /tmp, /var/tmp, /dev/shm, /run and an ephemeral home. The default is "4G". An untrusted project may make it stricter than the earlier layers have it. It stays open under an org ceiling that does not name it.
+	The size of each in-memory folder: /tmp, /var/tmp, /dev/shm, /run and an ephemeral home. The default is "4G", and it is cut to *limits.memory* and to half of the machine's memory.
 
 ## [[host_command]]
 
 \[[*host_command*]]
-	A command that *jail host-run* can request from inside the jail. It runs outside, on your machine.
+	A command that *jail host-run* can request from inside the jail. It runs on your machine, in /, with your variables and no input.
 
 	*name* = _name_ (required)
 		Its name, of up to 64 letters, digits, dashes and underscores. A later entry replaces an earlier one of the same name.
 
-	*command* = [_text_, ...] (required)
+	*command* = [_text_...] (required)
 		The program and its arguments. It runs with exactly these words, and without a shell.
 
 	*approve* = "ask" | "always"
@@ -1103,28 +776,25 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 ## [system]
 
-*system.apt* = true | false
-	sudo works inside, and changes a private layer over the system. The package sources in apt's configuration are allowed. An untrusted project may set it to false.
+*system.apt* = _boolean_
+	sudo works inside, and changes a private layer over the system. The package sources in apt's configuration are allowed.
 
-*system.packages* = [_name_, ...]
+*system.packages* = [_name_...]
 	apt installs these on the private layer before the command starts, unless they are there. The package sources are allowed, as with *system.apt*.
 
 *system.root* = _path_
-	A folder or a tar archive with a prepared system, which the jail gets in place of the host's /usr, /etc and /opt.
+	A folder or a tar archive with a prepared system, which the jail gets in place of your machine's /usr, /etc and /opt.
 
 ## [[service]]
 
 \[[*service*]]
 	A process that is kept running beside the command. Setting *env*, *pass*, *profile* or *project* gives the service a jail of its own.
 
-	*name* = _name_ (required)
-		Its name, of up to 64 letters, digits, dashes and underscores. A later entry replaces an earlier one of the same name.
-
-	*command* = [_text_, ...] (required)
+	*command* = [_text_...] (required)
 		The program and its arguments.
 
 	*restart* = "no" | "on-failure" | "always"
-		When the service is started again after it exits. The default is "on-failure".
+		When the service is started again after it exits. The default is "on-failure". The pause doubles from 100 ms to 30 s.
 
 	*port* = _port_
 		The command starts only once the service listens on this port.
@@ -1135,18 +805,21 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	*env* = { _name_ = _value_, ... }
 		Environment variables to set for the service.
 
-	*pass* = [_name_, ...]
+	*pass* = [_name_...]
 		Your environment variables that the service gets.
 
 	*profile* = _name_
 		A profile for the service's own jail.
 
 	*project* = "none" | "read" | "write"
-		How the service's own jail can access the project. By default it cannot.
+		How the service's own jail can access the project. By default it cannot. In a draft, "write" is refused.
+
+	*name* (required)
+		As in *host_command*.
 
 ## [mcp]
 
-*mcp.allow* = [_server_=_host_, ...]
+*mcp.allow* = [_server_=_host_...]
 	Hosts that an MCP server in a jail of its own may reach. The command does not get them.
 
 *mcp.project* = { _server_ = _access_, ... }
@@ -1159,151 +832,55 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 	For each program that downloads the server that it starts, the profile that the server's own jail needs for that.
 
 \[[*mcp.settings*]]
-	Where and how an agent's settings describe its MCP servers. A server's entry has the usual keys command, args, cwd, enabled and disabled.
-
-	*servers* = [_setting_, ...] (required)
-		The tables of servers by their names. Here an *argument* is an option of the agent's that names such files.
-
-	*plugins* = [_setting_, ...]
-		The same in other people's files, whose servers get none of your variables. Any part of a path may be a pattern, and the key "." is the whole file.
-
-	*off* = [_setting_, ...]
-		Lists of the names or command lines of servers that must not run.
-
-	*only* = [_setting_, ...]
-		Lists of the names or command lines of the only servers that may run.
-
-	*variables* = [_setting_, ...]
-		Tables of variables that the agent adds to its own environment.
-
-	*references* = ["${NAME}" | "$NAME" | "{env:NAME}" | "{file:PATH}", ...]
-		The references that the agent expands in a server's entry.
-
-	*env* = _name_
-		The key of a server's variables. The default is "env".
-
-	*pass* = [_name_, ...]
-		The keys under which a server's entry names variables of yours.
-
-	*urls* = [_name_, ...]
-		The keys of a server's URL. The default is ["url"].
+	Where and how an agent's settings describe its MCP servers. A server's entry has the usual keys command, args, cwd, enabled and disabled. Its keys are in the schema.
 
 ## [conversations]
 
-*conversations.resume_words* = [_pattern_, ...]
+*conversations.resume_words* = [_pattern_...]
 	Shell patterns for the arguments with which the agent continues a conversation. With one of them, the project's conversations on your machine are copied into the private home.
 
 \[[*conversations.log*]]
-	Where the agent keeps its conversations, as JSON Lines, and which of their records *jail apply --conversation* passes to your machine.
-
-	*folder* = _home-path_ (required)
-		The folder. $DIRECTORY_SLUG is the command's directory with a dash for all but letters and digits, and $REPOSITORY_SLUG the same of its main work tree.
-
-	*marker* = _name_
-		The project has the subfolder in which a file of this name holds its path.
-
-	*files* = _pattern_ (required)
-		The files in there, with a shell pattern for each name of their path.
-
-	*directory_key* = _name_
-		The first key of this name in a file holds the conversation's directory, which must lie in the project. It is required without *marker*.
-
-	*beside* = [_pattern_, ...]
-		Files that come in with a conversation and never go back, written as *files*. $ID is the UUID in the conversation's path.
-
-	*reindex* = [_text_, ...]
-		A command that has the agent list the conversations that have come in. It runs in the jail, before the agent. $AGENT is the agent's program.
-
-	*keep_offsets* = true | false
-		Fill in spaces for what is dropped, as the agent refers to records by offset.
-
-	*resume_command* = _text_
-		The command that takes the UUID, for messages.
-
-	*record* = [_table_, ...]
-		What goes to your machine. The first entry that matches a record counts, and a record that matches none is dropped.
-
-		*when* = _table_ (required)
-			The keys that the record has, each with a shell pattern or a list of them. $UUID stands for any UUID, and { each = PATTERNS } for a list.
-
-		*keep* = [_text_, ...] (required)
-			The only keys that stay, in order. Dots separate nested names. With none, the record is dropped.
-
-		*set* = _table_
-			Values that are enforced. $DIRECTORY is the command's directory, and $ID the UUID in the file's path.
+	Where the agent keeps its conversations, as JSON Lines, and which of their records *jail apply --conversation* passes to your machine. Its keys are in the schema.
 
 \[[*conversations.memory*]]
-	Where the agent keeps its notes on the project. They are copied in at each start.
-
-	*folder* = _home-path_ (required)
-		The folder. $DIRECTORY_SLUG is the command's directory with a dash for all but letters and digits, and $REPOSITORY_SLUG the same of its main work tree.
-
-	*marker* = _name_
-		The project has the subfolder in which a file of this name holds its path.
-
-	*files* = _pattern_ (required)
-		The files in there, with a shell pattern for each name of their path.
+	Where the agent keeps its notes on the project. They are copied in at each start. Its keys are in the schema.
 
 \[[*conversations.left_out*]]
-	History that cannot be brought in for one project alone, and is named at the start.
-
-	*kind* = _text_ (required)
-		What it is.
-
-	*path* = _home-path_ (required)
-		It is named if you have this file.
-
-	*reason* = _text_ (required)
-		Why it stays out.
-
-	*remedy* = _text_
-		The command that brings it in.
-
-	*only_on_resume* = true | false
-		Name it only if the command line has one of *conversations.resume_words*.
+	History that cannot be brought in for one project alone, and is named at the start. Its keys are in the schema.
 
 \[[*conversations.answers*]]
-	Lists in a guarded file to which the agent adds your answers, such as "don't ask again". What a run adds is held as ever, and later runs get it in the private home.
-
-	*from* = _path_ (required)
-		A guarded JSON file, from the project's root or the command's directory.
-
-	*into* = _home-path_ (required)
-		The JSON file in the private home that gets the new entries.
-
-	*keys* = [_text_, ...] (required)
-		The lists of strings. Dots separate nested names.
+	Lists in a guarded file to which the agent adds your answers, such as "don't ask again". What a run adds is held for review, and later runs get it in the private home. Its keys are in the schema.
 
 ## [snapshots]
 
-*snapshots.skip* = [_name_, ...]
+*snapshots.skip* = [_name_...]
 	Names of folders whose changes are not recorded, unless git tracks files in them. A folder that is proven to be a cache need not be listed.
 
-*snapshots.include* = [_name_, ...]
-	Names of folders that are recorded even if they are caches or in *snapshots.skip*. An untrusted project may set it.
+*snapshots.include* = [_name_...]
+	Names of folders that are recorded even if they are caches or in *snapshots.skip*.
 
 *snapshots.budget* = _size_
-	The most data that one run may copy in order to keep old content; beyond it, a write fails with ENOSPC. Deleting and renaming need no copy. It is also the most that *jail snapshot* covers. The default is "2G". It stays open under an org ceiling that does not name it.
+	The most data that one run may copy in order to keep old content; beyond it, a write fails with ENOSPC. Deleting and renaming need no copy. It is also the most that *jail snapshot* covers. The default is "2G".
 
-*snapshots.allow_loss* = true | false
-	Let a write go ahead when the old content cannot be kept, because the disk or *snapshots.budget* is full. *jail undo* then cannot restore that file. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
+*snapshots.allow_loss* = _boolean_
+	Let a write go ahead when the old content cannot be kept, because the disk or *snapshots.budget* is full. *jail undo* then cannot restore that file.
 
 *snapshots.max_size* = _size_
-	How much space the records for *jail undo* may take for each project. Beyond it, older records are removed. The default is "5G". It stays open under an org ceiling that does not name it.
+	How much space the records for *jail undo* may take for each project. Beyond it, older records are removed. The default is "5G".
 
 *snapshots.max_age* = _duration_
-	How long the records for *jail undo* are kept. The default is "14d". It stays open under an org ceiling that does not name it.
+	How long the records for *jail undo* are kept. The default is "14d".
 
 ## [editor]
 
-*editor.acp* = true | false
-	The command speaks the Agent Client Protocol on stdin and stdout. Jail relays it, and keeps the editor from acting for the command. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
+*editor.acp* = _boolean_
+	The command speaks the Agent Client Protocol on stdin and stdout. Jail relays it, and keeps the editor from acting for the command.
 
-*editor.acp_words* = [_pattern_, ...]
-	Options, subcommands and program names that imply *editor.acp*. An untrusted project may set it.
+*editor.acp_words* = [_pattern_...]
+	Options, subcommands and program names that imply *editor.acp*.
 
-*editor.ide* = true | false
-	Let the agent show diffs in an IDE that has the project open, and read its selections and diagnostics. The default is true. An untrusted project may set it to false. It stays open under an org ceiling that does not name it.
+*editor.ide* = _boolean_
+	Let the agent show diffs in an IDE that has the project open, and read its selections and diagnostics. The default is true.
 
 *editor.ide_locks* = _home-path_
 	The folder in which each IDE leaves a file PORT.lock for the agent.
@@ -1314,30 +891,59 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 *editor.ide_port_variable* = _name_
 	The variable in which an IDE's terminal has that port.
 
-*editor.ide_words* = [_pattern_, ...]
+*editor.ide_words* = [_pattern_...]
 	Options with which the agent connects to an IDE. If one is given and there is no IDE to connect to, jail says why.
 
-*editor.background_words* = [_pattern_, ...]
-	Options with which the agent hands its work to a daemon and exits, which would end the jail. Jail refuses them, and names *jail --detach*. An untrusted project may set it.
+*editor.background_words* = [_pattern_...]
+	Options with which the agent hands its work to a daemon and exits, which would end the jail. Jail refuses them, and names *jail --detach*.
 
 ## [containers]
 
-*containers.enabled* = true | false
-	Give the command a container engine of its own, for the docker client. The profile *docker* sets it. An untrusted project may set it to false.
+*containers.enabled* = _boolean_
+	Give the command a container engine of its own, for the docker client. The profile *docker* sets it.
 
-*containers.write* = [_path_, ...]
-	Folders of the project that containers may write. The changes there, also the command's, reach your files when the run ends. It stays open under an org ceiling that does not name it.
+*containers.write* = [_path_...]
+	Folders of the project that containers may write. The changes there, including the command's, reach your files when the run ends.
 
-*containers.push* = true | false
-	Use your logins at image registries for pushes too, not only for pulls. An untrusted project may set it to false.
+*containers.push* = _boolean_
+	Use your logins at image registries for pushes too, not only for pulls.
 
 ## [briefing]
 
-*briefing.enabled* = true | false
-	Tell the agent what the jail allows. The default is true. An untrusted project may set it to true. It stays open under an org ceiling that does not name it.
+*briefing.enabled* = _boolean_
+	Tell the agent what the jail allows. The default is true.
 
-*briefing.files* = [_home-path_, ...]
+*briefing.files* = [_home-path_...]
 	Files from which the agent reads its user's instructions. The briefing is added to those that *home.show* brings in. If there are none, it is written to the first file in this list.
+
+## [remote]
+
+*remote.on* = _url_ | [_url_...]
+	Run on this machine or cluster, and bring the result back as a draft. The last entry counts; a ceiling lists those that may be used, with \* in their names.
+
+## What an untrusted project may set
+
+Any value
+	*schema*, *description*, *extends*, *command.names*, *filesystem.hide*, *network.offline*, *network.deny*, *syscalls.deny*, *references.never*, *filesystem.secrets*, *filesystem.key_files*, *filesystem.config_files*, *network.own_keys_only*, *git.push*, *command.rule*, *filesystem.guard*, *snapshots.include*, *editor.acp_words*, *editor.background_words*
+
+Anything stricter than the earlier layers
+	*filesystem.project*, *limits.timeout*, *limits.idle_timeout*, *limits.memory*, *limits.processes*, *limits.cpus*, *limits.tmp*, *network.ask_timeout*
+
+The value "full"
+	*isolation*
+
+The value "read"
+	*filesystem.project*
+
+The value false
+	*terminal.clipboard*, *ssh.sign_commits*, *network.ask*, *terminal.paste_images*, *system.apt*, *snapshots.allow_loss*, *editor.ide*, *containers.enabled*, *containers.push*
+
+The value true
+	*home.ephemeral*, *audit.enabled*, *audit.required*, *audit.programs*, *audit.files*, *filesystem.snapshot*, *editor.acp*, *briefing.enabled*
+
+## Open under a ceiling that does not name them
+
+*command.install*, *filesystem.project*, *home.ephemeral*, *network.own_keys_only*, *limits.timeout*, *limits.idle_timeout*, *limits.memory*, *limits.processes*, *limits.cpus*, *limits.tmp*, *network.ask*, *network.ask_timeout*, *filesystem.snapshot*, *filesystem.monitor*, *snapshots.budget*, *snapshots.allow_loss*, *snapshots.max_size*, *snapshots.max_age*, *editor.acp*, *editor.ide*, *containers.write*, *briefing.enabled*
 
 ; End of the generated list.
 
@@ -1345,20 +951,31 @@ nothing, the key is ignored there until *jail trust* has accepted the file.
 
 /etc/jail/policy.toml and /etc/jail/policy.d/\*.toml make one policy for every
 user of the machine. Nothing runs if one is broken, or if anyone but root can
-write it.
+write it. Among the files, the last scalar wins.
 
-*profiles* = [_name_, ...]
-	Applied to every run, before the user's configuration. An entry such as
+*profiles* = [_name_...]
+	Applied to every run, before the user's configuration, and looked up only in
+	/etc/jail/profiles/ and among the built-in ones. An entry such as
 	{ name = "key", commands = ["claude"] } applies only to those commands.
 
 \[*ceiling*]
-	Has the key paths of a profile, and bounds what any layer can grant. A key
-	that it does not name is closed, unless its entry under *KEYS* says that it
-	stays open. A value that only tightens is always allowed. For a
-	list or a table, true admits every value. *projects* lists the folders in
-	which a project may lie. An entry that only tightens is in force in every
-	run. Hosts of built-in profiles that lie beyond the ceiling are dropped.
-	With *mode* = "report", this file's ceiling only logs what it would refuse.
+	Has the keys of a profile, and bounds what any layer can grant. A key that it
+	does not name is closed, except for those listed above. A value that only takes
+	something away is always allowed, and if the ceiling has one, it is in force in
+	every run. Hosts of built-in profiles that lie beyond the ceiling are dropped.
+
+	An entry admits a host that it covers, a path beneath it, a name that it
+	matches, or a lower limit; a limit is also the default. A writable path admits
+	reading. A table admits one with the same keys, and the same or fewer hosts,
+	methods and paths. *env.set* as a list of names admits any values. For a list or
+	a table, true admits everything. Any other entry admits only its own value.
+
+*ceiling.projects* = [_path_...]
+	The folders in which a project may lie.
+
+*ceiling.mode* = "report"
+	This file's ceiling only logs what it would refuse. Its *profiles*,
+	*audit.syslog* and *audit.otlp* still apply.
 
 ```
 profiles = ["acme"]

@@ -1,5 +1,6 @@
 #include "policy/key_docs.h"
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <utility>
 #include <vector>
@@ -61,10 +62,11 @@ std::string to_scdoc(std::string_view text) {
 }
 
 std::string syntax_of(const ValueType& type) {
+  if (&type == &types::kBoolean) return "_boolean_";
   if (!type.syntax.empty()) return std::string(type.syntax);
   if (type.entry != nullptr) {
     const std::string entry = syntax_of(*type.entry);
-    return sys::format("{}[{}, ...]", type.or_single ? entry + " | " : "", entry);
+    return sys::format("{}[{}...]", type.or_single ? entry + " | " : "", entry);
   }
   sys::Strings words;
   for (const std::string_view word : type.choices) words.push_back(sys::format("\"{}\"", word));
@@ -75,18 +77,6 @@ std::string syntax_of(const ValueType& type) {
 std::span<const Member> listed_members(const ValueType& type) {
   if (!type.syntax.empty()) return {};
   return type.entry != nullptr ? listed_members(*type.entry) : type.members;
-}
-
-/// An entry of the man page, followed by those of its members, each one level deeper.
-std::string manual_entry(const std::string& heading, const std::string& text, const ValueType& type,
-                         const std::string& indent) {
-  std::string entry = sys::format("{0}{1}\n{0}\t{2}\n\n", indent, heading, to_scdoc(text));
-  for (const Member& member : listed_members(type)) {
-    entry += manual_entry(sys::format("*{}* = {}{}", member.name, syntax_of(*member.type),
-                                      member.required ? " (required)" : ""),
-                          std::string(member.description), *member.type, indent + "\t");
-  }
-  return entry;
 }
 
 /// Every value of a boolean or a choice. Empty for any other type.
@@ -101,35 +91,90 @@ std::vector<Value> possible_values(const ValueType& type) {
   return values;
 }
 
-/// What an untrusted project may do with the key, found by asking the row's own functions.
-std::string trust_sentences(const Key& key) {
-  if (key.tightens == always) return " An untrusted project may set it.";
+/// The values that an untrusted project may give the key, found by asking the row's own function.
+/// Empty if it may give any or none.
+sys::Strings untrusted_values(const Key& key) {
   sys::Strings allowed;
+  if (key.tightens == always || key.tightens == never) return allowed;
   for (const Value& value : possible_values(*key.type)) {
     if (!key.tightens(value)) continue;
     allowed.push_back(value.type == Value::Type::string ? sys::format("\"{}\"", value.text)
                                                         : value.text);
   }
-  if (allowed.empty() && key.tightens != never) {
+  if (allowed.empty()) {
     throw sys::Error(
         sys::format("cannot tell which values of {} an untrusted project may set", key.path));
   }
-  sys::Strings ways;
-  if (!allowed.empty()) ways.push_back("set it to " + sys::join(allowed, " or "));
-  if (key.lowers != nullptr) ways.emplace_back("make it stricter than the earlier layers have it");
-  return ways.empty() ? "" : sys::format(" An untrusted project may {}.", sys::join(ways, ", or "));
+  return allowed;
+}
+
+/// The subsections that say which keys need no trust, and which need no entry in a ceiling.
+std::string exceptions() {
+  std::map<std::string, sys::Strings> untrusted;
+  sys::Strings open;
+  for (const Key& key : all_keys()) {
+    const std::string name = sys::format("*{}*", key.path);
+    if (key.tightens == always) untrusted["Any value"].push_back(name);
+    for (const auto& value : untrusted_values(key)) untrusted["The value " + value].push_back(name);
+    if (key.lowers != nullptr)
+      untrusted["Anything stricter than the earlier layers"].push_back(name);
+    if (key.bound.is_choice) open.push_back(name);
+  }
+  std::string text = "## What an untrusted project may set\n\n";
+  for (const auto& [values, names] : untrusted)
+    text += sys::format("{}\n\t{}\n\n", values, sys::join(names, ", "));
+  return sys::format("{}## Open under a ceiling that does not name them\n\n{}\n\n", text,
+                     sys::join(open, ", "));
 }
 
 bool is_list_of_tables(const Key& key) { return !listed_members(*key.type).empty(); }
 
-std::string manual_entry(const Key& key) {
-  std::string text = std::string(key.description) + trust_sentences(key);
-  if (key.bound.is_choice) text += " It stays open under an org ceiling that does not name it.";
-  return manual_entry(is_list_of_tables(key)
-                          ? sys::format("\\[[*{}*]]", key.path)
-                          : sys::format("*{}* = {}", key.path, syntax_of(*key.type)),
-                      text, *key.type, "");
-}
+/// Writes the man page's entries. A member that two tables share is described under the first.
+class Entries {
+ public:
+  /// The members of the keys in `left_to_schema` are not listed.
+  explicit Entries(sys::Strings left_to_schema) : left_to_schema_(std::move(left_to_schema)) {}
+
+  std::string of(const Key& key) {
+    const std::string path(key.path);
+    const std::string heading = is_list_of_tables(key)
+                                    ? sys::format("\\[[*{}*]]", path)
+                                    : sys::format("*{}* = {}", path, syntax_of(*key.type));
+    if (sys::contains(left_to_schema_, path))
+      return entry("", heading, std::string(key.description) + " Its keys are in the schema.");
+    return entry("", heading, key.description) + members("\t", path, *key.type);
+  }
+
+ private:
+  static std::string entry(const std::string& indent, const std::string& heading,
+                           std::string_view text) {
+    return sys::format("{0}{1}\n{0}\t{2}\n\n", indent, heading, to_scdoc(text));
+  }
+
+  std::string members(const std::string& indent, const std::string& table, const ValueType& type) {
+    std::string text;
+    std::map<std::string, sys::Strings> shared;
+    for (const Member& member : listed_members(type)) {
+      const std::string name = sys::format("*{}*", member.name);
+      const std::string required = member.required ? " (required)" : "";
+      const auto [first, is_new] =
+          first_table_.emplace(name + std::string(member.description), table);
+      if (!is_new) {
+        shared[first->second].push_back(name + required);
+        continue;
+      }
+      text += entry(indent, sys::format("{} = {}{}", name, syntax_of(*member.type), required),
+                    member.description);
+      text += members(indent + "\t", sys::format("{}.{}", table, member.name), *member.type);
+    }
+    for (const auto& [other, names] : shared)
+      text += entry(indent, sys::join(names, ", "), sys::format("As in `{}`.", other));
+    return text;
+  }
+
+  sys::Strings left_to_schema_;
+  std::map<std::string, std::string> first_table_;  ///< By a member's name and description.
+};
 
 std::string subsection_title(const Key& key) {
   const std::string section = section_of(key);
@@ -138,7 +183,7 @@ std::string subsection_title(const Key& key) {
 }
 
 /// One subsection for each TOML table, in the order in which the rows first name them.
-std::string key_list() {
+std::string key_list(Entries entries) {
   sys::Strings titles;
   for (const Key& key : all_keys()) {
     std::string title = subsection_title(key);
@@ -148,10 +193,10 @@ std::string key_list() {
   for (const auto& title : titles) {
     list += sys::format("## {}\n\n", title);
     for (const Key& key : all_keys()) {
-      if (subsection_title(key) == title) list += manual_entry(key);
+      if (subsection_title(key) == title) list += entries.of(key);
     }
   }
-  return list;
+  return list + exceptions();
 }
 
 }  // namespace
@@ -179,7 +224,13 @@ std::string with_key_list(const std::string& manual) {
   const size_t end = manual.find(kEnd, begin);
   if (end == std::string::npos)
     throw sys::Error("the man page lacks the comments that mark its list of keys");
-  return manual.substr(0, begin + kBegin.size()) + key_list() + manual.substr(end);
+  constexpr std::string_view kLeftOut = "; Left to the schema: ";
+  sys::Strings left_to_schema;
+  for (const auto& line : sys::split(manual, '\n')) {
+    if (line.starts_with(kLeftOut)) left_to_schema = sys::split(line.substr(kLeftOut.size()), ' ');
+  }
+  return manual.substr(0, begin + kBegin.size()) + key_list(Entries(left_to_schema)) +
+         manual.substr(end);
 }
 
 }  // namespace jail::policy

@@ -11,7 +11,8 @@ namespace jail::policy {
 std::string profile_schema();
 
 /// The scdoc source `manual`, with the text between its two marker comments replaced by the list of
-/// keys. Throws sys::Error if a marker is missing.
+/// keys. A comment "; Left to the schema: KEY..." names the tables whose members are not listed.
+/// Throws sys::Error if a marker is missing.
 std::string with_key_list(const std::string& manual);
 
 }  // namespace jail::policy

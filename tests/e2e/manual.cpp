@@ -30,19 +30,16 @@ TEST_CASE("jail-profile(5) has the list of keys that the key tables give") {
 
 TEST_CASE("jail-profile(5) says which values an untrusted project may set") {
   const std::string manual = source("man/jail-profile.5.scd");
-  const auto entry = [&](const std::string& key) {
-    const size_t start = manual.find("\n*" + key + "* = ");
+  const auto lists = [&](const std::string& heading, const std::string& key) {
+    const size_t start = manual.find("\n" + heading + "\n\t");
     REQUIRE(start != std::string::npos);
-    return manual.substr(start, manual.find("\n\n", start) - start);
+    return manual.find("*" + key + "*", start) < manual.find("\n\n", start);
   };
-  const auto says = [&](const std::string& key, const std::string& text) {
-    return entry(key).find(text) != std::string::npos;
-  };
-  CHECK(says("network.deny", "An untrusted project may set it."));
-  CHECK(says("terminal.clipboard", "An untrusted project may set it to false."));
-  CHECK(says("isolation", "An untrusted project may set it to \"full\"."));
-  CHECK(says("limits.memory", "An untrusted project may make it stricter"));
-  CHECK_FALSE(says("network.allow", "untrusted"));
+  CHECK(lists("Any value", "network.deny"));
+  CHECK(lists("The value false", "terminal.clipboard"));
+  CHECK(lists("The value \"full\"", "isolation"));
+  CHECK(lists("Anything stricter than the earlier layers", "limits.memory"));
+  CHECK_FALSE(lists("Any value", "network.allow"));
 }
 
 TEST_CASE_METHOD(Scene, "jail(1) has every subcommand with its options") {
