@@ -18,11 +18,15 @@ that a profile allows. Your other files, your processes and the rest of the
 network are out of its reach, and nothing that it starts outlives the run. No
 privilege is needed. If a layer of the sandbox cannot be set up, nothing runs.
 
-The project is the git work tree around the current directory, or else that
+A _run_ is one start of jail, and a _session_ is a run as other terminals address
+it. A _host_ is always a network host. A _profile_ is a file of settings, and a
+_grant_ is a path, host or port that a run is allowed.
+
+The _project_ is the git work tree around the current directory, or else that
 directory. It keeps its path. It is never /, your home or a folder above it:
 there, the command starts in its private home, and jail says so.
 
-The private home has your home's path and persists, one for each agent and
+The _private home_ has your home's path and persists, one for each agent and
 repository. A known agent, such as *claude* or *codex*, gets its built-in profile
 by the command's name. See *jail-profile*(5).
 
@@ -74,11 +78,11 @@ that is named in brackets.
 	Refuse every host. [network.offline]
 
 *--publish* [_HOSTPORT_:]_PORT_
-	Make a TCP port inside reachable on the host's loopback. [network.publish]
+	Make a TCP port inside reachable on your machine's loopback. [network.publish]
 
 *--host-port* _PORT_
-	Make a TCP port on the host's loopback reachable as localhost:_PORT_ inside.
-	\[network.host_ports]
+	Make a TCP port on your machine's loopback reachable as localhost:_PORT_
+	inside. [network.host_ports]
 
 *--ask*, *--no-ask*
 	Ask before refusing a host that no profile names, or do not. The default is to
@@ -98,7 +102,8 @@ that is named in brackets.
 	Make the files that match a gitignore pattern unreadable. [filesystem.hide]
 
 *--unhide* _PATTERN_
-	Lift a hide, such as that of an untracked .env. [filesystem.unhide]
+	Let the command read files that would be hidden, such as an untracked .env.
+	\[filesystem.unhide]
 
 *--show-key* _KEY_
 	Show the real value of one key in the project's .env files, whose secret
@@ -108,7 +113,7 @@ that is named in brackets.
 	The project cannot be written. [filesystem.project]
 
 *--draft*
-	The project is copy-on-write: the host gets nothing until *apply*. With
+	The project is copy-on-write: your files do not change until *apply*. With
 	*--name*, an earlier draft of that name is resumed. [filesystem.project]
 
 *--snapshot*, *--no-snapshot*
@@ -138,12 +143,12 @@ that is named in brackets.
 	\[terminal.clipboard]
 
 *--isolation* *full*|*landlock*
-	With *landlock*, run without namespaces, on a host that forbids them. That is
+	With *landlock*, run without namespaces, on a machine that forbids them. That is
 	weaker; see *ISOLATION*. \[isolation]
 
 *--root* _DIR_|_TAR_
 	Run on this prepared system, such as *mmdebstrap*(1) or *docker export*
-	makes, in place of the host's /usr, /etc and /opt. With *-p apt*, *sudo*
+	makes, in place of your machine's /usr, /etc and /opt. With *-p apt*, *sudo*
 	works inside and changes a private layer over either system. \[system.root]
 
 ## Sessions
@@ -152,7 +157,8 @@ that is named in brackets.
 	Name the session. No other that is running may have the name.
 
 *-d*, *--detach*
-	Run the command in the background, on a terminal of its own. Return once it
+	Run the command in the background, on a terminal of its own that has the size
+	of yours. Return once it
 	has started, and print the session's id.
 
 *--attach*
@@ -161,13 +167,16 @@ that is named in brackets.
 ## Limits
 
 A limit covers the command and everything that it starts. _DUR_ is such as 90s,
-20m or 1h30m, and _SIZE_ such as 512M or 4G. *none* lifts a limit.
+20m or 1h30m, and _SIZE_ such as 512M or 4G. A bare number is seconds or bytes.
+*none* lifts a limit.
 
 *--timeout* _DUR_
-	End the command after this long. [limits.timeout]
+	End the command after this long, with SIGTERM and 5 seconds later SIGKILL.
+	\[limits.timeout]
 
 *--idle-timeout* _DUR_
-	End it when it has been silent for this long. [limits.idle_timeout]
+	End it when it has been silent for this long. On a terminal, anything typed
+	or shown counts as activity, and otherwise any *write*(2). [limits.idle_timeout]
 
 *--memory* _SIZE_
 	Limit its memory. The largest process is killed. [limits.memory]
@@ -181,8 +190,10 @@ A limit covers the command and everything that it starts. _DUR_ is such as 90s,
 ## Output
 
 *--report* _FILE_
-	Write a JSON summary at exit, with *exit_code*, *signal*, *duration_ms*,
-	*denied_hosts*, *held_paths*, *limit_hit* and *log_head*.
+	Write a JSON summary at exit, with *version*, *session*, *exit_code*,
+	*signal*, *duration_ms*, *denied_hosts*, *held_paths*, *limit_hit* and
+	*log_head*. _FILE_ may be /dev/fd/_N_. None is written after a wrong option or
+	profile, or if jail is killed.
 
 *-q*, *--quiet*
 	Say nothing but errors and limits that were hit.
@@ -191,7 +202,8 @@ A limit covers the command and everything that it starts. _DUR_ is such as 90s,
 	Describe the jail at the start.
 
 *-h*, *--help*
-	Print a summary. Each subcommand has its own.
+	Print a summary. *jail run --help* lists every option, and each subcommand
+	has its own.
 
 *--version*
 	Print the version.
@@ -199,7 +211,8 @@ A limit covers the command and everything that it starts. _DUR_ is such as 90s,
 # SUBCOMMANDS
 
 Those that list or report take *--json*, and those that work on a project take
-*-C*. _SESSION_ is a session's name or id; left out, it is this project's latest.
+*-C*. _SESSION_ is a session's name, or the start of its id. Left out, it is this
+project's latest, and a running one comes before one that has ended.
 
 ## Running and asking
 
@@ -213,18 +226,22 @@ Those that list or report take *--json*, and those that work on a project take
 
 *why* [_OPTION_...] [*--policy* _FILE_] [*--writing*] [*--method* _METHOD_] _PATH_|_HOST_[:_PORT_]|_URL_
 	Say whether a run gets it (exit 0) or not (exit 1), by which rule, and how to
-	change that. *--writing* asks about writing a path, and *--method* names the
-	method for a URL. Inside a jail, the answer is about that jail.
+	change that. A path has a / or starts with . or ~. *--writing* asks about writing a path, and *--method* names the
+	method for a URL; the default is GET. Inside a jail, the answer is about that jail.
 
 *learn* [_OPTION_...] [*-o*, *--output* _FILE_] _COMMAND_...
 	Run the command, still confined, and write a profile for the hosts and paths
 	that it lacked, to _FILE_ or standard output. Credential stores are flagged and
 	never proposed. With the same file for *-p* and *-o*, it adds to that file.
+	Exits with the command's status.
 
 *log* [_SESSION_|_FILE_] [*-f*, *--follow*] [*--verify*] [*--head* _HASH_] [*--path*] [*--list*] [*--missing*] [*--html* _FILE_] [*--service* _NAME_]
 	Show a session's audit log. *--follow* goes on until the session ends.
-	*--verify* checks the hash chain and exits 1 unless it is whole; *--head* also
-	checks that it ends at the report's *log_head*. *--path* prints where the log
+	*--verify* checks the hash chain. It exits 0 for *intact* or *live*, and 1 for
+	*broken*, *unfinished* (no exit record) or *torn* (an incomplete last line).
+	*--head* also checks that it ends at the report's *log_head*.
+
+	*--path* prints where the log
 	is, *--list* lists this project's, and *--html* writes a timeline. *--service*
 	shows a service's output instead. *--missing* prints the entries that an org
 	policy in report mode lacks, from all your logs or from those that you name.
@@ -233,24 +250,33 @@ Those that list or report take *--json*, and those that work on a project take
 
 *sessions* [*--all*]
 	List your sessions. *--all* adds those that have ended. A port in brackets has
-	a server inside, and is not published.
+	a server inside, and is not published. The states are *starting*, *running*,
+	*asking* (a question waits), *paused*, *suspended* (by your shell), *stopping*,
+	*unresponsive*, *ended* and *dead* (jail was killed).
 
 *attach* [_SESSION_] [*--read-only*] [*--detach-key* _KEY_]
 	Show a session on this terminal. Ctrl-\\ detaches; *--detach-key* or
-	*JAIL_DETACH_KEY* names another control key, such as C-q.
+	*JAIL_DETACH_KEY* names another control key, such as C-q. With *--read-only* you
+	neither type nor resize. If the command ends, exit with its status.
 
 *enter* _SESSION_ [*--* _COMMAND_...]
 	Run your shell, or a command, in a session's jail, and exit with its status.
 
 *send* _SESSION_ [_TEXT_] [*--enter*] [*--key* _KEY_]... [*--paste*] [*--stdin*]
-	Type text into a session, and then keys such as Escape, Up or C-c.
+	Type text into a session, and then keys. Text of several lines goes as one
+	paste, and *--stdin* reads up to 128 KiB. _KEY_ is a character, Enter, Tab,
+	Escape, Space, Backspace, Up, Down, Left, Right, Home, End, PageUp, PageDown,
+	Insert, Delete or F1 to F12, and may have C-, M- or S- in front.
 
 *capture* [_SESSION_] [*--scrollback*] [*--styled*] [*--join*]
-	Print a session's screen.
+	Print a session's screen, or the last one of a named or detached session that
+	has ended. *--scrollback* adds what scrolled off, *--styled* keeps colours, and
+	*--join* joins wrapped rows.
 
 *wait* [_SESSION_] [*--for* _REGEX_] [*--scrollback*] [*--timeout* _DUR_]
 	Wait for a session's end and exit with its status, or wait for text on its
-	screen. Exits 124 when the time is up, and 1 if the text never came.
+	screen and print the match. _REGEX_ is as for *grep -E*, with \\d and \\n.
+	Exits 124 when the time is up, and 1 if the text never came.
 
 *signal* _SESSION_ _SIG_ [*--group*]
 	Send a signal to the command, or to its process group.
@@ -262,13 +288,13 @@ Those that list or report take *--json*, and those that work on a project take
 	Send SIGTERM to every process, and SIGKILL after 5 seconds or _DUR_.
 
 *publish* [_SESSION_] [_HOSTPORT_:]_PORT_ [*--remove*]
-	Open a port of a running session on the host's loopback, or close it. The
+	Open a port of a running session on your machine's loopback, or close it. The
 	default is the session of this project that has a server on that port.
 
 *allow* [*--session* _SESSION_] [*--save*|*--revoke*] [*--read*|*--write*|*--key*] _HOST_|_PATH_|_FINGERPRINT_
 	Grant a host, a path or a key that was typed inside to a running session.
 	*--save* remembers it for this project, and *--revoke* forgets it.
-	*localhost:*_PORT_ opens that port of the host's.
+	*localhost:*_PORT_ opens that port of your machine.
 
 *allow* [*--session* _SESSION_] [*--save*|*--revoke*] *--server* _NAME_ _HOST_
 	The same for one MCP server that has a jail of its own. The command does not
@@ -286,14 +312,15 @@ Those that list or report take *--json*, and those that work on a project take
 	not work inside a jail.
 
 *host-run* _NAME_
-	From inside a jail, ask for a *host_command* to be run outside.
+	From inside a jail, ask for a *host_command* to be run outside. Exits with
+	its status, or 125 if it is refused.
 
 *clean* [*--older-than* _DUR_] [*--held*] [*--system*] [*--containers*] [*--yes*]
 	Show sessions, private homes, system layers, logs and undo records that have been unused
 	for 30 days or _DUR_, and offer to remove them. Only *--held* adds
 	unreviewed changes. With *--system*, show only this project's system layer,
 	whatever its age. With *--containers*, show only the images and volumes of
-	*-p docker*, whatever their age.
+	*-p docker*, whatever their age. Drafts are removed only by *discard*.
 
 If a session does not answer within 20 seconds, a subcommand says so and exits
 125. *wait*, *attach*, *enter* and *stop* go on waiting.
@@ -303,38 +330,44 @@ If a session does not answer within 20 seconds, a subcommand says so and exits
 Files that your git, editor or agent runs by itself, such as hooks, .git/config
 and .vscode, are guarded. What a run writes there is held for your review, and so
 is all of a draft. *--yes* skips the question. A file that conflicts with a change
-on the host is replaced only with *--force*. The status is 1 after a conflict or a no.
+of yours is replaced only with *--force*. The status is 1 after a conflict or a no.
 
 Where no seccomp listener can be had, as on WSL2, or with filesystem.monitor = false,
 a run's writes go to a draft. That is applied when the run ends, or sooner by *apply*.
 
 *changes* [_SESSION_] [*--patch*] [*--against* _OTHER_] [*--all*] [*--* _PATH_...]
-	List what a run changed and what was held. *--patch* prints a patch for git-apply(1), and
-	*--against* compares with another session or snapshot. *--all* lists the
+	List what a run changed and what was held. *--patch* prints a patch for
+	*git-apply*(1), which only describes secret files, empty folders and paths in
+	.git or outside the project. *--against* compares with another session or snapshot. *--all* lists the
 	records, drafts and snapshots.
 
 *apply* [_SESSION_] [*--yes*] [*--force*] [*--branch* _NAME_] [*--* _PATH_...]
 	Put held changes or a draft in the project. A draft's files and branches are
 	merged with yours, and a conflict changes nothing. *--branch* puts the draft on a
-	new branch instead, and leaves the work tree alone.
+	new branch instead, and leaves the work tree alone. A held file over 1 MiB, the
+	removal of a masked file, and a draft's guarded or masked files must be named or
+	confirmed; *--yes* leaves them out.
 
 *apply* [_SESSION_] *--conversation* [*--yes*] [*--force*]
-	Pass a run's conversation and memory to the agent on the host, as new files or
+	Pass a run's conversation and memory to the agent outside the jail, as new files or
 	additions, and without permissions. *--force* also appends to a conversation that
-	has gone on outside meanwhile.
+	you have continued outside meanwhile.
 
 *discard* [_SESSION_|_SNAPSHOT_] [*--yes*] [*--* _PATH_...]
 	Drop held changes, a draft or a snapshot.
 
 *undo* [_SESSION_] [*--yes*] [*--force*] [*--revert*] [*--* _PATH_...]
-	Roll back what a run with a snapshot changed. A branch on which you have
-	built on the run's commits stays; *--revert* adds a revert commit to it.
+	Roll back what a recorded run changed. A branch on which you have
+	built on the run's commits stays; *--revert* adds a revert commit to it, and
+	needs git 2.38. With paths, refs stay; with the path .git, only refs and the
+	index go back. *--force* never overrides a conflict in a ref.
 
 *snapshot* _SESSION_ _NAME_
 	Keep a session's present files and home under a name.
 
 *fork* _SESSION_|_SNAPSHOT_ *--name* _NEW_ [_OPTION_...] [*--* _COMMAND_...]
-	Start a new, detached session on a copy of those files.
+	Start a new, detached session on a copy of those files. It inherits the
+	command and options, except for published ports and the values of *--env*.
 
 ## Profiles
 
@@ -344,7 +377,8 @@ a run's writes go to a draft. That is applied when the run ends, or sooner by *a
 
 *profiles import* _FILE_
 	Print a profile for sandbox-runtime's settings, or for the sandbox block of
-	Claude Code's, and name each setting that has no counterpart.
+	Claude Code's, and name each setting that has no counterpart. A restriction that
+	jail cannot express is an error.
 
 *trust* [*--yes*] [*--revoke*] [_FILE_]
 	Show what this project's .jail.toml grants, and accept it as it is now. Until
@@ -373,22 +407,22 @@ a run's writes go to a draft. That is applied when the run ends, or sooner by *a
 
 The default level, *full*, needs user namespaces. The level *landlock* needs only
 Landlock and a seccomp listener, which a default Docker container has. Jail never
-chooses it by itself. Files outside the grants, other hosts and the host's
+chooses it by itself. Files outside the grants, other hosts and your machine's
 sockets stay out of reach, and profiles, credentials and the log work as usual.
 But:
 
 - Nothing in a writable folder can be hidden, so the command can read the
   project's secrets. Jail names them at the start.
 - Guarded paths are put back only at exit.
-- The command sees which files and processes exist, and can change the mode and
-  times of your files. Before Linux 6.12 it can signal your processes.
-- Its servers listen on the host's loopback. It has no UDP.
+- The command sees which files and processes exist, and can change the times and
+  remove the extended attributes of your files. Before Linux 6.12 it can signal your processes.
+- Its servers listen on your machine's loopback. It has no UDP.
 - HOME has another path, /tmp is closed in favour of *TMPDIR*, and
   *JAIL_RUN_FOLDER* names what is otherwise /run/jail.
 
 A setting that the level cannot enforce, such as *--draft* or a *--hide* in a
-writable project, ends the run with status 125. isolation.md, among the pages
-under *SEE ALSO*, has the whole promise.
+writable project, ends the run with status 125. The threat model, among the
+pages under *SEE ALSO*, has the whole list.
 
 # BOUNDS
 
@@ -407,12 +441,25 @@ These hold in every run, and bound what a command or a client can make jail keep
 	the client gets 502. Beyond 1,024 listeners for names, the oldest name needs a
 	new lookup.
 
+*Request bodies that jail must read whole*
+	1 MiB of GraphQL, 32 MiB for a request that asks you or is signed for AWS, and
+	128 MiB for a model's host. A larger request is refused.
+
+*A push under push rules*
+	4,096 refs, of which 14 may ask you. A fast-forward must be evident within
+	10,000 commits or 6 MiB.
+
+*Files*
+	5,000 secret files, and 1,000 files that an agent's settings name. 16 MiB for a
+	configuration file or a text merge. A masked file over 1 MiB is hidden whole.
+
 *Refusals in the summary*
 	200. The rest are counted together.
 
 *The audit log*
 	*audit.max_megabytes* for each kind of event, and 64 KiB of a program's
-	arguments. The log says what it dropped or cut.
+	arguments. The log says what it dropped or cut. Beyond 2 GiB of logs, the
+	oldest go.
 
 *Requests to jail from inside*
 	At once: 16 of *jail why*, 8 for host commands, 8 for the browser, and 128
@@ -449,7 +496,7 @@ Otherwise:
 
 # ENVIRONMENT
 
-On the host, jail reads:
+Outside the jail, jail reads:
 
 *XDG_CONFIG_HOME*, *XDG_STATE_HOME*
 	Where its files are. The defaults are ~/.config and ~/.local/state.
@@ -462,13 +509,19 @@ On the host, jail reads:
 
 *HTTPS_PROXY*, *HTTP_PROXY*, *ALL_PROXY*, *NO_PROXY*
 	A proxy that jail goes through after its own rules have decided. The command
-	does not see it. The lower-case spelling wins.
+	does not see it. The lower-case spelling wins. The value is
+	\[http://|socks5://][_USER_:_PASSWORD_@]_HOST_[:_PORT_]; with one that jail cannot
+	use, connections fail. *NO_PROXY* takes domains, addresses and ranges.
 
 *SSL_CERT_FILE*, *NODE_EXTRA_CA_CERTS* and the like
 	Extra certificate authorities. They work inside too.
 
 *BROWSER*
-	Opens a login page that the command asks for.
+	Opens a login page that the command asks for; %s stands for the URL. The
+	fallbacks are *wslview* and *xdg-open*.
+
+*CLAUDE_CONFIG_DIR*, *CODEX_HOME*, *GEMINI_CLI_HOME*, *COPILOT_HOME*
+	Where your agent keeps its settings.
 
 *SSH_AUTH_SOCK*
 	The agent behind a profile's *ssh* table.
@@ -493,6 +546,9 @@ $XDG_CONFIG_HOME/jail/config.toml
 $XDG_CONFIG_HOME/jail/profiles/, /etc/jail/profiles/
 	Profiles by name, as _NAME_.toml.
 
+$XDG_CONFIG_HOME/jail/shims/, /etc/jail/shims/
+	The scripts that *shims* installs.
+
 /etc/jail/policy.toml, /etc/jail/policy.d/
 	The org policy: profiles for every run, and a ceiling that no option passes.
 
@@ -512,7 +568,7 @@ Claude Code, with the npm registry and GitHub as well:
 
 	jail -p node -p github claude
 
-A development server that uses a database on the host:
+A development server that uses a database on your machine:
 
 	jail --publish 3000 --host-port 5432 npm run dev
 
@@ -531,5 +587,5 @@ one.
 
 *jail-profile*(5), *landlock*(7), *namespaces*(7), *seccomp*(2)
 
-The pages in share/doc/jail/docs, under the prefix where jail is installed, hold
-the threat model, recipes, and the limits of each feature.
+The pages in share/doc/jail/docs, under the prefix where jail is installed, are the
+manual, which includes the threat model. Start with getting-started.md.
