@@ -41,7 +41,7 @@ void require_terminal(const sandbox::Inheritance& inherited) {
   using Stream = sandbox::Inheritance::Stream;
   if (inherited.streams[STDIN_FILENO] != Stream::terminal ||
       inherited.streams[STDOUT_FILENO] != Stream::terminal) {
-    throw sys::Error("attaching takes a terminal", "from a script, use jail send and jail capture");
+    throw sys::Error("attaching needs a terminal", "from a script, use jail send and jail capture");
   }
 }
 
@@ -57,7 +57,7 @@ int attach(const Call& call) {
   Parser parser("attach [SESSION] [--read-only]",
                 "Shows a session on this terminal. Ctrl-\\ detaches, and leaves it running.");
   parser.flag("-r,--read-only", "Only watch", read_only);
-  parser.option("--detach-key", "KEY", "Another control key for that, such as C-q, or none",
+  parser.option("--detach-key", "KEY", "The key that detaches, such as C-q, or none",
                 [&](const std::string& name) { key = name; });
   Target target = parse_target(parser, call.words);
   require_terminal(call.inherited);

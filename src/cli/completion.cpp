@@ -72,7 +72,8 @@ complete -c jail -f -a '(__jail_complete)'
 
 int completion(const Call& call) {
   Parser parser("completion bash|zsh|fish",
-                "Prints the script with which a shell completes jail's words.");
+                "Prints the script with which a shell completes jail's options, subcommands, "
+                "profiles and sessions.");
   const std::string shell = sys::join(parser.parse(call.words, 1), "");
   if (shell != "bash" && shell != "zsh" && shell != "fish")
     throw sys::Error("name a shell that jail has a script for",

@@ -26,7 +26,7 @@ std::string choose_git(const std::string& work_tree) {
     if (refusal.code() != 0) throw;
   }
   if (!git) git = host::HostProgram::find({"/usr/bin/git"}, paths);
-  if (!git) throw sys::Error("git is missing");
+  if (!git) throw sys::Error("git is not installed", "install it, or put it on PATH");
   ::setenv("PATH", git->environment().at("PATH").c_str(), 1);
   return git->path();
 }

@@ -32,13 +32,13 @@ constexpr policy::Option kCoreOptions[] = {
     {"--deny", "HOST", "network.deny", "Refuse a host, whatever allows it"},
     {"--offline", nullptr, "network.offline", "Refuse every host"},
     {"--publish", "[HOSTPORT:]PORT", "network.publish",
-     "Open a port inside on the host's loopback"},
-    {"--host-port", "PORT", "network.host_ports", "Open a port of the host's loopback inside"},
-    {"--read", "PATH", "filesystem.read", "Show a file or folder, read-only"},
-    {"--write", "PATH", "filesystem.write", "Show a file or folder, writable"},
+     "Let your machine reach a port in the jail"},
+    {"--host-port", "PORT", "network.host_ports", "Let the command reach a port of your machine's"},
+    {"--read", "PATH", "filesystem.read", "Let it read a file or folder"},
+    {"--write", "PATH", "filesystem.write", "Let it read and write a file or folder"},
     {"--hide", "PATTERN", "filesystem.hide", "Make matching files unreadable"},
-    {"--unhide", "PATTERN", "filesystem.unhide", "Lift a hide"},
-    {"--read-only", nullptr, "filesystem.project", "The project cannot be written", "read"},
+    {"--unhide", "PATTERN", "filesystem.unhide", "Let it read files that would be hidden"},
+    {"--read-only", nullptr, "filesystem.project", "Make the project read-only", "read"},
     {"--ephemeral", nullptr, "home.ephemeral", "Throw the private home away at exit"},
     {"--clipboard", nullptr, "terminal.clipboard", "Let the command use the clipboard (OSC 52)"},
     {"--isolation", "full|landlock", "isolation", "landlock is weaker, and needs no namespaces"},
@@ -63,7 +63,7 @@ void add_option(Parser& parser, const policy::Option& option, std::vector<policy
 }  // namespace
 
 void add_project_option(Parser& parser, std::string& project) {
-  parser.option("-C,--project", "DIR", "The project; default: the work tree around here",
+  parser.option("-C,--project", "DIR", "The project; default: this git work tree",
                 [&](const std::string& folder) {
                   if (folder.empty())
                     throw sys::Error("--project: the path is empty", "name a directory");
@@ -97,7 +97,7 @@ void add_run_options(Parser& parser, plan::Request& request) {
     supervisor::check_session_name(name);
     request.name = name;
   });
-  parser.flag("-q,--quiet", "Say nothing but errors",
+  parser.flag("-q,--quiet", "Print only errors",
               [&] { request.verbosity = plan::Verbosity::quiet; });
   parser.flag("-v,--verbose", "Describe the jail at the start",
               [&] { request.verbosity = plan::Verbosity::verbose; });

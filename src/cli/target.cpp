@@ -29,7 +29,7 @@ int Target::conclude() {
   if (found.status) return supervisor::Outcome{.status = *found.status}.exit_code();
   throw sys::Error(
       sys::format("session {} has no status: its supervisor was killed", found.label()),
-      "what it left in guarded paths: jail changes");
+      "to see its held changes: jail changes");
 }
 
 Target parse_target(Parser& parser, const sys::Strings& words) {

@@ -29,7 +29,7 @@ std::optional<Owner> read_owner(const std::string& top, const std::string& name)
   const sys::Strings fields = sys::split(sys::read_file_at(AT_FDCWD, file).value_or(""), '\0');
   if (fields.empty()) return {};  // A power cut can leave the file empty.
   if (fields[0] != kOwnerFormat || fields.size() < 4) {
-    throw sys::Error(file + " is damaged, or from a later jail",
+    throw sys::Error(file + " is damaged, or from a later version of jail",
                      "upgrade jail, or remove that file");
   }
   const auto identity = [](const std::string& field) { return field == "-" ? "" : field; };

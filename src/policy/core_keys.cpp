@@ -20,7 +20,7 @@ bool if_draft_of_writable(In value, const Policy& policy) {
 Isolation isolation_level(In value) {
   if (value.string() == "full") return Isolation::full;
   if (value.string() == "landlock") return Isolation::landlock;
-  value.origin.fail(sys::format("\"{}\" is no level of isolation", value.text),
+  value.origin.fail(sys::format("\"{}\" is not a level of isolation", value.text),
                     R"(write "full" or "landlock")");
 }
 
@@ -101,9 +101,8 @@ constexpr Key kKeys[] = {
     {
         .path = "isolation",
         .type = &kIsolationType,
-        .description =
-            "The level of isolation; see ISOLATION in jail(1). \"landlock\" is weaker, and needs "
-            "no namespaces. An org ceiling admits \"landlock\" only by naming it.",
+        .description = "The level of isolation; see ISOLATION in jail(1). An org ceiling admits "
+                       "\"landlock\" only by naming it.",
         .tightens = if_full,
         .bound = kChecked,
         .merge = [](In v, Policy& p) { put(p.isolation, v, isolation_level); },

@@ -105,7 +105,7 @@ ProjectMode project_mode(const Value& value) {
   if (value.string() == "write") return ProjectMode::write;
   if (value.string() == "read") return ProjectMode::read;
   if (value.string() == "draft") return ProjectMode::draft;
-  value.origin.fail(sys::format("\"{}\" is not a way to open the project", value.text),
+  value.origin.fail(sys::format("\"{}\" is not a kind of access to the project", value.text),
                     R"(write "write", "read" or "draft")");
 }
 
@@ -198,7 +198,8 @@ std::string name_in(const Value& entry) {
 }
 
 const std::string& without_nul(const Value& value) {
-  if (value.text.find('\0') != std::string::npos) value.origin.fail("this holds a NUL character");
+  if (value.text.find('\0') != std::string::npos)
+    value.origin.fail("this holds a NUL character", "remove it");
   return value.text;
 }
 

@@ -144,8 +144,9 @@ class Merger {
 
   void extend(const Profile& from, const Sourced<std::string>& wanted, Trust trust) {
     if (in_project_ && !from.rank && is_profile_path(wanted.value)) {
-      wanted.origin.fail("a project's .jail.toml cannot extend a file, as trust pins only itself",
-                         "extend a profile by name, or move the file's content here");
+      wanted.origin.fail(
+          "a project's .jail.toml cannot extend a file, as `jail trust` would not cover that file",
+          "extend a profile by name, or move the file's content here");
     }
     const Profile parent = catalog_->open(wanted, sys::parent_of(from.file), &from);
     if (sys::contains(extends_chain_, parent.source()) ||

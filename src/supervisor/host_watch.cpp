@@ -32,7 +32,8 @@ void HostWatch::check() try {
 } catch (const sys::Error& error) {
   if (error.code() == EINVAL) sys::FolderWatch::require_dnotify();
   throw sys::Error(sys::format(
-      "the command was ended, as the host's files could not be kept safe: {}", error.what()));
+      "the command was ended, as jail could no longer protect your hidden and read-only files: {}",
+      error.what()));
 }
 
 }  // namespace jail::supervisor

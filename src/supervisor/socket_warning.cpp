@@ -8,8 +8,8 @@
 namespace jail::supervisor {
 namespace {
 
-constexpr const char* kContainers = "start a container that has all of the host's files";
-constexpr const char* kPrograms = "run any program on the host";
+constexpr const char* kContainers = "start a container that has all of your machine's files";
+constexpr const char* kPrograms = "run any program on your machine";
 
 constexpr std::pair<const char*, const char*> kPowerfulSockets[] = {
     {"*/docker*.sock", kContainers},
@@ -19,9 +19,9 @@ constexpr std::pair<const char*, const char*> kPowerfulSockets[] = {
     {"*/buildkitd.sock", kContainers},
     {"*/lxd/unix.socket", kContainers},
     {"*/incus/unix.socket", kContainers},
-    {"*/libvirt/*-sock", "start a virtual machine that has the host's disks"},
+    {"*/libvirt/*-sock", "start a virtual machine that has your machine's disks"},
     {"*/bus", kPrograms},
-    {"*/system_bus_socket", "use the host's system services as you"},
+    {"*/system_bus_socket", "use your machine's system services as you"},
     {"*/systemd/private", kPrograms},
     {"*/tmux-*/*", kPrograms},
 };

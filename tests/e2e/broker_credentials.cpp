@@ -178,7 +178,7 @@ TEST_CASE_METHOD(BrokerLab, "broker: a bad credential stops the launch, and is n
   const Cases cases = {
       {"", "the credential ACME has no hosts"},
       {"hosts = []", "the credential ACME has no hosts"},
-      {"hosts = ['*']", "goes to every host"},
+      {"hosts = ['*']", "sent to every host"},
       {"hosts = ['a.test']", "credential ACME: $ACME is missing or empty"},
       {"hosts = ['a.test']\nfrom.file = '~/none'", "credential ACME: ~/none is missing"},
       {"hosts = ['a.test']\nfrom.command = ['no-such']",

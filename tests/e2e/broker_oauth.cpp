@@ -121,7 +121,7 @@ TEST_CASE_METHOD(OauthLab,
   CHECK(prepare("cd ~/.local/state/jail/logins; stat -c %a . acme.json") == "700\n600\n");
 
   write("~/.local/state/jail/logins/acme.json", R"({"version": 2})");
-  CHECK_THAT(run(elsewhere).err, has("from a later jail"));
+  CHECK_THAT(run(elsewhere).err, has("from a later version of jail"));
   prepare("rm ~/.local/state/jail/logins/acme.json");
   CHECK(run(script("field plan")).out == "pro\n");
   prepare("rm ~/.acme/login.json");

@@ -172,7 +172,7 @@ TEST_CASE_METHOD(TrustLab, "trust: no login, helper or host key that a run could
     const Result run = log_in_from(place);
     CHECK(run.out.empty());
     CHECK_THAT(run.err, has("the login in ~/"));
-    CHECK_THAT(know_host_from(place).err, has("cannot vouch for a.test"));
+    CHECK_THAT(know_host_from(place).err, has("not trusted for the key of a.test"));
     CHECK_THAT(ask_helper_in(place).err, has("is not run"));
   }
   CHECK_THAT(log_in_from("~/safe").out, has("jailplaceholder"));

@@ -305,7 +305,7 @@ TEST_CASE("what the user saves during a run is masked, and is not lost to the co
       GENERATE("sed -i 's/hush-one/hush-rotated/; s/3000/5000/' .env",
                "sed 's/hush-one/hush-rotated/; s/3000/5000/' .env > ~/new; cat ~/new > .env"));
   CHECK_THAT(run.go_on().out, has("PORT=5000") && has("NEW=1") && has("LAST=1") && !has(kMark));
-  CHECK_THAT(s.apply().err, has("has changed on the host"));
+  CHECK_THAT(s.apply().err, has("has changed outside the jail"));
   CHECK_THAT(s.read(".env"), has("hush-rotated"));
   CHECK(s.apply(".env", {"--force"}));
   CHECK_THAT(s.read(".env"), has("PORT=5000\nAPI_KEY=mine\n") && has("hush-two") && has("LAST=1"));

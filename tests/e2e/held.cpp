@@ -61,7 +61,7 @@ TEST_CASE("a guarded file too large to read at a question is applied only if it 
     terminal.expect("apply these?");
     terminal.type("y\n");
   }
-  CHECK_THAT(terminal.finish().out, has("too large to confirm, and not applied: .envrc, .exrc"));
+  CHECK_THAT(terminal.finish().out, has("too large to review here: .envrc, .exrc"));
   s.jail({"apply", "--yes", "--", "."});
   CHECK((s.read(".envrc") == before));
   CHECK_FALSE(s.exists(".exrc"));

@@ -27,7 +27,7 @@ TEST_CASE("landlock: in a container, jail refuses, names the level, and runs wit
   CHECK(landlocked_sh(s, "true", {"-q"}).err.empty());
   CHECK_THAT(s.jail({"-q", "-p", s.write("~/weak.toml", "isolation = 'landlock'"), "true"}).err,
              has("weaker than full"));
-  CHECK_THAT(s.jail({"--isolation", "none", "true"}).err, has("no level of isolation"));
+  CHECK_THAT(s.jail({"--isolation", "none", "true"}).err, has("not a level of isolation"));
   CHECK_THAT(s.jail({"__complete", "--isolation", "l"}).out, has("landlock"));
 }
 

@@ -154,7 +154,7 @@ TEST_CASE("limits: the command cannot get more CPUs than it was given") {
   CHECK(s.jail(Strings{"--cpus", "1.5"} + widen).out == "1\n");
   const Result fraction = s.jail({"--cpus", "0.5", "true"});
   CHECK(fraction.code == 125);
-  CHECK_THAT(fraction.err, has("takes a cgroup"));
+  CHECK_THAT(fraction.err, has("needs a cgroup"));
 }
 
 }  // namespace jail::test::THIS_FILE

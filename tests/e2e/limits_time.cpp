@@ -124,7 +124,7 @@ TEST_CASE("limits: nothing runs on once either watcher is killed") {
     ::kill(std::stoi(children.back()), SIGKILL);
     const Result result = jail->finish();
     CHECK(result.signal == SIGKILL);
-    CHECK_THAT(result.err, has("held the limits has died"));
+    CHECK_THAT(result.err, has("enforces the limits has died"));
   }
   CHECK(eventually([] { return jail_processes().empty(); }));
 }

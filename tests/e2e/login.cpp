@@ -132,7 +132,8 @@ TEST_CASE_METHOD(LoginScene, "no page opens if the host has the callback port", 
   other.read_line();
   const Result result = jail(login + client());
   CHECK(result.code == 4);
-  CHECK_THAT(result.err, has("its callback port, 4100, is in use on the host") && !has("opening"));
+  CHECK_THAT(result.err,
+             has("its callback port, 4100, is in use on your machine") && !has("opening"));
 }
 
 TEST_CASE_METHOD(LoginScene, "requests to open a URL are bounded in size and number", "[login]") {

@@ -49,7 +49,7 @@ TEST_CASE("several viewers attach; one that is read-only neither types nor resiz
   driver.type("\r");
   CHECK(driver.finish().code == 3);
   CHECK(watcher.finish().code == 3);
-  CHECK_THAT(s.jail({"attach", "job"}).err, has("takes a terminal"));
+  CHECK_THAT(s.jail({"attach", "job"}).err, has("needs a terminal"));
 }
 
 TEST_CASE("a stuck viewer never stalls the command, and catches up later") {

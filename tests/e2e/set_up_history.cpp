@@ -124,7 +124,7 @@ TEST_CASE_METHOD(History, "a conversation that goes on in both places loses neit
 
   const Result again = resumed("cat " + log(1));
   CHECK_THAT(again.out, has("two") && !has("three"));
-  CHECK_THAT(again.err, has("also gone on in the jail"));
+  CHECK_THAT(again.err, has("also continued in the jail"));
   const Result refused = apply();
   CHECK(refused.code == 1);
   CHECK_THAT(refused.err, has("--force"));
@@ -202,8 +202,8 @@ TEST_CASE_METHOD(History, "a run gets no link, permission or foreign file to the
   CAPTURE(applied);
   CHECK(applied.code == 1);
   CHECK_THAT(applied.out, has("note.md") && !has("\033") && !has("secret-word"));
-  CHECK_THAT(applied.err, has("not a regular file") && has("written anew") &&
-                              has("not of this project") && has("larger than 1 MiB"));
+  CHECK_THAT(applied.err, has("not a regular file") && has("was rewritten") &&
+                              has("belongs to another project") && has("larger than 1 MiB"));
   CHECK(prepare("cd ~/.claude/projects; find . ! -type d -printf '%y %m %f\\n' | LC_ALL=C sort") ==
         sys::format("f 600 {}.jsonl\nf 600 note.md\nf 644 {}.jsonl\nf 644 {}.jsonl\n", id(3), id(1),
                     id(2)));

@@ -228,7 +228,7 @@ TEST_CASE("what cannot be read or taken over stops the start, with the file and 
       {"claude", ".claude/settings.json", sandbox(R"("filesystem": {"denyRead": ["**/*.json"]})"),
        "which the agent needs"},
       {"claude", "~/.claude/settings.json", sandbox(R"("network": {"httpProxyPort": 8080})"),
-       "no counterpart for sandbox.network.httpProxyPort"},
+       "cannot enforce sandbox.network.httpProxyPort"},
       {"codex", "~/.codex/config.toml", "a = 1\nsandbox_mode = 'read", "TOML at line 2"},
       {"gemini", ".gemini/settings.json", R"({"security": {"toolSandboxing": true}})",
        "cannot start in a jail"},

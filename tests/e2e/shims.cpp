@@ -66,9 +66,10 @@ TEST_CASE_METHOD(ShimLab, "shims: the plain command starts in a jail, also after
 TEST_CASE_METHOD(ShimLab, "shims: doctor says when PATH passes one by") {
   CHECK_THAT(shell("$JAIL doctor").out, !has("shim"));
   REQUIRE(shell("$JAIL shims install goose"));
-  CHECK_THAT(shell("$JAIL doctor").out, has("PATH passes it by, and leads to ~/.local/bin/goose"));
+  CHECK_THAT(shell("$JAIL doctor").out,
+             has("not first on PATH, which leads to ~/.local/bin/goose"));
   CHECK_THAT(shell(std::string(kNewShell) + "$JAIL doctor").out,
-             has("shim for goose") && !has("passes it by"));
+             has("shim for goose") && !has("not first on PATH"));
   CHECK_THAT(shell("$JAIL shims install ../x").err, has("cannot have a shim"));
 }
 

@@ -209,10 +209,11 @@ TEST_CASE("system: after an upgrade of the host, the layer is rebuilt and hides 
   as_machine_root("dpkg -i " + AptLab::loose("acme-tool_1"));
   CHECK(offline.out == "tool 3\n");
   CHECK_THAT(offline.err,
-             has("no package has: /etc/acme.conf, /usr/local/share/mine, /var/lib/data\n") &&
+             has("belong to no package: /etc/acme.conf, /usr/local/share/mine, /var/lib/data\n") &&
                  has("tries again"));
   CHECK(online.out == "tool 3\n/usr/include/acme.h\n");
-  CHECK_THAT(online.err, has("no source has: acme-local") && has("restoring the system layer"));
+  CHECK_THAT(online.err,
+             has("no package source has: acme-local") && has("restoring the system layer"));
   CHECK_THAT(later.err, !has("restor"));
 }
 

@@ -60,7 +60,7 @@ TEST_CASE("rm -rf of everything, .git included, is undone") {
   REQUIRE_FALSE(s.host_sh("git log"));
   const Result undone = s.jail({"undo", "--yes"});
   CHECK(undone);
-  CHECK_THAT(undone.err, has("make these again yourself: node_modules"));
+  CHECK_THAT(undone.err, has("rebuild or reinstall: node_modules"));
   CHECK(s.host_sh("git fsck --strict"));
   CHECK(s.prepare("git status -s; git log --all --format=%H") == before);
 }

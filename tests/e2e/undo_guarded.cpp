@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Recorded, "git's configuration is undone key by key") {
     prepare("git config branch.b" + std::to_string(turn + 1) + ".description mine");
     recorded.write("\n");
   }
-  CHECK_THAT(recorded.finish().err, !has("someone else"));
+  CHECK_THAT(recorded.finish().err, !has("a program outside the jail"));
   CHECK(jail({"undo", "--yes"}));
   CHECK(prepare("git config -l | grep -c description=mine; ! git config -l | grep rebase") ==
         "20\n");
@@ -84,7 +84,7 @@ TEST_CASE_METHOD(Recorded, "git's locks are nobody's change") {
                      "git add $i; done",
                      "full"));
   CHECK(result);
-  CHECK_THAT(result.err, !has("someone else"));
+  CHECK_THAT(result.err, !has("a program outside the jail"));
   CHECK_THAT(jail({"changes", "--json"}).out, !has("index.lock"));
   CHECK(jail({"undo", "--yes"}));
   CHECK(prepare("git status -s; ls lib") == "file\n");

@@ -17,7 +17,7 @@ TEST_CASE("a log record whose number is not a whole one is unreadable") {
 
 TEST_CASE("a log version beyond every integer is a later one") {
   CHECK_THROWS_WITH(audit::Entry::parse(R"({"seq":1,"time":"","event":"start","version":1e22})"),
-                    has("a later jail"));
+                    has("a later version of jail"));
 }
 
 TEST_CASE("a guard record with a float or deep nesting is damaged") {

@@ -50,8 +50,8 @@ constexpr policy::Key kKeys[] = {
         .type = &types::kListOf<types::kPath>,
         .description = "Files and folders of agents' settings that the jail is shown at their own "
                        "paths, such as managed settings in /etc. A file there that holds a secret "
-                       "is covered with a filtered copy. Where it can only be hidden, an agent "
-                       "whose own profile lists it does not start.",
+                       "is covered with a filtered copy. If it cannot be filtered, the agent whose "
+                       "profile lists it does not start.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge =

@@ -24,11 +24,11 @@ int allow_command(const cli::Call& call) {
                 [&](const std::string& word) { request.server = word; });
   parser.flag("--save", "Remember it for this project's later runs, too", save);
   parser.flag("--revoke", "Forget what --save has remembered", revoke);
-  parser.flag("--read", "The word is a path, to be read", [&] { request.kind = Kind::read; });
-  parser.flag("--write", "The word is a path, to be written", [&] { request.kind = Kind::write; });
-  parser.flag("--key", "The word is the fingerprint of a key that was typed inside",
+  parser.flag("--read", "Grant a path, for reading", [&] { request.kind = Kind::read; });
+  parser.flag("--write", "Grant a path, for writing too", [&] { request.kind = Kind::write; });
+  parser.flag("--key", "Accept a key that was typed inside, by its fingerprint",
               [&] { request.kind = Kind::key; });
-  parser.flag("--show-key", "The word is a key in .env, whose value later runs get",
+  parser.flag("--show-key", "Show later runs the real value of a key in .env",
               [&] { request.kind = Kind::shown_key; });
   cli::add_project_option(parser, request.project);
   const sys::Strings words = parser.parse(call.words, 1);
@@ -43,7 +43,8 @@ int allow_command(const cli::Call& call) {
   if (result.refusal) {
     terminal::print_notice(
         terminal::Tone::notice,
-        sys::format("saved, but not for the running session: {}", result.refusal->what()));
+        sys::format("saved for later runs, but the running session did not get it: {}",
+                    result.refusal->what()));
   }
   return 0;
 }

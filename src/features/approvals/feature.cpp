@@ -13,7 +13,7 @@ namespace {
 
 std::span<const policy::Option> options() {
   static constexpr policy::Option kTable[] = {
-      {"--ask", nullptr, "network.ask", "Ask about other hosts; the default on a terminal"},
+      {"--ask", nullptr, "network.ask", "Ask before refusing a host; default on a terminal"},
       {"--no-ask", nullptr, "network.ask", "Refuse without asking, also where a rule would ask",
        "false"},
   };
@@ -57,8 +57,7 @@ std::span<const cli::Subcommand> subcommands() {
       {"allow", allow_command, "Grant a host or a path to a running session"},
       {"questions", questions_command, "List the questions that wait in your sessions"},
       {"answer", answer_command, "Answer a question that waits"},
-      {"host-run", host_run_command,
-       "From inside: ask for a command of the profile's to run outside"},
+      {"host-run", host_run_command, "From inside a jail: run a [[host_command]] on your machine"},
   };
   return kTable;
 }

@@ -106,7 +106,9 @@ class HostCommands : public supervisor::RunningFeature {
 
   host::HostProgram program_of(const HostCommand& command, const plan::Plan& plan) const try {
     auto program = host::HostProgram::find(command.command, plan.paths);
-    if (!program) throw sys::Error(command.command.front() + " is missing on the host");
+    if (!program)
+      throw sys::Error(command.command.front() + " is not installed on your machine",
+                       "install it outside the jail, or correct the [[host_command]]");
     return std::move(*program);
   } catch (const sys::Error&) {
     record(command, false);

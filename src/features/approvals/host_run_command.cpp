@@ -36,7 +36,8 @@ int host_run_command(const cli::Call& call) {
     const auto& [is_stderr, bytes] = std::get<host_run::Output>(*reply);
     sys::write_all(is_stderr ? STDERR_FILENO : STDOUT_FILENO, bytes, "the output");
   }
-  throw sys::Error("the request was dropped");
+  throw sys::Error("jail closed the connection without an answer",
+                   "try again: too many requests may be waiting");
 }
 
 }  // namespace jail::approvals

@@ -47,7 +47,7 @@ constexpr policy::Key kKeys[] = {
         .path = "host_command",
         .type = &types::kListOf<kHostCommandType>,
         .description = "A command that `jail host-run` can request from inside the jail. It runs "
-                       "outside, on your machine.",
+                       "on your machine, in /, with your variables and no input.",
         .tightens = policy::never,
         .bound = policy::kChecked,
         .merge =

@@ -75,7 +75,8 @@ class Describer {
 
   void start() {
     if (record_.value("version", 0.0) > kFormatVersion)
-      throw sys::Error("this log was written by a later jail", "upgrade jail to read it");
+      throw sys::Error("this log was written by a later version of jail",
+                       "upgrade jail to read it");
     set_summary(field("argv"), "session " + field("session"));
     const Json policy = record_.value("policy", Json::object());
     entry_.facts = {{"Session", field("session")},

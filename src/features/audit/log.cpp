@@ -166,8 +166,8 @@ void Log::report_failure() {
   if (required) {
     throw sys::Error(sys::format("the run was stopped, as {} requires the audit log: {}",
                                  origin.str(), failure_),
-                     is_torn_ ? "free some space, or mend what that names"
-                              : "mend what that names, or ask whoever runs it");
+                     is_torn_ ? "free some space, or fix the cause above"
+                              : "fix the cause above, or ask its administrator");
   }
   terminal::print_notice(
       terminal::Tone::error, "this run is not fully logged: " + failure_,
@@ -209,8 +209,9 @@ void Log::finish(supervisor::Outcome& outcome) {
   outcome.log_head = writer_->head();
   if (const uint64_t missed = writer_->missed_by_syslog(); missed > 0) {
     if (settings().required.value) note_failure(kSyslogFailed);
-    terminal::print_notice(terminal::Tone::error,
-                           sys::format("syslog missed {} audit records", missed));
+    terminal::print_notice(
+        terminal::Tone::error, sys::format("syslog missed {} audit records", missed),
+        {"check that the syslog daemon is running; `jail log` shows the local log"});
   }
   if (copy_) note_failure(copy_->finish());
   try {

@@ -37,7 +37,7 @@ struct Options {
 
 std::vector<LogFile> all_logs(const host::User& user) {
   if (plan::is_inside())
-    throw sys::Error("the audit log is out of a jail's reach", "run jail log outside");
+    throw sys::Error("the audit log cannot be read from inside a jail", "run jail log outside");
   return list_logs(log_folder(sys::resolve(user.state).real));
 }
 
@@ -63,7 +63,7 @@ std::string find_log(const sys::Strings& words, const Options& options) {
   std::erase_if(logs, [&](auto& log) { return id.empty() || !log.session.starts_with(id); });
   if (logs.size() == 1) return logs.front().path;
   throw sys::Error(
-      (logs.empty() ? "there is no log of a session " : "more than one session starts with ") +
+      (logs.empty() ? "there is no log for the session " : "more than one session starts with ") +
           word,
       "list this project's with: jail log --list");
 }
@@ -207,7 +207,7 @@ int log_command(const cli::Call& call) {
   parser.option("--service", "NAME", "Show a service's output instead",
                 [&](const std::string& name) { options.service = name; });
   parser.flag("--list", "List this project's logs", options.list);
-  parser.flag("--missing", "Sum up what a policy in report mode lacks; default: in all your logs",
+  parser.flag("--missing", "List the entries that an org policy in report mode lacks",
               options.missing);
   parser.flag("--json", "Print JSON; for the log itself, its lines", options.json);
   const sys::Strings words = parser.parse(call.words, call.words.size());

@@ -32,7 +32,8 @@ std::optional<std::string> Reader::next() {
   while (end == std::string::npos) {
     buffer_.erase(0, std::exchange(offset_, 0));
     if (buffer_.size() > sys::kMaxTextFileSize)
-      throw sys::Error(path_ + " is not an audit log: its lines are too long");
+      throw sys::Error(path_ + " is not an audit log: its lines are too long",
+                       "list this project's logs with: jail log --list");
     // Test this before the read. If the log was not live then, the read sees all that will ever be
     // in it.
     live_ = is_live(file_.get());

@@ -52,7 +52,8 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "audit.required",
         .type = &types::kBoolean,
-        .description = "If the log cannot be written, refuse to start the run, or end it.",
+        .description = "If the log cannot be written, refuse to start the run, or end it, with "
+                       "status 125. This wins over `audit.enabled`.",
         .tightens = policy::if_true,
         .bound = policy::kChecked,
         .merge = [](In v,

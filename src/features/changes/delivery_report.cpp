@@ -24,10 +24,10 @@ void report_delivery(const host::User& user, const host::Project& project, const
       ways.insert(
           ways.begin(),
           sys::format("to put the draft on a new branch: jail apply {} --branch NAME", draft));
-    terminal::print_notice(Tone::error,
-                           "conflict with changes on the host, so nothing was applied: " +
-                               terminal::abridged_list(names),
-                           ways);
+    terminal::print_notice(
+        Tone::error,
+        "conflict with your own changes, so nothing was applied: " + terminal::abridged_list(names),
+        ways);
   }
   if (!delivery.merged.empty())
     terminal::print_notice(Tone::notice, "merged with your changes: " +

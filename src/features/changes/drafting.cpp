@@ -86,8 +86,10 @@ Drafting::Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Addi
         sys::format("the project's repository has moved since the draft {} was made", name_),
         "apply or discard it");
   if (!draft.is_new() && state.applies_at_exit)
-    throw sys::Error(sys::format("the draft {} has the writes of a run that had no monitor", name_),
-                     "apply or discard it");
+    throw sys::Error(
+        sys::format("the draft {} still holds the changes of a run that had no write monitor",
+                    name_),
+        "apply or discard it");
   state.roots = roots_;
   state.applies_at_exit = choice.applies_at_exit;
   draft.is_new()

@@ -13,10 +13,11 @@ namespace {
 
 std::span<const policy::Option> options() {
   static constexpr policy::Option kTable[] = {
-      {"--draft", nullptr, "filesystem.project", "Work on a copy-on-write draft of the project",
+      {"--draft", nullptr, "filesystem.project", "Keep changes out of the project until jail apply",
        "draft"},
-      {"--snapshot", nullptr, "filesystem.snapshot", "Record the project first, for jail undo"},
-      {"--no-snapshot", nullptr, "filesystem.snapshot", "Do not record it", "false"},
+      {"--snapshot", nullptr, "filesystem.snapshot",
+       "Record changes for jail undo; default for agents"},
+      {"--no-snapshot", nullptr, "filesystem.snapshot", "Do not record them", "false"},
   };
   return kTable;
 }
@@ -56,7 +57,7 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
 
 std::span<const cli::Subcommand> subcommands() {
   static constexpr cli::Subcommand kTable[] = {
-      {"changes", changes_command, "Show what a session changed, drafted or had held"},
+      {"changes", changes_command, "Show a session's changes, its draft, and what is held"},
       {"apply", apply_command, "Accept a draft, or held changes"},
       {"discard", discard_command, "Drop a draft, or held changes"},
       {"undo", undo_command, "Put the project back as it was before a run"},

@@ -84,9 +84,11 @@ sys::Strings take_hidden(const undo::Archive& archive, const undo::Launch& launc
       paths.push_back(path);
   }
   if (force && !paths.empty()) {
-    throw sys::Error(sys::format("{} is hidden, and jail replaces no file that it may not keep",
-                                 archive.user().show(paths.front())),
-                     "move it away, and try again");
+    throw sys::Error(
+        sys::format(
+            "{} is hidden, so jail keeps no copy of it, and will not replace it without one",
+            archive.user().show(paths.front())),
+        "move it away, and try again");
   }
   std::erase_if(changes, [&](const auto& change) { return sys::contains(paths, change.path); });
   return paths;

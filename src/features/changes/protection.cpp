@@ -240,8 +240,9 @@ void Protection::save_markers() try {
   markers_.reset();
   terminal::print_notice(
       terminal::Tone::error,
-      sys::format("the run has marked a folder as a cache, and undo may believe it: {}",
-                  error.what()),
+      sys::format(
+          "the command marked a folder as a cache, so undo may not record later changes in it: {}",
+          error.what()),
       {"to have that folder recorded, list it in snapshots.include"});
 }
 
@@ -254,7 +255,7 @@ void Protection::settle_guard(supervisor::Outcome& outcome) try {
 } catch (const std::exception& error) {
   terminal::print_notice(
       terminal::Tone::error,
-      sys::format("the writes to guarded paths were not settled: {}", error.what()),
+      sys::format("cannot finish holding the changes to guarded paths: {}", error.what()),
       {"before you use git or an editor here, run: jail changes"});
 }
 

@@ -152,8 +152,10 @@ void UndoPoint::report_losses() const {
     terminal::print_notice(Tone::notice, "not kept for undo, as snapshots.allow_loss is set: " +
                                              terminal::abridged_list(names));
   if (!is_allowed && names.size() > 1)
-    terminal::print_notice(Tone::error, "refused changes that undo could not have taken back: " +
-                                            terminal::abridged_list(names));
+    terminal::print_notice(
+        Tone::error,
+        "refused changes that undo could not have taken back: " + terminal::abridged_list(names),
+        {"free some space, raise snapshots.budget, or set snapshots.allow_loss = true"});
 }
 
 void UndoPoint::finish(supervisor::Outcome& outcome) try {
@@ -177,9 +179,9 @@ void UndoPoint::finish(supervisor::Outcome& outcome) try {
     for (const auto& path : finished.overwritten) names.push_back(show(path));
     terminal::print_notice(
         Tone::notice,
-        "someone else overwrote the run's changes while it went on: " +
-            terminal::abridged_list(names),
-        {"for what was there before the run: jail undo --force " + finished.overwritten_session});
+        "a program outside the jail overwrote the run's changes: " + terminal::abridged_list(names),
+        {"to get back what was there before the run: jail undo --force " +
+         finished.overwritten_session});
   }
   draft::prune_if_due(archive, plan_.settings<Snapshots>(), finished.bytes_stored);
 } catch (const std::exception& error) {
@@ -235,7 +237,8 @@ void report_left_out(const sys::Strings& names, uint64_t budget) {
   if (names.empty()) return;
   terminal::print_notice(
       Tone::notice, "left out of the snapshot: " + terminal::abridged_list(names),
-      {sys::format("unreadable, or beyond snapshots.budget = \"{}\"", policy::show_size(budget))});
+      {sys::format("these are unreadable, or do not fit in snapshots.budget = \"{}\"",
+                   policy::show_size(budget))});
 }
 
 void recover_records(const host::User& user, const host::Project& project) {

@@ -137,7 +137,7 @@ void announce_unmonitored(const plan::Plan& plan) {
       terminal::Tone::notice,
       sys::format("writes go to a draft, which is applied when the run ends ({})",
                   why_unmonitored(plan)),
-      {"to have them sooner: jail apply " + plan.session});
+      {"to apply them sooner: jail apply " + plan.session});
 }
 
 void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& outcome) {

@@ -34,14 +34,16 @@ int clean_command(const cli::Call& call) {
   cli::Parser parser("clean [--older-than DUR] [--yes]",
                      "Shows ended sessions, private homes, system layers, logs and undo records "
                      "that have long been unused, and offers to remove them.");
-  cli::add_duration(parser, "--older-than", "How long that is; default: 30d", age);
+  cli::add_duration(parser, "--older-than", "Unused for this long; default: 30d", age);
   parser.flag("--held", "Also held changes that you have not reviewed", held);
   parser.flag("--containers", "Only the images and volumes of containers, of any age", containers);
   parser.flag("--system", "Only this project's system layer, whatever its age", only_system);
   parser.flag("-y,--yes", "Remove them without asking", yes);
   parser.flag("--json", "Print JSON, and never ask", json);
   parser.parse(call.words, 0);
-  if (!age) throw sys::Error("--older-than takes a length of time", "for all, write 0");
+  if (!age)
+    throw sys::Error("--older-than takes a length of time",
+                     "write it like 7d or 12h, or 0 for any age");
 
   const host::User user = host::User::current();
   const CleanPreview preview = preview_clean(user, {*age, held, containers, only_system});
@@ -57,7 +59,7 @@ int clean_command(const cli::Call& call) {
                                   : "Remove these? A home holds its agent's login and history.");
     if (!answer)
       terminal::print_notice(terminal::Tone::notice, "nothing was removed",
-                             {"to do so, add --yes"});
+                             {"to remove them, add --yes"});
     yes = answer.value_or(false);
   }
   int status = 0;

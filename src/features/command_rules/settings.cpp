@@ -15,12 +15,12 @@ constexpr policy::Member kRuleMembers[] = {
      .type = &types::kNonEmptyListOf<types::kText>,
      .required = true,
      .description = "The program's name, without a folder, and words that its arguments have in "
-                    "this order. Other arguments may lie between them."},
+                    "this order. Other arguments may lie between them. Words are not patterns, and "
+                    "--env=prod counts as two."},
     {.name = "action",
      .type = &kActionType,
      .required = true,
-     .description = "Whether jail refuses the program, or asks you first. If several rules match, "
-                    "\"deny\" wins."},
+     .description = "If several rules match, \"deny\" wins."},
 };
 constexpr policy::ValueType kRuleType{.members = kRuleMembers};
 
@@ -51,8 +51,9 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "command.rule",
         .type = &types::kListOf<kRuleType>,
-        .description = "Refuses a program that is started with given words, or asks you first. It "
-                       "guards against mistakes: a hostile command can copy the program.",
+        .description = "Refuses a program that is started with given words, or asks you first. A "
+                       "yes also covers the program's children. It guards against mistakes: a "
+                       "hostile command can copy the program.",
         .tightens = policy::always,
         .bound = policy::kKept,
         .merge = add_command_rule,

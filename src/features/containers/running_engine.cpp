@@ -124,9 +124,9 @@ class RunningEngine : public supervisor::RunningFeature {
     const auto on_killed = [this, &engine](const std::string& path) {
       if (engine.is_outdated.exchange(true)) return;
       context_.loop.post([this, path] {
-        tell(
-            sys::Error("stopped the containers, to keep them from " + context_.plan.user.show(path),
-                       "they can be started again at once"));
+        tell(sys::Error("stopped the containers, as they could have reached the protected path " +
+                            context_.plan.user.show(path),
+                        "they can be started again at once"));
       });
     };
     engine.view.emplace(
@@ -153,7 +153,7 @@ class RunningEngine : public supervisor::RunningFeature {
           "move that path, or name a folder without one in containers.write"));
     }
     if (built.has_other_users) return;
-    sys::Error cause("newuidmap or newgidmap has failed", "see: jail doctor");
+    sys::Error cause("newuidmap or newgidmap failed", "see: jail doctor");
     try {
       require_subordinate_ids(paths());
     } catch (const sys::Error& error) {

@@ -40,7 +40,7 @@ std::span<const policy::Key> keys() {
           .path = "containers.write",
           .type = &types::kListOf<types::kPath>,
           .description = "Folders of the project that containers may write. The changes there, "
-                         "also the command's, reach your files when the run ends.",
+                         "including the command's, reach your files when the run ends.",
           .tightens = policy::never,
           .bound = policy::kChoice,
           .merge =

@@ -62,7 +62,7 @@ void with_remembered(const plan::Plan& plan, bool creates,
   Remembered before;
   try {
     if (stored.at("format") != kAnswersFormat)
-      throw sys::Error("a later jail has stored the agent's answers", "upgrade jail");
+      throw sys::Error("a later version of jail has stored the agent's answers", "upgrade jail");
     before = stored.at("files").get<Remembered>();
   } catch (const host::Json::exception&) {
     before.clear();  // It is missing or damaged, so the agent asks again.

@@ -87,7 +87,8 @@ bool pass_on(const host::User& user, const Choice& choice, bool force,
   std::string preview;
   for (const Pending& pending : choice.files) {
     is_whole &= try_to_pass(pending, [&] {
-      if (total > kMaxTotalSize) throw sys::Error("there is too much for one call; run it again");
+      if (total > kMaxTotalSize)
+        throw sys::Error("more is left than one call passes on; run this command again");
       const Transfer& transfer = transfers.emplace_back(choice.home->prepare(pending, force));
       total += transfer.text.size();
       if (!transfer.text.empty()) preview += describe_transfer(user, transfer);

@@ -212,7 +212,7 @@ class Importer {
       return stamps_.put(path, stamp);
     }
     if (there && (!before || static_cast<uint64_t>(there->st_size) != before->inside.offset))
-      throw sys::Error("it has also gone on in the jail, and that version is used");
+      throw sys::Error("it was also continued in the jail, and that version is used");
     if (has_grown) {
       const sys::Fd copy = open_regular(home_, path, O_RDWR | O_APPEND);
       try {

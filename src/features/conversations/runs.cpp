@@ -39,7 +39,7 @@ std::vector<AgentRun> list_runs(const host::User& user, const std::string& proje
     try {
       const auto row = nlohmann::json::parse(line);
       if (row.at(0) != kRunFormat)
-        throw sys::Error("a later jail has listed this project's runs", "upgrade jail");
+        throw sys::Error("a later version of jail has listed this project's runs", "upgrade jail");
       AgentRun run{row.at(1), row.at(2), row.at(3), row.at(4), row.at(5), row.at(6), row.at(7)};
       std::erase_if(runs, [&](const AgentRun& one) { return one.session == run.session; });
       runs.push_back(std::move(run));

@@ -128,7 +128,7 @@ LogKind log_kind(In table) {
                .keeps_offsets = member_flag(table, "keep_offsets"),
                .resume_command = text_or_empty(table, "resume_command")};
   if (kind.directory_key.empty() && kind.location.marker.empty())
-    table.origin.fail("nothing tells this project's conversations from others",
+    table.origin.fail("this entry does not say how to find a conversation's project",
                       "set directory_key or marker");
   if (const policy::Value* beside = table.find("beside")) kind.beside = beside->strings();
   if (const policy::Value* reindex = table.find("reindex")) kind.reindex = reindex->strings();
@@ -193,7 +193,7 @@ constexpr policy::Key kKeys[] = {
     list_key<&Settings::answers, answers_entry>(
         "conversations.answers", types::kListOf<kAnswersType>,
         "Lists in a guarded file to which the agent adds your answers, such as \"don't ask "
-        "again\". What a run adds is held as ever, and later runs get it in the private home."),
+        "again\". What a run adds is held for review, and later runs get it in the private home."),
 };
 
 }  // namespace

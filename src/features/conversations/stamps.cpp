@@ -40,7 +40,7 @@ Stamps::Stamps(const std::string& home_store, Kind kind)
       nlohmann::json::from_cbor(sys::read_all(file.get(), name_, size_t{1} << 30), true, false);
   try {
     if (stored.at("format") != kStampFormat) {
-      throw sys::Error("a later jail has stored the state of the conversations",
+      throw sys::Error("a later version of jail has stored the state of the conversations",
                        "upgrade jail, or start afresh with --ephemeral");
     }
     for (const auto& [path, row] : stored.at("files").items())

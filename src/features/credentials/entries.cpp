@@ -96,7 +96,7 @@ Usage usage_like(In name, const Broker& earlier) {
 
 void require_named_hosts(const policy::Scope& scope, In table, std::string_view name) {
   if (std::ranges::any_of(scope.hosts, &policy::HostPattern::is_any)) {
-    table.require(name).origin.fail("a secret that goes to every host is no secret",
+    table.require(name).origin.fail("a secret cannot be sent to every host",
                                     "name the hosts that issued it");
   }
 }

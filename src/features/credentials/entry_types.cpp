@@ -30,7 +30,8 @@ constexpr policy::Member kRuleMembers[] = {
     {.name = "graphql",
      .type = &kGraphqlType,
      .description = "With \"query\", only a POST of JSON whose GraphQL operations are all queries "
-                    "matches. With \"mutation\", only the other requests do."},
+                    "matches. A persisted query, a compressed body or a URL with parameters does "
+                    "not. With \"mutation\", only the other requests match."},
     {.name = "approve",
      .type = &kRuleApproveType,
      .description = "With \"ask\", a request that matches waits for your answer, even if another "
@@ -61,8 +62,8 @@ constexpr policy::ValueType kTailSizeType{.syntax = "_number_", .schema = R"({"t
 constexpr policy::Member kUsageMembers[] = {
     {.name = "hosts",
      .type = &types::kNonEmptyListOf<types::kHost>,
-     .description =
-         "The hosts that the secret may be sent to. An entry without a port covers every port."},
+     .description = "The hosts that the secret may be sent to. An entry without a port covers "
+                    "every port, and * is refused."},
     {.name = "methods",
      .type = &types::kNonEmptyListOf<types::kName>,
      .description = "Send the secret only with these HTTP methods."},
@@ -78,7 +79,8 @@ constexpr policy::Member kUsageMembers[] = {
                     "found to be GraphQL queries."},
     {.name = "headers",
      .type = &types::kNonEmptyListOf<types::kName>,
-     .description = "Send the secret only in these request headers."},
+     .description = "Send the secret only in these request headers. The default is all but those "
+                    "that servers store or quote, such as User-Agent."},
     {.name = "base_urls",
      .type = &types::kNonEmptyListOf<types::kSetting>,
      .description =
@@ -112,13 +114,15 @@ constexpr policy::Member kOwnCredentialMembers[] = {
                     "headers. Each secret there becomes a placeholder in the jail's copy."},
     {.name = "from",
      .type = &kSourcesType,
-     .description = "Where jail reads the secret. Each source has one of `env`, `file` and "
-                    "`command`, and the first source that has a value is used. The default is your "
-                    "own variable of the same name."},
+     .description =
+         "Where jail reads the secret. Each source has one of `env`, `file` and `command`, and the "
+         "first source that has a value is used. The default is your own variable of the same "
+         "name. Only the first line counts, and a source file is hidden from the command."},
     {.name = "refresh",
      .type = &types::kDuration,
-     .description = "Read the file or run the command again after this long, and after a server "
-                    "has answered 401. The placeholder stays the same."},
+     .description =
+         "Read the file or run the command again after this long, and after a server has answered "
+         "401. The placeholder stays the same, and a failed reading keeps the last value."},
     {.name = "optional",
      .type = &types::kBoolean,
      .description = "If true, the run starts even if the secret is missing."},
@@ -137,7 +141,8 @@ constexpr policy::Member kOwnCredentialMembers[] = {
      .description = "Makes git send the secret as the password of this user."},
     {.name = "aws_services",
      .type = &types::kNonEmptyListOf<types::kName>,
-     .description = "Makes the secret an AWS key that signs requests for these services."},
+     .description = "Makes the secret an AWS key that signs requests for these services, each "
+                    "written as SERVICE or SERVICE:ACTION."},
     {.name = "session_hosts",
      .type = &types::kNonEmptyListOf<types::kHost>,
      .description = "For a key that the server trades for tokens: the hosts that those go to. The "

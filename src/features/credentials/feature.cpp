@@ -135,7 +135,7 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
   if (context.plan.request.verbosity == plan::Verbosity::verbose) {
     sys::Strings lines;
     for (const auto& row : rows_of(context.plan)) lines.push_back(row.kind + ": " + row.subject);
-    context.print_notice("these stay with the broker", lines);
+    context.print_notice("these secrets stay outside the jail:", lines);
   }
   return part;
 }

@@ -117,7 +117,7 @@ std::span<const policy::Key> key_rule_keys() { return kKeyRuleKeys; }
 
 std::span<const policy::Option> key_rule_options() {
   static constexpr policy::Option kTable[] = {
-      {"--accept-key", "FINGERPRINT", kAcceptKeys, "Let a key that was typed inside be used"},
+      {"--accept-key", "FINGERPRINT", kAcceptKeys, "Accept an API key that was typed inside"},
       {"--accept-login", "HOST", kAcceptLogins, "Let the command log in at a host"},
   };
   return kTable;

@@ -85,7 +85,7 @@ host::Json LoginFile::read() const {
     document = host::parse_loose_json(last_whole_);
   }
   if (in_store_ && get(document, "version") != kStoreVersion) {
-    throw sys::Error(paths_.user().show(store_) + " is damaged, or from a later jail",
+    throw sys::Error(paths_.user().show(store_) + " is damaged, or from a later version of jail",
                      "upgrade jail, or remove the file and log in again");
   }
   if (in_store_) document = get(document, "login");

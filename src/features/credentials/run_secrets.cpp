@@ -69,8 +69,9 @@ std::shared_ptr<Renewal> make_renewal(const supervisor::RunContext& context,
     keep_out_of_log(context, credential.env, value);
   };
   hooks.on_failure = [&context, &credential](const std::string& why) {
-    context.print_notice(sys::format("credential {} was not renewed: {}", credential.env, why),
-                         {"the last value stays in use; mend that outside, and jail tries again"});
+    context.print_notice(
+        sys::format("credential {} was not renewed: {}", credential.env, why),
+        {"the last value stays in use; fix the cause outside the jail, and jail will try again"});
   };
   return std::make_shared<Renewal>(context.loop, first.value, credential.refresh, std::move(hooks));
 }

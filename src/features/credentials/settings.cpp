@@ -30,9 +30,10 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "credential",
         .type = &types::kListOf<kCredentialType>,
-        .description = "A secret that stays outside the jail. The command gets a placeholder in an "
-                       "environment variable. The proxy replaces it with the secret in request "
-                       "headers, over verified TLS, and only in requests to `hosts`.",
+        .description =
+            "A secret that stays outside the jail. The command gets a placeholder in an "
+            "environment variable. The proxy replaces it with the secret in request headers, over "
+            "verified TLS, and only in requests to `hosts`. A credential allows no host by itself.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge = add_credential,
@@ -51,7 +52,8 @@ constexpr policy::Key kKeys[] = {
         .type = &types::kListOf<kRuleType>,
         .description =
             "A rule for HTTP requests. A host that has rules accepts only the requests that match "
-            "one of them. A rule does not allow its host; `network.allow` does that.",
+            "one of them. A rule does not allow its host; `network.allow` does that. Paths are "
+            "matched without the query, and with . and .. resolved.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge = [](In v, policy::Policy& p) { add(p.rules.network.rules, v, request_rule); },

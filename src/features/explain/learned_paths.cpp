@@ -108,7 +108,8 @@ void LearnedProfile::consider(const std::string& path, const AccessTrace::Path& 
   const auto is_dotted = [&](const sys::Link& link) { return is_in_dot_folder(link.path, home); };
   if (is_too_wide(place, wanted.written) ||
       (wanted.written && std::ranges::any_of(host.links, is_dotted))) {
-    if (wanted.opened) decline(place, "too wide, or near credentials or what the host runs");
+    if (wanted.opened)
+      decline(place, "too wide, or near credentials or files that your machine runs");
     return;
   }
   // Propose the path as it was tried, so that the symlinks on its way are made in the jail too.

@@ -39,7 +39,8 @@ void LearnedProfile::keep(const policy::Profile& profile) {
 void LearnedProfile::propose(const policy::Item& item, const std::string& comment) try {
   if (const std::string line = policy::ceiling_against(plan_->policy, item); !line.empty())
     return decline(item.value.text, sys::format("beyond your organisation's policy ({})", line));
-  if (proposed_ >= kMaxLines) return decline(item.value.text, "the profile is long enough");
+  if (proposed_ >= kMaxLines)
+    return decline(item.value.text, "the profile has reached its limit of entries");
   const size_t before = text_.size();
   text_.add(item, comment);
   proposed_ += text_.size() - before;
@@ -69,7 +70,7 @@ void LearnedProfile::learn_network(const AccessTrace& trace, const supervisor::O
     if (!grant || !target) {
       decline(refusal.target, refusal.reason);
     } else if (grant->key == "network.host_ports") {
-      propose(*grant, "a server on the host's loopback");
+      propose(*grant, "a server on your machine's loopback");
     } else if (target->host.is_address()) {
       decline(refusal.target, "an address may lead into your own network; allow it by hand");
     } else {
@@ -82,13 +83,14 @@ void LearnedProfile::learn_network(const AccessTrace& trace, const supervisor::O
     if (!local || port == policy::kProxyPort || port == policy::kResolverPort) continue;
     if (network.decide(*local).reason == policy::Verdict::Reason::unlisted &&
         login::has_listener(::getpid(), port))
-      propose(port_item(std::to_string(port)), "a server on the host's loopback");
+      propose(port_item(std::to_string(port)), "a server on your machine's loopback");
   }
   for (const auto& socket : trace.sockets) {
     const std::string seen = path_as_seen(*plan_, socket);
     if (sys::resolve(socket).kind == sys::Resolved::Kind::socket &&
         !why_path(*plan_, seen, false).allowed)
-      decline(socket, "a socket of the host's is often a way out; see filesystem.sockets");
+      decline(socket,
+              "a socket of your machine's is often a way out of the jail; see filesystem.sockets");
   }
 }
 

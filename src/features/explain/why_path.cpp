@@ -76,7 +76,8 @@ class PathJudge {
     const std::string& home = plan_.user.home.real;
     if (is_credential_store(path_, home) || holds_credential_store(path_, home)) {
       answer_.advice.emplace_back(
-          "credentials are kept there; [[credential]] and [ssh] in a profile lend them unseen");
+          "credentials are kept there; [[credential]] and [ssh] in a profile let the command use "
+          "them without reading them");
       return;
     }
     const std::string option = (write ? "--write " : "--read ") + typed();
@@ -106,14 +107,14 @@ class PathJudge {
     } else if (!plan_.backend->can().mounts) {
       return set_answer("private", true, "it is in a folder of the jail's own", {});
     } else if (const Origin* seed = seed_rule()) {
-      return set_answer("copy", !writing_, "the private home has a copy; the host's is not changed",
+      return set_answer("copy", !writing_, "the private home has a copy; yours is not changed",
                         *seed);
     } else if (own->kind == Kind::tmpfs && own->target == path_) {
       return set_answer("private", true,
                         "the jail has one of its own, which is thrown away at exit", {});
     } else {
       set_answer("private", false,
-                 sys::format("the host's is not visible; the jail has a {} of its own to write in",
+                 sys::format("yours is not visible; the jail has a {} of its own to write in",
                              own->kind == Kind::home ? "home" : own->target),
                  {});
     }
@@ -122,7 +123,7 @@ class PathJudge {
 
   void on_system(const Mount& mount) {
     if (mount.target == "/var") {
-      set_answer("private", false, "the host's is not visible; the system layer has its own /var",
+      set_answer("private", false, "yours is not visible; the system layer has its own /var",
                  mount.origin);
       return offer(writing_);
     }

@@ -47,7 +47,7 @@ void LostWrites::finish(supervisor::Outcome& /*outcome*/) {
   const bool kept = !facts.home_store.empty() && sys::is_within(parent, plan_.user.home.real);
   terminal::print_notice(
       terminal::Tone::notice,
-      sys::format("made beside the project, and so not on the host: {}",
+      sys::format("made beside the project, and so only inside the jail: {}",
                   terminal::abridged_list(made)),
       {kept ? "it is kept in " +
                   plan_.user.show(sys::rebase(parent, plan_.user.home.real, facts.home_store))

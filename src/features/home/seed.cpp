@@ -48,7 +48,7 @@ class Seeder {
     const host::Json format = stamps_.value("format", host::Json());
     upgrades_ = !format.is_number();
     if (!upgrades_ && format != kStampFormat) {
-      throw sys::Error("the private home was seeded by a later jail",
+      throw sys::Error("the private home was set up by a later version of jail",
                        "upgrade jail, or start afresh with --ephemeral");
     }
     if (!upgrades_) {
@@ -165,7 +165,8 @@ class Seeder {
       const sys::Strings changed = restore_keys(pin, wanted, inside);
       if (changed.empty() || plan_.is_quiet()) continue;
       terminal::print_notice(terminal::Tone::notice,
-                             sys::format("put back what a run had changed in its copy of {}: {}",
+                             sys::format("put back your settings in the jail's copy of {}, which "
+                                         "an earlier run had changed: {}",
                                          seed.path, terminal::abridged_list(changed)),
                              {"these can lift your restrictions, so change them outside the jail"});
     }

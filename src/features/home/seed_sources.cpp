@@ -86,7 +86,7 @@ std::optional<std::string> filtered_copy(const std::string& real_path, SettingsF
 void attempt_seeding(const policy::Origin& origin, const std::function<void()>& step) try {
   step();
 } catch (const sys::Error& error) {
-  origin.fail(sys::format("cannot seed the private home: {}", error.what()),
+  origin.fail(sys::format("cannot copy your files into the private home: {}", error.what()),
               "show large files with home.show; start afresh with --ephemeral");
 }
 

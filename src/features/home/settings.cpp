@@ -14,7 +14,8 @@ constexpr policy::Member kJsonSeedMembers[] = {
      .type = &types::kListOf<types::kText>,
      .description =
          "The only keys to take from your copy. Dots separate nested names, each name is a shell "
-         "pattern, $PROJECT is the project's path, and a leading ! makes an exception."},
+         "pattern, $PROJECT is the project's path and $PARENT any folder above it. NAME=TEXT is a "
+         "key with that value, and a leading ! makes an exception."},
     {.name = "drop",
      .type = &types::kListOf<types::kText>,
      .description = "Keys that are never taken from your copy, written as in `keep`."},

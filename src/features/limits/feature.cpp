@@ -71,8 +71,9 @@ class RunningLimits : public supervisor::RunningFeature {
   void finish(supervisor::Outcome& outcome) override {
     const auto hits = monitor_->dismiss();
     if (!hits) {
-      terminal::print_notice(terminal::Tone::error,
-                             "the process that held the limits has died, so the command was ended");
+      terminal::print_notice(
+          terminal::Tone::error,
+          "the process that enforces the limits has died, so the command was ended");
       return;
     }
     name_time(*hits, outcome);
@@ -176,8 +177,8 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   if (cpu_method(limits) != LimitMethod::affinity) return out;
   if (limits.cpus.value < policy::kOneCpu) {
     limits.cpus.origin.fail(
-        "less than one CPU takes a cgroup with the cpu controller, and none "
-        "is delegated here",
+        "a limit of less than one CPU needs a cgroup with the cpu controller, and none is "
+        "delegated here",
         "ask for 1 or more");
   }
   limits.cpus.value -= limits.cpus.value % policy::kOneCpu;

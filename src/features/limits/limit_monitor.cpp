@@ -115,7 +115,8 @@ LimitMonitor::LimitMonitor(const WatchRequest& request, const sandbox::Jail& jai
                     .supervisor = ::getpid(),
                     .supervisor_group = ::getpgrp()});
   const auto answer = channel_.receive();
-  if (!answer) throw sys::Error("the process that holds the limits has died at its start");
+  if (!answer)
+    throw sys::Error("the process that enforces the limits died at its start", "run: jail doctor");
   if (const auto* failure = std::get_if<sys::Error>(&*answer)) throw *failure;
 }
 

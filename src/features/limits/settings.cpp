@@ -41,12 +41,13 @@ constexpr policy::Key kKeys[] = {
         "limits.processes", types::kNumber,
         "The most processes and threads that may exist at one time."),
     limit<&Limits::cpus, policy::cpus_in>("limits.cpus", types::kNumber,
-                                          "The most CPUs that may be in use at one time. A "
-                                          "fraction, such as 1.5, needs a delegated cgroup."),
+                                          "The most CPUs that may be in use at one time. Without a "
+                                          "delegated cgroup, a fraction is rounded down."),
     limit<&Limits::tmp, policy::bytes_in>(
         "limits.tmp", types::kSize,
         "The size of each in-memory folder: /tmp, /var/tmp, /dev/shm, /run and an ephemeral home. "
-        "The default is \"4G\"."),
+        "The default is \"4G\", and it is cut to `limits.memory` and to half of the machine's "
+        "memory."),
 };
 
 }  // namespace

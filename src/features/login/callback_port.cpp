@@ -20,7 +20,7 @@ CallbackPort::CallbackPort(sys::Loop& loop, Actions actions, Bounds bounds)
 void CallbackPort::open(uint16_t port) {
   close();
   if (left_.all_logins <= Duration::zero()) {
-    throw sys::Error("this run's logins have held a port of the host's for too long",
+    throw sys::Error("this run's logins have held a port of your machine's for too long",
                      "start jail again to log in");
   }
   actions_.publish(port);

@@ -118,8 +118,8 @@ class BrowserLogin : public supervisor::RunningFeature {
       callback_.open(port);
     } catch (const sys::Error& error) {
       if (error.code() != EADDRINUSE) throw;
-      throw sys::Error(sys::format("its callback port, {}, is in use on the host", port),
-                       "end the other login, or what else has that port, and log in again");
+      throw sys::Error(sys::format("its callback port, {}, is in use on your machine", port),
+                       "end the other login or program that uses that port, and log in again");
     }
   }
 

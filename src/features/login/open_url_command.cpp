@@ -21,7 +21,9 @@ void ask_to_open(const std::string& url) {
   // One byte over the limit is enough for the supervisor to refuse it as too long.
   supervisor.send({url.substr(0, kMaxLoginUrlSize + 1)});
   const std::optional<OpenUrlReply> reply = supervisor.receive();
-  if (!reply) throw sys::Error("the request was dropped");
+  if (!reply)
+    throw sys::Error("jail closed the connection without an answer",
+                     "try again: too many requests may be waiting");
   if (const auto* refusal = std::get_if<sys::Error>(&*reply)) throw *refusal;
 }
 

@@ -16,7 +16,9 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
 
 void allow_server(supervisor::Call& call) {
   auto* servers = call.session.context.find<RunningServers>();
-  if (servers == nullptr) throw sys::Error("no MCP server of this session has a jail of its own");
+  if (servers == nullptr)
+    throw sys::Error("no MCP server of this session has a jail of its own",
+                     "allow the host without --server");
   servers->allow(call.text("server"), call.text("host"));
 }
 

@@ -34,7 +34,7 @@ void ServerHosts::grant(const std::string& hosts, const char* by) {
     if (!verdict.allowed() && verdict.origin != nullptr) {
       throw sys::Error(
           sys::format("{} stays blocked, by {}", hosts, verdict.origin->str()),
-          "a deny or offline beats every allow: remove it, and start the session again");
+          "no grant overrides a deny or offline: remove that setting, and start the session again");
     }
   }
   approvals::record_grant(context_, "server_host", server_.name + "=" + hosts, by, "session");

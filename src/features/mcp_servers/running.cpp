@@ -197,7 +197,8 @@ sys::Task<int> RunningServers::run(State& state, Client& client) {
   const Server& server = state.server;
   if (state.jails.size() >= kMaxInstances)
     throw sys::Error(
-        sys::format("the MCP server {} runs {} times already", server.name, kMaxInstances));
+        sys::format("the MCP server {} is already running {} times, which is the limit",
+                    server.name, kMaxInstances));
   if (!state.log) {
     const supervisor::Session& session = *context_.session;
     state.log.emplace(context_.loop,

@@ -49,7 +49,8 @@ int run(const cli::Call& call) {
     }).detach();
     copy_stream(pipes.output.get(), STDOUT_FILENO);
   }
-  throw sys::Error("the request was dropped");
+  throw sys::Error("jail closed the connection without an answer",
+                   "try again: too many requests may be waiting");
 }
 
 }  // namespace jail::mcp_servers::stand_in

@@ -16,7 +16,8 @@ std::string authorization_for(const plan::PartialPlan& plan, const Url& url) {
     origin.fail("audit.otlp_token would cross the network unencrypted", "use https in audit.otlp");
   credentials::Credential credential = sources;
   if (!credentials::find_sources(credential, plan.paths))
-    origin.fail("audit.otlp_token: there is no token in " + describe(credential.from.front()));
+    origin.fail("audit.otlp_token: there is no token in " + describe(credential.from.front()),
+                "provide it outside the jail, or remove the key");
   const std::string token = credentials::SecretReader(plan.paths).read(credential);
   // One with a space has a scheme of its own, such as Basic.
   return token.find(' ') == std::string::npos ? "Bearer " + token : token;

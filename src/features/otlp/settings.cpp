@@ -46,9 +46,9 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "audit.otlp_token",
         .type = &credentials::kOneSourceType,
-        .description =
-            "Where jail reads the collector's bearer token, written like one entry of `from` in a "
-            "`credential`. The token stays outside the jail.",
+        .description = "Where jail reads the collector's bearer token, written like one entry of "
+                       "`from` in a `credential`. The token is read once, stays outside the jail, "
+                       "and needs https except on loopback.",
         .tightens = policy::never,
         .bound = policy::kChecked,
         .merge =

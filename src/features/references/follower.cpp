@@ -102,7 +102,7 @@ std::optional<Follower::Refusal> Follower::refusal_of(const sys::Resolved& path,
       use == Use::work && path.real != "/tmp" && sys::is_within(plan_.paths.project(), path.real);
   if (is_kernel_file(path.real) ||
       (path.is_directory() && !is_around_project && host::is_shared(path.real, plan_.paths)))
-    return Refusal{"it holds much else", remedy, true};
+    return Refusal{"it is a shared folder that holds unrelated files", remedy, true};
   if (const sys::Link* link = planted_link(path)) {
     return Refusal{
         sys::format("a jailed command could have made the link {}", user.show(link->path)), remedy};

@@ -30,7 +30,7 @@ void follow_key_command(Follower& follower, const std::string& line, const Rule&
   // The line itself may hold a secret, so it is never shown.
   const std::string name = sys::format("{} in {}", rule.key, cause.origin.source);
   if (rule.credential.empty())
-    return follower.leave_out(name, cause, "it prints a secret, for which jail has no broker");
+    return follower.leave_out(name, cause, "it prints a secret that jail cannot broker");
   if (sys::trim(line).empty()) return;
   const sys::Strings argv = {"/bin/sh", "-c", line};
   if (const std::string why = objection_to(follower.plan(), argv, cause); !why.empty()) {

@@ -65,7 +65,7 @@ void follow_entries(Follower& follower, const Word& path, const std::string& rea
     // The user has linked the entries of the top folder. What is deeper may be a download, whose
     // author could link to any file of the user's.
     if (type == DT_LNK && depth > 0 && !own.doubt && !mirrors(place, sys::resolve(place).real))
-      own.doubt.emplace("a download could have brought the link");
+      own.doubt.emplace("the link may be part of something that you downloaded");
     const auto file = follower.show(entry, own, Use::text);
     if (!file) continue;
     if (file->is_directory()) {

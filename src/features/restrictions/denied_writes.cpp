@@ -45,7 +45,7 @@ void guard_new_names(const Place& denial, const plan::PartialPlan& plan, plan::C
       pattern = denial.rest.substr(1);
     } else {
       stop(denial.origin(),
-           sys::format("the wildcards of {} start above {}", denial.restriction->subject,
+           sys::format("{} has a wildcard in a folder above {}", denial.restriction->subject,
                        plan.user.show(root)),
            "write that folder in full");
     }

@@ -98,7 +98,7 @@ class RuleReader {
         if (!rule.only.empty() && !lists_only(value, rule.only)) return;
         if (rule.effect == Effect::stop) {
           if (value.is_null() || (value.is_structured() && value.empty())) return;
-          stop(layer.origin, "jail has no counterpart for " + sys::join(names, "."),
+          stop(layer.origin, "jail cannot enforce " + sys::join(names, "."),
                rule.subject.value_or("remove it"));
         }
         if (rule.subject) return add(rule, *rule.subject, layer);

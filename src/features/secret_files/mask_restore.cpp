@@ -107,9 +107,10 @@ class ValueRestorer {
 
  private:
   [[noreturn]] void refuse(const std::string& key) const {
-    throw sys::Error(sys::format("the edit of {} would expose or garble {}", edit_.name,
-                                 key.empty() ? "a masked line" : "the value of " + key),
-                     "make it by hand (see: jail changes --patch), and drop it: jail discard");
+    throw sys::Error(
+        sys::format("the edit of {} would expose or garble {}", edit_.name,
+                    key.empty() ? "a masked line" : "the value of " + key),
+        "make the edit by hand (see: jail changes --patch), then drop this one: jail discard");
   }
 
   const Statement& statement_of(const Field& field) const {

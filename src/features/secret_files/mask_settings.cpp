@@ -19,7 +19,7 @@ std::string shown_key(const policy::Value& value) {
   const std::string& key = value.string();
   // The message does not quote it, as it may be KEY=SECRET.
   if (key.empty() || key.find_first_of("=*?") != std::string::npos)
-    value.origin.fail("that is no key's name",
+    value.origin.fail("that is not the name of a key",
                       "write KEY or FILE:KEY, without a value or wildcards");
   return key;
 }
@@ -69,7 +69,7 @@ std::span<const policy::Key> keys_with_masks() {
 
 std::span<const policy::Option> mask_options() {
   static constexpr policy::Option kTable[] = {
-      {"--show-key", "KEY", "masks.show", "Show one key's real value in .env and its kin"},
+      {"--show-key", "KEY", "masks.show", "Show one key's real value in masked files such as .env"},
   };
   return kTable;
 }

@@ -87,8 +87,7 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "filesystem.system_folders",
         .type = &types::kListOf<types::kPath>,
-        .description = "Absolute paths of folders that belong to the system, and are not searched "
-                       "for secrets.",
+        .description = "System folders that are not searched for secrets.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge =
@@ -99,9 +98,9 @@ constexpr policy::Key kKeys[] = {
     {
         .path = "filesystem.shared_folders",
         .type = &types::kListOf<types::kPath>,
-        .description = "Absolute paths of folders of the system's in which users keep things of "
-                       "their own. Two levels deep, what is yours and closed to others is hidden, "
-                       "and your other folders are searched for secrets.",
+        .description =
+            "System folders in which users keep their own files. Down to two levels, what is "
+            "private to you is hidden, and your other folders are searched for secrets.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge =

@@ -32,8 +32,8 @@ constexpr policy::Member kServiceMembers[] = {
      .description = "The program and its arguments."},
     {.name = "restart",
      .type = &kRestartType,
-     .description =
-         "When the service is started again after it exits. The default is \"on-failure\"."},
+     .description = "When the service is started again after it exits. The default is "
+                    "\"on-failure\". The pause doubles from 100 ms to 30 s."},
     {.name = "port",
      .type = &types::kPort,
      .description = "The command starts only once the service listens on this port."},
@@ -52,7 +52,8 @@ constexpr policy::Member kServiceMembers[] = {
      .description = "A profile for the service's own jail."},
     {.name = "project",
      .type = &kProjectAccessType,
-     .description = "How the service's own jail can access the project. By default it cannot."},
+     .description = "How the service's own jail can access the project. By default it cannot. In a "
+                    "draft, \"write\" is refused."},
 };
 constexpr policy::ValueType kServiceType{.members = kServiceMembers};
 

@@ -24,10 +24,10 @@ std::span<const cli::Subcommand> subcommands() {
       {"capture", capture_command, "Print a session's screen"},
       {"wait", wait_command, "Wait for a session's end, or for text on its screen"},
       {"signal", signal_command, "Send a signal to a session's command"},
-      {"pause", pause_command, "Freeze a session"},
-      {"resume", resume_command, "Thaw a session"},
+      {"pause", pause_command, "Pause every process of a session"},
+      {"resume", resume_command, "Continue a paused session"},
       {"stop", stop_command, "End a session"},
-      {"publish", publish_command, "Open a port of a session on the host's loopback"},
+      {"publish", publish_command, "Let your machine reach a port in a session"},
   };
   return kTable;
 }

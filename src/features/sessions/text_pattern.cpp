@@ -62,7 +62,7 @@ struct TextPattern::Compiled {
 
 TextPattern::TextPattern(const std::string& expression) : compiled_(std::make_shared<Compiled>()) {
   if (expression.empty() || expression.size() > kMaxExpressionSize)
-    throw sys::Error(sys::format("a pattern has 1 to {} characters", kMaxExpressionSize));
+    throw sys::Error(sys::format("the pattern must have 1 to {} characters", kMaxExpressionSize));
   const InUtf8 locale;
   const int error =
       ::regcomp(&compiled_->regex, in_posix(expression).c_str(), REG_EXTENDED | REG_NEWLINE);

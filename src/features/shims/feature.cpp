@@ -94,7 +94,8 @@ int shims_command(const cli::Call& call) {
   const std::string action = names.empty() ? "" : names.front();
   if (action != "install" && action != "remove")
     throw sys::Error("jail shims needs an action", "run: jail shims install, or jail shims remove");
-  if (plan::is_inside()) throw sys::Error("this is a jail", "run it in a shell outside");
+  if (plan::is_inside())
+    throw sys::Error("shims cannot be changed from inside a jail", "run it in a shell outside");
   names.erase(names.begin());
   for (const auto& name : names) {
     if (name.empty() || name == "jail" || name.starts_with('.') ||
@@ -112,7 +113,7 @@ int shims_command(const cli::Call& call) {
 
 std::span<const cli::Subcommand> subcommands() {
   static constexpr cli::Subcommand kTable[] = {
-      {"shims", shims_command, "Make agents start in a jail without the word jail"},
+      {"shims", shims_command, "Make claude, codex and the others always start in a jail"},
   };
   return kTable;
 }
@@ -142,7 +143,7 @@ std::vector<sandbox::Check> check_path() {
     sandbox::Check check{.name = "shim for " + name, .required = false};
     check.ok = host::is_shim(sys::resolve(sys::join_path(host::current_directory(), first)).real);
     check.detail =
-        check.ok ? "first on PATH" : "PATH passes it by, and leads to " + user.show(first);
+        check.ok ? "first on PATH" : "not first on PATH, which leads to " + user.show(first);
     if (!check.ok) {
       check.cause = "shims";
       check.fix = sys::format(

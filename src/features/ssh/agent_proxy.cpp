@@ -64,7 +64,7 @@ class AgentProxy final : public proxy::Extension {
     } catch (const sys::Error& error) {
       problem = error.what();
     }
-    co_await report(connection, "a request that the host's agent did not answer", problem);
+    co_await report(connection, "a request that your ssh agent did not answer", problem);
     throw sys::Error(problem);
   }
 

@@ -51,9 +51,11 @@ class KnownHostsFiles {
     KnownHost known = find(host);
     if (known.is_known()) return known;
     if (!distrusted_.empty()) {
-      origin.fail(sys::format("{} cannot vouch for {}, as a jailed command could write that file",
-                              distrusted_, host.str()),
-                  fix_);
+      origin.fail(
+          sys::format(
+              "{} is not trusted for the key of {}, as a jailed command could write that file",
+              distrusted_, host.str()),
+          fix_);
     }
     origin.fail(sys::format("{} has no valid key in ~/.ssh/known_hosts, so the ssh agent could not "
                             "recognise it",
@@ -74,7 +76,7 @@ std::string find_host_agent(const plan::Plan& plan) {
   const std::string fix = "start one with: eval \"$(ssh-agent)\" && ssh-add";
   std::string path = sys::value_of(plan.user.environment, "SSH_AUTH_SOCK");
   if (path.empty())
-    throw sys::Error("[ssh] needs an ssh agent on the host, and SSH_AUTH_SOCK is not set", fix);
+    throw sys::Error("[ssh] needs an ssh agent on your machine, and SSH_AUTH_SOCK is not set", fix);
   path = sys::join_path(plan.request.current_directory(), path);
   if (const auto why = host::Distrust(plan.paths).of(sys::resolve(path)))
     throw sys::Error(sys::format("the ssh agent's socket {} is in the command's reach", path),

@@ -34,7 +34,7 @@ void check_enforceable(const plan::PartialPlan& plan) {
     settings.origin().fail(
         sys::format("the command rule at {} could not be enforced on the programs that root starts",
                     rules.front().origin.str()),
-        "install the packages on the host, or in a system for --root");
+        "install the packages on your machine, or in a system for --root");
   }
   const audit::Audit& log = plan.settings<audit::Audit>();
   const bool is_orgs = sys::contains(plan.policy.org_files, log.programs.origin.source);
@@ -42,7 +42,7 @@ void check_enforceable(const plan::PartialPlan& plan) {
     settings.origin().fail(
         sys::format("{} requires a log of every program, and those that root starts are not logged",
                     (log.required.value ? log.required : log.programs).origin.str()),
-        "install the packages on the host, or in a system for --root");
+        "install the packages on your machine, or in a system for --root");
   }
 }
 

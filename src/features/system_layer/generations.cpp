@@ -135,10 +135,11 @@ bool take_over(const host::User& user, const std::string& old, int next, const c
   if (loose.empty()) {
     sys::replace_file(next, kPreviousFile, sys::name_of(old));
   } else {
-    terminal::print_notice(terminal::Tone::notice,
-                           sys::format("{}, so the system layer is made anew", reason),
-                           {"cannot restore what no package has: " + terminal::abridged_list(loose),
-                            "until the next time, it is kept in " + user.show(old + "/upper")});
+    terminal::print_notice(
+        terminal::Tone::notice, sys::format("{}, so the system layer is rebuilt", reason),
+        {"cannot restore these files, which belong to no package: " +
+             terminal::abridged_list(loose),
+         "until the next rebuild, the old layer is kept in " + user.show(old + "/upper")});
   }
   return !restore.empty() || !loose.empty();
 }

@@ -84,7 +84,8 @@ sys::Task<> RunningRoot::serve(sys::Fd client) {
 void RunningRoot::start_helper(SudoRequest request, sys::Fd client) {
   using sandbox::Handle;
   helpers_.remove_if([](const auto& helper) { return helper.has_ended(); });
-  if (helpers_.size() >= kMaxHelpers) throw sys::Error("too many programs are running as root");
+  if (helpers_.size() >= kMaxHelpers)
+    throw sys::Error("too many programs are running as root", "wait for an earlier sudo to end");
   audit::record(context_, audit::Event("sudo").list(
                               "argv", audit::redacted(context_, abridged(request.argv))));
   const auto copy_of = [&](Handle which) {

@@ -46,7 +46,7 @@ constexpr policy::Key kKeys[] = {
         .path = "system.root",
         .type = &policy::types::kPath,
         .description = "A folder or a tar archive with a prepared system, which the jail gets in "
-                       "place of the host's /usr, /etc and /opt.",
+                       "place of your machine's /usr, /etc and /opt.",
         .tightens = policy::never,
         .bound = policy::kChecked,
         .merge =
@@ -57,7 +57,7 @@ constexpr policy::Key kKeys[] = {
 };
 
 constexpr policy::Option kOptions[] = {
-    {"--root", "DIR|TAR", "system.root", "Run on this prepared system, in place of the host's"},
+    {"--root", "DIR|TAR", "system.root", "Run on this prepared system, in place of your machine's"},
 };
 
 }  // namespace

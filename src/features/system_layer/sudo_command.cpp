@@ -172,7 +172,9 @@ int await_root(SudoRequest request) {
   }
   for (auto& relay : relays) relay.finish();
   const std::optional<SudoReply> reply = channel.receive();
-  if (!reply) throw sys::Error("sudo's request was dropped");
+  if (!reply)
+    throw sys::Error("jail closed sudo's connection without an answer",
+                     "try again: too many requests may be waiting");
   if (const auto* failure = std::get_if<sys::Error>(&*reply)) throw *failure;
   const auto& [status, notice] = std::get<SudoExited>(*reply);
   if (!notice.empty()) terminal::print_notice(terminal::Tone::error, notice);

@@ -122,7 +122,7 @@ sys::Task<> RunningRoot::restore() {
   if (!lost.empty()) {
     terminal::print_notice(
         terminal::Tone::notice,
-        "the system layer is made anew, and cannot restore what no source has: " +
+        "the system layer is rebuilt without these packages, which no package source has: " +
             sys::join(lost, ", "),
         {"install those again with `sudo dpkg -i`"});
   }
@@ -142,10 +142,10 @@ sys::Task<> RunningRoot::install() {
   context_.print_notice("installing " + terminal::abridged_list(missing));
   const ScriptResult result = co_await run_script(kInstallScript, missing);
   if (result.is_ok) co_return;
-  terminal::print_notice(terminal::Tone::error, "apt has failed", last_lines(result.output));
+  terminal::print_notice(terminal::Tone::error, "apt failed", last_lines(result.output));
   std::ranges::find(wanted, missing.front(), &policy::Sourced<std::string>::value)
       ->origin.fail("cannot install " + terminal::abridged_list(missing),
-                    "correct system.packages, or mend what apt names above");
+                    "correct system.packages, or fix what apt reports above");
 }
 
 sys::Task<RunningRoot::ScriptResult> RunningRoot::run_script(std::string script,

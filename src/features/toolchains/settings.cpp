@@ -177,8 +177,7 @@ constexpr policy::Key kKeys[] = {
         .path = "toolchains.layout",
         .type = &types::kListOf<kLayoutType>,
         .description = "How a version manager lays out its files. A layout applies when PATH leads "
-                       "into its folder. It needs `home`, `variable` or `marker`. See "
-                       "toolchains.md among the installed pages.",
+                       "into its folder. It needs `home`, `variable` or `marker`.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge = [](In v,
@@ -211,9 +210,8 @@ constexpr policy::Key kKeys[] = {
         .path = "toolchains.config",
         .type = &types::kListOf<kToolConfigType>,
         .description =
-            "A package manager's configuration, which is copied into the private home "
-            "with placeholders for its logins. The registries that it names are allowed. See "
-            "toolchains.md among the installed pages.",
+            "A package manager's configuration, which is copied into the private home with "
+            "placeholders for its logins. The registries that it names are allowed.",
         .tightens = policy::never,
         .bound = policy::kKept,
         .merge =
@@ -259,7 +257,8 @@ constexpr policy::Key kKeys[] = {
 };
 
 constexpr policy::Option kOptions[] = {
-    {"--registry", "NAME=URL", "toolchains.registries", "Say where a named registry login goes"},
+    {"--registry", "NAME=URL", "toolchains.registries",
+     "Allow a registry, with your login of that name"},
 };
 
 }  // namespace

@@ -109,9 +109,10 @@ std::string Client::read_line(std::optional<std::chrono::milliseconds> timeout) 
     waited += step;
     if (first) refuse_if_suspended();
     if (timeout && waited >= *timeout) {
-      throw sys::Error(sys::format("session {} does not answer", label_),
-                       "it may still do this if it recovers; to end it: jail stop " + label_,
-                       kTimedOut);
+      throw sys::Error(
+          sys::format("session {} does not answer", label_),
+          "it may still carry out the request if it recovers; to end it: jail stop " + label_,
+          kTimedOut);
     }
   }
   std::string line = input_.substr(0, input_.find('\n'));

@@ -30,7 +30,8 @@ policy::Item item_for(const host::User& user, const AllowRequest& request) {
     return policy::option_item("mcp.allow", "jail allow", request.server + "=" + item.value.text);
   }
   if (!request.server.empty())
-    throw sys::Error("--server takes a host", "see mcp.profile for the rest");
+    throw sys::Error("--server takes a host",
+                     "to grant a server anything else, give it a profile with the key mcp.profile");
   if (request.kind == AllowRequest::Kind::key) {
     policy::Item item =
         policy::option_item(credentials::kAcceptKeys, "jail allow", request.subject);

@@ -27,8 +27,9 @@ void grant_hosts(const supervisor::RunContext& context, const std::string& patte
     if (!verdict.allowed()) against = verdict.origin;
   }
   if (against != nullptr) {
-    throw sys::Error(sys::format("{} stays blocked, by {}", pattern, against->str()),
-                     "a deny or offline beats every allow: remove it, and start the session again");
+    throw sys::Error(
+        sys::format("{} stays blocked, by {}", pattern, against->str()),
+        "no grant overrides a deny or offline: remove that setting, and start the session again");
   }
   record_grant(context, "host", hosts.str(), by, "session");
   context.egress.allow({hosts, item.value.origin});
@@ -40,7 +41,8 @@ void grant_key(const supervisor::RunContext& context, const std::string& fingerp
       policy::option_item(credentials::kAcceptKeys, "jail allow", fingerprint);
   const std::string key = credentials::parse_fingerprint(item.value);
   if (const std::string line = policy::claim(context.plan.policy, item); !line.empty())
-    throw sys::Error(sys::format("that is beyond your organisation's policy ({})", line));
+    throw sys::Error(sys::format("that is beyond your organisation's policy ({})", line),
+                     "do without it, or ask the policy's owner");
   record_grant(context, "key", key, "allow", "session");
   if (auto* broker = context.find<credentials::RunningCredentials>())
     broker->key_ring().accept_key(key);
@@ -78,8 +80,9 @@ void publish_port(const supervisor::RunContext& context, policy::PublishedPort p
 void unpublish_port(const supervisor::RunContext& context, uint16_t host_port) {
   const auto is_it = [&](const auto& known) { return known.value.host_port == host_port; };
   if (std::ranges::none_of(context.current_plan->total.network.publish, is_it)) {
-    throw sys::Error(sys::format("the host's port {} does not lead to this session", host_port),
-                     "see: jail sessions");
+    throw sys::Error(
+        sys::format("port {} of your machine is not published by this session", host_port),
+        "see: jail sessions");
   }
   context.current_plan = plan::without_published(*context.current_plan, host_port);
   context.egress.unpublish(host_port);

@@ -19,7 +19,8 @@ void report_too_large(const Work& work, const sys::Strings& names) {
   if (names.empty()) return;
   terminal::print_notice(
       terminal::Tone::notice,
-      "guarded, too large to confirm, and not applied: " + terminal::abridged_list(names),
+      "not applied, as these guarded files are too large to review here: " +
+          terminal::abridged_list(names),
       {sys::format("see: jail changes {0} --patch -- PATH    accept: jail apply {0} -- PATH",
                    work.word())});
 }
@@ -66,12 +67,13 @@ int apply_command(const cli::Call& call) {
   ApplyRequest request{};
   cli::Parser parser(
       "apply [SESSION] [--yes] [--force] [--branch NAME] [--conversation] [-- PATH...]",
-      "Gives the host a draft's changes, or what a run wrote to guarded paths.");
+      "Puts a draft, or a run's held changes, into the project.");
   parser.flag("-y,--yes", "Do not ask", yes);
-  parser.flag("--force", "Replace the files that conflict with the host's", request.force);
+  parser.flag("--force", "Replace your files that conflict", request.force);
   parser.option("--branch", "NAME", "Put a draft on a new branch, and leave the work tree alone",
                 [&](const std::string& name) {
-                  if (name.empty()) throw sys::Error("--branch needs a name");
+                  if (name.empty())
+                    throw sys::Error("--branch needs a name", "write: --branch NAME");
                   request.branch = name;
                 });
   parser.flag("--conversation", "Pass on the agent's conversation and memory instead",

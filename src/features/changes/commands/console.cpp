@@ -133,13 +133,17 @@ void report_gaps(const Selection& selection, const undo::Rewrite& plan, const st
     if (!names.empty())
       terminal::print_notice(tone, text + terminal::abridged_list(names), details);
   };
-  print_notice(Tone::error, "conflict: changed on the host since, and left alone: ", plan.conflicts,
+  print_notice(Tone::error,
+               "conflict: changed outside the jail since, and left alone: ", plan.conflicts,
                {sys::format("to replace them: jail {} --force", verb)});
   print_notice(Tone::error,
-               "so that the repository stays whole, it only gains objects and new refs: ",
+               "after a conflict in its git directory, a repository only gains objects and new "
+               "refs, so that it stays consistent: ",
                plan.repositories);
   print_notice(Tone::error, "cannot be restored, as their content was not kept: ", plan.unrecorded);
-  print_notice(Tone::notice, "not recorded, so make these again yourself: ", plan.skipped);
+  print_notice(
+      Tone::notice,
+      "cannot be restored, as undo does not record them; rebuild or reinstall: ", plan.skipped);
 }
 
 void report_rewritten(const Rewritten& rewritten) {

@@ -162,9 +162,8 @@ void report_git_gaps(const Selection& selection, const undo::GitReversal& plan,
          {"to replace them: " + force});
   notice(Tone::error,
          "conflict: these stashes stay, as they hold files that are not put back: ", stashes);
-  notice(Tone::notice,
-         "left alone, as HEAD does not go back: ", show_all(selection, plan.committed),
-         {"to revert them without a commit: " + force});
+  notice(Tone::notice, "left alone, as the commits that changed them stay on your branch: ",
+         show_all(selection, plan.committed), {"to revert them without a commit: " + force});
   sys::Strings holders;
   for (const auto& name : plan.holders) holders.push_back(undo::short_ref_name(name));
   notice(Tone::notice, "the session's commits stay on: ", holders);

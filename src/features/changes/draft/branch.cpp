@@ -92,10 +92,13 @@ class Stager {
 
 void require_free_branch(const Archive& archive, const std::string& name) {
   const auto& repository = archive.project().repository;
-  if (!repository) throw sys::Error("--branch needs a project that is a git repository");
+  if (!repository)
+    throw sys::Error("--branch needs a project that is a git repository",
+                     "apply the draft without --branch");
   const std::string ref = "refs/heads/" + name;
   if (!git::is_ref_name(ref) || name.starts_with('-') || name == "HEAD")
-    throw sys::Error(name + " is not a valid name for a branch");
+    throw sys::Error(name + " is not a valid name for a branch",
+                     "choose another; git-check-ref-format(1) has the rules");
   for (const auto& [other, value] : git::RefStore(repository->common_dir).all()) {
     if (sys::is_within(other, ref) || sys::is_within(ref, other))
       throw sys::Error(sys::format("the branch {} exists", undo::short_ref_name(other)),
@@ -107,7 +110,9 @@ undo::GitChange commit_to_branch(const Draft& draft, const Changes& wanted,
                                  const std::string& name) {
   const host::Repository& repository = draft.archive().project().repository.value();
   if (!draft.layout().root_of(repository.common_dir))
-    throw sys::Error("the project's repository is no part of this draft");
+    throw sys::Error(
+        "--branch cannot be used, as this draft does not include the project's git directory",
+        "apply the draft without --branch");
   std::string commit = checkout_of(draft, repository);
   if (!git::is_object_id(commit)) commit.clear();
   ScratchRepository scratch(draft, repository.common_dir);

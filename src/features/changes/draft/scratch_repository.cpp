@@ -120,13 +120,13 @@ std::optional<std::string> ScratchRepository::try_git(const sys::Strings& argume
 std::string ScratchRepository::git(const sys::Strings& arguments, std::string_view input) {
   if (auto output = try_git(arguments, input)) return std::move(*output);
   throw sys::Error(
-      sys::format("git {} has failed on the draft's commits in {}", arguments.at(0), common_dir_),
+      sys::format("git {} failed on the draft's commits in {}", arguments.at(0), common_dir_),
       "check them: jail --draft --name " + draft_.state().label.name + " git fsck");
 }
 
 std::string ScratchRepository::make_object(const sys::Strings& arguments, std::string_view input) {
   std::string id(sys::trim(git(arguments, input)));
-  if (!git::is_object_id(id)) throw sys::Error("git " + arguments.at(0) + " has named no object");
+  if (!git::is_object_id(id)) throw sys::Error("git " + arguments.at(0) + " printed no object id");
   return id;
 }
 

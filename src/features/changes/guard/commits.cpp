@@ -161,7 +161,8 @@ void Commits::note_new_content(Settlement& result) {
   if (const std::string now = git::read_tips(*project.repository); !now.empty() && now != *tips_) {
     const auto changes = history_of(project.root.real).new_changes();
     if (!changes)
-      throw sys::Error("cannot tell whether the new commits change guarded paths: git failed");
+      throw sys::Error("cannot tell whether the new commits change guarded paths: git failed",
+                       "review them before you check them out or merge them");
     for (const auto& [name, blob, is_submodule] : *changes) {
       if (is_submodule) blobs.insert(blob);
       const std::string path = sys::normalize(project.root.real + "/" + name);

@@ -69,8 +69,9 @@ class InPlaceView : public View {
       return true;
     }
     if (!users && shares_a_line(before, own, now))
-      problems_.push_back(shadow.path +
-                          " was edited on the host too, and keeps lines of the command's");
+      problems_.push_back(
+          shadow.path +
+          " was edited outside the jail too, and still has lines that the command wrote; check it");
     return false;
   }
 
@@ -123,8 +124,8 @@ class InPlaceView : public View {
     const sys::Fd folder = sys::open_directory(sys::parent_of(shadow.path));
     if (::renameat(folder.get(), sys::name_of(shadow.path).c_str(), folder.get(),
                    sys::name_of(aside).c_str()) == 0)
-      problems_.push_back(
-          sys::format("cannot hold {}, so it was renamed to {}", shadow.path, aside));
+      problems_.push_back(sys::format(
+          "cannot hold the command's {} for review, so it was renamed to {}", shadow.path, aside));
     shadow.after = shadow.before;
     shadow.is_open = false;
     put_back(shadow);

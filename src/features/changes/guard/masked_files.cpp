@@ -148,7 +148,7 @@ void apply_masked(const MaskedChange& change, const std::string& project, const 
                   bool force) {
   const auto& [path, masking, before, after] = change;
   const auto conflict = [&] {
-    return sys::Error(sys::format("{} has changed on the host since", change.path),
+    return sys::Error(sys::format("{} has changed outside the jail since", change.path),
                       "compare them, and to take the command's values: jail apply --force");
   };
   const Version now = Version::at(path);

@@ -51,7 +51,7 @@ void MountPoint::mount(const Mounter& mounter, const std::string& source) {
     if (is_at(path)) throw;
   }
   if (path.empty() || !is_at(path))
-    throw sys::Error("the file has been replaced on the host", {}, EEXIST);
+    throw sys::Error("the file has been replaced outside the jail", {}, EEXIST);
   ++depth_;
 }
 

@@ -48,7 +48,7 @@ sys::Fd take_placeholder(const std::string& path, const Editor& editor) {
 
   sys::Fd file = open_placeholder(folder.get(), name);
   if (!file || is_locked_against(file, LOCK_SH))
-    throw sys::Error(path + " has appeared on the host", {}, EEXIST);
+    throw sys::Error(path + " has been created outside the jail meanwhile", {}, EEXIST);
   return file;
 }
 

@@ -117,7 +117,8 @@ std::optional<Record> read_record(int dir, const std::string& file) {
     Json record = Json::parse(text);
     const bool is_format_1 = record.at("format") == 1;
     if (!is_format_1 && record.at("format") != kFormat)
-      throw sys::Error(sys::format("{} was written by a later jail", place()), "upgrade jail");
+      throw sys::Error(sys::format("{} was written by a later version of jail", place()),
+                       "upgrade jail");
     if (!is_sound(record)) throw damaged();
     if (!is_ascii(text)) recode(record, narrow);
     if (is_format_1 && std::is_same_v<Record, Run>) return {};

@@ -40,7 +40,7 @@ void apply(const Change& change, const Ledger& ledger, bool force) {
   if (force || present.same_as(change.before)) {
     ledger.editor().put(change.path, store.load(change.after));
   } else if (!present.same_as(change.after)) {
-    throw sys::Error(sys::format("{} has changed on the host since", change.path),
+    throw sys::Error(sys::format("{} has changed outside the jail since", change.path),
                      "compare them, and to replace it: jail apply --force");
   }
 }

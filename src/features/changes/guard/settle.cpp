@@ -33,8 +33,8 @@ bool Shadows::attempt(const std::function<void()>& step) try {
 
 void Shadows::note_not_held(const std::string& path, const sys::Error& error) {
   problems_.push_back(
-      sys::format("cannot hold {} yet, and the next call of jail will try again: {}", path,
-                  error.code() != 0 ? sys::describe_errno(error.code()) : error.what()));
+      sys::format("cannot hold {} for review yet, and the next jail command will try again: {}",
+                  path, error.code() != 0 ? sys::describe_errno(error.code()) : error.what()));
 }
 
 std::optional<Change> Shadows::settle(const Shadow& shadow, bool may_pass) {

@@ -9,7 +9,9 @@ namespace jail::changes {
 
 Drafted::Drafted(const Selection& chosen, const Work& work)
     : selection(chosen), draft(chosen.archive(), work.label.name) {
-  if (draft.is_new()) throw sys::Error("the draft " + work.label.name + " is gone");
+  if (draft.is_new())
+    throw sys::Error("the draft " + work.label.name + " no longer exists",
+                     "list the drafts with: jail changes --all");
   draft.refresh();
   all = draft.changes();
   masked = draft::take_masked(draft, all);

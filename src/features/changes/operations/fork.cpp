@@ -27,9 +27,10 @@ plan::Request request_for(const Source& source, plan::Request typed, Observer& o
   }
   auto [request, unset, lacks_secret] = source.restore_request();
   if (lacks_secret && typed.argv.empty()) {
-    throw sys::Error("jail keeps no secret from a command line, and this one had one: " +
-                         sys::join(request.argv, " "),
-                     "give the command again, after --");
+    throw sys::Error(
+        "cannot repeat the session's command, as it had a secret, which jail does not store: " +
+            sys::join(request.argv, " "),
+        "give the command again, after --");
   }
   request.profiles.insert(request.profiles.end(), typed.profiles.begin(), typed.profiles.end());
   request.options.insert(request.options.end(), typed.options.begin(), typed.options.end());
@@ -85,7 +86,9 @@ plan::Request make_fork(const Selection& selection, const plan::Request& typed) 
   drop_secrets(plan, view);
 
   draft::Draft fork(selection.archive(), typed.name);
-  if (!fork.is_new()) throw sys::Error("the name " + typed.name + " is taken");
+  if (!fork.is_new())
+    throw sys::Error("the name " + typed.name + " is taken",
+                     "choose another, or free it with jail discard");
   try {
     fork.remove();  // What is left of one that was cut short.
     fork.state().roots = undo::roots_of(*plan.project);

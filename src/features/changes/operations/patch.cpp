@@ -165,7 +165,8 @@ std::string patch_of(const Selection& selection, const Row& row, PatchForm form)
   const PatchBlob after = blob_of(row.after, file.most_to_read());
 
   std::string patch =
-      row.guarded ? sys::format("# {} is guarded: the host runs it by itself\n", name) : "";
+      row.guarded ? sys::format("# {} is guarded: your own tools run it, outside the jail\n", name)
+                  : "";
   const bool is_retyped = row.before.what != row.after.what;
   const bool is_whole_file = (row.before.what == "nothing" && after.exists()) ||
                              (row.after.what == "nothing" && before.exists());

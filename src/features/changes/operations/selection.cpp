@@ -122,7 +122,7 @@ std::vector<Work> Selection::pick(const std::string& word,
   }
   if (known && (!is_name || known->name == word)) session = known->id;
   if (!word.empty() && session.empty())
-    throw sys::Error(sys::format("no session {} has left anything for that in this project", word),
+    throw sys::Error(sys::format("this project has no such changes from a session {}", word),
                      "list them with jail changes --all; paths go after --");
   std::erase_if(all, [&](const Work& work) {
     return work.kind == Kind::baseline || work.label.session != session;

@@ -17,7 +17,8 @@ SnapshotResult take_snapshot(const Selection& selection, const std::string& name
   const Source source(selection, selection.word());
   const std::vector<Work>& picked = source.picked();
   if (!picked.empty() && picked[0].kind == Kind::baseline)
-    throw sys::Error(selection.word() + " is a snapshot already");
+    throw sys::Error(selection.word() + " is a snapshot already",
+                     "name a session, or use the snapshot with jail fork");
   const plan::PartialPlan plan = plan::begin_plan(source.restore_request().request);
   draft::NamedSnapshot baseline{label_of(plan), source.launch(), scan_rules_of(plan)};
   baseline.label.name = name;

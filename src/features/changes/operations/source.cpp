@@ -34,7 +34,8 @@ Source::Source(const Selection& selection, const std::string& word) : selection_
     picked_.clear();
   }
   if (launch_.argv.empty())
-    throw sys::Error(sys::format("{} is no session that ran a command", word));
+    throw sys::Error(sys::format("{} is not a session that ran a command", word),
+                     "list the sessions with: jail sessions --all");
   if (!found || found->state != supervisor::Record::State::live) return;
   supervisor::Client client(registry, *found);
   if (client.is_suspended()) return;

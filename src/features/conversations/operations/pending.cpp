@@ -75,7 +75,7 @@ void AgentHome::find_pending(const Location& location, const LogKind* log) {
 Transfer AgentHome::prepare(const Pending& pending, bool force) const {
   const std::string& name = pending.file.name;
   if (sys::printable(name) != name || sys::name_of(name).starts_with('.'))
-    throw sys::Error("the agent gives no file such a name");
+    throw sys::Error("its name is not one that the agent gives its files");
   Transfer transfer;
   transfer.pending = pending;
   transfer.folder = folders_.on_host(*pending.location);
@@ -100,16 +100,17 @@ void AgentHome::prepare_log(Transfer& transfer, const std::optional<Stamp>& stam
                             bool force) const {
   const LogKind& kind = *transfer.pending.log;
   const sys::Fd file = open_regular(home_.get(), transfer.pending.path, O_RDONLY);
-  if (!folders_.is_own(kind, file.get())) throw sys::Error("it is not of this project");
+  if (!folders_.is_own(kind, file.get())) throw sys::Error("it belongs to another project");
   uint64_t from = 0;
   if (host >= 0) {
     if (!stamp || !folders_.is_own(kind, host))
       throw sys::Error("you have another conversation of that name");
     if (!stamp->inside.holds_in(file.get()))
-      throw sys::Error("it was written anew in the jail, and only additions are passed on");
+      throw sys::Error("it was rewritten in the jail, and only additions are passed on");
     transfer.diverges = size_of_file(host) != stamp->host.offset || !stamp->host.holds_in(host);
     if (transfer.diverges && !force)
-      throw sys::Error("it has also gone on outside the jail; --force appends to it all the same");
+      throw sys::Error(
+          "it was also continued outside the jail; to append to it anyway, add --force");
     from = stamp->inside.offset;
   }
   const uint64_t size = std::max(size_of_file(file.get()), from) - from;

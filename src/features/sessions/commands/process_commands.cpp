@@ -38,7 +38,7 @@ int signal_named(const std::string& word) {
 sys::Strings two_words(cli::Parser& parser, const cli::Call& call, const char* usage) {
   sys::Strings words = parser.parse(call.words, 2);
   if (words.size() == 2) return words;
-  throw sys::Error("a word is missing", sys::format("usage: jail {}", usage));
+  throw sys::Error("an argument is missing", sys::format("usage: jail {}", usage));
 }
 
 int call_on(const cli::Call& call, const char* method, const char* summary) {
@@ -102,8 +102,9 @@ int stop_command(const cli::Call& call) {
 int publish_command(const cli::Call& call) {
   constexpr const char* kUsage = "publish [SESSION] [HOSTPORT:]PORT [--remove]";
   PublishRequest request;
-  cli::Parser parser(kUsage, "Opens a port of a running session on the host's loopback.");
-  parser.flag("--remove", "Close that port of the host's again", request.remove);
+  cli::Parser parser(kUsage,
+                     "Makes a port of a running session reachable on your machine's localhost.");
+  parser.flag("--remove", "Stop publishing that port", request.remove);
   cli::add_project_option(parser, request.project);
   const sys::Strings words = parser.parse(call.words, 2);
   if (words.empty())
