@@ -49,8 +49,8 @@ Result run_as_written(const Scene& s, const std::string& line) {
 TEST_CASE("org policy: the commands of its page lead from an empty ceiling to enforcement") {
   const Scene s;
   const OrgPolicy org("");
-  s.mkdir("~/notes");
-  const Strings page = sys::split(s.read(sys::format("{}/docs/org-policy.md", kSourceDir)), '\n');
+  const std::string chapter = s.read(sys::format("{}/docs/security-teams-and-ci.md", kSourceDir));
+  const Strings page = sys::split(chapter.substr(0, chapter.find("\n## The audit log")), '\n');
   std::string fence;
   Result last;
   size_t commands = 0;

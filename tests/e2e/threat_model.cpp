@@ -16,15 +16,12 @@ std::string quoted_part(const std::string& line) { return line.substr(line.find(
 }  // namespace
 
 TEST_CASE("each promise of the threat model names tests, and each of them exists") {
-  const std::string page = checked_in("docs/threat-model.md");
-  const size_t start = page.find("## Promises");
-  const sys::Strings lines =
-      sys::split(page.substr(start, page.find("\n## ", start) - start), '\n');
+  const sys::Strings lines = sys::split(checked_in("docs/threat-model.md"), '\n');
   size_t promises = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
     const std::string& line = lines[i];
     CAPTURE(line);
-    if (line.starts_with("- ")) {
+    if (line.starts_with("- **")) {
       ++promises;
       CHECK(lines.at(i + 1).starts_with("  - `"));
     } else if (line.starts_with("  - ")) {
