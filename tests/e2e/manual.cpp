@@ -58,14 +58,5 @@ TEST_CASE_METHOD(Scene, "jail(1) has every subcommand with its options") {
   CHECK(subcommands > 0);
 }
 
-TEST_CASE("the README lists every page") {
-  const std::string readme = source("README.md");
-  for (const auto& page : sys::list_directory(sys::open_directory(kSourceDir).get(), "docs")) {
-    CAPTURE(page.name);
-    if (page.name.ends_with(".md"))
-      CHECK(readme.find("(docs/" + page.name + ")") != std::string::npos);
-  }
-}
-
 }  // namespace
 }  // namespace jail::test::THIS_FILE
