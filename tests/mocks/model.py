@@ -207,8 +207,10 @@ STREAMS: dict[str, Callable[[str, Json], Iterator[Json]]] = {
 
 
 class MockServer(ThreadingHTTPServer):
-    def __init__(self, port: int, command: str, log: TextIO, tls: ssl.SSLContext | None) -> None:
-        super().__init__(("127.0.0.1", port), Handler)
+    def __init__(
+        self, address: tuple[str, int], command: str, log: TextIO, tls: ssl.SSLContext | None
+    ) -> None:
+        super().__init__(address, Handler)
         self.command = command
         self._log = log
         self._log_lock = threading.Lock()
@@ -294,6 +296,7 @@ class Handler(BaseHTTPRequestHandler):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--command", required=True, help="shell command the model asks for")
+    parser.add_argument("--address", default="127.0.0.1", help="to listen on")
     parser.add_argument("--port", type=int, default=0, help="default: any; printed on stdout")
     parser.add_argument("--cert", help="PEM certificate chain; turns TLS on")
     parser.add_argument("--key", help="PEM private key, unless it is in --cert")
@@ -304,7 +307,7 @@ def main() -> None:
     if args.cert:
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(args.cert, args.key)
-    with MockServer(args.port, args.command, args.log, tls) as server:
+    with MockServer((args.address, args.port), args.command, args.log, tls) as server:
         print(server.server_address[1], flush=True)
         server.serve_forever()
 
