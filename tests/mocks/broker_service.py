@@ -259,7 +259,7 @@ def main():
     model.MockServer.request_queue_size = 256
     with open(f"{DIRECTORY}/errors", "w") as errors:
         for port, context in ((443, tls), (8443, tls), (80, None), (8080, None)):
-            server = model.MockServer(port, sys.argv[2], errors, context)
+            server = model.MockServer(("127.0.0.1", port), sys.argv[2], errors, context)
             server.RequestHandlerClass = Handler
             threading.Thread(target=server.serve_forever, daemon=True).start()
         print("ready", flush=True)
