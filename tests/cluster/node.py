@@ -1,5 +1,5 @@
-"""Starts a control plane and one node, then runs a command. scripts/cluster runs this as pid 1 of new
-namespaces, so all that it starts and mounts goes when it ends."""
+"""Starts a control plane and one node, then runs a command. scripts/cluster runs this as pid 1 of
+new namespaces, so all that it starts and mounts goes when it ends."""
 
 import json
 import os

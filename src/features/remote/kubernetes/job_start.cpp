@@ -90,9 +90,9 @@ class HeldSignals {
   std::optional<sys::SignalReader> reader_;
 };
 
-/// One look at a Job: the pod's name once it runs, or what is in its way.
+/// One look at a Job: the pod once it runs, or what is in its way.
 struct Progress {
-  std::string running_pod;
+  std::optional<StartedJob> running;
   std::optional<Obstacle> obstacle;
 };
 
@@ -101,7 +101,7 @@ Progress look_at(const Kubectl& kubectl, const Json& job, bool with_events) {
   const Json pods = kubectl.get("pods", "--selector=job-name=" + name);
   const Json& pod = member_at(pods, "/items/0");
   if (text_at(pod, "/status/phase") == "Running" && !why_ended(pod))
-    return {.running_pod = text_at(pod, "/metadata/name")};
+    return {.running = StartedJob{name, text_at(pod, "/metadata/name"), memory_limit_of(pod)}};
   Json events;
   if (with_events) {
     events = kubectl.get("events", "--field-selector=involvedObject.uid=" +
@@ -135,7 +135,7 @@ Progress wait_for_pod(const Kubectl& kubectl, const Json& job, const plan::Parti
       progress.obstacle = {Obstacle::Kind::passing, error};
     }
     const auto& obstacle = progress.obstacle;
-    if (!progress.running_pod.empty() || (obstacle && obstacle->kind != Obstacle::Kind::passing))
+    if (progress.running || (obstacle && obstacle->kind != Obstacle::Kind::passing))
       return progress;
     const std::string reason = obstacle ? obstacle->error.what() : "the cluster gives no reason";
     if (is_late) {
@@ -158,9 +158,9 @@ void require_fields(const Json& job) {
     throw needs_user_namespace("the API server drops procMount, as ProcMountType is off");
 }
 
-/// Returns no name if the same Job would run without a user namespace.
-std::string try_job(const Kubectl& kubectl, const JobRequest& request,
-                    const plan::PartialPlan& plan) {
+/// Returns nothing if the same Job would run without a user namespace.
+std::optional<StartedJob> try_job(const Kubectl& kubectl, const JobRequest& request,
+                                  const plan::PartialPlan& plan) {
   const HeldSignals signals;
   try {
     const Json job =
@@ -169,7 +169,7 @@ std::string try_job(const Kubectl& kubectl, const JobRequest& request,
     if (request.makes_namespaces) require_fields(job);
     const Progress progress = wait_for_pod(kubectl, job, plan, signals);
     signals.sleep({});
-    if (!progress.obstacle) return progress.running_pod;
+    if (!progress.obstacle) return progress.running;
     if (progress.obstacle->kind != Obstacle::Kind::no_user_namespace || request.makes_namespaces ||
         !request.user_namespace)
       throw sys::Error(progress.obstacle->error);
@@ -182,7 +182,7 @@ std::string try_job(const Kubectl& kubectl, const JobRequest& request,
     throw;
   }
   delete_job(kubectl, request.name);
-  return "";
+  return {};
 }
 
 }  // namespace
@@ -192,17 +192,14 @@ StartedJob start_job(const Kubectl& kubectl, const plan::PartialPlan& plan) {
   JobRequest request{.name = "jail-" + plan.session,
                      .session = plan.session,
                      .makes_namespaces = plan.backend->can().own_ids};
-  std::string pod = try_job(kubectl, request, plan);
-  if (pod.empty()) {
-    // Nothing has run yet, so this repeats no work.
-    if (!plan.is_quiet())
-      terminal::print_notice(terminal::Tone::notice,
-                             "the node has no user namespaces, so the pod gets none");
-    request.name += "-2";
-    request.user_namespace = false;
-    pod = try_job(kubectl, request, plan);
-  }
-  return {request.name, pod};
+  if (const auto started = try_job(kubectl, request, plan)) return *started;
+  // Nothing has run yet, so this repeats no work.
+  if (!plan.is_quiet())
+    terminal::print_notice(terminal::Tone::notice,
+                           "the node has no user namespaces, so the pod gets none");
+  request.name += "-2";
+  request.user_namespace = false;
+  return try_job(kubectl, request, plan).value();
 }
 
 void delete_job(const Kubectl& kubectl, const std::string& name) {

@@ -8,8 +8,9 @@
 namespace jail::remote::kubernetes {
 
 struct StartedJob {
-  std::string job;
+  std::string name;
   std::string pod;
+  std::string memory_limit;  ///< As the cluster has set it; empty for none.
 };
 
 /// Throws sys::Error with the reason if no pod runs in time. Neither that nor a signal that ends

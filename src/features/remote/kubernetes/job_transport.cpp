@@ -7,11 +7,17 @@
 #include "features/remote/kubernetes/pod_status.h"
 #include "sys/append.h"
 #include "sys/format.h"
+#include "terminal/messages.h"
 
 namespace jail::remote::kubernetes {
 namespace {
 
 constexpr int kPodRecordVersion = 1;
+
+constexpr const char* kFindOomKills = R"(cd /sys/fs/cgroup
+cat memory.events memory/memory.oom_control | while read -r name count; do
+  [ "$name" != oom_kill ] || [ "$count" = 0 ] || echo killed
+done)";
 
 /// A namespace's name is a label of RFC 1123.
 void check_namespace(const std::string& address) {
@@ -27,40 +33,62 @@ void check_namespace(const std::string& address) {
 
 class Pod final : public Place {
  public:
-  Pod(Kubectl kubectl, StartedJob names) : kubectl_(std::move(kubectl)), names_(std::move(names)) {}
+  Pod(Kubectl kubectl, StartedJob job) : kubectl_(std::move(kubectl)), job_(std::move(job)) {}
 
   sys::Strings command(const sys::Strings& argv, bool /*may_prompt*/) const override {
-    sys::Strings words = {"exec", "--stdin", "--container", kContainer, "pod/" + names_.pod, "--"};
-    sys::append(words, argv);
-    return kubectl_.command(words);
+    return kubectl_.command(exec_arguments(argv));
   }
 
   std::string record() const override {
     return host::Json{{"version", kPodRecordVersion},
                       {"kubeconfig", kubectl_.target().kubeconfig},
                       {"context", kubectl_.target().context},
-                      {"job", names_.job},
-                      {"pod", names_.pod}}
+                      {"job", job_.name},
+                      {"pod", job_.pod},
+                      {"memory_limit", job_.memory_limit}}
         .dump();
   }
 
   std::optional<sys::Error> why_lost(const std::string& /*errors*/) override {
     try {
-      const host::Json pod = kubectl_.get("pods", names_.pod);
+      const host::Json pod = kubectl_.get("pods", job_.pod);
       if (!pod.is_null()) return why_ended(pod);
-      return why_gone(names_.pod, kubectl_.get("jobs", names_.job));
+      return why_gone(job_.pod, kubectl_.get("jobs", job_.name));
     } catch (const sys::Error&) {
       return {};  // The pod may be running where kubectl cannot reach it now.
     }
   }
 
-  std::string advice() const override { return "the pod's programs are those of kubernetes.image"; }
+  std::string advice() const override {
+    return "a profile describes the pod with kubernetes.image, kubernetes.seccomp_profile and "
+           "kubernetes.apparmor_profile";
+  }
 
-  void release() override { delete_job(kubectl_, names_.job); }
+  void release() override {
+    if (!job_.memory_limit.empty() && has_lost_a_process())
+      terminal::print_notice(out_of_memory(job_.pod, job_.memory_limit));
+    delete_job(kubectl_, job_.name);
+  }
 
  private:
+  /// With cgroup v1 or singleProcessOOMKill, the pod runs on and its status says nothing of that.
+  bool has_lost_a_process() const {
+    try {
+      return kubectl_.run("read the pod's cgroup", exec_arguments({"sh", "-c", kFindOomKills}))
+                 .find("killed") != std::string::npos;
+    } catch (const sys::Error&) {
+      return false;
+    }
+  }
+
+  sys::Strings exec_arguments(const sys::Strings& argv) const {
+    sys::Strings words = {"exec", "--stdin", "--container", kContainer, "pod/" + job_.pod, "--"};
+    sys::append(words, argv);
+    return words;
+  }
+
   Kubectl kubectl_;
-  StartedJob names_;
+  StartedJob job_;
 };
 
 std::unique_ptr<Place> prepare_pod(const plan::PartialPlan& plan, const std::string& address) {
@@ -70,8 +98,8 @@ std::unique_ptr<Place> prepare_pod(const plan::PartialPlan& plan, const std::str
         "set kubernetes.image in a profile, to one that has sh, rsync and the command");
   }
   Kubectl kubectl = Kubectl::current(plan.paths, address);
-  StartedJob names = start_job(kubectl, plan);
-  return std::make_unique<Pod>(std::move(kubectl), std::move(names));
+  StartedJob job = start_job(kubectl, plan);
+  return std::make_unique<Pod>(std::move(kubectl), std::move(job));
 }
 
 std::unique_ptr<Place> reopen_pod(const host::HostPaths& paths, const std::string& address,
@@ -81,7 +109,8 @@ std::unique_ptr<Place> reopen_pod(const host::HostPaths& paths, const std::strin
     throw sys::Error("the record of this run's pod is damaged, or a newer jail wrote it");
   Kubectl kubectl(paths, {text_at(record, "/kubeconfig"), text_at(record, "/context"), address});
   return std::make_unique<Pod>(std::move(kubectl),
-                               StartedJob{text_at(record, "/job"), text_at(record, "/pod")});
+                               StartedJob{text_at(record, "/job"), text_at(record, "/pod"),
+                                          text_at(record, "/memory_limit")});
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "features/remote/kubernetes/kubectl.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -28,8 +27,10 @@ sys::Fd memory_file(std::string_view content = {}) {
 
 /// Reads from the start, and leaves the offset to the writer.
 std::string printed_to(const sys::Fd& file) {
-  return sys::read_all(sys::open_at(AT_FDCWD, sys::proc_path(file.get()), O_RDONLY).get(),
-                       "kubectl's output");
+  std::string text(std::min<size_t>(sys::stat_of(file.get()).st_size, sys::kMaxTextFileSize), '\0');
+  text.resize(
+      sys::check(::pread(file.get(), text.data(), text.size(), 0), "read kubectl's output"));
+  return text;
 }
 
 /// Its messages, less the lines of its log, such as "E0101 01:02:03.456 …".
@@ -49,7 +50,8 @@ bool is_stop_pending() {
 
 /// Returns its wait status. One that takes long may be asking for a login, so its words are shown.
 int wait_for_kubectl(pid_t child, const sys::Fd& errors) {
-  const sys::Fd process(static_cast<int>(::syscall(SYS_pidfd_open, child, 0)));
+  const sys::Fd process =
+      sys::own(static_cast<int>(::syscall(SYS_pidfd_open, child, 0)), "wait for kubectl");
   // After a signal, jail still deletes its Job, but waits less long.
   const auto limit = [] { return is_stop_pending() ? 10 : kKubectlSeconds; };
   size_t shown = 0;

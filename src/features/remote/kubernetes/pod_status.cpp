@@ -139,6 +139,18 @@ std::optional<Obstacle> why_not_running(const Json& pod, const Json& events) {
   return {};
 }
 
+std::string memory_limit_of(const Json& pod) {
+  return text_at(entry_with(pod, "/spec/containers", "/name", kContainer),
+                 "/resources/limits/memory");
+}
+
+sys::Error out_of_memory(const std::string& pod_name, const std::string& limit) {
+  return sys::Error(
+      sys::format("the pod {} ran out of memory{}", pod_name,
+                  limit.empty() ? "" : " at its limit of " + limit),
+      sys::format("raise memory in kubernetes.{}", limit.empty() ? "requests" : "limits"));
+}
+
 std::optional<sys::Error> why_ended(const Json& pod) {
   const std::string name = text_at(pod, "/metadata/name");
   const Json& end = member_at(container_status(pod), "/state/terminated");
@@ -147,16 +159,7 @@ std::optional<sys::Error> why_ended(const Json& pod) {
   if (const Json& target = condition_of(pod, "DisruptionTarget");
       text_at(target, "/status") == "True")
     return evicted(name, text_at(target, "/message"));
-  if (text_at(end, "/reason") == "OOMKilled") {
-    const std::string limit = text_at(entry_with(pod, "/spec/containers", "/name", kContainer),
-                                      "/resources/limits/memory");
-    return sys::Error(
-        sys::format("the pod {} ran out of memory{}", name,
-                    limit.empty() ? "" : " at its limit of " + limit),
-        sys::format("raise memory in kubernetes.{}; a lower limits.memory ends only the command, "
-                    "and keeps its result",
-                    limit.empty() ? "requests" : "limits"));
-  }
+  if (text_at(end, "/reason") == "OOMKilled") return out_of_memory(name, memory_limit_of(pod));
   if (!member_at(pod, "/metadata/deletionTimestamp").is_null())
     return sys::Error(sys::format("the pod {} was deleted", name));
   if (end.is_null()) {

@@ -29,6 +29,9 @@ std::optional<Obstacle> why_no_pod(const host::Json& events);
 /// From a pod and its events, which may be null.
 std::optional<Obstacle> why_not_running(const host::Json& pod, const host::Json& events);
 
+std::string memory_limit_of(const host::Json& pod);
+sys::Error out_of_memory(const std::string& pod_name, const std::string& limit);
+
 /// Nothing, unless the pod has ended or is being deleted.
 std::optional<sys::Error> why_ended(const host::Json& pod);
 /// For a pod that no longer exists. `job` is null if that is gone too.
