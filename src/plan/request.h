@@ -32,6 +32,8 @@ struct Request {
   sys::Strings writable_by_session;
   /// The working directory of the request, free of links. Empty for that of this process.
   std::string directory;
+  /// For `jail fork --live`: the id of the paused session whose processes go on in this run.
+  std::string live_source;
 
   /// The directory at which relative paths start.
   std::string current_directory() const {

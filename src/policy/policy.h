@@ -14,7 +14,7 @@ namespace jail::policy {
 class Ceiling;
 
 enum class ProjectMode { write, read, draft };
-enum class Isolation { full, landlock };
+enum class Isolation { full, landlock, gvisor };
 
 /// A place where the user may have configured something for the command.
 struct Setting {

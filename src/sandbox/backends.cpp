@@ -10,6 +10,8 @@ const plan::Backend& plan::backend_for(policy::Isolation isolation) {
   switch (isolation) {
     case policy::Isolation::landlock:
       return sandbox::landlock_only_backend();
+    case policy::Isolation::gvisor:
+      throw sys::Error("this level of isolation has no back end");
     case policy::Isolation::full:
       break;
   }

@@ -22,6 +22,11 @@ sys::Error Jail::with_advice(const sys::Error& error) const {
                     error.code());
 }
 
+sys::Task<sys::Fd> Jail::checkpoint(sys::Loop& /*loop*/) {
+  throw sys::Error("at this level of isolation, a session's processes cannot be copied",
+                   "start the session with --isolation gvisor, or fork without --live");
+}
+
 void Jail::throw_failure() const {
   while (const auto message = control_.receive()) {
     if (const auto* failure = std::get_if<sys::Error>(&*message)) throw with_advice(*failure);

@@ -19,6 +19,13 @@ namespace jail::sandbox {
 /// How long a command has between SIGTERM and SIGKILL, unless the user says otherwise.
 constexpr std::chrono::seconds kGrace{5};
 
+/// The saved processes of a jail. As a finding of a plan, they go on in place of its command.
+struct Checkpoint {
+  std::shared_ptr<const sys::Fd> image;  ///< A file in memory; null if there is no checkpoint.
+  std::string terms;                     ///< Jail::checkpoint_terms() of their jail.
+  std::string authority;  ///< The TLS authority that the processes trust, with its key; or "".
+};
+
 /// Destroying it ends every process inside. The methods are in the order in which a run calls them.
 class Jail {
  public:
@@ -43,6 +50,15 @@ class Jail {
   virtual Decider decider(sys::Loop& /*loop*/, net::Egress& /*egress*/) const { return {}; }
   /// Makes the files and links that init could not, once the private home has been filled.
   virtual void populate(int /*home*/) const {}
+
+  /// Has the second kernel refuse to make more processes and threads than this. Call it before the
+  /// command starts. Needs Capabilities::own_kernel.
+  virtual void limit_processes(uint64_t /*count*/) {}
+  /// Saves the processes, which are paused and stay so. Needs Capabilities::checkpoints.
+  virtual sys::Task<sys::Fd> checkpoint(sys::Loop& loop);
+  /// A hash of what saved processes keep of their jail's policy, such as its mounts and its limit
+  /// on processes. They may go on only in a jail that has the same.
+  virtual std::string checkpoint_terms() const { return {}; }
 
   /// The channel for orders to init and for its reports.
   const ControlChannel& control() const { return control_; }

@@ -70,11 +70,12 @@ Usage::Usage(int root, const sys::Strings& folders, pid_t top, uint64_t own)
     : proc_(sys::open_at(root, "proc", O_PATH | O_DIRECTORY)), top_(top), own_(own) {
   for (const auto& path : folders)
     folders_.emplace_back(path, sys::open_at(root, path.substr(1), O_PATH));
+  if (top == kSecondKernel) activity_ = sys::open_at(root, kActivityFile + 1, O_PATH);
 }
 
 sys::Strings Usage::pids() const {
   sys::Strings found;
-  if (top_ != 0) {
+  if (top_ > 0) {
     for (const Descendant& relative : descendants_of(top_))
       found.push_back(std::to_string(relative.pid));
     return found;
@@ -94,6 +95,27 @@ std::string Usage::read(const std::string& pid, const char* file) const {
 }
 
 std::vector<Member> Usage::members() const {
+  return top_ == kSecondKernel ? std::vector{second_kernel()} : processes();
+}
+
+/// gVisor keeps the memory of all its processes, and its files in memory, in one memfd.
+Member Usage::second_kernel() const {
+  Member all{.pid = "1", .name = "every process", .threads = 1};
+  all.private_bytes = number_after(read(all.pid, "status"), "RssAnon:") * kKilo;
+  for (const Member& process : processes()) {
+    all.private_bytes += process.private_bytes;
+    if (memory_file_) continue;
+    const sys::Fd open = sys::try_open(proc_.get(), process.pid + "/fd", O_PATH | O_DIRECTORY);
+    for (const auto& entry : open ? sys::list_directory(open.get()) : std::vector<sys::Entry>()) {
+      if (sys::read_link(open.get(), entry.name).starts_with("/memfd:runsc-memory"))
+        memory_file_.reset(::openat(open.get(), entry.name.c_str(), O_PATH | O_CLOEXEC));
+    }
+  }
+  if (memory_file_) all.private_bytes += sys::stat_of(memory_file_.get()).st_blocks * S_BLKSIZE;
+  return all;
+}
+
+std::vector<Member> Usage::processes() const {
   std::vector<Member> found;
   for (const auto& pid : pids()) {
     std::string status = read(pid, "status");
@@ -114,6 +136,7 @@ std::vector<Member> Usage::members() const {
 }
 
 void Usage::refine(Member& member) const {
+  if (top_ == kSecondKernel) return;
   const std::string shares = read(member.pid, "smaps_rollup");
   if (shares.empty()) {
     // Either it has ended, or it cannot be examined and so keeps its full count.
@@ -169,6 +192,7 @@ uint64_t Usage::write_mark() const {
   constexpr size_t kUserTime = 11;
   constexpr size_t kSystemTime = 12;
   constexpr size_t kAddressSpace = 20;
+  if (activity_) return sys::stat_of(activity_.get()).st_mtim.tv_nsec;
   uint64_t mark = 0;
   for (const auto& pid : pids()) {
     // The count passes to the parent when a process ends, so short-lived writers show too.
@@ -189,11 +213,14 @@ uint64_t Usage::write_mark() const {
 bool Usage::signal(const std::string& pid, int number) const {
   // A descriptor for /proc/PID works as a pidfd, so the process's pid outside the jail is never
   // needed.
+  // Init takes SIGUSR1 for an order to kill all the others, and lives to report that.
+  if (top_ == kSecondKernel && number == SIGKILL) number = SIGUSR1;
   const sys::Fd process = sys::try_open(proc_.get(), pid, O_RDONLY | O_DIRECTORY);
   return process && ::syscall(SYS_pidfd_send_signal, process.get(), number, nullptr, 0) == 0;
 }
 
 bool Usage::signal_all(int number) const {
+  if (top_ == kSecondKernel) return signal("1", number);
   bool any = false;
   for (const auto& pid : pids()) any = signal(pid, number) || any;
   return any;

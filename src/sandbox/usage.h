@@ -27,6 +27,12 @@ struct Member {
 /// A jail's processes and in-memory folders, seen from outside through the jail's own /proc.
 class Usage {
  public:
+  /// As `top`: the jail's processes are a second kernel's. They then count as one member, which is
+  /// signalled through init.
+  static constexpr pid_t kSecondKernel = -1;
+  /// The init of such a jail touches this file when the command has written anything.
+  static constexpr const char* kActivityFile = "/run/activity";
+
   /// `root` is the jail's root. `top` is 0 if the jail has a /proc of its own, or else init's pid.
   /// Call this before the command starts, while the paths in `spec` still lead to its mounts.
   Usage(int root, const plan::LaunchSpec& spec, pid_t top);
@@ -59,12 +65,17 @@ class Usage {
 
  private:
   sys::Strings pids() const;
+  std::vector<Member> processes() const;
+  Member second_kernel() const;
   std::string read(const std::string& pid, const char* file) const;
 
   sys::Fd proc_;
   pid_t top_;  ///< Where /proc is the host's, the process that the members descend from; else 0.
   uint64_t own_;
   std::vector<std::pair<std::string, sys::Fd>> folders_;
+  // Only with a second kernel.
+  sys::Fd activity_;
+  mutable sys::Fd memory_file_;
 };
 
 }  // namespace jail::sandbox
