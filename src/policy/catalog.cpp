@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "policy/key_table.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -24,14 +25,22 @@ bool has_name(const std::vector<Profile>& profiles, const std::string& name) {
   return std::any_of(profiles.begin(), profiles.end(), [&](auto& p) { return p.name == name; });
 }
 
-bool is_for(const Profile& profile, const std::string& command) {
-  // Parsing every profile would cost more than the rest of the start, and a broken one that has
-  // nothing to do with this command should not stop it.
-  const auto mentions = [&](char quote) {
-    return profile.text.find(quote + command + quote) != std::string::npos;
-  };
-  return (mentions('"') || mentions('\'')) &&
-         sys::contains(values_of(profile.items(), "command.names"), command);
+std::string_view next_key(const BuiltIn::Tree& rest) { return {rest.words, rest.nodes->key_size}; }
+
+/// Consumes one node, and returns how many members follow it.
+unsigned enter(BuiltIn::Tree& rest) {
+  const BuiltIn::Node& node = *rest.nodes++;
+  rest.words += node.key_size + node.text_size;
+  return node.items;
+}
+
+/// Moves from a table to its member `key`. False if it has none.
+bool seek(BuiltIn::Tree& rest, std::string_view key) {
+  for (unsigned members = enter(rest); members > 0; --members) {
+    if (next_key(rest) == key) return true;
+    for (unsigned to_skip = 1; to_skip > 0; --to_skip) to_skip += enter(rest);
+  }
+  return false;
 }
 
 /// Consumes one node and its members.
@@ -48,11 +57,51 @@ Value unpack(BuiltIn::Tree& rest, const std::string& source) {
   return value;
 }
 
+/// As items_of(), but without a Value for the whole table, which would only be copied.
+void unpack_items(BuiltIn::Tree& rest, const std::string& source, const std::string& prefix,
+                  std::vector<Item>& items) {
+  for (unsigned members = enter(rest); members > 0; --members) {
+    const std::string dotted = prefix + std::string(next_key(rest));
+    const Key* key = find_key(dotted);
+    if (key == nullptr) {
+      unpack_items(rest, source, dotted + ".", items);
+      continue;
+    }
+    for (unsigned left = key->type->shape == Shape::scalar ? 1 : enter(rest); left > 0; --left)
+      items.push_back({dotted, unpack(rest, source)});
+  }
+}
+
+size_t count_nodes(BuiltIn::Tree rest) {
+  size_t count = 0;
+  for (unsigned left = 1; left > 0; --left, ++count) left += enter(rest);
+  return count;
+}
+
+bool is_for(BuiltIn::Tree rest, const std::string& command) {
+  return seek(rest, "command") && seek(rest, "names") &&
+         sys::contains(unpack(rest, "").strings(), command);
+}
+
+bool is_for(const Profile& profile, const std::string& command) {
+  // Parsing every profile would cost more than the rest of the start, and a broken one that has
+  // nothing to do with this command should not stop it.
+  const auto mentions = [&](char quote) {
+    return profile.text.find(quote + command + quote) != std::string::npos;
+  };
+  return (mentions('"') || mentions('\'')) &&
+         sys::contains(values_of(profile.items(), "command.names"), command);
+}
+
 }  // namespace
 
 std::vector<Item> Profile::items() const {
+  if (tree.nodes == nullptr) return items_of(parse_toml(text, source()));
+  std::vector<Item> items;
+  items.reserve(count_nodes(tree));
   BuiltIn::Tree rest = tree;
-  return items_of(rest.nodes == nullptr ? parse_toml(text, source()) : unpack(rest, source()));
+  unpack_items(rest, source(), "", items);
+  return items;
 }
 
 sys::Strings values_of(const std::vector<Item>& items, std::string_view key) {
@@ -142,7 +191,10 @@ std::vector<Profile> Catalog::all() const {
 
 std::vector<Profile> Catalog::for_command(const std::string& command) const {
   std::vector<Profile> chosen;
-  for (size_t rank = folders_.size() + 1; rank-- > 0;) {
+  for (const auto& entry : built_in_profiles()) {
+    if (is_for(entry.tree, command)) chosen.push_back(find(std::string(entry.name), 0).value());
+  }
+  for (size_t rank = folders_.size(); rank-- > 0;) {
     for (const auto& profile : all_at(rank)) {
       if (has_name(chosen, profile.name) || !is_for(profile, command)) continue;
       chosen.push_back(find(profile.name, 0).value_or(profile));

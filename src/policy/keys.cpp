@@ -1,6 +1,7 @@
 #include "policy/keys.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "feature_table.h"
 #include "policy/entries.h"
@@ -24,10 +25,13 @@ const std::vector<Key>& all_keys() {
 }
 
 const Key* find_key(std::string_view dotted) {
-  for (const Key& key : all_keys()) {
-    if (key.path == dotted) return &key;
-  }
-  return nullptr;
+  static const auto by_path = [] {
+    std::unordered_map<std::string_view, const Key*> rows(all_keys().size());
+    for (const Key& key : all_keys()) rows.emplace(key.path, &key);
+    return rows;
+  }();
+  const auto found = by_path.find(dotted);
+  return found == by_path.end() ? nullptr : found->second;
 }
 
 bool is_section(const std::string& dotted) {
