@@ -105,12 +105,23 @@ bool PathPattern::is_unbounded() const { return sys::contains(parts_, kAnyDepth)
 
 bool PathPattern::matches(const std::string& path, bool is_directory) const {
   if ((directories_only_ && !is_directory) || !sys::is_within(path, root_)) return false;
+  // The last name rules out nearly every path, and costs no splitting.
+  if (path.size() > root_.size() && !path.ends_with('/') && !may_match_name(sys::name_of(path)))
+    return false;
   return reachable(parts_, sys::split(sys::relative_to(path, root_), '/')).back();
 }
 
 bool PathPattern::covers(const std::string& path, bool is_directory) const {
   if (!sys::is_within(path, root_)) return false;
-  return matches(path, is_directory) || (path != root_ && covers(sys::parent_of(path), true));
+  if (parts_.empty()) return path != root_ || matches(path, is_directory);
+  std::string name;
+  for (size_t begin = root_.size(), end = 0; begin < path.size(); begin = end + 1) {
+    end = std::min(path.find('/', begin), path.size());
+    if (end > begin && may_match_name(name.assign(path, begin, end - begin)) &&
+        matches(path.substr(0, end), is_directory || end < path.size()))
+      return true;
+  }
+  return false;
 }
 
 bool PathPattern::may_match_beneath(const std::string& directory) const {
