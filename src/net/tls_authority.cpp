@@ -27,6 +27,19 @@ Owned<EVP_PKEY> new_key() {
   return key;
 }
 
+/// X509_set_pubkey() would also decode the key again, for which OpenSSL 3.0 first builds a table of
+/// all its decoders.
+bool set_public_key(X509* certificate, EVP_PKEY* key) {
+  unsigned char* point = nullptr;
+  const auto size = static_cast<int>(EVP_PKEY_get1_encoded_public_key(key, &point));
+  if (size > 0 && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
+                                         OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+                                         OBJ_nid2obj(NID_X9_62_prime256v1), point, size) == 1)
+    return true;
+  OPENSSL_free(point);
+  return false;
+}
+
 /// Without an `issuer`, the certificate is self-signed.
 Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& extensions,
                   X509* issuer, EVP_PKEY* issuer_key) {
@@ -42,8 +55,7 @@ Owned<X509> issue(const std::string& subject, EVP_PKEY* key, const Extensions& e
        X509_gmtime_adj(X509_getm_notAfter(made), kLifetime) != nullptr &&
        X509_NAME_add_entry_by_txt(X509_get_subject_name(made), "CN", MBSTRING_ASC, name, -1, -1,
                                   0) == 1 &&
-       X509_set_issuer_name(made, X509_get_subject_name(issuer)) == 1 &&
-       X509_set_pubkey(made, key) == 1);
+       X509_set_issuer_name(made, X509_get_subject_name(issuer)) == 1 && set_public_key(made, key));
   X509V3_CTX context{};
   X509V3_set_ctx(&context, issuer, made, nullptr, nullptr, 0);
   for (const auto& [kind, value] : extensions) {

@@ -28,10 +28,11 @@ constexpr std::array kSystemBundles = {"/etc/ssl/certs/ca-certificates.crt",
 std::vector<std::string_view> bodies_in(std::string_view pem) {
   std::vector<std::string_view> bodies;
   for (size_t end = pem.find(kEnd); end != std::string_view::npos; end = pem.find(kEnd)) {
-    const size_t begin = pem.rfind(kBegin, end);
-    if (begin != std::string_view::npos && begin + kBegin.size() <= end) {
-      bodies.push_back(sys::trim(pem.substr(0, end).substr(begin + kBegin.size())));
-    }
+    // The last opening counts. rfind() would find it too, but it compares at every byte.
+    std::string_view body = pem.substr(0, end);
+    for (size_t begin = 0; (begin = body.find(kBegin)) != std::string_view::npos;)
+      body.remove_prefix(begin + kBegin.size());
+    if (body.size() < end) bodies.push_back(sys::trim(body));
     pem.remove_prefix(end + kEnd.size());
   }
   return bodies;
@@ -44,11 +45,21 @@ std::string read_pem(const sys::Resolved& file) {
 /// Returns the certificates in `text` that are not in `known`, and adds them to it.
 std::string only_new(std::string_view text, std::set<std::string, std::less<>>& known) {
   std::string pem;
+  pem.reserve(text.size());
   for (const auto body : bodies_in(text)) {
     if (!known.emplace(body).second) continue;
     pem.append(kBegin).append("\n").append(body).append("\n").append(kEnd).append("\n");
   }
   return pem;
+}
+
+/// Follows symlinks without a look at them, so what it returns must not be trusted.
+std::string peek_at(const std::string& path) try {
+  return sys::read_file(path).value_or("");
+} catch (const sys::Error& error) {
+  errno = error.code();
+  if (errno != EFBIG && errno != 0) sys::throw_if_fault("read", path);
+  return "";
 }
 
 /// Such as "5ed36f99.0", which is what OpenSSL looks for in a folder.
@@ -102,11 +113,13 @@ sys::Strings TrustedRoots::read_all() const {
   std::string pem = only_new(safe_, known);
   for (const auto& entry : sys::list_directory(AT_FDCWD, sys::resolve(kSystemFolder).real)) {
     if (!is_hashed_name(entry.name)) continue;
-    const sys::Resolved file = sys::resolve(sys::join_path(kSystemFolder, entry.name));
-    const std::string text = read_pem(file);
+    // Nearly all of them are in the bundle too, and each lies behind two symlinks.
+    const std::string path = sys::join_path(kSystemFolder, entry.name);
     const auto is_new = [&](std::string_view body) { return !known.contains(body); };
-    if (std::ranges::any_of(bodies_in(text), is_new) && is_safe_(file))
-      pem += only_new(text, known);
+    if (std::ranges::none_of(bodies_in(peek_at(path)), is_new)) continue;
+    const sys::Resolved file = sys::resolve(path);
+    const std::string text = read_pem(file);
+    if (is_safe_(file)) pem += only_new(text, known);
   }
   sys::Strings certificates;
   for (const auto body : bodies_in(pem)) {
@@ -119,24 +132,26 @@ std::string java_key_store(std::string_view pem) {
   constexpr size_t kMagic = 0xfeedfeed;
   constexpr size_t kVersion = 2;
   constexpr size_t kTrustedCertificate = 2;
-  std::string entries;
+  // The format's checksum starts with the password, in UTF-16, and these fixed words.
+  std::string bytes;
+  bytes.reserve(pem.size());
+  for (const char c : std::string_view("changeit")) bytes += big_endian(c, 2);
+  const size_t start = bytes.append("Mighty Aphrodite").size();
+
+  const size_t count_at = bytes.append(big_endian(kMagic, 4) + big_endian(kVersion, 4)).size();
   size_t count = 0;
   for (const auto body : bodies_in(pem)) {
     const auto der = sys::from_base64(body);
     if (!der) continue;
-    entries += big_endian(kTrustedCertificate, 4) + counted(std::to_string(++count), 2) +
-               big_endian(0, 8) + counted("X.509", 2) + counted(*der, 4);
+    bytes += big_endian(kTrustedCertificate, 4) + counted(std::to_string(++count), 2) +
+             big_endian(0, 8) + counted("X.509", 2) + counted(*der, 4);
   }
-  const std::string store =
-      big_endian(kMagic, 4) + big_endian(kVersion, 4) + big_endian(count, 4) + entries;
+  bytes.insert(count_at, big_endian(count, 4));
 
-  // The format's checksum starts with the password, in UTF-16, and these fixed words.
-  std::string summed;
-  for (const char c : std::string_view("changeit")) summed += big_endian(c, 2);
-  summed += "Mighty Aphrodite" + store;
   std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
-  SHA1(reinterpret_cast<const unsigned char*>(summed.data()), summed.size(), digest.data());
-  return store + std::string(digest.begin(), digest.end());
+  SHA1(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  bytes.erase(0, start).append(digest.begin(), digest.end());
+  return bytes;
 }
 
 }  // namespace jail::net

@@ -1,5 +1,6 @@
 #include "sys/codec.h"
 
+#include <array>
 #include <charconv>
 #include <cstdint>
 
@@ -9,6 +10,17 @@ namespace {
 constexpr std::string_view kBase64 =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 constexpr size_t kNone = std::string_view::npos;
+
+constexpr uint8_t kBlank = 64;
+constexpr uint8_t kNoDigit = 65;
+/// For each byte, its value as a digit of base64, or one of those two.
+constexpr auto kBase64Values = [] {
+  std::array<uint8_t, 256> values{};
+  values.fill(kNoDigit);
+  for (const char c : {' ', '\t', '\r', '\n'}) values.at(c) = kBlank;
+  for (uint8_t digit = 0; digit < kBlank; ++digit) values.at(kBase64[digit]) = digit;
+  return values;
+}();
 
 }  // namespace
 
@@ -25,17 +37,19 @@ std::string to_base64(std::string_view bytes) {
 }
 
 std::optional<std::string> from_base64(std::string_view text) {
-  std::string bytes;
+  std::string bytes(text.size() / 4 * 3 + 2, '\0');
+  char* next = bytes.data();
   uint32_t bits = 0;
   unsigned count = 0;
   for (const char c : text.substr(0, text.find_last_not_of("= \t\r\n") + 1)) {
-    if (c == ' ' || c == '\t' || c == '\r' || c == '\n') continue;
-    const size_t digit = kBase64.find(c);
-    if (digit == kNone) return std::nullopt;
-    bits = bits << 6 | static_cast<uint32_t>(digit);
+    const uint8_t digit = kBase64Values[static_cast<uint8_t>(c)];
+    if (digit == kBlank) continue;
+    if (digit == kNoDigit) return std::nullopt;
+    bits = bits << 6 | digit;
     count += 6;
-    if (count >= 8) bytes += static_cast<char>(bits >> (count -= 8));
+    if (count >= 8) *next++ = static_cast<char>(bits >> (count -= 8));
   }
+  bytes.resize(next - bytes.data());
   return bytes;
 }
 
