@@ -6,14 +6,21 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "host/walk.h"
 #include "sys/files.h"
 #include "sys/format.h"
 
 namespace jail::host {
 namespace {
 
-/// Smaller files are parsed anew each time, which is quick.
-constexpr off_t kMinCachedSize = 8 << 10;
+/// False for a file that has only just been changed. Another change within the same tick of the
+/// kernel's clock would leave its ctime as it is.
+bool has_settled(const struct stat& info) {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME, &now);
+  const int64_t tick = info.st_ctim.tv_nsec == 0 ? 2'000'000'000 : 50'000'000;
+  return nanoseconds(info.st_ctim) + tick < nanoseconds(now);
+}
 
 struct DocumentCache {
   std::mutex mutex;
@@ -30,7 +37,7 @@ DocumentCache& document_cache() {
 std::shared_ptr<const Json> shared_document(const std::string& name, const std::string& real_path) {
   const auto read = [&] { return std::make_shared<const Json>(read_document(name, real_path)); };
   const auto info = sys::stat_at(AT_FDCWD, real_path);
-  if (!info || info->st_size < kMinCachedSize) return read();
+  if (!info || !has_settled(*info)) return read();
   const std::scoped_lock lock(document_cache().mutex);
   auto& document = document_cache().documents[sys::format(
       "{} {} {}.{} {} {}", info->st_ino, info->st_size, info->st_ctim.tv_sec, info->st_ctim.tv_nsec,

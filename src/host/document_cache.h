@@ -1,4 +1,4 @@
-// Parses a large settings file once, however many features read it. The process that makes the plan
+// Parses a settings file once, however many features read it. The process that makes the plan
 // uses it. The files are no more trusted than those of read_document().
 #pragma once
 

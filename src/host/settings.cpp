@@ -80,7 +80,9 @@ sys::Strings files_named(const std::string& written, const HostPaths& paths) {
   if (!policy::has_wildcard(pattern)) return {written};
   const std::string folder = sys::parent_of(written);
   sys::Strings files;
-  for (const auto& entry : sys::list_directory(AT_FDCWD, paths.host_copy(folder).real)) {
+  const sys::Resolved real = paths.host_copy(folder);
+  if (!real.exists()) return files;
+  for (const auto& entry : sys::list_directory(AT_FDCWD, real.real)) {
     if (policy::matches_name(pattern, entry.name))
       files.push_back(sys::join_path(folder, entry.name));
   }

@@ -36,6 +36,17 @@ std::optional<Resolved> resolve_plain(const std::string& path) {
   return Resolved{.real = path, .kind = Resolved::Kind::missing, .error = ENOENT};
 }
 
+/// Enters all the folders that are left in one step, if none of them is a symlink.
+void skip_plain_folders(Strings& rest, Resolved& so_far) {
+  constexpr size_t kWorthACall = 3;
+  if (rest.size() <= kWorthACall || contains(rest, "..") || contains(rest, ".")) return;
+  std::string folder = so_far.real;
+  for (size_t i = rest.size() - 1; i > 0; --i) folder = join_path(folder, rest[i]);
+  if (!try_open(AT_FDCWD, folder, O_PATH | O_DIRECTORY)) return;
+  so_far.real = std::move(folder);
+  rest.resize(1);
+}
+
 }  // namespace
 
 Resolved resolve(const std::string& absolute_path) {
@@ -43,6 +54,7 @@ Resolved resolve(const std::string& absolute_path) {
   Resolved result{.real = "/", .kind = Resolved::Kind::directory};
   Strings rest;
   push_parts(rest, absolute_path);
+  skip_plain_folders(rest, result);
   while (!rest.empty()) {
     const std::string part = std::move(rest.back());
     rest.pop_back();
@@ -61,6 +73,7 @@ Resolved resolve(const std::string& absolute_path) {
       result.links.push_back({next, target});
       if (target.starts_with('/')) result.real = "/";
       push_parts(rest, target);
+      if (result.links.size() <= kMaxLinks) skip_plain_folders(rest, result);
     } else {
       result.real = next;
       result.kind = kind_of(info.st_mode);
