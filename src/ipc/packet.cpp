@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <memory>
 
 #include "sys/faults.h"
 #include "sys/files.h"
@@ -105,7 +106,10 @@ Transfer send_packet(int socket, const Encoded& message) {
 }
 
 Transfer receive_packet(int socket, size_t max_size, Received& message) {
-  std::array<char, kMaxInlineSize + 1> packet;  // NOLINT(*-member-init): recvmsg fills it.
+  // On the stack, the probes of -fstack-clash-protection would fault in each of its pages.
+  using Buffer = std::array<char, kMaxInlineSize + 1>;
+  const auto buffer = std::make_unique_for_overwrite<Buffer>();
+  Buffer& packet = *buffer;
   ControlBuffer control;
   iovec part{packet.data(), packet.size()};
   msghdr header{.msg_iov = &part,

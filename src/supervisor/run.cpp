@@ -1,5 +1,6 @@
 #include "supervisor/run.h"
 
+#include <malloc.h>
 #include <sys/wait.h>
 
 #include "feature_table.h"
@@ -14,6 +15,14 @@
 
 namespace jail::supervisor {
 namespace {
+
+/// By default malloc returns memory to the kernel so eagerly that a start faults the same pages in
+/// several times.
+void keep_freed_memory() {
+  constexpr int kKeptBytes = 1 << 20;
+  ::mallopt(M_TOP_PAD, kKeptBytes);
+  ::mallopt(M_MMAP_THRESHOLD, kKeptBytes);
+}
 
 /// `current` is set as soon as there is a plan, so that the caller has it after a failure too.
 Outcome plan_and_supervise(plan::PartialPlan partial, Launch launch,
@@ -76,6 +85,7 @@ Outcome run(plan::Request request, const sandbox::Inheritance& inherited,
             const RunOptions& options) {
   sandbox::require_minimum_kernel();
   sandbox::Launcher launcher(inherited);
+  keep_freed_memory();
   plan::PartialPlan partial = begin_or_log_refusal(std::move(request));
   if (options.detachment != nullptr) Detachment::close_inherited_descriptors();
   if (options.check) options.check(partial);
