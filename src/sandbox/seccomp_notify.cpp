@@ -30,6 +30,9 @@ long install_with_listener(const sock_fprog* program, unsigned long flags = 0) {
 }  // namespace
 
 void request_short_time_slice() {
+  // A real-time command would otherwise wait for a thread that it outranks.
+  if (const int policy = ::sched_getscheduler(0); policy == SCHED_FIFO || policy == SCHED_RR)
+    return;
   struct {
     uint32_t size = sizeof *this;
     uint32_t policy = SCHED_OTHER;
