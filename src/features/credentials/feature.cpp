@@ -12,6 +12,7 @@
 #include "host/distrust.h"
 #include "net/tls_authority.h"
 #include "net/trusted_roots.h"
+#include "plan/run_state.h"
 #include "policy/amounts.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -27,9 +28,44 @@ std::string scopes_text(const Usage& usage) {
   return scopes.empty() ? "no host" : sys::join(scopes, "; ");
 }
 
+/// Does what needs only the plan while init builds the jail.
+class BrokerPreparation final : public plan::RunState {
+ public:
+  void confirm(const plan::PartialPlan& plan, plan::Contribution& own) override {
+    add_helper_logins(plan, own);
+  }
+
+  plan::Additions prepare(const std::shared_ptr<const plan::Plan>& plan) override {
+    plan_ = plan;
+    return {};
+  }
+
+  void on_launch() override {
+    ignored = ignored_inputs(*plan_);
+    const Broker& settings = plan_->found<Broker>();
+    if (!needs_broker(settings, plan_->total.network)) return;
+    // The real one needs the domains of secrets that are read later. But most of its time would go
+    // into the tables that OpenSSL builds on first use.
+    const net::TlsAuthority first(std::vector<policy::HostPattern>{});
+    roots.emplace(settings.ca_files,
+                  [this, distrust = host::Distrust(plan_->paths)](const sys::Resolved& file) {
+                    return !distrust.of(file) && !(*current_plan)->paths.is_tainted(file);
+                  });
+  }
+
+  std::vector<IgnoredInput> ignored;
+  /// Empty if the run needs no broker.
+  std::optional<net::TrustedRoots> roots;
+  /// Once the run has started, it follows the grants.
+  const std::shared_ptr<const plan::Plan>* current_plan = &plan_;
+
+ private:
+  std::shared_ptr<const plan::Plan> plan_;
+};
+
 class RunningBroker final : public RunningCredentials {
  public:
-  explicit RunningBroker(const supervisor::RunContext& context)
+  RunningBroker(const supervisor::RunContext& context, net::TrustedRoots roots)
       : context_(context), ring_(context.plan), vault_(context.loop, context.egress, ring_) {
     const Broker& settings = context.plan.found<Broker>();
     for (Secret& secret : read_secrets(context)) vault_.add(std::move(secret));
@@ -43,10 +79,6 @@ class RunningBroker final : public RunningCredentials {
     }
     for (const auto& [hosts, origin] : context.plan.total.network.checked) names.push_back(hosts);
     net::TlsAuthority authority(names);
-    net::TrustedRoots roots(settings.ca_files, [distrust = host::Distrust(context.plan.paths),
-                                                &context](const sys::Resolved& file) {
-      return !distrust.of(file) && !context.current_plan->paths.is_tainted(file);
-    });
     const std::string added = authority.certificate() + roots.extra();
     const std::string all = added + roots.system();
     context.publish(kAddedAuthorities, added);
@@ -127,11 +159,17 @@ plan::Rows rows_of(const plan::Plan& plan) {
   return rows;
 }
 
+std::unique_ptr<plan::RunState> open(const plan::PartialPlan& /*plan*/) {
+  return std::make_unique<BrokerPreparation>();
+}
+
 std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
-  for (const auto& [what, why] : ignored_inputs(context.plan))
+  BrokerPreparation& made = *context.find<BrokerPreparation>();
+  for (const auto& [what, why] : made.ignored)
     context.print_notice(sys::format("ignoring {}: {}", what, why.what()), {why.fix()});
-  if (!needs_broker(context.plan.found<Broker>(), context.plan.total.network)) return nullptr;
-  auto part = std::make_unique<RunningBroker>(context);
+  if (!made.roots) return nullptr;
+  made.current_plan = &context.current_plan;
+  auto part = std::make_unique<RunningBroker>(context, std::move(*made.roots));
   if (context.plan.request.verbosity == plan::Verbosity::verbose) {
     sys::Strings lines;
     for (const auto& row : rows_of(context.plan)) lines.push_back(row.kind + ": " + row.subject);
@@ -160,7 +198,7 @@ const Feature kFeature{
     .keys = every_key,
     .options = key_rule_options,
     .imply = implied_by_settings,
-    .open = open_helper_logins,
+    .open = open,
     .contribute = contribute,
     .explain = explain,
     .start = start,

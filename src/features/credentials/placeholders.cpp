@@ -212,21 +212,14 @@ plan::Contribution contribution_for(const plan::PartialPlan& plan, bool runs_hel
   return out;
 }
 
-class HelperLogins final : public plan::RunState {
- public:
-  void confirm(const plan::PartialPlan& plan, plan::Contribution& own) override {
-    if (own.findings.get<ImageLogins>().awaits_helper) own = contribution_for(plan, true);
-  }
-};
-
 }  // namespace
 
 plan::Contribution contribute(const plan::PartialPlan& plan) {
   return contribution_for(plan, false);
 }
 
-std::unique_ptr<plan::RunState> open_helper_logins(const plan::PartialPlan& plan) {
-  return plan.settings<ImageLoginUse>().pulls ? std::make_unique<HelperLogins>() : nullptr;
+void add_helper_logins(const plan::PartialPlan& plan, plan::Contribution& own) {
+  if (own.findings.get<ImageLogins>().awaits_helper) own = contribution_for(plan, true);
 }
 
 }  // namespace jail::credentials

@@ -21,7 +21,7 @@ constexpr const char* kAwsKeyId = "AKIAJAILPLACEHOLDER0";
 plan::Contribution contribute(const plan::PartialPlan& plan);
 
 /// Only a run asks docker's credential helpers for their logins, and `jail explain` does not.
-std::unique_ptr<plan::RunState> open_helper_logins(const plan::PartialPlan& plan);
+void add_helper_logins(const plan::PartialPlan& plan, plan::Contribution& own);
 
 inline bool needs_broker(const Broker& broker, const policy::Network& network) {
   return !broker.credentials.empty() || !broker.logins.empty() || !network.rules.empty() ||
