@@ -131,7 +131,7 @@ of such a profile needs them. Their keys are described in the JSON Schema,
 share/jail/profile.schema.json under the prefix where jail is
 installed, which editors can also use. *jail profiles show claude* has examples.
 
-; Left to the schema: home.pin toolchains.layout toolchains.config toolchains.install references.source own_sandbox mcp.settings conversations.log conversations.memory conversations.left_out conversations.answers
+; Left to the schema: audit.otlp_token home.pin toolchains.layout toolchains.config toolchains.install references.source own_sandbox mcp.settings conversations.log conversations.memory conversations.left_out conversations.answers
 ; The list of keys is generated from the key tables. Do not edit it here.
 ## Top-level keys
 
@@ -921,6 +921,41 @@ installed, which editors can also use. *jail profiles show claude* has examples.
 *remote.on* = _url_ | [_url_...]
 	Run on this machine or cluster, and bring the result back as a draft. The last entry counts; a ceiling lists those that may be used, with \* in their names.
 
+## [kubernetes]
+
+*kubernetes.image* = _name_
+	The image of the pod. It needs sh, rsync, glibc and the command.
+
+*kubernetes.pull_secret* = _name_
+	The Secret with which a node pulls the image.
+
+*kubernetes.requests* = _table_
+	The resources that the pod requests, as Kubernetes writes them: { cpu = "500m" }.
+
+*kubernetes.limits* = _table_
+	The pod's limits, as Kubernetes writes them: { memory = "4Gi" }.
+
+*kubernetes.runtime_class* = _name_
+	The pod's RuntimeClass.
+
+*kubernetes.node_selector* = _table_
+	Labels that the pod's node must have. By default it runs Linux on this machine's architecture.
+
+*kubernetes.user* = _number_
+	The user and group id in the pod, which cannot be root's. The default is 1000.
+
+*kubernetes.seccomp_profile* = _name_
+	A seccomp profile on the nodes, for the pod. At full isolation it must allow namespaces and mounts.
+
+*kubernetes.apparmor_profile* = _name_
+	An AppArmor profile on the nodes, for the pod. At full isolation it must allow namespaces and mounts.
+
+*kubernetes.start_timeout* = _duration_
+	How long to wait for the pod to start. The default is "15m".
+
+*kubernetes.keep* = _duration_
+	How long the pod keeps a result that has not been fetched. The default is "24h".
+
 ## What an untrusted project may set
 
 Any value
@@ -943,7 +978,7 @@ The value true
 
 ## Open under a ceiling that does not name them
 
-*command.install*, *filesystem.project*, *home.ephemeral*, *network.own_keys_only*, *limits.timeout*, *limits.idle_timeout*, *limits.memory*, *limits.processes*, *limits.cpus*, *limits.tmp*, *network.ask*, *network.ask_timeout*, *filesystem.snapshot*, *filesystem.monitor*, *snapshots.budget*, *snapshots.allow_loss*, *snapshots.max_size*, *snapshots.max_age*, *editor.acp*, *editor.ide*, *containers.write*, *briefing.enabled*
+*command.install*, *filesystem.project*, *home.ephemeral*, *network.own_keys_only*, *limits.timeout*, *limits.idle_timeout*, *limits.memory*, *limits.processes*, *limits.cpus*, *limits.tmp*, *network.ask*, *network.ask_timeout*, *filesystem.snapshot*, *filesystem.monitor*, *snapshots.budget*, *snapshots.allow_loss*, *snapshots.max_size*, *snapshots.max_age*, *editor.acp*, *editor.ide*, *containers.write*, *briefing.enabled*, *kubernetes.pull_secret*, *kubernetes.requests*, *kubernetes.limits*, *kubernetes.runtime_class*, *kubernetes.node_selector*, *kubernetes.user*, *kubernetes.seccomp_profile*, *kubernetes.apparmor_profile*, *kubernetes.start_timeout*, *kubernetes.keep*
 
 ; End of the generated list.
 

@@ -164,6 +164,10 @@ that is named in brackets.
 *--attach*
 	The same, and attach to it.
 
+*--on* ssh://[_USER_@]_HOST_[:_PORT_] | k8s://_NAMESPACE_
+	Run on another machine, through your *ssh*, or as a Kubernetes Job, through your
+	*kubectl*. The result comes back as a draft. [remote.on]
+
 ## Limits
 
 A limit covers the command and everything that it starts. _DUR_ is such as 90s,
