@@ -22,8 +22,9 @@ Loopback raised_loopback(const SocketSource& inside) {
 void check_not_trusted(const Context& context, uint16_t host_port) {
   if (!context.proxy.has_secrets_for({Address::loopback4().host(), host_port})) return;
   throw sys::Error(
-      sys::format("cannot publish on the host's port {}: a credential is sent there", host_port),
-      "choose another host port");
+      sys::format("cannot publish on port {} of your machine: a credential is sent there",
+                  host_port),
+      "choose another port: HOSTPORT:PORT");
 }
 
 sys::Fd bind_name_server(const SocketSource& inside) {
@@ -57,7 +58,8 @@ struct Egress::State {
     for (const uint16_t port : {hosts.port().value_or(80), hosts.port().value_or(443)}) {
       if (!ports.is_published(port)) continue;
       throw sys::Error(
-          sys::format("port {} is published, so inside the jail it cannot also lead out", port),
+          sys::format("port {} is published, so it cannot also lead from the jail to your machine",
+                      port),
           "`jail sessions` lists it; close it first with: jail publish --remove HOSTPORT");
     }
   }
@@ -153,9 +155,10 @@ void Egress::publish(policy::PublishedPort port) {
   const uint16_t inner = port.jail_port;
   if (inner == policy::kProxyPort || inner == policy::kResolverPort ||
       state_->ports.is_host_port(inner) || state_->fake_ips.holds_loopback_port(inner)) {
-    throw sys::Error(
-        sys::format("cannot publish port {}: inside the jail, that port leads out", inner),
-        "run the server on a port that is neither a host port nor jail's own");
+    throw sys::Error(sys::format("cannot publish port {}: jail uses it inside, for a --host-port, "
+                                 "an allowed host or its proxy",
+                                 inner),
+                     "run the server on another port");
   }
   check_not_trusted(state_->context, port.host_port);
   state_->ports.publish(port);

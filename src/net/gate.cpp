@@ -112,7 +112,10 @@ Failure Gate::refuse(const Endpoint& target, const std::string& reason, const st
 
 void Gate::refuse_unserved(const Endpoint& target) {
   const Verdict verdict = rules_.decide(target);
-  refuse(target, verdict.allowed() ? "only the proxy leads there" : explain(verdict),
+  refuse(target,
+         verdict.allowed()
+             ? "it can be reached only through the proxy, which the program did not use"
+             : explain(verdict),
          option_for(target, verdict));
 }
 

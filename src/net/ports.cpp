@@ -71,8 +71,9 @@ void Ports::open_host_port(uint16_t port) {
   const policy::Verdict verdict = context_.gate.rules().decide(target);
   if (is_host_port(port) || !verdict.allowed()) return;
   if (port == policy::kProxyPort || port == policy::kResolverPort) {
-    throw sys::Error(sys::format("cannot forward host port {}: jail uses that port inside", port),
-                     "move the server on the host to another port");
+    throw sys::Error(
+        sys::format("cannot forward port {} of your machine: jail uses that port inside", port),
+        "move your server to another port");
   }
   const Permit permit{target, verdict.origin->str()};
   auto listeners = listen(Side::inside, port, [&context = context_, permit](sys::Fd client) {
@@ -87,8 +88,9 @@ void Ports::open_host_port(uint16_t port) {
 void Ports::publish(policy::PublishedPort port) {
   if (!context_.inside) {
     if (port.host_port == port.jail_port) return;
-    throw sys::Error("this jail's ports are the host's, so none can have another number there",
-                     sys::format("connect to port {}", port.jail_port));
+    throw sys::Error(
+        "this jail shares your machine's ports, so it cannot publish one under another number",
+        sys::format("connect to port {}", port.jail_port));
   }
   const auto earlier = published_.find(port.host_port);
   if (earlier != published_.end() && earlier->second.jail_port == port.jail_port) return;
@@ -100,9 +102,9 @@ void Ports::publish(policy::PublishedPort port) {
     auto listeners = listen(Side::outside, port.host_port, service);
     published_.emplace(port.host_port, Published{port.jail_port, std::move(listeners)});
   } catch (const sys::Error& error) {
-    const char* advice = error.code() == EACCES ? "choose a host port above 1023"
-                                                : "stop what uses it, or choose another host port";
-    throw sys::Error(sys::format("cannot publish on the host's port {}: {}", port.host_port,
+    const char* advice = error.code() == EACCES ? "choose a port above 1023"
+                                                : "stop what uses it, or choose another port";
+    throw sys::Error(sys::format("cannot publish on port {} of your machine: {}", port.host_port,
                                  sys::describe_errno(error.code())),
                      sys::format("{}: --publish HOSTPORT:{}", advice, port.jail_port),
                      error.code());

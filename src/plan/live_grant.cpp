@@ -49,11 +49,11 @@ const char* obstacle(const LaunchSpec& now, const LaunchSpec& then, const std::s
   for (const LaunchSpec* spec : {&now, &then}) {
     for (const auto& mount : spec->mounts) {
       if (sys::is_within(mount.target, path) && (spec == &now || mount.target != path))
-        return "it holds paths that are hidden, protected or granted by themselves";
+        return "it contains paths that are hidden, protected or granted separately";
     }
   }
   for (const auto& pinned : then.pinned) {
-    if (sys::is_within(pinned, path)) return "it holds the way to a protected path";
+    if (sys::is_within(pinned, path)) return "a protected path is reached through it";
   }
   if (outer == nullptr || !outer->writable ||
       (outer->kind != Kind::home && outer->kind != Kind::tmpfs))
@@ -88,7 +88,7 @@ std::vector<Mount> mounts_for(const Plan& plan, const Plan& wider, const std::st
   const std::string real = sys::resolve(path).real;
   if (writable && overlaps_unwritable_project(plan, real)) {
     throw sys::Error(
-        sys::format("{} cannot be written: this session leaves the project as it is", path),
+        sys::format("{} cannot be written: this session does not write to the project", path),
         "start it again without --read-only or --draft");
   }
   LaunchSpec then = spec_at_start(wider);

@@ -82,7 +82,7 @@ sys::Task<> Tunnel::carry() {
   if (next == Next::refuse) {
     permit_->refuse(context_.network.is_checked(permit_->target())
                         ? "it has rules for requests, and this was not HTTP"
-                        : "it takes only your own keys, and this was not HTTP");
+                        : "it accepts only your own keys, and this was not HTTP");
     co_return client_.abort();
   }
   if (next == Next::deny) {

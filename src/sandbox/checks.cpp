@@ -85,7 +85,7 @@ std::string try_landlock() {
       "ABI {}{}", abi,
       abi >= kAbiGuardsSockets
           ? ""
-          : "; host sockets made in a granted folder after the start can be reached");
+          : "; the command can reach sockets that you make in a granted folder after the start");
 }
 
 std::string try_seccomp() {

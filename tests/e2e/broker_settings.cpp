@@ -88,7 +88,7 @@ TEST_CASE_METHOD(BrokerLab, "broker settings: the jail cannot take a gateway's p
   CHECK(inside("true", "network.publish = ['4001:3000']\n" + gateway));
   const Result run = inside("true", "network.publish = ['4000:3000']\n" + gateway);
   CHECK(run.code == 125);
-  CHECK_THAT(run.err, has("port 4000: a credential is sent there"));
+  CHECK_THAT(run.err, has("port 4000 of your machine: a credential is sent there"));
 }
 
 TEST_CASE_METHOD(BrokerLab,

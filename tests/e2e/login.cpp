@@ -116,7 +116,8 @@ TEST_CASE_METHOD(LoginScene, "a URL that is no login is refused, and shown escap
       {kPage, "--deny=login.test", "login.test is denied"},
       {"https://login.test/?redirect_uri=http://localhost:4100", "--ephemeral",
        "nothing in the jail"},
-      {"https://login.test/?redirect_uri=http://localhost:61080", "--ephemeral", "leads out"},
+      {"https://login.test/?redirect_uri=http://localhost:61080", "--ephemeral",
+       "jail uses it inside"},
   }));
   const Result result = jail(login + Strings{option, "--", "sh", "-c", "$BROWSER \"$0\"", url});
   CHECK(result.code == 4);

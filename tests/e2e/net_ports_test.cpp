@@ -63,10 +63,10 @@ TEST_CASE_METHOD(NetLab, "ports and hosts work on a host without IPv6", "[net]")
 
 TEST_CASE_METHOD(NetLab, "a port that cannot be forwarded stops the launch", "[net]") {
   const auto [rules, cause] = GENERATE(table<std::string, std::string>({
-      {"publish = [7000]", "port 7000: Address already in use"},
-      {"publish = [8086]", "port 8086: Address already in use"},
-      {"publish = [61080]", "that port leads out"},
-      {"publish = [3000]\nhost_ports = [3000]", "that port leads out"},
+      {"publish = [7000]", "port 7000 of your machine: Address already in use"},
+      {"publish = [8086]", "port 8086 of your machine: Address already in use"},
+      {"publish = [61080]", "jail uses it inside"},
+      {"publish = [3000]\nhost_ports = [3000]", "jail uses it inside"},
       {"host_ports = [53]", "jail uses that port inside"},
   }));
   const auto result = inside(rules, shell("echo ran"));

@@ -225,7 +225,7 @@ TEST_CASE("a live write grant opens neither jail's settings nor a project that i
   sessions.start("dev", {GENERATE("--read-only", "--draft"), "sleep", "infinity"});
   CHECK_THAT(s.jail({"allow", "--write", "~/.config"}).err, has("protected"));
   for (const char* path : {".", "./sub", "~/src"})
-    CHECK_THAT(s.jail({"allow", "--write", path}).err, has("leaves the project as it is"));
+    CHECK_THAT(s.jail({"allow", "--write", path}).err, has("does not write to the project"));
 }
 
 TEST_CASE("a host command gets no variable that points into the project") {

@@ -240,7 +240,7 @@ TEST_CASE("a port is published on a running session, and closed again") {
   CHECK(s.jail({"publish", "web", "18302:8000"}));
   CHECK(s.host(fetch).out == "served");
   CHECK(sessions.entry("web")["ports"].size() == 1);
-  CHECK_THAT(s.jail({"publish", "web", "18303:61080"}).err, has("leads out"));
+  CHECK_THAT(s.jail({"publish", "web", "18303:61080"}).err, has("jail uses it inside"));
   CHECK(s.jail({"publish", "web", "18302", "--remove"}));
   CHECK_FALSE(s.host(fetch));
   CHECK(s.jail({"publish", "web", "18302", "--remove"}).code == 125);

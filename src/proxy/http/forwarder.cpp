@@ -80,7 +80,8 @@ sys::Task<> HttpForwarder::serve_requests_for(Permit& permit, net::SocketPtr ser
 
 sys::Task<std::string> HttpForwarder::checked_path(HttpHead& head) {
   const Endpoint& target = permit_->target();
-  if (head.method == "CONNECT") throw permit_->refuse("a request asked it for a tunnel");
+  if (head.method == "CONNECT")
+    throw permit_->refuse("a request asked it for a tunnel with CONNECT");
   sys::Strings named = head.values("Host");
   if (named.size() > 1)
     throw net::Failure(net::Failure::Kind::malformed, "the request has two Host fields");

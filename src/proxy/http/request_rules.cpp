@@ -12,7 +12,7 @@ policy::Request normalise_request(Permit& permit, HttpHead& head) {
   auto request = policy::Request::parse(head.method, head.target);
   if (!request) {
     throw permit.refuse({{head.method}, head.target.substr(0, head.target.find_first_of("?#"))},
-                        "a request's path could be read in two ways");
+                        "a request's path is ambiguous, so its rules cannot be checked");
   }
   head.target = request->path + request->query;
   // Web frameworks let these headers override the request line.

@@ -79,7 +79,7 @@ class LandlockOnlyBackend final : public plan::Backend {
   void check(const policy::Policy& policy) const override {
     for (const auto& [port, origin] : policy.rules.network.publish) {
       if (port.host_port == port.jail_port) continue;
-      refuse(origin, "publish a port under another number, as its ports are the host's",
+      refuse(origin, "publish a port under another number, as it shares your machine's ports",
              sys::format("have the server listen on {}", port.host_port));
     }
     for (const auto& [call, origin] : policy.rules.syscalls.allow) {

@@ -99,7 +99,7 @@ void Root::enter() {
   sys::check(::umount2(".", MNT_DETACH), "let go of the host's root");
   // Only a lookup of "/.." crosses into a mount that is on top of "/".
   if (sys::stat_of(sys::open_directory("/..").get()).st_dev != sys::stat_of(root_.get()).st_dev)
-    throw sys::Error("cannot let go of the host's root: it is still mounted");
+    throw sys::Error("cannot unmount your machine's root folder from the jail");
 }
 
 void Root::add(const plan::Mount& mount, bool as_root) {
