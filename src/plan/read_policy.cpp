@@ -20,7 +20,7 @@ policy::Policy merge_under_org(policy::Layers layers, const host::User& user,
                                const std::string& project, policy::Org org) {
   layers.org = std::move(org);
   layers.org_catalog = {{sys::join_path(host::kSystemConfig, "profiles")}, user.home.real};
-  if (!layers.org.files.empty()) {
+  if (!layers.org.files.empty() || layers.visit) {
     layers.locate = [user, project](const std::string& written) {
       const std::string path = user.expand(written, project);
       return path.empty() ? "" : sys::normalize(sys::resolve(path).real);
@@ -28,7 +28,8 @@ policy::Policy merge_under_org(policy::Layers layers, const host::User& user,
   }
   policy::Policy policy = policy::merge(layers, catalog_of(user));
   for (size_t i = layers.org.files.size(); i < policy.org_files.size(); ++i) {
-    if (!host::is_trying_org_policy()) host::require_roots_own(policy.org_files[i]);
+    const bool is_copy = layers.visit && policy.org_files[i].starts_with(policy::kHomeMachine);
+    if (!is_copy && !host::is_trying_org_policy()) host::require_roots_own(policy.org_files[i]);
   }
   if (policy.ceiling && !project.empty()) policy.ceiling->check_project(project);
   if (auto* report = policy::Report::of(policy); report != nullptr && !project.empty())

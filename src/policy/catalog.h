@@ -2,6 +2,8 @@
 // profiles, which may come from an untrusted project.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -54,12 +56,18 @@ struct Profile {
 /// The texts of those items that have `key`.
 sys::Strings values_of(const std::vector<Item>& items, std::string_view key);
 
+/// Stands before the path of each file of another machine's, so that none is taken for a file here.
+constexpr std::string_view kHomeMachine = "/@home";
+/// The texts of such files, by their paths on that machine.
+using ProfileCopies = std::map<std::string, std::string>;
+
 /// Finds profiles by name: in each folder in turn, then in the binary. The only part of policy/
 /// that reads files.
 class Catalog {
  public:
-  Catalog(sys::Strings folders, std::string home)
-      : folders_(std::move(folders)), home_(std::move(home)) {}
+  /// With `copies`, it reads those and no file.
+  Catalog(sys::Strings folders, std::string home, std::shared_ptr<const ProfileCopies> copies = {})
+      : folders_(std::move(folders)), home_(std::move(home)), copies_(std::move(copies)) {}
 
   /// A profile by name or by path, as `-p` and `extends` take it. A path is relative to `base`.
   /// `from` is the profile that extends it. If that names itself, the search continues in the next
@@ -75,9 +83,11 @@ class Catalog {
  private:
   std::optional<Profile> find(const std::string& name, size_t first_rank) const;
   std::vector<Profile> all_at(size_t rank) const;
+  std::optional<Profile> copy_of(const std::string& file) const;
 
   sys::Strings folders_;
   std::string home_;
+  std::shared_ptr<const ProfileCopies> copies_;
 };
 
 /// True if `word` names a profile by its path.

@@ -74,7 +74,9 @@ class Merger {
   }
 
   /// Applies the org's profiles, and what tightens in its ceiling. Returns the profiles' items.
-  std::vector<Item> add_org(const Org& org, const Catalog& system) {
+  /// If the org is another machine's, `here` is the ceiling here.
+  std::vector<Item> add_org(const Org& org, const Catalog& system, const Ceiling* here = nullptr) {
+    org_bound_ = here;
     const Catalog* usual = std::exchange(catalog_, &system);
     const auto files_before = static_cast<ptrdiff_t>(policy_.profile_files.size());
     org_items_.emplace();
@@ -94,7 +96,7 @@ class Merger {
     const sys::Strings org_sources = applied_;
     applied_.insert(applied_.end(), applied_before_org_.begin(), applied_before_org_.end());
     applied_before_org_.clear();
-    policy_.org_files = org.files;
+    policy_.org_files.insert(policy_.org_files.end(), org.files.begin(), org.files.end());
     policy_.org_files.insert(policy_.org_files.end(), policy_.profile_files.begin() + files_before,
                              policy_.profile_files.end());
     for (const auto& bound : org.bounds) {
@@ -104,7 +106,7 @@ class Merger {
         apply(bound, policy_);
     }
     for (auto& [rule, origin] : policy_.rules.network.rules)
-      rule.is_orgs = sys::contains(org_sources, origin.source);
+      rule.is_orgs = rule.is_orgs || sys::contains(org_sources, origin.source);
     return std::exchange(org_items_, std::nullopt).value_or(std::vector<Item>());
   }
 
@@ -131,13 +133,17 @@ class Merger {
   /// False for an item that the ceiling drops. Throws for one that it refuses.
   bool admit(const Item& item) {
     if (org_items_) org_items_->push_back(item);
+    const bool is_built_in = item.value.origin.source.starts_with("built-in ");
+    if (org_items_ && org_bound_ != nullptr) {
+      if (is_built_in) return org_bound_->keeps_built_in(item);
+      org_bound_->check(item);
+    }
     if (org_items_) return true;
     if (Report* report = Report::of(policy_)) report->note(item);
     if (!policy_.ceiling) return true;
     const bool org_is_to_come = policy_.org_files.empty();
     if (org_is_to_come && policy_.ceiling->is_own(item.value.origin)) return true;
-    if (item.value.origin.source.starts_with("built-in "))
-      return policy_.ceiling->keeps_built_in(item);
+    if (is_built_in) return policy_.ceiling->keeps_built_in(item);
     policy_.ceiling->check(item);
     return true;
   }
@@ -168,11 +174,11 @@ class Merger {
   sys::Strings
       applied_before_org_;  ///< While the org's profiles are being added: what `applied_` held.
   bool in_project_ = false;
+  const Ceiling* org_bound_ = nullptr;
   std::optional<std::vector<Item>> org_items_;  ///< Set while the org's profiles are being added.
 };
 
-std::shared_ptr<const Ceiling> make_ceiling(const Org& org, const Layers& layers,
-                                            const Catalog& system) {
+std::shared_ptr<Ceiling> make_ceiling(const Org& org, const Layers& layers, const Catalog& system) {
   Merger merger(system, layers.command);
   merger.add(system.built_in("base"));
   const std::vector<Item> own = merger.add_org(org, system);
@@ -189,26 +195,52 @@ Report make_report(const Layers& layers, const Catalog& system) {
   return report;
 }
 
+/// An org's rules for one host add up, so those of two orgs would let through what either admits.
+void refuse_rules_of_both(const std::vector<Item>& here, const std::vector<Item>& visiting) {
+  for (const std::string_view key : {"network.rule", "git.push"}) {
+    const auto rule = std::ranges::find(visiting, key, &Item::key);
+    if (rule != visiting.end() && std::ranges::count(here, key, &Item::key) != 0) {
+      rule->value.origin.fail(
+          sys::format("the org policies of both machines have {}, and they differ", key),
+          "give both machines the same policy");
+    }
+  }
+}
+
 }  // namespace
 
-Policy merge(const Layers& layers, const Catalog& catalog) {
+Policy merge(const Layers& layers, const Catalog& own_catalog) {
+  const auto& visit = layers.visit;
+  const Catalog& catalog = visit ? visit->catalog : own_catalog;
   Merger merger(catalog, layers.command, layers.vet);
   const Catalog& system = layers.org_catalog ? *layers.org_catalog : catalog;
-  if (layers.org.ceiling) merger.set_ceiling(make_ceiling(layers.org, layers, system));
+  const auto ceiling = layers.org.ceiling ? make_ceiling(layers.org, layers, system) : nullptr;
+  merger.set_ceiling(ceiling);
+  if (visit && visit->org.ceiling) {
+    auto visitors = make_ceiling(visit->org, layers, visit->org_catalog);
+    if (ceiling) visitors = ceiling->within(std::move(visitors));
+    merger.set_ceiling(std::move(visitors));
+  }
   if (!layers.org.reported.empty()) merger.set_report(make_report(layers, system));
   merger.add(catalog.built_in("base"));
   for (const auto& profile : catalog.for_command(layers.command)) {
     merger.name_home(profile.name);
     merger.add_again(profile);
   }
-  merger.add_org(layers.org, system);
+  const std::vector<Item> orgs = merger.add_org(layers.org, system);
+  if (visit)
+    refuse_rules_of_both(orgs, merger.add_org(visit->org, visit->org_catalog, ceiling.get()));
   if (layers.user) merger.add(*layers.user);
   if (layers.project)
     merger.add_project(*layers.project, layers.project_trusted ? Trust::full : Trust::tighten_only);
   if (layers.project_before) merger.add_earlier_project(*layers.project_before);
   for (const auto& profile : layers.added) merger.add_again(profile);
   for (const auto& option : layers.options) merger.add(option);
-  return merger.take();
+  Policy policy = merger.take();
+  if (visit) visit->adapt(policy);
+  if (policy.sections.get<KeptLayers>().is_wanted)
+    policy.sections.edit<KeptLayers>().layers = std::make_shared<Layers>(layers);
+  return policy;
 }
 
 Policy check_profile(const Profile& profile, const Catalog& catalog) {

@@ -31,6 +31,21 @@ struct Layers {
   Org org;
   std::optional<Catalog> org_catalog;  ///< Finds the org's profiles. It skips the user's folder.
   Locate locate;
+
+  /// Only for a run that another machine has started, whose profiles these are.
+  struct Visit {
+    Catalog catalog;
+    Org org;  ///< That machine's, which holds beside this one's.
+    Catalog org_catalog;
+    std::function<void(Policy&)> adapt;  ///< Called last.
+  };
+  std::optional<Visit> visit;
+};
+
+/// Among a policy's sections, what it was merged from. It is filled only if a key has asked for it.
+struct KeptLayers {
+  bool is_wanted = false;
+  std::shared_ptr<const Layers> layers;
 };
 
 Policy merge(const Layers& layers, const Catalog& catalog);

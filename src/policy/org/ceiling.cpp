@@ -46,6 +46,12 @@ Ceiling::Ceiling(const Org& org, const std::vector<Item>& own, Policy baseline, 
   }
 }
 
+std::shared_ptr<Ceiling> Ceiling::within(std::shared_ptr<const Ceiling> other) const {
+  auto both = std::make_shared<Ceiling>(*this);
+  both->other_ = std::move(other);
+  return both;
+}
+
 bool Ceiling::admits_scalar(const Item& item) const {
   const auto bounds = bounds_of(item.key);
   return bounds.empty() ? find_key(item.key)->bound.is_choice
@@ -55,6 +61,7 @@ bool Ceiling::admits_scalar(const Item& item) const {
 std::optional<Origin> Ceiling::objection(const Item& item) const {
   // A mistake is reported as one. A table may refer to others, so only the merge can check it.
   if (Policy unused; item.value.type != Value::Type::table) apply(item, unused);
+  if (auto against = other_ ? other_->objection(item) : std::nullopt) return against;
   if (only_tightens(item, baseline_)) return {};
   const auto bounds = bounds_of(item.key);
   if (is_scalar(item) ? admits_scalar(item) : is_within(item, bounds, locate_)) return {};
@@ -62,6 +69,7 @@ std::optional<Origin> Ceiling::objection(const Item& item) const {
 }
 
 void Ceiling::check(const Item& item) const {
+  if (other_) other_->check(item);
   const auto against = objection(item);
   if (!against) return;
   const auto bounds = bounds_of(item.key);
@@ -85,7 +93,7 @@ bool Ceiling::keeps_built_in(const Item& item) const {
 }
 
 bool Ceiling::admits_every(const std::string& key) const {
-  return std::ranges::any_of(bounds_of(key), admits_all);
+  return std::ranges::any_of(bounds_of(key), admits_all) && (!other_ || other_->admits_every(key));
 }
 
 void Ceiling::cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& key,
@@ -118,6 +126,7 @@ std::vector<Item> Ceiling::bounds_of_allowed_hosts(const Rules& rules) const {
 }
 
 void Ceiling::enforce(Rules& rules, List<std::string>& dropped) const {
+  if (other_) other_->enforce(rules, dropped);
   Network& network = rules.network;
   cut_hosts_to_bounds(network.allow, "network.allow", bounds_of_allowed_hosts(rules), dropped);
   cut_hosts_to_bounds(network.allow_private, "network.allow_private",
@@ -141,7 +150,8 @@ void Ceiling::enforce(Rules& rules, List<std::string>& dropped) const {
 }
 
 std::vector<Item> Ceiling::missing_for(const Rules& rules, const Endpoint& target) const {
-  std::vector<Item> missing;
+  std::vector<Item> missing = other_ ? other_->missing_for(rules, target) : std::vector<Item>();
+  if (!missing.empty()) return missing;
   if (rules.network.is_host_port(target)) {
     const Item port =
         option_item("network.host_ports", "", std::to_string(target.port), Value::Type::number);

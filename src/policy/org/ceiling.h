@@ -46,6 +46,9 @@ class Ceiling {
   /// `own` holds the items of the org policy's profiles, and `baseline` is their merge with `base`.
   Ceiling(const Org& org, const std::vector<Item>& own, Policy baseline, Locate locate);
 
+  /// A copy that admits only what `other` admits too. The folders for projects stay this one's.
+  std::shared_ptr<Ceiling> within(std::shared_ptr<const Ceiling> other) const;
+
   /// Throws unless `item` is within the ceiling.
   void check(const Item& item) const;
   /// The line that forbids `item`, or nothing if it is admitted.
@@ -85,6 +88,7 @@ class Ceiling {
   std::vector<Item> bounds_;
   Policy baseline_;
   Locate locate_;
+  std::shared_ptr<const Ceiling> other_;
 };
 
 }  // namespace jail::policy
