@@ -53,7 +53,7 @@ void BrokeredLogin::write_inside() {
   const sys::Resolved host = plan.paths.host_copy(login_.file);
   // ignored_inputs() names a file that only another run could write.
   const bool is_named = !plan.paths.is_writable(host.real) && host::Distrust(plan.paths).of(host);
-  if (file_.path().empty() && host.exists() && !is_named) {
+  if (!login_.lender && file_.path().empty() && host.exists() && !is_named) {
     context_.print_notice(
         sys::format("the login in {} is not used, as this run can reach its folder",
                     plan.user.show(host.real)),
@@ -73,7 +73,9 @@ void BrokeredLogin::write_inside() {
 
 SecretValue BrokeredLogin::read(const LoginToken& token) const {
   const std::string value = file_.tokens()[token.key];
-  return {value, file_.placeholder(token, value)};
+  return {.value = value,
+          .mask = file_.placeholder(token, value),
+          .is_due = login_.lender && login_.lender->is_refreshing(login_.name)};
 }
 
 LoginInfo BrokeredLogin::info() const {
@@ -81,7 +83,21 @@ LoginInfo BrokeredLogin::info() const {
   LoginInfo info{login_.endpoint,
                  file_.mark(refresh == login_.tokens.end() ? LoginToken() : *refresh)};
   for (const auto& token : login_.tokens) info.fields.push_back(token.field);
+  info.is_lent = login_.lender != nullptr;
   return info;
+}
+
+LentTokens BrokeredLogin::refresh_lent(const std::optional<RefreshWish>& wish) {
+  constexpr int64_t kUsualLifetime = 3600;
+  if (!login_.lender) return {};
+  if (wish) login_.lender->ask_to_refresh(login_.name, *wish);
+  LentTokens lent{.is_due = login_.lender->is_refreshing(login_.name)};
+  lent.lifetime = lent.is_due ? kUsualLifetime : file_.time_left().value_or(kUsualLifetime);
+  for (const auto& token : login_.tokens) {
+    const SecretValue now = read(token);
+    if (!token.field.empty() && !now.value.empty()) lent.placeholders[token.field] = now.mask;
+  }
+  return lent;
 }
 
 TokenStore::Lock BrokeredLogin::try_lock(bool new_login) {

@@ -25,6 +25,7 @@ class BrokeredLogin final : public TokenStore {
   Lock try_lock(bool new_login) override;
   SecretValue refresh_token() override;
   Tokens save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) override;
+  LentTokens refresh_lent(const std::optional<RefreshWish>& wish) override;
 
   /// Waits for a token refresh that is still under way after the command has ended, and reports a
   /// new login.

@@ -229,7 +229,8 @@ OauthLogin oauth_login(In value, const Broker& earlier) {
           .keep = list_of(value, "keep", plain),
           .expires_at = text_of(value, "expires_at"),
           .refreshed_at = text_of(value, "refreshed_at"),
-          .lock_beside = text_of(value, "lock_beside", policy::home_path)};
+          .lock_beside = text_of(value, "lock_beside", policy::home_path),
+          .token_url = value.require("token_url").string()};
 }
 
 }  // namespace jail::credentials

@@ -52,7 +52,7 @@ void follow_gateways(Broker& broker, const host::HostPaths& paths, const sys::St
   policy::List<Credential> credentials;
   for (auto& [entry, origin] : broker.credentials) {
     if (entry.named_by.empty()) {
-      entry.usage.gateways = gateways_of(entry.usage, paths, argv);
+      if (!broker.lender) entry.usage.gateways = gateways_of(entry.usage, paths, argv);
       credentials.push_back({std::move(entry), origin});
     } else {
       add_named(entry, paths, argv, credentials);

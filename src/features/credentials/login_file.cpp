@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <span>
+#include "features/credentials/lender.h"
 #include "features/credentials/login_lock.h"
 #include "host/state.h"
 #include "sys/codec.h"
@@ -75,6 +76,10 @@ LoginFile::LoginFile(const OauthLogin& login, const host::HostPaths& paths, bool
 }
 
 host::Json LoginFile::read() const {
+  if (login_.lender) {
+    const host::Json lent = host::parse_loose_json(login_.lender->login(login_.name));
+    return lent.is_object() ? lent : host::Json::object();
+  }
   const auto text = path().empty() ? std::nullopt : sys::read_file_at(AT_FDCWD, path());
   if (!text) return host::Json::object();
   // Some programs write their file in place, so it may be caught half done.
@@ -156,7 +161,25 @@ std::string LoginFile::with_placeholders(const std::string& inside) const {
   return result.empty() ? "" : print(result);
 }
 
+std::string LoginFile::to_lend() const {
+  host::Json lent = host::parse_loose_json(with_placeholders(""));
+  const auto real = tokens();
+  for (const auto& token : login_.tokens) {
+    if (real.contains(token.key) && token.field != "refresh_token")
+      put(lent, token.key, real.at(token.key));
+  }
+  return real.empty() ? "" : print(lent);
+}
+
+std::optional<int64_t> LoginFile::time_left() const {
+  const host::Json expiry = get(read(), login_.expires_at);
+  if (!expiry.is_number_integer()) return {};
+  return expiry.get<int64_t>() / 1000 - std::time(nullptr);
+}
+
 std::shared_ptr<void> LoginFile::try_lock(bool new_login) const {
+  if (login_.lender)
+    throw sys::Error("no login is stored on another machine", "log in on your own, without --on");
   const bool to_store = new_login || in_store_;
   if (!to_store && !exists()) throw sys::Error("there is none", "log in again");
   const std::string place = sys::parent_of(to_store ? store_ : host_);

@@ -33,6 +33,11 @@ class LoginFile {
   /// whose other keys are kept.
   std::string with_placeholders(const std::string& inside) const;
 
+  /// The login as another machine may have it: with a placeholder for the refresh token.
+  std::string to_lend() const;
+  /// The seconds that the access token has left, if that is known.
+  std::optional<int64_t> time_left() const;
+
   /// Excludes other jails, and the program itself if its lock is known. Null if one of them has
   /// it. Throws sys::Error if the file could not be replaced.
   std::shared_ptr<void> try_lock(bool new_login) const;

@@ -34,7 +34,7 @@ Renewal::Renewal(sys::Loop& loop, std::string value, milliseconds period, Hooks 
 
 bool Renewal::renew_if_due() {
   const Time now = since_boot();
-  if (thread_.joinable()) return now < began_ + kMaxRenewalWait;
+  if (thread_.joinable()) return hooks_.waits_for_ever || now < began_ + kMaxRenewalWait;
   if (now < due_ && (!rejected_ || now < deaf_until_)) return false;
   began_ = now;
   thread_ = std::jthread(

@@ -22,6 +22,7 @@ class Renewal : public std::enable_shared_from_this<Renewal> {
     std::function<Reader()> make_reader;
     std::function<void(const std::string& value)> on_value;  ///< For each value that is new.
     std::function<void(const std::string& why)> on_failure;  ///< For the first of a series.
+    bool waits_for_ever = false;  ///< Requests wait for a reading however long it takes.
   };
 
   Renewal(sys::Loop& loop, std::string value, std::chrono::milliseconds period, Hooks hooks);

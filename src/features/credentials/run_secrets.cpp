@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/audit/log.h"
+#include "features/credentials/lender.h"
 #include "features/credentials/placeholders.h"
 #include "features/credentials/source.h"
 #include "host/distrust.h"
@@ -27,12 +28,6 @@ void check_environment(const plan::Plan& plan, const std::string& value) {
   }
 }
 
-/// Whether `source` is a file that a jailed command could have filled with a stranger's key.
-bool is_in_doubt(const plan::Plan& plan, const Credential& credential, const SecretSource& source) {
-  return !source.file.empty() && !source.is_masked && credential.found_in.empty() &&
-         host::Distrust(plan.paths).of(plan.paths.host_copy(source.file));
-}
-
 Reading first_reading(const plan::Plan& plan, const policy::Sourced<Credential>& entry,
                       SecretReader& reader) try {
   Reading reading = reader.read_first(entry.value);
@@ -55,9 +50,11 @@ std::shared_ptr<Renewal> make_renewal(const supervisor::RunContext& context,
   const SecretSource& source = *first.source;
   const bool was_in_doubt = is_in_doubt(context.plan, credential, source);
   Renewal::Hooks hooks;
+  hooks.waits_for_ever = !source.lent.empty();
   hooks.make_reader = [&context, &credential, &source, was_in_doubt]() -> Renewal::Reader {
     // The current plan, since a live grant can put the source within the command's reach.
     return [plan = context.current_plan, &credential, &source, was_in_doubt](std::stop_token stop) {
+      if (!source.lent.empty()) return plan->found<Broker>().lender->read_again(source.lent, stop);
       std::string value = read_again(credential, source, plan->paths, std::move(stop));
       if (!was_in_doubt && is_in_doubt(*plan, credential, source))
         throw sys::Error("a jailed command could have changed " + source.file);
@@ -81,11 +78,18 @@ sys::Strings name_of_source(const Credential& credential, const Reading& reading
   if (reading.source == nullptr || !reading.source->env.empty() || !credential.found_in.empty())
     return {};
   sys::Strings name = reading.source->command;
-  name.insert(name.end(), {reading.source->file, reading.source->key, reading.value});
+  name.insert(name.end(),
+              {reading.source->file, reading.source->key, reading.source->lent, reading.value});
   return name;
 }
 
 }  // namespace
+
+bool is_in_doubt(const plan::Plan& plan, const Credential& credential, const SecretSource& source) {
+  return source.is_lent_in_doubt ||
+         (!source.file.empty() && !source.is_masked && credential.found_in.empty() &&
+          host::Distrust(plan.paths).of(plan.paths.host_copy(source.file)));
+}
 
 std::vector<Secret> read_secrets(const supervisor::RunContext& context) {
   const plan::Plan& plan = context.plan;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "policy/request.h"
 
 namespace jail::credentials {
+
+class Lender;
 
 /// A secret that is shorter than this is not looked for in text, which it would match by chance.
 constexpr size_t kMinMaskedSize = 8;
@@ -24,6 +27,9 @@ struct SecretSource {
   sys::Strings command;
   std::string found;  ///< The secret in that variable or file, or the program's path. Never shown.
   bool is_masked = false;  ///< A command's change to `file` is held until the user applies it.
+  /// In place of the three: what the Lender calls its source. `found` is then the secret.
+  std::string lent;
+  bool is_lent_in_doubt = false;  ///< See SecretInfo::in_doubt.
 };
 
 /// Where a secret may be sent.
@@ -73,11 +79,13 @@ struct OauthLogin {
   std::string name;
   std::string file;  ///< Empty if the program takes the token from a variable.
   std::vector<LoginToken> tokens;
-  policy::Scope endpoint;    ///< Where tokens are issued and refreshed.
-  sys::Strings keep;         ///< The keys, beside the tokens, that the jail may see.
-  std::string expires_at;    ///< The key for the access token's expiry, in Unix milliseconds.
-  std::string refreshed_at;  ///< The key for the last refresh, as in RFC 3339.
-  std::string lock_beside;   ///< The program makes the folder PATH.lock while it refreshes.
+  policy::Scope endpoint;          ///< Where tokens are issued and refreshed.
+  sys::Strings keep;               ///< The keys, beside the tokens, that the jail may see.
+  std::string expires_at;          ///< The key for the access token's expiry, in Unix milliseconds.
+  std::string refreshed_at;        ///< The key for the last refresh, as in RFC 3339.
+  std::string lock_beside;         ///< The program makes the folder PATH.lock while it refreshes.
+  std::string token_url;           ///< `endpoint` as it was written.
+  std::shared_ptr<Lender> lender;  ///< If it is set, it has the tokens, and no file is read.
 };
 
 /// The credentials that stay outside. The policy has them as the profiles describe them. The copy
@@ -91,6 +99,8 @@ struct Broker {
   policy::List<std::string> ca_variables;
   policy::List<policy::HostPattern> own_key_hosts;  ///< See key_rules.h.
   sys::Strings ca_files;  ///< The files that those variables name on the user's machine.
+  /// If it is set, `credentials` are complete as they are, and none is looked for.
+  std::shared_ptr<Lender> lender;
 };
 
 /// The part of every placeholder for `name` that distinguishes it from any other text.

@@ -123,6 +123,7 @@ std::string read_again(const Credential& credential, const SecretSource& source,
 }
 
 std::string describe(const SecretSource& source) {
+  if (!source.lent.empty()) return "your own machine";
   if (!source.env.empty()) return "$" + source.env;
   // Its arguments could hold a secret.
   if (!source.command.empty()) return "the command " + program_name(source.command);

@@ -86,6 +86,9 @@ net::protocol::FeatureAnswer Vault::answer(const net::ProxyConnection& connectio
         if (const auto& renewal = secret_for(target, asked.secret).renewal)
           renewal->note_rejected(asked.fingerprint);
       },
+      [&](const RefreshLent& asked) {
+        result = ipc::encode(login_for(target, asked.login).store->refresh_lent(asked.wish));
+      },
       [&](const EndExchange& /*asked*/) { forget(connection.id); }};
   std::visit(handle, ipc::decode<VaultQuestion>({std::move(question)}));
   return {std::move(result.bytes)};
@@ -127,14 +130,17 @@ void Vault::note(const policy::Endpoint& target, const NoteUnswapped& asked) {
                   .count = 1});
 }
 
+const Vault::Login& Vault::login_for(const policy::Endpoint& target, uint32_t index) const {
+  if (index >= logins_.size() || !logins_[index].info.endpoint.covers(target))
+    ipc::throw_malformed(sys::format("it asks for a login that {} does not issue", target.str()));
+  return logins_[index];
+}
+
 std::optional<SecretValue> Vault::begin(ConnectionId connection, const policy::Endpoint& target,
                                         const BeginExchange& asked) {
-  if (asked.login >= logins_.size() || !logins_[asked.login].info.endpoint.covers(target)) {
-    ipc::throw_malformed(sys::format("it asks for a login that {} does not issue", target.str()));
-  }
+  TokenStore& store = *login_for(target, asked.login).store;
   if (asked.new_login && !ring_.expects_login(target))
     throw sys::Error("the user has not agreed to a new one");
-  TokenStore& store = *logins_[asked.login].store;
   TokenStore::Lock lock = store.try_lock(asked.new_login);
   if (!lock) return std::nullopt;
   SecretValue token = asked.new_login ? SecretValue() : store.refresh_token();

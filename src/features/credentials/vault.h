@@ -35,6 +35,8 @@ class TokenStore {
   /// Saves what was issued, and returns what the command gets in its place. `lifetime` is in
   /// seconds.
   virtual Tokens save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) = 0;
+  /// Only if LoginInfo::is_lent.
+  virtual LentTokens refresh_lent(const std::optional<RefreshWish>& /*wish*/) { return {}; }
 };
 
 class Vault final : public net::ProxyService {
@@ -82,6 +84,7 @@ class Vault final : public net::ProxyService {
   void note(const policy::Endpoint& target, const NoteUnswapped& asked);
   std::optional<SecretValue> begin(ConnectionId connection, const policy::Endpoint& target,
                                    const BeginExchange& asked);
+  const Login& login_for(const policy::Endpoint& target, uint32_t index) const;
   Tokens save(ConnectionId connection, const SaveTokens& asked);
   KeyVerdict judge(const policy::Endpoint& target, const CheckKeys& asked);
 

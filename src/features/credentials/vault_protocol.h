@@ -5,6 +5,7 @@
 #include <map>
 #include <variant>
 
+#include "features/credentials/lender.h"
 #include "net/proxy_protocol.h"
 #include "policy/request.h"
 
@@ -40,7 +41,8 @@ struct SecretInfo {
 struct LoginInfo {
   policy::Scope endpoint;
   std::string refresh_placeholder;
-  sys::Strings fields;  ///< The tokens that are kept, by their names at the endpoint.
+  sys::Strings fields;   ///< The tokens that are kept, by their names at the endpoint.
+  bool is_lent = false;  ///< Another machine refreshes it.
 };
 
 struct VaultSettings {
@@ -99,6 +101,16 @@ struct SaveTokens {
   std::optional<int64_t> lifetime;  ///< In seconds.
 };
 struct EndExchange {};
+/// In place of an exchange, for a login that is lent. Gives LentTokens. Repeat it without the wish.
+struct RefreshLent {
+  uint32_t login;
+  std::optional<RefreshWish> wish;
+};
+struct LentTokens {
+  Tokens placeholders;
+  int64_t lifetime = 0;  ///< In seconds.
+  bool is_due = false;   ///< The other machine has yet to answer.
+};
 /// May a request carry these? Gives a KeyVerdict. Repeat it for as long as the user is being asked.
 struct CheckKeys {
   std::vector<PresentedKey> keys;
@@ -110,6 +122,6 @@ struct NoteIssued {
 };
 
 using VaultQuestion = std::variant<GetSecrets, NoteUnswapped, BeginExchange, SaveTokens,
-                                   EndExchange, CheckKeys, NoteIssued, NoteRejected>;
+                                   EndExchange, CheckKeys, NoteIssued, NoteRejected, RefreshLent>;
 
 }  // namespace jail::credentials

@@ -25,7 +25,7 @@ sys::Task<Delivery> Client::exchange(net::Stream& stream, const std::string& bod
   const std::string authority = url_.endpoint.str();
   head.set("Host", is_usual_port ? authority.substr(0, authority.rfind(':')) : authority);
   head.set("User-Agent", "jail");
-  head.set("Content-Type", "application/json");
+  head.set("Content-Type", content_type_);
   head.set("Content-Length", std::to_string(body.size()));
   head.set("Connection", "close");
   if (!order_.authorization.empty()) head.set("Authorization", order_.authorization);
@@ -38,8 +38,8 @@ sys::Task<Delivery> Client::exchange(net::Stream& stream, const std::string& bod
   const unsigned status = response.head().status;
   Delivery delivery;
   if (status / 100 == 2) {
-    const std::string answer = co_await response.collect(kMaxAnswerSize);
-    delivery.problem = rejection_in(answer);
+    delivery.answer = co_await response.collect(kMaxAnswerSize);
+    delivery.problem = rejection_in(delivery.answer);
     co_return delivery;
   }
   delivery.problem = sys::format("it answered with HTTP status {}", status);
@@ -89,7 +89,8 @@ sys::Task<> Client::post_in_time(const std::string& body, Delivery& result) {
   loop_.stop();
 }
 
-Delivery Client::post(const std::string& body) {
+Delivery Client::post(const std::string& body, std::string content_type) {
+  content_type_ = std::move(content_type);
   Delivery result;
   auto task = post_in_time(body, result);
   loop_.post([&] { task.start(); });

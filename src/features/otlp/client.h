@@ -1,4 +1,5 @@
-// Posts a batch to the collector, in the exporter. The answer is not trusted.
+// Posts a batch to the collector, in the exporter. The process that stands for a remote run uses it
+// to refresh a login. The answer is not trusted.
 #pragma once
 
 #include "features/otlp/protocol.h"
@@ -13,6 +14,7 @@ struct Delivery {
   std::string problem;  ///< Empty if the collector has taken every record.
   bool may_retry = false;
   std::chrono::seconds retry_after{0};
+  std::string answer;  ///< The body of an answer with a status of 2xx.
 };
 
 class Client {
@@ -20,7 +22,7 @@ class Client {
   explicit Client(const Order& order);
 
   /// Blocks for at most 10 seconds.
-  Delivery post(const std::string& body);
+  Delivery post(const std::string& body, std::string content_type = "application/json");
 
  private:
   sys::Task<> post_in_time(const std::string& body, Delivery& result);
@@ -29,6 +31,7 @@ class Client {
 
   const Order& order_;
   Url url_;
+  std::string content_type_;
   sys::Loop loop_;
   net::Lookups lookups_{loop_};
   proxy::TlsTrust trust_;

@@ -39,6 +39,15 @@ sys::Strings authorities_for(const plan::PartialPlan& plan) {
 
 }  // namespace
 
+void add_route(const plan::PartialPlan& plan, Order& order) {
+  const Url url = Url::parse(order.url);
+  if (!url.is_https) return;
+  order.authorities = authorities_for(plan);
+  const auto proxies = net::CompanyProxies::read(secure_getenv);
+  if (const auto* company = proxies.choose(url.endpoint, net::CompanyProxies::Use::tunnel))
+    order.company = *company;
+}
+
 Export::Export(const plan::PartialPlan& plan, const std::string& log)
     : url_(plan.settings<Collector>().url.value),
       is_required_(plan.settings<audit::Audit>().required.value) {
@@ -49,12 +58,7 @@ Export::Export(const plan::PartialPlan& plan, const std::string& log)
               .user = plan.user.account.name,
               .is_required = is_required_};
   order.authorization = authorization_for(plan, url);
-  if (url.is_https) {
-    order.authorities = authorities_for(plan);
-    const auto proxies = net::CompanyProxies::read(secure_getenv);
-    if (const auto* company = proxies.choose(url.endpoint, net::CompanyProxies::Use::tunnel))
-      order.company = *company;
-  }
+  add_route(plan, order);
   auto [ours, theirs] = ExporterChannel::pair();
   process_.emplace(
       sys::Spawn{.argv = {"jail", kExporterSubcommand}, .streams = {theirs.fd(), -1, -1}});

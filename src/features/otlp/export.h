@@ -30,4 +30,7 @@ class Export final : public audit::Copy {
   std::string problem_;
 };
 
+/// Fills in the authorities and the company's proxy for `order.url`.
+void add_route(const plan::PartialPlan& plan, Order& order);
+
 }  // namespace jail::otlp

@@ -81,7 +81,31 @@ sys::Task<bool> TokenExchange::try_lock() {
   }
 }
 
+// Programs soon give a refresh up, and may then ask the user to log in. They wait far longer for a
+// model. So this answers even if the lender is away, and the requests that need the token wait.
+sys::Task<std::string> TokenExchange::answer_for_lender() {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  std::optional<RefreshWish> wish = RefreshWish{request_.fields, request_.json};
+  for (;; wish.reset()) {
+    const VaultQuestion question = RefreshLent{login_, wish};
+    const net::protocol::FeatureAnswer answer = co_await shared_.vault.ask(connection_, question);
+    const auto lent = ipc::decode<LentTokens>({answer.bytes});
+    if (!lent.is_due || std::chrono::steady_clock::now() > deadline) {
+      Json tokens = lent.placeholders;
+      tokens["token_type"] = "Bearer";
+      tokens["expires_in"] = std::max<int64_t>(lent.lifetime, 1);
+      const std::string body = tokens.dump();
+      co_return sys::format(
+          "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {}\r\n"
+          "Connection: close\r\n\r\n{}",
+          body.size(), body);
+    }
+    co_await sys::sleep(shared_.loop, kLockPause);
+  }
+}
+
 sys::Task<> TokenExchange::lock() {
+  if (is_lent()) co_return;
   const auto deadline = std::chrono::steady_clock::now() + 2 * kTokenTime;
   for (;;) {
     const bool locked = co_await try_lock();
@@ -149,6 +173,7 @@ sys::Task<std::string> TokenExchange::converse(proxy::HttpHead head, net::Stream
 }
 
 sys::Task<std::string> TokenExchange::run(proxy::HttpHead head, net::Stream& server) {
+  if (is_lent()) co_return co_await answer_for_lender();
   auto conversation = converse(std::move(head), server);
   co_await sys::run_for(shared_.loop, kTokenTime, conversation);
   if (!conversation.done()) fail("the server did not answer in time");

@@ -51,6 +51,8 @@ class TokenExchange final : public proxy::Conversation {
   sys::Task<std::string> run(proxy::HttpHead head, net::Stream& server) override;
 
  private:
+  bool is_lent() const { return shared_.logins[login_].is_lent && !request_.new_login; }
+  sys::Task<std::string> answer_for_lender();
   sys::Task<bool> try_lock();
   sys::Task<std::string> converse(proxy::HttpHead head, net::Stream& server);
   sys::Task<std::string> keep_tokens(std::string body);
