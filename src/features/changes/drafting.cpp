@@ -148,11 +148,17 @@ void Drafting::before_write(const sandbox::monitor::Question& question) {
 void Drafting::keep_for_review(draft::Draft& draft, supervisor::Outcome& outcome) const {
   const draft::Changes changes = draft.changes();
   changes.empty() && plan_.request.name.empty() ? draft.remove() : draft.save();
+  report_draft(plan_, draft, changes, outcome);
+}
+
+void report_draft(const plan::PartialPlan& plan, const draft::Draft& draft,
+                  const draft::Changes& changes, supervisor::Outcome& outcome) {
+  const std::string& name = draft.state().label.name;
   const std::string summary = summarize(draft.archive().project(), changes, outcome);
-  if (changes.empty() || plan_.request.verbosity == plan::Verbosity::quiet) return;
-  terminal::print_notice(terminal::Tone::notice, sys::format("in the draft {}: {}", name_, summary),
+  if (changes.empty() || plan.is_quiet() || plan.found<SentAway>().is_set) return;
+  terminal::print_notice(terminal::Tone::notice, sys::format("in the draft {}: {}", name, summary),
                          {"see: jail changes --patch    accept: jail apply    drop: jail discard",
-                          sys::format("to go on: jail --draft --name {} …", name_)});
+                          sys::format("to go on: jail --draft --name {} …", name)});
 }
 
 void Drafting::finish(supervisor::Outcome& outcome) try {

@@ -22,6 +22,11 @@ struct DraftChoice {
   bool applies_at_exit = false;  ///< See unmonitored.h.
 };
 
+/// In the plan's findings. The draft is reviewed on another machine, so nothing is said of it here.
+struct SentAway {
+  bool is_set = false;
+};
+
 /// For --draft: a new one, or the one that has the session's name.
 DraftChoice choose_project_draft(const plan::Plan& plan);
 
@@ -54,6 +59,9 @@ class Drafting {
 
 /// Gives the roots of a new draft their layers: overlays where they can be mounted, or else copies.
 void lay_out(draft::Draft& draft, const plan::Plan& plan, const undo::Progress& progress);
+/// Sums the changes of a finished run up, and says how to review them.
+void report_draft(const plan::PartialPlan& plan, const draft::Draft& draft,
+                  const draft::Changes& changes, supervisor::Outcome& outcome);
 /// Makes this run the draft's latest.
 void label_draft(draft::Draft& draft, const plan::Plan& plan);
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "features/remote/home/departure.h"
 #include "features/remote/transport.h"
+#include "policy/layers.h"
+#include "supervisor/elsewhere.h"
 
 namespace jail::remote {
 namespace {
@@ -36,6 +39,8 @@ constexpr policy::Key kOn{
     .merge =
         [](const policy::Value& v, policy::Policy& p) {
           put(p.sections.edit<RemoteSettings>().on, v, destination_url);
+          p.sections.edit<supervisor::Elsewhere>().run = run_elsewhere;
+          p.sections.edit<policy::KeptLayers>().is_wanted = true;
         },
 };
 

@@ -22,6 +22,7 @@ class Detachment {
   /// The size of the command's terminal.
   terminal::Size size() const { return size_; }
   /// The stream to the session's first viewer, if it has one.
+  bool has_viewer() const { return static_cast<bool>(viewer_); }
   sys::Fd take_viewer() { return std::move(viewer_); }
   /// Lets go of the caller. jail's own messages go to `messages` from here on.
   void leave(const std::string& id, const sys::Fd& messages);

@@ -96,6 +96,8 @@ int stop_command(const cli::Call& call) {
   }
   target.found.await_end();
   if (target.found.status) target.conclude();
+  // Its command is on another machine and may still run, which this says by throwing.
+  if (!target.found.status && sys::contains(target.found.options, "remote.on")) target.connect();
   return 0;
 }
 

@@ -1,0 +1,33 @@
+// The copies of home's projects on the machine that runs them. rsync fills them, and runs work on
+// drafts above them, so a copy changes only while no run uses it. The process at the end of home's
+// connection runs this, and trusts home.
+#pragma once
+
+#include "features/remote/wire.h"
+
+namespace jail::remote {
+
+/// A copy for one start. Other starts of the project wait while this exists.
+class Copy {
+ public:
+  Copy(const host::User& user, const Stage& wanted);
+
+  const Staged& staged() const { return staged_; }
+  /// Before rsync: removes what `tree` lacks, and has rsync look at every file that has changed.
+  void prepare(const Tree& tree) const;
+  /// After rsync.
+  void complete(const Tree& tree) const;
+
+ private:
+  Stage wanted_;
+  sys::Fd lock_;
+  Staged staged_;
+};
+
+/// Writes `file` beneath the folder `top`. kRootMark becomes `root`.
+void place_file(const std::string& top, const PlacedFile& file, const std::string& root);
+
+/// Removes the copies and binaries that no run has used for a month.
+void remove_unused(const host::User& user);
+
+}  // namespace jail::remote

@@ -1,0 +1,37 @@
+// The files of one run on the machine that it runs on. They outlast any connection, and go once
+// home has the result. They hold no secret, and only jail writes them.
+#pragma once
+
+#include <string>
+
+#include "host/user.h"
+#include "sys/fd.h"
+
+namespace jail::remote {
+
+struct RunFolder {
+  /// Empty files beside the folder, by which a pod's main process sees how far the run is.
+  static constexpr const char* kStarted = ".started";
+  static constexpr const char* kEnded = ".ended";
+
+  /// Throws with ENOENT if there is no such run. `session` is home's id for it.
+  RunFolder(const host::User& user, const std::string& session);
+  static RunFolder create(const host::User& user, const std::string& session,
+                          const std::string& root, const std::string& project);
+  static std::string all(const host::User& user);
+
+  /// "" if the file is missing.
+  std::string read(const char* name) const;
+  bool has(const char* name) const;
+  void write(const char* name, std::string_view content) const;
+  void mark(const char* suffix) const;
+  void remove() const;
+
+  std::string path;
+  sys::Fd folder;       ///< The keeper and the supervisor hold a lock on it.
+  std::string id;       ///< Of the session and its draft on this machine.
+  std::string root;     ///< See Staged::root.
+  std::string project;  ///< Beneath `root`.
+};
+
+}  // namespace jail::remote

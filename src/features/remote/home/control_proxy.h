@@ -1,0 +1,56 @@
+// Serves a remote run's control socket on your machine, so that the subcommands treat it like any
+// other session. Each client has a thread. The clients are the user's own. What comes from the
+// other machine is hostile: it cannot speak for another session, open a port here or use the
+// clipboard.
+#pragma once
+
+#include "features/remote/home/line.h"
+#include "features/remote/home/published_ports.h"
+#include "supervisor/session/record.h"
+
+namespace jail::remote {
+
+/// Its threads never end, so it must last as long as the process.
+class ControlProxy {
+ public:
+  ControlProxy(const plan::PartialPlan& plan, supervisor::Record record, std::string url,
+               Line& line, PublishedPorts& ports)
+      : plan_(plan), record_(std::move(record)), url_(std::move(url)), line_(line), ports_(ports) {}
+
+  void listen(sys::Fd socket);
+  /// For the viewer that has been attached since the start, by `channel` of `connection`.
+  void add_first_viewer(sys::Fd viewer, terminal::Size size, sys::Fd channel,
+                        std::shared_ptr<Connection> connection);
+  /// Gives the viewers a moment to show the last output, and answers those who wait for the end.
+  void conclude(int status);
+
+ private:
+  struct Viewer {
+    Json size;
+    Json remote_id;
+  };
+
+  void serve(sys::Fd client);
+  /// False if the connection has been taken over.
+  bool answer(sys::Fd& client, const supervisor::RpcRequest& request);
+  Json result_of(const supervisor::RpcRequest& request, int client);
+  Json status();
+  Json own_question(Json question) const;
+  Json resize(Json params);
+  void watch_questions(int client, const Json& id);
+  int add_viewer(const Json& params, const Json& remote_id);
+  void show(int client, int id, Line::Reply attached);
+
+  const plan::PartialPlan& plan_;
+  const supervisor::Record record_;
+  const std::string url_;
+  Line& line_;
+  PublishedPorts& ports_;
+  std::mutex mutex_;  ///< Guards the members below.
+  std::condition_variable changed_;
+  std::map<int, Viewer> viewers_;
+  int viewers_so_far_ = 0;
+  std::vector<std::pair<sys::Fd, Json>> waiting_;
+};
+
+}  // namespace jail::remote

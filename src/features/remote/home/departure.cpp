@@ -1,0 +1,175 @@
+#include "features/remote/home/departure.h"
+
+#include <sys/wait.h>
+
+#include <climits>
+
+#include "cli/commands.h"
+#include "features/changes/draft/draft.h"
+#include "features/changes/undo/git_dirs.h"
+#include "features/changes/undo_point.h"
+#include "features/remote/home/jailed_rsync.h"
+#include "features/remote/home/lending.h"
+#include "features/remote/home/outgoing_set_up.h"
+#include "features/remote/home/stand_in.h"
+#include "features/remote/settings.h"
+#include "supervisor/report.h"
+#include "sys/exit_code.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::remote {
+namespace {
+
+void check_departure(const plan::PartialPlan& plan) {
+  if (!plan.project)
+    throw sys::Error("--on needs a project to send",
+                     "change to a project's folder, or name one with -C");
+  const std::string& name = plan.request.name;
+  if (name.empty()) return;
+  const changes::undo::Archive archive(plan.user, *plan.project);
+  if (!changes::draft::Draft(archive, name).is_new()) {
+    throw sys::Error(
+        sys::format("there is a draft called {}, which is not sent with --on", name),
+        sys::format("choose another name, or: jail apply {0}    jail discard {0}", name));
+  }
+}
+
+/// A run on a terminal is a session that is attached from the start, so it can outlive both.
+[[noreturn]] void run_attached(const plan::PartialPlan& plan) {
+  for (const auto& file : plan.policy.profile_files) {
+    if (sys::resolve(file).kind != sys::Resolved::Kind::file)
+      throw sys::Error("with --on, a profile cannot come through a pipe", "save it in a file");
+  }
+  ::_exit(cli::run_detached(plan.request, true));
+}
+
+/// What the other side must have, or "" if the project brings it.
+std::string needed_command(const plan::PartialPlan& plan) {
+  const std::string& word = plan.request.argv.front();
+  const bool is_projects = word.starts_with('/') ? sys::is_within(word, plan.paths.project())
+                                                 : word.find('/') != std::string::npos;
+  return is_projects ? "" : word;
+}
+
+Start::Streams streams_for(supervisor::Detachment* detachment) {
+  if (detachment != nullptr)
+    return detachment->has_viewer() ? Start::Streams::attached : Start::Streams::detached;
+  const struct stat out = sys::stat_of(STDOUT_FILENO);
+  const struct stat err = sys::stat_of(STDERR_FILENO);
+  const bool is_one = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+  return is_one ? Start::Streams::one_output : Start::Streams::pipes;
+}
+
+std::string project_key(const plan::Plan& plan) {
+  std::array<char, HOST_NAME_MAX + 1> machine{};
+  ::gethostname(machine.data(), machine.size() - 1);
+  return sys::sha256_hex(machine.data() + plan.paths.project()).substr(0, 12);
+}
+
+/// Returns the channel of the first viewer.
+sys::Fd send_and_start(const plan::Plan& plan, Connection& connection, Trip& trip,
+                       supervisor::Detachment* detachment) {
+  const OutgoingFiles files(plan, trip);
+  const Stage stage{plan.session, project_key(plan), plan.paths.project(), files.digest(),
+                    !plan.backend->can().mounts};
+  connection.await_ready();
+  Visit visit{.is_in_place = stage.is_in_place};
+  lend_secrets(plan, visit, trip);
+
+  sys::Fd channel = connection.open(stage);
+  const auto staged = receive_answer<Staged>(channel.get());
+  if (!staged.is_current) {
+    send_message(channel.get(), files.tree);
+    receive_answer<Done>(channel.get());
+    send_files(plan, connection, files, staged);
+    send_message(channel.get(), Done{});
+  }
+  Start start{.streams = streams_for(detachment), .is_attended = ::isatty(STDIN_FILENO) != 0};
+  if (detachment != nullptr) start.size = detachment->size();
+  pack_set_up(plan, files, trip, staged.root, start, visit);
+  trip.save(plan.user);
+  try {
+    send_message(channel.get(), start);
+    send_message(channel.get(), visit);
+    receive_answer<Done>(channel.get());
+  } catch (const Disconnected&) {  // NOLINT(bugprone-empty-catch): it may have started, so ask.
+  }
+  return channel;
+}
+
+Trip begin_trip(const plan::Plan& plan, const std::string& url, bool has_terminal) {
+  const auto& repository = plan.project->repository;
+  return {.label = changes::label_of(plan),
+          .url = url,
+          .project = plan.paths.project(),
+          .has_terminal = has_terminal,
+          .launch = changes::launch_of(plan),
+          .guarding = changes::undo::Guarding::of(plan.total.filesystem),
+          .start = repository ? changes::undo::RefReader().head(repository->git_dir) : ""};
+}
+
+supervisor::Outcome depart(plan::PartialPlan partial, supervisor::Detachment* detachment) {
+  const auto [url, origin] = partial.settings<RemoteSettings>().on;
+  const Destination destination(url);
+  // So that the session's record says where it runs, also if a profile has said that.
+  if (std::ranges::count(partial.request.options, kOnKey, &policy::Item::key) == 0)
+    partial.request.options.push_back(policy::option_item(kOnKey, "--on", url));
+  std::unique_ptr<Place> place = destination.transport->prepare(partial, destination.address);
+  std::shared_ptr<Connection> connection;
+  static StandIn* stand_in = nullptr;
+  sys::Fd first_viewer;
+  const auto undo_all = [&] {
+    if (stand_in != nullptr) stand_in->give_up();
+    try {
+      place->release();
+    } catch (const sys::Error& error) {
+      terminal::print_notice(error);
+    }
+  };
+  try {
+    // The plan is made while the transport logs in.
+    connection =
+        std::make_shared<Connection>(*place, url, partial.paths, needed_command(partial), true);
+    const std::shared_ptr<const plan::Plan> plan = plan::make_plan(std::move(partial));
+    stand_in = new StandIn(plan, begin_trip(*plan, url, detachment != nullptr), detachment);
+    stand_in->trip().place = place->record();
+    first_viewer = send_and_start(*plan, *connection, stand_in->trip(), detachment);
+  } catch (const Disconnected&) {
+    const sys::Strings said = connection->errors();
+    const auto why = place->why_lost(sys::join(said, "\n"));
+    undo_all();
+    throw why.value_or(
+        sys::Error(sys::format("cannot reach {}: {}", url,
+                               said.empty() ? "the connection has ended" : sys::join(said, "; "))));
+  } catch (const sys::Error&) {
+    undo_all();
+    throw;
+  }
+  return stand_in->follow(std::move(place), std::move(connection), std::move(first_viewer), true);
+}
+
+}  // namespace
+
+supervisor::Outcome run_elsewhere(plan::PartialPlan partial, const sandbox::Inheritance& inherited,
+                                  supervisor::Detachment* detachment) {
+  check_departure(partial);
+  if (detachment == nullptr &&
+      std::ranges::count(inherited.streams, sandbox::Inheritance::Stream::terminal) == 3)
+    run_attached(partial);
+  if (partial.request.report.empty()) return depart(std::move(partial), detachment);
+  const supervisor::Report report(partial);
+  const host::HostPaths paths = partial.paths;
+  supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
+  try {
+    outcome = depart(std::move(partial), detachment);
+  } catch (const sys::Error& error) {
+    terminal::print_notice(error);
+  }
+  report.write(outcome, paths);
+  return outcome;
+}
+
+}  // namespace jail::remote

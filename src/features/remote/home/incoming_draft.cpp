@@ -1,0 +1,180 @@
+#include "features/remote/home/incoming_draft.h"
+
+#include <fcntl.h>
+
+#include <set>
+
+#include "features/changes/draft/layer.h"
+#include "features/changes/drafting.h"
+#include "features/remote/settings.h"
+#include "sys/files.h"
+#include "sys/path.h"
+#include "terminal/messages.h"
+
+namespace jail::remote {
+namespace {
+
+namespace undo = changes::undo;
+using changes::undo::Item;
+
+sys::Strings names_in(const std::string& folder) {
+  sys::Strings names;
+  if (const sys::Fd opened = undo::open_path(folder, O_RDONLY | O_DIRECTORY)) {
+    for (auto& entry : sys::read_directory(opened.get())) names.push_back(std::move(entry.name));
+  }
+  return names;
+}
+
+class IncomingWalk {
+ public:
+  IncomingWalk(const Trip& trip, const std::string& folder, const undo::Objects& objects)
+      : before_(folder + "/before"),
+        after_(folder + "/after"),
+        objects_(objects),
+        fixed_(trip.fixed.begin(), trip.fixed.end()) {
+    for (const SentFile& file : trip.files) sent_[file.path] = file.item;
+    for (const SentCopy& copy : trip.copies) copies_[copy.path] = &copy;
+  }
+
+  void add_root(const std::string& root) {
+    if (undo::look_at(after_ + root).is_folder()) add_entries(root);
+  }
+
+  undo::Changes changes;
+  std::vector<changes::draft::MaskedPath> masked;
+  sys::Strings dropped;
+
+ private:
+  void add_entries(const std::string& path) {
+    std::set<std::string> names;
+    for (const std::string& side : {before_, after_}) {
+      for (auto& name : names_in(side + path)) names.insert(std::move(name));
+    }
+    for (const auto& name : names) add(path + "/" + name);
+  }
+
+  /// What was sent, with its content where that can be had.
+  undo::Change start_of(const std::string& path, bool is_deleted) {
+    undo::Change change{path};
+    Item& before = change.before;
+    if (const auto copy = copies_.find(path); copy != copies_.end()) {
+      const std::string& text = copy->second->text;
+      before = {.type = Item::Type::file,
+                .mode = undo::look_at(path).mode,
+                .size = text.size(),
+                .id = objects_.add(text)};
+      if (copy->second->kind == SentCopy::Kind::masked)
+        masked.push_back({path, copy->second->syntax});
+      return change;
+    }
+    if (const auto sent = sent_.find(path); sent != sent_.end()) before = sent->second;
+    if (!before.is_file()) return change;
+    const Item host = undo::look_at(path);
+    if (host.is_same_file(before) && host.ctime == before.ctime) return change;
+    // The user has changed it since. A false old text would only give a patch that does not apply.
+    const Item old = undo::look_at(before_ + path);
+    const sys::Fd file = old.size == before.size ? undo::open_file(before_ + path) : sys::Fd();
+    if (file) objects_.add(file.get(), before);
+    change.raced = !file && (!is_deleted || host.is_same_file(before));
+    return change;
+  }
+
+  /// False if the folder has something here that the other machine has not deleted.
+  bool is_emptied(const std::string& path) const {
+    return std::ranges::all_of(names_in(path), [&](const std::string& name) {
+      return deleted_.contains(path + "/" + name);
+    });
+  }
+
+  void add(const std::string& path) {
+    Item after = undo::look_at(after_ + path);
+    const Item old = undo::look_at(before_ + path);
+    if (after.type == Item::Type::pipe) return;
+    if (fixed_.contains(path)) {
+      if (after.exists()) dropped.push_back(path);
+      return;
+    }
+    undo::Change change = start_of(path, !after.exists());
+    const Item& before = change.before;
+    if (!before.exists() && !after.exists()) return;
+    if (before.is_folder() && !after.is_folder()) {
+      for (const auto& name : names_in(before_ + path)) add(path + "/" + name);
+      if (!is_emptied(path)) {
+        if (after.exists()) dropped.push_back(path);
+        return;
+      }
+    }
+    if (!after.exists()) deleted_.insert(path);
+    if (after.type == before.type && after.type == old.type && after.mode == old.mode)
+      after.mode = before.mode;
+    if (after.is_file())
+      after = {.type = after.type, .mode = after.mode, .size = after.size, .source = after_ + path};
+    const bool is_folder = after.is_folder();
+    change.after = std::move(after);
+    if (!is_folder || !before.same_as(change.after)) changes.push_back(std::move(change));
+    if (is_folder) add_entries(path);
+  }
+
+  std::string before_;
+  std::string after_;
+  const undo::Objects& objects_;
+  std::set<std::string> fixed_;
+  std::map<std::string, Item> sent_;
+  std::map<std::string, const SentCopy*> copies_;
+  std::set<std::string> deleted_;
+};
+
+/// A fork of the draft runs here.
+undo::Launch launch_at_home(undo::Launch launch) {
+  sys::Strings& words = launch.options;
+  for (auto word = words.begin(); words.end() - word >= 3;)
+    word = *word == kOnKey ? words.erase(word, word + 3) : word + 3;
+  return launch;
+}
+
+}  // namespace
+
+void make_draft(const plan::PartialPlan& partial, const Trip& trip, const std::string& folder,
+                supervisor::Outcome& outcome) {
+  const undo::Archive archive(partial.user, *partial.project);
+  const sys::Strings roots = undo::roots_of(*partial.project);
+  IncomingWalk walk(trip, folder, archive.objects());
+  for (const auto& root : roots) walk.add_root(root);
+  undo::sort_by_path(walk.changes);
+  if (!walk.dropped.empty()) {
+    for (auto& path : walk.dropped) path = partial.user.show(path);
+    terminal::print_notice(terminal::Tone::notice,
+                           "not in the draft, since it would replace what was not sent: " +
+                               terminal::abridged_list(walk.dropped));
+  }
+  if (walk.changes.empty()) return;
+
+  std::optional<changes::draft::Draft> draft;
+  draft.emplace(archive, trip.label.name.empty() ? trip.label.session : trip.label.name);
+  if (!draft->is_new() && draft->state().label.session != trip.label.session)
+    draft.emplace(archive, trip.label.session);
+  // An earlier attempt has got as far as this.
+  if (!draft->is_new()) return changes::report_draft(partial, *draft, draft->changes(), outcome);
+
+  plan::Plan plan{partial};
+  for (const auto& path : trip.hidden) plan.facts.hidden.push_back({{.real = path}, {"--on"}});
+  changes::draft::State& state = draft->state();
+  draft->remove();  // What is left of one that was cut short.
+  state.roots = roots;
+  changes::lay_out(*draft, plan, {});
+  changes::draft::write_layers(*draft, walk.changes);
+  const std::string name = state.label.name;
+  state.label = trip.label;
+  state.label.ended = undo::clock_now();
+  state.session_name = std::exchange(state.label.name, name);
+  state.launch = launch_at_home(trip.launch);
+  state.guarding = trip.guarding;
+  state.start = trip.start;
+  state.masked = walk.masked;
+  draft->refresh();
+  const undo::Changes all = draft->changes();
+  all.empty() ? draft->remove() : draft->save();
+  changes::report_draft(partial, *draft, all, outcome);
+}
+
+}  // namespace jail::remote

@@ -1,0 +1,35 @@
+// Lends the user's secrets to a run on another machine, and renews them for it. It runs on your
+// machine, where every refresh token stays. What the other machine asks for is not trusted: it gets
+// only what it was lent at the start, and causes at most one refresh of a login in each pause.
+#pragma once
+
+#include <chrono>
+
+#include "features/credentials/lender.h"
+#include "features/credentials/settings.h"
+#include "features/remote/home/trip.h"
+#include "features/remote/wire.h"
+#include "plan/plan.h"
+
+namespace jail::remote {
+
+/// Reads every secret that a jail here would have, and notes in `trip` which can be renewed.
+void lend_secrets(const plan::Plan& plan, Visit& visit, Trip& trip);
+
+class Renewer {
+ public:
+  Renewer(const plan::Plan& plan, const Trip& trip) : plan_(plan), trip_(trip) {}
+
+  // Each throws sys::Error.
+  std::string read_again(const std::string& name) const;
+  /// `has` is the SHA-256 of the login as the other machine has it.
+  std::string refresh(const std::string& name, const std::string& has,
+                      const credentials::RefreshWish& wish);
+
+ private:
+  const plan::Plan& plan_;
+  const Trip& trip_;
+  std::map<std::string, std::chrono::steady_clock::time_point> paused_until_;
+};
+
+}  // namespace jail::remote

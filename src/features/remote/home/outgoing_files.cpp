@@ -1,0 +1,152 @@
+#include "features/remote/home/outgoing_files.h"
+
+#include <fcntl.h>
+
+#include <set>
+
+#include "git/config_files.h"
+#include "git/keys.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::remote {
+namespace {
+
+using changes::undo::Item;
+
+class OutgoingWalk {
+ public:
+  OutgoingWalk(const plan::Plan& plan, Trip& trip, OutgoingFiles& out)
+      : plan_(plan), trip_(trip), out_(out) {
+    for (const auto& path : plan.facts.hidden) hidden_.insert(path.value.real);
+    if (plan.project->repository) configs_ = git::config_files(*plan.project->repository);
+  }
+
+  /// `inside` is where a jail shows `top`.
+  void add_top(const std::string& top, const std::string& inside, bool is_project) {
+    const auto holds_it = [&](const std::string& other) { return sys::is_within(top, other); };
+    if (std::ranges::any_of(out_.tops, holds_it) || std::ranges::any_of(hidden_, holds_it)) return;
+    out_.tops.push_back(top);
+    is_project_ = is_project;
+    for (const plan::Mount& mount : plan_.spec.mounts) {
+      if (mount.kind == plan::Mount::Kind::file && sys::is_within(mount.target, inside))
+        filtered_[sys::rebase(mount.target, inside, top)] = mount.source;
+    }
+    const sys::Fd parent = changes::undo::open_path(sys::parent_of(top), O_PATH | O_DIRECTORY);
+    visit(parent.get(), top);
+  }
+
+ private:
+  void place(const std::string& path, const std::string& content, uint32_t mode) {
+    out_.tree.placed.push_back({path, content, mode});
+    out_.tree.stamps[path] =
+        sys::format("{}{:o} {}", S_ISDIR(mode) ? 'd' : 'f', mode, sys::sha256_hex(content));
+  }
+
+  /// Git's files that name other folders by their full paths, which differ over there.
+  static std::optional<std::string> repointed(int folder, const std::string& path) {
+    const bool is_pointer = path.ends_with("/.git") || path.ends_with("/objects/info/alternates") ||
+                            ((path.ends_with("/gitdir") || path.ends_with("/commondir")) &&
+                             sys::name_of(sys::parent_of(sys::parent_of(path))) == "worktrees");
+    const auto text = is_pointer ? sys::read_file_at(folder, sys::name_of(path)) : std::nullopt;
+    if (!text) return {};
+    std::string result;
+    for (std::string& line : sys::split(*text, '\n')) {
+      const size_t start = line.starts_with("gitdir: ") ? 8 : 0;
+      if (line[start] == '/')
+        line =
+            line.substr(0, start) + std::string(kRootMark) + sys::resolve(line.substr(start)).real;
+      result += line + "\n";
+    }
+    return result;
+  }
+
+  /// True if `path` is sent with other content, or none.
+  bool stand_in(int folder, const std::string& path, const Item& item) {
+    if (const auto masked = plan_.facts.masked.find(path); masked != plan_.facts.masked.end()) {
+      place(path, masked->second.text, item.mode);
+      trip_.copies.push_back(
+          {path, masked->second.text, SentCopy::Kind::masked, masked->second.syntax});
+      trip_.hidden.push_back(path);
+    } else if (hidden_.contains(path)) {
+      // With a file in its place that is hidden in turn, git there does not take it for deleted.
+      place(path, "", item.is_folder() ? S_IFDIR : 0600);
+      trip_.hidden.push_back(path);
+      trip_.fixed.push_back(path);
+    } else if (!item.is_file()) {
+      return false;
+    } else if (configs_.contains(path)) {
+      const std::string text = git::config_without_credentials(
+          sys::read_file_at(folder, sys::name_of(path)).value_or(""));
+      place(path, text, item.mode);
+      trip_.copies.push_back({path, text, SentCopy::Kind::git_config});
+    } else if (const auto text =
+                   filtered_.contains(path) ? filtered_[path] : repointed(folder, path)) {
+      place(path, *text, item.mode);
+      trip_.fixed.push_back(path);
+    } else {
+      return false;
+    }
+    out_.unsent.push_back(path);
+    return true;
+  }
+
+  void visit(int folder, const std::string& path) {
+    const std::string name = sys::name_of(path);
+    const Item item = changes::undo::look_at(folder, name);
+    if (!item.exists() || stand_in(folder, path, item)) return;
+    const int rights = item.is_folder() ? R_OK | X_OK : R_OK;
+    if (item.type != Item::Type::link &&
+        (item.type == Item::Type::pipe || ::faccessat(folder, name.c_str(), rights, 0) != 0)) {
+      trip_.fixed.push_back(path);
+      return;
+    }
+    // A file that has only just changed could change again within the same tick.
+    out_.tree.stamps[path] = item.is_folder()
+                                 ? sys::format("d{:o}", item.mode)
+                                 : sys::format("{}{:o} {} {} {} {}{}", item.is_file() ? 'f' : 'l',
+                                               item.mode, item.inode, item.size, item.mtime,
+                                               item.ctime, item.settled ? "" : " " + plan_.session);
+    out_.names.append(path, 1).push_back('\0');
+    if (is_project_) trip_.files.push_back({path, item});
+    if (!item.is_folder()) return;
+    const sys::Fd inner = sys::try_open(folder, name, O_RDONLY | O_DIRECTORY);
+    if (!inner) return;
+    for (const auto& entry : sys::read_directory(inner.get()))
+      visit(inner.get(), path + "/" + entry.name);
+  }
+
+  const plan::Plan& plan_;
+  Trip& trip_;
+  OutgoingFiles& out_;
+  std::set<std::string> hidden_;
+  std::set<std::string> configs_;
+  std::map<std::string, std::optional<std::string>> filtered_;
+  bool is_project_ = false;
+};
+
+}  // namespace
+
+OutgoingFiles::OutgoingFiles(const plan::Plan& plan, Trip& trip) {
+  OutgoingWalk walk(plan, trip, *this);
+  for (const auto& root : changes::undo::roots_of(*plan.project)) walk.add_top(root, root, true);
+  for (const auto& path : plan.facts.read_only) trip.fixed.push_back(path.value.real);
+  for (const host::Grant& grant : plan.facts.grants) {
+    if (grant.origin.source == "objects/info/alternates")
+      walk.add_top(grant.path.real, grant.path.real, false);
+  }
+  for (const auto& [written, origin] : plan.total.home.show) {
+    const std::string real = shown[written] = plan.paths.host_copy(written).real;
+    const auto shows_it = [&](const host::Grant& grant) { return grant.path.real == real; };
+    if (std::ranges::any_of(plan.facts.grants, shows_it))
+      walk.add_top(real, sys::normalize(plan.user.expand(written, "")), false);
+  }
+}
+
+std::string OutgoingFiles::digest() const {
+  return sys::sha256_hex(ipc::encode(tree.stamps).bytes);
+}
+
+}  // namespace jail::remote

@@ -1,0 +1,11 @@
+// `jail reconnect`, which takes a remote run up again once the process that stood for it has gone,
+// or cannot log in without the user. It runs on your machine, and reads only jail's own records.
+#pragma once
+
+#include "cli/commands.h"
+
+namespace jail::remote {
+
+int reconnect_command(const cli::Call& call);
+
+}  // namespace jail::remote

@@ -1,0 +1,275 @@
+#include "features/remote/home/stand_in.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include "features/remote/away/borrower.h"
+#include "features/remote/home/incoming_draft.h"
+#include "features/remote/home/jailed_rsync.h"
+#include "features/remote/home/lending.h"
+#include "sys/exit_code.h"
+#include "sys/files.h"
+#include "sys/format.h"
+#include "sys/signals.h"
+
+namespace jail::remote {
+namespace {
+
+using std::chrono::milliseconds;
+
+sigset_t passed_signals() {
+  return sys::signal_set({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
+}
+
+/// The other machine must not make this process stop itself, or signal the user's job.
+int plausible_status(int status) {
+  const int signal = WTERMSIG(status);
+  const bool ends = WIFSIGNALED(status) && signal <= SIGRTMAX &&
+                    (signal < SIGCHLD || signal > SIGURG) && signal != SIGWINCH;
+  return ends ? W_EXITCODE(0, signal) : W_EXITCODE(WIFEXITED(status) ? WEXITSTATUS(status) : 1, 0);
+}
+
+/// "" at the end.
+std::string read_input() {
+  for (std::string bytes(size_t{1} << 18, '\0');;) {
+    pollfd readable{STDIN_FILENO, POLLIN, 0};
+    ::poll(&readable, 1, -1);
+    const ssize_t size = ::read(STDIN_FILENO, bytes.data(), bytes.size());
+    // A background job gets EIO from its terminal.
+    if (size >= 0 || (errno != EAGAIN && (errno != EIO || ::isatty(STDIN_FILENO) == 0)))
+      return bytes.substr(0, std::max<ssize_t>(size, 0));
+    std::this_thread::sleep_for(milliseconds(200));
+  }
+}
+
+}  // namespace
+
+StandIn::StandIn(std::shared_ptr<const plan::Plan> plan, Trip trip,
+                 supervisor::Detachment* detachment)
+    : plan_(std::move(plan)),
+      trip_(std::move(trip)),
+      detachment_(detachment),
+      listing_(*plan_, detachment != nullptr),
+      control_socket_(listing_.open(*plan_)),
+      line_(plan_->session),
+      ports_(*plan_, line_),
+      proxy_(*plan_, listing_.record(), trip_.url, line_, ports_) {
+  for (const auto& port : plan_->total.network.publish) ports_.open(port.value);
+}
+
+void StandIn::give_up() {
+  trip_.remove(plan_->user);
+  listing_.conclude(W_EXITCODE(kCannotStart, 0));
+}
+
+void StandIn::leave_unfinished(const sys::Error& why) {
+  sys::Strings details = {sys::format(
+      "the run and its result stay on {}; to go on: jail reconnect {}", trip_.url, plan_->session)};
+  if (!why.fix().empty()) details.insert(details.begin(), why.fix());
+  terminal::print_notice(terminal::Tone::error, why.what(), details);
+  ::_exit(kCannotStart);
+}
+
+void StandIn::feed_input() {
+  uint64_t given = 0;
+  std::optional<std::string> unconfirmed;
+  for (;;) {
+    const std::shared_ptr<Connection> connection = line_.await();
+    try {
+      const sys::Fd channel = connection->open(Feed{plan_->session});
+      for (;;) {
+        if (const auto now = receive_message<uint64_t>(channel.get());
+            std::exchange(given, now) != now)
+          unconfirmed.reset();
+        if (!unconfirmed) unconfirmed = feeds_input_ ? read_input() : "";
+        send_message(channel.get(), *unconfirmed);
+      }
+    } catch (const sys::Error&) {
+      if (connection->is_open()) return;
+    }
+  }
+}
+
+void StandIn::pass_signals() {
+  const sigset_t signals = passed_signals();
+  for (siginfo_t info{};;) {
+    if (::sigwaitinfo(&signals, &info) < 0) continue;
+    if (!line_.now() || has_ended_) leave_unfinished(sys::Error("interrupted"));
+    // A connection may be dead unnoticed, so the next signal must not wait for this one.
+    std::thread([this, info] {
+      try {
+        line_.insist("signal", {{"signal", info.si_signo}, {"group", info.si_code == SI_KERNEL}},
+                     Json::object());
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command has ended.
+      }
+    }).detach();
+  }
+}
+
+void StandIn::renew_secrets() try {
+  const Json shape = Json::parse(R"({"wants": [{"name": "", "is_login": false, "has": "",
+      "json": false, "fields": {"client_id": "", "client_secret": "", "scope": ""}}]})");
+  Renewer renewer(*plan_, trip_);
+  for (;;) {
+    const Json result = line_.insist(kWantsMethod, Json::object(), shape).result;
+    for (const Json& want : result["wants"]) {
+      credentials::RefreshWish wish{.json = want["json"]};
+      for (const auto& [name, value] : want["fields"].items()) {
+        if (!value.get<std::string>().empty()) wish.fields[name] = value;
+      }
+      std::string value;
+      try {
+        value = want["is_login"] ? renewer.refresh(want["name"], want["has"], wish)
+                                 : renewer.read_again(want["name"]);
+      } catch (const sys::Error& error) {
+        terminal::print_notice(
+            terminal::Tone::error,
+            sys::format("cannot renew a secret for {}: {}", trip_.url, error.what()));
+      }
+      line_.insist(kLendMethod,
+                   {{"name", want["name"]}, {"is_login", want["is_login"]}, {"value", value}},
+                   Json::object());
+      std::this_thread::sleep_for(milliseconds(200));
+    }
+    if (result["wants"].empty()) std::this_thread::sleep_for(milliseconds(200));
+  }
+} catch (const std::exception&) {
+  return;  // The session is over.
+}
+
+void StandIn::on_running() {
+  line_.set(connection_);
+  if (std::exchange(is_running_, true)) return;
+  if (detachment_ != nullptr)
+    detachment_->leave(plan_->session, listing_.create(supervisor::kMessagesSuffix));
+  const sigset_t signals = passed_signals();
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  const sys::AllSignalsBlocked blocked;
+  std::thread(&StandIn::pass_signals, this).detach();
+  if (!trip_.has_terminal) std::thread(&StandIn::feed_input, this).detach();
+  if (!trip_.lent.empty()) std::thread(&StandIn::renew_secrets, this).detach();
+}
+
+void StandIn::reconnect() {
+  constexpr milliseconds kMaxPause{15'000};
+  if (!plan_->is_quiet()) {
+    terminal::print_notice(terminal::Tone::notice,
+                           sys::format("the connection to {} is lost; trying again", trip_.url),
+                           {"the run goes on there"});
+  }
+  for (milliseconds pause{100};; pause = std::min(pause * 2, kMaxPause)) {
+    if (const auto why = place_->why_lost(sys::join(connection_->errors(), "\n")))
+      throw sys::Error(why->what(), why->fix(), ENOENT);
+    std::this_thread::sleep_for(pause);
+    connection_ = std::make_shared<Connection>(*place_, trip_.url, plan_->paths, "", false);
+    try {
+      return connection_->await_ready();
+    } catch (const Disconnected&) {
+      continue;
+    }
+  }
+}
+
+Ended StandIn::await_end() {
+  const sys::Fd channel = connection_->open(Follow{plan_->session, output_->offsets()});
+  for (bool is_read = true;;) {
+    Event event = receive_message<Event>(channel.get());
+    if (auto* ended = std::get_if<Ended>(&event)) return std::move(*ended);
+    if (const auto* error = std::get_if<sys::Error>(&event))
+      throw sys::Error(sys::format("on {}: {}", trip_.url, error->what()), error->fix(),
+                       error->code());
+    if (std::holds_alternative<Running>(event)) on_running();
+    const auto* output = std::get_if<Output>(&event);
+    if (output == nullptr || output_->take(*output) || !std::exchange(is_read, false)) continue;
+    const sys::AllSignalsBlocked blocked;
+    std::thread([this] {
+      try {
+        line_.insist("signal", {{"signal", SIGPIPE}, {"group", true}}, Json::object());
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command has ended.
+      }
+    }).detach();
+  }
+}
+
+supervisor::Outcome StandIn::bring_home(const Ended& ended) {
+  supervisor::Outcome outcome{.status = plausible_status(ended.status),
+                              .log_head = sys::printable(ended.log_head),
+                              .limit_hit = sys::printable(ended.limit_hit),
+                              .plan = plan_};
+  for (const auto& target : ended.refused) outcome.refusals.push_back({sys::printable(target)});
+  if (!ended.result.empty()) {
+    const std::string incoming = remote_folder(plan_->user) + "/incoming";
+    const std::string folder = incoming + "/" + plan_->session;
+    sys::make_directories(folder);
+    fetch_files(*plan_, *connection_, ended.result, folder);
+    make_draft(*plan_, trip_, folder, outcome);
+    sys::remove_tree(sys::open_directory(incoming).get(), plan_->session);
+  }
+  for (const auto& [suffix, text] : {std::pair(supervisor::kScreenSuffix, &ended.screen),
+                                     std::pair(supervisor::kScrollbackSuffix, &ended.scrollback)}) {
+    if (!text->empty() && listing_.is_wanted())
+      sys::write_all(listing_.create(suffix).get(), *text, "the last screen");
+  }
+  return outcome;
+}
+
+void StandIn::release() try {
+  trip_.remove(plan_->user);
+  const std::shared_ptr<void> afterwards(nullptr, [&](void*) { connection_->close(); });
+  if (connection_->is_open()) {
+    try {
+      receive_answer<Done>(connection_->open(Release{plan_->session}).get());
+    } catch (const sys::Error& error) {
+      if (has_ended_)
+        terminal::print_notice(terminal::Tone::notice, sys::format("the run's files stay on {}: {}",
+                                                                   trip_.url, error.what()));
+    }
+  }
+  place_->release();
+} catch (const sys::Error& error) {
+  terminal::print_notice(error);
+}
+
+supervisor::Outcome StandIn::follow(std::unique_ptr<Place> place,
+                                    std::shared_ptr<Connection> connection, sys::Fd first_viewer,
+                                    bool feeds_input) {
+  place_ = std::move(place);
+  connection_ = std::move(connection);
+  feeds_input_ = feeds_input;
+  const sigset_t broken_pipe = sys::signal_set({SIGPIPE});
+  ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+  supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
+  try {
+    output_.emplace(*plan_, trip_.has_terminal);
+    {
+      const sys::AllSignalsBlocked blocked;
+      if (sys::Fd viewer = detachment_ != nullptr ? detachment_->take_viewer() : sys::Fd())
+        proxy_.add_first_viewer(std::move(viewer), detachment_->size(), std::move(first_viewer),
+                                connection_);
+      proxy_.listen(std::move(control_socket_));
+    }
+    for (bool is_home = false; !is_home;) {
+      try {
+        const Ended ended = await_end();
+        has_ended_ = true;
+        outcome = bring_home(ended);
+        is_home = true;
+      } catch (const Disconnected&) {
+        if (connection_->is_open())
+          throw sys::Error(
+              sys::format("on {}: {}", trip_.url, sys::join(connection_->errors(), "; ")));
+        reconnect();
+      }
+    }
+  } catch (const sys::Error& error) {
+    if (error.code() != ENOENT || has_ended_) leave_unfinished(error);
+    terminal::print_notice(error);
+  }
+  release();
+  proxy_.conclude(outcome.status);
+  listing_.conclude(outcome.status);
+  return outcome;
+}
+
+}  // namespace jail::remote

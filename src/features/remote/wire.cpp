@@ -1,0 +1,59 @@
+#include "features/remote/wire.h"
+
+#include <sys/socket.h>
+
+#include "sys/format.h"
+#include "sys/hash.h"
+#include "sys/path.h"
+
+namespace jail::remote {
+namespace {
+
+constexpr int kWireVersion = 1;
+
+std::string receive_exactly(int socket, size_t size) {
+  constexpr size_t kStep = size_t{1} << 20;
+  std::string bytes;
+  while (bytes.size() < size) {
+    const size_t had = bytes.size();
+    bytes.resize(std::min(size, had + kStep));
+    const ssize_t count =
+        sys::retry([&] { return ::recv(socket, &bytes[had], bytes.size() - had, MSG_WAITALL); });
+    if (count <= 0) throw Disconnected();
+    bytes.resize(had + count);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::string wire_tag() {
+  std::string profiles;
+  for (const auto& profile : policy::built_in_profiles()) profiles += profile.text;
+  return sys::format("{}-{}", kWireVersion, sys::sha256_hex(profiles).substr(0, 16));
+}
+
+std::string remote_folder(const host::User& user) {
+  return sys::resolve(user.state + "-remote").real;
+}
+
+void send_bytes(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent =
+        sys::retry([&] { return ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL); });
+    if (sent < 0) throw Disconnected();
+    bytes.remove_prefix(sent);
+  }
+}
+
+void send_framed(int socket, const std::string& bytes) {
+  send_bytes(socket, ipc::encode(bytes).bytes);
+}
+
+std::string receive_framed(int socket, size_t limit) {
+  const auto size = ipc::decode<uint64_t>({receive_exactly(socket, sizeof(uint64_t))});
+  if (size > limit) ipc::throw_malformed("it is too long");
+  return receive_exactly(socket, size);
+}
+
+}  // namespace jail::remote

@@ -1,0 +1,199 @@
+// The messages between your machine ("home") and the one that runs the jail. Each conversation has
+// a channel of its own in multiplexer.h, and begins with a Request from home. The other machine
+// trusts home. Home trusts nothing that comes back, and limits its size.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <variant>
+
+#include "ipc/codec.h"
+#include "net/proxy_protocol.h"
+#include "plan/request.h"
+#include "policy/catalog.h"
+#include "terminal/screen.h"
+
+namespace jail::remote {
+
+/// The hidden subcommand for all of this feature's processes. Its first word says which.
+constexpr const char* kRemoteSubcommand = "__remote";
+/// Begins each line by which the other machine answers before there are channels.
+constexpr std::string_view kGreeting = "jail-remote ";
+/// Stands for the place of home's root folder, in PlacedFile::content.
+constexpr std::string_view kRootMark = "\1jail-root\1";
+
+/// Two binaries can work together if they have the same. It changes with this file, by a number in
+/// wire.cpp, and with the built-in profiles.
+std::string wire_tag();
+/// The folder for this feature's files, beside jail's state folder, which no jail can be shown.
+std::string remote_folder(const host::User& user);
+
+/// Reserves a copy of the files for a run. The answer is Staged. Unless the copy is current, home
+/// sends a Tree, waits for Done, runs rsync and sends Done. It then sends Start and Visit, and gets
+/// Done. From there on the channel is the session's first viewer.
+struct Stage {
+  std::string session;
+  std::string key;      ///< The same for every run of one project.
+  std::string project;  ///< Its path at home.
+  std::string digest;   ///< Of the Tree.
+  /// The back end cannot make a draft, so the run has the copy to itself and writes it.
+  bool is_in_place = false;
+};
+struct Staged {
+  std::string root;   ///< Home's paths lie beneath it.
+  std::string basis;  ///< Another such folder with similar files, or "".
+  bool is_current = false;
+};
+/// A file whose content jail has made.
+struct PlacedFile {
+  std::string path;
+  std::string content;
+  uint32_t mode = 0600;  ///< With S_IFDIR, it is an empty folder.
+};
+struct Tree {
+  /// For each path, a letter for its type and then a text that changes whenever its content does.
+  std::map<std::string, std::string> stamps;
+  std::vector<PlacedFile> placed;  ///< rsync does not send these.
+};
+struct Done {};
+
+/// What the supervisor needs before it has cloned init, so it holds no brokered secret.
+struct Start {
+  enum class Streams { pipes, one_output, detached, attached };
+
+  plan::Request request;  ///< With the other machine's paths.
+  Streams streams = Streams::pipes;
+  terminal::Size size;
+  bool is_attended = false;  ///< It was started on a terminal.
+  std::map<std::string, std::string> variables;
+  /// The user's settings, by their paths from the home folder.
+  std::vector<PlacedFile> settings;
+};
+
+struct LentCredential {
+  std::string env;
+  std::string source;  ///< What home calls it.
+  std::string value;
+  std::string placeholder;
+  policy::Scope scope;
+  sys::Strings gateways;
+  sys::Strings gateway_paths;
+  policy::Scope session;
+  std::string git_user;
+  uint64_t remembered_tail = 0;
+  int64_t refresh_ms = 0;
+  bool has_variable = false;
+  bool is_declared = false;  ///< It comes from an entry of a profile.
+  bool is_in_doubt = false;
+  policy::Origin origin;
+};
+struct NamedProfile {
+  std::string name;
+  std::string file;  ///< "" for a built-in one.
+  std::string text;
+  std::optional<uint64_t> rank;
+};
+/// Home's policy, and the secrets that it lends.
+struct Visit {
+  std::string home;
+  std::string config;
+  policy::ProfileCopies profiles;
+  std::vector<std::pair<std::string, std::string>> org_files;  ///< Each with its text.
+  std::optional<NamedProfile> user;
+  std::optional<NamedProfile> project;
+  std::optional<NamedProfile> project_before;
+  bool project_trusted = false;
+  std::vector<NamedProfile> added;
+
+  std::map<std::string, std::string> shown;  ///< For each entry of home.show, where its copy is.
+  sys::Strings seeded;                       ///< The entries that Start::settings stand for.
+  sys::Strings hidden;                       ///< Empty files that stand for hidden ones.
+  sys::Strings masked;
+  bool is_in_place = false;  ///< As in Stage.
+  std::vector<LentCredential> credentials;
+  std::map<std::string, std::string> logins;
+};
+
+/// Asks for Events, up to Ended.
+struct Follow {
+  std::string session;
+  std::vector<uint64_t> offsets;  ///< How much home has of each Output::Stream.
+};
+struct Output {
+  enum class Stream { out, err, log };
+
+  Stream stream = Stream::out;
+  std::string bytes;
+};
+struct Running {};
+struct Ended {
+  int status = 0;  ///< As wait(2) gives it.
+  sys::Strings refused;
+  std::string limit_hit;
+  std::string log_head;
+  std::string screen;
+  std::string scrollback;
+  /// The folder for rsync, or "" if nothing has changed. It holds `before` and `after`, each with
+  /// home's paths beneath it.
+  std::string result;
+};
+/// An error with the code ENOENT says that there is no such run.
+using Event = std::variant<Output, Running, Ended, sys::Error>;
+
+/// The other machine sends how many bytes the command has been given, as a uint64_t, at first and
+/// after each string from home. An empty string ends the input.
+struct Feed {
+  std::string session;
+};
+/// The channel becomes a connection to the session's control socket.
+struct Control {
+  std::string session;
+};
+/// Home's rsync sends the command line of its server, and then speaks its own protocol.
+struct Rsync {
+  std::string folder;
+};
+/// Removes all that is left of a run. The answer is Done.
+struct Release {
+  std::string session;
+};
+using Request = std::variant<Stage, Follow, Feed, Control, Rsync, Release>;
+
+template <class T>
+using Answer = std::variant<T, sys::Error>;
+
+/// Thrown when a channel ends before a message.
+struct Disconnected : sys::Error {
+  Disconnected() : sys::Error("the connection was lost", {}, ECONNRESET) {}
+};
+
+constexpr size_t kMaxAnswerSize = size_t{40} << 20;
+
+/// These block, and throw Disconnected. Nothing is read beyond the message.
+void send_bytes(int socket, std::string_view bytes);
+void send_framed(int socket, const std::string& bytes);
+std::string receive_framed(int socket, size_t limit);
+
+template <class T>
+void send_message(int socket, const T& message) {
+  send_framed(socket, ipc::encode(message).bytes);
+}
+/// For what home sends.
+template <class T>
+T receive_order(int socket) {
+  return ipc::decode<T>({receive_framed(socket, UINT32_MAX)});
+}
+template <class T>
+T receive_message(int socket) {
+  return ipc::decode<T>({receive_framed(socket, kMaxAnswerSize)});
+}
+/// Throws the error, if that is what comes.
+template <class T>
+T receive_answer(int socket) {
+  auto answer = receive_message<Answer<T>>(socket);
+  if (const auto* error = std::get_if<sys::Error>(&answer))
+    throw sys::Error(error->what(), error->fix());
+  return std::get<T>(std::move(answer));
+}
+
+}  // namespace jail::remote
