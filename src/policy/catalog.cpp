@@ -122,9 +122,17 @@ std::optional<Profile> read_profile(const std::string& file) {
   return Profile{stem_of(file), file, std::move(*text)};
 }
 
+std::optional<Profile> Catalog::copy_of(const std::string& file) const {
+  const auto found =
+      copies_->find(file.starts_with(kHomeMachine) ? file.substr(kHomeMachine.size()) : file);
+  if (found == copies_->end()) return {};
+  return Profile{stem_of(file), std::string(kHomeMachine) + found->first, found->second};
+}
+
 std::optional<Profile> Catalog::find(const std::string& name, size_t first_rank) const {
   for (size_t rank = first_rank; rank < folders_.size(); ++rank) {
-    if (auto profile = read_profile(sys::join_path(folders_[rank], name + ".toml"))) {
+    const std::string file = sys::join_path(folders_[rank], name + ".toml");
+    if (auto profile = copies_ ? copy_of(file) : read_profile(file)) {
       profile->rank = rank;
       return profile;
     }
@@ -141,6 +149,10 @@ std::vector<Profile> Catalog::all_at(size_t rank) const {
   sys::Strings names;
   if (rank == folders_.size()) {
     for (const auto& entry : built_in_profiles()) names.emplace_back(entry.name);
+  } else if (copies_) {
+    for (const auto& [file, text] : *copies_) {
+      if (sys::parent_of(file) == folders_[rank]) names.push_back(stem_of(file));
+    }
   } else {
     for (const auto& entry : sys::list_directory(AT_FDCWD, sys::resolve(folders_[rank]).real)) {
       if (entry.name.ends_with(kExtension)) names.push_back(stem_of(entry.name));
@@ -159,7 +171,9 @@ Profile Catalog::open(const Sourced<std::string>& wanted, const std::string& bas
   if (is_profile_path(word)) {
     std::string file = word.starts_with("~/") ? home_ + word.substr(1) : sys::join_path(base, word);
     if (file.find("..") == std::string::npos) file = sys::normalize(file);
-    if (auto text = sys::read_input_file(file)) return {stem_of(file), file, std::move(*text)};
+    if (auto copy = copies_ ? copy_of(file) : std::nullopt) return *copy;
+    if (auto text = copies_ ? std::nullopt : sys::read_input_file(file))
+      return {stem_of(file), file, std::move(*text)};
     wanted.origin.fail(sys::format("there is no profile file {}", file),
                        "correct the path; a profile's name has no / and no .toml");
   }

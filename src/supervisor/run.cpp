@@ -6,6 +6,7 @@
 #include "feature_table.h"
 #include "policy/org/ceiling.h"
 #include "sandbox/checks.h"
+#include "supervisor/elsewhere.h"
 #include "supervisor/notices.h"
 #include "supervisor/report.h"
 #include "supervisor/session/detachment.h"
@@ -84,16 +85,22 @@ plan::PartialPlan begin_or_log_refusal(plan::Request request) try {
 Outcome run(plan::Request request, const sandbox::Inheritance& inherited,
             const RunOptions& options) {
   sandbox::require_minimum_kernel();
-  sandbox::Launcher launcher(inherited);
+  std::optional<sandbox::Launcher> launcher(std::in_place, inherited);
   keep_freed_memory();
   plan::PartialPlan partial = begin_or_log_refusal(std::move(request));
   if (options.detachment != nullptr) Detachment::close_inherited_descriptors();
   if (options.check) options.check(partial);
+  if (const auto elsewhere = partial.settings<Elsewhere>().run;
+      elsewhere != nullptr && !partial.request.side_jail) {
+    if (options.start) throw sys::Error("this kind of session cannot run on another machine");
+    launcher.reset();
+    return elsewhere(std::move(partial), inherited, options.detachment);
+  }
   std::optional<Listing> listing;
   if (!partial.request.bare && !partial.request.side_jail)
     listing.emplace(partial, options.detachment != nullptr);
   Outcome outcome = run_and_report(std::move(partial),
-                                   {inherited, launcher, options, listing ? &*listing : nullptr});
+                                   {inherited, *launcher, options, listing ? &*listing : nullptr});
   if (listing) listing->conclude(outcome.status);
   return outcome;
 }

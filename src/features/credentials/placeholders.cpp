@@ -126,6 +126,12 @@ void find_credentials(const plan::PartialPlan& plan, Broker& broker, plan::Contr
     std::erase_if(credentials, [&](const auto& entry) { return entry.value.env == exposed.value; });
     out.env.pass.push_back(exposed);
   }
+  if (broker.lender) {
+    for (const auto& [credential, origin] : credentials) {
+      if (!credential.found_in.empty()) add_secret(credential, credential.from.at(0).found, out);
+    }
+    return;
+  }
   const auto& commands = plan.found<references::KeyCommands>().by_variable;
   for (auto& [credential, origin] : credentials) {
     const auto command = commands.find(credential.env);
@@ -189,9 +195,10 @@ plan::Contribution contribution_for(const plan::PartialPlan& plan, bool runs_hel
   plan::Contribution out;
   Broker& broker = out.findings.edit<Broker>() = plan.settings<Broker>();
   follow_gateways(broker, plan.paths, plan.request.argv);
-  const auto masked = find_masked_credentials(plan, broker.credentials);
+  const auto masked = broker.lender ? policy::List<Credential>()
+                                    : find_masked_credentials(plan, broker.credentials);
   find_credentials(plan, broker, out);
-  add_found_secrets(plan, broker, out);
+  if (!broker.lender) add_found_secrets(plan, broker, out);
   add_registry_logins(plan, broker, out);
   add_image_logins(plan, runs_helpers, broker, out);
   choose_logins(broker, plan.paths, out);
