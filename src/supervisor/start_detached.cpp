@@ -10,6 +10,7 @@
 
 #include "ipc/channel.h"
 #include "supervisor/run.h"
+#include "supervisor/session/session.h"
 #include "sys/exit_code.h"
 #include "sys/files.h"
 
@@ -21,11 +22,24 @@ struct StartOrder {
   terminal::Size size;
   sys::Fd input;  ///< The supervisor's stdin, once the channel is out of its way.
   sys::Fd viewer;
+  sys::Fd lifeline;
 };
 struct SessionStarted {
   std::string id;
 };
 using StartChannel = ipc::Channel<StartOrder, std::variant<SessionStarted, sys::Error>>;
+
+sys::Task<> stop_without_lifeline(const RunContext& context, int lifeline) {
+  co_await await_lifeline_closed(context.loop, lifeline);
+  context.session->stop(sandbox::kGrace);
+}
+
+struct LifelineWatch : RunningFeature {
+  LifelineWatch(const RunContext& context, int lifeline) {
+    tasks.spawn(stop_without_lifeline(context, lifeline));
+  }
+  sys::TaskGroup tasks;
+};
 
 sys::Strings supervisor_environment() {
   sys::Environment environment = sys::current_environment();
@@ -64,7 +78,8 @@ DetachedStart start_detached(plan::Request request, const DetachOptions& options
   auto stream = options.attach ? sys::make_socket_pair(SOCK_STREAM) : std::pair<sys::Fd, sys::Fd>();
   const sys::Fd messages = shares ? sys::Fd() : make_message_file();
   channel.send({std::move(request), options.size, shares ? ipc::duplicate(STDIN_FILENO) : sys::Fd(),
-                std::move(stream.second)});
+                std::move(stream.second),
+                options.lifeline >= 0 ? ipc::duplicate(options.lifeline) : sys::Fd()});
   DetachedStart start{.viewer = std::move(stream.first)};
   start.supervisor = sys::spawn(
       {.program = sys::Executable::jail_at(options.program),
@@ -90,6 +105,13 @@ DetachedStart start_detached(plan::Request request, const DetachOptions& options
   return start;
 }
 
+sys::Task<> await_lifeline_closed(sys::Loop& loop, int end) {
+  sys::Watch watch(loop, end);
+  // A Watch may fire without cause.
+  for (char byte = 0; ::recv(end, &byte, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN;)
+    co_await sys::Ready(watch, &sys::Watch::when_readable);
+}
+
 int supervise_detached(const sandbox::Inheritance& own) {
   ::prctl(PR_SET_NAME, "jail");  // The kernel has named it "exe".
   stop_ignoring_signals();
@@ -109,8 +131,14 @@ int supervise_detached(const sandbox::Inheritance& own) {
   // The command has a terminal of its own and nothing of the caller's.
   sandbox::Inheritance inherited{.arguments = own.arguments, .variables = own.variables};
   inherited.streams.fill(sandbox::Inheritance::Stream::terminal);
+  RunOptions options{.detachment = &detachment};
+  if (order->lifeline) {
+    options.start = [&](const RunContext& context) {
+      return std::make_unique<LifelineWatch>(context, order->lifeline.get());
+    };
+  }
   try {
-    exit_like(run(std::move(order->request), inherited, {.detachment = &detachment}));
+    exit_like(run(std::move(order->request), inherited, options));
   } catch (const sys::Error& error) {
     if (detachment.has_left() || !channel.send(error)) throw;
     return kCannotStart;

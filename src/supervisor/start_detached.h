@@ -10,6 +10,7 @@
 #include "sandbox/inheritance.h"
 #include "supervisor/child_process.h"
 #include "sys/fd.h"
+#include "sys/task.h"
 #include "terminal/screen.h"
 
 namespace jail::supervisor {
@@ -23,6 +24,9 @@ struct DetachOptions {
   /// Until the command runs, the supervisor shares the caller's standard streams and process group,
   /// so it can ask questions on the terminal. Otherwise it asks nothing.
   bool share_streams = false;
+  /// One end of a socket pair, or -1. The session is stopped once the other end is closed, even by
+  /// the death of its owner. The owner in turn sees the socket close when the session ends.
+  int lifeline = -1;
   /// Only a caller that is not itself jail has to name this. It must be of the same build.
   std::string program = sys::Executable::self().path();
 };
@@ -39,7 +43,10 @@ struct DetachedStart {
 /// Returns once the command runs, or cannot. Throws what run() throws for this request.
 DetachedStart start_detached(plan::Request request, const DetachOptions& options = {});
 
-/// The other end, which `jail __supervisor` runs. Its stdin is the channel to start_detached().
+/// Completes when the other end of a DetachOptions::lifeline has been closed.
+sys::Task<> await_lifeline_closed(sys::Loop& loop, int end);
+
+/// The other end of start_detached(), which `jail __supervisor` runs. Its stdin is their channel.
 int supervise_detached(const sandbox::Inheritance& own);
 
 }  // namespace jail::supervisor
