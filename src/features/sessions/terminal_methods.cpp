@@ -2,15 +2,11 @@
 // supervisor runs them for the user. The screen's text is the command's and is not trusted.
 
 #include "features/sessions/methods.h"
+#include "features/sessions/operations/typing.h"
 #include "supervisor/session/call.h"
-#include "terminal/keys.h"
 
 namespace jail::sessions {
 namespace {
-
-using std::chrono::milliseconds;
-
-constexpr size_t kMaxUnsent = size_t{4} << 20;
 
 terminal::Size size_in(const supervisor::Call& call, std::optional<int64_t> otherwise = {}) {
   return terminal::Size::fitting(
@@ -18,41 +14,10 @@ terminal::Size size_in(const supervisor::Call& call, std::optional<int64_t> othe
       static_cast<int>(call.number("columns", 0, UINT16_MAX, otherwise)));
 }
 
-/// Waits for the command to read its input. Full-screen programs treat keys that come in one read,
-/// or in quick succession, as a paste, and Enter is then only a newline.
-sys::Task<> let_command_read(supervisor::Session& session) {
-  constexpr milliseconds kLook{10};
-  constexpr milliseconds kGap{200};
-  constexpr int kMaxLooks = 300;
-  const terminal::PtyMaster& line = session.display().line();
-  if ((line.settings().c_lflag & ICANON) != 0) co_return;
-  co_await sys::sleep(session.context.loop, kLook);
-  for (int look = 0; look < kMaxLooks && line.has_unread_input(); ++look)
-    co_await sys::sleep(session.context.loop, kLook);
-  co_await sys::sleep(session.context.loop, kGap);
-}
-
-sys::Task<> type_pieces(supervisor::Session& session, sys::Strings pieces) {
-  const auto done = std::make_shared<sys::Event>();
-  const auto earlier = std::exchange(session.last_typing, done);
-  if (earlier) co_await earlier->wait();
-  for (size_t i = 0; i < pieces.size(); ++i) {
-    if (i > 0) co_await let_command_read(session);
-    session.display().line().type(pieces[i]);
-  }
-  done->set();
-}
-
 void send(supervisor::Call& call) {
-  const terminal::PtyMaster& line = call.session.display().line();
-  if (line.unsent() > kMaxUnsent) throw sys::Error("the command is not reading what is sent");
-  const std::string text = call.text("text", "");
-  const bool pasted = call.flag("paste") || text.find('\n') != std::string::npos;
-  sys::Strings pieces;
-  if (!text.empty()) pieces.push_back(pasted ? terminal::encode_paste(text, line.modes()) : text);
-  for (const auto& key : call.list("keys"))
-    pieces.push_back(terminal::encode_key(key, line.modes()));
-  call.rest.emplace(type_pieces(call.session, std::move(pieces)));
+  supervisor::Session& session = call.session;
+  call.rest.emplace(type_into(session.context.loop, session.display().line(), session.last_typing,
+                              {call.text("text", ""), call.flag("paste"), call.list("keys")}));
 }
 
 void capture(supervisor::Call& call) {

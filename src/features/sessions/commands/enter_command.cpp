@@ -3,10 +3,9 @@
 
 #include <sys/wait.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/target.h"
 #include "features/sessions/commands/commands.h"
+#include "features/sessions/operations/enter.h"
 #include "sandbox/enter.h"
 #include "supervisor/job_control.h"
 #include "supervisor/notices.h"
@@ -19,17 +18,6 @@ namespace jail::sessions {
 namespace {
 
 constexpr const char* kEnterUsage = "enter SESSION [-- COMMAND [ARG...]]";
-
-/// The start of the command line, for the session's log.
-sys::Strings summary_of(const sys::Strings& argv) {
-  sys::Strings summary;
-  for (size_t room = 32768; const auto& word : argv) {
-    if (room == 0) break;
-    summary.push_back(word.substr(0, room));
-    room -= std::min(room, word.size() + 1);
-  }
-  return summary;
-}
 
 sandbox::order::Exec order_for(const cli::Target& target, sys::Strings argv,
                                const sandbox::Inheritance& inherited) {
@@ -107,16 +95,14 @@ int enter_command(const cli::Call& call) {
   if (!unnamed) words = parser.parse_leading({words.begin() + 1, words.end()});
   call.inherited.check();
 
-  supervisor::Client client = target.connect();
-  const supervisor::Json terms = client.call(
-      "enter", {{"protocol", sandbox::kEnterProtocol}, {"argv", summary_of(words)}}, std::nullopt);
-  const sandbox::ControlChannel leader(client.take_descriptor(), ipc::kMaxInlineSize);
-  client.release();
-  if (terms["uid"] != ::geteuid()) sandbox::Inheritance::give_pipes_to(terms["uid"], terms["gid"]);
+  Entrance entrance = enter_session(target.connect(), words, std::nullopt);
+  const sandbox::ControlChannel leader(std::move(entrance.leader), ipc::kMaxInlineSize);
+  if (entrance.ids.uid != ::geteuid())
+    sandbox::Inheritance::give_pipes_to(entrance.ids.uid, entrance.ids.gid);
   sys::SignalReader signals(supervisor::relayed_signals());
   leader.send(order_for(target, std::move(words), call.inherited));
   supervisor::exit_like(
-      supervise_entered_command(leader, call.inherited, signals, terms["clipboard"]));
+      supervise_entered_command(leader, call.inherited, signals, entrance.allows_clipboard));
 }
 
 }  // namespace jail::sessions
