@@ -39,6 +39,7 @@ foreach(target IN LISTS folders)
   endif()
 endforeach()
 set_property(SOURCE cli/run.cpp PROPERTY COMPILE_DEFINITIONS JAIL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(jail_features_tool_server PRIVATE JAIL_VERSION="${PROJECT_VERSION}")
 
 set(profile_folder ${PROJECT_SOURCE_DIR}/profiles)
 add_executable(jail-make-profiles policy/built_in_main.cpp policy/origin.cpp policy/toml.cpp)
