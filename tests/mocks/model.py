@@ -6,7 +6,8 @@ Gemini generateContent for one turn: the "model" calls the agent's shell tool wi
 --command, then answers "MOCK_DONE <tool output>". Requests that offer no shell tool
 (titles, routing) get a short text. Anything else is a logged 404.
 
-A command of the form {"name": ..., "arguments": ...} calls that tool instead.
+A command of the form {"name": ..., "arguments": ...} calls that tool instead. For codex, an MCP
+server's tool also needs its "namespace".
 
 It prints its port once it listens. The log has a JSON line for each request, with its body and
 its auth headers verbatim: use dummy keys only.
@@ -54,6 +55,7 @@ SHELL_TOOLS = {
 class ToolCall:
     name: str
     arguments: Json
+    namespace: str = ""
 
 
 Reply = ToolCall | str
@@ -140,6 +142,7 @@ def openai_responses(command: str, request: Json) -> Iterator[Json]:
             item |= {"type": "custom_tool_call", "input": script}
         else:
             item |= {"type": "function_call", "arguments": arguments}
+            item |= {"namespace": reply.namespace} if reply.namespace else {}
         yield {"type": "response.output_item.added", "output_index": 0, "item": item}
     else:
         item = {"type": "message", "id": new_id("msg_"), "role": "assistant", "content": []}
