@@ -31,6 +31,7 @@
 #include "features/shims/feature.h"
 #include "features/ssh/feature.h"
 #include "features/system_layer/feature.h"
+#include "features/tool_server/feature.h"
 #include "features/toolchains/feature.h"
 
 namespace jail {
@@ -65,6 +66,7 @@ std::span<const Feature* const> features() {
       &briefing::kFeature,
       &remote::kFeature,
       &explain::kFeature,
+      &tool_server::kFeature,
       &profiles::kFeature,
       &cleanup::kFeature,
       &shims::kFeature,
