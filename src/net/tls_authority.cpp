@@ -121,6 +121,24 @@ std::string TlsAuthority::certificate() const {
   return {text, static_cast<size_t>(size)};
 }
 
+std::string TlsAuthority::save() const {
+  const Owned<BIO> out(BIO_new(BIO_s_mem()));
+  need(out &&
+       PEM_write_bio_PrivateKey(out.get(), key_.get(), nullptr, nullptr, 0, nullptr, nullptr) == 1);
+  char* text = nullptr;
+  const long size = BIO_get_mem_data(out.get(), &text);
+  return certificate().append(text, static_cast<size_t>(size));
+}
+
+TlsAuthority TlsAuthority::restore(const std::string& saved) {
+  TlsAuthority authority(std::vector<policy::HostPattern>{});
+  const Owned<BIO> in(BIO_new_mem_buf(saved.data(), static_cast<int>(saved.size())));
+  authority.certificate_.reset(PEM_read_bio_X509(in.get(), nullptr, nullptr, nullptr));
+  authority.key_.reset(PEM_read_bio_PrivateKey(in.get(), nullptr, nullptr, nullptr));
+  need(authority.certificate_ && authority.key_);
+  return authority;
+}
+
 protocol::Certificate TlsAuthority::certify(const policy::Host& host) {
   if (!server_key_) server_key_ = new_key();
   const Extensions extensions = {

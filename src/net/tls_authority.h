@@ -15,6 +15,10 @@ class TlsAuthority {
   /// Its name constraints permit `names` and their subdomains, and nothing else but loopback.
   /// Throws sys::Error.
   explicit TlsAuthority(const std::vector<policy::HostPattern>& names);
+  /// The authority that save() was called on.
+  static TlsAuthority restore(const std::string& saved);
+  /// Its certificate and its key, as PEM, for a run whose processes trust it already.
+  std::string save() const;
 
   /// Its own certificate, as PEM.
   std::string certificate() const;

@@ -78,7 +78,10 @@ class RunningBroker final : public RunningCredentials {
       names.insert(names.end(), rule.hosts.begin(), rule.hosts.end());
     }
     for (const auto& [hosts, origin] : context.plan.total.network.checked) names.push_back(hosts);
-    net::TlsAuthority authority(names);
+    const std::string& trusted = context.plan.found<sandbox::Checkpoint>().authority;
+    net::TlsAuthority authority =
+        trusted.empty() ? net::TlsAuthority(names) : net::TlsAuthority::restore(trusted);
+    if (context.plan.backend->can().checkpoints) authority_ = authority.save();
     const std::string added = authority.certificate() + roots.extra();
     const std::string all = added + roots.system();
     context.publish(kAddedAuthorities, added);
@@ -93,6 +96,7 @@ class RunningBroker final : public RunningCredentials {
 
   KeyRing& key_ring() override { return ring_; }
   std::vector<plan::Secret> values() const override { return vault_.values(); }
+  const std::string& authority() const override { return authority_; }
 
   void finish(supervisor::Outcome& /*outcome*/) override {
     for (const auto& login : logins_) login->finish();
@@ -112,6 +116,7 @@ class RunningBroker final : public RunningCredentials {
   KeyRing ring_;
   Vault vault_;
   std::vector<std::shared_ptr<BrokeredLogin>> logins_;
+  std::string authority_;
   net::Opening service_;
 };
 

@@ -58,6 +58,8 @@ class RunningCredentials : public supervisor::RunningFeature {
   virtual KeyRing& key_ring() = 0;
   /// The credentials' values as they are now. The plan lacks those that a command has printed.
   virtual std::vector<plan::Secret> values() const = 0;
+  /// As net::TlsAuthority::save(). Empty unless the back end has checkpoints.
+  virtual const std::string& authority() const = 0;
 };
 
 }  // namespace jail::credentials
