@@ -9,6 +9,7 @@
 #include "sys/format.h"
 #include "terminal/cells.h"
 #include "terminal/modes.h"
+#include "terminal/overdraw.h"
 #include "terminal/vterm_sanitizer.h"
 
 namespace jail::terminal {
@@ -49,6 +50,7 @@ class Screen::Model {
  public:
   explicit Model(Size size)
       : terminal(::vterm_new(size.rows, size.columns), ::vterm_free),
+        overdraw(size, [this](Token token) { draw(token); }),
         screen_(::vterm_obtain_screen(terminal.get())),
         state_(::vterm_obtain_state(terminal.get())) {
     static constexpr VTermScreenCallbacks kCallbacks{
@@ -69,15 +71,15 @@ class Screen::Model {
   }
 
   std::string feed(std::string_view bytes) {
-    tokens_.feed(bytes, [this](Token token) {
-      if (token.kind == Token::Kind::csi) track_screens(token.bytes);
-      if (token.bytes == "\033c" && std::exchange(saved_main, std::nullopt))
-        sanitized_ += "\033[?1047l";
-      sanitizer_.pass(token, sanitized_);
-      if (sanitized_.size() > kMaxBatchSize) flush_to_vterm();
-    });
+    tokens_.feed(bytes, [this](Token token) { overdraw.pass(token); });
     flush_to_vterm();
     return std::exchange(answers_, {});
+  }
+
+  /// Draws what the overdraw filter still holds. That scrolls nothing and asks nothing.
+  void settle() {
+    overdraw.flush();
+    flush_to_vterm();
   }
 
   Page page() const {
@@ -115,11 +117,20 @@ class Screen::Model {
   }
 
   std::unique_ptr<VTerm, void (*)(VTerm*)> terminal;
+  OverdrawFilter overdraw;
   std::deque<Row> scrollback;
   uint64_t scrolled = 0;
   std::optional<Page> saved_main;  ///< The main screen, while the alternate one is on.
 
  private:
+  void draw(Token token) {
+    if (token.kind == Token::Kind::csi) track_screens(token.bytes);
+    if (token.bytes == "\033c" && std::exchange(saved_main, std::nullopt))
+      sanitized_ += "\033[?1047l";
+    sanitizer_.pass(token, sanitized_);
+    if (sanitized_.size() > kMaxBatchSize) flush_to_vterm();
+  }
+
   void keep(Row row) {
     ++scrolled;
     scrollback_bytes_ += row.styled.size();
@@ -171,6 +182,8 @@ void Screen::resize(Size size) {
   Size before;
   ::vterm_get_size(model_->terminal.get(), &before.rows, &before.columns);
   if (before == size) return;
+  model_->settle();
+  model_->overdraw.resize(size);
   // libvterm would keep margins, and a cursor, that lie outside the new screen.
   const auto write = [&](const std::string& bytes) {
     ::vterm_input_write(model_->terminal.get(), bytes.data(), bytes.size());
@@ -184,6 +197,7 @@ void Screen::resize(Size size) {
 }
 
 std::string Screen::text(const Excerpt& excerpt) const {
+  model_->settle();
   std::string out;
   const auto add = [&](const Row& row) {
     const bool runs_on = excerpt.joined && row.full;
@@ -199,6 +213,7 @@ std::string Screen::text(const Excerpt& excerpt) const {
 }
 
 std::string Screen::paint(Layer layer, int rows) const {
+  model_->settle();
   switch (layer) {
     case Layer::scrollback: {
       std::string out = Page{}.paint(rows);

@@ -4,6 +4,7 @@
 #include "fuzz/fuzz.h"
 #include "terminal/clipboard_filter.h"
 #include "terminal/keys.h"
+#include "terminal/overdraw.h"
 #include "terminal/vterm_sanitizer.h"
 
 namespace jail::fuzz::THIS_FILE {
@@ -77,9 +78,19 @@ void check_tamed(std::string_view input) {
   });
 }
 
+/// The filter only leaves out, but for the moves that it writes in place of line ends.
+void check_overdrawn(std::string_view input) {
+  size_t passed = 0;
+  terminal::OverdrawFilter filter({5, 10}, [&](Token token) { passed += token.bytes.size(); });
+  terminal::Tokenizer().feed(input, [&](Token token) { filter.pass(token); });
+  filter.flush();
+  HOLDS(passed <= input.size() + 2 * std::ranges::count(input, '\n'));
+}
+
 bool terminal_output(std::string_view input) {
   HOLDS(sequences_in({input}, input) == sequences_in(pieces_of(input), input));
   check_tamed(input);
+  check_overdrawn(input);
   terminal::ModeTracker whole;
   terminal::ModeTracker pieced;
   whole.feed(input);
@@ -95,6 +106,7 @@ bool terminal_output(std::string_view input) {
 const Target kTerminalOutput(
     "terminal_output", terminal_output,
     {"\033[?1049;2004h\033[>1u\033[>4;2m\033[2 q\033=\033[1;9r\033[?25l\033[=5;1u\033[<u",
+     "\033[H\033[1mold\r\n\xe2\x94\x80\033[?25l\033[1;1H\033[mnew\033[K",
      "\xc3\xa9\033[3b\033[38;2;1;2;3;4:3m\033P+q\033\\\033]0;t\a\0338\033(B\033c"});
 
 std::pair<bool, std::string> watched(const Pieces& pieces) {

@@ -1,17 +1,31 @@
 #include "supervisor/session/screen_client.h"
 
+#include <poll.h>
+
 #include "sys/process.h"
 #include "terminal/clipboard_filter.h"
 
 namespace jail::supervisor {
 namespace {
 
-/// How much output is put aside while the process runs.
-constexpr size_t kBatchSize = 16384;
+/// How much output is put aside while the process runs, so that it is woken seldom.
+constexpr size_t kBatchSize = size_t{128} << 10;
+/// How far the process may fall behind before the output waits for it.
+constexpr size_t kMaxLag = size_t{4} << 20;
 constexpr size_t kMaxScreenTextSize = size_t{64} << 20;
 constexpr size_t kMaxBacklogSize = size_t{256} << 10;
 constexpr int kMaxStarts = 8;
 constexpr std::chrono::seconds kScreenTimeout{10};
+
+size_t weight_of(const screen::Request& request) {
+  const auto* output = std::get_if<screen::Output>(&request);
+  return output != nullptr ? output->bytes.size() : sizeof request;
+}
+
+bool has_room(const screen::Channel& channel) {
+  pollfd wanted{channel.fd(), POLLOUT, 0};
+  return ::poll(&wanted, 1, 0) > 0;
+}
 
 }  // namespace
 
@@ -20,7 +34,8 @@ void ScreenClient::add_to_backlog(std::string_view bytes, bool needs_answers) {
   backlog_bytes_ += bytes.size();
   while (!bytes.empty()) {
     auto* last = backlog_.empty() ? nullptr : std::get_if<screen::Output>(&backlog_.back());
-    if (last == nullptr || last->needs_answers != needs_answers || last->bytes.size() >= kBatchSize)
+    if (last == nullptr || last->needs_answers != needs_answers ||
+        last->bytes.size() >= screen::kPieceSize)
       last = &std::get<screen::Output>(backlog_.emplace_back(screen::Output{"", needs_answers}));
     const std::string_view piece = bytes.substr(0, screen::kPieceSize - last->bytes.size());
     last->bytes += piece;
@@ -31,18 +46,20 @@ void ScreenClient::add_to_backlog(std::string_view bytes, bool needs_answers) {
 void ScreenClient::feed(std::string_view bytes, bool exact) {
   add_to_backlog(bytes, false);
   if (backlog_bytes_ <= (process_ ? kBatchSize : kMaxBacklogSize)) return;
-  exact || process_ ? void(hand_over()) : drop_oldest();
+  if (exact || process_) return void(hand_over(kMaxLag));
+  while (backlog_bytes_ > kMaxBacklogSize) pop_oldest();
 }
 
-void ScreenClient::drop_oldest() {
-  for (; backlog_bytes_ > kMaxBacklogSize; backlog_.pop_front()) {
-    if (const auto* resize = std::get_if<screen::Resize>(&backlog_.front())) {
-      first_size_ = resize->size;
-      backlog_bytes_ -= sizeof(screen::Request);
-    } else {
-      backlog_bytes_ -= std::get<screen::Output>(backlog_.front()).bytes.size();
-    }
-  }
+void ScreenClient::add_to_backlog(screen::Request request) {
+  backlog_bytes_ += weight_of(request);
+  backlog_.push_back(std::move(request));
+}
+
+void ScreenClient::pop_oldest() {
+  if (const auto* resize = std::get_if<screen::Resize>(&backlog_.front()))
+    first_size_ = resize->size;
+  backlog_bytes_ -= weight_of(backlog_.front());
+  backlog_.pop_front();
 }
 
 std::string ScreenClient::feed_and_answer(std::string_view bytes) {
@@ -52,36 +69,39 @@ std::string ScreenClient::feed_and_answer(std::string_view bytes) {
 
 void ScreenClient::resize(terminal::Size size) {
   if (std::exchange(size_, size) == size) return;
-  backlog_.emplace_back(screen::Resize{size});
-  backlog_bytes_ += sizeof(screen::Request);
+  add_to_backlog(screen::Resize{size});
 }
 
 bool ScreenClient::start() try {
   if (process_) return true;
   if (++starts_ > kMaxStarts) return false;
   auto [ours, theirs] = screen::Channel::pair();
+  // The kernel caps this at net.core.wmem_max. A smaller buffer is only slower.
+  constexpr int kBufferSize = 1 << 20;
+  ::setsockopt(ours.fd(), SOL_SOCKET, SO_SNDBUF, &kBufferSize, sizeof kBufferSize);
   channel_ = screen::Channel(ours.release(), ipc::kMaxInlineSize);
   process_.emplace(
       sys::Spawn{.argv = {"jail", kScreenSubcommand}, .streams = {theirs.fd(), -1, -1}});
-  backlog_.emplace_front(screen::Resize{first_size_});
+  backlog_bytes_ += weight_of(backlog_.emplace_front(screen::Resize{first_size_}));
   return true;
 } catch (const sys::Error&) {
   return false;
 }
 
-/// Waits only for room in the socket, so the process parses while more output is relayed.
-bool ScreenClient::hand_over() {
+bool ScreenClient::hand_over(size_t kept) {
   bool sound = start();
   try {
-    for (const auto& request : backlog_) sound = sound && channel_.send(request, kScreenTimeout);
+    while (sound && !backlog_.empty() && (backlog_bytes_ > kept || has_room(channel_))) {
+      sound = channel_.send(backlog_.front(), kScreenTimeout);
+      pop_oldest();
+    }
   } catch (const sys::Error&) {
     sound = false;
   }
-  backlog_.clear();
-  backlog_bytes_ = 0;
-  first_size_ = size_;
-  if (!sound) process_.reset();
-  return sound;
+  if (sound) return true;
+  while (!backlog_.empty()) pop_oldest();
+  process_.reset();
+  return false;
 }
 
 template <class Reply>
@@ -95,7 +115,7 @@ std::optional<Reply> ScreenClient::await_reply() try {
 }
 
 std::string ScreenClient::request_text(screen::Request request) {
-  backlog_.push_back(std::move(request));
+  add_to_backlog(std::move(request));
   if (!hand_over()) return {};
   for (std::string text; text.size() <= kMaxScreenTextSize;) {
     const auto piece = await_reply<screen::TextPiece>();
@@ -109,7 +129,7 @@ std::string ScreenClient::request_text(screen::Request request) {
 
 uint64_t ScreenClient::scrolled() {
   if (!has_output_) return 0;
-  backlog_.emplace_back(screen::GetScrolled{});
+  add_to_backlog(screen::GetScrolled{});
   const auto reply = hand_over() ? await_reply<screen::Scrolled>() : std::nullopt;
   return reply ? reply->rows : 0;
 }

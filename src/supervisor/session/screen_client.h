@@ -12,7 +12,8 @@
 namespace jail::supervisor {
 
 /// Output is only buffered until the screen is needed or the buffer is large, so most runs never
-/// start the process. If the process fails, the next one starts from an empty screen.
+/// start the process. Output waits for the process only once that is some MiB behind. If the
+/// process fails, the next one starts from an empty screen.
 class ScreenClient {
  public:
   explicit ScreenClient(terminal::Size size) : size_(size), first_size_(size) {}
@@ -30,9 +31,11 @@ class ScreenClient {
 
  private:
   void add_to_backlog(std::string_view bytes, bool needs_answers);
-  void drop_oldest();
+  void add_to_backlog(screen::Request request);
+  void pop_oldest();
   bool start();
-  bool hand_over();
+  /// Sends what the process has room for, and then waits until at most `kept` bytes are left.
+  bool hand_over(size_t kept = 0);
   /// The next reply. Empty if the process has failed, which is then ended.
   template <class Reply>
   std::optional<Reply> await_reply();
