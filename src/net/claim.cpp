@@ -29,4 +29,9 @@ Claim::~Claim() { all_claimed() -= bytes_; }
 
 bool Claim::all_spent() { return all_claimed() > kMaxBufferedBytes; }
 
+size_t Claim::read_size() {
+  if (all_claimed() < kMaxBufferedBytes / 32) return kLargestRead;
+  return all_spent() ? kSmallBuffer : 4 * kSmallBuffer;
+}
+
 }  // namespace jail::net

@@ -19,6 +19,9 @@ class Claim {
   ~Claim();
 
   static bool all_spent();
+  /// How much one read may take. It is less the more of the budget is spent.
+  static size_t read_size();
+  static constexpr size_t kLargestRead = size_t{256} * 1024;
 
  private:
   size_t bytes_;

@@ -16,9 +16,8 @@ constexpr unsigned kReadsPerTurn = 16;
 
 // Outside the coroutine, whose frame would keep the buffer while it waits.
 ssize_t receive(int fd, std::string& into) {
-  std::array<char, size_t{32} * 1024> buffer;  // NOLINT(*-member-init): recv fills it.
-  const size_t room = Claim::all_spent() ? kSmallBuffer : buffer.size();
-  const ssize_t count = recv(fd, buffer.data(), room, MSG_DONTWAIT);
+  std::array<char, Claim::kLargestRead> buffer;  // NOLINT(*-member-init): recv fills it.
+  const ssize_t count = recv(fd, buffer.data(), Claim::read_size(), MSG_DONTWAIT);
   if (count > 0) into.append(buffer.data(), count);
   return count;
 }

@@ -1,5 +1,7 @@
 #include "proxy/server.h"
 
+#include <malloc.h>
+
 #include <csignal>
 #include <list>
 
@@ -122,6 +124,10 @@ class Server {
 
 void serve(sys::Fd channel, const std::function<void()>& confine) {
   std::signal(SIGPIPE, SIG_IGN);  // splice(2) has no MSG_NOSIGNAL.
+  // Buffers are freed whenever a connection waits. With malloc's defaults, each would go back to
+  // the kernel and be faulted in again.
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);
   sys::Loop loop;
   Server server(loop, std::move(channel));
   try {

@@ -69,8 +69,12 @@ sys::Task<bool> HttpReader::read_some(std::string& content) {
     } else {
       const size_t size =
           std::min<uint64_t>(input.size(), length().value_or(net::Relay::kAll) - taken_);
-      content.append(input, 0, size);
-      input.erase(0, size);
+      if (content.empty() && size == input.size()) {
+        content.swap(input);
+      } else {
+        content.append(input, 0, size);
+        input.erase(0, size);
+      }
       taken_ += size;
       last = length() == taken_;
     }

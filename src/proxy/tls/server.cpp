@@ -6,6 +6,8 @@ namespace jail::proxy {
 namespace {
 
 constexpr size_t kMaxCertificates = 256;  // Under a wildcard, the command chooses the names.
+constexpr const char* kSuites =
+    "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256";
 
 void require_openssl(bool success) {
   if (!success) throw sys::Error("cannot use a certificate: " + net::openssl_problem());
@@ -27,7 +29,11 @@ net::Owned<SSL_CTX> new_server_context() {
   net::start_openssl();
   net::Owned<SSL_CTX> context(SSL_CTX_new(TLS_server_method()));
   require_openssl(context && SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) == 1);
-  SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+  // The fastest cipher first, unless the client has no hardware for AES and asks for ChaCha20.
+  require_openssl(SSL_CTX_set_ciphersuites(context.get(), kSuites) == 1);
+  SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET |
+                                         SSL_OP_CIPHER_SERVER_PREFERENCE |
+                                         SSL_OP_PRIORITIZE_CHACHA);
   SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(context.get(), 0);

@@ -4,6 +4,7 @@
 #include <openssl/ssl.h>
 
 #include <array>
+#include <utility>
 
 #include "net/claim.h"
 #include "sys/error.h"
@@ -12,16 +13,14 @@ namespace jail::proxy {
 namespace {
 
 constexpr size_t kRecord = size_t{16} * 1024;
-constexpr size_t kMaxWriteSize = 4 * kRecord;
+constexpr size_t kMaxWriteSize = 17 * kRecord;
+constexpr size_t kRecordOverhead = 64;
 
 }  // namespace
 
 TlsStream::TlsStream(net::Owned<SSL> session, net::Stream& below)
     : below_(below), session_(std::move(session)) {
-  net::Owned<BIO> in(BIO_new(BIO_s_mem()));
-  net::Owned<BIO> out(BIO_new(BIO_s_mem()));
-  if (!session_ || !in || !out) throw sys::Error(net::openssl_problem());
-  SSL_set_bio(session_.get(), in.release(), out.release());
+  attach();
 }
 
 TlsStream::TlsStream(net::Owned<SSL> session, std::unique_ptr<net::Stream> below)
@@ -29,28 +28,48 @@ TlsStream::TlsStream(net::Owned<SSL> session, std::unique_ptr<net::Stream> below
   owned_ = std::move(below);
 }
 
-void TlsStream::feed() {
-  std::string& bytes = below_.input();
-  const int size = static_cast<int>(bytes.size());
-  if (size > 0 && BIO_write(SSL_get_rbio(session_.get()), bytes.data(), size) != size) {
-    throw sys::Error(net::openssl_problem());
-  }
-  bytes.clear();
+// OpenSSL's own memory BIO would clear and copy every byte once more in each direction.
+void TlsStream::attach() {
+  static const BIO_METHOD* const method = [] {
+    BIO_METHOD* made = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "stream");
+    if (made == nullptr) throw sys::Error(net::openssl_problem());
+    BIO_meth_set_read_ex(made, [](BIO* bio, char* into, size_t room, size_t* count) {
+      auto& self = *static_cast<TlsStream*>(BIO_get_data(bio));
+      *count = self.below_.input().copy(into, room, self.taken_);
+      self.taken_ += *count;
+      *count > 0 ? BIO_clear_retry_flags(bio) : BIO_set_retry_read(bio);
+      return *count > 0 ? 1 : 0;
+    });
+    BIO_meth_set_write_ex(made, [](BIO* bio, const char* bytes, size_t size, size_t* count) {
+      static_cast<TlsStream*>(BIO_get_data(bio))->unsent_.append(bytes, size);
+      *count = size;
+      return 1;
+    });
+    BIO_meth_set_ctrl(made, [](BIO* /*bio*/, int command, long /*number*/, void* /*pointer*/) {
+      return command == BIO_CTRL_FLUSH ? 1L : 0L;
+    });
+    return made;
+  }();
+  BIO* bio = session_ ? BIO_new(method) : nullptr;
+  if (bio == nullptr) throw sys::Error(net::openssl_problem());
+  BIO_set_data(bio, this);
+  BIO_set_init(bio, 1);
+  SSL_set_bio(session_.get(), bio, bio);
 }
 
+void TlsStream::drop_taken() { below_.input().erase(0, std::exchange(taken_, 0)); }
+
 sys::Task<bool> TlsStream::flush() {
-  // A copy, as the reader may add to the buffer while this waits.
-  BIO* out = SSL_get_wbio(session_.get());
-  std::string bytes(BIO_ctrl_pending(out), '\0');
-  BIO_read(out, bytes.data(), static_cast<int>(bytes.size()));
+  // The reader may add to unsent_ while this waits.
+  const std::string bytes = std::exchange(unsent_, {});
   co_return co_await below_.write(bytes);
 }
 
 sys::Task<> TlsStream::handshake() {
   for (;;) {
-    feed();
     ERR_clear_error();
     const int state = SSL_get_error(session_.get(), SSL_do_handshake(session_.get()));
+    drop_taken();
     std::string problem;
     if (state != SSL_ERROR_NONE && state != SSL_ERROR_WANT_READ) {
       const long verdict = SSL_get_verify_result(session_.get());
@@ -68,13 +87,14 @@ sys::Task<> TlsStream::handshake() {
 // Outside the coroutine, whose frame would keep the buffer while it waits.
 int TlsStream::decrypt() {
   std::array<char, kRecord> buffer;  // NOLINT(*-member-init): SSL_read fills it.
-  feed();
-  for (;;) {
-    ERR_clear_error();
-    const int count = SSL_read(session_.get(), buffer.data(), buffer.size());
-    if (count <= 0) return SSL_get_error(session_.get(), count);
+  if (below_.input().size() > kRecord)
+    input().reserve(input().size() + below_.input().size() + kRecord);
+  ERR_clear_error();
+  int count = 0;
+  while ((count = SSL_read(session_.get(), buffer.data(), buffer.size())) > 0)
     input().append(buffer.data(), count);
-  }
+  drop_taken();
+  return SSL_get_error(session_.get(), count);
 }
 
 sys::Task<bool> TlsStream::fill() {
@@ -95,6 +115,7 @@ sys::Task<bool> TlsStream::fill() {
 sys::Task<bool> TlsStream::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const size_t size = std::min(bytes.size(), kMaxWriteSize);
+    unsent_.reserve(unsent_.size() + size + (size / kRecord + 1) * kRecordOverhead);
     if (closing_ || SSL_write(session_.get(), bytes.data(), static_cast<int>(size)) <= 0) {
       co_return false;
     }

@@ -27,12 +27,15 @@ class TlsStream final : public net::Stream {
 
  private:
   int decrypt();
-  void feed();
+  void attach();
+  void drop_taken();
   sys::Task<bool> flush();
   sys::Task<> send_close_notify();
 
   std::unique_ptr<net::Stream> owned_;
   net::Stream& below_;
+  size_t taken_ = 0;    // How much of the input below OpenSSL has read in its present call.
+  std::string unsent_;  // What OpenSSL has written since the last flush().
   net::Owned<SSL> session_;
   std::optional<sys::Task<>> closing_;
 };

@@ -9,6 +9,13 @@
 namespace jail::credentials {
 namespace {
 
+/// How much is searched for every form, once a word is long enough to be one.
+constexpr size_t kMinStretch = 4096;
+
+bool holds(std::string_view text, std::string_view part) {
+  return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+}
+
 /// The base64 digits that depend on `secret` alone, when `before` other bytes precede it.
 std::string base64_core(const std::string& secret, size_t before) {
   const size_t first = (before * 8 + 5) / 6;
@@ -21,6 +28,12 @@ std::string json_escaped(const std::string& text) {
 }
 
 }  // namespace
+
+Masks::Masks() {
+  for (unsigned byte = 0; byte < 128; ++byte)
+    in_word_.at(byte) = sys::is_alphanumeric(static_cast<char>(byte));
+  for (const char c : std::string_view("-_.+/=")) in_word_.at(c) = true;
+}
 
 void Masks::add(const std::string& secret, const std::string& placeholder) {
   if (secret.size() < kMinMaskedSize) return;
@@ -38,7 +51,7 @@ void Masks::add(const std::string& secret, const std::string& placeholder) {
 
 void Masks::add_form(std::string secret, std::string placeholder) {
   if (std::ranges::find(forms_, secret, &Form::secret) != forms_.end()) return;
-  for (const char c : secret) alphabet_.set(static_cast<uint8_t>(c));
+  for (const char c : secret) in_word_.at(static_cast<uint8_t>(c)) = true;
   longest_ = std::max(longest_, secret.size());
   // Longest first, in case one secret is part of another.
   const auto shorter = [&](const Form& form) { return form.secret.size() < secret.size(); };
@@ -46,9 +59,37 @@ void Masks::add_form(std::string secret, std::string placeholder) {
   forms_.insert(place, {std::move(secret), std::move(placeholder)});
 }
 
+/// The first place from `from` on where as many bytes of a word follow as the shortest form has.
+/// It reads each candidate from its end, so it skips most of a text that has only short words.
+size_t Masks::find_long_word(std::string_view text, size_t from) const {
+  const size_t shortest = forms_.back().secret.size();
+  // The bytes from `from` up to `checked` are known to be in a word.
+  for (size_t checked = from; from + shortest <= text.size();) {
+    const size_t end = from + shortest;
+    size_t start = end;
+    while (start > checked && in_word_[static_cast<uint8_t>(text[start - 1])]) --start;
+    if (start == checked) return from;
+    from = start;
+    checked = end;
+  }
+  return std::string_view::npos;
+}
+
+bool Masks::occur_in(std::string_view text) const {
+  if (forms_.empty()) return false;
+  const size_t stretch = std::max(kMinStretch, 4 * longest_);
+  for (size_t at = 0; (at = find_long_word(text, at)) != std::string_view::npos; at += stretch) {
+    const std::string_view part = text.substr(at, stretch + longest_);
+    if (std::ranges::any_of(forms_, [&](const Form& form) { return holds(part, form.secret); }))
+      return true;
+  }
+  return false;
+}
+
 void Masks::apply(std::string& text, Length length) const {
+  if (!occur_in(text)) return;
   for (const auto& [secret, placeholder] : forms_) {
-    if (memmem(text.data(), text.size(), secret.data(), secret.size()) == nullptr) continue;
+    if (!holds(text, secret)) continue;
     std::string mask = placeholder;
     if (length == Length::fixed) mask.resize(secret.size(), '*');
     text = sys::replace_all(std::move(text), secret, mask);
@@ -66,10 +107,7 @@ void Masks::apply(proxy::HttpHead& head) const {
 // Holding back only what starts a secret would tell the command, by the pause, whether a guess at
 // its first characters was right. So the whole of an unfinished word waits.
 size_t Masks::undecided(std::string_view text) const {
-  const auto in_word = [&](char c) {
-    return sys::is_alphanumeric(c) || alphabet_[static_cast<uint8_t>(c)] ||
-           std::string_view("-_.+/=").find(c) != std::string_view::npos;
-  };
+  const auto in_word = [&](char c) { return in_word_[static_cast<uint8_t>(c)]; };
   size_t count = 0;
   while (count < std::min(text.size(), longest_) && in_word(text[text.size() - 1 - count])) ++count;
   return count;

@@ -1,7 +1,7 @@
 // Finds secrets in what servers send. It runs in the proxy process.
 #pragma once
 
-#include <bitset>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,6 +16,8 @@ namespace jail::credentials {
 class Masks {
  public:
   enum class Length : uint8_t { free, fixed };
+
+  Masks();
 
   /// Adding the same secret again does nothing.
   void add(const std::string& secret, const std::string& placeholder);
@@ -33,9 +35,12 @@ class Masks {
   };
 
   void add_form(std::string secret, std::string placeholder);
+  size_t find_long_word(std::string_view text, size_t from) const;
+  bool occur_in(std::string_view text) const;
 
   std::vector<Form> forms_;
-  std::bitset<256> alphabet_;
+  /// The bytes that words consist of: those usual in tokens, and all that any form has.
+  std::array<bool, 256> in_word_{};
   size_t longest_ = 0;
 };
 
