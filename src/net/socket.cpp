@@ -14,9 +14,9 @@ namespace {
 // A peer that keeps sending must not starve the event loop.
 constexpr unsigned kReadsPerTurn = 16;
 
-// Outside the coroutine, whose frame would keep the buffer while it waits.
 ssize_t receive(int fd, std::string& into) {
-  std::array<char, Claim::kLargestRead> buffer;  // NOLINT(*-member-init): recv fills it.
+  // Only the loop's thread reads. On the stack, each of its pages would be probed at every call.
+  static std::array<char, Claim::kLargestRead> buffer;
   const ssize_t count = recv(fd, buffer.data(), Claim::read_size(), MSG_DONTWAIT);
   if (count > 0) into.append(buffer.data(), count);
   return count;

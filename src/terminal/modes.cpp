@@ -27,12 +27,33 @@ std::string pop_keyboard(const std::vector<unsigned>& stack) {
   return stack.empty() ? "" : sys::format("\033[<{}u", stack.size());
 }
 
+constexpr size_t kScanSize = 512;
+
+/// False if every sequence that starts in the first kScanSize bytes at `bytes` only draws. It reads
+/// two bytes more. There is no branch in the loop, so that the compiler vectorises it.
+bool may_set_modes(const char* bytes) {
+  const auto within = [](char byte, char first, char last) -> unsigned char {
+    return static_cast<unsigned char>(byte - first) <= last - first ? 1 : 0;
+  };
+  const auto is = [&](char byte, char wanted) { return within(byte, wanted, wanted); };
+  unsigned char found = 0;
+  for (size_t i = 0; i < kScanSize; ++i) {
+    const char next = bytes[i + 1];
+    const char third = bytes[i + 2];
+    const int before_final = within(bytes[i], '0', ';') | is(bytes[i], '[');
+    const int odd_start = is(bytes[i], '\033') & ((is(next, '[') ^ 1) | within(third, '<', '?'));
+    const int odd_end = before_final & (is(next, 'r') | (is(next, ' ') & is(third, 'q')));
+    found |= static_cast<unsigned char>(odd_start | odd_end);
+  }
+  return found != 0;
+}
+
 }  // namespace
 
 bool is_screen_mode(unsigned mode) { return mode == 47 || mode == 1047 || mode == 1049; }
 
 void ModeTracker::feed(std::string_view bytes) {
-  tokens_.feed(bytes, [this](Token token) {
+  const Tokenizer::Sink track = [this](Token token) {
     // Most sequences only draw, and are not worth parsing.
     if (token.kind == Token::Kind::csi) {
       const bool has_marker = token.bytes[2] >= '<' && token.bytes[2] <= '?';
@@ -48,7 +69,18 @@ void ModeTracker::feed(std::string_view bytes) {
       alternate_ = other_keys_ = cursor_style_ = 0;
       keypad_ = false;
     }
-  });
+  };
+  for (; bytes.size() >= kScanSize + 2; bytes.remove_prefix(kScanSize)) {
+    std::string_view part = bytes.substr(0, kScanSize);
+    const size_t first = part.find('\033');
+    // An ESC ends whatever came before it, so all from the first to the last can be left out.
+    if (first != std::string_view::npos && !may_set_modes(part.data())) {
+      tokens_.feed(part.substr(0, first), track);
+      part.remove_prefix(part.rfind('\033'));
+    }
+    tokens_.feed(part, track);
+  }
+  tokens_.feed(bytes, track);
 }
 
 void ModeTracker::follow(const Csi& csi) {

@@ -80,7 +80,7 @@ std::string Tokenizer::take_pending() {
 }
 
 size_t Tokenizer::take_text(std::string_view bytes, const Sink& sink) {
-  const size_t escape = bytes.find(kEscape);
+  const size_t escape = bytes.front() == kEscape ? 0 : bytes.find(kEscape);
   const bool found = escape != std::string_view::npos;
   const size_t end = found ? escape : bytes.size() - unfinished_tail(bytes);
   if (end > 0) sink({Kind::text, bytes.substr(0, end)});

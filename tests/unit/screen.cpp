@@ -86,6 +86,26 @@ TEST_CASE("the tokenizer finds the same sequences in one piece as in single byte
   }
 }
 
+TEST_CASE("modes that are set amid much drawing are tracked as if it came in single bytes") {
+  const std::vector<std::string> settings = {
+      "\033[?1049h", "\033[?1049l", "\033[2;9r", "\033[r", "\033[3 q",  "\033[ q",      "\033[>1u",
+      "\033[<u",     "\033=",       "\033>",     "\033c",  "\033[?25l", "\033]0;title", "\033["};
+  std::mt19937 random(1);
+  ModeTracker whole;
+  ModeTracker pieced;
+  const auto state = [](const ModeTracker& modes) {
+    return modes.screen_sequence() + modes.input_sequence() + modes.pending();
+  };
+  for (int round = 0; round < 1500; ++round) {
+    std::string bytes;
+    while (bytes.size() < 1100) bytes += "\033[1;31m" + std::string(random() % 20, 'x');
+    bytes.insert(random() % bytes.size(), settings[random() % settings.size()]);
+    whole.feed(bytes);
+    for (const char byte : bytes) pieced.feed({&byte, 1});
+    REQUIRE(state(whole) == state(pieced));
+  }
+}
+
 TEST_CASE("any output keeps its bytes through the tokenizer, and stays text on the screen") {
   std::mt19937 random(1);
   for (int round = 0; round < 300; ++round) {
