@@ -1,0 +1,36 @@
+// Tells which of a jail's processes are running, for proxy/node_race.h. It runs in the supervisor.
+// The command controls the names and the number of its threads.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "sys/fd.h"
+#include "sys/text.h"
+
+namespace jail::credentials {
+
+/// A process in the jail with a thread that is running or ready to run.
+struct BusyProcess {
+  uint32_t pid;
+  uint64_t ticks;  ///< The CPU time that its threads have used, in hundredths of a second.
+};
+
+class ProcessStates {
+ public:
+  /// `root` and `top` as for sandbox::Usage. Call this before the command starts.
+  ProcessStates(int root, pid_t top);
+
+  /// If the jail's threads are too many to look at, or a second kernel's, the list ends with pid 0.
+  std::vector<BusyProcess> busy() const;
+
+ private:
+  sys::Strings pids() const;
+
+  sys::Fd proc_;
+  pid_t top_;
+};
+
+}  // namespace jail::credentials
