@@ -66,7 +66,10 @@ class BrokerPreparation final : public plan::RunState {
 class RunningBroker final : public RunningCredentials {
  public:
   RunningBroker(const supervisor::RunContext& context, net::TrustedRoots roots)
-      : context_(context), ring_(context.plan), vault_(context.loop, context.egress, ring_) {
+      : context_(context),
+        ring_(context.plan),
+        vault_(context.loop, context.egress, ring_,
+               {context.jail.root(), context.jail.usage(context.plan.spec).top()}) {
     const Broker& settings = context.plan.found<Broker>();
     for (Secret& secret : read_secrets(context)) vault_.add(std::move(secret));
     for (const auto& [login, origin] : settings.logins) {

@@ -89,6 +89,7 @@ net::protocol::FeatureAnswer Vault::answer(const net::ProxyConnection& connectio
       [&](const RefreshLent& asked) {
         result = ipc::encode(login_for(target, asked.login).store->refresh_lent(asked.wish));
       },
+      [&](const FindBusy& /*asked*/) { result = ipc::encode(processes_.busy()); },
       [&](const EndExchange& /*asked*/) { forget(connection.id); }};
   std::visit(handle, ipc::decode<VaultQuestion>({std::move(question)}));
   return {std::move(result.bytes)};

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "features/credentials/key_ring.h"
+#include "features/credentials/process_states.h"
 #include "features/credentials/renewal.h"
 #include "features/credentials/vault_protocol.h"
 #include "net/egress.h"
@@ -41,8 +42,8 @@ class TokenStore {
 
 class Vault final : public net::ProxyService {
  public:
-  Vault(sys::Loop& loop, const net::Egress& egress, KeyRing& ring)
-      : loop_(loop), egress_(egress), ring_(ring) {}
+  Vault(sys::Loop& loop, const net::Egress& egress, KeyRing& ring, ProcessStates processes)
+      : loop_(loop), egress_(egress), ring_(ring), processes_(std::move(processes)) {}
 
   void add(Secret secret) { secrets_.push_back(std::move(secret)); }
   void add(std::shared_ptr<TokenStore> login);
@@ -91,6 +92,7 @@ class Vault final : public net::ProxyService {
   sys::Loop& loop_;
   const net::Egress& egress_;
   KeyRing& ring_;
+  ProcessStates processes_;
   std::vector<Secret> secrets_;
   std::vector<Login> logins_;
   std::map<ConnectionId, Exchange> exchanges_;

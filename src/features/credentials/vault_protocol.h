@@ -120,8 +120,11 @@ struct NoteIssued {
   sys::Strings fingerprints;
   bool by_login = false;  ///< A login's tokens are meant for other hosts than their issuer.
 };
+/// Gives a vector of BusyProcess (process_states.h).
+struct FindBusy {};
 
-using VaultQuestion = std::variant<GetSecrets, NoteUnswapped, BeginExchange, SaveTokens,
-                                   EndExchange, CheckKeys, NoteIssued, NoteRejected, RefreshLent>;
+using VaultQuestion =
+    std::variant<GetSecrets, NoteUnswapped, BeginExchange, SaveTokens, EndExchange, CheckKeys,
+                 NoteIssued, NoteRejected, RefreshLent, FindBusy>;
 
 }  // namespace jail::credentials
