@@ -528,19 +528,7 @@ installed, which editors can also use. *jail profiles show claude* has examples.
 	Also send each record to the OpenTelemetry collector at this URL, by OTLP over HTTP. The default path is /v1/logs.
 
 \[[*audit.otlp_token*]]
-	Where jail reads the collector's bearer token, written like one entry of *from* in a *credential*. The token is read once, stays outside the jail, and needs https except on loopback.
-
-	*env* = _name_
-		An environment variable of yours that holds the secret.
-
-	*file* = _path_
-		A file on your machine that holds the secret.
-
-	*key* = _text_
-		Where the secret is within *file*, if that is a JSON or TOML document.
-
-	*command* = [_text_...]
-		A program and its arguments. It runs on your machine and prints the secret.
+	Where jail reads the collector's bearer token, written like one entry of *from* in a *credential*. The token is read once, stays outside the jail, and needs https except on loopback. Its keys are in the schema.
 
 ## [masks]
 
@@ -576,8 +564,17 @@ installed, which editors can also use. *jail profiles show claude* has examples.
 	*from* = _table_ | [_table_...]
 		Where jail reads the secret. Each source has one of *env*, *file* and *command*, and the first source that has a value is used. The default is your own variable of the same name. Only the first line counts, and a source file is hidden from the command.
 
-		*env*, *file*, *key*, *command*
-			As in *audit.otlp_token*.
+		*env* = _name_
+			An environment variable of yours that holds the secret.
+
+		*file* = _path_
+			A file on your machine that holds the secret.
+
+		*key* = _text_
+			Where the secret is within *file*, if that is a JSON or TOML document.
+
+		*command* = [_text_...]
+			A program and its arguments. It runs on your machine and prints the secret.
 
 	*refresh* = _duration_
 		Read the file or run the command again after this long, and after a server has answered 401. The placeholder stays the same, and a failed reading keeps the last value.
