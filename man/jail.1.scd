@@ -166,7 +166,8 @@ that is named in brackets.
 
 *--on* ssh://[_USER_@]_HOST_[:_PORT_] | k8s://_NAMESPACE_
 	Run on another machine, through your *ssh*, or as a Kubernetes Job, through your
-	*kubectl*. The result comes back as a draft. [remote.on]
+	*kubectl*. The result comes back as a draft. A Job needs *kubernetes.image*, and
+	the status is 125 if its pod does not start or is lost. [remote.on]
 
 ## Limits
 
@@ -239,6 +240,12 @@ project's latest, and a running one comes before one that has ended.
 	never proposed. With the same file for *-p* and *-o*, it adds to that file.
 	Exits with the command's status.
 
+*mcp* [_OPTION_...]
+	Serve the Model Context Protocol on standard input and output, with tools that
+	run commands in a jail. The client cannot change the options. Writes are recorded
+	for *undo*. When its input ends, or on a signal to stop, it ends its jails and
+	exits 0.
+
 *log* [_SESSION_|_FILE_] [*-f*, *--follow*] [*--verify*] [*--head* _HASH_] [*--path*] [*--list*] [*--missing*] [*--html* _FILE_] [*--service* _NAME_]
 	Show a session's audit log. *--follow* goes on until the session ends.
 	*--verify* checks the hash chain. It exits 0 for *intact* or *live*, and 1 for
@@ -307,13 +314,17 @@ project's latest, and a running one comes before one that has ended.
 *allow* [*--revoke*] *--show-key* _KEY_
 	Remember the option *--show-key* for this project's later runs, or forget it.
 
-*questions* [*--json*]
+*questions*
 	List the questions that wait, in all of your sessions.
 
 *answer* _ID_ *yes*|*no* [*--always*]
 	Answer one. With *--always*, a yes to a host or a key holds for the
 	project's later runs, and a no stops such questions in that session. It does
 	not work inside a jail.
+
+*reconnect* [_SESSION_]
+	Connect again to a run that was started with *--on*, and fetch its result when
+	it ends.
 
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside. Exits with
@@ -336,7 +347,7 @@ and .vscode, are guarded. What a run writes there is held for your review, and s
 is all of a draft. *--yes* skips the question. A file that conflicts with a change
 of yours is replaced only with *--force*. The status is 1 after a conflict or a no.
 
-Where no seccomp listener can be had, as on WSL2, or with filesystem.monitor = false,
+Without a seccomp listener, as on WSL2, or with filesystem.monitor = false,
 a run's writes go to a draft. That is applied when the run ends, or sooner by *apply*.
 
 *changes* [_SESSION_] [*--patch*] [*--against* _OTHER_] [*--all*] [*--* _PATH_...]
@@ -531,7 +542,7 @@ Outside the jail, jail reads:
 	The agent behind a profile's *ssh* table.
 
 *JAIL_DETACH_KEY*
-	The key that leaves an attached session.
+	See *attach*.
 
 *CI*
 	If it is set, jail asks no questions, unless *--ask* is given.
