@@ -91,9 +91,12 @@ void SeccompListener::serve() try {
     std::array<pollfd, 3> events = {
         {{input, POLLIN, 0}, {wait.fd, POLLIN, 0}, {wake_up_.get(), POLLIN, 0}}};
     lock.unlock();
-    if (std::exchange(may_pause_, false) && !monitor_.has_input())
+    const bool may_pause = std::exchange(may_pause_, false);
+    int ready = ::poll(events.data(), events.size(), may_pause ? 0 : timeout);
+    if (may_pause && events[0].revents == 0) {
       ::poll(&events[2], 1, kPauseMilliseconds);
-    const int ready = ::poll(events.data(), events.size(), timeout);
+      ready = ::poll(events.data(), events.size(), timeout);
+    }
     lock.lock();
     if (ready < 0) continue;
     if (eventfd_t count = 0; events[2].revents != 0) ::eventfd_read(wake_up_.get(), &count);

@@ -58,6 +58,7 @@ void Areas::set(const Interest& interest) {
   records_ = interest.records;
   names_ = NameSet(interest.names);
   folders_ = NameSet(interest.folders);
+  last_folder_ = {};
 }
 
 void Areas::add(const Unrecorded& unrecorded) {
@@ -102,15 +103,27 @@ std::string Areas::original_path(const std::string& path) const {
 }
 
 bool Areas::names(const std::string& path) {
+  const bool is_named = would_name(path);
+  if (is_named) seen_folders_.insert(sys::parent_of(path));
+  return is_named;
+}
+
+bool Areas::would_name(const std::string& path) {
   constexpr std::chrono::seconds kSeenFor{2};
   if (const auto now = std::chrono::steady_clock::now(); now > seen_until_) {
     seen_folders_.clear();
     seen_until_ = now + kSeenFor;
   }
-  if (seen_folders_.insert(sys::parent_of(path)).second || everything_) return true;
-  const sys::Strings parts = sys::split(sys::casefold(path), '/');
-  const auto is_named = [&](const std::string& name) { return folders_.contains(name); };
-  return !parts.empty() && (names_.contains(parts.back()) || std::ranges::any_of(parts, is_named));
+  std::string folder = sys::parent_of(path);
+  if (everything_ || !seen_folders_.contains(folder)) return true;
+  if (folder != last_folder_.first) {
+    const bool is_named =
+        std::ranges::any_of(sys::split(sys::casefold(folder), '/'),
+                            [&](const std::string& name) { return folders_.contains(name); });
+    last_folder_ = {std::move(folder), is_named};
+  }
+  const std::string name = sys::casefold(sys::name_of(path));
+  return last_folder_.second || names_.contains(name) || folders_.contains(name);
 }
 
 bool Areas::records(const std::string& path) const {

@@ -43,6 +43,8 @@ class Areas {
   bool holds_watched(const std::string& path) const;
   /// True if the Interest names `path`, or if its folder has not had a write for a while.
   bool names(const std::string& path);
+  /// The same, but it does not count as a write in that folder.
+  bool would_name(const std::string& path);
   /// The command has made this folder, so the supervisor has nothing to learn from it.
   void note_new_folder(const std::string& path) { seen_folders_.insert(path); }
   /// Without mounts, a watched folder's path changes when the user renames it. This gives `path`
@@ -71,6 +73,8 @@ class Areas {
   bool records_ = false;
   NameSet names_;
   NameSet folders_;
+  /// The folder of the last path, and whether `folders_` has any name in it.
+  std::pair<std::string, bool> last_folder_;
   sys::Strings unrecorded_;
 };
 

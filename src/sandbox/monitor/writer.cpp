@@ -66,8 +66,8 @@ void Writer::run() {
   } catch (const sys::Error& error) {
     // The call fails in any case, but its other path may have an error that comes first.
     const bool renames = call_.kind == Write::Kind::rename || call_.kind == Write::Kind::exchange;
-    if (!renames || error.code() != ENAMETOOLONG) throw;
-    reply_.continue_call();
+    if (renames && error.code() == ENAMETOOLONG) return reply_.continue_call();
+    reply_.finish(error.code() != 0 ? error.code() : EIO);
   }
 }
 
@@ -85,6 +85,11 @@ void Writer::change_name() {
   }
   switch (call_.kind) {
     case Kind::mkdir:
+      // npm tries to make the folder of each file. That is worth sparing the umask and an
+      // exception.
+      if (target.exists() &&
+          (!target.is_watched() || !(entry_of(target).is_mount || areas_.would_name(target.path))))
+        return reply_.finish(EEXIST);
       make_folder(target, call_.mode);
       break;
     case Kind::mknod:
