@@ -6,8 +6,11 @@
 
 #include <array>
 #include <cstring>
+#include <system_error>
+#include <thread>
 
 #include "sys/path.h"
+#include "sys/signals.h"
 
 namespace jail::sys {
 namespace {
@@ -81,7 +84,13 @@ FolderEvents::Batch FolderEvents::read() {
 }
 
 void FolderEvents::clear() {
-  if (group_) ::fanotify_mark(fd(), FAN_MARK_FLUSH, 0, AT_FDCWD, nullptr);
+  if (!group_) return;
+  const AllSignalsBlocked blocked;
+  try {
+    std::thread([group = std::move(group_)]() mutable { group.reset(); }).detach();
+  } catch (const std::system_error&) {
+    return;  // The lambda has closed it.
+  }
 }
 
 }  // namespace jail::sys

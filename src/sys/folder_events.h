@@ -36,7 +36,7 @@ class FolderEvents {
   int fd() const { return group_.get(); }
   /// Never waits.
   Batch read();
-  /// Removes all marks. The kernel frees them in the background, which shortens the destruction.
+  /// Stops watching. The kernel takes some 10 ms for that, for which a thread of its own waits.
   void clear();
 
  private:
