@@ -77,6 +77,8 @@ class Extension {
  public:
   virtual ~Extension() = default;
 
+  /// May delay the answer to a TLS hello that could be Node's.
+  virtual sys::Task<> await_node(const Permit& /*permit*/) { co_return; }
   /// Sees each request that the rules allow, and may rewrite its head. Throws a net::Failure.
   virtual sys::Task<> prepare(const OutgoingRequest& /*request*/, Passage& /*passage*/) {
     co_return;

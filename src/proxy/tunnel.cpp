@@ -13,10 +13,6 @@ namespace {
 
 // How long a failed connection waits to learn whether its client would understand an answer.
 constexpr std::chrono::milliseconds kFirstBytesTime{500};
-// Node 24.24 checks a tunnel just after it has sent its TLS hello, and drops one that holds an
-// answer already. So the proxy answers no sooner than a distant server would, and meanwhile starts
-// its handshake with the real server.
-constexpr std::chrono::milliseconds kHelloDelay{25};
 
 sys::Task<TlsHello> read_tls_hello(net::Stream& client) {
   for (;;) {
@@ -128,6 +124,7 @@ sys::Task<bool> Tunnel::check_tls_hello() {
   co_await sys::run_for(context_.loop, net::kGreetingTime, reading);
   TlsHello hello;
   if (reading.done()) hello = co_await reading;
+  may_be_node_ = hello.may_be_node;
   const std::string objection = co_await objection_to(hello, *permit_);
   if (!objection.empty()) permit_->refuse(objection);
   co_return objection.empty();
@@ -138,7 +135,9 @@ sys::Task<> Tunnel::open_tls() {
   TlsStream inner(std::move(session), client_);
   HttpForwarder forwarder(context_, inner, HttpForwarder::Security::tls);
   forwarder.begin_handshake(*permit_, std::move(server_));
-  co_await sys::sleep(context_.loop, kHelloDelay);
+  if (may_be_node_) {
+    for (const auto& entry : context_.extensions) co_await entry.second->await_node(*permit_);
+  }
   auto greeting = inner.handshake();
   co_await sys::run_for(context_.loop, net::kGreetingTime, greeting);
   if (!greeting.done()) co_return;

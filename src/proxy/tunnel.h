@@ -32,6 +32,7 @@ class Tunnel {
   std::unique_ptr<Permit> permit_;
   net::SocketPtr server_;
   size_t sent_ahead_ = 0;
+  bool may_be_node_ = false;
 };
 
 /// Ends the connection of a client that dialled `port` directly: with `response` if it turns out to

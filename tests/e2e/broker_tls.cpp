@@ -116,13 +116,37 @@ TEST_CASE_METHOD(BrokerLab, "broker tls: the system's bundle counts beside a few
 }
 
 TEST_CASE_METHOD(BrokerLab, "broker tls: a hello is not answered before Node is ready for that") {
-  write("hello.py", R"(
-import socket, ssl, time
-context, connection = ssl.create_default_context(), socket.create_connection(("a.test", 443))
-sent = time.monotonic()
-issuer = context.wrap_socket(connection, server_hostname="a.test").getpeercert()["issuer"]
-print(issuer[0][0][1][:4], time.monotonic() - sent > 0.02))");
-  CHECK(inside("python3 hello.py").out == "jail True\n");
+  // Node 24.24 looks for early bytes when the request gets its socket. This looks at the same
+  // point in any version, after some work that would give the proxy time to answer.
+  write("hello.js", R"(
+    const {HttpsProxyAgent} = require(process.argv[2] + "/https-proxy-agent");
+    const agent = new HttpsProxyAgent(process.env.https_proxy);
+    const options = {agent, headers: {Authorization: "Bearer " + process.env.TOKEN},
+                     ALPNProtocols: process.argv[3] && [process.argv[3]]};
+    function look(socket) {
+      const start = process.cpuUsage();
+      for (let used = start; (used = process.cpuUsage(start)).user + used.system < 4000;);
+      try { require("fs").readSync(socket._handle.fd, Buffer.alloc(1)); process.exit(3); }
+      catch (error) { if (error.code != "EAGAIN") throw error; }
+    }
+    const get = left => require("https").get("https://a.test/check", options, answer =>
+      answer.on("data", text => process.stdout.write(text)).on("end", () => left && get(left - 1))
+    ).on("socket", look);
+    get(9))");
+  const std::string modules = std::string(kBuildDir) + "/agents/node_modules";
+  const std::string profile = sys::format(
+      "filesystem.read = ['{0}/https-proxy-agent', '{0}/agent-base', '{0}/debug', '{0}/ms']\n{1}",
+      modules, kCredential);
+  const Result run =
+      inside(sys::format("node hello.js {0} && node hello.js {0} http/1.1", modules), profile);
+  CAPTURE(run);
+  CHECK(count(run.out, "accepted") == 20);
+}
+
+TEST_CASE_METHOD(BrokerLab, "broker tls: Node is answered in a jail that never sleeps") {
+  write("get.js", R"(fetch("https://a.test/check", {headers: {Authorization: "Bearer " +
+      process.env.TOKEN}}).then(answer => answer.text()).then(console.log))");
+  CHECK_THAT(inside("timeout 60 sh -c 'while :; do :; done' & node get.js").out, has("accepted"));
 }
 
 TEST_CASE_METHOD(BrokerLab, "broker tls: connections are kept, and bodies of any framing pass") {

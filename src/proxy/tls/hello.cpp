@@ -11,7 +11,10 @@ using State = TlsHello::State;
 constexpr uint32_t kHandshakeRecord = 22;
 constexpr uint32_t kClientHello = 1;
 constexpr uint32_t kServerNameExtension = 0;
+constexpr uint32_t kAlpnExtension = 16;
 constexpr uint32_t kHostName = 0;
+// ECDHE with AES-128-GCM, for RSA and then for ECDSA. Other clients put ECDSA first.
+constexpr std::string_view kNodeSuites = "\xc0\x2f\xc0\x2b";
 constexpr size_t kMaxRecord = 16384;
 // The bytes are parsed anew as they arrive, so tiny records would make that quadratic.
 constexpr size_t kMaxRecords = 1024;
@@ -20,16 +23,18 @@ TlsHello parse_body(std::string_view body) {
   net::ByteReader hello(body);
   hello.take(2 + 32);  // Version and random.
   hello.counted(1);    // Session.
-  hello.counted(2);    // Cipher suites.
-  hello.counted(1);    // Compression methods.
+  const std::string_view suites = hello.counted(2);
+  hello.counted(1);  // Compression methods.
   net::ByteReader extensions(hello.left() > 0 ? hello.counted(2) : "");
   if (!hello.ok() || hello.left() > 0) return {State::malformed};
 
-  TlsHello result{State::complete};
+  TlsHello result{.state = State::complete, .may_be_node = true};
   while (extensions.left() > 0) {
     const uint32_t type = extensions.number(2);
     net::ByteReader extension(extensions.counted(2));
     if (!extensions.ok()) return {State::malformed};
+    if (type == kAlpnExtension)
+      result.may_be_node = suites.find(kNodeSuites) != std::string_view::npos;
     if (type != kServerNameExtension) continue;
     // With two names, the server might pick the one that was not checked.
     net::ByteReader names(extension.counted(2));

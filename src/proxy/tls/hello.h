@@ -13,6 +13,8 @@ struct TlsHello {
 
   State state = State::incomplete;
   std::optional<std::string> server_name;  ///< As sent, so not yet to be trusted.
+  /// It has Node's order of cipher suites, or lacks ALPN, as those of Node's https module do.
+  bool may_be_node = false;
 };
 
 /// Reads a ClientHello, in any number of records, from the first bytes of a connection.

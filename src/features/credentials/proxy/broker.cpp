@@ -6,6 +6,7 @@
 #include "features/credentials/proxy/bounds.h"
 #include "features/credentials/proxy/current_secrets.h"
 #include "features/credentials/proxy/key_check.h"
+#include "features/credentials/proxy/node_race.h"
 #include "features/credentials/proxy/oauth.h"
 #include "features/credentials/proxy/response_mask.h"
 #include "features/credentials/proxy/session_tokens.h"
@@ -28,6 +29,9 @@ class RequestBroker final : public proxy::Extension {
     for (SecretInfo& info : settings.secrets) secrets_.push_back({std::move(info)});
   }
 
+  sys::Task<> await_node(const proxy::Permit& permit) override {
+    return await_sleeping_jail(loop_, vault_, permit.id());
+  }
   sys::Task<> prepare(const proxy::OutgoingRequest& request, proxy::Passage& passage) override;
 
  private:

@@ -32,7 +32,7 @@ std::string json_escaped(const std::string& text) {
 Masks::Masks() {
   for (unsigned byte = 0; byte < 128; ++byte)
     in_word_.at(byte) = sys::is_alphanumeric(static_cast<char>(byte));
-  for (const char c : std::string_view("-_.+/=")) in_word_.at(c) = true;
+  for (const char c : std::string_view("-_.+/=")) in_word_.at(static_cast<uint8_t>(c)) = true;
 }
 
 void Masks::add(const std::string& secret, const std::string& placeholder) {
