@@ -166,8 +166,9 @@ that is named in brackets.
 
 *--on* ssh://[_USER_@]_HOST_[:_PORT_] | k8s://_NAMESPACE_
 	Run on another machine, through your *ssh*, or as a Kubernetes Job, through your
-	*kubectl*. The result comes back as a draft. A Job needs *kubernetes.image*, and
-	the status is 125 if its pod does not start or is lost. [remote.on]
+	*kubectl*. The result comes back as a draft. A Job needs *kubernetes.image*.
+	The status is 125 if the machine cannot be reached, or the pod does not start or
+	is lost. A result that could not be fetched waits for *reconnect*. [remote.on]
 
 ## Limits
 
@@ -324,7 +325,8 @@ project's latest, and a running one comes before one that has ended.
 
 *reconnect* [_SESSION_]
 	Connect again to a run that was started with *--on*, and fetch its result when
-	it ends.
+	it ends. A session with a terminal goes on in the background. Any other prints
+	its output, and exits with its status.
 
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside. Exits with
