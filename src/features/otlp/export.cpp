@@ -23,8 +23,7 @@ std::string authorization_for(const plan::PartialPlan& plan, const Url& url) {
   return token.find(' ') == std::string::npos ? "Bearer " + token : token;
 }
 
-sys::Strings authorities_for(const plan::PartialPlan& plan) {
-  sys::Strings files;
+sys::Strings authorities_for(const plan::PartialPlan& plan, sys::Strings files) {
   for (const char* name : {"SSL_CERT_FILE", "SSL_CERT_DIR"}) {
     for (const auto& path : sys::split(plan.paths.variable(name), ':')) {
       if (path.starts_with('/')) files.push_back(path);
@@ -39,10 +38,10 @@ sys::Strings authorities_for(const plan::PartialPlan& plan) {
 
 }  // namespace
 
-void add_route(const plan::PartialPlan& plan, Order& order) {
+void add_route(const plan::PartialPlan& plan, Order& order, const sys::Strings& ca_files) {
   const Url url = Url::parse(order.url);
   if (!url.is_https) return;
-  order.authorities = authorities_for(plan);
+  order.authorities = authorities_for(plan, ca_files);
   const auto proxies = net::CompanyProxies::read(secure_getenv);
   if (const auto* company = proxies.choose(url.endpoint, net::CompanyProxies::Use::tunnel))
     order.company = *company;

@@ -30,7 +30,8 @@ class Export final : public audit::Copy {
   std::string problem_;
 };
 
-/// Fills in the authorities and the company's proxy for `order.url`.
-void add_route(const plan::PartialPlan& plan, Order& order);
+/// Fills in the authorities and the company's proxy for `order.url`. `ca_files` are further
+/// authorities of the user's.
+void add_route(const plan::PartialPlan& plan, Order& order, const sys::Strings& ca_files = {});
 
 }  // namespace jail::otlp

@@ -1,5 +1,6 @@
 #include "features/remote/feature.h"
 
+#include "cli/parser.h"
 #include "features/remote/away/borrower.h"
 #include "features/remote/away/keeper.h"
 #include "features/remote/away/link.h"
@@ -20,7 +21,10 @@ void explain(const plan::Plan& plan, plan::Explanation& explanation) {
 
 int own_process(const cli::Call& call) {
   const std::string role = call.words.empty() ? "" : call.words.front();
-  if (role == "speaks") return speaks(call.words) ? 0 : 1;
+  if (role == "speaks") {
+    if (speaks(call.words)) cli::print(wire_tag() + "\n");
+    return 0;
+  }
   if (role == "link") serve_link();
   if (role == "keep" && call.words.size() == 2) keep_run(call.words[1], call.inherited);
   if (role == "rsync") return supervise_rsync(call.inherited);

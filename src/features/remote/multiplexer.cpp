@@ -16,6 +16,9 @@ namespace {
 
 constexpr size_t kWindow = size_t{2} << 20;
 constexpr size_t kMaxFrame = size_t{64} << 10;
+// Neither sshd nor a pod notices soon that home has vanished, and the run would keep its viewers.
+constexpr std::chrono::milliseconds kHeartbeat{5000};
+constexpr std::chrono::seconds kMaxSilence{60};
 
 void stop_blocking(int fd) { ::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) | O_NONBLOCK); }
 
@@ -57,6 +60,7 @@ void Multiplexer::stop() {
 void Multiplexer::run() {
   stop_blocking(input_);
   stop_blocking(output_);
+  heard_ = std::chrono::steady_clock::now();
   try {
     while (is_open_ && turn()) {
     }
@@ -85,7 +89,15 @@ bool Multiplexer::turn() {
     events.push_back(wait_on(channel.socket.get(), reads, !channel.unsent.empty()));
     if (channel.has_read_all) events.back().fd = channel.socket.get();  // For POLLHUP.
   }
-  sys::check(sys::retry([&] { return ::poll(events.data(), events.size(), -1); }), "poll");
+  sys::check(sys::retry([&] { return ::poll(events.data(), events.size(), kHeartbeat.count()); }),
+             "poll");
+  const auto now = std::chrono::steady_clock::now();
+  if (events[0].revents != 0) heard_ = now;
+  if (now - heard_ > kMaxSilence) return false;
+  if (now - beaten_ >= kHeartbeat) {
+    beaten_ = now;
+    queue(Kind::credit, 0);  // No channel has that number.
+  }
 
   size_t index = 3;
   for (auto entry = channels_.begin(); entry != channels_.end(); ++index) {

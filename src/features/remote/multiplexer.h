@@ -4,6 +4,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -20,7 +21,8 @@ class Multiplexer {
   /// `accept` gets each channel that the peer opens. Without it the peer may open none.
   Multiplexer(int input, int output, std::function<void(sys::Fd)> accept = {});
 
-  /// Relays until the stream ends, breaks the rules or stop() is called. All channels then end.
+  /// Relays until the stream ends, breaks the rules, is silent for a minute or stop() is called.
+  /// All channels then end.
   void run();
   // Any thread may call these.
   sys::Fd open();
@@ -63,6 +65,8 @@ class Multiplexer {
   std::map<uint32_t, Channel> channels_;
   std::string received_;
   std::string unsent_;
+  std::chrono::steady_clock::time_point heard_;
+  std::chrono::steady_clock::time_point beaten_;
 };
 
 /// Copies both ways until `far` has ended or `near_out` takes no more. The end of `near_in` is

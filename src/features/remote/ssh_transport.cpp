@@ -69,7 +69,7 @@ class SshHost final : public Place {
   }
 
   std::string advice() const override {
-    return "ssh's PATH there is that of a shell that is not interactive";
+    return "jail looks on the PATH that ssh gives, and in ~/.local/bin";
   }
 
  private:

@@ -29,8 +29,8 @@ std::string wire_tag();
 std::string remote_folder(const host::User& user);
 
 /// Reserves a copy of the files for a run. The answer is Staged. Unless the copy is current, home
-/// sends a Tree, waits for Done, runs rsync and sends Done. It then sends Start and Visit, and gets
-/// Done. From there on the channel is the session's first viewer.
+/// sends a Tree, waits for Stale, runs rsync and sends Done. It then sends Start and Visit, and
+/// gets Done. From there on the channel is the session's first viewer.
 struct Stage {
   std::string session;
   std::string key;      ///< The same for every run of one project.
@@ -54,6 +54,9 @@ struct Tree {
   /// For each path, a letter for its type and then a text that changes whenever its content does.
   std::map<std::string, std::string> stamps;
   std::vector<PlacedFile> placed;  ///< rsync does not send these.
+};
+struct Stale {
+  std::vector<uint8_t> flags;  ///< For each of Tree::stamps in turn, 1 if rsync has to look at it.
 };
 struct Done {};
 
@@ -137,7 +140,8 @@ struct Ended {
   /// home's paths beneath it.
   std::string result;
 };
-/// An error with the code ENOENT says that there is no such run.
+/// The code of the error that says that there is no such run. No call on a file gives it.
+constexpr int kRunIsGone = EIDRM;
 using Event = std::variant<Output, Running, Ended, sys::Error>;
 
 /// The other machine sends how many bytes the command has been given, as a uint64_t, at first and

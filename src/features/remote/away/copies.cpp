@@ -24,7 +24,7 @@ std::set<std::string> roots_in_use(const host::User& user) {
     try {
       if (entry.type == DT_DIR) roots.insert(RunFolder(user, entry.name).root);
     } catch (const sys::Error& error) {
-      if (error.code() != ENOENT) throw;
+      if (error.code() != kRunIsGone) throw;
     }
   }
   return roots;
@@ -46,20 +46,19 @@ struct Pruner {
       const char wanted = stamp != now.end() ? stamp->second.at(0) : has_beneath(inner) ? 'd' : '-';
       if (has != wanted) {
         sys::remove_tree(folder.get(), name);
-      } else if (type == DT_DIR) {
-        prune(inner);
-      } else if (const auto old = before.find(inner);
-                 old == before.end() || old->second != stamp->second) {
-        // rsync would pass over an edit that has kept the file's size and time.
-        const timespec unlikely[] = {{0, UTIME_OMIT}, {1, 1}};
-        ::utimensat(folder.get(), name.c_str(), unlikely, AT_SYMLINK_NOFOLLOW);
+        continue;
       }
+      if (type == DT_DIR) prune(inner);
+      const auto old = before.find(inner);
+      if (old != before.end() && stamp != now.end() && old->second == stamp->second)
+        current.insert(inner);
     }
   }
 
   const std::string& root;
   const Stamps& now;
   Stamps before;
+  std::set<std::string> current;
   changes::undo::Loans loans;
 };
 
@@ -88,7 +87,7 @@ Copy::Copy(const host::User& user, const Stage& wanted) : wanted_(wanted) {
     staged_.basis = all + "/1";
 }
 
-void Copy::prepare(const Tree& tree) const {
+Stale Copy::prepare(const Tree& tree) const {
   ::unlink((staged_.root + ".digest").c_str());
   sys::make_directories(staged_.root);
   Pruner pruner{staged_.root, tree.stamps};
@@ -96,15 +95,18 @@ void Copy::prepare(const Tree& tree) const {
     const sys::Strings words = sys::split(sys::read_all(file.get(), "stamps", SIZE_MAX), '\0');
     for (size_t at = 0; at + 1 < words.size(); at += 2) pruner.before[words[at]] = words[at + 1];
   }
+  // If rsync is cut short, nothing is known of the files.
+  ::unlink((staged_.root + ".stamps").c_str());
   pruner.prune("");
+  Stale stale;
+  for (const auto& entry : tree.stamps)
+    stale.flags.push_back(pruner.current.contains(entry.first) ? 0 : 1);
+  return stale;
 }
 
 void Copy::complete(const Tree& tree) const {
   for (const PlacedFile& file : tree.placed) place_file(staged_.root, file, staged_.root);
-  if (wanted_.is_in_place) {
-    ::unlink((staged_.root + ".stamps").c_str());
-    return;
-  }
+  if (wanted_.is_in_place) return;
   std::string stamps;
   for (const auto& [path, stamp] : tree.stamps) stamps += path + '\0' + stamp + '\0';
   const sys::Fd all = sys::open_directory(sys::parent_of(staged_.root));

@@ -13,8 +13,8 @@ class Copy {
   Copy(const host::User& user, const Stage& wanted);
 
   const Staged& staged() const { return staged_; }
-  /// Before rsync: removes what `tree` lacks, and has rsync look at every file that has changed.
-  void prepare(const Tree& tree) const;
+  /// Before rsync: removes what `tree` lacks, and tells which files have changed.
+  Stale prepare(const Tree& tree) const;
   /// After rsync.
   void complete(const Tree& tree) const;
 

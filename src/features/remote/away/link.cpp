@@ -27,8 +27,7 @@ void stage_and_start(const host::User& user, int channel, const Stage& stage) {
   send_message(channel, Answer<Staged>(copy.staged()));
   if (!copy.staged().is_current) {
     const auto tree = receive_order<Tree>(channel);
-    copy.prepare(tree);
-    send_message(channel, Answer<Done>());
+    send_message(channel, Answer<Stale>(copy.prepare(tree)));
     receive_order<Done>(channel);
     copy.complete(tree);
   }

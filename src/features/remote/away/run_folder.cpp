@@ -15,7 +15,7 @@ RunFolder::RunFolder(const host::User& user, const std::string& session)
     : path(all(user) + "/" + sys::name_of(session)),
       folder(sys::try_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY)) {
   const sys::Strings about = sys::split(folder ? read("about") : "", '\0');
-  if (about.size() != 4) throw sys::Error("the run is not there any more", {}, ENOENT);
+  if (about.size() != 4) throw sys::Error("the run is not there any more", {}, kRunIsGone);
   id = about[1];
   root = about[2];
   project = about[3];

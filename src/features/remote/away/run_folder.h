@@ -14,7 +14,7 @@ struct RunFolder {
   static constexpr const char* kStarted = ".started";
   static constexpr const char* kEnded = ".ended";
 
-  /// Throws with ENOENT if there is no such run. `session` is home's id for it.
+  /// Throws with kRunIsGone if there is no such run. `session` is home's id for it.
   RunFolder(const host::User& user, const std::string& session);
   static RunFolder create(const host::User& user, const std::string& session,
                           const std::string& root, const std::string& project);

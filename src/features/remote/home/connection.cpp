@@ -21,6 +21,7 @@ constexpr std::string_view kBootstrap = R"sh({
 say() { printf '\n%s%s\n' "$greeting" "$*"; }
 has() { command -v "$1" >/dev/null; }
 need() { for tool; do has "$tool" || { say no-tool "$tool"; exit; }; done; }
+speaks() { [ "$("$1" __remote speaks "$tag" $2 </dev/null)" = "$tag" ]; }
 PATH=$PATH:$HOME/.local/bin
 if [ -n "$command" ] && ! has "$command"; then
   login=$("${SHELL:-sh}" -lc 'echo; printenv PATH' </dev/null 2>/dev/null)
@@ -34,12 +35,12 @@ need rsync
 folder=${XDG_STATE_HOME:-$HOME/.local/state}/jail-remote/bin
 binary=$folder/$name
 [ -x "$binary" ] && exec "$binary" __remote link
-has jail && jail __remote speaks "$tag" </dev/null >/dev/null 2>&1 && exec jail __remote link
+has jail && speaks jail 2>/dev/null && exec jail __remote link
 need uname mkdir head chmod mv rm
 (umask 077 && mkdir -p "$folder" && : >"$binary.$$") || { say no-folder; exit; }
 say lacks "$(uname -sm)"
 head -c "$size" >"$binary.$$" && chmod 700 "$binary.$$" &&
-  "$binary.$$" __remote speaks "$tag" "$size" </dev/null && mv "$binary.$$" "$binary" &&
+  speaks "$binary.$$" "$size" && mv "$binary.$$" "$binary" &&
   exec "$binary" __remote link
 rm -f "$binary.$$"
 say unfit

@@ -48,7 +48,7 @@ class Connection {
   std::thread relay_;
 };
 
-/// What `jail __remote speaks TAG [SIZE]` checks, for that script.
+/// What `jail __remote speaks TAG [SIZE]` checks. It prints the tag to that script if so.
 bool speaks(const sys::Strings& words);
 
 }  // namespace jail::remote

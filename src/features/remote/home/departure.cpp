@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "cli/commands.h"
+#include "features/briefing/settings.h"
 #include "features/changes/draft/draft.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo_point.h"
@@ -83,8 +84,8 @@ sys::Fd send_and_start(const plan::Plan& plan, Connection& connection, Trip& tri
   const auto staged = receive_answer<Staged>(channel.get());
   if (!staged.is_current) {
     send_message(channel.get(), files.tree);
-    receive_answer<Done>(channel.get());
-    send_files(plan, connection, files, staged);
+    const std::string names = files.names_of(receive_answer<Stale>(channel.get()));
+    if (!names.empty()) send_files(plan, connection, files, names, staged);
     send_message(channel.get(), Done{});
   }
   Start start{.streams = streams_for(detachment), .is_attended = ::isatty(STDIN_FILENO) != 0};
@@ -117,6 +118,8 @@ supervisor::Outcome depart(plan::PartialPlan partial, supervisor::Detachment* de
   // So that the session's record says where it runs, also if a profile has said that.
   if (std::ranges::count(partial.request.options, kOnKey, &policy::Item::key) == 0)
     partial.request.options.push_back(policy::option_item(kOnKey, "--on", url));
+  // The other machine adds its own to the user's instructions.
+  partial.policy.sections.edit<briefing::Briefing>().enabled.value = false;
   std::unique_ptr<Place> place = destination.transport->prepare(partial, destination.address);
   std::shared_ptr<Connection> connection;
   static StandIn* stand_in = nullptr;

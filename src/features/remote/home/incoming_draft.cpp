@@ -107,8 +107,10 @@ class IncomingWalk {
     if (!after.exists()) deleted_.insert(path);
     if (after.type == before.type && after.type == old.type && after.mode == old.mode)
       after.mode = before.mode;
-    if (after.is_file())
-      after = {.type = after.type, .mode = after.mode, .size = after.size, .source = after_ + path};
+    if (after.is_file()) {
+      after.source = after_ + path;
+      after.mtime = 0;  // The other machine's clock must not confuse make.
+    }
     const bool is_folder = after.is_folder();
     change.after = std::move(after);
     if (!is_folder || !before.same_as(change.after)) changes.push_back(std::move(change));

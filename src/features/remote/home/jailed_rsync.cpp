@@ -57,22 +57,23 @@ void run_rsync(const plan::PartialPlan& plan, Connection& connection, const std:
   sys::append(lines, sys::split(said, '\n'));
   throw sys::Error(sys::format("cannot {} the files: {}", order.writes ? "fetch" : "send",
                                sys::join(lines, "; ")),
-                   "both machines need rsync 3.1.3 or later, and room on their disks");
+                   "both machines need rsync 3.1 or later, and room on their disks");
 }
 
 }  // namespace
 
 void send_files(const plan::PartialPlan& plan, Connection& connection, const OutgoingFiles& files,
-                const Staged& staged) {
+                const std::string& names, const Staged& staged) {
   RsyncOrder order{.project = plan.paths.project(),
                    .shown = files.tops,
                    .hidden = files.unsent,
-                   .arguments = {"-t", "--omit-dir-times", "--modify-window=-1", "--files-from=-",
-                                 "--from0", "--no-implied-dirs", "--ignore-missing-args"},
-                   .input = files.names};
-  // jail does not know how the files of another copy relate to these, so their content must tell.
+                   .arguments = {"-t", "--omit-dir-times", "--files-from=-", "--from0",
+                                 "--no-implied-dirs", "--ignore-missing-args"},
+                   .input = names};
+  // An edit may keep a file's size and time, so those decide nothing.
+  order.arguments.emplace_back(staged.basis.empty() ? "--ignore-times" : "--checksum");
   if (!staged.basis.empty())
-    sys::append(order.arguments, {"--checksum", "--copy-dest=../" + sys::name_of(staged.basis)});
+    order.arguments.push_back("--copy-dest=../" + sys::name_of(staged.basis));
   sys::append(order.arguments, {"/", "there:."});
   run_rsync(plan, connection, staged.root, std::move(order));
 }

@@ -11,7 +11,7 @@ namespace jail::remote {
 
 // Both throw sys::Error, or Disconnected.
 void send_files(const plan::PartialPlan& plan, Connection& connection, const OutgoingFiles& files,
-                const Staged& staged);
+                const std::string& names, const Staged& staged);
 void fetch_files(const plan::PartialPlan& plan, Connection& connection, const std::string& from,
                  const std::string& to);
 

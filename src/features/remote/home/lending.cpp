@@ -34,7 +34,7 @@ void exchange_tokens(const plan::Plan& plan, const credentials::OauthLogin& logi
       std::ranges::find(login.tokens, "refresh_token", &credentials::LoginToken::field);
   const credentials::TokenRequest request{.fields = wish.fields, .json = wish.json};
   otlp::Order order{.url = login.token_url};
-  otlp::add_route(plan, order);
+  otlp::add_route(plan, order, plan.found<Broker>().ca_files);
   const otlp::Delivery delivery = otlp::Client(order).post(
       request.body_with(token == login.tokens.end() ? "" : file.tokens()[token->key]),
       wish.json ? "application/json" : "application/x-www-form-urlencoded");

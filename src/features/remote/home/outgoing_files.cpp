@@ -30,9 +30,9 @@ class OutgoingWalk {
     if (std::ranges::any_of(out_.tops, holds_it) || std::ranges::any_of(hidden_, holds_it)) return;
     out_.tops.push_back(top);
     is_project_ = is_project;
-    for (const plan::Mount& mount : plan_.spec.mounts) {
-      if (mount.kind == plan::Mount::Kind::file && sys::is_within(mount.target, inside))
-        filtered_[sys::rebase(mount.target, inside, top)] = mount.source;
+    for (const auto& [file, origin] : plan_.total.files) {
+      if (sys::is_within(file.path, inside))
+        filtered_[sys::rebase(file.path, inside, top)] = file.content;
     }
     const sys::Fd parent = changes::undo::open_path(sys::parent_of(top), O_PATH | O_DIRECTORY);
     visit(parent.get(), top);
@@ -77,7 +77,7 @@ class OutgoingWalk {
       trip_.fixed.push_back(path);
     } else if (!item.is_file()) {
       return false;
-    } else if (configs_.contains(path)) {
+    } else if (configs_.contains(path) || path.ends_with("/.git/config")) {
       const std::string text = git::config_without_credentials(
           sys::read_file_at(folder, sys::name_of(path)).value_or(""));
       place(path, text, item.mode);
@@ -109,7 +109,6 @@ class OutgoingWalk {
                                  : sys::format("{}{:o} {} {} {} {}{}", item.is_file() ? 'f' : 'l',
                                                item.mode, item.inode, item.size, item.mtime,
                                                item.ctime, item.settled ? "" : " " + plan_.session);
-    out_.names.append(path, 1).push_back('\0');
     if (is_project_) trip_.files.push_back({path, item});
     if (!item.is_folder()) return;
     const sys::Fd inner = sys::try_open(folder, name, O_RDONLY | O_DIRECTORY);
@@ -140,9 +139,24 @@ OutgoingFiles::OutgoingFiles(const plan::Plan& plan, Trip& trip) {
   for (const auto& [written, origin] : plan.total.home.show) {
     const std::string real = shown[written] = plan.paths.host_copy(written).real;
     const auto shows_it = [&](const host::Grant& grant) { return grant.path.real == real; };
-    if (std::ranges::any_of(plan.facts.grants, shows_it))
-      walk.add_top(real, sys::normalize(plan.user.expand(written, "")), false);
+    const std::string inside = sys::normalize(plan.user.expand(written, ""));
+    // A file with a secret has no grant, but a filtered copy.
+    const auto replaces_it = [&](const auto& file) { return file.value.path == inside; };
+    if (std::ranges::any_of(plan.facts.grants, shows_it) ||
+        std::ranges::any_of(plan.total.files, replaces_it))
+      walk.add_top(real, inside, false);
   }
+}
+
+std::string OutgoingFiles::names_of(const Stale& stale) const {
+  if (stale.flags.size() != tree.stamps.size()) ipc::throw_malformed("it lists other files");
+  const std::set<std::string> withheld(unsent.begin(), unsent.end());
+  std::string names;
+  auto flag = stale.flags.begin();
+  for (const auto& [path, stamp] : tree.stamps) {
+    if (*flag++ != 0 && !withheld.contains(path)) names.append(path, 1).push_back('\0');
+  }
+  return names;
 }
 
 std::string OutgoingFiles::digest() const {

@@ -13,10 +13,11 @@ struct OutgoingFiles {
   OutgoingFiles(const plan::Plan& plan, Trip& trip);
 
   std::string digest() const;
+  /// For rsync's --files-from: each path with a zero byte. None is of a file in `unsent`.
+  std::string names_of(const Stale& stale) const;
 
   Tree tree;
-  sys::Strings tops;    ///< The folders and files that `names` lie in.
-  std::string names;    ///< For rsync's --files-from, each followed by a zero byte.
+  sys::Strings tops;    ///< The folders and files that the tree lies in.
   sys::Strings unsent;  ///< Files whose real content rsync must not be able to read.
   /// For each entry of home.show, its real path here.
   std::map<std::string, std::string> shown;

@@ -68,6 +68,7 @@ void StandIn::leave_unfinished(const sys::Error& why) {
       "the run and its result stay on {}; to go on: jail reconnect {}", trip_.url, plan_->session)};
   if (!why.fix().empty()) details.insert(details.begin(), why.fix());
   terminal::print_notice(terminal::Tone::error, why.what(), details);
+  renewing_.lock();
   ::_exit(kCannotStart);
 }
 
@@ -120,6 +121,7 @@ void StandIn::renew_secrets() try {
       }
       std::string value;
       try {
+        const std::lock_guard lock(renewing_);
         value = want["is_login"] ? renewer.refresh(want["name"], want["has"], wish)
                                  : renewer.read_again(want["name"]);
       } catch (const sys::Error& error) {
@@ -160,7 +162,7 @@ void StandIn::reconnect() {
   }
   for (milliseconds pause{100};; pause = std::min(pause * 2, kMaxPause)) {
     if (const auto why = place_->why_lost(sys::join(connection_->errors(), "\n")))
-      throw sys::Error(why->what(), why->fix(), ENOENT);
+      throw sys::Error(why->what(), why->fix(), kRunIsGone);
     std::this_thread::sleep_for(pause);
     connection_ = std::make_shared<Connection>(*place_, trip_.url, plan_->paths, "", false);
     try {
@@ -263,10 +265,11 @@ supervisor::Outcome StandIn::follow(std::unique_ptr<Place> place,
       }
     }
   } catch (const sys::Error& error) {
-    if (error.code() != ENOENT || has_ended_) leave_unfinished(error);
+    if (error.code() != kRunIsGone || has_ended_) leave_unfinished(error);
     terminal::print_notice(error);
   }
   release();
+  renewing_.lock();
   proxy_.conclude(outcome.status);
   listing_.conclude(outcome.status);
   return outcome;

@@ -49,6 +49,8 @@ class StandIn {
   std::optional<RemoteOutput> output_;
   std::unique_ptr<Place> place_;
   std::shared_ptr<Connection> connection_;
+  /// The process ends only with this held, since a refresh token is spent once it is sent.
+  std::mutex renewing_;
   bool is_running_ = false;
   bool feeds_input_ = false;
   std::atomic<bool> has_ended_ = false;
