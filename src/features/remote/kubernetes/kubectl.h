@@ -16,9 +16,8 @@ class Kubectl {
     std::string space;       ///< The namespace.
   };
 
-  /// `paths` must outlive it.
-  Kubectl(const host::HostPaths& paths, Target target)
-      : paths_(paths), target_(std::move(target)) {}
+  Kubectl(host::HostPaths paths, Target target)
+      : paths_(std::move(paths)), target_(std::move(target)) {}
   /// For the user's current context. Throws sys::Error if kubectl cannot be used.
   static Kubectl current(const host::HostPaths& paths, const std::string& space);
 
@@ -34,7 +33,7 @@ class Kubectl {
   std::vector<host::Json> create(std::string_view action, const host::Json& manifest) const;
 
  private:
-  const host::HostPaths& paths_;
+  host::HostPaths paths_;
   Target target_;
 };
 
