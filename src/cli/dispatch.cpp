@@ -11,6 +11,7 @@
 #include "git/jailed_git.h"
 #include "net/egress.h"
 #include "proxy/server.h"
+#include "sandbox/gvisor/guest.h"
 #include "sandbox/landlock_only/reaper.h"
 #include "sandbox/proxy_confinement.h"
 #include "supervisor/session/screen_process.h"
@@ -50,6 +51,8 @@ std::vector<Subcommand> subcommands() {
        [](const Call& call) { return supervisor::supervise_detached(call.inherited); }, nullptr},
       {sandbox::kReaperSubcommand,
        [](const Call& call) -> int { sandbox::run_reaper(call.inherited); }, nullptr},
+      {sandbox::gvisor::kGuestSubcommand, [](const Call&) { return sandbox::gvisor::run_guest(); },
+       nullptr},
   };
   for (const Feature* feature : features()) {
     if (feature->subcommands != nullptr)

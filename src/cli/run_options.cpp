@@ -41,7 +41,7 @@ constexpr policy::Option kCoreOptions[] = {
     {"--read-only", nullptr, "filesystem.project", "Make the project read-only", "read"},
     {"--ephemeral", nullptr, "home.ephemeral", "Throw the private home away at exit"},
     {"--clipboard", nullptr, "terminal.clipboard", "Let the command use the clipboard (OSC 52)"},
-    {"--isolation", "full|landlock", "isolation", "landlock is weaker, and needs no namespaces"},
+    {"--isolation", "full|gvisor|landlock", "isolation", "gvisor is stronger; landlock is weaker"},
 };
 
 /// `option` is a row of a static table.

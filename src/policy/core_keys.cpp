@@ -20,11 +20,15 @@ bool if_draft_of_writable(In value, const Policy& policy) {
 Isolation isolation_level(In value) {
   if (value.string() == "full") return Isolation::full;
   if (value.string() == "landlock") return Isolation::landlock;
+  if (value.string() == "gvisor") return Isolation::gvisor;
   value.origin.fail(sys::format("\"{}\" is not a level of isolation", value.text),
-                    R"(write "full" or "landlock")");
+                    R"(write "full", "gvisor" or "landlock")");
 }
 
-bool if_full(In value) { return isolation_level(value) == Isolation::full; }
+/// "gvisor" is not only tighter, since jail then cannot log the programs that the command runs.
+bool if_full_for_no_more(In value, const Policy& policy) {
+  return isolation_level(value) == Isolation::full && policy.isolation.value != Isolation::gvisor;
+}
 
 void go_offline(In value, Policy& policy) {
   // Being offline beats an allow in any layer, so a later `false` does not undo it.
@@ -40,7 +44,7 @@ constexpr Bound path_within(std::string_view wider) {
   return {.match = Bound::Match::path, .kept_if_built_in = true, .wider = wider};
 }
 
-constexpr std::string_view kIsolationWords[] = {"full", "landlock"};
+constexpr std::string_view kIsolationWords[] = {"full", "gvisor", "landlock"};
 constexpr ValueType kIsolationType{.choices = kIsolationWords};
 
 constexpr std::string_view kProjectModeWords[] = {"write", "read", "draft"};
@@ -102,10 +106,11 @@ constexpr Key kKeys[] = {
         .path = "isolation",
         .type = &kIsolationType,
         .description = "The level of isolation; see ISOLATION in jail(1). An org ceiling admits "
-                       "\"landlock\" only by naming it.",
-        .tightens = if_full,
+                       "\"landlock\" only by naming it, and demands \"gvisor\" by naming that.",
+        .tightens = never,
         .bound = kChecked,
         .merge = [](In v, Policy& p) { put(p.isolation, v, isolation_level); },
+        .lowers = if_full_for_no_more,
     },
     {
         .path = "command.install",

@@ -1,5 +1,6 @@
 // Maps an isolation level to its back end, and makes the Jail of a run. It runs in the supervisor,
 // and its input is trusted.
+#include "sandbox/gvisor/backend.h"
 #include "sandbox/jail.h"
 #include "sandbox/landlock_only/backend.h"
 #include "sandbox/namespaces/backend.h"
@@ -11,7 +12,7 @@ const plan::Backend& plan::backend_for(policy::Isolation isolation) {
     case policy::Isolation::landlock:
       return sandbox::landlock_only_backend();
     case policy::Isolation::gvisor:
-      throw sys::Error("this level of isolation has no back end");
+      return sandbox::gvisor::backend();
     case policy::Isolation::full:
       break;
   }
@@ -23,6 +24,8 @@ sandbox::Launcher::Launcher(const Inheritance& inherited)
 
 std::unique_ptr<sandbox::Jail> sandbox::Launcher::jail_of(const plan::Backend& backend) {
   if (&backend == &namespace_backend()) return std::move(early_);
+  // Its init stays for the whole run too, so it must not be a copy of what has been read since.
+  if (&backend == &gvisor::backend()) return gvisor::take_over(*early_, inherited_);
   early_.reset();
   return backend.make_jail(inherited_);
 }

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 #include "sys/files.h"
@@ -77,7 +78,7 @@ void close_all_but(std::vector<int> kept) {
     if (fd > next) close_between(next, fd - 1);
     next = fd + 1;
   }
-  close_between(next, ~0U);
+  close_between(next, INT_MAX);  // gVisor refuses a greater number.
 }
 
 void replace_with_null(int fd) {

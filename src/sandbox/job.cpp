@@ -142,6 +142,10 @@ void Job::cancel_start(int number) {
 void Job::signal(int number) { pid_ != 0 ? void(::kill(pid_, number)) : cancel_start(number); }
 
 void Job::signal_group(int number) {
+  // A new size is for whichever group has the terminal. gVisor does not signal that by itself.
+  if (const pid_t front = number == SIGWINCH ? ::tcgetpgrp(terminal_.get()) : 0;
+      front > 1 && front != ::getpgrp())
+    return void(::kill(-front, number));
   pid_ != 0 ? void(::kill(-group(), number)) : cancel_start(number);
 }
 

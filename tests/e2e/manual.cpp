@@ -37,7 +37,7 @@ TEST_CASE("jail-profile(5) says which values an untrusted project may set") {
   };
   CHECK(lists("Any value", "network.deny"));
   CHECK(lists("The value false", "terminal.clipboard"));
-  CHECK(lists("The value \"full\"", "isolation"));
+  CHECK(lists("Anything stricter than the earlier layers", "isolation"));
   CHECK(lists("Anything stricter than the earlier layers", "limits.memory"));
   CHECK_FALSE(lists("Any value", "network.allow"));
 }

@@ -10,8 +10,10 @@ namespace {
 plan::Contribution contribute(const plan::PartialPlan& plan) {
   plan::Contribution out;
   const Audit& audit = plan.settings<Audit>();
-  if (audit.is_on() && audit.programs.value && !plan.request.bare)
-    out.notified_calls = {"execve", "execveat"};
+  if (!audit.is_on() || !audit.programs.value || plan.request.bare) return out;
+  if (plan.backend->can().own_kernel && !audit.programs.origin.source.empty())
+    plan.backend->refuse(audit.programs.origin, "log the programs that the command runs");
+  out.notified_calls = {"execve", "execveat"};
   return out;
 }
 

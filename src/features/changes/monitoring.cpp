@@ -17,6 +17,11 @@ std::string why_unmonitored(const plan::PartialPlan& plan) {
     if (!wanted) plan.backend->refuse(origin, "run without the write monitor", "remove that line");
     return "";
   }
+  if (plan.backend->can().own_kernel) {
+    if (wanted && !origin.source.empty())
+      plan.backend->refuse(origin, "run the write monitor", "remove that line");
+    return "the write monitor cannot see into a second kernel";
+  }
   if (!wanted) return "filesystem.monitor = false";
   if (origin.source.empty() && !plan.settings<audit::Audit>().programs.value)
     return "audit.programs = false";

@@ -132,7 +132,8 @@ void require_layers(const plan::Plan& plan) {
 }
 
 void announce_unmonitored(const plan::Plan& plan) {
-  if (plan.is_quiet()) return;
+  // Under a second kernel every run is like this, so only a person is reminded.
+  if (plan.is_quiet() || (plan.backend->can().own_kernel && ::isatty(STDERR_FILENO) == 0)) return;
   terminal::print_notice(
       terminal::Tone::notice,
       sys::format("writes go to a draft, which is applied when the run ends ({})",

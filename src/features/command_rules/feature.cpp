@@ -12,6 +12,10 @@ bool has_rules(const plan::PartialPlan& plan) {
 
 plan::Contribution contribute(const plan::PartialPlan& plan) {
   plan::Contribution out;
+  if (has_rules(plan) && plan.backend->can().own_kernel) {
+    plan.backend->refuse(plan.settings<CommandRules>().rules.front().origin, "apply a command rule",
+                         "remove the rule");
+  }
   if (has_rules(plan)) out.notified_calls = {"execve", "execveat"};
   return out;
 }

@@ -38,7 +38,8 @@ void require_ordinary_user(const host::User& user) {
 }
 
 void refuse_unenforceable(const plan::PartialPlan& plan, const policy::Origin& origin) {
-  if (!plan.backend->can().side_jails) plan.backend->refuse(origin, "run containers");
+  if (!plan.backend->can().side_jails || plan.backend->can().own_kernel)
+    plan.backend->refuse(origin, "run containers");
   require_ordinary_user(plan.user);
   const auto is_orgs = [&](const policy::Origin& setting) {
     return sys::contains(plan.policy.org_files, setting.source);

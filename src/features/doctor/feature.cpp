@@ -96,6 +96,14 @@ int doctor_command(const cli::Call& call) {
     if (weaker.ok) weaker.detail = "ran a command with --isolation landlock, which is weaker";
   }
 
+  // Most users do without this level, so it is no fault if runsc is missing.
+  if (is_confined) {
+    sandbox::Check& stronger = add_jail("gvisor");
+    stronger.required = false;
+    stronger.detail = stronger.ok ? "ran a command with --isolation gvisor, under a second kernel"
+                                  : "only for that level: " + stronger.detail;
+  }
+
   for (auto& check : containers::check_machine()) checks.push_back(std::move(check));
   for (auto& check : shims::check_path()) checks.push_back(std::move(check));
 

@@ -69,9 +69,12 @@ struct TraceSubscription : supervisor::RunningFeature {
 
 std::unique_ptr<supervisor::RunningFeature> start_tracing(const supervisor::RunContext& context,
                                                           AccessTrace& trace) {
-  if (!context.calls.is_live())
+  if (context.plan.backend->can().own_kernel) {
+    context.print_notice("only hosts can be learned here, as jail cannot see into a second kernel");
+  } else if (!context.calls.is_live()) {
     context.print_notice(
         "only hosts can be learned here, as another program already watches system calls");
+  }
   auto running = std::make_unique<TraceSubscription>();
   running->subscription = context.calls.subscribe([&trace](const sandbox::Notification& call) {
     trace.see(call);

@@ -27,6 +27,8 @@ const char* describe(LimitMethod method) {
       return "RLIMIT_NPROC";
     case LimitMethod::pid_max:
       return "the jail's own pid_max";
+    case LimitMethod::second_kernel:
+      return "RLIMIT_NPROC in the second kernel";
     case LimitMethod::affinity:
       return "CPU affinity";
     default:
@@ -49,11 +51,14 @@ class RunningLimits : public supervisor::RunningFeature {
     if (cpus == LimitMethod::affinity) set_affinity(init, limits_.cpus.value / policy::kOneCpu);
     if (request_.processes == LimitMethod::rlimit)
       set_process_rlimit(init, limits_.processes.value + usage_.own());
+    Limits for_cgroup = limits_;
+    if (request_.processes == LimitMethod::second_kernel)
+      context.jail.limit_processes(std::exchange(for_cgroup.processes.value, 0));
     if (request_.processes == LimitMethod::pid_max && !set_pid_max(init, limits_.processes.value))
       request_.processes = LimitMethod::watching;
     if (request_.memory == LimitMethod::cgroup || request_.processes == LimitMethod::cgroup ||
         cpus == LimitMethod::cgroup) {
-      cgroup_.emplace(limits_, "jail-" + context.plan.session, usage_.own());
+      cgroup_.emplace(for_cgroup, "jail-" + context.plan.session, usage_.own());
     }
 
     monitor_.emplace(request_, context.jail, usage_, cgroup_);
@@ -132,7 +137,8 @@ class RunningLimits : public supervisor::RunningFeature {
     // A shell exits at the first refused fork, before the monitor's next check could see the limit
     // reached.
     const bool full_at_end =
-        (request_.processes == LimitMethod::rlimit || request_.processes == LimitMethod::pid_max) &&
+        (request_.processes == LimitMethod::rlimit || request_.processes == LimitMethod::pid_max ||
+         request_.processes == LimitMethod::second_kernel) &&
         outcome.status != 0 && outcome.left_running + 1 >= limits_.processes.value;
     if (!hits.processes && !full_at_end) return;
     name("processes", limits_.processes,

@@ -52,6 +52,7 @@ LimitMethod memory_method(const Limits& limits) {
 
 LimitMethod process_method(const Limits& limits, const plan::Plan& plan) {
   if (limits.processes.value == 0) return LimitMethod::none;
+  if (plan.backend->can().own_kernel) return LimitMethod::second_kernel;
   if (has_controller(limits, "pids")) return LimitMethod::cgroup;
   // Without namespaces, the next two would count or limit the host's processes.
   if (!plan.backend->can().own_ids) return LimitMethod::watching;

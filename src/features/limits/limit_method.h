@@ -9,7 +9,7 @@
 
 namespace jail::limits {
 
-enum class LimitMethod { none, cgroup, rlimit, pid_max, affinity, watching };
+enum class LimitMethod { none, cgroup, rlimit, pid_max, second_kernel, affinity, watching };
 
 /// `none` if there is no such limit.
 LimitMethod memory_method(const Limits& limits);

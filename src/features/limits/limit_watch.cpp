@@ -49,8 +49,9 @@ LimitWatch::LimitWatch(const WatchRequest& request, const sandbox::Usage& usage)
 std::optional<LimitWatch::Clock::time_point> LimitWatch::look() {
   const auto now = Clock::now();
   Delay delay = check_time(now);
-  const bool counts =
-      request_.processes != LimitMethod::none && request_.processes != LimitMethod::cgroup;
+  const bool counts = request_.processes != LimitMethod::none &&
+                      request_.processes != LimitMethod::cgroup &&
+                      request_.processes != LimitMethod::second_kernel;
   if (counts || request_.memory == LimitMethod::watching) {
     std::vector<sandbox::Member> members = usage_.members();
     if (counts) delay = std::min(delay, check_processes(members));

@@ -45,7 +45,10 @@ std::vector<policy::Item> restrictions_of(const plan::Plan& plan) {
   if (plan.total.network.offline.value) items.push_back(flag_item("network.offline", source));
   if (log.enabled.value) items.push_back(flag_item("audit.enabled", source));
   if (log.required.value) items.push_back(flag_item("audit.required", source));
-  if (log.programs.value) items.push_back(flag_item("audit.programs", source));
+  if (plan.backend->can().own_kernel) {
+    items.push_back(policy::option_item("isolation", source, plan.backend->name()));
+  } else if (log.programs.value)
+    items.push_back(flag_item("audit.programs", source));
   if (log.files.value) items.push_back(flag_item("audit.files", source));
   if (!log.syslog.value.empty())
     items.push_back(policy::option_item("audit.syslog", source, log.syslog.value));

@@ -28,7 +28,8 @@ bool has_layer(const plan::PartialPlan& plan) {
 
 void check_enforceable(const plan::PartialPlan& plan) {
   const SystemSettings& settings = plan.settings<SystemSettings>();
-  if (!plan.backend->can().mounts) plan.backend->refuse(settings.origin(), "mount a system layer");
+  if (!plan.backend->can().mounts || plan.backend->can().own_kernel)
+    plan.backend->refuse(settings.origin(), "mount a system layer");
   const auto& rules = plan.settings<command_rules::CommandRules>().rules;
   if (settings.installs() && !rules.empty()) {
     settings.origin().fail(

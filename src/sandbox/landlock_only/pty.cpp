@@ -31,6 +31,9 @@ Pty open_pty() {
   Pty pty{sys::own(::open("/dev/ptmx", kPtyFlags), "open a PTY")};
   sys::check(::unlockpt(pty.master.get()), "unlock the PTY");
   pty.terminal.reset(::ioctl(pty.master.get(), TIOCGPTPEER, kPtyFlags));
+  // gVisor lacks that ioctl.
+  if (!pty.terminal && errno == ENOTTY)
+    pty.terminal.reset(::open(::ptsname(pty.master.get()), kPtyFlags));
   if (pty.terminal) return pty;
   if (errno != EACCES) sys::throw_errno("open the PTY");
   const int both = sys::check(::ioctl(kBothSides, TIOCGPTPEER, 0), "open the PTY");

@@ -5,11 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "sandbox/identity.h"
-#include "sandbox/jail.h"
 #include "sandbox/namespaces/init.h"
-#include "sandbox/namespaces/live_mount.h"
-#include "sandbox/namespaces/mask_mounts.h"
+#include "sandbox/namespaces/jail.h"
 #include "sys/process.h"
 
 namespace jail::sandbox {
@@ -20,53 +17,7 @@ namespace {
 constexpr long kNamespaces =
     CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
 
-class NamespaceJail final : public Jail {
- public:
-  /// Clones init. A failure is thrown only by build(), as the profiles may choose another back end.
-  explicit NamespaceJail(const Inheritance& inherited);
-  ~NamespaceJail() override { end(); }
-
-  void prepare(const plan::Plan& plan) override { more_ids_ = plan.found<SubordinateIds>(); }
-  void build(const plan::LaunchSpec& spec) override;
-  sys::Fd socket(int domain, int type, int protocol) override;
-  void end() override;
-
-  int root() const override { return handle(Handle::root).get(); }
-  Usage usage(const plan::LaunchSpec& spec) const override { return {root(), spec, 0}; }
-  sys::Strings masked_folders() const override { return masks().folders(); }
-  void renew_masks() const override { masks().renew(mask_mutex()); }
-  bool add_mask(int target, int shown, bool is_writable) const override {
-    return masks().add(target, shown, is_writable);
-  }
-  void add_mount(const plan::Mount& mount, const sys::Strings& hidden) override {
-    add_live_mount(mount, hidden, handle(Handle::staging_dir).get(), spec_->ids,
-                   handle(Handle::user_namespace).get(), handle(Handle::mount_namespace).get());
-  }
-
-  void mount_file(const std::string& source, const std::string& path) const override {
-    mount_live_file(source, path, handle(Handle::user_namespace).get(),
-                    handle(Handle::mount_namespace).get());
-  }
-  void unmount_file(const std::string& path) const override {
-    unmount_live_file(path, handle(Handle::user_namespace).get(),
-                      handle(Handle::mount_namespace).get());
-  }
-
- private:
-  sys::Fd receive_socket();
-  MaskMounts masks() const {
-    return {*spec_,
-            {handle(Handle::user_namespace).get(), handle(Handle::mount_namespace).get(), root(),
-             handle(Handle::staging_dir).get()}};
-  }
-
-  const Inheritance& inherited_;
-  const plan::LaunchSpec* spec_ = nullptr;
-  SubordinateIds more_ids_;
-  std::optional<sys::Error> clone_failure_;
-  /// The sockets of kFirstSockets, which init sends without a request.
-  std::optional<std::vector<std::pair<SocketKind, sys::Fd>>> first_sockets_;
-};
+}  // namespace
 
 NamespaceJail::NamespaceJail(const Inheritance& inherited) : Jail(true), inherited_(inherited) {
   const auto [control, sockets] = open_channels();
@@ -80,6 +31,15 @@ NamespaceJail::NamespaceJail(const Inheritance& inherited) : Jail(true), inherit
     clone_failure_ = error;
   }
   sys::check(::prctl(PR_SET_DUMPABLE, 0), "close jail's memory");
+}
+
+NamespaceJail::NamespaceJail(NamespaceJail&& unbuilt) noexcept
+    : Jail(true),
+      inherited_(unbuilt.inherited_),
+      clone_failure_(std::move(unbuilt.clone_failure_)) {
+  control_ = std::move(unbuilt.control_);
+  sockets_ = std::move(unbuilt.sockets_);
+  pid_ = std::exchange(unbuilt.pid_, 0);
 }
 
 void NamespaceJail::build(const plan::LaunchSpec& spec) try {
@@ -138,6 +98,8 @@ void NamespaceJail::end() {
   sys::wait_for(pid_);
   pid_ = 0;
 }
+
+namespace {
 
 class NamespaceBackend final : public plan::Backend {
  public:

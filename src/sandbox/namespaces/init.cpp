@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
+#include "sandbox/gvisor/bridge.h"
+#include "sandbox/gvisor/bundle.h"
 #include "sandbox/identity.h"
 #include "sandbox/job.h"
 #include "sandbox/namespaces/root.h"
@@ -47,11 +49,10 @@ Landlock enter_root(const plan::LaunchSpec& spec, const InitChannel& control) {
   return landlock;
 }
 
-/// Takes init from clone(2) to a fully confined process, in the order that the kernel requires.
-/// Returns the PTY's slave side, if there is a terminal.
-sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitChannel& control,
-               const SocketChannel::Peer& sockets, monitor::Process& monitor) {
-  close_all_but({0, 1, 2, control.fd(), sockets.fd()});
+/// Receives `spec`, builds the namespaces and the root, and hands them over. Returns a ruleset that
+/// grants the same access as the mounts.
+Landlock build_jail(plan::LaunchSpec& spec, const Inheritance& inherited,
+                    const InitChannel& control, const SocketChannel::Peer& sockets) {
   sys::check(::setsid(), "leave the caller's session");
   // Anyone can read /proc/1/cmdline, and jail's options may hold a secret.
   inherited.wipe_arguments_and_variables();
@@ -83,6 +84,16 @@ sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitC
     hand_over(control, Handle::private_parent, sys::open_directory(spec.private_parent));
   }
   hand_over(control, Handle::run_folder, open_run_folder(landlock));
+  return landlock;
+}
+
+/// Takes init from clone(2) to a fully confined process, in the order that the kernel requires.
+/// Returns the PTY's slave side, if there is a terminal.
+sys::Fd set_up(plan::LaunchSpec& spec, const Inheritance& inherited, const InitChannel& control,
+               const SocketChannel::Peer& sockets, monitor::Process& monitor) {
+  close_all_but({0, 1, 2, control.fd(), sockets.fd()});
+  Landlock landlock = build_jail(spec, inherited, control, sockets);
+  if (gvisor::has_runsc(spec)) gvisor::run_bridge(spec, inherited, control, sockets);
   sys::Fd terminal = open_terminal(inherited, control);
   take_terminal(terminal, inherited);
 
