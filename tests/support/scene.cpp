@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <sched.h>
 
+#include <cstdlib>
+
+#include "support/gvisor.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -24,6 +27,7 @@ Scene::Scene()
   env = {{"HOME", home},       {"PATH", sys::format("{}/tools/bin:{}", kBuildDir, kSystemPath)},
          {"LANG", "C.UTF-8"},  {"TERM", "xterm-256color"},
          {"SHELL", "/bin/sh"}, {"NO_COLOR", "1"}};
+  if (std::getenv("JAIL_TEST_GVISOR") != nullptr) use_gvisor(*this);  // See scripts/test-gvisor.
 }
 
 Scene::~Scene() {
