@@ -45,6 +45,7 @@ class BridgeRelay final : public Streams {
     const int input = has_input ? parts_.streams.front().get() : -1;
     parts_.launch.streams = pass(std::move(parts_.streams), input, kControlStream);
     parts_.is_copy ? link_.send(frame::Wake{true}) : link_.send(parts_.launch);
+    link_.flush();
     send_listeners();
   }
 
@@ -252,7 +253,7 @@ class BridgeRelay final : public Streams {
   bool is_thawing_ = false;
   bool is_done_ = false;
   BridgeClock::time_point next_tick_;
-  BridgeClock::time_point last_question_;
+  BridgeClock::time_point last_question_ = BridgeClock::now();
   BridgeClock::time_point last_socket_;
   BridgeClock::time_point socket_due_;
   BridgeClock::time_point save_due_;

@@ -147,16 +147,16 @@ Link Runsc::start(int image) const {
   for (const sys::Fd* end : {&inward.read, &outward.read})
     ::fcntl(end->get(), F_SETPIPE_SZ, kLinkPipeSize);
   const std::string bundle = std::string("--bundle=") + kBundle;
+  // The guest relay starts nothing before its first frame, so it may run ahead of the pins.
+  sys::Strings words = image < 0 ? sys::Strings{"run", "--detach"} : sys::Strings{"create"};
+  words.insert(words.end(), {bundle, "--pid-file=" + in_bundle("pid")});
   try {
-    run({"create", bundle, "--pid-file=" + in_bundle("pid")}, inward.read.get(),
-        outward.write.get());
+    run(words, inward.read.get(), outward.write.get());
   } catch (const sys::Error& error) {
     throw sys::Error(error.what(), kHowToGetRunsc);
   }
   pin_masks_for(std::stoi(sys::read_file(in_bundle("pid")).value_or("")));
-  if (image < 0) {
-    run({"start"});
-  } else {
+  if (image >= 0) {
     sys::make_directories(in_bundle("image"));
     copy_image(image, in_bundle("image"));
     run({"restore", bundle, "--detach", "--image-path=" + in_bundle("image")});
