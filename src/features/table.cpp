@@ -17,6 +17,7 @@
 #include "features/git_settings/feature.h"
 #include "features/home/feature.h"
 #include "features/limits/feature.h"
+#include "features/live_forks/feature.h"
 #include "features/login/feature.h"
 #include "features/mcp_servers/feature.h"
 #include "features/otlp/feature.h"
@@ -60,6 +61,7 @@ std::span<const Feature* const> features() {
       &sessions::kFeature,
       &conversations::kFeature,
       &changes::kFeature,
+      &live_forks::kFeature,
       &editors::kFeature,
       &containers::kFeature,
       &git_settings::kFeature,

@@ -102,7 +102,8 @@ class Merger {
     for (const auto& bound : org.bounds) {
       const bool is_value =
           !admits_all(bound) && (bound.value.type != Value::Type::table || adds_up(bound));
-      if (is_log_destination(bound) || (is_value && only_tightens(bound, policy_)))
+      const bool is_demand = bound.key == "isolation" && bound.value.text == "gvisor";
+      if (is_log_destination(bound) || is_demand || (is_value && only_tightens(bound, policy_)))
         apply(bound, policy_);
     }
     for (auto& [rule, origin] : policy_.rules.network.rules)
