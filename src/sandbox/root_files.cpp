@@ -1,5 +1,7 @@
 #include "sandbox/root_files.h"
 
+#include <utility>
+
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -16,9 +18,15 @@ void put_link(const plan::Mount& mount, int folder, const std::string& name) {
 }
 
 void put_file(const plan::Mount& mount, int folder, const std::string& name) {
-  if (const auto there = sys::stat_at(folder, name); there && S_ISDIR(there->st_mode))
-    sys::clear_name(folder, name);
-  sys::replace_file(folder, name, mount.source, mount.source.starts_with("#!") ? 0755 : 0644);
+  const mode_t mode = mount.source.starts_with("#!") ? 0755 : 0644;
+  const auto there = sys::stat_at(folder, name);
+  // The private home keeps the last run's file, and ext4 writes to the disk before it replaces one.
+  if (there && there->st_mode == (S_IFREG | mode) && there->st_nlink == 1 &&
+      std::cmp_equal(there->st_size, mount.source.size()) &&
+      sys::read_file_at(folder, name) == mount.source)
+    return;
+  if (there && S_ISDIR(there->st_mode)) sys::clear_name(folder, name);
+  sys::replace_file(folder, name, mount.source, mode);
 }
 
 }  // namespace
