@@ -168,7 +168,7 @@ void StandIn::reconnect() {
     try {
       return connection_->await_ready();
     } catch (const Disconnected&) {
-      continue;
+      connection_->close();  // Or release() would wait for its answer.
     }
   }
 }
