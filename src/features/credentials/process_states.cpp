@@ -43,24 +43,22 @@ sys::Strings ProcessStates::pids() const {
   return found;
 }
 
-std::vector<BusyProcess> ProcessStates::busy() const {
-  if (top_ == sandbox::Usage::kSecondKernel) return {BusyProcess{}};
-  std::vector<BusyProcess> found;
+std::vector<BusyThread> ProcessStates::busy() const {
+  if (top_ == sandbox::Usage::kSecondKernel) return {BusyThread{}};
+  std::vector<BusyThread> found;
   size_t threads = 0;
   for (const std::string& pid : pids()) {
-    BusyProcess process{static_cast<uint32_t>(std::stoul(pid)), 0};
-    bool runs = false;
     for (const sys::Entry& thread : sys::list_directory(proc_.get(), pid + "/task")) {
       if (++threads > kMaxThreadsRead) {
         found.push_back({});
         return found;
       }
       const sys::Strings fields = thread_fields(proc_.get(), pid, thread.name);
-      if (fields.size() <= kSystemTimeField) continue;
-      runs = runs || fields[0] == "R" || fields[0] == "D";
-      process.ticks += std::stoull(fields[kUserTimeField]) + std::stoull(fields[kSystemTimeField]);
+      if (fields.size() <= kSystemTimeField || (fields[0] != "R" && fields[0] != "D")) continue;
+      found.push_back(
+          {static_cast<uint32_t>(std::stoul(thread.name)),
+           std::stoull(fields[kUserTimeField]) + std::stoull(fields[kSystemTimeField])});
     }
-    if (runs) found.push_back(process);
   }
   return found;
 }

@@ -12,10 +12,10 @@
 
 namespace jail::credentials {
 
-/// A process in the jail with a thread that is running or ready to run.
-struct BusyProcess {
-  uint32_t pid;
-  uint64_t ticks;  ///< The CPU time that its threads have used, in hundredths of a second.
+/// A thread in the jail that is running or ready to run.
+struct BusyThread {
+  uint32_t id;
+  uint64_t ticks;  ///< The CPU time that it has used, in hundredths of a second.
 };
 
 class ProcessStates {
@@ -23,8 +23,8 @@ class ProcessStates {
   /// `root` and `top` as for sandbox::Usage. Call this before the command starts.
   ProcessStates(int root, pid_t top);
 
-  /// If the jail's threads are too many to look at, or a second kernel's, the list ends with pid 0.
-  std::vector<BusyProcess> busy() const;
+  /// If the jail's threads are too many to look at, or a second kernel's, the list ends with id 0.
+  std::vector<BusyThread> busy() const;
 
  private:
   sys::Strings pids() const;

@@ -8,16 +8,16 @@
 namespace jail::credentials {
 namespace {
 
-using BusyList = std::vector<BusyProcess>;
+using BusyList = std::vector<BusyThread>;
 
 constexpr std::chrono::milliseconds kDistantAnswerTime{25};
 constexpr std::chrono::milliseconds kLongestHelloWait{500};
-/// The count is rounded, so this is the least that shows that a process has really run.
+/// The count is rounded, so this is the least that shows that a thread has really run.
 constexpr uint64_t kTicksOfTurn = 2;
 
-bool has_had_turn(const BusyProcess& before, const BusyList& now) {
-  const auto same = std::ranges::find(now, before.pid, &BusyProcess::pid);
-  return before.pid == 0 || same == now.end() || same->ticks >= before.ticks + kTicksOfTurn;
+bool has_had_turn(const BusyThread& before, const BusyList& now) {
+  const auto same = std::ranges::find(now, before.id, &BusyThread::id);
+  return before.id == 0 || same == now.end() || same->ticks >= before.ticks + kTicksOfTurn;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ sys::Task<> await_sleeping_jail(sys::Loop& loop, const proxy::ServiceLink& vault
     const net::protocol::FeatureAnswer answer = co_await vault.ask(connection, question);
     const auto busy = ipc::decode<BusyList>({answer.bytes});
     if (first) awaited = busy;
-    std::erase_if(awaited, [&](const BusyProcess& one) { return has_had_turn(one, busy); });
+    std::erase_if(awaited, [&](const BusyThread& one) { return has_had_turn(one, busy); });
     const auto waited = std::chrono::ceil<milliseconds>(std::chrono::steady_clock::now() - start);
     if (busy.empty() || waited > (awaited.empty() ? kDistantAnswerTime : kLongestHelloWait)) break;
     co_await sys::sleep(loop, std::max(waited / 2, milliseconds(1)));

@@ -12,7 +12,7 @@
 namespace jail::credentials {
 
 /// Completes once all of the jail's processes sleep. In a jail that stays busy, it completes when
-/// a distant server could have answered and each process has had its turn on a CPU.
+/// a distant server could have answered and each thread has had its turn on a CPU.
 sys::Task<> await_sleeping_jail(sys::Loop& loop, const proxy::ServiceLink& vault,
                                 net::protocol::ConnectionId connection);
 
