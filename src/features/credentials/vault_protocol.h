@@ -120,7 +120,7 @@ struct NoteIssued {
   sys::Strings fingerprints;
   bool by_login = false;  ///< A login's tokens are meant for other hosts than their issuer.
 };
-/// Gives a vector of BusyProcess (process_states.h).
+/// Gives a vector of BusyThread (process_states.h).
 struct FindBusy {};
 
 using VaultQuestion =
