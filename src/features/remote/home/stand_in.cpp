@@ -16,8 +16,6 @@
 namespace jail::remote {
 namespace {
 
-using std::chrono::milliseconds;
-
 sigset_t passed_signals() {
   return sys::signal_set({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
 }
@@ -39,7 +37,7 @@ std::string read_input() {
     // A background job gets EIO from its terminal.
     if (size >= 0 || (errno != EAGAIN && (errno != EIO || ::isatty(STDIN_FILENO) == 0)))
       return bytes.substr(0, std::max<ssize_t>(size, 0));
-    std::this_thread::sleep_for(milliseconds(200));
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
 }
 
@@ -132,9 +130,9 @@ void StandIn::renew_secrets() try {
       line_.insist(kLendMethod,
                    {{"name", want["name"]}, {"is_login", want["is_login"]}, {"value", value}},
                    Json::object());
-      std::this_thread::sleep_for(milliseconds(200));
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
     }
-    if (result["wants"].empty()) std::this_thread::sleep_for(milliseconds(200));
+    if (result["wants"].empty()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
 } catch (const std::exception&) {
   return;  // The session is over.
@@ -154,13 +152,13 @@ void StandIn::on_running() {
 }
 
 void StandIn::reconnect() {
-  constexpr milliseconds kMaxPause{15'000};
+  constexpr std::chrono::milliseconds kMaxPause{15'000};
   if (!plan_->is_quiet()) {
     terminal::print_notice(terminal::Tone::notice,
                            sys::format("the connection to {} is lost; trying again", trip_.url),
                            {"the run goes on there"});
   }
-  for (milliseconds pause{100};; pause = std::min(pause * 2, kMaxPause)) {
+  for (std::chrono::milliseconds pause{100};; pause = std::min(pause * 2, kMaxPause)) {
     if (const auto why = place_->why_lost(sys::join(connection_->errors(), "\n")))
       throw sys::Error(why->what(), why->fix(), kRunIsGone);
     std::this_thread::sleep_for(pause);
