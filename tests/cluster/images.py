@@ -22,7 +22,7 @@ def libraries_of(program: Path) -> set[str]:
     return set(re.findall(r"(/\S+) \(0x", listed.stdout))
 
 
-def write_layer(path: Path, programs: dict[str, Path], has_shell: bool) -> None:
+def write_layer(path: Path, programs: dict[str, Path], trusted: Path, has_shell: bool) -> None:
     with tarfile.open(path, "w", dereference=True) as layer:
         def add(name: str, kind: bytes, target: str = "") -> None:
             entry = tarfile.TarInfo(name)
@@ -35,6 +35,7 @@ def write_layer(path: Path, programs: dict[str, Path], has_shell: bool) -> None:
             add(folder, tarfile.SYMTYPE, f"usr/{folder}")
         add_bytes(layer, "etc/passwd", b"root:x:0:0::/root:/bin/sh\n")
         add_bytes(layer, "etc/group", b"root:x:0:\n")
+        layer.add(trusted, "etc/ssl/certs/ca-certificates.crt")
         libraries = set().union(*map(libraries_of, programs.values()))
         files = {f"usr/bin/{name}": program for name, program in programs.items()}
         files |= {"usr" + library.removeprefix("/usr"): Path(library) for library in libraries}
@@ -46,11 +47,12 @@ def write_layer(path: Path, programs: dict[str, Path], has_shell: bool) -> None:
             add(f"usr/bin/{applet}", tarfile.SYMTYPE, "busybox")
 
 
-def write_image(path: Path, name: str, programs: list[str], has_shell: bool = True) -> None:
-    """The image has busybox, and `programs` from PATH with their libraries."""
+def write_image(path: Path, name: str, programs: list[str], trusted: Path) -> None:
+    """The image has `programs` from PATH with their libraries, the certificate `trusted`, and
+    busybox's tools. Without programs it has only sleep."""
     layer = path.with_suffix(".layer")
     write_layer(layer, {program: Path(shutil.which(program) or program)
-                        for program in ["busybox", *programs]}, has_shell)
+                        for program in ["busybox", *programs]}, trusted, bool(programs))
     with open(layer, "rb") as content:
         digest = hashlib.file_digest(content, "sha256").hexdigest()
     config = {"architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],

@@ -57,7 +57,9 @@ KUBELET = {
 
 
 def run(*argv: str | Path) -> None:
-    subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
+    done = subprocess.run(argv, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{argv[0]} failed: {done.stderr}")
 
 
 def mount_cgroups() -> None:
@@ -107,9 +109,13 @@ def start_node(cluster: ControlPlane) -> None:
         RUNTIME.format(folder=folder, build=BUILD, pause=SHELL_LESS_IMAGE))
     cluster.spawn("containerd", "--config=containerd.toml")
     cluster.wait_until("containerd", Path("/run/containerd/containerd.sock").exists)
+    # For a test's servers. The pods trust it.
+    run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=node", "-addext",
+        f"subjectAltName=IP:{ADDRESS}", "-keyout", folder / "server.key", "-out",
+        folder / "server.crt")
     archive = folder / "image.tar"
     for name, programs in (SHELL_LESS_IMAGE, []), (AGENT_IMAGE, ["bash", "git", "rsync", "claude"]):
-        write_image(archive, name, programs, has_shell=bool(programs))
+        write_image(archive, name, programs, folder / "server.crt")
         run("ctr", "--namespace=k8s.io", "images", "import", "--local", archive)
     archive.unlink()
 
