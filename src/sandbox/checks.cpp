@@ -85,7 +85,7 @@ std::string try_landlock() {
       "ABI {}{}", abi,
       abi >= kAbiGuardsSockets
           ? ""
-          : "; the command can reach sockets that you make in a granted folder after the start");
+          : "; a socket that you make in a granted folder is hidden only after a moment");
 }
 
 std::string try_seccomp() {

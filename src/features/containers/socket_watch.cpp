@@ -3,12 +3,13 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/un.h>
 
 #include <array>
 
+#include "features/containers/closed_files.h"
 #include "features/containers/netlink.h"
 #include "features/containers/view_watch.h"
+#include "features/secret_files/live_sockets.h"
 #include "sys/format.h"
 #include "sys/path.h"
 #include "sys/signals.h"
@@ -18,15 +19,6 @@ namespace {
 
 /// bind(2) makes the file before the socket can be found through it.
 constexpr std::chrono::seconds kTimeToBind{2};
-
-/// The socket's owner notices nothing: no datagram is sent, and any other type gives EPROTOTYPE.
-bool is_bound(int file) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  sys::proc_path(file).copy(address.sun_path, sizeof address.sun_path - 1);
-  const sys::Fd probe = net::host_socket(AF_UNIX, SOCK_DGRAM, 0);
-  return ::connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
-         errno != ECONNREFUSED;
-}
 
 }  // namespace
 
@@ -83,12 +75,13 @@ std::string SocketWatch::judge_new_files() {
   for (const auto& [path, seen] : std::exchange(new_files_, {})) {
     const sys::Fd file = sys::try_open(engine_.root.get(), path.substr(1), O_PATH | O_NOFOLLOW);
     if (!file || !S_ISSOCK(sys::stat_of(file.get()).st_mode)) continue;
-    if (!is_bound(file.get())) {
+    if (!secret_files::is_bound(file.get())) {
       if (Clock::now() < seen + kTimeToBind) new_files_[path] = seen;
       continue;
     }
     // The command may have closed its own meanwhile.
-    if (!has_unix_socket(diag_.get(), file.get()) && is_bound(file.get())) return path;
+    if (!has_unix_socket(diag_.get(), file.get()) && secret_files::is_bound(file.get()))
+      return path;
   }
   return "";
 }

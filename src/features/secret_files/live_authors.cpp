@@ -33,6 +33,7 @@ sys::Strings Authors::paths() {
 void Authors::take(const sandbox::monitor::Write& write) {
   using Kind = sandbox::monitor::Write::Kind;
   has_news_ = true;
+  if (listener_) listener_(write);
   const bool renames = write.kind == Kind::rename || write.kind == Kind::exchange;
   if (renames || write.kind == Kind::mkdir) folders_.insert(write.path);
   // The guard writes this for the command, before the new folder is watched.

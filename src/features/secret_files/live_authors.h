@@ -23,7 +23,13 @@ class Authors {
   int fd() const { return announcements_.fd(); }
   /// Takes in the announcements.
   void catch_up();
-  /// True if there have been any since the last call.
+  /// `listener` gets each of them too.
+  void also_tell(std::function<void(const sandbox::monitor::Write&)> listener) {
+    listener_ = std::move(listener);
+  }
+  /// True if the monitor was writing `path`, or a folder above it, at the last catch_up().
+  bool is_being_written(const std::string& path) const;
+  /// True if there have been announcements since the last call.
   bool take_news() { return std::exchange(has_news_, false); }
   /// The files that may be the command's.
   sys::Strings paths();
@@ -58,9 +64,9 @@ class Authors {
   void take(const sandbox::monitor::Write& write);
   void prune();
   void move_folder(const std::string& from, const std::string& to);
-  bool is_being_written(const std::string& path) const;
 
   std::function<bool(const std::string&)> matters_;
+  std::function<void(const sandbox::monitor::Write&)> listener_;
   sandbox::monitor::Announcements announcements_;
   std::map<std::string, Left> files_;
   std::set<std::string> folders_;

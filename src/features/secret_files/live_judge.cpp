@@ -21,6 +21,7 @@ using namespace std::chrono_literals;
 /// How long after it is closed a temporary file is expected to be renamed.
 constexpr auto kRenameTime = 100ms;
 constexpr auto kRetryTime = 500ms;
+constexpr auto kBindTime = 5ms;
 constexpr auto kFirstCloseCheck = 1ms;
 constexpr int kMaxRetries = 120;
 constexpr int kToRead = O_RDONLY | O_NONBLOCK | O_NOCTTY;
@@ -63,6 +64,7 @@ LiveJudge::LiveJudge(const supervisor::RunContext& context, int64_t searched_at)
       folders_(*this),
       masks_(context.jail, context.run_folder),
       ignores_(context.run_folder) {
+  if (plan_.backend->exposes_sockets()) sockets_.emplace(authors_, folders_);
   adopt(context.current_plan, searched_at);
   for (const auto& [path, origin] : plan_.facts.hidden) {
     hidden_.insert(path.real);
@@ -153,6 +155,8 @@ void LiveJudge::filter(const std::string& path, std::vector<sys::Entry>& entries
   std::erase_if(entries, [&](const sys::Entry& entry) {
     const std::string inner = sys::join_path(path, entry.name);
     if (entry.type == DT_DIR) return !enters(inner);
+    // The start has missed one that is bound by a relative path, or in another network namespace.
+    if (entry.type == DT_SOCK) judge_socket(inner);
     // Even one that has not changed is looked at, to know whether its lock file needs a mask.
     if (is_git_config(inner)) visit(inner);
     if (is_git_config(inner) || !matters(inner)) return true;
@@ -178,6 +182,7 @@ void LiveJudge::take(const sys::FolderEvents::Event& event) {
     if (enters(path)) folders_.add_new(path, !authors_.is_commands_folder(path));
     return;
   }
+  if (event.is_created || event.is_moved_in) judge_socket(path);
   if (!matters(path) && !(event.is_moved_in && masks_.is_masked(path))) return;
   // The guard lets a harmless change of the command's pass by making it itself.
   if (event.is_by_this_process && !hidden_.contains(path)) authors_.claim(path);
@@ -295,6 +300,7 @@ void LiveJudge::work() {
     return entry.second <= now;
   });
   for (const auto& path : paths) {
+    judge_socket(path);
     const auto file = open_users_file(path);
     if (!file && !hidden_.contains(path)) ignores_.remove(path);
     if (!file) continue;
@@ -369,6 +375,20 @@ bool LiveJudge::mask(const std::string& path, const std::string& target) {
   outcome = std::max(outcome, text ? masks_.show(target, *text) : masks_.hide(target, true));
   if (outcome == Outcome::not_yet) look_again(path, kRetryTime);
   return outcome != Outcome::not_shown;
+}
+
+void LiveJudge::judge_socket(const std::string& path) {
+  const auto verdict = sockets_ ? sockets_->judge(path) : LiveSockets::Verdict::harmless;
+  if (verdict == LiveSockets::Verdict::too_early) look_again(path, kBindTime);
+  if (verdict != LiveSockets::Verdict::hosts) return;
+  const auto names_it = [&](const host::Grant& grant) { return grant.path.real == path; };
+  if (std::ranges::any_of(plan_.facts.grants, names_it)) return;
+  const auto outcome = masks_.hide(path, false);
+  if (outcome == LiveMasks::Outcome::not_yet) look_again(path, kRetryTime);
+  if (outcome != LiveMasks::Outcome::masked) return;
+  audit::record(context_, audit::Event("hidden")
+                              .text("path", mask_name(plan_.paths.project(), path))
+                              .text("reason", "a socket of the host's"));
 }
 
 void LiveJudge::judge_git_config(const File& file) {

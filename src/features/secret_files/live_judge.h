@@ -6,6 +6,7 @@
 #include "features/secret_files/live_folders.h"
 #include "features/secret_files/live_ignores.h"
 #include "features/secret_files/live_masks.h"
+#include "features/secret_files/live_sockets.h"
 #include "features/secret_files/search.h"
 #include "supervisor/run_context.h"
 
@@ -64,6 +65,7 @@ class LiveJudge : private WatchedFolders::Visitor {
   void look_again(const std::string& path, Clock::duration delay);
   void mask_at_once(const File& file);
   void judge(const File& file);
+  void judge_socket(const std::string& path);
   void judge_git_config(const File& file);
   std::optional<std::string> why_secret(const File& file);
   /// False if the jail does not show the file.
@@ -81,6 +83,7 @@ class LiveJudge : private WatchedFolders::Visitor {
   WatchedFolders folders_;
   LiveMasks masks_;
   LiveIgnores ignores_;
+  std::optional<LiveSockets> sockets_;  ///< Empty where the kernel keeps the command from them.
 
   std::set<std::string> skipped_;
   std::set<std::string> hidden_;   ///< At the start, or since.
