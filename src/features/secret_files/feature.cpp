@@ -7,6 +7,7 @@
 #include "features/secret_files/live_folders.h"
 #include "features/secret_files/mask_settings.h"
 #include "features/secret_files/masked_copy.h"
+#include "features/secret_files/other_names.h"
 #include "features/secret_files/search.h"
 #include "features/secret_files/search_report.h"
 #include "features/secret_files/search_tracked.h"
@@ -22,6 +23,12 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   plan::Contribution out;
   if (plan.request.bare) return out;
   out.hidden_files = (out.findings.edit<Secrets>() = Secrets(plan)).hidden();
+  return out;
+}
+
+plan::Additions complete(const plan::Plan& plan) {
+  plan::Additions out = add_masked_copies(plan);
+  if (plan.backend->can().mounts) out.hidden = other_names_of_hidden(plan);
   return out;
 }
 
@@ -110,7 +117,7 @@ const Feature kFeature{
     .options = mask_options,
     .open = open,
     .contribute = contribute,
-    .complete = add_masked_copies,
+    .complete = complete,
     .explain = explain_findings,
     .contribute_to_grant = contribute_to_grant,
     .start = start,
