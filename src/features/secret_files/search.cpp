@@ -81,6 +81,7 @@ void Secrets::search_root(const plan::PartialPlan& plan, const Root& root, int s
   Walked walked = walk_root(plan, root, roots_, store);
   sys::append(skipped_, walked.skipped);
   sys::append(work_trees_, walked.work_trees);
+  sys::append(links_, walked.links);
   for (auto& folder : walked.unsearchable) {
     if (folder == project_) {
       throw sys::Error(sys::format("cannot search {} for secrets", plan.user.show(folder)),

@@ -32,6 +32,8 @@ class Secrets {
   const sys::Strings& skipped() const { return skipped_; }
   /// The searched folders that have a .git: the project, nested clones, submodules.
   const sys::Strings& work_trees() const { return work_trees_; }
+  /// The symlinks in the searched folders that the command can write.
+  const sys::Strings& links() const { return links_; }
 
   /// For a file that has appeared during the run, and that looks secret: true unless it is tracked,
   /// or the user has shown it.
@@ -64,6 +66,7 @@ class Secrets {
   std::vector<Root> roots_;
   sys::Strings skipped_;
   sys::Strings work_trees_;
+  sys::Strings links_;
   std::vector<Finding> hidden_;
   std::vector<Finding> shown_;
   std::vector<Finding> made_;

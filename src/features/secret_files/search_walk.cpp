@@ -126,7 +126,6 @@ bool each_name(int folder, const auto& visit) {
 /// What one thread has learnt from a few folders.
 struct Harvest : Walked {
   sys::Strings folders;
-  sys::Strings links;
   /// A folder that has a marker, and the folders in it.
   std::vector<std::pair<std::string, sys::Strings>> marked;
 };
@@ -184,7 +183,7 @@ class Walker {
       sys::append(out_.suspects, harvest.suspects);
       sys::append(out_.unsearchable, harvest.unsearchable);
       sys::append(out_.work_trees, harvest.work_trees);
-      sys::append(links_, harvest.links);
+      sys::append(out_.links, harvest.links);
       for (auto& folder : harvest.folders) consider(std::move(folder));
       for (auto& [folder, inner] : harvest.marked) maybe_caches_[folder] = std::move(inner);
     }
@@ -221,7 +220,8 @@ class Walker {
   /// A command could replace a folder with a link into a cache, for the user to save a secret in.
   void follow_links_into_skipped() {
     if (out_.skipped.empty()) return;
-    for (const auto& link : std::exchange(links_, {})) {
+    while (followed_links_ < out_.links.size()) {
+      const std::string& link = out_.links[followed_links_++];
       struct stat info {};
       if (::stat(link.c_str(), &info) != 0 || !S_ISDIR(info.st_mode)) continue;
       const std::string target = sys::resolve(link).real;
@@ -442,7 +442,7 @@ class Walker {
   sys::Strings pending_;
   sys::Strings maybe_packages_;
   std::map<std::string, sys::Strings> maybe_caches_;  ///< With the folders in each.
-  sys::Strings links_;
+  size_t followed_links_ = 0;
   Walked out_;
 };
 

@@ -12,6 +12,7 @@ struct Walked {
   sys::Strings suspects;      ///< They look secret, or are symlinks with such a name.
   sys::Strings unsearchable;  ///< Folders that could not be listed, but that a command could enter.
   sys::Strings work_trees;    ///< Folders that have a .git.
+  sys::Strings links;         ///< Every symlink, if the root is writable.
   sys::Strings skipped;       ///< Caches, and folders that are listed by name.
 };
 

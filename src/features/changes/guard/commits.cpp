@@ -7,6 +7,7 @@
 #include "features/changes/undo/disk.h"
 #include "git/index.h"
 #include "git/refs.h"
+#include "git/user_config.h"
 #include "host/state.h"
 #include "host/walk.h"
 #include "sys/append.h"
@@ -28,6 +29,19 @@ std::string head_of(const std::string& work_tree) {
     return git::RefStore(git::is_per_work_tree(name) ? repository->git_dir : repository->common_dir)
         .value(name);
   });
+}
+
+/// A submodule's core.worktree, or "".
+std::string work_tree_named_in(const host::User& user, const std::string& git_dir) {
+  const std::optional<host::Repository> none;
+  git::ConfigReader reader(user, none, true);
+  reader.read(git_dir + "/config");
+  std::string work_tree;
+  for (const auto& entry : reader.entries()) {
+    if (entry.key == "core.worktree")
+      work_tree = sys::normalize(sys::join_path(git_dir, entry.value));
+  }
+  return work_tree;
 }
 
 int64_t index_time_of(const host::Repository& repository) {
@@ -55,6 +69,18 @@ void Commits::note_tips() {
   }
   tips_ = std::move(tips->ids);
   index_time_ = index_time_of(*project.repository);
+}
+
+bool Commits::note_object(const std::string& path) {
+  const std::string own = rules_.common_dir();
+  if (own.empty() || !sys::is_within(path, own) || path.find("/objects/") == std::string::npos)
+    return false;
+  const std::string git_dir = rules_.git_dir_around(path);
+  if (git_dir.empty() || git_dir == own) return sys::is_within(path, own + "/objects");
+  if (!sys::is_within(path, git_dir + "/objects")) return false;
+  if (!submodule_tips_.contains(git_dir))
+    submodule_tips_[git_dir] = git::read_tips({git_dir, git_dir});
+  return true;
 }
 
 std::set<std::string>& Commits::unreviewed() {
@@ -153,24 +179,50 @@ std::map<std::string, std::string> Commits::staged_news() {
   return blobs;
 }
 
+void Commits::add_changes(const git::History& history, const std::string& work_tree,
+                          std::set<std::string>& paths, std::set<std::string>& blobs) const {
+  const auto changes = history.new_changes();
+  if (!changes)
+    throw sys::Error("cannot tell whether the new commits change guarded paths: git failed",
+                     "review them before you check them out or merge them");
+  for (const auto& [name, blob, is_submodule] : *changes) {
+    if (is_submodule) blobs.insert(blob);
+    const std::string path = sys::normalize(work_tree + "/" + name);
+    if (!rules_.role_of(path, Rules::Type::file) || !differs_from_host(path, blob)) continue;
+    paths.insert(path);
+    blobs.insert(blob);
+  }
+}
+
+void Commits::add_submodule_changes(std::set<std::string>& paths, std::set<std::string>& blobs) {
+  const std::string& project = rules_.project().root.real;
+  for (auto [git_dir, old] : submodule_tips_) {
+    const std::string now = git::read_tips({git_dir, git_dir});
+    if (now.empty() || now == old) continue;
+    const std::string work_tree = work_tree_named_in(user_, git_dir);
+    try {
+      if (work_tree == project || !sys::is_within(work_tree, project))
+        throw sys::Error("the submodule has no work tree");
+      const std::string above = host::work_tree_of(work_tree, project);
+      for (const auto& pin : history_of(above).pinned_at(sys::relative_to(work_tree, above))) {
+        if (!unreviewed().contains(pin)) old += "\n" + pin;
+      }
+      // All of a submodule that the run has added is new, like any other clone that it makes.
+      if (!old.empty()) add_changes(git::History(work_tree, old), work_tree, paths, blobs);
+    } catch (const sys::Error&) {
+      paths.insert(git_dir);  // Its commits could change any path.
+    }
+  }
+}
+
 void Commits::note_new_content(Settlement& result) {
   const host::Project& project = rules_.project();
   if (!tips_ || !project.repository) return;
   std::set<std::string> paths;
   std::set<std::string> blobs;
-  if (const std::string now = git::read_tips(*project.repository); !now.empty() && now != *tips_) {
-    const auto changes = history_of(project.root.real).new_changes();
-    if (!changes)
-      throw sys::Error("cannot tell whether the new commits change guarded paths: git failed",
-                       "review them before you check them out or merge them");
-    for (const auto& [name, blob, is_submodule] : *changes) {
-      if (is_submodule) blobs.insert(blob);
-      const std::string path = sys::normalize(project.root.real + "/" + name);
-      if (!rules_.role_of(path, Rules::Type::file) || !differs_from_host(path, blob)) continue;
-      paths.insert(path);
-      blobs.insert(blob);
-    }
-  }
+  if (const std::string now = git::read_tips(*project.repository); !now.empty() && now != *tips_)
+    add_changes(history_of(project.root.real), project.root.real, paths, blobs);
+  add_submodule_changes(paths, blobs);
 
   sys::append(result.committed, sys::Strings(paths.begin(), paths.end()));
   for (const auto& [path, blob] : staged_news()) {

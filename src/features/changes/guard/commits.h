@@ -23,6 +23,9 @@ class Commits {
 
   /// Fixes which commits are old, unless that has been done.
   void note_tips();
+  /// Call it before a write to `path`. True if that lies among the objects of the repository, or of
+  /// a submodule, whose old commits this then fixes.
+  bool note_object(const std::string& path);
   /// The host has this version, so the user has accepted it.
   void accept(const Version& version);
 
@@ -40,6 +43,10 @@ class Commits {
  private:
   /// False if the host has that content at `path`, or lacks the file too.
   static bool differs_from_host(const std::string& path, const std::string& blob);
+  /// Adds what the new commits in `history`, which is that of `work_tree`, change.
+  void add_changes(const git::History& history, const std::string& work_tree,
+                   std::set<std::string>& paths, std::set<std::string>& blobs) const;
+  void add_submodule_changes(std::set<std::string>& paths, std::set<std::string>& blobs);
   /// The blobs by their paths.
   std::map<std::string, std::string> staged_news();
   std::set<std::string>& unreviewed();
@@ -51,6 +58,7 @@ class Commits {
   const Rules& rules_;
   std::string session_;
   std::optional<std::string> tips_;
+  std::map<std::string, std::string> submodule_tips_;  ///< By git directory.
   int64_t index_time_ = 0;  ///< The index's ctime when the tips were noted.
   sys::Fd live_;
   std::map<std::string, git::History> histories_;

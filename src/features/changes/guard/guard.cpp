@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "features/changes/guard/hidden_marks.h"
+#include "features/secret_files/search.h"
 #include "sys/casefold.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -54,6 +55,7 @@ Guard::Guard(const plan::Plan& plan, Mounter mounter, Recorder record)
       shadows_(run_, judge_, *view_, record_, result_.problems),
       pid_files_(plan.user, rules_),
       git_dir_lock_(plan.user) {
+  judge_.survey().count_on(plan.found<secret_files::Secrets>().links());
   if (!writes_project(plan) || run_.run().is_in_place) return;
   sys::Strings hidden;
   for (const auto& entry : plan.facts.hidden) {
@@ -191,9 +193,7 @@ std::optional<Guard::Verdict> Guard::decide(const Write& write, const Question& 
   idle_rounds_ = 0;
   judge_.before_write(write.path);
   if (has_source(write)) judge_.before_write(write.source);
-  has_made_objects_ |=
-      !rules_.common_dir().empty() && sys::is_within(write.path, rules_.common_dir() + "/objects");
-
+  has_made_objects_ |= judge_.commits().note_object(write.path);
   const bool moves = write.kind == WriteKind::rename || write.kind == WriteKind::exchange;
   const bool is_folder = S_ISDIR(question.target.mode) || S_ISDIR(question.source.mode) ||
                          write.kind == WriteKind::mkdir;

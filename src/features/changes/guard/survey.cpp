@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "features/changes/undo/disk.h"
@@ -75,6 +76,7 @@ void Survey::look_along(const std::string& folder) {
     for (const auto& root : sys::Strings(rules_.roots())) look_at(root);
     read_index();
     look_near_top();
+    look_at_known_links();
   }
   const std::string root = rules_.root_of(folder);
   if (root.empty()) return;
@@ -189,6 +191,16 @@ void Survey::look_near_top() {
         queue.push_back(path);
       }
     }
+  }
+}
+
+void Survey::look_at_known_links() {
+  const auto is_skipped = [&](auto& name) { return sys::contains(rules_.guarding().skip, name); };
+  for (const auto& link : links_) {
+    if (rules_.holds(link) &&
+        std::ranges::none_of(sys::split(sys::relative_to(link, rules_.root_of(link)), '/'),
+                             is_skipped))
+      look_at_entry(link, Type::link);
   }
 }
 

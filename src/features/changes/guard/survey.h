@@ -10,6 +10,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 
 #include "features/changes/guard/rules.h"
 
@@ -29,6 +30,9 @@ class Survey {
   /// What it finds is added to `rules`.
   Survey(const host::User& user, Rules& rules) : user_(user), rules_(rules) {}
 
+  /// Symlinks that a search of every folder has found, which must outlive this. The first
+  /// look_along() looks at them too.
+  void count_on(const sys::Strings& links) { links_ = links; }
   /// Looks at `folder` and each one above it, unless it has just done so. The first call also reads
   /// git's index, which knows the tracked links at any depth, and the folders nearest the project's
   /// top.
@@ -56,9 +60,11 @@ class Survey {
   void look_at_pointer(const std::string& path);
   void read_index();
   void look_near_top();
+  void look_at_known_links();
 
   const host::User& user_;
   Rules& rules_;
+  std::span<const std::string> links_;
   bool has_read_index_ = false;
   bool has_news_ = false;
   std::map<std::string, Clock::time_point> due_;
