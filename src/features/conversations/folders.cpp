@@ -1,5 +1,6 @@
 #include "features/conversations/folders.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 
 #include <algorithm>
@@ -61,6 +62,23 @@ std::string slug_of(const std::string& path) {
   std::array<char, 16> digits{};
   std::to_chars(digits.begin(), digits.end(), std::abs(int64_t{static_cast<int32_t>(hash)}), 36);
   return slug.substr(0, kMaxSize) + "-" + digits.data();
+}
+
+/// The folders on this machine that have `slug`.
+sys::Strings folders_with_slug(const std::string& slug) {
+  sys::Strings found;
+  for (sys::Strings pending = {"/"}; !pending.empty();) {
+    const std::string folder = std::move(pending.back());
+    pending.pop_back();
+    for (const auto& [name, type] : sys::list_directory(AT_FDCWD, folder)) {
+      if (type != DT_DIR) continue;
+      const std::string path = sys::join_path(folder, name);
+      const std::string start = slug_of(path);
+      if (start == slug) found.push_back(path);
+      if (slug.starts_with(start + "-")) pending.push_back(path);
+    }
+  }
+  return found;
 }
 
 /// The first string under `key`, at any depth. A history has thousands of large first records, so
@@ -191,6 +209,12 @@ std::string Folders::sharer_of(const Location& location) const {
           slug_of(other) == slug_of(own))
         return other;
     }
+  }
+  // Memory outlasts the conversations that tell whose it is.
+  for (auto& other : by_repository ? folders_with_slug(slug_of(own)) : sys::Strings()) {
+    // The agent takes a folder within a work tree for that work tree.
+    const std::string top = host::work_tree_of(other + "/.git", "/");
+    if (other != own && (top == other || top == "/")) return other;
   }
   return {};
 }
