@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "features/toolchains/path_tokens.h"
 #include "features/toolchains/registry_urls.h"
 #include "host/settings.h"
 #include "policy/pattern.h"
@@ -113,6 +114,10 @@ class ConfigFilter {
       if (!item.key.empty() && item.key == rule_.login.named_by) table_name = item.text;
     }
     for (auto& item : value.items) {
+      // npm and Yarn name a registry in a key, without its scheme.
+      if (item.key.starts_with("//"))
+        item.key = path_tokens_.replace("https:" + item.key, item.origin).substr(6);
+      item.key = path_tokens_.replace(item.key, item.origin);
       sys::Strings inner = key;
       // The mark of a variable is taken off a file's key, which could otherwise pass for one.
       if (value.type == Value::Type::table)
@@ -149,7 +154,8 @@ class ConfigFilter {
     Value& value = *leaf.value;
     if (leaf.role == Role::none) return false;
     if (leaf.role == Role::keep) {
-      value.text = without_credentials(value.text, rule_.token_after);
+      value.text =
+          path_tokens_.replace(without_credentials(value.text, rule_.token_after), value.origin);
       return true;
     }
     if (leaf.role == Role::unsupported) {
@@ -168,9 +174,11 @@ class ConfigFilter {
 
   bool follow_url(const Leaf& leaf) {
     Value& value = *leaf.value;
-    const std::string plain = without_credentials(value.text, rule_.token_after);
+    std::string plain = without_credentials(value.text, rule_.token_after);
     const auto fits = [&](const auto& pattern) { return policy::matches_name(pattern, plain); };
     if (!rule_.url_patterns.empty() && std::ranges::none_of(rule_.url_patterns, fits)) return false;
+    value.text = path_tokens_.replace(value.text, value.origin);
+    plain = without_credentials(value.text, rule_.token_after);
     sys::Strings with_login;
     const auto rewrite = [&](const std::string& login, const std::string& url) {
       with_login.push_back(url);
@@ -265,6 +273,7 @@ class ConfigFilter {
   plan::Contribution& out_;
   std::vector<Leaf> leaves_;
   std::map<std::string, sys::Strings> urls_;  ///< By the spelling of their registry's name.
+  PathTokens path_tokens_{keeper_, rule_.token_after};
 };
 
 }  // namespace

@@ -91,12 +91,18 @@ std::string LoginKeeper::keep(const FoundLogin& login, const std::string& secret
   // That of a variable is the one that a [[credential]] for the variable has.
   std::string seed = login.variable.empty() ? login.name : login.variable;
   while (secrets_.emplace(seed, secret).first->second != secret) seed += "'";
-  const std::string placeholder = "jailplaceholder" + sys::sha256_hex(seed).substr(0, 24);
+  std::string placeholder = "jailplaceholder" + sys::sha256_hex(seed).substr(0, 24);
+  if (login.is_in_path) {
+    // An index links to its files with the token, and a long response has to keep its length.
+    placeholder = "jail" + sys::sha256_hex(seed);
+    placeholder.resize(secret.size(), '0');
+  }
   bool is_kept = false;
   for (const auto& url : item.is_left_out() ? sys::Strings() : login.urls) {
     const auto host = endpoint_of(url);
     if (!host || !(url.starts_with("https:") || host->host.is_loopback())) continue;
-    for (auto& scope : reading_scopes(url, *host)) {
+    for (auto& scope : reading_scopes(login.is_in_path ? url + placeholder : url, *host)) {
+      if (login.is_in_path) scope.headers = {kPathField};
       out_.findings.edit<RegistryLogins>().logins.push_back(
           {{login.name, secret, placeholder, login.variable, std::move(scope)}, login.origin});
     }

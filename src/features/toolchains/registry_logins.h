@@ -13,6 +13,9 @@
 
 namespace jail::toolchains {
 
+/// In a scope's headers, it stands for the request's path.
+constexpr const char* kPathField = ":path";
+
 /// A secret that the broker adds to the requests that read from one registry.
 struct RegistryLogin {
   std::string name;
@@ -36,6 +39,8 @@ struct FoundLogin {
   std::string variable;
   policy::Origin origin;
   sys::Strings urls;  ///< The registries that it is for.
+  /// The secret is the next segment of the path of its URL, and goes in no header.
+  bool is_in_path = false;
 };
 
 class LoginKeeper {

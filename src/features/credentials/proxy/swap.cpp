@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "features/toolchains/registry_logins.h"
 #include "proxy/http/request_rules.h"
 #include "sys/codec.h"
 
@@ -46,6 +47,12 @@ std::string objection(const KnownSecret& secret, const std::string& header, cons
     }
   }
   return why;
+}
+
+bool belongs_in_path(const KnownSecret& secret) {
+  return std::ranges::any_of(secret.info.scopes, [](const policy::Scope& scope) {
+    return sys::contains(scope.headers, toolchains::kPathField);
+  });
 }
 
 /// The user and password, if `field` holds them.
@@ -116,8 +123,21 @@ bool PlaceholderSwap::swap(proxy::HttpHead& head, const Destination& destination
   }
   head.fields = std::move(fields);
   for (const KnownSecret& secret : secrets_) {
+    const size_t at = head.target.find(secret.info.placeholder);
+    if (at == kNone || !secret.value || !belongs_in_path(secret) ||
+        !objection(secret, toolchains::kPathField, destination).empty())
+      continue;
+    // Only the first, as the server could quote the rest of the URL in any form.
+    head.target.replace(at, secret.info.placeholder.size(), *secret.value);
+    note_use(secret);
+    any = true;
+    break;
+  }
+  for (const KnownSecret& secret : secrets_) {
     if (head.target.find(secret.info.placeholder) == kNone) continue;
-    note(secret, "it was in the URL, and only headers are changed");
+    note(secret, belongs_in_path(secret)
+                     ? "it is not for " + proxy::describe_request(destination.request)
+                     : "it was in the URL, and only headers are changed");
     break;
   }
   return any;
