@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "net/dial.h"
+#include "net/local_peer.h"
 #include "policy/entries.h"
 #include "sys/format.h"
 
@@ -12,6 +13,15 @@ namespace {
 sys::Task<SocketPtr> dial_host_port(Context& context, Permit permit) {
   Upstream upstream = co_await context.gate.connect(permit, CompanyProxies::Use::tunnel);
   co_return std::make_unique<Socket>(context.loop, std::move(upstream.socket));
+}
+
+sys::Task<SocketPtr> dial_published(Context& context, int client, policy::PublishedPort port) {
+  if (const auto uid = other_user_at(client, /*is_server=*/false)) {
+    throw context.gate.refuse(
+        {Address::loopback4().host(), port.host_port},
+        sys::format("another user (uid {}) has connected to this published port", *uid));
+  }
+  co_return co_await dial_loopback(context.loop, context.inside, port.jail_port);
 }
 
 sys::Task<> join_to(Context& context, sys::Fd accepted, sys::Task<SocketPtr> opening) {
@@ -95,8 +105,8 @@ void Ports::publish(policy::PublishedPort port) {
   const auto earlier = published_.find(port.host_port);
   if (earlier != published_.end() && earlier->second.jail_port == port.jail_port) return;
   const auto service = [&context = context_, port](sys::Fd client) {
-    return join_to(context, std::move(client),
-                   dial_loopback(context.loop, context.inside, port.jail_port));
+    auto opening = dial_published(context, client.get(), port);
+    return join_to(context, std::move(client), std::move(opening));
   };
   try {
     auto listeners = listen(Side::outside, port.host_port, service);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "net/bounds.h"
+#include "net/local_peer.h"
+#include "sys/format.h"
 
 namespace jail::net {
 namespace {
@@ -18,6 +20,16 @@ protocol::Problem problem_of(const sys::Error& error) {
     problem.status = static_cast<uint16_t>(failure->kind());
   }
   return problem;
+}
+
+/// On loopback a secret is sent without TLS, so no certificate says who gets it.
+void check_gateway(Gate& gate, const policy::Endpoint& target, const Upstream& upstream) {
+  if (!target.host.is_loopback()) return;
+  if (const auto uid = other_user_at(upstream.socket.get(), /*is_server=*/true)) {
+    throw gate.refuse(
+        target,
+        sys::format("another user (uid {}) listens there, and would get your credential", *uid));
+  }
 }
 
 }  // namespace
@@ -172,6 +184,7 @@ sys::Task<ProxyMonitor::Dialled> ProxyMonitor::decide_and_dial(policy::Endpoint 
   if (target.port == 80 && gate_.has_http_proxy(target)) use = protocol::Use::plain_http;
   const Permit allowed{target, dialled.rule};
   dialled.upstream = co_await gate_.connect(allowed, use);
+  if (has_secrets_for(target)) check_gateway(gate_, target, dialled.upstream);
   co_return dialled;
 }
 
@@ -190,6 +203,7 @@ sys::Task<protocol::Answer> ProxyMonitor::open(policy::Endpoint target, protocol
 
 sys::Task<protocol::Answer> ProxyMonitor::redial(Permit permit, protocol::Use use) {
   Upstream upstream = co_await gate_.connect(permit, use);
+  if (has_secrets_for(permit.target)) check_gateway(gate_, permit.target, upstream);
   co_return protocol::Answer(std::move(upstream));
 }
 

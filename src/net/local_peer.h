@@ -1,0 +1,17 @@
+// Tells whose process is at the other end of a TCP connection on the loopback of the user's
+// machine. The supervisor runs it. Any local user can connect to a port there, or listen on a free
+// one.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+namespace jail::net {
+
+/// The uid of the peer of `socket`, if that is another person. Root, the accounts of services and
+/// the user who has started jail through sudo are not. `is_server` says which end the peer is.
+/// Empty also if the kernel cannot tell: it lacks sock_diag, or the peer has closed its socket.
+std::optional<uid_t> other_user_at(int socket, bool is_server);
+
+}  // namespace jail::net
