@@ -5,11 +5,14 @@
 #include "features/agent_settings/filter.h"
 #include "features/agent_settings/settings.h"
 #include "features/agent_settings/shown_files.h"
+#include "features/references/follower.h"
+#include "features/references/settings.h"
 #include "host/document.h"
 #include "host/settings.h"
 #include "plan/plan.h"
 #include "policy/pattern.h"
 #include "supervisor/run_context.h"
+#include "sys/codec.h"
 #include "sys/format.h"
 
 namespace jail::agent_settings {
@@ -119,7 +122,39 @@ void print_omissions(const supervisor::RunContext& context) {
   }
 }
 
+/// True if the secret is in the code of a blocking hook, or in the setting that declares one.
+bool is_in_blocking_hook(const plan::Plan& plan, const Omission& omission) {
+  for (const auto& code : plan.found<references::FollowedPaths>().required) {
+    if (plan.user.show(code.value) == omission.source) return true;
+  }
+  for (const auto& source : plan.settings<references::References>().sources) {
+    for (const references::Rule& rule : source.value.follow) {
+      // An omission's name has no part for an item of a list.
+      if (rule.restricts &&
+          policy::matches_name(sys::replace_all(rule.key, ".*", "*") + "*", omission.name))
+        return true;
+    }
+  }
+  return false;
+}
+
+/// A hook that fails to ask its server lets everything pass.
+void check_blocking_hooks(const plan::Plan& plan) {
+  if (plan.policy.agent.empty() || plan.request.side_jail) return;
+  for (const Omission& omission : plan.found<Omissions>().list) {
+    if (!omission.problem.empty() || is_others_setting(plan, omission.source) ||
+        !is_in_blocking_hook(plan, omission))
+      continue;
+    throw sys::Error(
+        sys::format("a hook needs the secret in {}; without it, the agent could lose "
+                    "a restriction",
+                    omission.name),
+        sys::format("let it in with {}, or declare it as a [[credential]]", omission.remedy));
+  }
+}
+
 std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {
+  check_blocking_hooks(context.plan);
   save_clean_files(context.plan);
   print_omissions(context);
   return nullptr;
