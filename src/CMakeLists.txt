@@ -3,7 +3,8 @@
 add_library(jail_base INTERFACE)
 target_include_directories(jail_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(jail_base INTERFACE deps::boost deps::cap deps::cli11 deps::dtl deps::fmt
-  deps::idn2 deps::json deps::seccomp deps::ssl deps::toml deps::unistring deps::vterm deps::z)
+  deps::idn2 deps::json deps::seccomp deps::ssl deps::toml deps::unistring deps::vterm deps::z
+  deps::zstd)
 add_library(jail_lib STATIC built_in_profiles.cpp default_filter.cpp)
 target_link_libraries(jail_lib PUBLIC jail_base)
 

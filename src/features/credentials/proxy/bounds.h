@@ -15,7 +15,7 @@ constexpr size_t kMaxIssuedSize = size_t{64} * 1024;
 constexpr size_t kMaxSignedBody = size_t{32} << 20;
 /// At a host that takes only the user's keys, a form or a JSON body is read first.
 constexpr size_t kMaxCheckedBody = size_t{128} << 20;
-/// A body of any other type is searched for keys up to this size, and so is a response.
+/// A body that is neither is searched for keys up to this size, and so is a response.
 constexpr size_t kMaxSearchedBody = size_t{64} * 1024;
 /// For the keys and cookies of one request, and for those that one response hands out.
 constexpr size_t kMaxPresentedKeys = 128;
