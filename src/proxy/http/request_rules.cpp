@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "proxy/http/graphql.h"
+#include "proxy/http/method_field.h"
 #include "sys/codec.h"
 
 namespace jail::proxy {
@@ -98,6 +99,32 @@ sys::Task<std::string> why_no_query(const policy::Request& request, HttpReader& 
   }
 }
 
+/// Adds the methods that the body of a POST names, if a rule could tell them from POST.
+sys::Task<> add_methods_of_body(const policy::Network& network, Permit& permit, HttpReader& reader,
+                                Passage& passage, policy::Request& request) {
+  constexpr size_t kMaxFormSize = size_t{128} << 20;
+  const auto lists_methods = [&](const auto& rule) {
+    return !rule.value.methods.empty() && rule.value.covers(permit.target());
+  };
+  if (sys::lower(request.methods.front()) != "post" || reader.length() == 0U ||
+      std::ranges::none_of(network.rules, lists_methods) ||
+      !network.admits(permit.target(), request))
+    co_return;
+  HttpHead& head = reader.head();
+  head.settle_fields();
+  const std::string type = sys::join(head.values("Content-Type"), ",");
+  if (!may_name_method(type)) co_return;
+  if (head.is_compressed()) {
+    if (sys::lower(type).find("urlencoded") == std::string::npos) co_return;
+    throw permit.refuse(request, "a compressed form could name another method");
+  }
+  co_await passage.hold_body(reader, kMaxFormSize);
+  if (!passage.body) co_return;
+  for (std::string& method : methods_named_in(type, *passage.body)) {
+    if (!sys::contains(request.methods, method)) request.methods.push_back(std::move(method));
+  }
+}
+
 }  // namespace
 
 sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& permit,
@@ -113,6 +140,7 @@ sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& p
     detail = co_await why_no_query(judged.request, reader, passage);
     judged.request.only_queries = detail.empty();
   }
+  co_await add_methods_of_body(network, permit, reader, passage, judged.request);
   for (uint32_t index = 0; index < network.rules.size() && !judged.asks; ++index) {
     const policy::Scope& rule = network.rules[index].value;
     if (!rule.covers(target)) continue;
