@@ -6,6 +6,7 @@
 #include <cctype>
 #include <climits>
 
+#include "host/python_sites.h"
 #include "host/state.h"
 #include "host/state_index.h"
 #include "host/walk.h"
@@ -182,6 +183,12 @@ std::string TaintSearch::in_loaded_files(const std::string& real_path,
 std::string TaintSearch::in_command(const std::string& program, const sys::Strings& arguments,
                                     const sys::Environment& environment) {
   if (std::string found = in_program(program, environment); !found.empty()) return found;
+  // Only for the command itself, as it would take too long for each script on PATH.
+  if (depth_ == 0) {
+    for (const auto& path : added_python_paths(program, paths_.user(), environment)) {
+      if (std::string found = in_path(path); !found.empty()) return found;
+    }
+  }
   for (const auto& argument : arguments) {
     if (std::string found = in_text(argument, environment); !found.empty()) return found;
   }
