@@ -4,6 +4,7 @@
 
 #include "features/remote/away/borrower.h"
 #include "net/listener.h"
+#include "net/local_peer.h"
 #include "policy/org/ceiling.h"
 #include "sys/format.h"
 #include "sys/signals.h"
@@ -20,6 +21,7 @@ void PublishedPorts::accept_clients(const std::shared_ptr<sys::Fd>& listener, ui
     }
     std::thread([this, jail_port, client = std::move(accepted)] {
       try {
+        if (net::other_user_at(client.get(), /*is_server=*/false)) return;
         const Line::Reply reply = line_.call(kDialMethod, {{"port", jail_port}}, Json::object());
         relay(client.get(), client.get(), reply.channel.get());
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the client sees the close.
