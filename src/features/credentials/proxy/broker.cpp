@@ -5,6 +5,7 @@
 
 #include "features/credentials/proxy/bounds.h"
 #include "features/credentials/proxy/current_secrets.h"
+#include "features/credentials/proxy/json_body.h"
 #include "features/credentials/proxy/key_check.h"
 #include "features/credentials/proxy/node_race.h"
 #include "features/credentials/proxy/oauth.h"
@@ -115,15 +116,21 @@ sys::Task<std::unique_ptr<KeyCheck>> RequestBroker::check_keys(
   }
   const uint64_t size =
       request.reader.is_chunked() ? UINT64_MAX : request.reader.length().value_or(0);
+  std::optional<std::string> content;  // Where it is not the body as it is sent.
+  if (size == 0) content = "";
   if (size > 0 && !is_opaque && (to_token_endpoint || has_fields || size <= kMaxSearchedBody)) {
     const size_t limit = to_token_endpoint ? kMaxTokenMessage : kMaxCheckedBody;
     co_await passage.hold_body(request.reader, limit);
+  } else if (size > 0) {
+    // Many servers read JSON whatever its type says.
+    const bool is_json = co_await may_be_json(request, passage);
+    if (is_json) co_await passage.hold_body(request.reader, kMaxCheckedBody);
+    if (is_json && head.is_compressed()) content = decompressed_body(request, passage);
   }
 
   auto check = std::make_unique<KeyCheck>(loop_, vault_, secrets_, request.permit);
   const auto reach = own_keys_only ? KeyCheck::Reach::whole_request : KeyCheck::Reach::grant_only;
-  const std::optional<std::string> empty = "";
-  const std::optional<std::string>& body = size == 0 ? empty : passage.body;
+  const std::optional<std::string>& body = content ? content : passage.body;
   co_await check->admit(head, *request.judged, body, reach);
   if (!own_keys_only) check.reset();
   co_return check;
