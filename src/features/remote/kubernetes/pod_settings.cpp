@@ -30,10 +30,10 @@ uint32_t user_in(const policy::Value& value) {
 }
 
 uint64_t keep_in(const policy::Value& value) {
-  const uint64_t milliseconds = policy::milliseconds_in(value);
-  if (milliseconds == 0)
+  const uint64_t duration = policy::milliseconds_in(value);
+  if (duration == 0)
     value.origin.fail("a pod cannot be kept for ever", "name a time, such as \"72h\"");
-  return milliseconds;
+  return duration;
 }
 
 /// The row of a key that is parsed by `parse` and stored in `slot`.
