@@ -44,6 +44,10 @@ class BridgeRelay final : public Streams {
     const bool has_input = parts_.launch.inherited.streams[0] == Inheritance::Stream::same;
     const int input = has_input ? parts_.streams.front().get() : -1;
     parts_.launch.streams = pass(std::move(parts_.streams), input, kControlStream);
+    if (has_input) {
+      input_ = parts_.launch.streams.front().id;
+      find(input_)->credit = 0;
+    }
     parts_.is_copy ? link_.send(frame::Wake{true}) : link_.send(parts_.launch);
     link_.flush();
     send_listeners();
@@ -104,12 +108,22 @@ class BridgeRelay final : public Streams {
     if (!message) ::_exit(1);
     if (const auto* stop = std::get_if<order::Stop>(&*message))
       deadline_ = std::min(deadline_, BridgeClock::now() + stop->grace + kGuestTimeout);
+    if (const auto* start = std::get_if<order::Start>(&*message)) open_input(*start);
     if (parts_.is_copy && std::holds_alternative<order::Start>(*message)) {
       message = order::Freeze{false};
       is_thawing_ = true;
     }
     if (has_new_sockets_) send_listeners();
     guest_init_.send(*message);
+  }
+
+  /// jail's standard input is not read if the command gets another, since a helper then reads it.
+  void open_input(const order::Start& start) {
+    Stream* input = find(input_);
+    if (input == nullptr) return;
+    input->credit = kWindow;
+    input->input_ended = std::ranges::any_of(
+        start.descriptors, [](const auto& given) { return given.first == STDIN_FILENO; });
   }
 
   /// The supervisor may want the socket to connect to a server, so the mirror catches up first.
@@ -245,6 +259,7 @@ class BridgeRelay final : public Streams {
   Mirror mirror_;
   ResolverClients resolver_;
 
+  StreamId input_ = 0;
   std::optional<SocketKind> wanted_socket_;
   std::optional<SaveChannel> save_;
   bool has_new_sockets_ = false;

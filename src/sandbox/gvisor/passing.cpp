@@ -44,6 +44,16 @@ bool is_same_file(int one, int other) {
   return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+/// A shared pipe takes only PIPE_BUF at a time without blocking. Opened anew, it has flags of its
+/// own.
+void unshare_pipe(Stream& sink) {
+  if (!S_ISFIFO(sys::stat_of(sink.fd.get()).st_mode)) return;
+  sys::Fd own(::open(sys::proc_path(sink.fd.get()).c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!own) return;
+  sink.fd = std::move(own);
+  sink.is_shared = false;
+}
+
 }  // namespace
 
 void abort_on_close(int socket) {
@@ -96,6 +106,7 @@ std::vector<Passed> Streams::pass(std::vector<sys::Fd> descriptors, int input, S
     Stream& stream = add(next_id(), kind, std::move(fd), parent);
     stream.is_shared = kind != StreamKind::terminal;
     if (!stream.is_shared) set_nonblocking(stream.fd.get());
+    if (kind == StreamKind::sink) unshare_pipe(stream);
     passed.push_back({stream.id, opposite(kind)});
   }
   return passed;
