@@ -181,7 +181,7 @@ void Redirects::filter(const std::string& path, git::Settings& changes) {
   }
   const bool is_new_repository = branches.empty() && layered({}, own).empty();
 
-  std::erase_if(changes, [&](const auto& change) {
+  const auto is_held_back = [&](const auto& change) {
     const auto& [key, values] = change;
     git::Settings trial = present;
     trial[key] = values;
@@ -204,7 +204,14 @@ void Redirects::filter(const std::string& path, git::Settings& changes) {
     edits.try_emplace(key, Edit{values_of(present, key)}).first->second.runs = values;
     present = std::move(trial);
     return false;
-  });
+  };
+  // A draft has all of a run's changes at once. Where a key that names a new remote leads is known
+  // only once that remote has its URL.
+  for (const bool urls : {true, false}) {
+    std::erase_if(changes, [&](const auto& change) {
+      return git::variable_of(change.first).ends_with("url") == urls && is_held_back(change);
+    });
+  }
 }
 
 }  // namespace jail::changes::guard
