@@ -107,6 +107,11 @@ sys::Fd prepare_own_jail(const supervisor::RunContext& context,
         sys::format("service {} would write the project itself, and not the draft", service.name),
         R"(give it project = "read", or run without --draft)");
   }
+  if (service.project == "write" && context.plan.backend->can().own_kernel) {
+    context.plan.backend->refuse(
+        origin, sys::format("let the service {} and the command write one draft", service.name),
+        R"(give it project = "read")");
+  }
   if (service.port == 0) return {};
   return net::listen_on(std::bind_front(&sandbox::Jail::socket, &context.jail),
                         net::Address::loopback4(), service.port);
