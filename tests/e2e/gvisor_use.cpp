@@ -35,6 +35,17 @@ TEST_CASE("gvisor: streams and the exit status are the command's") {
   CHECK(s.jail({"no-such-program"}).code == 127);
 }
 
+TEST_CASE("gvisor: an editor's input goes through the ACP relay") {
+  Scene s;
+  use_gvisor(s);
+  Process agent(s.jailed({"--acp", "sh", "-c", R"(
+      echo '{"jsonrpc":"2.0","method":"session/update"}'; head -n 1 >&2)"}));
+  CHECK_THAT(agent.read_line(), has("session/update"));
+  agent.write(R"({"jsonrpc":"2.0","method":"session/cancel"})"
+              "\n");
+  CHECK_THAT(agent.finish().err, has("session/cancel"));
+}
+
 TEST_CASE("gvisor: the terminal has its size, its keys and no clipboard") {
   Scene s;
   use_gvisor(s);

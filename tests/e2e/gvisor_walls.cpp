@@ -58,6 +58,19 @@ TEST_CASE("gvisor: the command has another kernel, and no more files or powers t
                                         has("made-namespace") && !has("second-kernel"));
 }
 
+TEST_CASE("gvisor: a new remote does not become the place where a branch pushes") {
+  Scene s;
+  use_gvisor(s);
+  s.prepare(
+      R"(git init -q; git -c user.name=T -c user.email=t@example.test commit -qm x --allow-empty
+      git remote add origin https://example.test/origin)");
+  const std::string script =
+      "git remote add x https://example.test/x; git config remote.pushDefault x";
+  CHECK_THAT(s.jail_sh(script).err, has("held for review: .git/config"));
+  CHECK(s.host_sh("git config remote.pushDefault").out.empty());
+  CHECK(s.host_sh(script + "; git config remote.pushDefault").out == "x\n");
+}
+
 TEST_CASE("gvisor: a secret file that comes during a run is hidden, and cannot be moved") {
   Scene s;
   use_gvisor(s);
