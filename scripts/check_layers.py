@@ -33,9 +33,11 @@ NOT_IN_OPERATIONS = re.compile(
 )
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 STARTS_A_PROGRAM = re.compile(r"::(f?exec[lv]\w*|posix_spawnp?|popen|system)\(")
-NAMES_A_BACK_END = re.compile(r"Isolation::|policy\.isolation|sandbox/(namespaces|landlock_only|gvisor)/")
-# sys::spawn(), the command inside its jail, jail itself as the reaper, and sudo and podman inside
-# a jail.
+NAMES_A_BACK_END = re.compile(
+    r"Isolation::|policy\.isolation|sandbox/(namespaces|landlock_only|gvisor)/"
+)
+# sys::spawn(), the command inside its jail, jail itself as the reaper, and runsc, sudo and podman
+# inside a jail.
 MAY_START_PROGRAMS = {"sys/process.cpp", "sandbox/job.cpp", "sandbox/landlock_only/jail.cpp",
                       "sandbox/gvisor/runsc.cpp", "features/containers/engine_init.cpp",
                       "features/system_layer/root_process.cpp",
