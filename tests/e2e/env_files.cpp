@@ -461,4 +461,24 @@ TEST_CASE("the tokens in git's configuration are not kept, and outlast apply and
   CHECK_THAT(s.kept(), !has("/"));
 }
 
+TEST_CASE("an edit that drops a secret value is applied only with --force") {
+  const auto [mode, script] = GENERATE(
+      table<Mode, std::string>({{Mode::monitor, "sed -i s/API_KEY/NEW_KEY/ .env"},
+                                {Mode::draft, "sed -i /API_KEY/d .env"},
+                                {Mode::draft, "ln -sf .env.example .env"},
+                                {Mode::no_monitor, "sed -i 's/^API_KEY=.*/API_KEY=/' .env"},
+                                {Mode::monitor, "sed -i '/^#/d' .env"}}));
+  CAPTURE(mode, script);
+  const EnvScene s(mode);
+  const std::string real = "API_KEY=hush-one\n# use hush9f8e7d6c5b in staging\n";
+  s.write(".env", real);
+  REQUIRE(s.edit(script));
+  const Result refused = s.apply();
+  CHECK(refused.code == 1);
+  CHECK_THAT(refused.err, has("would lose") && has("--force") && !has(kMark));
+  CHECK(s.read(".env") == real);
+  CHECK(s.apply(".env", {"--force"}));
+  CHECK(s.read(".env") != real);
+}
+
 }  // namespace jail::test::THIS_FILE

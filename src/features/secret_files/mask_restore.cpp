@@ -284,7 +284,7 @@ sys::Strings dropped_keys(const MaskedEdit& edit) {
   std::set<std::string> keys;
   for (const FoundMark& found : marks_in(before, edit.before)) {
     const std::string& key = found.field->key;
-    if (!key.empty() && !kept.contains({found.mark, key})) keys.insert(key);
+    if (!kept.contains({found.mark, key})) keys.insert(key.empty() ? "a secret" : key);
   }
   return {keys.begin(), keys.end()};
 }

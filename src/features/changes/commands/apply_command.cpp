@@ -69,7 +69,7 @@ int apply_command(const cli::Call& call) {
       "apply [SESSION] [--yes] [--force] [--branch NAME] [--conversation] [-- PATH...]",
       "Puts a draft, or a run's held changes, into the project.");
   parser.flag("-y,--yes", "Do not ask", yes);
-  parser.flag("--force", "Replace your files that conflict", request.force);
+  parser.flag("--force", "Replace your files that conflict, or drop a secret value", request.force);
   parser.option("--branch", "NAME", "Put a draft on a new branch, and leave the work tree alone",
                 [&](const std::string& name) {
                   if (name.empty())

@@ -10,6 +10,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
+#include "terminal/messages.h"
 
 namespace jail::changes::guard {
 namespace {
@@ -153,17 +154,27 @@ void apply_masked(const MaskedChange& change, const std::string& project, const 
   };
   const Version now = Version::at(path);
   const bool was_saved = undo::look_at(path).mtime != masking.mtime;
+  secret_files::MaskedEdit edit{syntax_in(masking), secret_files::mask_name(project, path),
+                                before.text, after.text};
+  const auto refuse_loss = [&] {
+    const sys::Strings lost = force ? sys::Strings() : secret_files::dropped_keys(edit);
+    if (lost.empty()) return;
+    throw sys::Error(sys::format("{} was not changed, as it would lose {} for good", change.path,
+                                 terminal::abridged_list(lost)),
+                     "copy what you still need, and then: jail apply --force -- " +
+                         sys::shell_quote(change.path));
+  };
   if (!now.exists() && !after.exists()) return;
   if (!now.is_text() || !after.is_text()) {
     if ((was_saved || !now.exists()) && before.exists() && !force) throw conflict();
+    if (after.exists()) refuse_loss();  // The user has had to name or confirm a removal.
     return editor.put(path, after);
   }
 
-  secret_files::MaskedEdit edit{syntax_in(masking), secret_files::mask_name(project, path),
-                                before.text, after.text};
   // Jail has no copy by which to tell whether the user has just changed such a value.
   if (was_saved && !force && !secret_files::dropped_keys(edit).empty()) throw conflict();
   const std::string theirs = secret_files::restore_values(edit, now.text);
+  refuse_loss();
   edit.after = before.text;
   const auto merged =
       merge_masked(masking, secret_files::restore_values(edit, now.text), now.text, theirs, force);

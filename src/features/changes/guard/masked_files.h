@@ -62,7 +62,8 @@ std::optional<std::string> merge_masked(const Masking& masking, const std::strin
 sys::Strings describe_losses(const Masking& masking, const std::optional<std::string>& before,
                              const std::optional<std::string>& after);
 
-/// Edits the user's file. Unless `force`, it throws if that would undo an edit of the user's.
+/// Edits the user's file. Unless `force`, it throws if that would undo an edit of the user's, or
+/// leave the file without one of its secret values.
 void apply_masked(const MaskedChange& change, const std::string& project, const Editor& editor,
                   bool force);
 
