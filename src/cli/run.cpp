@@ -3,10 +3,12 @@
 
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include "cli/attach.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
+#include "supervisor/report.h"
 #include "supervisor/run.h"
 #include "supervisor/start_detached.h"
 #include "sys/environment.h"
@@ -25,13 +27,33 @@ terminal::Size callers_size() {
                                  std::atoi(sys::value_of(environment, "COLUMNS").c_str()));
 }
 
+/// The value of --report in a command line that `parser` has refused, or "". The command may have
+/// an option of that name too. So an unknown option is taken to have a value only if "--" follows.
+std::string report_among(const Parser& parser, const sys::Strings& words) {
+  const auto end = std::ranges::find(words, "--");
+  std::string report;
+  for (auto word = words.begin(); word != end && word->starts_with('-'); ++word) {
+    if (word->starts_with("--report=")) report = word->substr(word->find('=') + 1);
+    if (word + 1 == end) break;
+    if (*word == "--report") report = word[1];
+    try {
+      if (parser.count_options({*word, "value"}) == 2) ++word;
+    } catch (const sys::Error&) {
+      if (end != words.end() && !word[1].starts_with('-')) ++word;
+    }
+  }
+  return report;
+}
+
 [[noreturn]] void run_here(plan::Request request, const sandbox::Inheritance& inherited) {
+  supervisor::remove_earlier_report(request.report);
   supervisor::exit_like(supervisor::run(std::move(request), inherited));
 }
 
 }  // namespace
 
 int run_detached(const plan::Request& request, bool attach) {
+  supervisor::remove_earlier_report(request.report);
   supervisor::DetachedStart start = supervisor::start_detached(
       request, {.size = callers_size(), .attach = attach, .share_streams = true});
   const std::string& id = start.id;
@@ -61,12 +83,17 @@ int run(const Call& call) {
   parser.flag("-d,--detach", "Run it in the background, and print the session's id", detach);
   parser.flag("--attach", "Run it in the background, and attach to it", attach);
   parser.flag("--version", "Print the version", version);
-  request.argv = parser.parse_leading(call.words);
+  try {
+    request.argv = parser.parse_leading(call.words);
+    if (attach && !version) require_terminal(call.inherited);
+  } catch (const sys::Error&) {
+    supervisor::remove_earlier_report(report_among(parser, call.words));
+    throw;
+  }
   if (version) {
     print("jail " JAIL_VERSION "\n");
     return 0;
   }
-  if (attach) require_terminal(call.inherited);
   if (detach || attach) return run_detached(request, attach);
   run_here(std::move(request), call.inherited);
 }

@@ -79,6 +79,16 @@ Report::Report(const plan::PartialPlan& plan) : session_(plan.session) {
   }
 }
 
+void remove_earlier_report(const std::string& typed) {
+  if (typed.empty()) return;
+  const std::string path = sys::join_path(host::current_directory(), typed);
+  const sys::Fd folder = sys::try_open(AT_FDCWD, sys::parent_of(path), O_PATH | O_DIRECTORY);
+  const auto text = folder ? sys::read_file_at(folder.get(), sys::name_of(path)) : std::nullopt;
+  if (text && text->starts_with("{\n  \"version\": ") &&
+      text->find("\n  \"denied_hosts\": ") != std::string::npos)
+    ::unlinkat(folder.get(), sys::name_of(path).c_str(), 0);
+}
+
 void Report::write(const Outcome& outcome, const host::HostPaths& paths) const {
   Json hosts = Json::array();
   for (const auto& refusal : outcome.refusals) hosts.push_back(refusal.target);

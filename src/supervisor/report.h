@@ -27,4 +27,9 @@ class Report {
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 
+/// Removes the file at the typed path if jail wrote it, so that it cannot pass for the report of a
+/// run that fails before it has a plan. What a command can write is not known yet, so this follows
+/// no symlink.
+void remove_earlier_report(const std::string& typed);
+
 }  // namespace jail::supervisor

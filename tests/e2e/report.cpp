@@ -86,4 +86,28 @@ TEST_CASE("report: a link that an earlier run left under its name is replaced") 
   CHECK(s.read("~/precious") == "precious");
 }
 
+TEST_CASE("report: an earlier one does not pass for that of a run that is refused") {
+  const Scene s;
+  REQUIRE(s.jail({"--report", "r.json", "true"}));
+  const std::string earlier = s.read("r.json");
+  const auto stays_after = [&](const std::string& words, const std::string& text) {
+    s.write("r.json", text);
+    CHECK_FALSE(s.jail(sys::split(words, ' ')));
+    return s.exists("r.json");
+  };
+  for (const char* words :
+       {"--report r.json --wrong true", "--wrong --report=r.json true",
+        "--timout 5m --report r.json -- true", "--timeout soon --report r.json true",
+        "-p missing --report r.json true", "-d -p missing --report r.json true"}) {
+    CAPTURE(words);
+    CHECK_FALSE(stays_after(words, earlier));
+  }
+  for (const char* words : {"--wrong tool --report r.json", "-p missing tool --report r.json",
+                            "--wrong -q tool --report r.json -- x", "--wrong -- --report r.json"}) {
+    CAPTURE(words);
+    CHECK(stays_after(words, earlier));
+  }
+  CHECK(stays_after("--wrong --report r.json true", "precious"));
+}
+
 }  // namespace jail::test::THIS_FILE
