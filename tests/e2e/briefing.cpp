@@ -62,4 +62,24 @@ TEST_CASE("briefing: it says what this run has, and can be turned off") {
   CHECK(s.jail_sh("cat ~/.acme/rules/*", options).out == "mine\n");
 }
 
+TEST_CASE("briefing: the agent's notes in its file last, while the rest follows the user's") {
+  const Scene s;
+  s.write("~/.acme/AGENTS.md", "old-rule\n");
+  const std::string profile =
+      "briefing.files = ['~/.acme/AGENTS.md']\nhome.show = ['~/.acme/AGENTS.md']\n";
+  const Strings briefed = {"-p", s.write("~/p.toml", profile), "--isolation",
+                           GENERATE("full", "landlock")};
+  const std::string rest = "grep -o 'running in a jail\\|.*-rule\\|.*-note' ~/.acme/AGENTS.md;";
+  REQUIRE(s.jail_sh("echo first-note >> ~/.acme/AGENTS.md", briefed));
+  s.write("~/.acme/AGENTS.md", "new-rule\n");
+  REQUIRE(s.jail_sh("sed -i '$a second-note' ~/.acme/AGENTS.md", briefed));
+  CHECK(s.jail_sh(rest + "echo only-note > ~/.acme/AGENTS.md", briefed).out ==
+        "new-rule\nrunning in a jail\nfirst-note\nsecond-note\n");
+  CHECK(s.jail_sh(rest + "ln -sf " + s.write("~/private", "private-note\n") + " ~/.acme/AGENTS.md",
+                  briefed)
+            .out == "new-rule\nrunning in a jail\nonly-note\n");
+  CHECK(s.jail_sh(rest, briefed).out == "new-rule\nrunning in a jail\n");
+  CHECK(s.read("~/.acme/AGENTS.md") == "new-rule\n");
+}
+
 }  // namespace jail::test::THIS_FILE

@@ -19,6 +19,9 @@ namespace jail::briefing {
 namespace {
 
 constexpr size_t kMaxListed = 40;
+constexpr std::string_view kFirstLine = "# You are running in a jail\n";
+/// What follows this in the file is the agent's own.
+constexpr std::string_view kLastWords = "and the command with which they can allow it.";
 
 /// Lists names in backticks, escaped and shortened. A file in the project may have chosen a name,
 /// and the agent must not read it as an instruction.
@@ -69,7 +72,7 @@ std::string briefing_text(const plan::Plan& plan) {
     hosts.push_back(sys::format("localhost:{}", port.value));
   if (network.offline.value) hosts.clear();
   return sys::format(
-      "# You are running in a jail\n\n"
+      "{}\n"
       "The user has confined you, and every command that you run, with `jail`. Nothing inside can "
       "lift its limits.\n\n"
       "- Project: {}.\n"
@@ -84,10 +87,13 @@ std::string briefing_text(const plan::Plan& plan) {
       "- Reachable hosts: {}. Any other is refused unless the user allows it.\n{}"
       "- To open a server that you start, the user runs `jail publish PORT` outside. Tell them.\n"
       "- A key in a variable may be a placeholder, which jail replaces on the way out. "
-      "Use it as it is.\n\n"
+      "Use it as it is.\n"
+      "- To keep a note in this file, add it at the very end. The rest is written anew at each "
+      "start.\n\n"
       "When a file, host or URL is missing or refused, do not retry it or look for a way around. "
       "Run `{} why PATH|HOST|URL` (add `--writing` for a write), and tell the user what it says: "
-      "it names the rule, and the command with which they can allow it.\n",
+      "it names the rule, {}\n",
+      kFirstLine,
       plan.project ? listed({shown(plan.paths.project())}, "") + ", " + project_mode(policy)
                    : "none",
       listed(each(plan.total.filesystem.read, shown), "nothing else"),
@@ -110,7 +116,7 @@ std::string briefing_text(const plan::Plan& plan) {
       !has_mounts && policy.project_mode.value == policy::ProjectMode::write
           ? "nothing"
           : listed(each(plan.total.hidden_files, shown), "no secrets were found"),
-      listed(hosts, "none"), command_rules_line(plan), plan::kOwnBinary);
+      listed(hosts, "none"), command_rules_line(plan), plan::kOwnBinary, kLastWords);
 }
 
 /// Withdraws the grant that would show the user's own instructions file at `target`, and returns
@@ -153,7 +159,20 @@ std::optional<std::string> withdraw_filtered_copy(const plan::Plan& plan, const 
   return {};
 }
 
-/// The files are mounted over the private home, so nothing of the user's or the project's changes.
+/// What the agent has added to the end of the file at `target` in its private home, or has written
+/// in its place.
+std::string notes_in(const plan::Plan& plan, const std::string& target) {
+  const std::string home = sys::normalize(plan.user.expand("~/", ""));
+  if (plan.facts.home_store.empty() || !sys::is_within(target, home)) return "";
+  const std::string text =
+      sys::read_file_at(AT_FDCWD, sys::rebase(target, home, plan.facts.home_store)).value_or("");
+  const size_t last = text.rfind(kLastWords);
+  if (last == std::string::npos) return text.find(kFirstLine) == std::string::npos ? text : "";
+  const std::string notes = text.substr(last + kLastWords.size());
+  return notes.starts_with('\n') ? notes.substr(1) : notes;
+}
+
+/// The files are written in the private home, so nothing of the user's or the project's changes.
 plan::Additions complete(const plan::Plan& plan) {
   const Briefing& settings = plan.settings<Briefing>();
   if (settings.files.empty() || !settings.enabled.value) return {};
@@ -184,7 +203,7 @@ plan::Additions complete(const plan::Plan& plan) {
     };
     if (sys::is_within(path, plan.paths.project()) || std::ranges::any_of(grants, is_around))
       continue;
-    out.files.push_back({{path, content.value}, content.origin});
+    out.files.push_back({{path, content.value + notes_in(plan, path)}, content.origin});
   }
   return out;
 }
