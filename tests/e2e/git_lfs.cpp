@@ -1,9 +1,10 @@
 // What the real git-lfs installs in a repository passes for harmless, and nothing near it does.
+// A draft that is put on a branch keeps its large files.
 
 #include "git/keys.h"
 #include "git/stock_hooks.h"
 #include "support/catch.h"
-#include "support/scene.h"
+#include "support/repo_scene.h"
 
 namespace jail::test::THIS_FILE {
 namespace {
@@ -48,4 +49,32 @@ TEST_CASE("git-lfs's filter, and the notes of other tools, are harmless settings
 }
 
 }  // namespace
+TEST_CASE("apply --branch commits git-lfs's files as git would, with their contents") {
+  const RepoScene s;
+  s.prepare("git lfs install --local; git lfs track '*.bin'; git add -A; git commit -qm track");
+  REQUIRE(
+      s.jail_sh("seq 900 > done.bin; git add -A; git commit -qm one; seq 2000 > 'new one.bin';"
+                "touch empty.bin; echo plain > text",
+                {"--draft", "--name", "one"}));
+  REQUIRE(s.jail({"apply", "one", "--yes", "--branch", "one"}));
+  REQUIRE(s.jail({"discard", "one", "--yes"}));
+  CHECK(s.prepare("git show 'one:new one.bin' one:done.bin one:empty.bin one:text") ==
+        s.prepare("for n in 2000 900; do seq $n > ~/f; git lfs pointer --file ~/f; done") +
+            "plain\n");
+  CHECK(s.prepare("git switch -q one; git lfs fsck >&2; cat done.bin new*; git status -s") ==
+        s.prepare("seq 900; seq 2000"));
+}
+
+TEST_CASE("apply --branch commits no file without its filter") {
+  const RepoScene s;
+  s.write(GENERATE(".gitattributes", ".git/info/attributes", "~/.config/git/attributes"),
+          "*.txt filter=crypt\n");
+  REQUIRE(s.jail_sh("echo clear > a.txt; echo b > b", {"--draft", "--name", "one"}));
+  const Strings apply = {"apply", "one", "--yes", "--branch", "one"};
+  CHECK_THAT(s.jail(apply).err, has("a.txt") && has("crypt"));
+  CHECK_FALSE(s.host_sh("git rev-parse --verify one"));
+  CHECK(s.jail(apply + Strings{"--", "b"}));
+  CHECK(s.prepare("git show one:b") == "b\n");
+}
+
 }  // namespace jail::test::THIS_FILE

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "features/changes/draft/drafted_refs.h"
+#include "features/changes/draft/large_files.h"
 #include "features/changes/draft/scratch_repository.h"
 #include "features/changes/undo/git_dirs.h"
 #include "git/refs.h"
@@ -55,6 +56,7 @@ class Stager {
          sys::split(scratch_.git({"check-ignore", "-z", "--stdin"}, asked), '\0'))
       files.erase(name);
 
+    apply_filters(files);
     std::string removed;
     std::string added;
     for (const auto& [name, item] : files) {
@@ -68,6 +70,28 @@ class Stager {
   }
 
  private:
+  /// A file that is committed without its filter may be large, or meant to be encrypted.
+  void apply_filters(std::map<std::string, Item>& files) {
+    std::string names;
+    for (const auto& [name, item] : files) {
+      if (item.is_file()) names += name + '\0';
+    }
+    if (names.empty()) return;
+    const auto filters = scratch_.filters_of(names);
+    for (const auto& [name, filter] : filters) {
+      if (filter == "lfs") continue;
+      throw sys::Error(
+          sys::format("--branch cannot commit {}, as jail does not run its git filter, {}",
+                      name.substr(2), filter),
+          "apply the draft without --branch, or name only the other paths");
+    }
+    const Archive& archive = draft_.archive();
+    for (const auto& [name, filter] : filters) {
+      Item& file = files.at(name);
+      file = store_large_file(archive, archive.project().repository.value().common_dir, file);
+    }
+  }
+
   /// Gives the scratch work tree the rules of `folder` and of those above it. False if it lies in a
   /// git directory or in another repository.
   bool enter(const std::string& folder) {
@@ -128,6 +152,7 @@ undo::GitChange commit_to_branch(const Draft& draft, const Changes& wanted,
         sys::format("Add the uncommitted changes of the draft {}\n", draft.state().label.name));
   }
   scratch.publish_objects();
+  publish_large_files(draft, repository.common_dir);
   return {undo::GitChange::Kind::ref, repository.common_dir, "refs/heads/" + name, "", commit};
 }
 

@@ -139,22 +139,41 @@ void ScratchRepository::put(const std::string& name, const Item& item) {
   put_item(draft_.archive(), folder() + "/tree/" + name, item);
 }
 
-void ScratchRepository::exclude(const std::string& pattern) {
-  folder();
-  // Only the user's own files may name the list, as a command can write the repository's.
+// Only the user's own files may name the list, as a command can write the repository's.
+std::string ScratchRepository::read_users_list(const char* key, const char* usual_name) const {
   const host::User& user = draft_.archive().user();
   git::ConfigReader own(user, draft_.archive().project().repository, false);
   own.read_user_files();
-  std::string list = own.value("core.excludesfile");
+  std::string list = own.value(key);
   if (list.starts_with("~/")) list.replace(0, 1, user.home.real);
   if (list.empty()) {
     const std::string config = sys::value_of(user.environment, "XDG_CONFIG_HOME");
-    list = (config.empty() ? user.home.real + "/.config" : config) + "/git/ignore";
+    list = (config.empty() ? user.home.real + "/.config" : config) + "/git/" + usual_name;
   }
+  return sys::read_file(list).value_or("");
+}
+
+void ScratchRepository::exclude(const std::string& pattern) {
   write("info/exclude",
-        sys::format("{}\n{}\n{}\n", sys::read_file(list).value_or(""),
+        sys::format("{}\n{}\n{}\n", read_users_list("core.excludesfile", "ignore"),
                     sys::read_file_at(AT_FDCWD, common_dir_ + "/info/exclude").value_or(""),
                     pattern));
+}
+
+std::map<std::string, std::string> ScratchRepository::filters_of(const std::string& names) {
+  write("attributes", read_users_list("core.attributesfile", "attributes"));
+  write("info/attributes",
+        sys::read_file_at(AT_FDCWD, common_dir_ + "/info/attributes").value_or(""));
+  const sys::Strings fields = sys::split(
+      git({"-c", "core.attributesFile=../attributes", "check-attr", "-z", "--stdin", "filter"},
+          names),
+      '\0');
+  std::map<std::string, std::string> filters;
+  for (size_t i = 0; i + 2 < fields.size(); i += 3) {
+    const std::string& value = fields[i + 2];
+    if (value != "unspecified" && value != "unset" && value != "set") filters[fields[i]] = value;
+  }
+  return filters;
 }
 
 }  // namespace jail::changes::draft

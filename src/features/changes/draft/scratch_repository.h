@@ -37,6 +37,8 @@ class ScratchRepository {
   void put(const std::string& name, const Item& item);
   /// Makes git ignore what the user's and the repository's own settings exclude, and `pattern`.
   void exclude(const std::string& pattern);
+  /// The `filter` attribute of each of `names` that has one. Each name ends in a null byte.
+  std::map<std::string, std::string> filters_of(const std::string& names);
 
   /// Gives the host's repository the draft's objects and those that were made here. It replaces
   /// and removes none.
@@ -44,6 +46,7 @@ class ScratchRepository {
 
  private:
   const std::string& folder();
+  std::string read_users_list(const char* key, const char* usual_name) const;
   void write(const std::string& name, std::string_view text);
   void copy_objects(const std::string& from, const std::string& to) const;
 
