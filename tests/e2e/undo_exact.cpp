@@ -302,4 +302,20 @@ TEST_CASE("the journal of a run that writes the same few files again and again s
   CHECK(s.read("f") == "old\n");
 }
 
+TEST_CASE("the user's edit of a file that the command has open for writing is a conflict") {
+  const Scene s;
+  s.write("log", "old\n");
+  s.write("own", "old\n");
+  PausedJail run(s,
+                 "exec 3>> log 4>> own; echo run >&3; echo a >> own; echo b >> /dev/fd/4;"
+                 "exec 5> first; mv first moved; echo c >> moved",
+                 "echo more >&3; echo more >&4", kRecorded);
+  s.prepare("echo mine >> log");
+  run.go_on();
+  CHECK_THAT(s.jail({"undo", "--yes"}).err, has("conflict") && has(": log\n"));
+  CHECK(s.read("log") == "old\nrun\nmine\nmore\n");
+  CHECK(s.read("own") == "old\n");
+  CHECK_FALSE(s.exists("moved"));
+}
+
 }  // namespace jail::test::THIS_FILE

@@ -31,11 +31,13 @@ void OpenFiles::note(const std::string& path, bool was_opened) {
     watch_.forget(path);
     written_.erase(path);
     opens_.erase(path);
+    uncounted_.erase(path);
     uncopied_.erase(path);
     if (history != nullptr && history->after.is_file()) copy(path);
     return;
   }
   opens_[path] += was_opened ? 1 : 0;
+  if (!was_opened) uncounted_.insert(path);
   is_in_burst(0) ? unchecked_.push_back(path) : check(path, Reason::opened);
 }
 
@@ -93,8 +95,19 @@ void OpenFiles::check(const std::string& path, Reason reason) {
   tracker_.commit();
 }
 
+// inotify does not say who has closed a file. But one close more than the command's opens is that
+// of another writer, such as the user's editor.
+bool OpenFiles::count_close(const std::string& path) {
+  const int left = --opens_[path];
+  History* history = tracker_.find(path);
+  if (left < 0 && history != nullptr && history->is_open && !history->after.has_other_names &&
+      !uncounted_.contains(path))
+    history->is_mixed = true;
+  return left <= 0;
+}
+
 bool OpenFiles::is_closed(const std::string& path, int file, Reason reason) {
-  const bool has_closed_all = reason == Reason::closed && --opens_[path] <= 0;
+  const bool has_closed_all = reason == Reason::closed && count_close(path);
   std::optional<bool> has_writers = sys::has_writers(file);
   // The kernel sends the event just before it stops counting the writer.
   for (int tries = 0; has_closed_all && has_writers == true && tries < 3; ++tries) {
@@ -114,6 +127,7 @@ void OpenFiles::close(const std::string& path, const Version& left, int file) {
   watch_.forget(path);
   written_.erase(path);
   opens_.erase(path);
+  uncounted_.erase(path);
   if (file >= 0) copy(path, file);
 }
 
@@ -148,6 +162,9 @@ void OpenFiles::copy_some() {
 
 void OpenFiles::finish() {
   uncopied_.clear();
+  for (const auto& event : watch_.take_events()) {
+    if (event.is_close) count_close(event.path);
+  }
   for (auto& [path, history] : tracker_.state().files) {
     if (!history.is_open) continue;
     Version now = observe(path);

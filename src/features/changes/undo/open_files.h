@@ -42,6 +42,8 @@ class OpenFiles {
 
   void check(const std::string& path, Reason reason);
   bool is_closed(const std::string& path, int file, Reason reason);
+  /// True if the file has been closed as often as the command has opened it.
+  bool count_close(const std::string& path);
   void close(const std::string& path, const Version& left, int file);
   void copy(const std::string& path, int file = -1);
   void copy_some();
@@ -54,6 +56,7 @@ class OpenFiles {
   std::set<std::string> written_;      ///< Open, and to be looked at again in the next pause.
   std::set<std::string> uncopied_;     ///< Closed.
   std::map<std::string, int> opens_;   ///< Less the closes, for files that cannot have a lease.
+  std::set<std::string> uncounted_;    ///< Open, perhaps since before they had this name.
   bool is_paused_ = false;
   std::chrono::steady_clock::time_point period_end_;
   uint64_t cost_in_period_ = 0;
