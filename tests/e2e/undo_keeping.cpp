@@ -198,4 +198,18 @@ TEST_CASE("while the disk is full, the command can add files but destroy none") 
   CHECK(result.out == "refused\nadded done old ready\nold\nold\n");
 }
 
+TEST_CASE("the caches that a run wrote in are named, as undo leaves them") {
+  const Scene s;
+  s.prepare("mkdir env untouched; touch env/pyvenv.cfg untouched/pyvenv.cfg; echo old > env/f");
+  const std::string write = GENERATE("echo new > env/f", "touch env/new", "rm env/f");
+  CAPTURE(write);
+  CHECK(s.jail_sh("cat env/f", kRecorded).err.empty());
+  REQUIRE(s.jail_sh(write + "; touch a b", kRecorded));
+  CHECK_THAT(s.jail({"undo", "--yes", "--", "a"}).err, !has("env"));
+  const Result undone = s.jail({"undo", "--yes"});
+  CHECK(undone);
+  CHECK_THAT(undone.err, has("rebuild or reinstall: env\n"));
+  CHECK_THAT(s.jail_sh("touch env/last", kRecorded).err, has("not recorded for jail undo: env\n"));
+}
+
 }  // namespace jail::test::THIS_FILE

@@ -95,6 +95,7 @@ void UndoPoint::move_root(const std::string& from, const std::string& to) {
   }
   start_git_recorder();
   for (auto& root : record_.roots) move(root);
+  for (auto& folder : record_.rules.skip) move(folder);
   skipped_.move_root(from, to);
   recorder_.move_root(from, to);
   save_record();
@@ -116,7 +117,13 @@ void UndoPoint::replace(const std::string& path, bool was_missing,
 }
 
 std::string UndoPoint::unrecorded_folder(const std::string& path) {
-  return skipped_.around(sys::parent_of(path));
+  constexpr size_t kMaxNamed = 100;
+  std::string folder = skipped_.around(sys::parent_of(path));
+  // The monitor reports no further write in it.
+  sys::Strings& written = record_.rules.skip;
+  if (!folder.empty() && written.size() < kMaxNamed && !sys::contains(written, folder))
+    written.push_back(folder);
+  return folder;
 }
 
 sandbox::monitor::WriteHandler::Wait UndoPoint::next_wait() {
@@ -158,12 +165,21 @@ void UndoPoint::report_losses() const {
         {"free some space, raise snapshots.budget, or set snapshots.allow_loss = true"});
 }
 
+void UndoPoint::report_unrecorded() const {
+  sys::Strings names;
+  for (const auto& folder : record_.rules.skip) names.push_back(show(folder));
+  if (!names.empty() && !plan_.is_quiet())
+    terminal::print_notice(
+        Tone::notice, "written, but not recorded for jail undo: " + terminal::abridged_list(names));
+}
+
 void UndoPoint::finish(supervisor::Outcome& outcome) try {
   git_recorder_->finish();
   undo::RunState state = recorder_.finish();
   report_losses();
   const auto is_blank = [](const auto& entry) { return entry.second.is_blank(); };
-  if (!recording_ && state.git.empty() && std::ranges::all_of(state.files, is_blank)) return;
+  if (!recording_ && state.git.empty() && std::ranges::all_of(state.files, is_blank))
+    return report_unrecorded();
   run_folder();
   note_unreviewed();
   const undo::Archive archive = open_archive();
@@ -174,6 +190,7 @@ void UndoPoint::finish(supervisor::Outcome& outcome) try {
   const std::string summary = summarize(project_, record_.changes, outcome, !record_.git.empty());
   if (!summary.empty() && !plan_.is_quiet())
     terminal::print_notice(Tone::notice, summary + " (see: jail changes; revert: jail undo)");
+  if (record_.is_empty()) report_unrecorded();
   if (!finished.overwritten.empty() && !plan_.is_quiet()) {
     sys::Strings names;
     for (const auto& path : finished.overwritten) names.push_back(show(path));

@@ -46,7 +46,7 @@ class UndoPoint {
   /// versions of those on the host, which an undo of this one must not bring back.
   void note_unreviewed();
 
-  /// The skipped folder around `path`, or "".
+  /// The skipped folder around `path`, or "". Notes that the command writes there.
   std::string unrecorded_folder(const std::string& path);
 
   sandbox::monitor::WriteHandler::Wait next_wait();
@@ -62,6 +62,8 @@ class UndoPoint {
   void save_record();
   void on_loss(const std::string& path, const sys::Error& cause);
   void report_losses() const;
+  /// For a run that leaves no record, from which `jail undo` would tell the same.
+  void report_unrecorded() const;
   std::string show(const std::string& path) const;
 
   const plan::Plan& plan_;

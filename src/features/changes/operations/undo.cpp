@@ -92,6 +92,10 @@ std::optional<UndoPreview> preview_undo(const Selection& selection, bool force, 
   undo::fit_to_host(selection.archive(), wanted);
   preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, force);
   preview.gaps.conflicts.insert(preview.gaps.conflicts.end(), hidden.begin(), hidden.end());
+  for (const auto& folder : record->is_from_scans ? sys::Strings() : record->rules.skip) {
+    if (selection.covers(folder) && !sys::contains(preview.gaps.skipped, folder))
+      preview.gaps.skipped.push_back(folder);
+  }
   preview.git = plan_git_undo(selection, *record, force, revert, preview.gaps);
   preview.rows = rows_of(selection, reversed(preview.gaps.steps));
   preview.record = {.part_of = !preview.is_whole() || is_narrowed ? label.session : "",

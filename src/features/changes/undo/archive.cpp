@@ -47,6 +47,8 @@ void Record::relocate(const host::Relocation& today) {
   launch.relocate(today);
   relocate_changes(changes, today);
   for (GitChange& change : git) change.git_dir = today(change.git_dir);
+  if (is_from_scans) return;
+  for (auto& folder : rules.skip) folder = today(folder);
 }
 
 sys::Strings roots_of(const host::Project& project) {

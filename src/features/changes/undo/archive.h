@@ -55,7 +55,8 @@ struct Record {
   /// Set if another run was going on, so that guarded files may be recorded as it had planted them.
   Guarding unreviewed;
   sys::Strings roots;
-  // In format 1, until a run had ended: how to tell what it changed. Now a journal tells.
+  /// `skip` has the paths of the skipped folders in which the run wrote. In format 1, this and
+  /// `trees` said how to tell what an unfinished run had changed. Now a journal tells.
   ScanRules rules;
   std::vector<Item> trees;
   Changes changes;
