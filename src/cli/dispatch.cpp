@@ -21,13 +21,15 @@ namespace jail::cli {
 namespace {
 
 /// Options may come before a subcommand's name, as in `jail -C app explain`.
-size_t first_word(const sys::Strings& words) {
+size_t first_word(const sys::Strings& words) try {
   if (words.empty() || !words.front().starts_with('-')) return 0;
   plan::Request unused;
   Parser parser("", "");
   add_run_options(parser, unused);
   for (const char* name : {"--version", "-d,--detach", "--attach"}) parser.flag(name, "", [] {});
   return parser.count_options(words);
+} catch (const sys::Error&) {
+  return 0;  // run() names the wrong option.
 }
 
 int serve_proxy(const Call& /*call*/) {
