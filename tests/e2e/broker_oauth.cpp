@@ -153,4 +153,26 @@ TEST_CASE_METHOD(OauthLab, "broker oauth: the file inside belongs to the command
 }
 
 }  // namespace
+TEST_CASE_METHOD(OauthLab, "broker oauth: it stays logged in if a program outside renews first") {
+  REQUIRE_THAT(host_sh(kTools + "renew").out, has("real-refresh-token-1"));
+  Process jail(script("renew -d client_id=slow; use"));
+  REQUIRE(eventually([&] { return count(service.seen(), "real-refresh-token-0") == 2; }));
+  const std::string renewed =
+      R"({"access": "real-access-token-1", "refresh": "real-refresh-token-1"})";
+  write("~/.acme/login.json", renewed);
+  CHECK_THAT(jail.finish().out,
+             has(R"("access_token":"at-jail)") && !has("invalid_grant") && !has("real-"));
+  CHECK_THAT(service.last(), has("Bearer real-access-token-1"));
+  CHECK(read("~/.acme/login.json") == renewed);
+}
+
+TEST_CASE_METHOD(OauthLab, "broker oauth: a refresh does not replace a login made meanwhile") {
+  Process jail(script("renew -d client_id=slow"));
+  REQUIRE(eventually([&] { return !service.seen().empty(); }));
+  const std::string other = R"({"access": "other-access-token", "refresh": "other-refresh-token"})";
+  write("~/.acme/login.json", other);
+  CHECK_THAT(jail.finish().out, has("access_token") && !has("real-"));
+  CHECK(read("~/.acme/login.json") == other);
+}
+
 }  // namespace jail::test::THIS_FILE

@@ -89,9 +89,8 @@ LoginInfo BrokeredLogin::info() const {
 
 LentTokens BrokeredLogin::refresh_lent(const std::optional<RefreshWish>& wish) {
   constexpr int64_t kUsualLifetime = 3600;
-  if (!login_.lender) return {};
-  if (wish) login_.lender->ask_to_refresh(login_.name, *wish);
-  LentTokens lent{.is_due = login_.lender->is_refreshing(login_.name)};
+  if (login_.lender && wish) login_.lender->ask_to_refresh(login_.name, *wish);
+  LentTokens lent{.is_due = login_.lender && login_.lender->is_refreshing(login_.name)};
   lent.lifetime = lent.is_due ? kUsualLifetime : file_.time_left().value_or(kUsualLifetime);
   for (const auto& token : login_.tokens) {
     const SecretValue now = read(token);
@@ -108,7 +107,9 @@ TokenStore::Lock BrokeredLogin::try_lock(bool new_login) {
 
 SecretValue BrokeredLogin::refresh_token() {
   const auto token = std::ranges::find(login_.tokens, "refresh_token", &LoginToken::field);
-  return token == login_.tokens.end() ? SecretValue() : read(*token);
+  SecretValue present = token == login_.tokens.end() ? SecretValue() : read(*token);
+  spent_ = present.value;
+  return present;
 }
 
 Tokens BrokeredLogin::save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) {
@@ -119,7 +120,9 @@ Tokens BrokeredLogin::save(const Tokens& issued, std::optional<int64_t> lifetime
 
     placeholders[token.field] = file_.placeholder(token, value->second);
   }
-  file_.save(issued, lifetime, new_login);
+  // A program outside that takes no lock may have renewed, replaced or ended the login meanwhile.
+  const std::string spent = spent_;
+  if (new_login || refresh_token().value == spent) file_.save(issued, lifetime, new_login);
   if (new_login) {
     logged_in_ = true;
     adoption_.start(kAdoptionPause, [this] { adopt(kAdoptionRepeats); });

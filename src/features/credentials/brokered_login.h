@@ -43,6 +43,7 @@ class BrokeredLogin final : public TokenStore {
   std::string inside_;  // From the private home.
 
   std::weak_ptr<void> lock_;
+  std::string spent_;  // The refresh token that the latest exchange began with.
   bool logged_in_ = false;
   sys::Timer adoption_;
 };

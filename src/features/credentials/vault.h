@@ -36,7 +36,7 @@ class TokenStore {
   /// Saves what was issued, and returns what the command gets in its place. `lifetime` is in
   /// seconds.
   virtual Tokens save(const Tokens& issued, std::optional<int64_t> lifetime, bool new_login) = 0;
-  /// Only if LoginInfo::is_lent.
+  /// Placeholders for the present tokens. `wish` counts only if LoginInfo::is_lent.
   virtual LentTokens refresh_lent(const std::optional<RefreshWish>& /*wish*/) { return {}; }
 };
 

@@ -12,6 +12,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::chrono::milliseconds kLockPause{25};
+/// For a program outside to write the tokens that it was issued just before.
+constexpr std::chrono::seconds kOutsideSaveTime{2};
 
 Json parse_object(const std::string& text) {
   // The library copies and prints by recursion.
@@ -83,7 +85,7 @@ sys::Task<bool> TokenExchange::try_lock() {
 
 // Programs soon give a refresh up, and may then ask the user to log in. They wait far longer for a
 // model. So this answers even if the lender is away, and the requests that need the token wait.
-sys::Task<std::string> TokenExchange::answer_for_lender() {
+sys::Task<std::string> TokenExchange::answer_from_store() {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
   std::optional<RefreshWish> wish = RefreshWish{request_.fields, request_.json};
   for (;; wish.reset()) {
@@ -113,6 +115,19 @@ sys::Task<> TokenExchange::lock() {
     if (std::chrono::steady_clock::now() > deadline) fail("another program is renewing it");
     co_await sys::sleep(shared_.loop, kLockPause);
   }
+}
+
+// A program outside that takes no lock may have spent the refresh token first. The login is then
+// still good, and the server's refusal would only make the program inside give it up.
+sys::Task<bool> TokenExchange::was_renewed_outside() {
+  const std::string spent = refresh_token_;
+  const auto deadline = std::chrono::steady_clock::now() + kOutsideSaveTime;
+  while (refresh_token_ == spent && std::chrono::steady_clock::now() < deadline) {
+    shared_.vault.tell(connection_, VaultQuestion(EndExchange{}));
+    co_await sys::sleep(shared_.loop, 4 * kLockPause);
+    co_await try_lock();
+  }
+  co_return refresh_token_ != spent && !refresh_token_.empty();
 }
 
 sys::Task<std::string> TokenExchange::keep_tokens(std::string body) {
@@ -161,6 +176,10 @@ sys::Task<std::string> TokenExchange::converse(proxy::HttpHead head, net::Stream
   if (!answered || answer.status < 200) fail("the server did not answer");
   std::string body = co_await response.collect(kMaxTokenMessage);
   if (answer.is_compressed()) fail("the server's answer is compressed");
+  if (!request_.new_login && (answer.status == 400 || answer.status == 401)) {
+    const bool is_renewed = co_await was_renewed_outside();
+    if (is_renewed) co_return co_await answer_from_store();
+  }
   if (answer.status < 300) body = co_await keep_tokens(body);
   shared_.masks.apply(body);
   shared_.masks.apply(answer);
@@ -173,7 +192,7 @@ sys::Task<std::string> TokenExchange::converse(proxy::HttpHead head, net::Stream
 }
 
 sys::Task<std::string> TokenExchange::run(proxy::HttpHead head, net::Stream& server) {
-  if (is_lent()) co_return co_await answer_for_lender();
+  if (is_lent()) co_return co_await answer_from_store();
   auto conversation = converse(std::move(head), server);
   co_await sys::run_for(shared_.loop, kTokenTime, conversation);
   if (!conversation.done()) fail("the server did not answer in time");

@@ -52,8 +52,9 @@ class TokenExchange final : public proxy::Conversation {
 
  private:
   bool is_lent() const { return shared_.logins[login_].is_lent && !request_.new_login; }
-  sys::Task<std::string> answer_for_lender();
+  sys::Task<std::string> answer_from_store();
   sys::Task<bool> try_lock();
+  sys::Task<bool> was_renewed_outside();
   sys::Task<std::string> converse(proxy::HttpHead head, net::Stream& server);
   sys::Task<std::string> keep_tokens(std::string body);
 
