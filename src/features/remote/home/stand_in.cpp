@@ -263,7 +263,7 @@ supervisor::Outcome StandIn::follow(std::unique_ptr<Place> place,
       }
     }
   } catch (const sys::Error& error) {
-    if (error.code() != kRunIsGone || has_ended_) leave_unfinished(error);
+    if (error.code() != kRunIsGone) leave_unfinished(error);
     terminal::print_notice(error);
   }
   release();
