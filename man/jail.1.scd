@@ -199,7 +199,8 @@ A limit covers the command and everything that it starts. _DUR_ is such as 90s,
 	Write a JSON summary at exit, with *version*, *session*, *exit_code*,
 	*signal*, *duration_ms*, *denied_hosts*, *held_paths*, *limit_hit* and
 	*log_head*. _FILE_ may be /dev/fd/_N_. None is written after a wrong option or
-	profile, or if jail is killed.
+	profile, but an earlier report there is removed, unless a symlink leads to it. If
+	jail is killed, a file there is the command's own.
 
 *-q*, *--quiet*
 	Say nothing but errors and limits that were hit.
@@ -363,7 +364,8 @@ a run's writes go to a draft. That is applied when the run ends, or sooner by *a
 	merged with yours, and a conflict changes nothing. *--branch* puts the draft on a
 	new branch instead, and leaves the work tree alone. A held file over 1 MiB, the
 	removal of a masked file, and a draft's guarded or masked files must be named or
-	confirmed; *--yes* leaves them out.
+	confirmed; *--yes* leaves them out. An edit that drops a masked file's secret
+	value needs *--force*.
 
 *apply* [_SESSION_] *--conversation* [*--yes*] [*--force*]
 	Pass a run's conversation and memory to the agent outside the jail, as new files or
