@@ -36,7 +36,7 @@ struct Stage {
   std::string key;      ///< The same for every run of one project.
   std::string project;  ///< Its path at home.
   std::string digest;   ///< Of the Tree.
-  /// The back end cannot make a draft, so the run has the copy to itself and writes it.
+  /// The run cannot have a draft, so it has the copy to itself and writes it.
   bool is_in_place = false;
 };
 struct Staged {
@@ -111,7 +111,8 @@ struct Visit {
   std::map<std::string, std::string> shown;  ///< For each entry of home.show, where its copy is.
   sys::Strings seeded;                       ///< The entries that Start::settings stand for.
   sys::Strings hidden;                       ///< Empty files that stand for hidden ones.
-  sys::Strings masked;
+  /// The project's files that look secret, and about which home has decided and told the user.
+  sys::Strings judged;
   bool is_in_place = false;  ///< As in Stage.
   std::vector<LentCredential> credentials;
   std::map<std::string, std::string> logins;
@@ -157,11 +158,14 @@ struct Control {
 struct Rsync {
   std::string folder;
 };
+/// Asks how this connection's latest rsync server has ended, which its protocol does not tell. The
+/// answer is an int, as wait(2) gives it.
+struct RsyncStatus {};
 /// Removes all that is left of a run. The answer is Done.
 struct Release {
   std::string session;
 };
-using Request = std::variant<Stage, Follow, Feed, Control, Rsync, Release>;
+using Request = std::variant<Stage, Follow, Feed, Control, Rsync, RsyncStatus, Release>;
 
 template <class T>
 using Answer = std::variant<T, sys::Error>;

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "features/changes/undo/archive.h"
 #include "features/changes/undo/disk.h"
 #include "features/remote/away/run_folder.h"
 #include "host/state.h"
@@ -18,11 +19,14 @@ namespace {
 
 using Stamps = std::map<std::string, std::string>;
 
-std::set<std::string> roots_in_use(const host::User& user) {
+/// Without `all`, it leaves out the runs whose result only waits to be fetched.
+std::set<std::string> roots_in_use(const host::User& user, bool all) {
   std::set<std::string> roots;
   for (const auto& entry : sys::list_directory(AT_FDCWD, RunFolder::all(user))) {
     try {
-      if (entry.type == DT_DIR) roots.insert(RunFolder(user, entry.name).root);
+      if (entry.type != DT_DIR) continue;
+      const RunFolder run(user, entry.name);
+      if (all || !run.has(RunFolder::kSetOut)) roots.insert(run.root);
     } catch (const sys::Error& error) {
       if (error.code() != kRunIsGone) throw;
     }
@@ -48,9 +52,11 @@ struct Pruner {
         sys::remove_tree(folder.get(), name);
         continue;
       }
+      // rsync can write in a read-only folder only if that is on its list.
+      const bool is_locked = type == DT_DIR && ::access((root + inner).c_str(), W_OK) != 0;
       if (type == DT_DIR) prune(inner);
       const auto old = before.find(inner);
-      if (old != before.end() && stamp != now.end() && old->second == stamp->second)
+      if (!is_locked && old != before.end() && stamp != now.end() && old->second == stamp->second)
         current.insert(inner);
     }
   }
@@ -76,7 +82,7 @@ Copy::Copy(const host::User& user, const Stage& wanted) : wanted_(wanted) {
   lock_ = host::lock_directory(sys::open_directory(all).get());
   ::utimensat(AT_FDCWD, all.c_str(), nullptr, 0);
   // The first copy is preferred, since the agent's private home goes with its path.
-  const std::set<std::string> in_use = roots_in_use(user);
+  const std::set<std::string> in_use = roots_in_use(user, false);
   for (int number = 1;; ++number) {
     staged_.root = sys::format("{}/{}", all, number);
     staged_.is_current = !wanted.is_in_place &&
@@ -114,6 +120,16 @@ void Copy::complete(const Tree& tree) const {
   sys::replace_file(all.get(), sys::name_of(staged_.root) + ".digest", wanted_.digest);
 }
 
+bool writes_in_read_only_project(const plan::Plan& plan) {
+  if (plan.policy.project_mode.value != policy::ProjectMode::read) return false;
+  for (const auto& root : changes::undo::roots_of(*plan.project)) {
+    for (const host::Grant& grant : plan.facts.grants) {
+      if (grant.access == host::Access::write && sys::is_within(grant.path.real, root)) return true;
+    }
+  }
+  return false;
+}
+
 void place_file(const std::string& top, const PlacedFile& file, const std::string& root) {
   const std::string path = top + file.path;
   const bool is_folder = S_ISDIR(file.mode);
@@ -142,7 +158,7 @@ void remove_unused(const host::User& user) {
     if (!folder || !is_unused(path)) continue;
     const sys::Fd lock = host::lock_directory(folder.get());
     const auto is_its = [&](const std::string& root) { return sys::is_within(root, path); };
-    if (!is_unused(path) || std::ranges::any_of(roots_in_use(user), is_its)) continue;
+    if (!is_unused(path) || std::ranges::any_of(roots_in_use(user, true), is_its)) continue;
     // In reverse order, so that a copy's digest goes before its files.
     const auto entries = sys::list_directory(folder.get());
     for (auto inner = entries.rbegin(); inner != entries.rend(); ++inner) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "features/remote/wire.h"
+#include "plan/plan.h"
 
 namespace jail::remote {
 
@@ -23,6 +24,9 @@ class Copy {
   sys::Fd lock_;
   Staged staged_;
 };
+
+/// As with --read-only --write build. No draft takes those writes, so they would reach the copy.
+bool writes_in_read_only_project(const plan::Plan& plan);
 
 /// Writes `file` beneath the folder `top`. kRootMark becomes `root`.
 void place_file(const std::string& top, const PlacedFile& file, const std::string& root);

@@ -82,7 +82,13 @@ void keep_run(const std::string& session, const sandbox::Inheritance& inherited)
   const sys::Fd lock = ipc::duplicate(STDOUT_FILENO);
   sys::Fd channel = ipc::duplicate(STDIN_FILENO);
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) sandbox::replace_with_null(fd);
-  const auto start = receive_order<Start>(channel.get());
+  Start start;
+  try {
+    start = receive_order<Start>(channel.get());
+  } catch (const Disconnected&) {
+    run.remove();  // Home may have no note of it, and it would hold its copy for ever.
+    throw;
+  }
 
   sys::Fd listener = net::host_socket(AF_UNIX, SOCK_STREAM, 0);
   if (!supervisor::reach_socket(listener.get(), run.folder.get(), "input", true) ||

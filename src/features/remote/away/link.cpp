@@ -123,13 +123,20 @@ void join_socket(int channel, int folder, const std::string& name) {
     relay(channel, channel, socket.get());
 }
 
-void serve_rsync(const host::User& user, int channel, const Rsync& wanted) {
+struct LatestRsync {
+  std::mutex running;
+  int status = -1;
+};
+
+void serve_rsync(const host::User& user, int channel, const Rsync& wanted, LatestRsync& latest) {
+  const std::lock_guard lock(latest.running);
+  latest.status = -1;
   const host::HostPaths paths(user, {}, {});
   const auto program = host::HostProgram::find(receive_order<sys::Strings>(channel), paths);
   if (!program) return;
   sys::Spawn how = program->to_spawn({channel, channel, STDERR_FILENO});
   how.directory = wanted.folder;
-  sys::wait_for(sys::spawn(std::move(how)));
+  latest.status = sys::wait_for(sys::spawn(std::move(how)));
 }
 
 template <class Message>
@@ -139,7 +146,7 @@ void or_tell(int channel, const std::function<void()>& step) try {
   send_message(channel, Message(error));
 }
 
-void serve_channel(const host::User& user, sys::Fd socket) try {
+void serve_channel(const host::User& user, LatestRsync& latest_rsync, sys::Fd socket) try {
   const int channel = socket.get();
   const ipc::Overloaded handle{
       [&](const Stage& stage) {
@@ -155,7 +162,11 @@ void serve_channel(const host::User& user, sys::Fd socket) try {
         join_socket(channel, supervisor::Registry(user).folder(),
                     RunFolder(user, control.session).id + supervisor::kSocketSuffix);
       },
-      [&](const Rsync& rsync) { serve_rsync(user, channel, rsync); },
+      [&](const Rsync& rsync) { serve_rsync(user, channel, rsync, latest_rsync); },
+      [&](const RsyncStatus&) {
+        const std::lock_guard lock(latest_rsync.running);
+        send_message(channel, latest_rsync.status);
+      },
       [&](const Release& release) {
         or_tell<Answer<Done>>(channel, [&] {
           const RunFolder run(user, release.session);
@@ -179,8 +190,10 @@ void serve_link() {
   std::signal(SIGPIPE, SIG_IGN);
   const host::User user = host::User::current();
   sys::write_all(STDOUT_FILENO, sys::format("\n{}ready\n", kGreeting), "the connection");
+  LatestRsync latest_rsync;
   Multiplexer multiplexer(STDIN_FILENO, STDOUT_FILENO, [&](sys::Fd channel) {
-    std::thread(serve_channel, std::cref(user), std::move(channel)).detach();
+    std::thread(serve_channel, std::cref(user), std::ref(latest_rsync), std::move(channel))
+        .detach();
   });
   multiplexer.run();
   ::_exit(0);

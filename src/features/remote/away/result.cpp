@@ -97,11 +97,15 @@ std::string set_out_result(const host::User& user, const RunFolder& run) {
   const undo::Archive archive(user, host::require_project(user, run.project));
   changes::draft::Draft draft(archive, run.id);
   if (run.has("result")) return run.path + "/result";
+  if (run.has(RunFolder::kSetOut)) return "";
   const bool is_in_place = run.has(kListing);
   if (!draft.is_new()) draft.refresh();
   undo::Changes all = is_in_place ? changes_in_place(run) : draft.changes();
   changes::draft::take_masked(draft, all);
-  if (all.empty()) return "";
+  if (all.empty()) {
+    run.write(RunFolder::kSetOut, "");
+    return "";
+  }
 
   const std::string top = run.path + "/result.new";
   sys::remove_tree(run.folder.get(), "result.new");
@@ -119,6 +123,7 @@ std::string set_out_result(const host::User& user, const RunFolder& run) {
     set_out_item(archive, top + "/after" + path, change.after, true);
   }
   sys::check(::renameat(run.folder.get(), "result.new", run.folder.get(), "result"), "keep", top);
+  run.write(RunFolder::kSetOut, "");
   return run.path + "/result";
 }
 

@@ -8,6 +8,12 @@
 #include "sys/path.h"
 
 namespace jail::remote {
+namespace {
+
+/// Of every file in the folder.
+constexpr const char* kRunFormat = "format=1";
+
+}  // namespace
 
 std::string RunFolder::all(const host::User& user) { return remote_folder(user) + "/runs"; }
 
@@ -15,7 +21,9 @@ RunFolder::RunFolder(const host::User& user, const std::string& session)
     : path(all(user) + "/" + sys::name_of(session)),
       folder(sys::try_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY)) {
   const sys::Strings about = sys::split(folder ? read("about") : "", '\0');
-  if (about.size() != 4) throw sys::Error("the run is not there any more", {}, kRunIsGone);
+  if (about.empty()) throw sys::Error("the run is not there any more", {}, kRunIsGone);
+  if (about[0] != kRunFormat || about.size() != 4)
+    throw sys::Error(path + " is damaged, or from a later version of jail", "upgrade jail");
   id = about[1];
   root = about[2];
   project = about[3];
@@ -27,7 +35,7 @@ RunFolder RunFolder::create(const host::User& user, const std::string& session,
   sys::make_directories(path);
   sys::replace_file(
       sys::open_directory(path).get(), "about",
-      sys::join({"format=1", sys::random_hex(6), root, root + project}, std::string(1, '\0')));
+      sys::join({kRunFormat, sys::random_hex(6), root, root + project}, std::string(1, '\0')));
   return {user, session};
 }
 

@@ -13,6 +13,8 @@ struct RunFolder {
   /// Empty files beside the folder, by which a pod's main process sees how far the run is.
   static constexpr const char* kStarted = ".started";
   static constexpr const char* kEnded = ".ended";
+  /// An empty file in the folder. The result is complete, and no longer depends on the copy.
+  static constexpr const char* kSetOut = "set-out";
 
   /// Throws with kRunIsGone if there is no such run. `session` is home's id for it.
   RunFolder(const host::User& user, const std::string& session);

@@ -92,8 +92,8 @@ void adapt_to_visit(policy::Policy& policy) {
   for (const auto& [inside, copy] : visit.shown) relocated.push_back({{inside, copy}, origin});
   for (const auto& inside : visit.seeded)
     relocated.push_back({{inside, run.path + "/home" + inside.substr(1)}, origin});
-  // These have placeholders already.
-  for (const auto& path : visit.masked) {
+  // Those of them that are in Visit::hidden stay hidden.
+  for (const auto& path : visit.judged) {
     const std::string pattern = policy::rooted_pattern(path, run.project);
     if (policy::ceiling_against(policy, policy::option_item("filesystem.unhide", "", pattern))
             .empty())
@@ -146,7 +146,7 @@ supervisor::Outcome run_visit(const RunFolder& run, const Start& start, sys::Fd 
     plan::Contribution& out = options.contribution;
     out.findings.edit<changes::SentAway>().is_set = true;
     for (const auto& path : here.visit().hidden) {
-      if (!here.visit().is_in_place) out.hidden_files.push_back({path, {"--on"}});
+      if (plan.backend->can().mounts) out.hidden_files.push_back({path, {"--on"}});
     }
     // Home has set these for the secrets that it found in the user's settings.
     for (const auto& [name, value] : start.variables) {
@@ -154,7 +154,10 @@ supervisor::Outcome run_visit(const RunFolder& run, const Start& start, sys::Fd 
         out.default_variables.push_back({{name, value}, {"--on"}});
     }
   };
-  options.start = [&](const supervisor::RunContext& /*context*/) {
+  options.start = [&](const supervisor::RunContext& context) {
+    if (!here.visit().is_in_place && writes_in_read_only_project(context.plan))
+      throw sys::Error("the other machine's settings make a part of the project read-only",
+                       "give both machines the same settings");
     return start_visit(here.borrower, [&] {
       if (!detachment) run.write("running", "");
     });

@@ -9,11 +9,14 @@
 #include "features/changes/draft/draft.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo_point.h"
+#include "features/remote/away/copies.h"
 #include "features/remote/home/jailed_rsync.h"
 #include "features/remote/home/lending.h"
 #include "features/remote/home/outgoing_set_up.h"
 #include "features/remote/home/stand_in.h"
 #include "features/remote/settings.h"
+#include "features/secret_files/feature.h"
+#include "plan/run_state.h"
 #include "supervisor/report.h"
 #include "sys/exit_code.h"
 #include "sys/files.h"
@@ -70,12 +73,45 @@ std::string project_key(const plan::Plan& plan) {
   return sys::sha256_hex(machine.data() + plan.paths.project()).substr(0, 12);
 }
 
+/// Nothing else is shown while rsync runs. `names` is as OutgoingFiles::names_of() gives it.
+void announce_size(const std::string& names, const Trip& trip) {
+  constexpr uint64_t kLeastMegabytes = 20;
+  sys::Strings listed = sys::split(names, '\0');
+  std::ranges::sort(listed);
+  uint64_t size = 0;
+  for (const auto& [path, item] : trip.files) {
+    if (item.is_file() && std::ranges::binary_search(listed, path.substr(1))) size += item.size;
+  }
+  if (size >> 20 < kLeastMegabytes) return;
+  terminal::print_notice(terminal::Tone::notice,
+                         sys::format("sending up to {} MB to {}", size >> 20, trip.url),
+                         {"to leave a folder out: --hide PATH"});
+}
+
+/// As for a run here, the user is asked about the secret files, and jail notes them and what git
+/// tracks. Or a result that adds one to git's index would make the next run send it.
+std::shared_ptr<const plan::Plan> plan_departure(plan::PartialPlan partial) {
+  plan::RunStates states;
+  for (const Feature* feature : features())
+    states.push_back(feature == &secret_files::kFeature ? feature->open(partial) : nullptr);
+  const auto began = std::chrono::steady_clock::now();
+  auto plan = plan::make_plan(partial, states, {});
+  supervisor::Outcome unused;
+  for (const auto& state : states) {
+    if (state) state->finish(unused);
+  }
+  // The user may have saved another secret file while the question was open.
+  const bool is_stale = terminal::can_ask() &&
+                        std::chrono::steady_clock::now() - began > std::chrono::milliseconds(500);
+  return is_stale ? plan::make_plan(std::move(partial)) : plan;
+}
+
 /// Returns the channel of the first viewer.
 sys::Fd send_and_start(const plan::Plan& plan, Connection& connection, Trip& trip,
                        supervisor::Detachment* detachment) {
   const OutgoingFiles files(plan, trip);
   const Stage stage{plan.session, project_key(plan), plan.paths.project(), files.digest(),
-                    !plan.backend->can().mounts};
+                    !plan.backend->can().mounts || writes_in_read_only_project(plan)};
   connection.await_ready();
   Visit visit{.is_in_place = stage.is_in_place};
   lend_secrets(plan, visit, trip);
@@ -85,6 +121,7 @@ sys::Fd send_and_start(const plan::Plan& plan, Connection& connection, Trip& tri
   if (!staged.is_current) {
     send_message(channel.get(), files.tree);
     const std::string names = files.names_of(receive_answer<Stale>(channel.get()));
+    if (!plan.is_quiet() && ::isatty(STDERR_FILENO) != 0) announce_size(names, trip);
     if (!names.empty()) send_files(plan, connection, files, names, staged);
     send_message(channel.get(), Done{});
   }
@@ -133,10 +170,14 @@ supervisor::Outcome depart(plan::PartialPlan partial, supervisor::Detachment* de
     }
   };
   try {
-    // The plan is made while the transport logs in.
-    connection =
-        std::make_shared<Connection>(*place, url, partial.paths, needed_command(partial), true);
-    const std::shared_ptr<const plan::Plan> plan = plan::make_plan(std::move(partial));
+    const auto connect = [&, &url = url](const plan::PartialPlan& plan) {
+      connection =
+          std::make_shared<Connection>(*place, url, plan.paths, needed_command(plan), true);
+    };
+    // The plan is made while the transport logs in, unless both could ask at one terminal.
+    if (!terminal::can_ask()) connect(partial);
+    const std::shared_ptr<const plan::Plan> plan = plan_departure(std::move(partial));
+    if (!connection) connect(*plan);
     stand_in = new StandIn(plan, begin_trip(*plan, url, detachment != nullptr), detachment);
     stand_in->trip().place = place->record();
     first_viewer = send_and_start(*plan, *connection, stand_in->trip(), detachment);

@@ -50,8 +50,12 @@ void run_rsync(const plan::PartialPlan& plan, Connection& connection, const std:
   std::array<char, 4096> buffer;
   for (ssize_t size = 0; (size = ::read(errors.read.get(), buffer.data(), buffer.size())) > 0;)
     said.append(buffer.data(), std::min<size_t>(size, kMaxSaid - said.size()));
-  const int status = sys::wait_for(child);
-  if (status == 0 || (!order.writes && status == W_EXITCODE(kVanished, 0))) return;
+  const auto is_success = [&](int status) {
+    return status == 0 || (!order.writes && status == W_EXITCODE(kVanished, 0));
+  };
+  if (is_success(sys::wait_for(child)) &&
+      is_success(receive_message<int>(connection.open(RsyncStatus{}).get())))
+    return;
   if (!connection.is_open()) throw Disconnected();
   sys::Strings lines = connection.errors();
   sys::append(lines, sys::split(said, '\n'));

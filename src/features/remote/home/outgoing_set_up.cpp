@@ -4,6 +4,7 @@
 
 #include "features/git_settings/outside_files.h"
 #include "features/home/seed_sources.h"
+#include "features/secret_files/search.h"
 #include "git/user_config.h"
 #include "policy/layers.h"
 #include "sys/codec.h"
@@ -130,11 +131,17 @@ void pack_set_up(const plan::Plan& plan, const OutgoingFiles& files, const Trip&
   rename_project(plan, root, start);
   pack_git_settings(plan, start);
   for (const auto& [written, real] : files.shown) visit.shown[written] = root + real;
+  const auto add_judged = [&](const std::string& path) {
+    if (sys::is_within(path, plan.paths.project())) visit.judged.push_back(root + path);
+  };
   for (const auto& path : trip.hidden) {
     const bool is_masked = plan.facts.masked.contains(path);
     if (!is_masked) visit.hidden.push_back(root + path);
-    if (is_masked && sys::is_within(path, plan.paths.project()))
-      visit.masked.push_back(root + path);
+    if (is_masked || !visit.is_in_place) add_judged(path);
+  }
+  const auto& secrets = plan.found<secret_files::Secrets>();
+  for (const auto* readable : {&secrets.shown(), &secrets.made()}) {
+    for (const auto& finding : *readable) add_judged(finding.path);
   }
 }
 
