@@ -78,9 +78,31 @@ TEST_CASE_METHOD(CopiesLab, "remote: a result that waits is kept, and holds no c
   prepare("sed -i s/^format=1/format=2/ " + far.state() + "/runs/*/about");
   CHECK_THAT(jail({"reconnect", "n"}).err, has("from a later version of jail"));
   prepare("sed -i s/^format=2/format=1/ " + far.state() + "/runs/*/about");
+  CHECK_THAT(jail({"reconnect", "other"}).err, has("these do: ") && has(" of ~/"));
   CHECK(jail({"reconnect", "n"}));
   CHECK(jail({"apply", "n", "--yes"}));
   CHECK(prepare("cat made a") == "made\ntwo\n");
+}
+
+TEST_CASE_METHOD(CopiesLab, "remote: a start that fails at home leaves no run there") {
+  const std::string part = write(far.folder + "/part.toml", "");
+  write("~/.config/jail/profiles/mine.toml", "extends = ['" + part + "']\n");
+  before_rsync("rm " + part);
+  CHECK_THAT(there("true", {"-p", "mine"}).err, has("has gone"));
+  CHECK(there("true"));
+  CHECK(eventually([&] { return prepare("ls -A " + far.state() + "/runs").empty(); }));
+}
+
+TEST_CASE_METHOD(CopiesLab, "remote: links and work trees with full paths work on both machines") {
+  link("to-a", project + "/a");
+  CHECK(there("cat to-a; ln -s $PWD/a again; git -c user.name=A -c user.email=a@example.com "
+              "commit -qm one; git worktree add -q tree")
+            .out == "one\n");
+  CHECK_THAT(jail({"changes"}).out, !has("to-a"));
+  CHECK(jail({"apply", "--yes"}));
+  jail({"apply", "--yes", "--", "tree/.git"});
+  CHECK(prepare("cat again; git -C tree branch --show-current") == "one\ntree\n");
+  CHECK_THAT(prepare("readlink again; git worktree list"), !has(far.home));
 }
 
 TEST_CASE_METHOD(CopiesLab, "remote: the question about secret files is asked at home") {

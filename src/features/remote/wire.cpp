@@ -37,6 +37,12 @@ std::string remote_folder(const host::User& user) {
   return sys::resolve(user.state + "-remote").real;
 }
 
+bool is_git_pointer(const std::string& path) {
+  return path.ends_with("/.git") || path.ends_with("/objects/info/alternates") ||
+         ((path.ends_with("/gitdir") || path.ends_with("/commondir")) &&
+          sys::name_of(sys::parent_of(sys::parent_of(path))) == "worktrees");
+}
+
 void send_bytes(int socket, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t sent =

@@ -27,6 +27,8 @@ constexpr std::string_view kRootMark = "\1jail-root\1";
 std::string wire_tag();
 /// The folder for this feature's files, beside jail's state folder, which no jail can be shown.
 std::string remote_folder(const host::User& user);
+/// True for git's files that name other folders by their full paths, which differ on each machine.
+bool is_git_pointer(const std::string& path);
 
 /// Reserves a copy of the files for a run. The answer is Staged. Unless the copy is current, home
 /// sends a Tree, waits for Stale, runs rsync and sends Done. It then sends Start and Visit, and
@@ -48,12 +50,12 @@ struct Staged {
 struct PlacedFile {
   std::string path;
   std::string content;
-  uint32_t mode = 0600;  ///< With S_IFDIR, it is an empty folder.
+  uint32_t mode = 0600;  ///< With S_IFDIR, it is an empty folder, and with S_IFLNK a symlink.
 };
 struct Tree {
   /// For each path, a letter for its type and then a text that changes whenever its content does.
   std::map<std::string, std::string> stamps;
-  std::vector<PlacedFile> placed;  ///< rsync does not send these.
+  std::vector<PlacedFile> placed;  ///< They are written after rsync.
 };
 struct Stale {
   std::vector<uint8_t> flags;  ///< For each of Tree::stamps in turn, 1 if rsync has to look at it.

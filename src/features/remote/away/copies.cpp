@@ -140,7 +140,13 @@ void place_file(const std::string& top, const PlacedFile& file, const std::strin
   changes::undo::Loans loans;
   if (::access(sys::parent_of(path).c_str(), W_OK) != 0) loans.take(sys::parent_of(path), S_IRWXU);
   const std::string name = sys::name_of(path);
-  sys::replace_file(folder.get(), name, sys::replace_all(file.content, kRootMark, root));
+  const std::string content = sys::replace_all(file.content, kRootMark, root);
+  if (S_ISLNK(file.mode)) {
+    ::unlinkat(folder.get(), name.c_str(), 0);
+    sys::check(::symlinkat(content.c_str(), folder.get(), name.c_str()), "make", path);
+    return;
+  }
+  sys::replace_file(folder.get(), name, content);
   ::fchmodat(folder.get(), name.c_str(), file.mode & ACCESSPERMS, 0);
 }
 

@@ -6,7 +6,9 @@
 
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/masked_layers.h"
+#include "features/remote/wire.h"
 #include "supervisor/session/record.h"
+#include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -15,9 +17,11 @@ namespace {
 
 namespace undo = changes::undo;
 
-/// rsync must be able to read it, and to write it at home.
-void set_out_item(const undo::Archive& archive, const std::string& place, undo::Item item,
-                  bool with_content) {
+/// rsync must be able to read it, and to write it at home. Symlinks and git's pointers into the
+/// copy at `root` get home's paths.
+void set_out_item(const undo::Archive& archive, const std::string& root, const std::string& place,
+                  undo::Item item, bool with_content) {
+  constexpr uint64_t kMaxPointerSize = 65536;
   if (!item.is_file() && !item.is_folder() && item.type != undo::Item::Type::link) return;
   const sys::Fd folder = sys::own(
       undo::open_path(sys::parent_of(place), O_PATH | O_DIRECTORY).release(), "write", place);
@@ -27,10 +31,17 @@ void set_out_item(const undo::Archive& archive, const std::string& place, undo::
     const sys::Fd file = sys::open_at(folder.get(), name, O_RDWR | O_CREAT | O_EXCL, 0600);
     const sys::Fd content = with_content ? archive.objects().open(item, loans) : sys::Fd();
     if (with_content && !content) throw sys::Error("cannot read the draft's " + name);
-    if (content) undo::copy_content(content.get(), file.get());
+    if (content && is_git_pointer(place) && item.size <= kMaxPointerSize) {
+      const std::string text = sys::read_all(content.get(), name);
+      sys::write_all(file.get(), sys::replace_all(text, root + "/", "/"), name);
+    } else if (content) {
+      undo::copy_content(content.get(), file.get());
+    }
     ::fchmod(file.get(), (item.mode & ACCESSPERMS) | S_IRUSR);
     return;
   }
+  if (item.type == undo::Item::Type::link && item.id.starts_with(root + "/"))
+    item.id.erase(0, root.size());
   undo::make_item(folder.get(), name, item, -1, archive.owner());
   if (item.is_folder())
     ::fchmodat(folder.get(), name.c_str(), (item.mode & ACCESSPERMS) | S_IRWXU, 0);
@@ -118,9 +129,9 @@ std::string set_out_result(const host::User& user, const RunFolder& run) {
       sys::make_directories_at(run.folder.get(), side + above.substr(run.root.size()));
     const bool is_merged =
         change.after.exists() || changes::draft::is_merged_by_git(archive, change.path);
-    set_out_item(archive, top + "/before" + path, change.before,
+    set_out_item(archive, run.root, top + "/before" + path, change.before,
                  !is_in_place && is_merged && change.before.size <= kMaxOldSize);
-    set_out_item(archive, top + "/after" + path, change.after, true);
+    set_out_item(archive, run.root, top + "/after" + path, change.after, true);
   }
   sys::check(::renameat(run.folder.get(), "result.new", run.folder.get(), "result"), "keep", top);
   run.write(RunFolder::kSetOut, "");

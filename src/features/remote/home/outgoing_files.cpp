@@ -45,12 +45,9 @@ class OutgoingWalk {
         sys::format("{}{:o} {}", S_ISDIR(mode) ? 'd' : 'f', mode, sys::sha256_hex(content));
   }
 
-  /// Git's files that name other folders by their full paths, which differ over there.
   static std::optional<std::string> repointed(int folder, const std::string& path) {
-    const bool is_pointer = path.ends_with("/.git") || path.ends_with("/objects/info/alternates") ||
-                            ((path.ends_with("/gitdir") || path.ends_with("/commondir")) &&
-                             sys::name_of(sys::parent_of(sys::parent_of(path))) == "worktrees");
-    const auto text = is_pointer ? sys::read_file_at(folder, sys::name_of(path)) : std::nullopt;
+    const auto text =
+        is_git_pointer(path) ? sys::read_file_at(folder, sys::name_of(path)) : std::nullopt;
     if (!text) return {};
     std::string result;
     for (std::string& line : sys::split(*text, '\n')) {
@@ -109,6 +106,8 @@ class OutgoingWalk {
                                  : sys::format("{}{:o} {} {} {} {}{}", item.is_file() ? 'f' : 'l',
                                                item.mode, item.inode, item.size, item.mtime,
                                                item.ctime, item.settled ? "" : " " + plan_.session);
+    if (item.type == Item::Type::link && sys::is_within(item.id, plan_.paths.project()))
+      out_.tree.placed.push_back({path, std::string(kRootMark) + item.id, S_IFLNK});
     if (is_project_) trip_.files.push_back({path, item});
     if (!item.is_folder()) return;
     const sys::Fd inner = sys::try_open(folder, name, O_RDONLY | O_DIRECTORY);

@@ -16,6 +16,10 @@ namespace {
 Trip find_trip(const host::User& user, const sys::Strings& words, const std::string& chosen) {
   const std::string project = words.empty() ? host::require_project(user, chosen).root.real : "";
   std::vector<Trip> trips = Trip::list(user);
+  // `jail clean` may have removed their sessions' records.
+  sys::Strings waiting;
+  for (const Trip& trip : trips)
+    waiting.push_back(sys::format("{} of {}", trip.label.session, user.show(trip.project)));
   std::erase_if(trips, [&](const Trip& trip) {
     return words.empty() ? trip.project != project
                          : trip.label.name != words[0] && !trip.label.session.starts_with(words[0]);
@@ -24,7 +28,7 @@ Trip find_trip(const host::User& user, const sys::Strings& words, const std::str
   throw sys::Error(words.empty()
                        ? "no run of this project waits on another machine"
                        : sys::format("no run called {} waits on another machine", words[0]),
-                   "see: jail sessions --all");
+                   waiting.empty() ? "" : "these do: " + terminal::abridged_list(waiting));
 }
 
 /// The result must come home even if the run could not be started today, for want of a profile or
