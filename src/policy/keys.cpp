@@ -59,7 +59,8 @@ void collect(In table, const std::string& prefix, std::vector<Item>& items) {
     if (key == nullptr) {
       if (!is_section(dotted)) reject_key(member.key_origin, dotted, known_keys());
       collect(member, dotted + ".", items);
-    } else if (key->type->shape == Shape::scalar) {
+    } else if (key->type->shape == Shape::scalar ||
+               (key->type->or_single && member.type == Value::Type::string)) {
       items.push_back({dotted, member});
     } else {
       for (const auto& entry : key->type->shape == Shape::list ? member.list() : member.table()) {

@@ -1,6 +1,7 @@
 // The other machine's copy of a project has what home has, and none of its secret files.
 #include "support/catch.h"
 #include "support/far_machine.h"
+#include "support/org_policy.h"
 #include "support/pty.h"
 
 namespace jail::test::THIS_FILE {
@@ -103,6 +104,14 @@ TEST_CASE_METHOD(CopiesLab, "remote: links and work trees with full paths work o
   jail({"apply", "--yes", "--", "tree/.git"});
   CHECK(prepare("cat again; git -C tree branch --show-current") == "one\ntree\n");
   CHECK_THAT(prepare("readlink again; git worktree list"), !has(far.home));
+}
+
+TEST_CASE("remote: a profile and a ceiling may name one place without a list") {
+  const Scene s;
+  s.write("~/.config/jail/config.toml", "remote.on = 'ssh://far'\n");
+  CHECK_THAT(s.jail({"explain", "true"}).out, has("ssh://far"));
+  const OrgPolicy policy("[ceiling]\nremote.on = 'ssh://*.test'\n");
+  CHECK_THAT(s.jail({"explain", "true"}).err, has("the policy allows ssh://*.test"));
 }
 
 TEST_CASE_METHOD(CopiesLab, "remote: the question about secret files is asked at home") {

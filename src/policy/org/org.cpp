@@ -22,6 +22,8 @@ void read_key(const Value& member, const Key& key, Org& org) {
   }
   if (member.type == Type::boolean) {
     if (member.boolean()) add_bound(org, dotted, {Type::boolean, "true", {}, "*", member.origin});
+  } else if (key.type->or_single && member.type == Type::string) {
+    add_bound(org, dotted, member);
   } else if (key.type->shape == Shape::map && member.type == Type::list) {
     for (const auto& name : member.list())
       add_bound(org, dotted, {Type::boolean, "true", {}, name.string(), name.origin});
