@@ -142,9 +142,9 @@ that is named in brackets.
 	Let the command read and set the clipboard through the terminal (OSC 52).
 	\[terminal.clipboard]
 
-*--isolation* *full*|*landlock*
-	With *landlock*, run without namespaces, on a machine that forbids them. That is
-	weaker; see *ISOLATION*. \[isolation]
+*--isolation* *full*|*gvisor*|*landlock*
+	With *gvisor*, run the command on a second kernel. With *landlock*, run without
+	namespaces, on a machine that forbids them, which is weaker. See *ISOLATION*. \[isolation]
 
 *--root* _DIR_|_TAR_
 	Run on this prepared system, such as *mmdebstrap*(1) or *docker export*
@@ -265,7 +265,7 @@ project's latest, and a running one comes before one that has ended.
 	List your sessions. *--all* adds those that have ended. A port in brackets has
 	a server inside, and is not published. The states are *starting*, *running*,
 	*asking* (a question waits), *paused*, *suspended* (by your shell), *stopping*,
-	*unresponsive*, *ended* and *dead* (jail was killed).
+	*unresponsive*, *disconnected* (from another machine), *ended* and *dead* (jail was killed).
 
 *attach* [_SESSION_] [*--read-only*] [*--detach-key* _KEY_]
 	Show a session on this terminal. Ctrl-\\ detaches; *--detach-key* or
@@ -388,6 +388,11 @@ a run's writes go to a draft. That is applied when the run ends, or sooner by *a
 	Start a new, detached session on a copy of those files. It inherits the
 	command and options, except for published ports and the values of *--env*.
 
+*fork* _SESSION_ *--live* *--name* _NEW_
+	Copy the running processes too, and print the new session's id. _SESSION_ must
+	run with *--isolation gvisor*. No command or other option can be given. If it
+	fails, the status is 125 and the original runs on.
+
 ## Profiles
 
 *profiles* [*list* | *show* _NAME_ | *check* [*--policy*] _FILE_]
@@ -443,6 +448,11 @@ A setting that the level cannot enforce, such as *--draft* or a *--hide* in a
 writable project, ends the run with status 125. The threat model, among the
 pages under *SEE ALSO*, has the whole list.
 
+The level *gvisor* is *full* with gVisor's kernel serving the command's system calls.
+It needs *runsc*, of July 2024 or later, on *PATH*. Writes go to a draft that is
+applied when the run ends, and the log lacks the programs. Command rules, devices,
+*--root*, *-p apt* and *-p docker* are refused with status 125.
+
 # BOUNDS
 
 These hold in every run, and bound what a command or a client can make jail keep.
@@ -491,6 +501,10 @@ These hold in every run, and bound what a command or a client can make jail keep
 *The control socket*
 	256 connections, and 1 MiB to a message. Beyond that a client gets an error, and
 	is closed. *jail send* is refused while 4 MiB are unread.
+
+*The server of jail mcp*
+	At once: 32 calls, 16 terminals and 8 forks. In all: 64 snapshots and forks.
+	4 MiB and 32 levels to a message, and 32 messages to a batch.
 
 *Output that is kept*
 	2 MiB of scrollback, and 4 MiB of a service's log. The oldest goes.
