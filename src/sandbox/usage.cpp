@@ -55,6 +55,16 @@ sys::Strings folders_in_memory(const plan::LaunchSpec& spec) {
   return paths;
 }
 
+/// gVisor's memfd, if the process has it open.
+sys::Fd open_memory_file(int proc, const std::string& pid) {
+  const sys::Fd open = sys::try_open(proc, pid + "/fd", O_PATH | O_DIRECTORY);
+  for (const auto& entry : open ? sys::list_directory(open.get()) : std::vector<sys::Entry>()) {
+    if (sys::read_link(open.get(), entry.name).starts_with("/memfd:runsc-memory"))
+      return sys::Fd(::openat(open.get(), entry.name.c_str(), O_PATH | O_CLOEXEC));
+  }
+  return {};
+}
+
 }  // namespace
 
 uint64_t number_after(std::string_view text, std::string_view label) {
@@ -102,14 +112,16 @@ std::vector<Member> Usage::members() const {
 Member Usage::second_kernel() const {
   Member all{.pid = "1", .name = "every process", .threads = 1};
   all.private_bytes = number_after(read(all.pid, "status"), "RssAnon:") * kKilo;
-  for (const Member& process : processes()) {
-    all.private_bytes += process.private_bytes;
-    if (memory_file_) continue;
-    const sys::Fd open = sys::try_open(proc_.get(), process.pid + "/fd", O_PATH | O_DIRECTORY);
-    for (const auto& entry : open ? sys::list_directory(open.get()) : std::vector<sys::Entry>()) {
-      if (sys::read_link(open.get(), entry.name).starts_with("/memfd:runsc-memory"))
-        memory_file_.reset(::openat(open.get(), entry.name.c_str(), O_PATH | O_CLOEXEC));
-    }
+  std::vector<Member> found = processes();
+  for (const Member& process : found) all.private_bytes += process.private_bytes;
+  // Restoring a checkpoint replaces the file, so it is looked for each time. The kernel is most
+  // likely the largest process.
+  std::ranges::sort(found, std::greater(), &Member::private_bytes);
+  for (const Member& process : found) {
+    sys::Fd file = open_memory_file(proc_.get(), process.pid);
+    if (!file) continue;
+    memory_file_ = std::move(file);
+    break;
   }
   if (memory_file_) all.private_bytes += sys::stat_of(memory_file_.get()).st_blocks * S_BLKSIZE;
   return all;
