@@ -1,5 +1,8 @@
 #include "features/changes/operations/live_fork.h"
 
+#include <poll.h>
+#include <sys/socket.h>
+
 #include <nlohmann/json.hpp>
 
 #include "features/changes/draft/draft.h"
@@ -18,21 +21,19 @@ supervisor::DetachedStart start_live_fork(const std::string& session, const plan
   const supervisor::Registry registry(host::User::current());
   const supervisor::Record record = registry.find(session);
   supervisor::Client source(registry, record);
-  source.call("checkpoint", {{"dry_run", true}});
   const supervisor::Json status = source.call("status", {});
   if (const auto terminal = status.value("terminal", supervisor::Json()); terminal.is_object())
     options.size = {terminal.at("rows").get<int>(), terminal.at("columns").get<int>()};
-  const bool was_paused = status.value("state", "") == "paused";
-  if (!was_paused) source.call("pause", {}, std::nullopt);
+  source.call("hold", {}, std::nullopt);
+  const sys::Fd hold = source.release().first;
 
   const SelectionRequest wanted{.project = typed.project, .word = session};
   bool has_draft = false;
   const auto conclude = [&](bool has_started) {
-    try {
-      if (!was_paused) source.call("resume", {});
-    } catch (const sys::Error& error) {
-      observer.on_resume_failed(error);
-    }
+    // The session closes its end once it runs again.
+    ::shutdown(hold.get(), SHUT_WR);
+    pollfd closed{.fd = hold.get(), .events = POLLIN};
+    ::poll(&closed, 1, std::chrono::milliseconds(supervisor::Client::kDefaultTimeout).count());
     if (has_draft && !has_started)
       draft::Draft(Selection(wanted, observer).archive(), typed.name).remove();
   };
