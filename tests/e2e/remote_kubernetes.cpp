@@ -127,6 +127,27 @@ TEST_CASE("a pod that stays pending is reported in the scheduler's words") {
   CHECK(scene.is_cleared());
 }
 
+TEST_CASE("another pod that has the Job's label is not taken for its pod") {
+  ClusterScene scene;
+  scene.describe_pod("start_timeout = '10m'");
+  Process jail(scene.on_cluster());
+  const std::string own = scene.await_pod();
+  const std::string job =
+      Json::parse(scene.admin("get jobs -o json"))["items"][0]["metadata"]["name"];
+  // It comes first in the list.
+  scene.admin("run a-stranger --image localhost/other:1 --labels job-name=" + job);
+  const auto fail = [&](const std::string& pod, const char* message) {
+    scene.admin(sys::format(
+        R"(patch {} --subresource status --patch '{{"status": {{"phase": "Failed", "message": "{}"}}}}')",
+        pod, message));
+  };
+  fail("pod/a-stranger", "another");
+  fail(own, "its own");
+  check_refusal(jail.finish(), {"has failed: its own"});
+  scene.admin("delete pod/a-stranger");
+  CHECK(scene.is_cleared());
+}
+
 TEST_CASE("every missing right is named before a Job is made") {
   ClusterScene scene;
   scene.admin("create namespace partly");

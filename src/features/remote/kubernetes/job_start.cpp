@@ -96,10 +96,22 @@ struct Progress {
   std::optional<Obstacle> obstacle;
 };
 
+/// The pod gets the project and the secrets, and its name goes on kubectl's command line. Any pod
+/// may carry the Job's label, so this goes by the owner and the name too.
+const Json& pod_of(const Json& job, const Json& pods) {
+  static const Json none;
+  for (const Json& pod : list_at(pods, "/items")) {
+    if (text_at(pod, "/metadata/ownerReferences/0/uid") == text_at(job, "/metadata/uid") &&
+        text_at(pod, "/metadata/name").starts_with(text_at(job, "/metadata/name") + "-"))
+      return pod;
+  }
+  return none;
+}
+
 Progress look_at(const Kubectl& kubectl, const Json& job, bool with_events) {
   const std::string name = text_at(job, "/metadata/name");
   const Json pods = kubectl.get("pods", "--selector=job-name=" + name);
-  const Json& pod = member_at(pods, "/items/0");
+  const Json& pod = pod_of(job, pods);
   if (text_at(pod, "/status/phase") == "Running" && !why_ended(pod))
     return {.running = StartedJob{name, text_at(pod, "/metadata/name"), memory_limit_of(pod)}};
   Json events;
@@ -166,6 +178,8 @@ std::optional<StartedJob> try_job(const Kubectl& kubectl, const JobRequest& requ
     const Json job =
         kubectl.create("create the Job", job_manifest(request, plan.settings<PodSettings>()))
             .front();
+    if (text_at(job, "/metadata/name") != request.name)
+      throw sys::Error("cannot create the Job: the cluster answers with another");
     if (request.makes_namespaces) require_fields(job);
     const Progress progress = wait_for_pod(kubectl, job, plan, signals);
     signals.sleep({});
