@@ -147,7 +147,8 @@ void place_file(const std::string& top, const PlacedFile& file, const std::strin
     return;
   }
   sys::replace_file(folder.get(), name, content);
-  ::fchmodat(folder.get(), name.c_str(), file.mode & ACCESSPERMS, 0);
+  sys::check(::fchmodat(folder.get(), name.c_str(), file.mode & ACCESSPERMS, 0), "set the mode of",
+             path);
 }
 
 void remove_unused(const host::User& user) {

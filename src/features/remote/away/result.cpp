@@ -43,8 +43,9 @@ void set_out_item(const undo::Archive& archive, const std::string& root, const s
   if (item.type == undo::Item::Type::link && item.id.starts_with(root + "/"))
     item.id.erase(0, root.size());
   undo::make_item(folder.get(), name, item, -1, archive.owner());
-  if (item.is_folder())
-    ::fchmodat(folder.get(), name.c_str(), (item.mode & ACCESSPERMS) | S_IRWXU, 0);
+  if (!item.is_folder()) return;
+  const mode_t mode = (item.mode & ACCESSPERMS) | S_IRWXU;
+  sys::check(::fchmodat(folder.get(), name.c_str(), mode, 0), "set the mode of", name);
 }
 
 constexpr const char* kListing = "listing";
