@@ -27,8 +27,9 @@ void map_root_to(host::Ids ids) {
 
 /// gVisor has no securebits. With an empty bounding set, uid 0 regains nothing from execve anyway.
 void drop_guest_capabilities() {
-  for (int capability = 0; ::prctl(PR_CAPBSET_READ, capability) >= 0; ++capability)
-    sys::check(::prctl(PR_CAPBSET_DROP, capability), "drop capabilities");
+  int capability = 0;
+  while (::prctl(PR_CAPBSET_DROP, capability) == 0) ++capability;
+  if (errno != EINVAL || capability == 0) sys::throw_errno("drop capabilities");
   const std::unique_ptr<std::remove_pointer_t<cap_t>, int (*)(void*)> none(::cap_init(),
                                                                            ::cap_free);
   sys::check(::cap_set_proc(none.get()), "drop capabilities");

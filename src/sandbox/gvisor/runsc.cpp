@@ -1,7 +1,9 @@
 #include "sandbox/gvisor/runsc.h"
 
 #include <fcntl.h>
+#include <linux/membarrier.h>
 #include <sched.h>
+#include <sys/eventfd.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
@@ -12,6 +14,7 @@
 #include "sandbox/checks.h"
 #include "sandbox/gvisor/bundle.h"
 #include "sandbox/gvisor/streams.h"
+#include "sandbox/seccomp_rules.h"
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -62,6 +65,21 @@ void pin_masks_for(pid_t sandbox) {
   if (!result.ok) throw sys::Error(result.detail, {}, result.error);
 }
 
+/// Twice over, a process with threads waits some 10 ms for an RCU grace period, and runsc starts
+/// three such processes in a row. The child that becomes runsc calls this.
+void spare_grace_periods() noexcept try {
+  // Each registers for a barrier that only the KVM platform uses.
+  SeccompRules rules;
+  rules.add("membarrier", fail_with(0), {{0, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED}});
+  install_filter(rules.finish());
+  // Its table of descriptors grows. One that is inherited with a high number makes it large at
+  // once.
+  constexpr int kHighDescriptor = 1023;
+  ::fcntl(::eventfd(0, EFD_CLOEXEC), F_DUPFD, kHighDescriptor);
+} catch (const std::exception&) {
+  return;  // It only starts later.
+}
+
 /// Only the log tells why one of runsc's own children has failed. Each entry is {"msg":"...",...}.
 std::string first_logged_error() {
   const std::string log = sys::read_file(in_bundle("log")).value_or("");
@@ -108,6 +126,7 @@ void Runsc::run(const sys::Strings& words, int input, int output) const {
   sys::Strings argv = {"runsc",
                        "--root=" + in_bundle("state"),
                        "--log=" + in_bundle("log"),
+                       "--platform=systrap",
                        "--network=none",
                        "--host-uds=none",
                        "--overlay2=none",
@@ -123,6 +142,7 @@ void Runsc::run(const sys::Strings& words, int input, int output) const {
     if (input >= 0) ::dup2(input, STDIN_FILENO);
     ::dup2(output >= 0 ? output : messages_.write.get(), STDOUT_FILENO);
     ::dup2(messages_.write.get(), STDERR_FILENO);
+    spare_grace_periods();
     std::array<char*, 1> no_variables{};
     ::execve(kRunsc, pointers.data(), no_variables.data());
     ::_exit(127);
