@@ -1,5 +1,7 @@
 #include "features/changes/draft/deliver.h"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdint>
 #include <list>
@@ -16,6 +18,7 @@
 #include "features/changes/undo/git_commits.h"
 #include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/rewrite.h"
+#include "host/write_times.h"
 #include "sys/append.h"
 #include "sys/path.h"
 
@@ -96,6 +99,23 @@ void write_unrecorded(const Archive& archive, const Changes& changes) {
   }
 }
 
+/// What a draft delivers is a command's work, so a profile among it must not pass for the user's.
+sys::Strings carry_out_as_a_run(const Archive& archive, undo::Record& record) {
+  host::WriteTimes times(archive.user());
+  for (const auto& root : record.roots) times.begin(root);
+  times.await_tick();
+  sys::Strings problems = undo::carry_out(archive, record);
+  for (const auto& root : record.roots) {
+    const Change* change = undo::find(record.changes, root);
+    if (change == nullptr || !change->after.is_file()) continue;
+    // The times go by inode, and a granted file has a new one. This sets only its ctime.
+    times.begin(root);
+    times.await_tick();
+    sys::check(::lchown(root.c_str(), -1, -1), "mark as changed by a run", root);
+  }
+  return problems;
+}
+
 }  // namespace
 
 Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_keys, bool force,
@@ -131,7 +151,7 @@ Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_k
       note_new_commits(repository.first, record.git);
   }
   if (!record.changes.empty() || !record.git.empty())
-    delivery.problems = undo::carry_out(archive, record);
+    delivery.problems = carry_out_as_a_run(archive, record);
   for (const auto& path : plan.unrecorded)
     delivery.problems.push_back(path + ": the draft's file cannot be read");
   pid_files.finish();
