@@ -7,6 +7,7 @@
 
 #include "features/changes/drafting.h"
 #include "features/changes/guard/ledger.h"
+#include "features/changes/monitoring.h"
 #include "features/conversations/answers.h"
 #include "host/document.h"
 #include "host/state.h"
@@ -94,7 +95,13 @@ void keep_held_answers(const plan::Plan& plan, const std::string& project,
 }
 
 void keep_drafted_answers(const plan::Plan& plan) try {
-  if (!conversations::answer_files(plan).empty()) settle_answering(plan, plan.session);
+  if (conversations::answer_files(plan).empty()) return;
+  // Without a monitor, they were held when the run's draft was applied.
+  if (const std::string& project = plan.paths.project(); !is_monitored(plan)) {
+    const std::vector<guard::Change> held = guard::Ledger(plan.user, project).held_by(plan.session);
+    keep_held_answers(plan, project, held);
+  }
+  settle_answering(plan, plan.session);
 } catch (const sys::Error& error) {
   terminal::print_notice(error);
 }
