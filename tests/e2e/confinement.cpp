@@ -4,6 +4,7 @@
 #include "sandbox/landlock.h"
 #include "support/catch.h"
 #include "support/container.h"
+#include "support/gvisor.h"
 #include "support/scene.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -34,10 +35,15 @@ TEST_CASE("the command keeps the user's ids and has no privileges") {
   const std::string who = "id -u; id -g; id -un";
   CHECK(s.jail_sh(who).out == s.host_sh(who).out);
   const std::string status = s.jail({"cat", "/proc/self/status"}).out;
-  for (const char* set : {"CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb"}) {
+  for (const char* set : {"CapInh", "CapPrm", "CapEff", "CapBnd"}) {
     CHECK_THAT(status, has(sys::format("{}:\t0000000000000000", set)));
   }
-  CHECK_THAT(status, has("NoNewPrivs:\t1") && has("Seccomp:\t2"));
+  CHECK_THAT(status, has("Seccomp:\t2"));
+  if (at_gvisor()) {  // Its status has neither line.
+    CHECK_THAT(s.jail({"setpriv", "--dump"}).out, has("no_new_privs: 1"));
+  } else {
+    CHECK_THAT(status, has("CapAmb:\t0000000000000000") && has("NoNewPrivs:\t1"));
+  }
   CHECK_THAT(s.host({"cat", "/proc/self/status"}).out, !has("CapBnd:\t0000000000000000"));
 }
 

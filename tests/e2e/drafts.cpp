@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/pty.h"
 #include "support/repo_scene.h"
 
@@ -30,11 +31,13 @@ TEST_CASE("the host's project does not change until a draft is applied, with its
   const std::string everything = "cd ~/src; find . -printf '%p %T@ %C@\\n' | sort";
   const std::string before = s.prepare(everything);
   const std::string script =
-      R"(set -e; git mv src code; git commit -qm moved; git gc -q; echo new > new
+      // Under gVisor an old folder cannot be renamed, so mv copies it.
+      std::string(at_gvisor() ? "set -e; mv src code; git add -A" : "set -e; git mv src code") +
+      R"(; git commit -qm moved; git gc -q; echo new > new
       git remote add up https://example.test/a.git; stat -f -c %T .)";
   const Result run = kind == "copy" ? in_a_copy(s, script) : s.jail_sh(script, kNamed);
   CHECK(run);
-  CHECK((run.out == "overlayfs\n") == (kind != "copy"));
+  if (!at_gvisor()) CHECK((run.out == "overlayfs\n") == (kind != "copy"));
   CHECK_THAT(run.err, has("in the draft try: 2 files added, 1 deleted, and git's records"));
   CHECK(s.prepare(everything) == before);
 

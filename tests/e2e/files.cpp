@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/scene.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -18,7 +19,7 @@ TEST_CASE("the project is writable at its own path, and nothing else of the user
   }
   const Result result = s.jail_sh("pwd; mkdir a b; echo work > a/f; mv a/f b/f; ln b/f a/g");
   CHECK(result.out == s.project + "\n");
-  CHECK(result.err.empty());
+  if (!at_gvisor()) CHECK(result.err.empty());  // There it sums up the draft.
   CHECK(s.read("a/g") == "work\n");
   s.prepare("rm /tmp/host-file");
 }
@@ -26,6 +27,7 @@ TEST_CASE("the project is writable at its own path, and nothing else of the user
 TEST_CASE("the system and the root are read-only, and /tmp is private") {
   const Scene s;
   for (const char* folder : {"/", "/usr", "/etc", "/dev", "/var"}) {
+    if (at_gvisor() && std::string_view(folder) == "/dev") continue;  // It is gVisor's own.
     if (running_as_root()) CHECK(s.host({"test", "-w", folder}));
     CHECK_THAT(s.jail({"mkdir", sys::format("{}/planted", folder)}).err, has("Read-only"));
   }

@@ -1,5 +1,6 @@
 // What a command may do to the user's git, and to the guarded files that git checks out.
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/repo_scene.h"
 
 namespace jail::test::THIS_FILE {
@@ -74,7 +75,8 @@ TEST_CASE("a rebase with exec lines runs inside, and is left to the user without
   s.prepare("for n in 1 2; do echo $n > $n; git add -A; git commit -qm $n; done");
   const Result whole = s.jail_sh("git rebase -q -x 'echo ran >> log' HEAD~2 2> /dev/null");
   CHECK(whole);
-  CHECK(whole.err.empty());
+  CHECK_THAT(whole.err, !has("held for review"));
+  if (!at_gvisor()) CHECK(whole.err.empty());  // There it sums up the draft.
   CHECK(s.read("log") == "ran\nran\n");
 
   CHECK_THAT(s.jail_sh("git rebase -q -x 'touch ran; false' HEAD~2; rm ran").err,

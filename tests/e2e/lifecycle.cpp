@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/scene.h"
 #include "sys/format.h"
 #include "sys/signals.h"
@@ -131,6 +132,7 @@ TEST_CASE("the command inherits what it would without jail, less stray descripto
   for (const Strings& words :
        {Strings{"grep", "-E", "^(SigBlk|SigIgn|Umask)", "/proc/self/status"},
         Strings{"cat", "/proc/self/limits"}, Strings{"readlink", "/proc/self/fd/0"}}) {
+    if (at_gvisor() && words.front() != "readlink") continue;  // Its /proc shows less.
     const auto [outside, inside] = both(words);
     CHECK(inside.out == outside.out);
     CHECK(inside.code == outside.code);

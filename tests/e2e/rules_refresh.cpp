@@ -1,5 +1,6 @@
 #include "support/broker_lab.h"
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "sys/codec.h"
 #include "sys/format.h"
 
@@ -58,7 +59,8 @@ TEST_CASE_METHOD(RefreshLab, "refresh: a source is read again after its time, an
   say(sys::format("/bin/echo marker {} {}", kFirst, kSecret));
   shell->finish();
   const std::string log = prepare("cat $(find ~/.local/state/jail -name '*.jsonl')");
-  CHECK_THAT(log, has(R"("marker","$TOKEN","$TOKEN")") && !has(kSecretTail) && !has(kFirst));
+  if (!at_gvisor()) CHECK_THAT(log, has(R"("marker","$TOKEN","$TOKEN")"));  // It logs no program.
+  CHECK_THAT(log, !has(kSecretTail) && !has(kFirst));
 }
 
 TEST_CASE_METHOD(RefreshLab, "refresh: a 401 causes one reading, and only with the key") {

@@ -21,6 +21,7 @@ approve = "ask"
 TEST_CASE_METHOD(BrokerLab, "requests: one that asks waits alone, and is sent as it was shown") {
   const std::string body = "deploy \033[2J\xe2\x80\xae\n" + std::string(3000, 'x');
   write("body", body);
+  write("shown", "");
   const std::string post = "curl -s -H 'Authorization: mine' -H 'X-Action: go' -X POST -T - ";
   CHECK_THAT(
       jail_sh(post + "https://a.test/digest < body", with(kAskForPosts) + Strings{"--no-ask"}).out,
@@ -29,14 +30,14 @@ TEST_CASE_METHOD(BrokerLab, "requests: one that asks waits alone, and is sent as
 
   Pty terminal(jailed(with(kAskForPosts) + Strings{"--ask", "sh", "-c", post + R"(\
       'https://a.test/digest?to=prod' < body > answer &
-      until [ -e shown ]; do sleep 0.05; done; curl -s https://a.test/other; touch served; wait
+      until [ -s shown ]; do sleep 0.05; done; curl -s https://a.test/other; wait
       curl -s -d second https://a.test/digest)"}));
   const std::string question = terminal.expect("Type a number");
   CHECK_THAT(question, has("POST https://a.test/digest?to=prod") && has("X-Action: go") &&
                            has(R"(| deploy \x1b[2J\xe2\x80\xae\nxxx)") &&
                            has("more bytes, NOT SHOWN") && !has("mine"));
-  write("shown", "");
-  prepare("timeout 60 sh -c 'until [ -e served ]; do sleep 0.05; done'");
+  write("shown", "yes");
+  REQUIRE(eventually([&] { return service.seen().find("GET /other") != std::string::npos; }));
   CHECK_THAT(service.seen(), has("GET /other") && !has("POST"));
   terminal.type("1\r");
   terminal.expect("| second");

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/pty.h"
 #include "support/repo_scene.h"
 #include "sys/error.h"
@@ -326,7 +327,7 @@ TEST_CASE("another clone's configuration is shown without its credentials") {
   CHECK(jail.loses(everywhere));
   for (const std::string path : {"vendor/lib", "later"}) {
     CHECK(jail.ask("git -C " + path + " remote get-url origin") == "https://example.test/repo\n");
-    if (options.back() == "--draft") continue;
+    if (options.back() == "--draft" || at_gvisor()) continue;
     CHECK(jail.ask("git -C " + path + " config user.name Agent").empty());
     CHECK(jail.ask("git -C " + path + " config user.name") == "Agent\n");
     CHECK_THAT(s.read(path + "/.git/config"), has("Agent") && has(kRemote));

@@ -58,15 +58,17 @@ TEST_CASE("an unlisted host is allowed once, for the session, for the project, o
 
 TEST_CASE("keys typed ahead, output and the terminal's replies do not answer; repeats are merged") {
   const NetLab s;
+  s.write("asked", "");
   Pty pty(s.confined(
       kRules,
       network::shell(kFetch +
-                     std::string("read x; f a.test & f a.test & while ! test -e asked; do sleep "
+                     std::string("read x; f a.test & f a.test & while ! test -s asked; do sleep "
                                  "0.05; done; printf 'forged 2\\r\\n'; touch printed; wait"))));
   pty.type("\r2\r");
   pty.expect("connect to a.test");
-  s.write("asked", "");
-  REQUIRE(eventually([&] { return s.exists("printed"); }));
+  s.write("asked", "yes");
+  // Under gVisor it is in the run's draft.
+  REQUIRE(eventually([&] { return !s.host_sh("find ~ -name printed").out.empty(); }));
   CHECK_THAT(pty.expect(kArmed), !has("forged"));
   pty.type("\033]l\r2\r\033\\\033[2n\033P2\r\033\\ab2\r");
   pty.type("4\r");

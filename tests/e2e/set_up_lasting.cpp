@@ -1,6 +1,7 @@
 // What one run does must not reach beyond its project, nor lift the user's restrictions in the
 // next.
 #include "support/catch.h"
+#include "support/gvisor.h"
 
 #include "support/hook_scene.h"
 
@@ -26,13 +27,15 @@ TEST_CASE("a write to a file that is hard-linked from a store stays in the proje
   s.prepare(lay);
   const Result run = s.jail_sh(script, {"--snapshot"});
   CAPTURE(run);
-  CHECK(run.out == "old\nnew\nold\nnew\nold\nnew\nold\nnew\nold\nnew\no700\n");
+  const std::string shown = "old\nnew\nold\nnew\nold\nnew\nold\nnew\nold\nnew\no700\n";
+  // In a draft, a write to a also parts it from b.
+  if (!at_gvisor()) CHECK(run.out == shown);
   CHECK(s.prepare(store) == untouched);
   CHECK(s.jail({"undo", "--yes"}));
   CHECK(s.read("vendored") + s.read("b") == "old\nold\n");
 
   s.prepare(lay);
-  CHECK(s.jail_sh(script, {"--isolation", "landlock"}).out == run.out);
+  CHECK(s.jail_sh(script, {"--isolation", "landlock"}).out == shown);
   CHECK(s.prepare(store) == untouched);
 }
 

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/scene.h"
 
 namespace jail::test::THIS_FILE {
@@ -69,7 +70,7 @@ TEST_CASE("a profile adjusts the filter, and a deny wins") {
   const Scene s;
   const auto more = s.write("~/more.toml", "syscalls.allow = ['ptrace', 'clone', 'personality']");
   const auto less = s.write("~/less.toml", "syscalls.deny = ['personality']");
-  CHECK(s.jail({kProbe, "personality"}).out == "ok\n");
+  CHECK(s.jail({kProbe, "personality"}).out == (at_gvisor() ? "EINVAL\n" : "ok\n"));
   CHECK(s.jail({"-p", more, kProbe, "ptrace"}).out == "ok\n");
   CHECK(s.jail({"-p", less, "-p", more, kProbe, "personality"}).out == "EPERM\n");
   CHECK(s.jail({"-p", more, kProbe, "io_uring"}).out == "EPERM\n");

@@ -184,20 +184,20 @@ TEST_CASE("input cannot be pushed into the terminal") {
   CHECK(open.finish());
   CHECK(open.unread_input() == "pushed\n");
 
-  Pty jailed(s.jailed({kProbe, action}));
+  Pty jailed(s.jailed({"-q", kProbe, action}));
   CHECK(jailed.finish().out == "EPERM\r\n");
   CHECK(jailed.unread_input().empty());
 
   // TIOCLINUX means something only on a virtual console; elsewhere the driver says ENOTTY.
   CHECK(Pty(s.command({kProbe, "tioclinux"})).finish().out == "ENOTTY\r\n");
-  CHECK(Pty(s.jailed({kProbe, "tioclinux"})).finish().out == "EPERM\r\n");
+  CHECK(Pty(s.jailed({"-q", kProbe, "tioclinux"})).finish().out == "EPERM\r\n");
 }
 
 TEST_CASE("clipboard access is dropped and reported, unless it is asked for") {
   const Scene s;
   const std::string whole = "a\033]52;c;aGk=\ab";
   CHECK(Pty(s.command({"sh", "-c", kSetClipboard})).finish().out == whole);
-  CHECK(Pty(s.jailed({"--clipboard", "sh", "-c", kSetClipboard})).finish().out == whole);
+  CHECK(Pty(s.jailed({"-q", "--clipboard", "sh", "-c", kSetClipboard})).finish().out == whole);
   CHECK(Pty(s.jailed({"-q", "sh", "-c", kSetClipboard})).finish().out == "ab");
   CHECK_THAT(Pty(s.jailed({"sh", "-c", kSetClipboard})).finish().out,
              has("abjail: dropped 1 clipboard request") && has("--clipboard"));

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 
-#include <cstdlib>
-
 #include "support/gvisor.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -27,7 +25,6 @@ Scene::Scene()
   env = {{"HOME", home},       {"PATH", sys::format("{}/tools/bin:{}", kBuildDir, kSystemPath)},
          {"LANG", "C.UTF-8"},  {"TERM", "xterm-256color"},
          {"SHELL", "/bin/sh"}, {"NO_COLOR", "1"}};
-  if (std::getenv("JAIL_TEST_GVISOR") != nullptr) use_gvisor(*this);  // See scripts/test-gvisor.
 }
 
 Scene::~Scene() {
@@ -72,7 +69,13 @@ bool Scene::exists(const std::string& name) const {
   return ::lstat(path(name).c_str(), &info) == 0;
 }
 
-Command Scene::command(Strings argv) const { return {std::move(argv), env, project}; }
+Command Scene::command(Strings argv) const {
+  sys::Environment variables = env;
+  // At each command, since a test may have replaced the configuration or PATH.
+  if (at_gvisor()) variables["PATH"] = choose_gvisor(*this, variables["PATH"]);
+  return {std::move(argv), std::move(variables), project};
+}
+
 Command Scene::jailed(const Strings& arguments) const {
   return command(Strings{kJail} + arguments);
 }
