@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "policy/pattern.h"
+#include "policy/value_shapes.h"
 #include "sys/codec.h"
 #include "sys/text.h"
 
@@ -16,7 +17,6 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kJudgedBytes = 256;
 constexpr size_t kMaxUserInfoBytes = 2048;
 constexpr size_t kMaxSecretNameBytes = 80;
-constexpr size_t kMinTokenBytes = 16;
 constexpr size_t kMinLiteralBytes = 4;
 constexpr std::array<std::string_view, 4> kAuthSchemes = {"bearer ", "basic ", "token ", "bot "};
 
@@ -24,38 +24,12 @@ bool is_space_or_tab(char c) { return c == ' ' || c == '\t'; }
 bool is_quote_mark(char c) { return c == '"' || c == '\''; }
 bool is_word_letter(char c) { return sys::is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; }
 
-template <class Test>
-size_t skip_while(std::string_view text, size_t at, Test test) {
-  while (at < text.size() && test(text[at])) ++at;
-  return at;
-}
-
 constexpr size_t kFilterLetters = 3;
 
 /// A hash of the letters at `text`, whatever their case.
 size_t filter_bit(const char* text) {
   const auto letter = [&](size_t i) { return static_cast<unsigned char>(text[i]) | 0x20U; };
   return (letter(0) * 961 + letter(1) * 31 + letter(2)) % 4096;
-}
-
-/// Tells a generated key from words: it has a long unbroken run, or changes often between small
-/// letters, capitals and digits.
-bool looks_generated(std::string_view text) {
-  const auto class_of = [](char c) { return sys::is_digit(c) ? 0 : sys::is_upper(c) ? 1 : 2; };
-  size_t run = 0;
-  size_t changes = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    run = sys::is_alphanumeric(text[i]) ? run + 1 : 0;
-    if (run > 1 && class_of(text[i]) != class_of(text[i - 1])) ++changes;
-    if (run >= kMinTokenBytes) return true;
-  }
-  return text.size() >= kMinTokenBytes && changes >= 4;
-}
-
-bool has_file_ending(std::string_view word) {
-  const size_t dot = word.rfind('.');
-  return dot != kNowhere && dot + 1 < word.size() && word.size() - dot <= 5 &&
-         skip_while(word, dot + 1, sys::is_lower) == word.size();
 }
 
 /// "apiKey", "API_KEY" and "--api-key" all become "api_key".
@@ -67,70 +41,6 @@ std::string in_snake_case(std::string_view name) {
     out += sys::is_alphanumeric(name[i]) ? name[i] : '_';
   }
   return sys::lower(out);
-}
-
-/// $NAME, ${NAME}, $(command), {{ name }}, <name>, %NAME% and their like.
-bool is_reference(std::string_view value) {
-  if (value.find("${") != kNowhere || value.find("{{") != kNowhere) return true;
-  if (value.starts_with('$') && value.size() > 1) {
-    const std::string_view name = value.substr(1);
-    return name.front() == '(' || name.starts_with("env:") ||
-           std::ranges::all_of(
-               name, [](char c) { return sys::is_upper(c) || sys::is_digit(c) || c == '_'; }) ||
-           std::ranges::all_of(name, [](char c) { return sys::is_lower(c) || c == '_'; });
-  }
-  constexpr std::array<std::string_view, 6> kBrackets = {"<>", "{}", "[]", "%%", "@@", "``"};
-  return value.starts_with("%(") || value == "%s" ||
-         std::ranges::any_of(kBrackets, [&](std::string_view pair) {
-           return value.starts_with(pair.front()) && value.ends_with(pair.back());
-         });
-}
-
-/// "1.2.3", "^4.0.0-beta.1", ">=2".
-bool is_version_range(std::string_view value) {
-  const size_t digits = value.find_first_not_of("^~<>=v");
-  const size_t dot = digits == kNowhere ? value.size() : skip_while(value, digits, sys::is_digit);
-  if (dot == digits || dot - digits > 4) return false;
-  if (dot == value.size()) return true;
-  return value[dot] == '.' && dot + 1 < value.size() &&
-         (sys::is_digit(value[dot + 1]) || value[dot + 1] == 'x');
-}
-
-bool is_path_or_url(std::string_view value) {
-  // Base64 may start with a slash too.
-  return value.starts_with("./") || value.starts_with("../") || value.starts_with("~/") ||
-         (value.starts_with('/') &&
-          (value.find_first_of("._-") != kNowhere || !looks_generated(value))) ||
-         value.find("://") != kNowhere;
-}
-
-/// Hooks and scanners spell out what secrets look like.
-bool is_regular_expression(std::string_view value) {
-  constexpr std::array<std::string_view, 11> kSigns = {
-      "(?i)", "\\s*[", "\\s*=", "\\S+", "\\w+", "\\w{", "\\d{", "A-Z]", "a-z]", "0-9]", "[A-Z"};
-  return std::ranges::any_of(kSigns, [&](auto sign) { return value.find(sign) != kNowhere; });
-}
-
-/// True if `count` words in lower case start at `at`, each behind one space.
-bool are_plain_words(std::string_view text, size_t at, size_t count) {
-  for (; count > 0; --count) {
-    if (at >= text.size() || text[at] != ' ') return false;
-    const size_t end = skip_while(text, at + 1, sys::is_lower);
-    if (end == at + 1) return false;
-    at = end;
-  }
-  return true;
-}
-
-/// As in "fix token: refresh it" and "if --secret comes with too many keys", where the name and the
-/// value are words of a sentence.
-bool is_mid_sentence(std::string_view text, size_t name, size_t separator, std::string_view value) {
-  // Of the options, only this one often takes no value.
-  if (text.substr(name).starts_with("--secret ")) return are_plain_words(text, separator, 5);
-  const size_t end = separator + 2 + value.size();
-  return text.substr(separator, 2) == ": " && name > 1 && text[name - 1] == ' ' &&
-         sys::is_lower(text[name - 2]) && std::ranges::all_of(value, sys::is_lower) &&
-         end + 1 < text.size() && text[end] == ' ' && sys::is_lower(text[end + 1]);
 }
 
 size_t after_auth_scheme(std::string_view text, size_t at) {

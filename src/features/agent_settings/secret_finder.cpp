@@ -1,104 +1,28 @@
 #include "features/agent_settings/secret_finder.h"
 
 #include <algorithm>
-#include <array>
 
 #include "features/agent_settings/interpolation.h"
 #include "features/agent_settings/settings.h"
+#include "features/agent_settings/words.h"
 #include "policy/pattern.h"
-#include "sys/codec.h"
+#include "sys/uuid.h"
 
 namespace jail::agent_settings {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-constexpr size_t kMaxNameSize = 200;
 /// In a command line, a shorter word is a secret only under a secret's name.
 constexpr size_t kMinGeneratedSize = 20;
 constexpr size_t kMinGeneratedSizeUnderName = 12;
 constexpr size_t kMaxPlainWordSize = 24;
-constexpr size_t kUuidSize = 36;
 /// Within this distance of a private key's opening line, its base64 starts.
 constexpr size_t kMaxKeyHeaderSize = 400;
 constexpr size_t kMaxFalseKeys = 64;
-
-bool is_among(char c, std::string_view set) { return set.find(c) != kNone; }
-bool is_name_letter(char c) { return sys::is_alphanumeric(c) || is_among(c, "_-."); }
-bool is_token_letter(char c) { return sys::is_alphanumeric(c) || is_among(c, "_-+"); }
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != kNone; }
-
-/// Calls `visit` with each longest run of letters that pass `test`.
-template <class Test, class Visit>
-void for_each_run(std::string_view text, Test test, Visit visit) {
-  for (size_t begin = 0; begin < text.size(); ++begin) {
-    size_t end = begin;
-    while (end < text.size() && test(text[end])) ++end;
-    if (end > begin) visit(Span{begin, end});
-    begin = end;
-  }
-}
-
-/// True if digits and capitals are strewn over `word` as they are in no name.
-bool is_generated(std::string_view word) {
-  size_t changes = 0;
-  size_t capitals = 0;
-  size_t digits = 0;
-  size_t most_digits = 0;
-  for (size_t i = 1; i < word.size(); ++i) {
-    const char before = word[i - 1];
-    digits = sys::is_digit(word[i]) ? digits + 1 : 0;
-    most_digits = std::max(most_digits, digits);
-    if (!sys::is_alphanumeric(before) || !sys::is_alphanumeric(word[i])) continue;
-    if (sys::is_digit(before) != sys::is_digit(word[i])) ++changes;
-    if (sys::is_upper(word[i]) && !sys::is_upper(before)) ++capitals;
-  }
-  // A date has eight digits.
-  return changes >= 4 || most_digits > 8 || (capitals >= 4 && capitals * 5 > word.size());
-}
-
-bool is_uuid(std::string_view word) {
-  return word.size() == kUuidSize && word[8] == '-' && word[13] == '-' && word[23] == '-';
-}
-
-/// What a rule says of a tool, whose name may well be that of a secret: get_token = "deny".
-bool is_verdict(std::string_view value) {
-  constexpr std::array<std::string_view, 14> kWords = {
-      "allow", "ask",     "deny",   "forbidden", "prompt",  "approve",  "auto",
-      "never", "exclude", "always", "block",     "enabled", "disabled", "keyring"};
-  return std::ranges::find(kWords, value) != kWords.end();
-}
-
-/// Deny rules and the hooks that enforce them spell out what secrets look like. That is no secret,
-/// and replacing it would lift the restriction.
-bool is_pattern_or_code(std::string_view value) {
-  return value.empty() || is_among(value.front(), " |;&)[^.\\$") || value.ends_with('*') ||
-         value.starts_with('*') || holds(value, ".*") || holds(value, "[A-") ||
-         holds(value, "[a-") || holds(value, "[0-") || is_verdict(value);
-}
 
 /// Where the shell, or a rule such as Bash(...), would end a value that has no quotes.
 size_t unquoted_size(std::string_view value) {
   const size_t size = std::min({value.find_first_of(";|`"), value.find("&&"), value.size()});
   return value.substr(0, size).find_last_not_of(')') + 1;
-}
-
-Spans merged(Spans spans) {
-  std::ranges::sort(spans, {}, &Span::begin);
-  Spans result;
-  for (const Span& span : spans) {
-    if (!result.empty() && span.begin < result.back().end) {
-      result.back().end = std::max(result.back().end, span.end);
-    } else {
-      result.push_back(span);
-    }
-  }
-  return result;
-}
-
-/// Adds `found`, which was found in `part` of `text`.
-void add_within(Spans& spans, const Spans& found, std::string_view part, std::string_view text) {
-  const auto offset = static_cast<size_t>(part.data() - text.data());
-  for (const Span& span : found) spans.push_back({span.begin + offset, span.end + offset});
 }
 
 /// False for a text that only quotes a private key's opening line.
@@ -167,53 +91,12 @@ void add_unnamed(std::string_view text, const policy::List<std::string>& plain_n
       const std::string_view name = near.substr(near.find_last_of("?&") + 1);
       const bool is_plain_value =
           name.ends_with('=') && matches_any(plain_names, name.substr(0, name.size() - 1));
-      if (is_host || is_pin || is_plain_value || (is_uuid(token) && scheme == kNone) ||
+      if (is_host || is_pin || is_plain_value || (sys::is_uuid(token) && scheme == kNone) ||
           is_constant(token, text, whole.begin + run.begin))
         return;
       spans.push_back({whole.begin + run.begin, whole.begin + run.end});
     });
   });
-}
-
-std::string_view unquoted(std::string_view text) {
-  text = sys::trim(text);
-  if (text.empty() || !is_among(text.front(), "\"'")) return text;
-  size_t end = 1;
-  while (end < text.size() && text[end] != text.front()) end += text[end] == '\\' ? 2 : 1;
-  return text.substr(1, end - 1);
-}
-
-struct Pair {
-  std::string_view name;
-  std::string_view rest;  ///< All that follows the separator.
-};
-
-/// Reads NAME: or NAME= at the start of `text`. The name may be quoted.
-std::optional<Pair> pair_at(std::string_view text) {
-  const size_t begin = text.starts_with('"') || text.starts_with('\'') ? 1 : 0;
-  size_t end = begin;
-  while (end < std::min(text.size(), kMaxNameSize) && is_name_letter(text[end])) ++end;
-  const size_t separator = text.substr(0, end + begin + 8).find_first_not_of(" \t", end + begin);
-  if (end == begin || separator == kNone || !is_among(text[separator], ":=") ||
-      text.substr(separator, 3) == "://")
-    return {};
-  return Pair{text.substr(begin, end - begin), text.substr(separator + 1)};
-}
-
-std::string_view without_indent(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
-}
-
-/// A value without quotes ends with its line, at a comment, or where the list's next pair starts.
-std::string_view bare_value(std::string_view rest) {
-  size_t end = 0;
-  for (; end < rest.size() && !is_among(rest[end], "\r\n"); ++end) {
-    const std::string_view after = rest.substr(end + 1, kMaxNameSize);
-    if (rest[end] == ' ' && after.starts_with('#')) break;
-    if (rest[end] == ',' && pair_at(without_indent(after))) break;
-    if (rest[end] == '\\' && after.starts_with('n')) break;
-  }
-  return sys::trim(rest.substr(0, end));
 }
 
 }  // namespace
@@ -327,98 +210,6 @@ Spans SecretFinder::in_value(std::string_view name, std::string_view value, Plac
   if (place != Place::variable) return in_text(value, place);
   const bool is_one_word = std::ranges::count(bare, ' ') < 2 && !bare.starts_with('-');
   return is_literal && is_one_word && !is_plain(bare) ? whole : in_text(value, Place::command);
-}
-
-Spans SecretFinder::in_pairs(std::string_view text) const {
-  Spans spans = in_text(text, Place::setting);
-  for (size_t at = 0; at < text.size();) {
-    const bool starts_word =
-        at == 0 || !is_name_letter(text[at - 1]) || (at > 1 && text.substr(at - 2, 2) == "\\n");
-    const auto pair = starts_word ? pair_at(text.substr(at)) : std::nullopt;
-    const std::string_view rest = pair ? without_indent(pair->rest) : "";
-    if (rest.empty() || is_among(rest.front(), "{[")) {
-      ++at;
-      continue;
-    }
-    // A list within a list is read from its start, and not by recursion.
-    if (place_of(pair->name, "") == Place::variable) {
-      at = static_cast<size_t>(rest.data() - text.data());
-      if (is_among(text[at], "\"'")) ++at;
-      continue;
-    }
-    const std::string_view value =
-        is_among(rest.front(), "\"'") ? unquoted(rest) : bare_value(rest);
-    const bool is_command = place_of("", pair->name) == Place::command;
-    if (value.empty()) {
-      ++at;
-      continue;
-    }
-    add_within(spans, in_value(pair->name, value, is_command ? Place::command : Place::variable),
-               value, text);
-    at = static_cast<size_t>(value.data() - text.data()) + value.size();
-  }
-  // The arguments of a command, which have no names of their own.
-  std::string_view option;
-  for_each_run(
-      text, [](char c) { return !is_among(c, " \t\r\n\"',[]"); },
-      [&](const Span& run) {
-        const std::string_view word = run.in(text);
-        if (option.starts_with("--") && !word.starts_with('-') && !is_pattern_or_code(word))
-          add_within(spans, in_value(option, word, Place::command), word, text);
-        option = word;
-      });
-  return merged(std::move(spans));
-}
-
-Spans SecretFinder::in_yaml(std::string_view text) const {
-  struct Key {
-    size_t indent;
-    std::string_view name;
-  };
-  std::vector<Key> above;
-  std::string_view option;
-  // YAML forbids tabs in an indent, and with them the keys above a value cannot be told.
-  const bool has_tabs = holds(text, "\n\t") || holds(text, "\r\t") || holds(text, " \t");
-  Spans spans = has_tabs ? in_pairs(text) : in_text(text, Place::setting);
-  for_each_run(
-      text, [](char c) { return c != '\n' && c != '\r'; },
-      [&](const Span& run) {
-        const std::string_view line = run.in(text);
-        const size_t indent = line.find_first_not_of(" \t\r");
-        if (indent == kNone) return;
-        if (line[indent] == '#')
-          return add_within(spans, in_text(line, Place::command), line, text);
-        const bool is_item = line.substr(indent, 2) == "- ";
-        // A list's items may start in the column of its key.
-        const size_t column = is_item ? indent + 2 : indent;
-        while (!above.empty() && above.back().indent >= column) above.pop_back();
-        const auto name_above = [&](size_t levels) {
-          return above.size() < levels ? std::string_view() : above[above.size() - levels].name;
-        };
-
-        std::string_view rest = without_indent(line.substr(column));
-        const auto pair = pair_at(rest);
-        const bool is_key = pair && *(pair->rest.data() - 1) == ':' &&
-                            (pair->rest.empty() || is_among(pair->rest.front(), " \t\r"));
-        if (is_key) {
-          above.push_back({column, pair->name});
-          rest = without_indent(pair->rest);
-        }
-        // An anchor or a tag comes before the value.
-        if (rest.starts_with('&') || rest.starts_with('!'))
-          rest = without_indent(rest.substr(std::min(rest.find(' '), rest.size())));
-        const std::string_view value =
-            rest.starts_with('"') || rest.starts_with('\'') ? unquoted(rest) : bare_value(rest);
-        const std::string_view before = std::exchange(option, is_key ? "" : value);
-        if (value.empty() || is_among(rest.front(), "|>#*")) return;
-        if (is_among(rest.front(), "{[") || above.empty())
-          return add_within(spans, in_pairs(rest), rest, text);
-        const Place place = place_of(name_above(2), name_above(1));
-        const bool is_argument = !is_key && before.starts_with('-') && !value.starts_with('-');
-        add_within(spans, in_value(is_argument ? before : name_above(1), value, place), value,
-                   text);
-      });
-  return merged(std::move(spans));
 }
 
 }  // namespace jail::agent_settings

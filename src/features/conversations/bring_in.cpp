@@ -14,6 +14,7 @@
 #include "sys/format.h"
 #include "sys/hash.h"
 #include "sys/path.h"
+#include "sys/uuid.h"
 
 namespace jail::conversations {
 namespace {
@@ -111,7 +112,7 @@ class Importer {
     constexpr size_t kShortId = 7;
     return std::ranges::any_of(plan_.request.argv, [&](const std::string& argument) {
       const std::string word = argument.substr(argument.find('=') + 1);
-      const bool is_short_in_name = is_uuid(word) && uuid_in(log.name).empty();
+      const bool is_short_in_name = sys::is_uuid(word) && uuid_in(log.name).empty();
       return word.size() >= kShortId &&
              word.find_first_not_of("0123456789abcdef-") == std::string::npos &&
              log.name.find(is_short_in_name ? word.substr(0, 8) : word) != std::string::npos;

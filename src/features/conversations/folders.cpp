@@ -14,13 +14,13 @@
 #include "sys/files.h"
 #include "sys/hash.h"
 #include "sys/path.h"
+#include "sys/uuid.h"
 
 namespace jail::conversations {
 namespace {
 
 constexpr const char* kDirectorySlug = "$DIRECTORY_SLUG";
 constexpr const char* kRepositorySlug = "$REPOSITORY_SLUG";
-constexpr size_t kUuidSize = 36;
 
 void collect_files(int folder, const std::string& path, std::span<const std::string> patterns,
                    std::vector<FoundFile>& found) {
@@ -129,19 +129,10 @@ std::string read_range(int file, uint64_t offset, size_t size) {
   return bytes;
 }
 
-bool is_uuid(std::string_view text) {
-  for (size_t at = 0; at < text.size(); ++at) {
-    const bool is_dash = at == 8 || at == 13 || at == 18 || at == 23;
-    if (is_dash ? text[at] != '-' : std::isxdigit(static_cast<uint8_t>(text[at])) == 0)
-      return false;
-  }
-  return text.size() == kUuidSize;
-}
-
 std::string uuid_in(std::string_view path) {
-  for (size_t end = path.size(); end >= kUuidSize; --end) {
-    const std::string_view part = path.substr(end - kUuidSize, kUuidSize);
-    if (is_uuid(part)) return std::string(part);
+  for (size_t end = path.size(); end >= sys::kUuidSize; --end) {
+    const std::string_view part = path.substr(end - sys::kUuidSize, sys::kUuidSize);
+    if (sys::is_uuid(part)) return std::string(part);
   }
   return {};
 }

@@ -27,7 +27,6 @@ sys::Fd open_regular(int folder, const std::string& name, int flags);
 /// Up to `size` bytes from `offset`.
 std::string read_range(int file, uint64_t offset, size_t size);
 
-bool is_uuid(std::string_view text);
 /// The last UUID in `path`, or "".
 std::string uuid_in(std::string_view path);
 

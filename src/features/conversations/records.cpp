@@ -6,6 +6,7 @@
 #include "features/conversations/folders.h"
 #include "host/document.h"
 #include "policy/pattern.h"
+#include "sys/uuid.h"
 
 namespace jail::conversations {
 namespace {
@@ -30,7 +31,7 @@ bool record_matches(const policy::Value& when, const host::Json& value) {
   if (!value.is_string()) return false;
   const auto& text = value.get_ref<const std::string&>();
   if (text.find('\0') != std::string::npos) return false;
-  return when.text == "$UUID" ? is_uuid(text) : policy::matches_name(when.text, text);
+  return when.text == "$UUID" ? sys::is_uuid(text) : policy::matches_name(when.text, text);
 }
 
 void keep_key(const host::Json& from, std::span<const std::string> names, Record& to) {

@@ -50,6 +50,9 @@ class LiveJudge : private WatchedFolders::Visitor {
   void filter(const std::string& path, std::vector<sys::Entry>& entries) override;
   void visit(const std::string& path) override;
 
+  // In live_scope.cpp.
+  static bool lies_in_git_dir(const std::string& path);
+  static bool is_git_config(const std::string& path);
   const Root& root_of(const std::string& path) const;
   Tree& tree_of(const std::string& path);
   Classifier::Name name_of(const std::string& path);
@@ -57,8 +60,8 @@ class LiveJudge : private WatchedFolders::Visitor {
   bool is_skipped(const std::string& folder);
   bool lies_in_skipped(const std::string& path, std::map<std::string, bool>& known);
   bool is_temporary(const std::string& path) const;
-
   bool enters(const std::string& folder);
+
   /// Empty if there is no such file, or it is the command's.
   std::optional<File> open_users_file(const std::string& path);
   void await_closes();

@@ -1,11 +1,11 @@
 #include "features/secret_files/mask_values.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "features/secret_files/mask_words.h"
 #include "sys/format.h"
 #include "sys/hash.h"
 #include "sys/text.h"
@@ -17,120 +17,11 @@ constexpr size_t kNowhere = std::string_view::npos;
 /// Stands for each character of a reference such as ${HOME} while a value is judged.
 constexpr char kReferenceFill = '\x01';
 
-// Each list has its words between spaces.
-/// A key that contains one of these names a secret.
-constexpr std::string_view kSecretStems =
-    " secret pass pwd token key credential creds auth private salt pepper signature signing dsn "
-    "webhook license licence seed mnemonic cookie bearer cert ";
-constexpr std::string_view kSecretWords = " pw pin pat sk psk otp totp code sig sas jwt hash ";
-/// A key that ends in one of these is only about a secret, as TOKEN_TTL and AUTH_URL are.
-constexpr std::string_view kPropertyWords =
-    " url uri endpoint host port domain path file dir name mode provider type method algorithm ttl "
-    "timeout expiry expires expiration in lifetime age length size limit rounds enabled arn ";
-/// Any other key that ends in one of these names a setting.
-constexpr std::string_view kSettingWords =
-    " env environment stage level hostname hosts server address addr origin origins registry title "
-    "user username email from region zone locale lang language tz timezone currency driver "
-    "connection dialect adapter backend engine client mailer channel queue store disk scheme "
-    "protocol directory folder root home prefix database db schema table bucket model version "
-    "format encoding charset profile project namespace options opts flags debug log theme browser "
-    "editor sslmode pythonpath gopath pghost pgport pguser pgdatabase ";
 constexpr std::string_view kSwitchWords = " true false yes no on off null none nil 0 1 ";
 constexpr std::string_view kUsualWords =
     " development dev production prod staging test testing local localhost debug info warn warning "
     "error trace verbose silent auto always never default enabled disabled json text utf8 utf-8 "
     "utc http https * ";
-
-bool is_among(std::string_view list, std::string_view word) {
-  return !word.empty() && word.find(' ') == kNowhere &&
-         list.find(" " + sys::lower(word) + " ") != kNowhere;
-}
-
-bool is_word_byte(unsigned char c) { return std::isalnum(c) != 0 || c >= 0x80; }
-
-/// The longest runs in `range` of characters that `belongs` accepts.
-template <class Belongs>
-std::vector<TextRange> runs_in(std::string_view text, TextRange range, Belongs belongs) {
-  std::vector<TextRange> runs;
-  for (size_t at = range.begin; at < range.end; ++at) {
-    if (!belongs(text[at])) continue;
-    if (runs.empty() || runs.back().end != at) runs.push_back({at, at});
-    ++runs.back().end;
-  }
-  return runs;
-}
-
-std::vector<TextRange> split_at(std::string_view text, TextRange range, std::string_view set) {
-  return runs_in(text, range, [&](char c) { return set.find(c) == kNowhere; });
-}
-
-template <class Test>
-bool has_only_words(std::string_view text, Test test) {
-  return std::ranges::all_of(runs_in(text, {0, text.size()}, is_word_byte),
-                             [&](TextRange word) { return test(word.in(text)); });
-}
-
-bool is_all_of(std::string_view text, std::string_view set) {
-  return text.find_first_not_of(set) == kNowhere;
-}
-
-/// Such as "billing", "MyApp", "python3" or "5432", and unlike what a generator of keys makes.
-bool reads_as_word(std::string_view word) {
-  const auto digits = std::ranges::count_if(word, [](char c) { return c >= '0' && c <= '9'; });
-  if (word.size() <= 3 || static_cast<size_t>(digits) == word.size()) return word.size() <= 8;
-  return word.size() <= 18 && digits <= 3 && count_alternations(word) <= (digits == 0 ? 2 : 1);
-}
-
-bool reads_as_words(std::string_view text) { return has_only_words(text, reads_as_word); }
-
-/// No run of letters and digits is long enough for a generated key.
-bool lacks_long_words(std::string_view text) {
-  return has_only_words(text, [](std::string_view word) { return word.size() < 20; }) &&
-         (text.size() < 40 || text.find(' ') != kNowhere || sys::lower(text) == text ||
-          reads_as_words(text));
-}
-
-/// A number with its unit, a version, or an IP address with its port.
-bool is_quantity(std::string_view text) {
-  const size_t unit = text.find_last_of("0123456789") + 1;
-  return unit > 0 && text.size() <= 21 && is_all_of(text.substr(0, unit), "0123456789.:-v") &&
-         std::ranges::count(text, '-') <= 1 &&
-         has_only_words(text, [](std::string_view word) { return word.size() <= 7; }) &&
-         (unit == text.size() || is_among(" ms s m h d w y k g b kb mb gb % ", text.substr(unit)));
-}
-
-/// An AWS ARN or an Azure resource ID. Each names a thing, and gives no access to it.
-bool is_resource_name(std::string_view text) {
-  return (text.starts_with("arn:aws") || text.starts_with("/subscriptions/")) &&
-         text.find_first_of(" ,;?&") == kNowhere;
-}
-
-/// What a key says of its value.
-struct KeyMeaning {
-  bool is_secret = false;
-  bool is_setting = false;
-  bool has_secret_path = false;  ///< If the value is a URL, as a webhook's is.
-
-  explicit KeyMeaning(std::string_view key) {
-    std::string spaced;
-    for (size_t at = 0; at < key.size(); ++at) {
-      if (at > 0 && count_alternations(key.substr(at - 1, 2)) > 0) spaced += ' ';
-      spaced += is_word_byte(key[at]) ? key[at] : ' ';
-    }
-    const sys::Strings words = sys::split(sys::lower(spaced), ' ');
-    const auto is_in_key = [lower = sys::lower(key)](const std::string& stem) {
-      return lower.find(stem) != kNowhere;
-    };
-    static const sys::Strings kStems = sys::split(kSecretStems, ' ');
-    const std::string last = words.empty() ? "" : words.back();
-    is_secret =
-        !is_among(kPropertyWords, last) &&
-        (std::ranges::any_of(kStems, is_in_key) ||
-         std::ranges::any_of(words, [](auto& word) { return is_among(kSecretWords, word); }));
-    is_setting = !is_secret && (is_among(kPropertyWords, last) || is_among(kSettingWords, last));
-    has_secret_path = is_secret || is_in_key("secret") || is_in_key("hook");
-  }
-};
 
 class SecretFinder {
  public:
