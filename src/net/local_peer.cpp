@@ -9,6 +9,7 @@
 
 #include "net/address.h"
 #include "net/socket.h"
+#include "sys/files.h"
 
 namespace jail::net {
 namespace {
@@ -29,7 +30,7 @@ std::optional<TcpEnd> end_of(int socket, decltype(::getsockname)* get) {
 
 /// The owner of the socket at `end` that gets what `from` sends. Without a port, that is a
 /// listener.
-std::optional<uid_t> owner_of_socket(const TcpEnd& end, const TcpEnd& from) {
+std::optional<uid_t> owner_by_diag(const TcpEnd& end, const TcpEnd& from) {
   struct Question {
     nlmsghdr header;
     inet_diag_req_v2 request;
@@ -48,7 +49,6 @@ std::optional<uid_t> owner_of_socket(const TcpEnd& end, const TcpEnd& from) {
   id.idiag_cookie[0] = id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
 
   const sys::Fd diag(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
-  if (!diag && (errno == EMFILE || errno == ENFILE)) sys::throw_errno("make a socket");
   struct {
     nlmsghdr header;
     inet_diag_msg socket;
@@ -59,6 +59,49 @@ std::optional<uid_t> owner_of_socket(const TcpEnd& end, const TcpEnd& from) {
       answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
     return {};
   return answer.socket.idiag_uid;
+}
+
+/// Reads ADDRESS:PORT as /proc/net/tcp has it, with each 32 bits of the address in host order.
+TcpEnd end_in_table(const std::string& text) {
+  const size_t colon = text.find(':');
+  std::string bytes;
+  for (size_t at = 0; at < colon; at += 8) {
+    const auto word = static_cast<uint32_t>(std::stoul(text.substr(at, 8), nullptr, 16));
+    bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
+  }
+  return {Address::from_bytes(bytes),
+          htons(static_cast<uint16_t>(std::stoul(text.substr(colon + 1), nullptr, 16)))};
+}
+
+/// The same answer as owner_by_diag(). It takes milliseconds, as the kernel walks all its buckets.
+std::optional<uid_t> owner_by_table(const TcpEnd& end, const TcpEnd& from) {
+  const auto v4 = sys::read_file("/proc/net/tcp");
+  if (!v4) {
+    throw sys::Error("cannot tell which user is at the other end of a local connection",
+                     "load the kernel's tcp_diag module, or mount /proc without subset=pid");
+  }
+  std::optional<uid_t> wildcard;
+  for (const auto& line : sys::split(*v4 + sys::read_file("/proc/net/tcp6").value_or(""), '\n')) {
+    const sys::Strings fields = sys::split(line, ' ');
+    if (fields.size() < 8 || fields[0] == "sl") continue;
+    const TcpEnd local = end_in_table(fields[1]);
+    const TcpEnd remote = end_in_table(fields[2]);
+    if (local.port != end.port || remote.port != from.port ||
+        (from.port != 0 && remote.address != from.address))
+      continue;
+    const auto uid = static_cast<uid_t>(std::stoul(fields[7]));
+    if (local.address == end.address) return uid;
+    if (!wildcard &&
+        (local.address == Address() || (end.address.is_v4() && local.address == Address::v4(0))))
+      wildcard = uid;
+  }
+  return wildcard;
+}
+
+/// A kernel without sock_diag answers as if there were no such socket.
+std::optional<uid_t> owner_of_socket(const TcpEnd& end, const TcpEnd& from) {
+  const auto owner = owner_by_diag(end, from);
+  return owner ? owner : owner_by_table(end, from);
 }
 
 bool is_other_person(uid_t uid) {

@@ -1,4 +1,7 @@
 // Keys and methods in less usual places of a request, and other users on the same loopback.
+#include <linux/netlink.h>
+#include <seccomp.h>
+
 #include <csignal>
 
 #include "support/broker_lab.h"
@@ -28,8 +31,23 @@ Command as_user(uid_t uid, Strings argv) {
           }};
 }
 
+/// With `has_diag` false, `command` sees a kernel without sock_diag.
+Command on_kernel(bool has_diag, Command command) {
+  if (has_diag) return command;
+  command.before = [earlier = command.before] {
+    if (earlier) earlier();
+    scmp_filter_ctx filter = ::seccomp_init(SCMP_ACT_ALLOW);
+    const scmp_arg_cmp is_diag{2, SCMP_CMP_EQ, NETLINK_SOCK_DIAG, 0};
+    ::seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EPROTONOSUPPORT), SCMP_SYS(socket), 1,
+                             &is_diag);
+    sys::check(::seccomp_load(filter), "load the test's filter");
+    ::seccomp_release(filter);
+  };
+  return command;
+}
+
 /// Prints the Authorization header of each request.
-Strings server_on(int port) {
+Strings server_on(int port, const char* address = "127.0.0.1") {
   return {"/usr/bin/python3", "-uc",
           sys::format(R"(
 import http.server
@@ -38,10 +56,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         print(self.headers["Authorization"])
         self.send_response(200)
         self.end_headers()
-server = http.server.HTTPServer(("127.0.0.1", {}), Handler)
+server = http.server.HTTPServer(("{}", {}), Handler)
 print("listening")
 server.serve_forever())",
-                      port)};
+                      address, port)};
 }
 
 }  // namespace
@@ -117,7 +135,8 @@ TEST_CASE_METHOD(BrokerLab, "a token in the path of a registry's URL works, and 
 
 TEST_CASE("a published port is closed to other users") {
   const Scene s;
-  Process jail(s.jailed(Strings{"--publish", "3000"} + server_on(3000)));
+  const bool has_diag = GENERATE(true, false);
+  Process jail(on_kernel(has_diag, s.jailed(Strings{"--publish", "3000"} + server_on(3000))));
   REQUIRE(jail.read_line() == "listening");
   Process outside(s.command(server_on(3001)));
   REQUIRE(outside.read_line() == "listening");
@@ -135,12 +154,14 @@ TEST_CASE("a gateway on loopback gets no credential if another user listens on i
   const Strings options = {
       "--host-port", "4000", "-p",
       s.write("~/p.toml", "[[credential]]\nenv = 'TOKEN'\nhosts = ['localhost:4000']")};
+  const bool has_diag = GENERATE(true, false);
+  const Strings fetch = {"sh", "-c",
+                         kTry + "try -H \"Authorization: $TOKEN\" http://localhost:4000/"};
   for (const uid_t uid : {kOtherUser, ::getuid(), uid_t{999}}) {
     CAPTURE(uid);
-    Process server(as_user(uid, server_on(4000)));
+    Process server(as_user(uid, server_on(4000, has_diag ? "127.0.0.1" : "0.0.0.0")));
     REQUIRE(server.read_line() == "listening");
-    const Result run =
-        s.jail_sh(kTry + "try -H \"Authorization: $TOKEN\" http://localhost:4000/", options);
+    const Result run = test::run(on_kernel(has_diag, s.jailed(options + fetch)));
     {
       const AsRoot root;
       server.signal(SIGKILL);
