@@ -65,6 +65,20 @@ TEST_CASE("the other hard links of a hidden file are hidden, unless git tracks t
   CHECK(s.jail_sh(script, options + Strings{"--unhide", "notes.md"}).out == "3\n");
 }
 
+TEST_CASE("the search for hard links is stored, and misses none that is made or moved in") {
+  const RepoScene s;
+  s.write(".env", "API_TOKEN=" + kValue + "\n");
+  s.prepare(
+      "mkdir -p $(seq -f a/%g 40) ~/backup; ln .env ~/backup/x.md; ln .env a/1/x.md; sleep .1");
+  const std::string script = "grep -rls API_TOKEN=" + kValue + " a | wc -l";
+  CHECK(s.jail_sh(script).out == "0\n");
+  REQUIRE(s.host_sh("ls ~/.local/state/jail/search/*-links.listings"));
+  CHECK(s.jail_sh(script).out == "0\n");
+  s.prepare("ln .env a/2/x.md; mv ~/backup a/3/; sleep .1");
+  CHECK(s.host_sh(script).out == "3\n");
+  CHECK(s.jail_sh(script).out == "0\n");
+}
+
 TEST_CASE("memory stays out if another folder has the project's slug, with no conversation left") {
   Scene s;
   const std::string top = s.project;
@@ -160,6 +174,32 @@ TEST_CASE("host programs: none imports the project through an editable install o
   CHECK_FALSE(s.exists("~/fired"));
   s.host({tool});
   CHECK(s.exists("~/fired"));
+}
+
+TEST_CASE("host programs: a .pth file that Python does not read stops nothing") {
+  const Scene s;
+  const std::string site(sys::trim(s.prepare("/usr/bin/python3 -m site --user-site")));
+  const std::string tool =
+      s.write("~/bin/tool", "#!/usr/bin/python3\nprint('token-value')\n", 0755);
+  const Strings options = {
+      "-p", s.write("~/p.toml", "[[credential]]\nenv = 'T'\nhosts = ['a.test']\nfrom.command = ['" +
+                                    tool + "']")};
+  s.write(site + "/closed.pth", "/opt\n", 0);
+  CHECK(s.jail_sh("true", options));
+  s.write(site + "/app.pth", s.project + "\n");
+  CHECK_THAT(s.jail_sh("true", options).err, has("a jailed command could change"));
+  s.write(tool, "#!/usr/bin/python3 -s\nprint('token-value')\n", 0755);
+  CHECK(s.jail_sh("true", options));
+}
+
+TEST_CASE("a command's own writers of one open file are no conflict for undo") {
+  const Scene s;
+  s.write("log", "old\n");
+  REQUIRE(s.jail_sh(R"(exec 3>> log; for w in 1 2 3 4; do
+      (for i in $(seq 100); do echo $w >> log; echo $w >&3; done) & done; wait)",
+                    {"--snapshot"}));
+  CHECK(s.jail({"undo", "--yes"}));
+  CHECK(s.read("log") == "old\n");
 }
 
 }  // namespace jail::test::THIS_FILE
