@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "sys/executable.h"
+#include "sys/faults.h"
 #include "sys/files.h"
 #include "sys/path.h"
 #include "sys/resolve.h"

@@ -10,6 +10,7 @@
 #include "net/address.h"
 #include "net/socket.h"
 #include "sys/files.h"
+#include "sys/text.h"
 
 namespace jail::net {
 namespace {

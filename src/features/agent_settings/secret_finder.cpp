@@ -1,6 +1,7 @@
 #include "features/agent_settings/secret_finder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "features/agent_settings/interpolation.h"
 #include "features/agent_settings/settings.h"

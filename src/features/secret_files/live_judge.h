@@ -2,6 +2,8 @@
 // records it. The supervisor runs it, on one thread at a time. Names and content are untrusted.
 #pragma once
 
+#include <fcntl.h>
+
 #include "features/secret_files/live_authors.h"
 #include "features/secret_files/live_folders.h"
 #include "features/secret_files/live_ignores.h"
@@ -33,6 +35,9 @@ class LiveJudge : private WatchedFolders::Visitor {
   void finish();
 
  private:
+  static constexpr std::chrono::milliseconds kRetryTime{500};
+  static constexpr int kToRead = O_RDONLY | O_NONBLOCK | O_NOCTTY;
+
   /// The rules for one searched folder.
   struct Tree {
     Tree(const plan::Plan& plan, const Root& root)

@@ -129,15 +129,6 @@ class SecretFinder {
     return (key.is_setting || is_path) && reads_as_words(value);
   }
 
-  static bool names_password(std::string_view value) {
-    if (const size_t sign = value.rfind('@'); sign != kNowhere && value.find(':') < sign)
-      return true;
-    const auto words = split_at(value, {0, value.size()}, " ;,&=:\"'{}");
-    return words.size() > 1 &&
-           std::any_of(words.begin(), words.end() - 1,
-                       [&](const TextRange& word) { return KeyMeaning(word.in(value)).is_secret; });
-  }
-
   void judge_value(const KeyMeaning& key, TextRange range) {
     if (is_shell_ && !key.is_secret && at(range).starts_with("$(")) return judge_code(range);
     if (!judge_urls(key, range) && !is_plain(key, literal(range))) add(range);
@@ -195,18 +186,6 @@ class SecretFinder {
     return true;
   }
 
-  bool is_host_list(std::string_view hosts) const {
-    return std::ranges::all_of(split_at(hosts, {0, hosts.size()}, ","), [&](TextRange range) {
-      std::string_view host = range.in(hosts);
-      if (host.starts_with('[')) host.remove_prefix(host.find(']') + 1);
-      const size_t colon = std::min(host.find(':'), host.size());
-      return is_all_of(host.substr(colon), ":0123456789\x01") &&
-             std::ranges::all_of(host.substr(0, colon), [](char c) {
-               return is_word_byte(c) || std::string_view(".-_*\x01").find(c) != kNowhere;
-             });
-    });
-  }
-
   /// Prose stays. What follows a label such as "old key:" goes, and so does any other word that no
   /// sentence would have.
   void judge_comment(TextRange range) {
@@ -231,18 +210,6 @@ class SecretFinder {
                        (is_about_secret && word.find('_') != kNowhere))))
         return add({words[index + 1].begin, words.back().end});
     }
-  }
-
-  static bool is_prose(std::string_view word) {
-    if (is_quantity(word)) return word.size() <= 5 || word.find('.') != kNowhere;
-    const auto parts = runs_in(word, {0, word.size()}, is_word_byte);
-    const bool is_variable = is_all_of(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
-    const auto is_letters = [](std::string_view part) {
-      return reads_as_word(part) &&
-             (part.size() <= 3 || part.find_first_of("0123456789") == kNowhere);
-    };
-    return has_only_words(word, is_letters) &&
-           (is_variable || (parts.size() <= 2 && word.find_first_of("=:@_!$%&") == kNowhere));
   }
 
   void judge_code(TextRange range) {

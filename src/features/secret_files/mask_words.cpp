@@ -89,4 +89,40 @@ KeyMeaning::KeyMeaning(std::string_view key) {
   has_secret_path = is_secret || is_in_key("secret") || is_in_key("hook");
 }
 
+bool names_password(std::string_view value) {
+  if (const size_t sign = value.rfind('@');
+      sign != std::string_view::npos && value.find(':') < sign)
+    return true;
+  const auto words = split_at(value, {0, value.size()}, " ;,&=:\"'{}");
+  return words.size() > 1 &&
+         std::any_of(words.begin(), words.end() - 1,
+                     [&](const TextRange& word) { return KeyMeaning(word.in(value)).is_secret; });
+}
+
+bool is_host_list(std::string_view hosts) {
+  return std::ranges::all_of(split_at(hosts, {0, hosts.size()}, ","), [&](TextRange range) {
+    std::string_view host = range.in(hosts);
+    if (host.starts_with('[')) host.remove_prefix(host.find(']') + 1);
+    const size_t colon = std::min(host.find(':'), host.size());
+    return is_all_of(host.substr(colon), ":0123456789\x01") &&
+           std::ranges::all_of(host.substr(0, colon), [](char c) {
+             return is_word_byte(c) ||
+                    std::string_view(".-_*\x01").find(c) != std::string_view::npos;
+           });
+  });
+}
+
+bool is_prose(std::string_view word) {
+  if (is_quantity(word)) return word.size() <= 5 || word.find('.') != std::string_view::npos;
+  const auto parts = runs_in(word, {0, word.size()}, is_word_byte);
+  const bool is_variable = is_all_of(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+  const auto is_letters = [](std::string_view part) {
+    return reads_as_word(part) &&
+           (part.size() <= 3 || part.find_first_of("0123456789") == std::string_view::npos);
+  };
+  return has_only_words(word, is_letters) &&
+         (is_variable ||
+          (parts.size() <= 2 && word.find_first_of("=:@_!$%&") == std::string_view::npos));
+}
+
 }  // namespace jail::secret_files

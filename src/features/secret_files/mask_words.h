@@ -24,6 +24,9 @@ bool lacks_long_words(std::string_view text);
 bool is_quantity(std::string_view text);
 /// An AWS ARN or an Azure resource ID. Each names a thing, and gives no access to it.
 bool is_resource_name(std::string_view text);
+bool names_password(std::string_view value);
+bool is_host_list(std::string_view hosts);
+bool is_prose(std::string_view word);
 
 /// The longest runs in `range` of characters that `belongs` accepts.
 template <class Belongs>
