@@ -55,6 +55,46 @@ bool covers_pattern(const std::string& outer, const std::string& inner) {
          inner.find("**") == std::string::npos && matches_name(outer, inner);
 }
 
+/// SCHEME://[USER@]HOST[:PORT]. The scheme and the host are in lower case.
+struct UrlParts {
+  explicit UrlParts(const std::string& url)
+      : scheme(sys::lower(url.substr(0, url.find("://")))), host(url.substr(scheme.size() + 3)) {
+    if (host.ends_with('/')) host.pop_back();
+    if (const size_t at = host.rfind('@'); at != std::string::npos) {
+      user = host.substr(0, at);
+      host.erase(0, at + 1);
+    }
+    if (const size_t colon = host.rfind(':'); colon != std::string::npos && !host.ends_with(']')) {
+      port = host.substr(colon + 1);
+      host.erase(colon);
+    }
+    if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
+    if (host.ends_with('.')) host.pop_back();
+    host = sys::lower(host);
+  }
+
+  std::string scheme;
+  std::string host;
+  std::string user;
+  std::string port;
+};
+
+/// A star stays within its part, and a pattern for addresses admits no name. A user or port that
+/// `inner` leaves out passes, so the key's feature checks again once it knows them.
+bool covers_url(const UrlParts& outer, const UrlParts& inner, uint16_t default_port) {
+  const auto has_only = [](const std::string& host, const char* signs) {
+    return host.find_first_not_of(signs) == std::string::npos;
+  };
+  if (has_only(outer.host, "0123456789.*") && !has_only(outer.host, ".*") &&
+      !has_only(inner.host, "0123456789.*"))
+    return false;
+  return outer.scheme == inner.scheme && covers_pattern(outer.host, inner.host) &&
+         (outer.user.empty() || inner.user.empty() || covers_pattern(outer.user, inner.user)) &&
+         (inner.port.empty() ||
+          covers_pattern(outer.port.empty() ? std::to_string(default_port) : outer.port,
+                         inner.port));
+}
+
 bool is_true(const Value& value) { return value.type == Type::boolean && value.text == "true"; }
 
 }  // namespace
@@ -105,6 +145,10 @@ bool covers(const Item& bound, const Item& wanted, const Locate& locate) {
     }
     case Match::name:
     case Match::pattern:
+      if (outer.text.find("://") != std::string::npos &&
+          inner.string().find("://") != std::string::npos)
+        return covers_url(UrlParts(outer.text), UrlParts(inner.text),
+                          bound_of(wanted.key).ports[0]);
       return covers_pattern(outer.text, inner.string());
     case Match::published:
       return published_port(outer).host_port == published_port(inner).host_port;
