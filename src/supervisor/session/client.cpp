@@ -19,8 +19,11 @@ Client::Client(const Registry& registry, const Record& record)
     : label_(record.label()), socket_(net::host_socket(AF_UNIX, SOCK_STREAM, 0)) {
   if (record.state == Record::State::dead) {
     if (sys::contains(record.options, "remote.on")) {
-      throw sys::Error(sys::format("session {} is on another machine, and not connected", label_),
-                       "jail reconnect " + label_, kEnded);
+      throw sys::Error(
+          sys::format("session {} is on another machine, and not connected", label_),
+          sys::format("jail reconnect {0}    if that machine is gone: jail reconnect --abandon {0}",
+                      label_),
+          kEnded);
     }
     throw sys::Error(sys::format("session {} is dead: its supervisor was killed", label_),
                      "start it again; jail clean removes its record", kEnded);
