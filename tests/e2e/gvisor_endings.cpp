@@ -61,6 +61,15 @@ TEST_CASE("gvisor: a profile that came through a draft does not count as the use
   CHECK_THAT(use().err, has("changed while a jailed command could write it"));
 }
 
+TEST_CASE("gvisor: with too few descriptors to start, jail exits 125 and says so") {
+  Scene s;
+  use_gvisor(s);
+  const Result result = s.host({"prlimit", "--nofile=511", kJail, "true"});
+  CHECK(result.code == 125);
+  CHECK_THAT(result.err, has("512 open files"));
+  CHECK(s.host({"prlimit", "--nofile=512", kJail, "true"}));
+}
+
 TEST_CASE("gvisor: an answer in a held file is remembered") {
   RepoScene s;
   use_gvisor(s);

@@ -1,5 +1,7 @@
 #include "sandbox/gvisor/backend.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "host/exec.h"
@@ -25,6 +27,12 @@ class GvisorJail final : public NamespaceJail {
     if (!has_runsc(plan.spec))
       throw sys::Error("--isolation gvisor needs the program runsc, which is not on PATH",
                        kHowToGetRunsc);
+    // runsc moves its streams to descriptors 256 and up.
+    constexpr rlim_t kMinOpenFiles = 512;
+    if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_max < kMinOpenFiles)
+      throw sys::Error(
+          sys::format("--isolation gvisor needs a limit of {} open files", kMinOpenFiles),
+          "raise the limit: ulimit -n");
   }
 
   void build(const plan::LaunchSpec& spec) override {
