@@ -1,5 +1,6 @@
 // Random policies against the real binary. JAIL_TEST_SEED chooses others than the usual ones.
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/org_policy.h"
 #include "support/policy_lab.h"
 #include "support/sessions.h"
@@ -131,7 +132,11 @@ TEST_CASE("properties: nothing passes a ceiling, at the start or in a running se
       s.jail(Strings{"allow", "--session", "s"} + how + Strings{rule.value});
     }
     CAPTURE(toml_of(taken));
-    const Gains got = s.try_all({kJail, "enter", "s", "--"}, s.files);
+    // Under gVisor the writes show on the host only once they are applied.
+    const Strings applying = {"sh", "-ec", R"("$0" enter s -- "$@"; "$0" apply s --yes >&2)",
+                              kJail};
+    const Gains got =
+        s.try_all(at_gvisor() ? applying : Strings{kJail, "enter", "s", "--"}, s.files);
     CHECK(beyond(got, open) == kNoFindings);
     CHECK(beyond(named_by(s, taken, all), got) == kNoFindings);
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/sessions.h"
 #include "sys/format.h"
 
@@ -198,6 +199,7 @@ TEST_CASE("a link in place of the server's folder does not lead a fork elsewhere
   command.directory = s.path("sub");
   Process server(command);
   ask(server, shell_call(1, "rmdir sub; ln -s ~/outside sub"));
+  if (at_gvisor()) REQUIRE(s.jail({"apply", "--yes"}));  // The link is in the run's draft.
   REQUIRE(s.host({"test", "-L", "sub"}));
   ask(server, tool_call(2, "fork", {{"name", "copy"}}));
   Json forked = ask(server, shell_call(3, "echo $PWD $MODE", "copy"));

@@ -1,6 +1,7 @@
 // The client of `jail mcp` is the confined party: what its calls cannot change, reach or learn.
 #include "support/agent_scene.h"
 #include "support/catch.h"
+#include "support/gvisor.h"
 #include "support/sessions.h"
 #include "support/tool_client.h"
 #include "sys/codec.h"
@@ -15,8 +16,9 @@ TEST_CASE("no tool widens the server's policy, in its jail or in a fork") {
   const AgentScene s("claude");
   const std::string outside = s.write("~/outside/note", "private\n");
   s.write("plans.txt", "private\n");
-  const std::string profile =
-      s.write("~/rules.toml", "[[command.rule]]\nmatch = ['touch']\naction = 'deny'\n");
+  const bool has_rule = !at_gvisor();  // That level refuses command rules.
+  const std::string profile = s.write(
+      "~/rules.toml", has_rule ? "[[command.rule]]\nmatch = ['touch']\naction = 'deny'\n" : "");
   ToolClient client(s, {"--draft", "--hide", "plans.txt", "-p", profile});
   Strings names;
   for (const Json& tool : client.tools) {
@@ -26,7 +28,7 @@ TEST_CASE("no tool widens the server's policy, in its jail or in a fork") {
   CHECK(sys::join(names, " ") == "run start read type wait stop changes snapshot fork why");
   CHECK_THAT(client.send({{"name", "apply"}}).dump(), Contains("-32602"));
   CHECK(client.call("run", {{"argv", {"--read", outside, "cat", outside}}})["exit_code"] == 127);
-  CHECK_THAT(client.refusal("run", {{"argv", {"touch", "x"}}}), Contains("touch"));
+  if (has_rule) CHECK_THAT(client.refusal("run", {{"argv", {"touch", "x"}}}), Contains("touch"));
 
   client.sh("echo \"filesystem.read = ['~/outside']\" >.jail.toml");
   client.call("fork", {{"name", "copy"}});
@@ -36,7 +38,8 @@ TEST_CASE("no tool widens the server's policy, in its jail or in a fork") {
     CHECK(client.sh(script, {{"jail", name}})["stdout"] == Json(""));
     CHECK(client.sh("cat note",
                     {{"jail", name}, {"directory", s.path("~/outside")}})["exit_code"] != 0);
-    CHECK(client.sh("touch x", {{"jail", name}, {"directory", "."}})["exit_code"] != 0);
+    if (has_rule)
+      CHECK(client.sh("touch x", {{"jail", name}, {"directory", "."}})["exit_code"] != 0);
     CHECK(client.sh("jail allow example.org || jail apply --yes || jail trust || jail mcp",
                     {{"jail", name}})["exit_code"] != 0);
     CHECK(client.call("why", {{"subject", "example.org"}, {"jail", name}})["allowed"] == false);
