@@ -108,13 +108,16 @@ Drafting::Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Addi
   draft.save();
   for (const auto& root : roots_) followed_.add(root);
   bases_.emplace(draft, hidden);
-  if (!sees_every_write(plan)) bases_->list_host();
   for (size_t index = 0; index < state.roots.size(); ++index)
     additions.layers.push_back({state.roots[index], draft.layer(index), state.copies[index] == 0});
   if (state.has_home && !plan.facts.home_store.empty()) additions.home_store = draft.home();
   // An overlay cannot rename every folder, or link to every file, by itself.
   if (std::ranges::count(state.copies, 0) > 0 && !leaves_listener_free(plan))
     additions.notified_calls = {"rename", "renameat", "renameat2", "link", "linkat"};
+}
+
+void Drafting::on_launch() {
+  if (!sees_every_write(plan_)) bases_->list_host();
 }
 
 void Drafting::start(int root) {

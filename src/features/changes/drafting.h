@@ -35,6 +35,8 @@ class Drafting {
  public:
   Drafting(const plan::Plan& plan, const DraftChoice& choice, plan::Additions& additions);
 
+  /// Does the slow part while init builds the jail. The command must not have started.
+  void on_launch();
   /// `root` is the jail's root.
   void start(int root);
   bool holds(const std::string& path) const;

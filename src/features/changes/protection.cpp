@@ -69,6 +69,11 @@ plan::Additions Protection::prepare(const std::shared_ptr<const plan::Plan>& pla
   return additions;
 }
 
+void Protection::on_launch() {
+  if (drafting_) drafting_->on_launch();
+  if (unmonitored_) unmonitored_->on_launch();
+}
+
 void Protection::make_guard() {
   guard::Mounter mounter;
   if (plan_->backend->can().mounts) {

@@ -23,6 +23,7 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   ~Protection() override;
 
   plan::Additions prepare(const std::shared_ptr<const plan::Plan>& plan) override;
+  void on_launch() override;
   std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context);
   void finish(supervisor::Outcome& outcome) override;
 
