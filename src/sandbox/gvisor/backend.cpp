@@ -117,7 +117,9 @@ class GvisorBackend final : public plan::Backend {
                        .make_target = true});
     };
     for (plan::Mount& mount : spec.mounts) {
-      if (mount.kind == Kind::device && mount.origin.source != "jail")
+      // /dev/null stands in for a file that is shown empty.
+      if (mount.kind == Kind::device && mount.origin.source != "jail" &&
+          mount.source != "/dev/null")
         refuse(mount.origin, "give the command the device " + mount.source);
       if (mount.kind != Kind::socket) continue;
       if (!mount.make_target)
