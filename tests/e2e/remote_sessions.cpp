@@ -146,11 +146,11 @@ TEST_CASE_METHOD(SessionLab, "remote: the user's profiles apply there, under bot
     CHECK(refused.code == 125);
     CHECK_THAT(refused.err, has("remote.on") && has("beyond your organisation's policy"));
 
-    OrgPolicy::write(
-        "policy.toml",
-        "[ceiling]\nremote.on = ['ssh://f*']\nnetwork.allow = ['both.test', 'home.test']\n");
+    OrgPolicy::write("policy.toml",
+                     "[ceiling]\nremote.on = ['ssh://f*', 'ssh://192.0.2.2']\n"
+                     "network.allow = ['both.test', 'home.test']\n");
     far.set_policy("[ceiling]\nnetwork.allow = ['both.test', 'far.test']\n");
-    CHECK_THAT(jail({"--on", "ssh://192.0.2.2", "true"}).err, has("the policy allows ssh://f*"));
+    CHECK_THAT(jail({"--on", "ssh://other", "true"}).err, has("the policy allows ssh://f*"));
     CHECK_THAT(jail(script("true", {"--allow", "home.test"})).err,
                has("beyond your organisation's policy"));
     sessions.start("n", script("echo up; exec sleep 99"));

@@ -35,7 +35,7 @@ constexpr policy::Key kOn{
         "Run on this machine or cluster, and bring the result back as a draft. The last "
         "entry counts; a ceiling lists those that may be used, with * in their names.",
     .tightens = policy::never,
-    .bound = {.match = policy::Bound::Match::pattern},
+    .bound = {.match = policy::Bound::Match::pattern, .ports = {22}},
     .merge =
         [](const policy::Value& v, policy::Policy& p) {
           put(p.sections.edit<RemoteSettings>().on, v, destination_url);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "features/remote/settings.h"
+#include "host/exec.h"
+#include "policy/org/report.h"
 #include "sys/append.h"
 #include "sys/codec.h"
 #include "sys/format.h"
@@ -76,15 +79,50 @@ class SshHost final : public Place {
   SshAddress address_;
 };
 
+/// The URL, with all its parts, to which the user's ssh configuration takes `place`.
+std::string configured_url(const Place& place, const host::HostPaths& paths) {
+  sys::Strings words = place.command({}, false);
+  words.insert(words.begin() + 1, "-G");
+  const auto ssh = host::HostProgram::find(words, paths);
+  if (!ssh) throw sys::Error("--on ssh:// needs ssh", "install it");
+  std::string settings;
+  try {
+    settings = ssh->output({.timeout = std::chrono::seconds(60), .show_errors = true});
+  } catch (const sys::Error& error) {
+    throw sys::Error(sys::format("ssh -G {}", error.what()), error.fix(), error.code());
+  }
+  const auto setting = [&](const std::string& name) {
+    for (const auto& line : sys::split(settings, '\n')) {
+      if (line.starts_with(name + " ")) return line.substr(name.size() + 1);
+    }
+    throw sys::Error("ssh -G names no " + name);
+  };
+  // A name such as DOMAIN\user cannot be written in a URL.
+  const std::string user = sys::replace_all(setting("user"), "\\", "+");
+  const std::string name = setting("hostname");
+  return sys::format("ssh://{}@{}:{}", user,
+                     name.find(':') == std::string::npos ? name : "[" + name + "]",
+                     setting("port"));
+}
+
+std::unique_ptr<Place> prepare_ssh_host(const plan::PartialPlan& plan, const std::string& address) {
+  auto place = std::make_unique<SshHost>(address);
+  if (plan.policy.ceiling ? !plan.policy.ceiling->admits_every(kOnKey)
+                          : policy::Report::of(plan.policy) != nullptr) {
+    policy::check_grant(plan.policy,
+                        policy::option_item(kOnKey, "your ssh configuration for " + address,
+                                            configured_url(*place, plan.paths)));
+  }
+  return place;
+}
+
 }  // namespace
 
 const Transport kSsh{
     .scheme = "ssh",
     .form = kSshForm,
     .check = [](const std::string& address) { parse_ssh_address(address); },
-    .prepare = [](const plan::PartialPlan&, const std::string& address) -> std::unique_ptr<Place> {
-      return std::make_unique<SshHost>(address);
-    },
+    .prepare = prepare_ssh_host,
     .reopen = [](const host::HostPaths&, const std::string& address, const std::string&)
         -> std::unique_ptr<Place> { return std::make_unique<SshHost>(address); },
 };
