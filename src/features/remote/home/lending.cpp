@@ -20,6 +20,8 @@ namespace {
 using credentials::Broker;
 using credentials::LoginFile;
 
+constexpr std::chrono::milliseconds kLendingPause{10'000};
+
 /// The same in a later process, and says nothing of the source.
 std::string lent_name(const credentials::SecretSource& source) {
   return sys::sha256_hex(ipc::encode(source.command).bytes + source.env + '\0' + source.file +
@@ -98,12 +100,22 @@ void lend_secrets(const plan::Plan& plan, Visit& visit, Trip& trip) {
   }
 }
 
-std::string Renewer::read_again(const std::string& name) const {
+std::string Renewer::read_again(const std::string& name) {
   for (const auto& [credential, origin] : plan_.found<Broker>().credentials) {
     for (const auto& source : credential.from) {
-      if (lent_name(source) == name && sys::contains(trip_.lent, name))
-        return credentials::read_again(credential, source, plan_.paths,
-                                       std::stop_source().get_token());
+      if (lent_name(source) != name || !sys::contains(trip_.lent, name)) continue;
+      Reading& last = readings_[name];
+      const Clock::time_point now = Clock::now();
+      // A server may reject a secret before its time.
+      if (now < last.due && now < last.deaf_until) return last.value;
+      if (now < last.due) last.deaf_until = now + kLendingPause;
+      const auto period = credential.refresh.count() > 0 ? credential.refresh : kLendingPause;
+      last.value.clear();
+      last.due = now + std::min(period, kLendingPause);
+      last.value =
+          credentials::read_again(credential, source, plan_.paths, std::stop_source().get_token());
+      last.due = now + period;
+      return last.value;
     }
   }
   throw sys::Error("its source is not among this run's");
@@ -111,9 +123,7 @@ std::string Renewer::read_again(const std::string& name) const {
 
 std::string Renewer::refresh(const std::string& name, const std::string& has,
                              const credentials::RefreshWish& wish) {
-  using Clock = std::chrono::steady_clock;
   constexpr int64_t kLeastTimeLeft = 600;
-  constexpr std::chrono::seconds kPause{10};
   constexpr std::chrono::seconds kLockTime{60};
   const auto& logins = plan_.found<Broker>().logins;
   const auto entry = std::ranges::find(logins, name, [](auto& one) { return one.value.name; });
@@ -129,7 +139,7 @@ std::string Renewer::refresh(const std::string& name, const std::string& has,
   const bool is_newer = sys::sha256_hex(file.to_lend()) != has &&
                         file.time_left().value_or(kLeastTimeLeft) >= kLeastTimeLeft;
   if (!is_newer && Clock::now() >= paused_until_[name]) {
-    paused_until_[name] = Clock::now() + kPause;
+    paused_until_[name] = Clock::now() + kLendingPause;
     exchange_tokens(plan_, entry->value, file, wish);
   }
   return file.to_lend();

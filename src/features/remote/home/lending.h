@@ -1,6 +1,7 @@
 // Lends the user's secrets to a run on another machine, and renews them for it. It runs on your
 // machine, where every refresh token stays. What the other machine asks for is not trusted: it gets
-// only what it was lent at the start, and causes at most one refresh of a login in each pause.
+// only what it was lent at the start, and cannot have it renewed more often than a command here
+// could.
 #pragma once
 
 #include <chrono>
@@ -21,15 +22,23 @@ class Renewer {
   Renewer(const plan::Plan& plan, const Trip& trip) : plan_(plan), trip_(trip) {}
 
   // Each throws sys::Error.
-  std::string read_again(const std::string& name) const;
+  std::string read_again(const std::string& name);
   /// `has` is the SHA-256 of the login as the other machine has it.
   std::string refresh(const std::string& name, const std::string& has,
                       const credentials::RefreshWish& wish);
 
  private:
+  using Clock = std::chrono::steady_clock;
+  struct Reading {
+    std::string value;  ///< "" if it has failed.
+    Clock::time_point due;
+    Clock::time_point deaf_until;  ///< Before this, it is read only when it is due.
+  };
+
   const plan::Plan& plan_;
   const Trip& trip_;
-  std::map<std::string, std::chrono::steady_clock::time_point> paused_until_;
+  std::map<std::string, Clock::time_point> paused_until_;
+  std::map<std::string, Reading> readings_;
 };
 
 }  // namespace jail::remote
