@@ -9,7 +9,7 @@
 namespace jail::remote {
 namespace {
 
-constexpr int kWireVersion = 1;
+constexpr int kWireVersion = 2;
 
 std::string receive_exactly(int socket, size_t size) {
   constexpr size_t kStep = size_t{1} << 20;
@@ -41,6 +41,16 @@ bool is_git_pointer(const std::string& path) {
   return path.ends_with("/.git") || path.ends_with("/objects/info/alternates") ||
          ((path.ends_with("/gitdir") || path.ends_with("/commondir")) &&
           sys::name_of(sys::parent_of(sys::parent_of(path))) == "worktrees");
+}
+
+std::string entries_in_result(const std::string& folder) {
+  return folder.size() <= kMaxRsyncPath ? folder : "/.jail-deep/" + sys::sha256_hex(folder);
+}
+
+std::string place_in_result(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? path
+                                    : entries_in_result(path.substr(0, slash)) + path.substr(slash);
 }
 
 void send_bytes(int socket, std::string_view bytes) {

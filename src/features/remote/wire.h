@@ -30,6 +30,12 @@ std::string remote_folder(const host::User& user);
 /// True for git's files that name other folders by their full paths, which differ on each machine.
 bool is_git_pointer(const std::string& path);
 
+/// rsync fails at PATH_MAX, which includes the folder that a path is put beneath.
+constexpr size_t kMaxRsyncPath = 2048;
+/// Where a result has the entries of `folder`: in it, unless its path is too long for rsync.
+std::string entries_in_result(const std::string& folder);
+std::string place_in_result(const std::string& path);
+
 /// Reserves a copy of the files for a run. The answer is Staged. Unless the copy is current, home
 /// sends a Tree, waits for Stale, runs rsync and sends Done. It then sends Start and Visit, and
 /// gets Done. From there on the channel is the session's first viewer.
@@ -140,10 +146,11 @@ struct Ended {
   std::string screen;
   std::string scrollback;
   /// The folder for rsync, or "" if nothing has changed. It holds `before` and `after`, each with
-  /// home's paths beneath it.
+  /// home's paths beneath it, as place_in_result() gives them.
   std::string result;
 };
-/// The code of the error that says that there is no such run. No call on a file gives it.
+/// The code of the error that says that there is no such run. No call on a file gives it. From the
+/// other machine it proves nothing, since one name may lead to several.
 constexpr int kRunIsGone = EIDRM;
 using Event = std::variant<Output, Running, Ended, sys::Error>;
 

@@ -42,7 +42,8 @@ struct Pruner {
 
   void prune(const std::string& path) {
     if (::access((root + path).c_str(), R_OK | W_OK | X_OK) != 0) loans.take(root + path, S_IRWXU);
-    const sys::Fd folder = sys::open_directory(root + path);
+    const sys::Fd folder = changes::undo::open_path(root + path, O_RDONLY | O_DIRECTORY);
+    if (!folder) sys::throw_errno("open", root + path);
     for (const auto& [name, type] : sys::list_directory(folder.get())) {
       const std::string inner = path + "/" + name;
       const auto stamp = now.find(inner);
@@ -53,7 +54,8 @@ struct Pruner {
         continue;
       }
       // rsync can write in a read-only folder only if that is on its list.
-      const bool is_locked = type == DT_DIR && ::access((root + inner).c_str(), W_OK) != 0;
+      const bool is_locked =
+          type == DT_DIR && ::faccessat(folder.get(), name.c_str(), W_OK, 0) != 0;
       if (type == DT_DIR) prune(inner);
       const auto old = before.find(inner);
       if (!is_locked && old != before.end() && stamp != now.end() && old->second == stamp->second)

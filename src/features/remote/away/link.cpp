@@ -54,6 +54,8 @@ class Follower {
   void run() {
     for (bool is_running = false, has_ended = false; !has_ended;) {
       has_ended = run_.has("status") || ::flock(run_.folder.get(), LOCK_EX | LOCK_NB) == 0;
+      // A lock on a folder is not seen by other machines that share it.
+      if (has_ended && !run_.has("status")) run_.require_own_node();
       const bool has_begun = !is_running && run_.has("running");
       if (log_.empty() && (has_begun || has_ended)) find_log();
       send_output(Output::Stream::log, log_);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <cstdio>
+#include <set>
 
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/masked_layers.h"
@@ -19,10 +20,12 @@ namespace undo = changes::undo;
 
 /// rsync must be able to read it, and to write it at home. Symlinks and git's pointers into the
 /// copy at `root` get home's paths.
-void set_out_item(const undo::Archive& archive, const std::string& root, const std::string& place,
-                  undo::Item item, bool with_content) {
+void set_out_item(const undo::Archive& archive, const std::string& root, const std::string& side,
+                  const std::string& path, undo::Item item, bool with_content) {
   constexpr uint64_t kMaxPointerSize = 65536;
   if (!item.is_file() && !item.is_folder() && item.type != undo::Item::Type::link) return;
+  const std::string place = side + place_in_result(path);
+  if (path.size() > kMaxRsyncPath) sys::make_directories_at(AT_FDCWD, sys::parent_of(place));
   const sys::Fd folder = sys::own(
       undo::open_path(sys::parent_of(place), O_PATH | O_DIRECTORY).release(), "write", place);
   const std::string name = sys::name_of(place);
@@ -31,7 +34,7 @@ void set_out_item(const undo::Archive& archive, const std::string& root, const s
     const sys::Fd file = sys::open_at(folder.get(), name, O_RDWR | O_CREAT | O_EXCL, 0600);
     const sys::Fd content = with_content ? archive.objects().open(item, loans) : sys::Fd();
     if (with_content && !content) throw sys::Error("cannot read the draft's " + name);
-    if (content && is_git_pointer(place) && item.size <= kMaxPointerSize) {
+    if (content && is_git_pointer(path) && item.size <= kMaxPointerSize) {
       const std::string text = sys::read_all(content.get(), name);
       sys::write_all(file.get(), sys::replace_all(text, root + "/", "/"), name);
     } else if (content) {
@@ -121,18 +124,23 @@ std::string set_out_result(const host::User& user, const RunFolder& run) {
 
   const std::string top = run.path + "/result.new";
   sys::remove_tree(run.folder.get(), "result.new");
+  std::set<std::string> unchanged;
   for (const undo::Change& change : all) {
     const std::string path = change.path.substr(run.root.size());
     // A folder that has not changed is on both sides.
     std::string above = sys::parent_of(change.path);
     while (undo::find(all, above) != nullptr) above = sys::parent_of(above);
-    for (const char* side : {"result.new/before", "result.new/after"})
-      sys::make_directories_at(run.folder.get(), side + above.substr(run.root.size()));
+    above.erase(0, run.root.size());
+    for (; unchanged.insert(above).second; above = sys::parent_of(above)) {
+      for (const char* side : {"result.new/before", "result.new/after"})
+        sys::make_directories_at(run.folder.get(), side + place_in_result(above));
+      if (above.size() <= kMaxRsyncPath) break;
+    }
     const bool is_merged =
         change.after.exists() || changes::draft::is_merged_by_git(archive, change.path);
-    set_out_item(archive, run.root, top + "/before" + path, change.before,
+    set_out_item(archive, run.root, top + "/before", path, change.before,
                  !is_in_place && is_merged && change.before.size <= kMaxOldSize);
-    set_out_item(archive, run.root, top + "/after" + path, change.after, true);
+    set_out_item(archive, run.root, top + "/after", path, change.after, true);
   }
   sys::check(::renameat(run.folder.get(), "result.new", run.folder.get(), "result"), "keep", top);
   run.write(RunFolder::kSetOut, "");

@@ -28,6 +28,8 @@ struct RunFolder {
   void write(const char* name, std::string_view content) const;
   void mark(const char* suffix) const;
   void remove() const;
+  /// Throws with kRunIsGone if another machine, which shares this folder, has started the run.
+  void require_own_node() const;
 
   std::string path;
   sys::Fd folder;       ///< The keeper and the supervisor hold a lock on it.

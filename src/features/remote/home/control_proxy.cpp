@@ -127,7 +127,7 @@ Json ControlProxy::result_of(const supervisor::RpcRequest& request, int client) 
   }
   const Json& shape = result_shapes()[method];
   if (method == "wait") return line_.insist(method, params, shape, client).result;
-  if (method == "stop") return line_.insist(method, params, shape).result;
+  if (method == "stop") return stop(params);
   if (method != "questions") return line_.call(method, params, shape).result;
   try {
     Json result = line_.call(method, params, shape).result;
@@ -135,6 +135,17 @@ Json ControlProxy::result_of(const supervisor::RpcRequest& request, int client) 
     return result;
   } catch (const SessionOver&) {
     return parse_shaped("", shape);
+  }
+}
+
+Json ControlProxy::stop(const Json& params) {
+  for (;;) {
+    if (!line_.comes_up(std::chrono::seconds(1))) leave_();
+    try {
+      return line_.call("stop", params, Json::object()).result;
+    } catch (const Disconnected&) {
+      continue;
+    }
   }
 }
 

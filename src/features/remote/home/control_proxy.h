@@ -13,9 +13,15 @@ namespace jail::remote {
 /// Its threads never end, so it must last as long as the process.
 class ControlProxy {
  public:
+  /// `leave` ends the process, when the user stops a session that cannot be reached.
   ControlProxy(const plan::PartialPlan& plan, supervisor::Record record, std::string url,
-               Line& line, PublishedPorts& ports)
-      : plan_(plan), record_(std::move(record)), url_(std::move(url)), line_(line), ports_(ports) {}
+               Line& line, PublishedPorts& ports, std::function<void()> leave)
+      : plan_(plan),
+        record_(std::move(record)),
+        url_(std::move(url)),
+        line_(line),
+        ports_(ports),
+        leave_(std::move(leave)) {}
 
   void listen(sys::Fd socket);
   /// For the viewer that has been attached since the start, by `channel` of `connection`.
@@ -35,6 +41,7 @@ class ControlProxy {
   bool answer(sys::Fd& client, const supervisor::RpcRequest& request);
   Json result_of(const supervisor::RpcRequest& request, int client);
   Json status();
+  Json stop(const Json& params);
   Json own_question(Json question) const;
   Json resize(Json params);
   void watch_questions(int client, const Json& id);
@@ -46,6 +53,7 @@ class ControlProxy {
   const std::string url_;
   Line& line_;
   PublishedPorts& ports_;
+  const std::function<void()> leave_;
   std::mutex mutex_;  ///< Guards the members below.
   std::condition_variable changed_;
   std::map<int, Viewer> viewers_;

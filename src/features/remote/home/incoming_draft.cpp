@@ -7,6 +7,7 @@
 #include "features/changes/draft/layer.h"
 #include "features/changes/drafting.h"
 #include "features/remote/settings.h"
+#include "features/remote/wire.h"
 #include "sys/files.h"
 #include "sys/path.h"
 #include "terminal/messages.h"
@@ -37,18 +38,19 @@ class IncomingWalk {
   }
 
   void add_root(const std::string& root) {
-    if (undo::look_at(after_ + root).is_folder()) add_entries(root);
+    if (undo::look_at(after_ + place_in_result(root)).is_folder()) add_entries(root);
   }
 
   undo::Changes changes;
   std::vector<changes::draft::MaskedPath> masked;
   sys::Strings dropped;
+  bool is_too_deep = false;
 
  private:
   void add_entries(const std::string& path) {
     std::set<std::string> names;
     for (const std::string& side : {before_, after_}) {
-      for (auto& name : names_in(side + path)) names.insert(std::move(name));
+      for (auto& name : names_in(side + entries_in_result(path))) names.insert(std::move(name));
     }
     for (const auto& name : names) add(path + "/" + name);
   }
@@ -72,8 +74,9 @@ class IncomingWalk {
     const Item host = undo::look_at(path);
     if (host.is_same_file(before) && host.ctime == before.ctime) return change;
     // The user has changed it since. A false old text would only give a patch that does not apply.
-    const Item old = undo::look_at(before_ + path);
-    const sys::Fd file = old.size == before.size ? undo::open_file(before_ + path) : sys::Fd();
+    const std::string place = before_ + place_in_result(path);
+    const sys::Fd file =
+        undo::look_at(place).size == before.size ? undo::open_file(place) : sys::Fd();
     if (file) objects_.add(file.get(), before);
     change.raced = !file && (!is_deleted || host.is_same_file(before));
     return change;
@@ -87,8 +90,15 @@ class IncomingWalk {
   }
 
   void add(const std::string& path) {
-    Item after = undo::look_at(after_ + path);
-    const Item old = undo::look_at(before_ + path);
+    // Each level takes a stack frame, and the other machine chooses how many there are.
+    constexpr ptrdiff_t kMaxLevels = 2048;
+    if (std::ranges::count(path, '/') > kMaxLevels) {
+      is_too_deep = true;
+      return;
+    }
+    const std::string place = place_in_result(path);
+    Item after = undo::look_at(after_ + place);
+    const Item old = undo::look_at(before_ + place);
     if (after.type == Item::Type::pipe) return;
     if (fixed_.contains(path)) {
       if (after.exists()) dropped.push_back(path);
@@ -98,7 +108,7 @@ class IncomingWalk {
     const Item& before = change.before;
     if (!before.exists() && !after.exists()) return;
     if (before.is_folder() && !after.is_folder()) {
-      for (const auto& name : names_in(before_ + path)) add(path + "/" + name);
+      for (const auto& name : names_in(before_ + entries_in_result(path))) add(path + "/" + name);
       if (!is_emptied(path)) {
         if (after.exists()) dropped.push_back(path);
         return;
@@ -108,7 +118,7 @@ class IncomingWalk {
     if (after.type == before.type && after.type == old.type && after.mode == old.mode)
       after.mode = before.mode;
     if (after.is_file()) {
-      after.source = after_ + path;
+      after.source = after_ + place;
       after.mtime = 0;  // The other machine's clock must not confuse make.
     }
     const bool is_folder = after.is_folder();
@@ -148,6 +158,10 @@ void make_draft(const plan::PartialPlan& partial, const Trip& trip, const std::s
     terminal::print_notice(terminal::Tone::notice,
                            "not in the draft, since it would replace what was not sent: " +
                                terminal::abridged_list(walk.dropped));
+  }
+  if (walk.is_too_deep) {
+    terminal::print_notice(terminal::Tone::notice,
+                           "not in the draft: what lies more than 2048 folders deep");
   }
   if (walk.changes.empty()) return;
 

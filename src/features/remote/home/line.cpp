@@ -76,6 +76,12 @@ std::shared_ptr<Connection> Line::await() {
   return connection_;
 }
 
+bool Line::comes_up(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return connection_ != nullptr; });
+  return changed_.wait_for(lock, patience, [&] { return !connection_ || connection_->is_open(); });
+}
+
 Line::Reply Line::call(const std::string& method, const Json& params, const Json& shape,
                        int caller) {
   using supervisor::RpcError;

@@ -20,10 +20,12 @@ class Line {
  public:
   explicit Line(std::string session) : session_(std::move(session)) {}
 
-  /// Null while there is no connection, or the session is not yet running.
   void set(std::shared_ptr<Connection> connection);
+  /// Null while there is no connection, or the session is not yet running.
   std::shared_ptr<Connection> now();
   std::shared_ptr<Connection> await();
+  /// Waits for the session to run. False if its connection is lost, and not back within `patience`.
+  bool comes_up(std::chrono::milliseconds patience);
 
   struct Reply {
     Json result;

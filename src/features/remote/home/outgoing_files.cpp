@@ -90,6 +90,15 @@ class OutgoingWalk {
     return true;
   }
 
+  void place_without_rsync(int folder, const std::string& path, const Item& item) {
+    PlacedFile file{path, item.id, item.is_folder() ? uint32_t{S_IFDIR} : uint32_t{S_IFLNK}};
+    if (item.is_file()) {
+      const sys::Fd content = sys::open_at(folder, sys::name_of(path), O_RDONLY | O_NONBLOCK);
+      file = {path, sys::read_all(content.get(), path, SIZE_MAX), item.mode};
+    }
+    out_.tree.placed.push_back(std::move(file));
+  }
+
   void visit(int folder, const std::string& path) {
     const std::string name = sys::name_of(path);
     const Item item = changes::undo::look_at(folder, name);
@@ -108,6 +117,8 @@ class OutgoingWalk {
                                                item.ctime, item.settled ? "" : " " + plan_.session);
     if (item.type == Item::Type::link && sys::is_within(item.id, plan_.paths.project()))
       out_.tree.placed.push_back({path, std::string(kRootMark) + item.id, S_IFLNK});
+    else if (path.size() > kMaxRsyncPath)
+      place_without_rsync(folder, path, item);
     if (is_project_) trip_.files.push_back({path, item});
     if (!item.is_folder()) return;
     const sys::Fd inner = sys::try_open(folder, name, O_RDONLY | O_DIRECTORY);
@@ -153,7 +164,8 @@ std::string OutgoingFiles::names_of(const Stale& stale) const {
   std::string names;
   auto flag = stale.flags.begin();
   for (const auto& [path, stamp] : tree.stamps) {
-    if (*flag++ != 0 && !withheld.contains(path)) names.append(path, 1).push_back('\0');
+    if (*flag++ != 0 && path.size() <= kMaxRsyncPath && !withheld.contains(path))
+      names.append(path, 1).push_back('\0');
   }
   return names;
 }

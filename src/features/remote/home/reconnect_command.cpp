@@ -1,5 +1,7 @@
 #include "features/remote/home/reconnect_command.h"
 
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "cli/run_options.h"
@@ -7,6 +9,7 @@
 #include "plan/saved_request.h"
 #include "supervisor/session/client.h"
 #include "sys/exit_code.h"
+#include "sys/files.h"
 #include "sys/format.h"
 #include "sys/process.h"
 
@@ -64,17 +67,54 @@ void end_earlier_stand_in(const host::User& user, const std::string& session) {
   if (found) registry.remove(*found);
 }
 
+/// It makes no connection, since it is for a machine that is gone.
+int abandon(const host::User& user, const Trip& trip, bool yes) {
+  const std::string& session = trip.label.session;
+  const supervisor::Registry registry(user);
+  if (const auto found = registry.by_id(session);
+      found && found->state == supervisor::Record::State::live &&
+      supervisor::Client(registry, *found).call("status", {})["state"] != "disconnected") {
+    throw sys::Error(sys::format("session {} is connected to {}", found->label(), trip.url),
+                     sys::format("jail stop {0}, and then jail discard {0}", found->label()));
+  }
+  if (!yes && !terminal::can_ask())
+    throw sys::Error("there is no terminal to ask on", "to go ahead, add --yes");
+  if (!yes && !terminal::confirm(sys::format("give up the run on {}, and its result?", trip.url)))
+    return 1;
+  end_earlier_stand_in(user, session);
+  trip.remove(user);
+  if (const sys::Fd incoming =
+          sys::try_open(AT_FDCWD, remote_folder(user) + "/incoming", O_RDONLY | O_DIRECTORY))
+    sys::remove_tree(incoming.get(), session);
+  try {
+    if (!trip.place.empty()) {
+      const auto plan = plan_again(trip);
+      const Destination destination(trip.url);
+      destination.transport->reopen(plan->paths, destination.address, trip.place)->release();
+    }
+  } catch (const sys::Error& error) {
+    terminal::print_notice(error);
+  }
+  cli::print(sys::format("Gave up session {} on {}.\n", session, trip.url));
+  return 0;
+}
+
 }  // namespace
 
 int reconnect_command(const cli::Call& call) {
   std::string project;
   cli::Parser parser(
-      "reconnect [SESSION]",
+      "reconnect [SESSION] [--abandon [--yes]]",
       "Connects to a run on another machine again, and fetches its result when it ends.");
+  bool abandons = false;
+  bool yes = false;
+  parser.flag("--abandon", "Give the run up instead, if its machine is gone", abandons);
+  parser.flag("-y,--yes", "Do not ask", yes);
   cli::add_project_option(parser, project);
   const sys::Strings words = parser.parse(call.words, 1);
   const host::User user = host::User::current();
   const Trip trip = find_trip(user, words, project);
+  if (abandons) return abandon(user, trip, yes);
   const std::string label = trip.label.name.empty() ? trip.label.session : trip.label.name;
 
   // A session with a terminal goes on in the background, once its connection stands.
@@ -107,7 +147,8 @@ int reconnect_command(const cli::Call& call) {
     const auto why = place->why_lost(sys::join(connection->errors(), "\n"));
     if (why) trip.remove(user);
     throw why.value_or(sys::Error(
-        sys::format("cannot reach {}: {}", trip.url, sys::join(connection->errors(), "; "))));
+        sys::format("cannot reach {}: {}", trip.url, sys::join(connection->errors(), "; ")),
+        "if it is gone for good: jail reconnect --abandon " + label));
   }
   end_earlier_stand_in(user, trip.label.session);
   StandIn stand_in(plan, trip, detachment ? &*detachment : nullptr);

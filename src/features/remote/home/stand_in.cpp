@@ -28,6 +28,10 @@ int plausible_status(int status) {
   return ends ? W_EXITCODE(0, signal) : W_EXITCODE(WIFEXITED(status) ? WEXITSTATUS(status) : 1, 0);
 }
 
+struct WrongNode : sys::Error {
+  using Error::Error;
+};
+
 /// "" at the end.
 std::string read_input() {
   for (std::string bytes(size_t{1} << 18, '\0');;) {
@@ -52,7 +56,8 @@ StandIn::StandIn(std::shared_ptr<const plan::Plan> plan, Trip trip,
       control_socket_(listing_.open(*plan_)),
       line_(plan_->session),
       ports_(*plan_, line_),
-      proxy_(*plan_, listing_.record(), trip_.url, line_, ports_) {
+      proxy_(*plan_, listing_.record(), trip_.url, line_, ports_,
+             [this] { leave_unfinished(sys::Error("there is no connection to stop it by")); }) {
   for (const auto& port : plan_->total.network.publish) ports_.open(port.value);
 }
 
@@ -62,8 +67,10 @@ void StandIn::give_up() {
 }
 
 void StandIn::leave_unfinished(const sys::Error& why) {
-  sys::Strings details = {sys::format(
-      "the run and its result stay on {}; to go on: jail reconnect {}", trip_.url, plan_->session)};
+  sys::Strings details = {
+      sys::format("the run and its result stay on {}; to go on: jail reconnect {}", trip_.url,
+                  plan_->session),
+      "to give them up: jail reconnect --abandon " + plan_->session};
   if (!why.fix().empty()) details.insert(details.begin(), why.fix());
   terminal::print_notice(terminal::Tone::error, why.what(), details);
   renewing_.lock();
@@ -140,6 +147,7 @@ void StandIn::renew_secrets() try {
 
 void StandIn::on_running() {
   line_.set(connection_);
+  wrong_nodes_ = 0;
   if (std::exchange(is_running_, true)) return;
   if (detachment_ != nullptr)
     detachment_->leave(plan_->session, listing_.create(supervisor::kMessagesSuffix));
@@ -151,9 +159,18 @@ void StandIn::on_running() {
   if (!trip_.lent.empty()) std::thread(&StandIn::renew_secrets, this).detach();
 }
 
-void StandIn::reconnect() {
+void StandIn::try_another_node(const sys::Error& why) {
+  constexpr int kMaxWrongNodes = 8;
+  // A first connection may have needed a password, which a later one cannot ask for.
+  if (!is_running_ || ++wrong_nodes_ == kMaxWrongNodes) leave_unfinished(why);
+  connection_->close();
+  reconnect(false);
+}
+
+void StandIn::reconnect(bool is_news) {
   constexpr std::chrono::milliseconds kMaxPause{15'000};
-  if (!plan_->is_quiet()) {
+  line_.set(connection_);
+  if (is_news && !plan_->is_quiet()) {
     terminal::print_notice(terminal::Tone::notice,
                            sys::format("the connection to {} is lost; trying again", trip_.url),
                            {"the run goes on there"});
@@ -176,9 +193,12 @@ Ended StandIn::await_end() {
   for (bool is_read = true;;) {
     Event event = receive_message<Event>(channel.get());
     if (auto* ended = std::get_if<Ended>(&event)) return std::move(*ended);
-    if (const auto* error = std::get_if<sys::Error>(&event))
-      throw sys::Error(sys::format("on {}: {}", trip_.url, error->what()), error->fix(),
-                       error->code());
+    if (const auto* error = std::get_if<sys::Error>(&event)) {
+      const std::string text = sys::format("on {}: {}", trip_.url, error->what());
+      if (error->code() != kRunIsGone) throw sys::Error(text, error->fix());
+      throw WrongNode(
+          text, error->fix().empty() ? "that name may lead to several machines" : error->fix());
+    }
     if (std::holds_alternative<Running>(event)) on_running();
     const auto* output = std::get_if<Output>(&event);
     if (output == nullptr || output_->take(*output) || !std::exchange(is_read, false)) continue;
@@ -215,6 +235,7 @@ supervisor::Outcome StandIn::bring_home(const Ended& ended) {
 }
 
 void StandIn::release() try {
+  line_.set(nullptr);  // From here on, a closed connection is not a lost one.
   trip_.remove(plan_->user);
   const std::shared_ptr<void> afterwards(nullptr, [&](void*) { connection_->close(); });
   if (connection_->is_open()) {
@@ -259,7 +280,9 @@ supervisor::Outcome StandIn::follow(std::unique_ptr<Place> place,
         if (connection_->is_open())
           throw sys::Error(
               sys::format("on {}: {}", trip_.url, sys::join(connection_->errors(), "; ")));
-        reconnect();
+        reconnect(true);
+      } catch (const WrongNode& error) {
+        try_another_node(error);
       }
     }
   } catch (const sys::Error& error) {

@@ -29,7 +29,9 @@ class StandIn {
  private:
   Ended await_end();
   void on_running();
-  void reconnect();
+  void reconnect(bool is_news);
+  /// For a machine that says that it has no such run.
+  void try_another_node(const sys::Error& why);
   supervisor::Outcome bring_home(const Ended& ended);
   void release();
   [[noreturn]] void leave_unfinished(const sys::Error& why);
@@ -51,6 +53,7 @@ class StandIn {
   std::shared_ptr<Connection> connection_;
   /// The process ends only with this held, since a refresh token is spent once it is sent.
   std::mutex renewing_;
+  int wrong_nodes_ = 0;  ///< In a row.
   bool is_running_ = false;
   bool feeds_input_ = false;
   std::atomic<bool> has_ended_ = false;
