@@ -298,7 +298,8 @@ project's latest, and a running one comes before one that has ended.
 	Stop every process of a session, and continue them.
 
 *stop* [_SESSION_] [*--grace* _DUR_]
-	Send SIGTERM to every process, and SIGKILL after 5 seconds or _DUR_.
+	Send SIGTERM to every process, and SIGKILL after 5 seconds or _DUR_. It fails
+	for a run on another machine that is disconnected.
 
 *publish* [_SESSION_] [_HOSTPORT_:]_PORT_ [*--remove*]
 	Open a port of a running session on your machine's loopback, or close it. The
@@ -324,10 +325,11 @@ project's latest, and a running one comes before one that has ended.
 	project's later runs, and a no stops such questions in that session. It does
 	not work inside a jail.
 
-*reconnect* [_SESSION_]
+*reconnect* [_SESSION_] [*--abandon* [*--yes*]]
 	Connect again to a run that was started with *--on*, and fetch its result when
 	it ends. A session with a terminal goes on in the background. Any other prints
-	its output, and exits with its status.
+	its output, and exits with its status. *--abandon* gives the run and its result
+	up, for a machine that is gone.
 
 *host-run* _NAME_
 	From inside a jail, ask for a *host_command* to be run outside. Exits with
