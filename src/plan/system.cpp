@@ -1,23 +1,19 @@
 #include "plan/system.h"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include "ipc/channel.h"
 #include "sys/files.h"
 #include "sys/path.h"
+#include "sys/unix_socket.h"
 
 namespace jail::plan {
 namespace {
 
 /// Returns a socket on which `call`, which is bind or connect, has succeeded; or none, with errno.
-sys::Fd socket_at(const std::string& path, int (*call)(int, const sockaddr*, socklen_t)) {
-  const sys::Fd folder = sys::open_directory(sys::parent_of(path));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  sys::join_path(sys::proc_path(folder.get()), sys::name_of(path))
-      .copy(address.sun_path, sizeof address.sun_path - 1);
+sys::Fd socket_at(const std::string& path, int (*call)(int, const std::string&)) {
   sys::Fd socket = sys::own(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "make a socket");
-  if (call(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) return {};
+  if (call(socket.get(), path) != 0) return {};
   return socket;
 }
 
@@ -31,13 +27,13 @@ std::string flat_name(const std::string& path) {
 }
 
 sys::Fd listen_for_system(const std::string& path) {
-  sys::Fd socket = socket_at(path, ::bind);
+  sys::Fd socket = socket_at(path, sys::bind_unix);
   sys::check(socket ? ::listen(socket.get(), SOMAXCONN) : -1, "listen at", path);
   return socket;
 }
 
 std::optional<SystemMounts> fetch_system(const std::string& path) {
-  sys::Fd socket = socket_at(path, ::connect);
+  sys::Fd socket = socket_at(path, sys::connect_unix);
   if (!socket) return {};
   return ipc::Channel<bool, SystemMounts>(std::move(socket)).receive();
 }

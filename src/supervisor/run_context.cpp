@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include "sys/files.h"
 #include "sys/path.h"
+#include "sys/unix_socket.h"
 #include "terminal/messages.h"
 
 namespace jail::supervisor {
@@ -19,10 +19,7 @@ void RunContext::publish(const std::string& name, std::string_view content, mode
 sys::Fd RunContext::listen(const std::string& name, int type) const {
   sys::Fd socket =
       sys::own(::socket(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "make a socket");
-  sockaddr_un address{.sun_family = AF_UNIX};
-  sys::join_path(sys::proc_path(run_folder), name)
-      .copy(address.sun_path, sizeof address.sun_path - 1);
-  sys::check(::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), "bind",
+  sys::check(sys::bind_unix(socket.get(), sys::join_path(sys::proc_path(run_folder), name)), "bind",
              name);
   // Only the jail sees the folder, and root may be running the command as another user.
   sys::check(::fchmodat(run_folder, name.c_str(), 0666, 0), "open up", name);

@@ -1,13 +1,13 @@
 #include "features/audit/syslog.h"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <syslog.h>
 
 #include <thread>
 
 #include "sys/error.h"
 #include "sys/format.h"
+#include "sys/unix_socket.h"
 
 namespace jail::audit {
 namespace {
@@ -40,11 +40,7 @@ Syslog::Syslog(std::string socket, const std::string& session, bool is_required)
   ::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 }
 
-bool Syslog::connect() {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path_.copy(address.sun_path, sizeof address.sun_path - 1);
-  return ::connect(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
-}
+bool Syslog::connect() { return sys::connect_unix(socket_.get(), path_) == 0; }
 
 bool Syslog::send_message(std::string_view json) {
   constexpr std::chrono::milliseconds kPause{100};

@@ -1,10 +1,9 @@
 #include "features/containers/api_relay.h"
 
-#include <sys/un.h>
-
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
+#include "sys/unix_socket.h"
 
 namespace jail::containers {
 namespace {
@@ -18,12 +17,9 @@ constexpr std::pair<std::string_view, Trouble> kPhrases[] = {
 constexpr std::string_view kAttached =
     "HTTP/1.1 101 UPGRADED\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\n";
 
-sys::Fd api_socket(int (*call)(int, const sockaddr*, socklen_t), int flags) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::string_view(kApiSocket).copy(address.sun_path, sizeof address.sun_path);
+sys::Fd api_socket(int (*call)(int, const std::string&), int flags) {
   sys::Fd socket = net::host_socket(AF_UNIX, SOCK_STREAM | flags, 0);
-  sys::check(call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
-             "open", kApiSocket);
+  sys::check(call(socket.get(), kApiSocket), "open", kApiSocket);
   return socket;
 }
 
@@ -65,7 +61,7 @@ sys::Error advice_for(Trouble trouble) {
 
 sys::Fd listen_for_podman() {
   sys::make_directories(sys::parent_of(kApiSocket), 0755);
-  sys::Fd socket = api_socket(::bind, 0);
+  sys::Fd socket = api_socket(sys::bind_unix, 0);
   sys::check(::listen(socket.get(), SOMAXCONN), "listen on", kApiSocket);
   return socket;
 }
@@ -82,7 +78,7 @@ ApiRelay::ApiRelay(sys::Loop& loop, sys::Fd listener, PortMirror& ports,
 
 sys::Task<> ApiRelay::serve(sys::Fd connection) {
   net::Socket client(loop_, std::move(connection));
-  net::Socket podman(loop_, api_socket(::connect, SOCK_NONBLOCK));
+  net::Socket podman(loop_, api_socket(sys::connect_unix, SOCK_NONBLOCK));
   ports_.update();  // The command may just have started a server for a container to use.
   co_await client.fill();
   const std::string request = client.input().substr(0, client.input().find('\r'));

@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 
 #include "sys/error.h"
 #include "sys/path.h"
+#include "sys/unix_socket.h"
 
 namespace jail::secret_files {
 namespace {
@@ -18,11 +18,8 @@ constexpr int64_t kNanosecondsInSecond = 1'000'000'000;
 
 // No datagram is sent, and a socket of any other type gives EPROTOTYPE.
 bool is_bound(int file) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  sys::proc_path(file).copy(address.sun_path, sizeof address.sun_path - 1);
   const sys::Fd probe = sys::own(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket");
-  return ::connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
-         errno != ECONNREFUSED;
+  return sys::connect_unix(probe.get(), sys::proc_path(file)) == 0 || errno != ECONNREFUSED;
 }
 
 LiveSockets::LiveSockets(Authors& authors, const WatchedFolders& folders)

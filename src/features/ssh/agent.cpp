@@ -1,7 +1,7 @@
 #include "features/ssh/agent.h"
+#include "sys/unix_socket.h"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 
@@ -13,13 +13,8 @@ constexpr size_t kMaxAgentRefusals = 8;
 }  // namespace
 
 sys::Fd connect_to_agent(const std::string& path) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  errno = ENAMETOOLONG;
-  if (path.size() >= sizeof address.sun_path) sys::throw_errno("reach the ssh agent at", path);
-  path.copy(address.sun_path, path.size());
   sys::Fd socket = net::host_socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
-  sys::check(::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
-             "reach the ssh agent at", path);
+  sys::check(sys::connect_unix(socket.get(), path), "reach the ssh agent at", path);
   return socket;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 
 #include "host/state.h"
@@ -10,14 +9,13 @@
 #include "sys/exit_code.h"
 #include "sys/files.h"
 #include "sys/format.h"
+#include "sys/unix_socket.h"
 
 namespace jail::supervisor {
 
 bool reach_socket(int socket, int folder, const std::string& name, bool bind) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  (sys::proc_path(folder) + "/" + name).copy(address.sun_path, sizeof address.sun_path - 1);
-  const auto* generic = reinterpret_cast<const sockaddr*>(&address);
-  return (bind ? ::bind : ::connect)(socket, generic, sizeof address) == 0;
+  const std::string path = sys::proc_path(folder) + "/" + name;
+  return (bind ? sys::bind_unix : sys::connect_unix)(socket, path) == 0;
 }
 
 Listing::Listing(const plan::PartialPlan& plan, bool detached)
