@@ -1,5 +1,5 @@
 // Locates, opens and locks jail's state folder, which holds what is kept between runs;
-// docs/state.md describes the layout. The supervisor and subcommands outside the jail use it. The
+// docs/formats.md describes the layout. The supervisor and subcommands outside the jail use it. The
 // folder is hidden from every command, so jail trusts its own records there.
 #pragma once
 

@@ -22,7 +22,7 @@ enum class Feature {
 constexpr const char* kUseNewerKernel = "jail needs Linux 5.19 or later; upgrade the kernel";
 
 struct Diagnosis {
-  std::string cause;  ///< One word, for scripts. docs/hosts.md lists them.
+  std::string cause;  ///< One word, for scripts. docs/troubleshooting.md lists them.
   std::string fix;    ///< The reason, and after it what to do.
 };
 

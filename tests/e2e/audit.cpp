@@ -197,7 +197,7 @@ TEST_CASE("log: --verify finds an edited, removed or reordered record, and a cut
   }
   CHECK(Json::parse(s.jail({"log", "--verify", "--json"}).out)["state"] == "intact");
   CHECK(s.jail({"log", "--head", std::string(64, '0')}).code == 1);
-  // As docs/audit.md describes the chain.
+  // As docs/formats.md describes the chain.
   CHECK(s.host({"python3", "-c", R"(
 import hashlib, json, sys
 head = ""

@@ -26,7 +26,7 @@ echo old > code.c; echo new > code.c
   printf '[user]\nname = Inside\n' >> .git/config
   test -s ~/killed && wait; true)";
 
-/// All that docs/state.md keeps beyond `jail clean`.
+/// All that docs/formats.md keeps beyond `jail clean`.
 const Strings kKept = {"format",
                        "guard.lock",
                        "logs/pruned",

@@ -1,4 +1,4 @@
-// The methods of the control socket that widen a session or answer its questions. docs/control.md
+// The methods of the control socket that widen a session or answer its questions. docs/formats.md
 // is their reference. The supervisor runs them for a client outside the jail, and checks the form
 // of its parameters.
 #pragma once

@@ -1,5 +1,5 @@
-// The audit log of one run, which the supervisor writes; docs/audit.md describes its records. Much
-// of what goes into it is untrusted text that the command chose.
+// The audit log of one run, which the supervisor writes; docs/formats.md describes its records.
+// Much of what goes into it is untrusted text that the command chose.
 #pragma once
 
 #include <chrono>

@@ -1,5 +1,5 @@
-// The feature that sends the audit log to an OpenTelemetry collector; see docs/audit.md. Its row is
-// read by the supervisor and the subcommands, and it takes no input itself.
+// The feature that sends the audit log to an OpenTelemetry collector; see docs/formats.md. Its row
+// is read by the supervisor and the subcommands, and it takes no input itself.
 #pragma once
 
 #include "feature_table.h"

@@ -1,7 +1,7 @@
 // The stored listings of one searched tree, which make the next search quick. They hold names and
 // verdicts, and no content. The process that makes the plan uses them. A command can write the
 // tree, so a listing is trusted only for as long as the folder has the same ctime, which no command
-// can set. docs/state.md describes the file.
+// can set. docs/formats.md describes the file.
 #pragma once
 
 #include <cstdint>

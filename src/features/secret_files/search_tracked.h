@@ -1,7 +1,7 @@
 // Says which files git tracks because the user wants it to. It runs outside the jail. git's index
 // is untrusted: a command can add any path to it, also one at which the user will only later save a
 // secret. So jail notes, for each repository, which paths came into the index while a run could
-// write it. docs/state.md describes the files.
+// write it. docs/formats.md describes the files.
 #pragma once
 
 #include <set>

@@ -1,5 +1,5 @@
 // The methods of the control socket that watch and drive a session. The supervisor runs them for
-// the user. docs/control.md is their reference.
+// the user. docs/formats.md is their reference.
 #pragma once
 
 #include "supervisor/session/call.h"

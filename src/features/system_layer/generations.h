@@ -1,6 +1,6 @@
-// The stored form of a layer; docs/state.md describes it. A layer has a *generation* for each state
-// of the system beneath, so that it hides no upgrade of the host's. The supervisor, `jail snapshot`
-// and `jail fork` run this. The files in `upper` are the command's, and are not trusted.
+// The stored form of a layer; docs/formats.md describes it. A layer has a *generation* for each
+// state of the system beneath, so that it hides no upgrade of the host's. The supervisor, `jail
+// snapshot` and `jail fork` run this. The files in `upper` are the command's, and are not trusted.
 #pragma once
 
 #include "features/system_layer/layout.h"

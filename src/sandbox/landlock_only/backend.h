@@ -1,6 +1,6 @@
 // The back end for `--isolation landlock`, for machines without user namespaces. It is weaker than
-// the namespace back end; docs/isolation.md says what it guarantees. The supervisor runs this file,
-// on a plan that it made itself.
+// the namespace back end; docs/threat-model.md says what it guarantees. The supervisor runs this
+// file, on a plan that it made itself.
 #pragma once
 
 #include "plan/backend.h"

@@ -1,5 +1,5 @@
 // Serves a session's control socket, in the supervisor: JSON-RPC 2.0, one message to a line, as
-// docs/control.md describes. Only the user, from outside every jail, is served.
+// docs/formats.md describes. Only the user, from outside every jail, is served.
 #pragma once
 
 #include "sys/fd.h"

@@ -1,5 +1,5 @@
 // The guard of one run. It keeps the command from planting files that programs outside the jail run
-// by themselves, such as git hooks; docs/guards.md has the rules. It runs in the supervisor, and
+// by themselves, such as git hooks; judge.h says what is harmless. It runs in the supervisor, and
 // decides the writes that the write monitor asks about. Those, and all of the project, are
 // untrusted.
 #pragma once

@@ -1,4 +1,4 @@
-// The guard's records in a project's state folder, and their stored form, which docs/state.md
+// The guard's records in a project's state folder, and their stored form, which docs/formats.md
 // describes. The supervisor and subcommands outside the jail read them. Only jail writes them, but
 // a command chose the paths in them.
 #pragma once

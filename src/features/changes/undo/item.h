@@ -1,6 +1,6 @@
 // What is at one path, and a change to it: the plain data of undo records and drafts, whose formats
-// are in docs/state.md. The supervisor and subcommands outside the jail use it. Paths are absolute
-// and free of links, but a command chose them, and they can have any length.
+// are in docs/formats.md. The supervisor and subcommands outside the jail use it. Paths are
+// absolute and free of links, but a command chose them, and they can have any length.
 #pragma once
 
 #include <cstdint>

@@ -17,7 +17,7 @@ struct ListedSession {
   /// "starting", "running", "paused", "stopping", "suspended", "unresponsive", "ended" or "dead".
   std::string state;
   std::string socket;  ///< The path of its control socket, if it is live.
-  /// Its answer to `status`, as docs/control.md describes it. This stays JSON because the
+  /// Its answer to `status`, as docs/formats.md describes it. This stays JSON because the
   /// supervisor may be of another version, with more or fewer members.
   std::optional<supervisor::Json> status;
 };
