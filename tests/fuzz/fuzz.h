@@ -1,3 +1,4 @@
+// What the fuzz targets share. OpenSSL and libidn2 are called, but are not instrumented.
 #pragma once
 
 #include <optional>

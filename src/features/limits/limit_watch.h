@@ -1,5 +1,6 @@
 // Enforces the limits that the kernel does not, by polling the jail's /proc. The limit monitor runs
 // it. The limits are trusted; the processes that it measures are the command's.
+// Memory is not limited by RLIMIT_AS, because Node and Java reserve far more than they use.
 #pragma once
 
 #include <chrono>
