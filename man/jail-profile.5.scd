@@ -144,8 +144,8 @@ installed, which editors can also use. *jail profiles show claude* has examples.
 *extends* = [_name_ or _file_...]
 	Profiles that are applied before this one. A file's path is relative to this profile's folder. A .jail.toml can extend profiles only by name.
 
-*isolation* = "full" | "landlock"
-	The level of isolation; see ISOLATION in jail(1). An org ceiling admits "landlock" only by naming it.
+*isolation* = "full" | "gvisor" | "landlock"
+	The level of isolation; see ISOLATION in jail(1). An org ceiling admits "landlock" only by naming it, and demands "gvisor" by naming that.
 
 ## [command]
 
@@ -959,10 +959,7 @@ Any value
 	*schema*, *description*, *extends*, *command.names*, *filesystem.hide*, *network.offline*, *network.deny*, *syscalls.deny*, *references.never*, *filesystem.secrets*, *filesystem.key_files*, *filesystem.config_files*, *network.own_keys_only*, *git.push*, *command.rule*, *filesystem.guard*, *snapshots.include*, *editor.acp_words*, *editor.background_words*
 
 Anything stricter than the earlier layers
-	*filesystem.project*, *limits.timeout*, *limits.idle_timeout*, *limits.memory*, *limits.processes*, *limits.cpus*, *limits.tmp*, *network.ask_timeout*
-
-The value "full"
-	*isolation*
+	*isolation*, *filesystem.project*, *limits.timeout*, *limits.idle_timeout*, *limits.memory*, *limits.processes*, *limits.cpus*, *limits.tmp*, *network.ask_timeout*
 
 The value "read"
 	*filesystem.project*
