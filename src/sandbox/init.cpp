@@ -63,8 +63,6 @@ int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd te
   // it, and the kernel compiles it while the supervisor gets ready. A custom filter may refuse
   // calls that init needs, so only the command installs that.
   if (filter.empty()) install_filter(default_filter());
-  // The monitor has started its threads meanwhile. No order is obeyed before this.
-  if (spec.monitors_writes) monitor.await_serving();
   while (!children.are_done()) {
     std::array<pollfd, 4> events = {{{signals.fd(), POLLIN, 0},
                                      {control.fd(), POLLIN, 0},

@@ -131,9 +131,6 @@ Process::Process(const plan::LaunchSpec& spec, const Inheritance& inherited,
 void Process::serve(int listener) const {
   if (listener < 0) sys::throw_errno("give the write monitor a seccomp listener");
   channel_.send(ipc::duplicate(listener));
-}
-
-void Process::await_serving() const {
   const auto answer = channel_.receive();
   if (!answer) throw sys::Error("the write monitor has died");
   if (const auto& error = *answer) {

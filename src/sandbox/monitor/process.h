@@ -28,8 +28,6 @@ class Process {
 
   /// Gives the monitor the seccomp listener. Throws if there is none.
   void serve(int listener) const;
-  /// Has to follow serve(). Throws if the monitor could not start.
-  void await_serving() const;
   /// Becomes readable when the monitor has ended; -1 without one.
   int fd() const { return channel_.fd(); }
   /// The monitor's pid if it is a child of init's, or else 0.
