@@ -22,6 +22,10 @@
 namespace jail::remote {
 namespace {
 
+/// Held while a run's folder has no keeper yet. If this process exited then, nothing would remove
+/// the folder, and it would hold its copy for ever.
+std::mutex making_run;
+
 void stage_and_start(const host::User& user, int channel, const Stage& stage) {
   const Copy copy(user, stage);
   send_message(channel, Answer<Staged>(copy.staged()));
@@ -31,14 +35,20 @@ void stage_and_start(const host::User& user, int channel, const Stage& stage) {
     receive_order<Done>(channel);
     copy.complete(tree);
   }
+  const std::lock_guard lock(making_run);
   const RunFolder run = RunFolder::create(user, stage.session, copy.staged().root, stage.project);
-  sys::check(::flock(run.folder.get(), LOCK_SH), "lock", run.path);
-  if (stage.is_in_place) list_start(run);
-  run.mark(RunFolder::kStarted);
-  send_message(channel, Answer<Done>());
-  sys::spawn_detached({.argv = {"jail", kRemoteSubcommand, "keep", stage.session},
-                       .streams = {channel, run.folder.get(), -1},
-                       .environment = sys::entries_of(user.environment)});
+  try {
+    sys::check(::flock(run.folder.get(), LOCK_SH), "lock", run.path);
+    if (stage.is_in_place) list_start(run);
+    run.mark(RunFolder::kStarted);
+    send_message(channel, Answer<Done>());
+    sys::spawn_detached({.argv = {"jail", kRemoteSubcommand, "keep", stage.session},
+                         .streams = {channel, run.folder.get(), -1},
+                         .environment = sys::entries_of(user.environment)});
+  } catch (...) {
+    run.remove();
+    throw;
+  }
 }
 
 class Follower {
@@ -198,6 +208,7 @@ void serve_link() {
         .detach();
   });
   multiplexer.run();
+  making_run.lock();
   ::_exit(0);
 }
 
