@@ -37,7 +37,7 @@ struct Endpoint {
   uint16_t port = 0;
   std::string path;
   bool has_packets = false;
-  auto operator<=>(const Endpoint&) const = default;
+  auto operator<=>(const Endpoint&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 namespace frame {

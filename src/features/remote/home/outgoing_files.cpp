@@ -72,19 +72,17 @@ class OutgoingWalk {
       place(path, "", item.is_folder() ? S_IFDIR : 0600);
       trip_.hidden.push_back(path);
       trip_.fixed.push_back(path);
-    } else if (!item.is_file()) {
-      return false;
-    } else if (configs_.contains(path) || path.ends_with("/.git/config")) {
+    } else if (item.is_file() && (configs_.contains(path) || path.ends_with("/.git/config"))) {
       const std::string text = git::config_without_credentials(
           sys::read_file_at(folder, sys::name_of(path)).value_or(""));
       place(path, text, item.mode);
       trip_.copies.push_back({path, text, SentCopy::Kind::git_config});
-    } else if (const auto text =
-                   filtered_.contains(path) ? filtered_[path] : repointed(folder, path)) {
+    } else {
+      if (!item.is_file()) return false;
+      const auto text = filtered_.contains(path) ? filtered_[path] : repointed(folder, path);
+      if (!text) return false;
       place(path, *text, item.mode);
       trip_.fixed.push_back(path);
-    } else {
-      return false;
     }
     out_.unsent.push_back(path);
     return true;
