@@ -65,6 +65,8 @@ std::string without_chance(const Scene& s, const std::string& transcript) {
   const std::string edits = "s," + s.home + R"(,/home/you,g
       s/(placeholder| )[0-9a-f]{12,}/\1ID/g
       s/^[0-9:]{8} /TIME /
+      # The build folder is on PATH, and may hold the files of benchmarks and fuzzers.
+      /^jail: [0-9]+ secret file.* [(].srv.build/d
       s/after [0-9.]+ s/after TIME/)";
   return s.host({"sed", "-E", edits}, transcript).out;
 }
