@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
@@ -168,7 +169,11 @@ void Job::on_signal(const signalfd_siginfo& info) {
       status_ = status;
       return;
     }
-    if (reports_stops_) control_.send(report::Stopped{WSTOPSIG(status)});
+    // Init must not block here, as the supervisor may be waiting for a socket from it. A full
+    // channel holds earlier stops, which the supervisor has yet to act on.
+    pollfd room{control_.fd(), POLLOUT, 0};
+    if (reports_stops_ && ::poll(&room, 1, 0) != 0)
+      control_.send(report::Stopped{WSTOPSIG(status)});
   }
 }
 
