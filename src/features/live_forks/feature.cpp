@@ -45,21 +45,22 @@ void require_spare_memory(const supervisor::RunContext& context, uint64_t copies
                    "start the session with a higher limit, or fork without --live");
 }
 
-/// The forks that are being made of this session. It stays paused until the last one is done.
+/// The forks and snapshots that are being made of this session. It stays paused until the last one is done.
 struct Holds : supervisor::RunningFeature {
   uint64_t count = 0;
+  uint64_t live_forks = 0;  ///< Those of them that copy the processes too.
   bool was_paused = false;  ///< By the user, before the first of them.
 };
 
 void require_copyable(const supervisor::RunContext& context, uint64_t more_copies) {
-  const Holds* holds = context.find<Holds>();
-  if (holds == nullptr) {
+  if (!context.plan.backend->can().checkpoints) {
     throw sys::Error(
         sys::format("--isolation {} cannot copy running processes", context.plan.backend->name()),
         "start the session with --isolation gvisor, or fork without --live");
   }
   require_copyable_files(context.plan);
-  require_spare_memory(context, std::max<uint64_t>(holds->count + more_copies, 1));
+  const uint64_t copies = context.find<Holds>()->live_forks + more_copies;
+  require_spare_memory(context, std::max<uint64_t>(copies, 1));
 }
 
 sys::Task<> pause_until_closed(supervisor::Call& call) {
@@ -71,16 +72,18 @@ sys::Task<> pause_until_closed(supervisor::Call& call) {
 }
 
 /// The supervisor ends the pause, so that a caller who is killed does not leave it behind.
-sys::Task<> keep_hold(supervisor::Call& call) {
+sys::Task<> keep_hold(supervisor::Call& call, uint64_t live_forks) {
   using State = supervisor::Session::State;
   Holds& holds = *call.session.context.find<Holds>();
   if (holds.count++ == 0) holds.was_paused = call.session.state() == State::paused;
+  holds.live_forks += live_forks;
   std::exception_ptr failure;
   try {
     co_await pause_until_closed(call);
   } catch (const sys::Error&) {
     failure = std::current_exception();
   }
+  holds.live_forks -= live_forks;
   const bool resumes =
       --holds.count == 0 && !holds.was_paused && call.session.state() == State::paused;
   if (resumes) co_await call.session.set_paused(false);
@@ -88,8 +91,11 @@ sys::Task<> keep_hold(supervisor::Call& call) {
 }
 
 void hold(supervisor::Call& call) {
-  require_copyable(call.session.context, 1);
-  call.rest.emplace(keep_hold(call));
+  if (call.session.context.find<Holds>() == nullptr)
+    throw sys::Error("the session is still starting", "try again");
+  const bool is_live = !call.flag("files_only");
+  if (is_live) require_copyable(call.session.context, 1);
+  call.rest.emplace(keep_hold(call, is_live ? 1 : 0));
 }
 
 /// The entries that a list has gained since the session started, each as `show` writes it.
@@ -168,11 +174,11 @@ std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& 
     std::const_pointer_cast<sys::Fd>(saved.image)->reset();
     context.find<Resuming>()->repeat_grants(context);
   }
-  return context.plan.backend->can().checkpoints ? std::make_unique<Holds>() : nullptr;
+  return std::make_unique<Holds>();
 }
 
 std::span<const supervisor::Method> methods() {
-  static constexpr supervisor::Method kTable[] = {{"hold", "", hold},
+  static constexpr supervisor::Method kTable[] = {{"hold", "files_only", hold},
                                                   {"checkpoint", "", checkpoint}};
   return kTable;
 }

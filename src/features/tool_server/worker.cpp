@@ -12,7 +12,6 @@
 #include "ipc/task_channel.h"
 #include "supervisor/start_detached.h"
 #include "sys/format.h"
-#include "terminal/messages.h"
 
 namespace jail::tool_server {
 namespace {
@@ -53,8 +52,6 @@ class Worker : public changes::Observer {
       if (std::exchange(shown, percent) != percent) report(sys::format("{}: {}%", step, percent));
     };
   }
-
-  void on_resume_failed(const sys::Error& error) override { terminal::print_notice(error); }
 
  private:
   void report(const std::string& status) const {
