@@ -63,7 +63,7 @@ foreach(source IN LISTS unit)
 endforeach()
 # These spend their time in other makers' programs or in the proxy, which do the same for any user.
 # agent_turns and other files on the same features run as both.
-set(user_only "/(agent_(gateway|logins|secrets|settings|screens)|broker_(aws|rules|strangers|tls|trust)|env_(files|work)|guard_agents|monitor_(cpython|races)|toolchain_(managers|registries)|undo_faults|faults_(kill|load)|properties|redaction|secret_search|settings_secrets|threat_model|(set_up|system|containers|rules|tools|remote|gvisor)_[a-z_]*)\\.cpp$")
+set(user_only "/(agent_(gateway|logins|secrets|settings|screens)|broker_(aws|rules|strangers|tls|trust)|env_(edits|files|work)|guard_agents|monitor_(cpython|races)|toolchain_(managers|registries)|undo_faults|faults_(kill|load)|properties|redaction|secret_search|secret_state|settings_copies|settings_secrets|threat_model|(set_up|system|containers|rules|tools|remote|gvisor)_[a-z_]*)\\.cpp$")
 # As root these run only with `scripts/test --slow`. Shorter files on the same features always do.
 set(slow_as_root "/(agent_turns|draft_merges|faults_set_up|limits_time|login|session_control|undo_(exact|git|git_refs))\\.cpp$")
 foreach(source IN LISTS e2e)
