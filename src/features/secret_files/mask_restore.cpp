@@ -1,11 +1,11 @@
 #include "features/secret_files/mask_restore.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
 #include "features/secret_files/mask_documents.h"
+#include "sys/codec.h"
 #include "sys/error.h"
 #include "sys/format.h"
 
@@ -47,9 +47,7 @@ std::vector<std::pair<TextRange, std::string>> references_in(std::string_view te
     const size_t begin =
         has_braces ? std::min(text.find_first_not_of("!#", at + 2), text.size()) : at + 1;
     size_t end = begin;
-    while (end < text.size() &&
-           (std::isalnum(static_cast<unsigned char>(text[end])) != 0 || text[end] == '_'))
-      ++end;
+    while (end < text.size() && (sys::is_alphanumeric(text[end]) || text[end] == '_')) ++end;
     // Of ${NAME:-default}, the name alone is replaced.
     const bool is_closed = has_braces && text.substr(end).starts_with('}');
     const TextRange whole =
@@ -215,7 +213,8 @@ class ValueRestorer {
     return keys;
   }
 
-  /// Inside, such a reference gave the placeholder too.
+  /// Replaces each new reference to a secret key with its placeholder, which is what the reference
+  /// expanded to in the jail.
   void cut_references() {
     const std::set<std::string> secret = secret_keys();
     std::set<std::string> defined;
@@ -260,7 +259,7 @@ class ValueRestorer {
   std::set<std::string_view> old_statements_;
   std::map<const Statement*, bool> as_given_;
   std::set<const Statement*> with_code_;
-  std::map<std::string, FoundMark> given_;  ///< By their marks, as is the next.
+  std::map<std::string, FoundMark> given_;  ///< By placeholder, as is real_.
   std::map<std::string, SecretPart> real_;
   std::vector<Splice> splices_;
 };

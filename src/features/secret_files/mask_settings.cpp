@@ -2,6 +2,7 @@
 
 #include "features/secret_files/settings.h"
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "sys/format.h"
 
 namespace jail::secret_files {
@@ -49,10 +50,7 @@ constexpr policy::Key kMaskKeys[] = {
                        "names one file, from the project's root.",
         .tightens = policy::never,
         .bound = policy::kKeptName,
-        .merge =
-            [](const policy::Value& v, policy::Policy& p) {
-              add(p.sections.edit<MaskSettings>().shown, v, shown_key);
-            },
+        .merge = policy::add_to<&MaskSettings::shown, shown_key>,
     },
 };
 

@@ -58,8 +58,4 @@ struct ParsedFile {
 
 ParsedFile parse_keys(Syntax syntax, std::string_view text);
 
-/// How often `word` changes from lower to upper case, or between letters and digits. Random text
-/// does so far more often than a name.
-size_t count_alternations(std::string_view word);
-
 }  // namespace jail::secret_files

@@ -23,10 +23,11 @@ constexpr std::string_view kUsualWords =
     "error trace verbose silent auto always never default enabled disabled json text utf8 utf-8 "
     "utc http https * ";
 
-class SecretFinder {
+/// Finds the secret ranges of one field at a time.
+class FieldJudge {
  public:
-  SecretFinder(Syntax syntax, std::string_view text, const ParsedFile& file,
-               const policy::SecretMatcher* matcher)
+  FieldJudge(Syntax syntax, std::string_view text, const ParsedFile& file,
+             const policy::SecretMatcher* matcher)
       : is_strict_(syntax == Syntax::dotenv || syntax == Syntax::shell),
         is_shell_(syntax == Syntax::shell),
         original_(text),
@@ -38,7 +39,7 @@ class SecretFinder {
     }
   }
 
-  std::vector<TextRange> in(const Field& field) {
+  std::vector<TextRange> secrets_in(const Field& field) {
     found_.clear();
     switch (field.kind) {
       case Field::Kind::value:
@@ -186,8 +187,8 @@ class SecretFinder {
     return true;
   }
 
-  /// Prose stays. What follows a label such as "old key:" goes, and so does any other word that no
-  /// sentence would have.
+  /// In a comment, the words after a label such as "old key:" are secret, and so is any word that
+  /// does not read as prose.
   void judge_comment(TextRange range) {
     const std::vector<TextRange> words = split_at(text_, range, " \t\r\n");
     bool is_about_secret = false;
@@ -264,10 +265,10 @@ KeyFile find_secret_parts(Syntax syntax, std::string_view text,
                           const policy::SecretMatcher* matcher) {
   KeyFile file{parse_keys(syntax, text)};
   file.names = name_fields(file.fields);
-  SecretFinder finder(syntax, text, file, matcher);
+  FieldJudge judge(syntax, text, file, matcher);
   for (size_t index = 0; index < file.fields.size(); ++index) {
     size_t count = 0;
-    for (const TextRange& range : finder.in(file.fields[index])) {
+    for (const TextRange& range : judge.secrets_in(file.fields[index])) {
       const std::string& name = file.names[index];
       file.secrets.push_back(
           {index, range,

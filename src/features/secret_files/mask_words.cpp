@@ -1,7 +1,6 @@
 #include "features/secret_files/mask_words.h"
 
-#include <cctype>
-
+#include "sys/codec.h"
 #include "sys/text.h"
 
 namespace jail::secret_files {
@@ -33,7 +32,9 @@ bool is_among(std::string_view list, std::string_view word) {
          list.find(" " + sys::lower(word) + " ") != std::string_view::npos;
 }
 
-bool is_word_byte(unsigned char c) { return std::isalnum(c) != 0 || c >= 0x80; }
+bool is_word_byte(unsigned char c) {
+  return sys::is_alphanumeric(static_cast<char>(c)) || c >= 0x80;
+}
 
 std::vector<TextRange> split_at(std::string_view text, TextRange range, std::string_view set) {
   return runs_in(text, range, [&](char c) { return set.find(c) == std::string_view::npos; });
@@ -43,8 +44,18 @@ bool is_all_of(std::string_view text, std::string_view set) {
   return text.find_first_not_of(set) == std::string_view::npos;
 }
 
+size_t count_alternations(std::string_view word) {
+  size_t count = 0;
+  for (size_t at = 1; at < word.size(); ++at) {
+    if (sys::is_digit(word[at - 1]) != sys::is_digit(word[at]) ||
+        (sys::is_lower(word[at - 1]) && sys::is_upper(word[at])))
+      ++count;
+  }
+  return count;
+}
+
 bool reads_as_word(std::string_view word) {
-  const auto digits = std::ranges::count_if(word, [](char c) { return c >= '0' && c <= '9'; });
+  const auto digits = std::ranges::count_if(word, sys::is_digit);
   if (word.size() <= 3 || static_cast<size_t>(digits) == word.size()) return word.size() <= 8;
   return word.size() <= 18 && digits <= 3 && count_alternations(word) <= (digits == 0 ? 2 : 1);
 }

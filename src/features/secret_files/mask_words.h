@@ -15,6 +15,9 @@ bool is_among(std::string_view list, std::string_view word);
 bool is_word_byte(unsigned char c);
 std::vector<TextRange> split_at(std::string_view text, TextRange range, std::string_view set);
 bool is_all_of(std::string_view text, std::string_view set);
+/// How often `word` changes from lower to upper case, or between letters and digits. Random text
+/// does so far more often than a name.
+size_t count_alternations(std::string_view word);
 /// Such as "billing", "MyApp", "python3" or "5432", and unlike what a generator of keys makes.
 bool reads_as_word(std::string_view word);
 bool reads_as_words(std::string_view text);
@@ -24,8 +27,11 @@ bool lacks_long_words(std::string_view text);
 bool is_quantity(std::string_view text);
 /// An AWS ARN or an Azure resource ID. Each names a thing, and gives no access to it.
 bool is_resource_name(std::string_view text);
+/// True for a connection string with a password, such as "Server=db;Password=x".
 bool names_password(std::string_view value);
+/// True for HOST or HOST:PORT, or several of them between commas.
 bool is_host_list(std::string_view hosts);
+/// True for a word that could stand in a sentence of a comment.
 bool is_prose(std::string_view word);
 
 /// The longest runs in `range` of characters that `belongs` accepts.
