@@ -49,7 +49,8 @@ host::Json& list_at(host::Json& document, const std::string& key) {
   return *value;
 }
 
-/// Lets `change` see and alter what is remembered. Unless `creates`, only if there is something.
+/// Lets `change` see and alter what is remembered. Without `creates`, it does nothing if nothing is
+/// stored.
 void with_remembered(const plan::Plan& plan, bool creates,
                      const std::function<void(Remembered&)>& change) {
   if (plan.facts.home_store.empty() || plan.settings<Settings>().answers.empty()) return;
@@ -134,7 +135,8 @@ void remember_answers(const plan::Plan& plan, const std::string& path, const std
         }
       }
     }
-    // At once, or a run that is still going would take them for removed.
+    // They are written now. Otherwise a run that is still going would find them missing at its end,
+    // and forget them.
     write_answers(plan, sys::open_directory(plan.facts.home_store).get(), remembered);
   });
 }

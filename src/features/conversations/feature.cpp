@@ -8,6 +8,7 @@
 #include "features/conversations/bring_in.h"
 #include "features/conversations/reindex.h"
 #include "features/conversations/runs.h"
+#include "host/walk.h"
 #include "supervisor/run_context.h"
 #include "sys/append.h"
 #include "sys/files.h"
@@ -34,7 +35,7 @@ Folders folders_of(const plan::Plan& plan) {
 int64_t nanoseconds_on(clockid_t clock) {
   timespec now{};
   ::clock_gettime(clock, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  return host::nanoseconds(now);
 }
 
 /// The user's own history is safe whatever fails here, so the run goes on.

@@ -37,15 +37,16 @@ void collect_files(int folder, const std::string& path, std::span<const std::str
   }
 }
 
-/// Agents make these in JavaScript, so the units are those of UTF-16. A long one is cut, and gets
-/// the path's hashCode() as Java defines it, in base 36.
+/// The name that an agent gives to the folder for `path`. Agents make it in JavaScript, so it has a
+/// character for each UTF-16 unit. A long name is cut, and gets the path's hashCode() as Java
+/// defines it, in base 36.
 std::string slug_of(const std::string& path) {
   constexpr size_t kMaxSize = 200;
   std::string slug;
   uint32_t hash = 0;
   const auto add_unit = [&](uint32_t unit) {
-    slug +=
-        unit < 0x80 && std::isalnum(static_cast<int>(unit)) != 0 ? static_cast<char>(unit) : '-';
+    slug += unit < 0x80 && sys::is_alphanumeric(static_cast<char>(unit)) ? static_cast<char>(unit)
+                                                                         : '-';
     hash = hash * 31 + unit;
   };
   for (size_t at = 0; at < path.size();) {
@@ -201,7 +202,8 @@ std::string Folders::sharer_of(const Location& location) const {
         return other;
     }
   }
-  // Memory outlasts the conversations that tell whose it is.
+  // The other project's conversations may have expired, so its directory is also looked for on
+  // disk.
   for (auto& other : by_repository ? folders_with_slug(slug_of(own)) : sys::Strings()) {
     // The agent takes a folder within a work tree for that work tree.
     const std::string top = host::work_tree_of(other + "/.git", "/");

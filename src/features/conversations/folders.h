@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "features/conversations/settings.h"
+#include "host/walk.h"
 #include "plan/plan.h"
 #include "sys/fd.h"
 
@@ -15,7 +16,7 @@ struct FoundFile {
   std::string name;  ///< Its path from the folder that was searched.
   struct stat info;
 
-  int64_t modified() const { return info.st_mtim.tv_sec * 1'000'000'000 + info.st_mtim.tv_nsec; }
+  int64_t modified() const { return host::nanoseconds(info.st_mtim); }
   uint64_t size() const { return static_cast<uint64_t>(info.st_size); }
 };
 

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "features/secret_files/masked_copy.h"
+#include "sys/codec.h"
 
 namespace jail::conversations {
 namespace {
@@ -42,8 +43,7 @@ bool is_encoded_blob(std::string_view text) {
   constexpr size_t kMinSize = 8192;
   if (text.starts_with("data:image/")) text.remove_prefix(std::min(text.find(','), size_t{40}) + 1);
   return text.size() >= kMinSize && std::ranges::all_of(text, [](char letter) {
-           return std::isalnum(static_cast<uint8_t>(letter)) != 0 || letter == '+' ||
-                  letter == '/' || letter == '=';
+           return sys::is_alphanumeric(letter) || letter == '+' || letter == '/' || letter == '=';
          });
 }
 

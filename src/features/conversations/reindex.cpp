@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::chrono::seconds kTimeToIndex{60};
 
-/// Gives whether it has succeeded.
+/// Runs `argv` in the jail. The result is true if it exits with 0.
 sys::Task<bool> run_inside(const supervisor::RunContext& context, sys::Strings argv) {
   const plan::Plan& plan = context.plan;
   const auto typed = std::ranges::find_if(plan.request.argv, [&](const std::string& word) {

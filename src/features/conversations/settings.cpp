@@ -1,6 +1,7 @@
 #include "features/conversations/settings.h"
 
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "policy/members.h"
 
 namespace jail::conversations {
@@ -108,14 +109,9 @@ constexpr policy::Member kAnswersMembers[] = {
 };
 constexpr policy::ValueType kAnswersType{.members = kAnswersMembers};
 
-std::string text_or_empty(In table, std::string_view name) {
-  const policy::Value* value = table.find(name);
-  return value != nullptr ? policy::without_nul(*value) : "";
-}
-
 Location location_in(In table) {
-  Location location{policy::home_path(table.require("folder")), text_or_empty(table, "marker"),
-                    policy::without_nul(table.require("files"))};
+  Location location{policy::home_path(table.require("folder")), member_text(table, "marker"),
+                    table.require("files").string()};
   if (location.marker.find('/') != std::string::npos)
     table.origin.fail("a marker is a file's name", "leave out the folders");
   return location;
@@ -124,14 +120,14 @@ Location location_in(In table) {
 LogKind log_kind(In table) {
   expect_members(table, kLogMembers);
   LogKind kind{.location = location_in(table),
-               .directory_key = text_or_empty(table, "directory_key"),
+               .directory_key = member_text(table, "directory_key"),
+               .beside = member_list(table, "beside"),
+               .reindex = member_list(table, "reindex"),
                .keeps_offsets = member_flag(table, "keep_offsets"),
-               .resume_command = text_or_empty(table, "resume_command")};
+               .resume_command = member_text(table, "resume_command")};
   if (kind.directory_key.empty() && kind.location.marker.empty())
     table.origin.fail("this entry does not say how to find a conversation's project",
                       "set directory_key or marker");
-  if (const policy::Value* beside = table.find("beside")) kind.beside = beside->strings();
-  if (const policy::Value* reindex = table.find("reindex")) kind.reindex = reindex->strings();
   const policy::Value* records = table.find("record");
   if (records == nullptr) return kind;
   for (In record : records->list()) {
@@ -152,13 +148,13 @@ Location memory_kind(In table) {
 LeftOut left_out_entry(In table) {
   expect_members(table, kLeftOutMembers);
   return {table.require("kind").string(), policy::home_path(table.require("path")),
-          table.require("reason").string(), text_or_empty(table, "remedy"),
+          table.require("reason").string(), member_text(table, "remedy"),
           member_flag(table, "only_on_resume")};
 }
 
 Answers answers_entry(In table) {
   expect_members(table, kAnswersMembers);
-  return {policy::without_nul(table.require("from")), policy::home_path(table.require("into")),
+  return {table.require("from").string(), policy::home_path(table.require("into")),
           table.require("keys").strings()};
 }
 
@@ -171,7 +167,7 @@ constexpr policy::Key list_key(std::string_view path, const policy::ValueType& t
       .description = description,
       .tightens = policy::never,
       .bound = policy::kKept,
-      .merge = [](In v, policy::Policy& p) { add(p.sections.edit<Settings>().*list, v, parse); },
+      .merge = policy::add_to<list, parse>,
   };
 }
 

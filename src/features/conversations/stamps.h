@@ -23,7 +23,7 @@ struct Position {
 struct Stamp {
   std::string version;  ///< Of the user's file when it was last looked at, from version_of().
   Position host;        ///< For a conversation: what follows has not come in.
-  Position inside;      ///< And what follows here has not been applied.
+  Position inside;      ///< In the copy: what follows has not been applied.
   std::string base;     ///< For a note: the text inside that has nothing to apply.
 };
 

@@ -161,7 +161,7 @@ void AgentHome::carry_out(Transfer transfer) const {
         is_new ? ::unlink(transfer.host_path().c_str()) : ::ftruncate(host.get(), before.st_size);
     throw;
   }
-  // Without these, the next start takes the user's version.
+  // A conversation that has diverged gets neither, so the next start copies the user's version in.
   if (pending.log != nullptr && !transfer.diverges) {
     stamp.version = version_of(sys::stat_of(host.get()));
     stamp.host = Position::in(host.get(), size_of_file(host.get()));

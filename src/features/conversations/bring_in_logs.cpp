@@ -1,18 +1,16 @@
+// The part of bring_in.h that copies conversations, and appends to a copy when the user's has
+// grown.
 #include "features/conversations/bring_in.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
 
-#include "features/conversations/masker.h"
-#include "features/conversations/stamps.h"
-#include "features/credentials/key_ring.h"
-#include "host/command_user.h"
+#include "features/conversations/importer.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/format.h"
-#include "sys/hash.h"
 #include "sys/path.h"
 #include "sys/uuid.h"
 
@@ -25,40 +23,9 @@ constexpr uint64_t kMaxHistorySize = uint64_t{32} << 20;
 constexpr size_t kMaxRecordSize = size_t{256} << 20;
 constexpr size_t kChunkSize = size_t{1} << 20;
 
-/// Copies files of one Location.
-class Importer {
+class LogImporter : Importer {
  public:
-  Importer(const supervisor::RunContext& context, const Folders& folders, const Location& location,
-           Stamps& stamps, sys::Strings& left_out)
-      : plan_(context.plan),
-        broker_(context.find<credentials::RunningCredentials>()),
-        folders_(folders),
-        location_(location),
-        home_(context.home),
-        stamps_(stamps),
-        left_out_(left_out),
-        host_path_(folders.on_host(location)),
-        host_(sys::try_open(AT_FDCWD, host_path_, O_RDONLY | O_DIRECTORY)),
-        inside_(folders.inside(location, home_)) {}
-
-  void bring_notes() {
-    std::vector<FoundFile> notes = regular_files(location_.files);
-    for (const auto& [path, stamp] : std::map(stamps_.all())) {
-      if (!sys::is_within(path, inside_) ||
-          std::ranges::count(notes, sys::relative_to(path, inside_), &FoundFile::name) > 0)
-        continue;
-      if (sys::read_file_at(home_, path) == stamp.base) remove(path);
-      stamps_.erase(path);
-    }
-    // A note that the agent has removed inside stays so, until the user's changes.
-    std::erase_if(notes, [&](const FoundFile& note) { return is_current(note); });
-    if (notes.empty()) return;
-    if (const std::string other = folders_.sharer_of(location_); !other.empty()) {
-      return left_out_.push_back(sys::format("memory {}: it is also that of {}",
-                                             plan_.user.show(host_path_), plan_.user.show(other)));
-    }
-    for (const FoundFile& note : notes) attempt("memory", note, [&] { bring_note(note); });
-  }
+  using Importer::Importer;
 
   /// Returns whether any has come in or has grown.
   bool bring_logs(const LogKind& kind) {
@@ -90,22 +57,6 @@ class Importer {
   }
 
  private:
-  std::string inside_path(const FoundFile& file) const { return inside_ + "/" + file.name; }
-
-  std::vector<FoundFile> regular_files(const std::string& pattern) const {
-    std::vector<FoundFile> files;
-    if (host_) files = find_files(host_.get(), pattern);
-    std::erase_if(files, [&](const FoundFile& file) {
-      return !S_ISREG(file.info.st_mode) || folders_.is_hidden(host_path_ + "/" + file.name);
-    });
-    return files;
-  }
-
-  bool is_current(const FoundFile& file) const {
-    const auto stamp = stamps_.all().find(inside_path(file));
-    return stamp != stamps_.all().end() && stamp->second.version == version_of(file.info);
-  }
-
   /// An argument such as ID or --resume=ID names a conversation. The start of an id will do, and
   /// may be all that the file's name has.
   bool is_named(const FoundFile& log) const {
@@ -117,64 +68,6 @@ class Importer {
              word.find_first_not_of("0123456789abcdef-") == std::string::npos &&
              log.name.find(is_short_in_name ? word.substr(0, 8) : word) != std::string::npos;
     });
-  }
-
-  void attempt(const char* kind, const FoundFile& file, const std::function<void()>& step) try {
-    step();
-  } catch (const sys::Error& error) {
-    left_out_.push_back(sys::format("{} {}: {}", kind,
-                                    plan_.user.show(host_path_ + "/" + file.name), error.what()));
-  }
-
-  const Masker& masker() {
-    if (!masker_)
-      masker_.emplace(plan_, broker_ != nullptr ? broker_->values() : std::vector<plan::Secret>());
-    return *masker_;
-  }
-
-  void remove(const std::string& path) const {
-    if (const sys::Fd folder = sys::try_open(home_, sys::parent_of(path), O_PATH | O_DIRECTORY))
-      ::unlinkat(folder.get(), sys::name_of(path).c_str(), 0);
-  }
-
-  /// Has `fill` write a new file, which then takes the place of `file` in the private home.
-  void replace(const FoundFile& file, const std::function<void(int)>& fill) {
-    const host::AsCommandUser as_command(plan_.facts.host_ids);
-    folders_.mark(location_, sys::make_directories_at(home_, inside_, 0700).get());
-    const sys::Fd folder = sys::make_directories_at(home_, sys::parent_of(inside_path(file)), 0700);
-    const std::string temporary = ".jail-" + sys::random_hex(8);
-    const sys::Fd copy = sys::open_at(folder.get(), temporary, O_RDWR | O_CREAT | O_EXCL, 0600);
-    try {
-      fill(copy.get());
-      keep_times(file, copy.get());
-      sys::check(::renameat(folder.get(), temporary.c_str(), folder.get(),
-                            sys::name_of(file.name).c_str()),
-                 "replace", "the copy");
-    } catch (const sys::Error&) {
-      ::unlinkat(folder.get(), temporary.c_str(), 0);
-      throw;
-    }
-  }
-
-  /// Agents order their conversations by this time.
-  static void keep_times(const FoundFile& file, int copy) {
-    const timespec times[] = {file.info.st_atim, file.info.st_mtim};
-    ::futimens(copy, times);
-  }
-
-  void bring_note(FoundFile note) {
-    const std::string path = inside_path(note);
-    const std::string version = version_of(note.info);
-    std::string text = read_note(host_.get(), note.name);
-    masker().mask_text(text);
-    std::string own;
-    const auto there = sys::stat_at(home_, path);
-    if (there && S_ISREG(there->st_mode))
-      own = added_lines(read_note(home_, path), stamps_.find(path).value_or(Stamp()).base, text);
-    if (!own.empty()) note.info = *there;  // The time tells which run has written those lines.
-    if (!own.empty() && !text.empty() && !text.ends_with('\n')) text += '\n';
-    replace(note, [&](int copy) { sys::write_all(copy, text + own, path); });
-    stamps_.put(path, {.version = version, .base = text});
   }
 
   /// Copies the whole lines from `from` on, and returns where they end.
@@ -249,17 +142,6 @@ class Importer {
     }
   }
 
-  const plan::Plan& plan_;
-  const credentials::RunningCredentials* broker_;  ///< Null if the run has none.
-  const Folders& folders_;
-  const Location& location_;
-  int home_;
-  Stamps& stamps_;
-  sys::Strings& left_out_;
-  std::string host_path_;
-  sys::Fd host_;
-  std::string inside_;
-  std::optional<Masker> masker_;
   bool has_written_ = false;
 };
 
@@ -278,23 +160,13 @@ bool asks_to_resume(const plan::PartialPlan& plan) {
   return false;
 }
 
-sys::Strings bring_in_memory(const supervisor::RunContext& context, const Folders& folders) {
-  const plan::Plan& plan = context.plan;
-  sys::Strings left_out;
-  Stamps stamps(plan.facts.home_store, Stamps::Kind::memory);
-  for (const auto& [location, origin] : plan.settings<Settings>().memory)
-    Importer(context, folders, location, stamps, left_out).bring_notes();
-  stamps.save();
-  return left_out;
-}
-
 sys::Strings bring_in_conversations(const supervisor::RunContext& context, const Folders& folders,
                                     std::vector<const LogKind*>& changed) {
   const plan::Plan& plan = context.plan;
   sys::Strings left_out;
   Stamps stamps(plan.facts.home_store, Stamps::Kind::logs);
   for (const auto& [kind, origin] : plan.settings<Settings>().logs) {
-    if (Importer(context, folders, kind.location, stamps, left_out).bring_logs(kind))
+    if (LogImporter(context, folders, kind.location, stamps, left_out).bring_logs(kind))
       changed.push_back(&kind);
   }
   stamps.save();
