@@ -58,6 +58,10 @@ TEST_CASE("briefing: it says what this run has, and can be turned off") {
   CHECK(s.prepare("ls ~/.acme/rules") == "mine.md\n");
   CHECK(s.jail_sh("ls ~/.acme/rules", options + Strings{"--write", "~/.acme"}));
   CHECK(s.prepare("ls ~/.acme/rules") == "mine.md\n");
+  s.write("~/.acme/rules/jail.md", "same-name\n");
+  CHECK_THAT(s.jail_sh("cat ~/.acme/rules/jail.md", options).out,
+             has("same-name") && has("running in a jail"));
+  s.prepare("rm ~/.acme/rules/jail.md");
   s.write("~/p.toml", profile + "briefing.enabled = false");
   CHECK(s.jail_sh("cat ~/.acme/rules/*", options).out == "mine\n");
 }

@@ -104,8 +104,8 @@ std::string briefing_text(const plan::Plan& plan) {
           : "The home folder and /tmp are private: the user's own files are not in them.",
       plan.settings<system_layer::SystemSettings>().apt.value
           ? "`sudo apt-get install` works, as does sudo for other changes to the system. They "
-            "last, "
-            "on a private layer. Root cannot write the project or the home, or become another "
+            "last, on a private layer. Root cannot write the project or the home, or become "
+            "another "
             "user, and no package starts its service: run servers yourself, without sudo."
           : "There is no sudo. If you need a system package, ask the user to start you with "
             "`jail -p apt`.",
@@ -119,22 +119,32 @@ std::string briefing_text(const plan::Plan& plan) {
       listed(hosts, "none"), command_rules_line(plan), plan::kOwnBinary, kLastWords);
 }
 
+/// Empty for a file that is hidden, such as one with a secret that cannot be filtered out.
+std::optional<std::string> read_unless_hidden(const plan::Plan& plan, const std::string& real) {
+  const auto hides = [&](const auto& hidden) { return sys::is_within(real, hidden.value.real); };
+  if (std::ranges::any_of(plan.facts.hidden, hides)) return {};
+  return sys::read_settings_file(real);
+}
+
 /// Withdraws the grant that would show the user's own instructions file at `target`, and returns
 /// that file's content. `grants` are those that have not been withdrawn.
-std::optional<std::string> withdraw_user_file(const std::string& target,
+std::optional<std::string> withdraw_user_file(const plan::Plan& plan, const std::string& target,
                                               std::vector<host::Grant>& grants,
                                               plan::Additions& out) {
   std::optional<std::string> text;
   for (auto& grant : std::exchange(grants, {})) {
     if (grant.shown_at == target) {
-      text = sys::read_settings_file(grant.path.real);
+      text = read_unless_hidden(plan, grant.path.real);
     } else if (grant.shown_at == sys::parent_of(target)) {
       // jail cannot add a file to a bind-mounted folder of the host's, so grant the folder's
       // entries one by one instead.
       for (const auto& [name, type] : sys::list_directory(AT_FDCWD, grant.path.real)) {
-        if ((type != DT_REG && type != DT_DIR) || name == sys::name_of(target)) continue;
-        grants.push_back({sys::resolve(sys::join_path(grant.path.real, name)), grant.access,
-                          grant.origin, sys::join_path(grant.shown_at, name)});
+        const std::string real = sys::join_path(grant.path.real, name);
+        const bool is_target = name == sys::name_of(target);
+        if (is_target && type == DT_REG) text = read_unless_hidden(plan, real);
+        if (is_target || (type != DT_REG && type != DT_DIR)) continue;
+        grants.push_back(
+            {sys::resolve(real), grant.access, grant.origin, sys::join_path(grant.shown_at, name)});
         out.grants.push_back(grants.back());
       }
     } else {
@@ -148,7 +158,8 @@ std::optional<std::string> withdraw_user_file(const std::string& target,
   return text;
 }
 
-/// The same for a file that holds a secret, of which the plan has a filtered copy.
+/// Withdraws the plan's filtered copy of the file at `target`, if it has one, and returns its
+/// content.
 std::optional<std::string> withdraw_filtered_copy(const plan::Plan& plan, const std::string& target,
                                                   plan::Additions& out) {
   for (const auto& [file, origin] : plan.total.files) {
@@ -190,7 +201,7 @@ plan::Additions complete(const plan::Plan& plan) {
   for (const auto& [profile, choices] : by_profile) {
     std::string first = text;
     for (const auto& [path, origin] : choices) {
-      auto own = withdraw_user_file(inside(path), grants, out);
+      auto own = withdraw_user_file(plan, inside(path), grants, out);
       if (const auto copy = withdraw_filtered_copy(plan, inside(path), out)) own = copy;
       if (own) first = (files[inside(path)] = {*own + "\n\n" + text, origin}).value;
     }

@@ -1,6 +1,7 @@
 #include "features/briefing/settings.h"
 
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 
 namespace jail::briefing {
 namespace {
@@ -28,10 +29,7 @@ constexpr policy::Key kKeys[] = {
                        "written to the first file in this list.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<Briefing>().files, v, policy::home_path);
-            },
+        .merge = policy::add_to<&Briefing::files, policy::home_path>,
     },
 };
 
