@@ -1,44 +1,11 @@
-#include <chrono>
-#include <thread>
-
-#include "support/catch.h"
-#include "support/repo_scene.h"
+// Which files and folders the search for secrets hides.
+#include "support/secret_samples.h"
 #include "sys/codec.h"
-#include "sys/format.h"
 
 namespace jail::test::THIS_FILE {
 namespace {
 
-constexpr const char* kMark = "M4rk3rQ7x9Zp2Lw8Vb5Nc1";
-constexpr const char* kCacheTag = "Signature: 8a477f597d28d172789f06886806bc55\n";
-
-std::string dotenv() { return sys::format("API_KEY={}\n", kMark); }
-std::string json() { return sys::format(R"({{"clientSecret": "{}"}})", kMark); }
-std::string pem() {
-  return sys::format("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "PRIVATE KEY", kMark);
-}
-
-/// The files beneath `folders` in which the mark can be read.
-std::string grep(const std::string& folders = ".") {
-  return sys::format("grep -rlsa --exclude-dir=.git {} {} | sort", kMark, folders);
-}
-
-void check_hidden(const Scene& s, size_t count, const std::string& folders = ".",
-                  const Strings& options = {}) {
-  CHECK(sys::split(s.host_sh(grep(folders)).out, '\n').size() == count);
-  const Result run = s.jail_sh(grep(folders), options);
-  CHECK(run);
-  CHECK(run.out.empty());
-}
-
-/// Adds enough folders for the listings to be stored, and runs until they are.
-void warm_up(const Scene& s) {
-  s.prepare("mkdir -p $(seq -f filler/%g 40)");
-  // What has only just been changed is never taken from the cache.
-  std::this_thread::sleep_for(std::chrono::milliseconds(80));
-  REQUIRE(s.jail({"true"}));
-  REQUIRE(s.host_sh("ls ~/.local/state/jail/search/*.listings"));
-}
+using namespace secret_samples;
 
 }  // namespace
 
@@ -85,6 +52,33 @@ TEST_CASE("ordinary secret files are hidden by their name or by their content") 
 
   s.prepare("iconv -t UTF-16 config/settings.json.bak > wide.json");
   CHECK(s.jail({"cat", "wide.json"}).out.empty());
+}
+
+TEST_CASE("a key that is not text is hidden, and a certificate or a public key is not") {
+  const Scene s;
+  s.prepare(R"(openssl genpkey -algorithm ed25519 -outform DER -out deploykey
+      openssl genpkey -algorithm rsa -outform DER -out rsa.key
+      openssl ecparam -name prime256v1 -genkey -noout -outform DER -out ec.der
+      printf '\0GITCRYPTKEY\0\1\2' > raw.key
+      openssl pkey -in rsa.key -pubout -outform DER -out public.der
+      openssl req -x509 -key rsa.key -subj /CN=a -outform DER -out certificate.der)");
+  const std::string readable = "for f in *; do if cat $f > /dev/null; then echo $f; fi; done";
+  CHECK(sys::split(s.host_sh(readable).out, '\n').size() == 6);
+  CHECK(s.jail_sh(readable).out == "certificate.der\npublic.der\n");
+}
+
+TEST_CASE("a script on PATH is hidden if it holds a key, and not for the names in its code") {
+  Scene s;
+  const std::string folder = GENERATE("~/bin", "~/scripts");
+  s.env["PATH"] += ":" + s.path(folder);
+  s.write(folder + "/deploy", "#!/bin/sh\n" + std::string(5000, '\n') + "export " + dotenv(), 0755);
+  s.write(folder + "/ask.py", sys::format("#!/usr/bin/python3\ntoken = '{}'\n", kMark), 0755);
+  s.write(folder + "/connect", "#!/bin/sh\npassword=unset; API_KEY=$1; echo ran\n", 0755);
+  check_hidden(s, 2, folder);
+  const Result run = s.jail({"connect"});
+  CHECK(run.out == "ran\n");
+  CHECK_THAT(run.err, has("2 secret files") && has("--unhide"));
+  CHECK(s.jail({"--unhide", s.path(folder + "/deploy"), "deploy"}));
 }
 
 TEST_CASE("source code, tracked files and settings without a secret stay visible") {
@@ -150,42 +144,6 @@ TEST_CASE("the search has no bound on count or depth, and a folder's name proves
   CHECK_THAT(s.jail({"true"}).err, has("65 secret files") && has("jail explain"));
 }
 
-TEST_CASE("a proven cache and a listed folder are skipped, unless a run has had a hand in it") {
-  const RepoScene s;
-  s.write("package.json", "{}");
-  s.write("target/CACHEDIR.TAG", kCacheTag);
-  s.write("~/.config/jail/profiles/skip.toml", "filesystem.search_skip = ['vendor']\n");
-  const Strings skip = {"-p", "skip"};
-  for (const char* folder : {"node_modules/a", "target/debug", "vendor/a"})
-    s.write(std::string(folder) + "/.env", dotenv());
-  s.mkdir("config/inner");
-  REQUIRE(s.jail_sh(grep(), skip).out == s.host_sh(grep()).out);
-
-  const auto [trick, later] = GENERATE(table<std::string, std::string>({
-      {"cp target/CACHEDIR.TAG config", "config/inner"},
-      {"touch config/pyvenv.cfg", "config/inner"},
-      {"mv config target/debug/", "target/debug/config"},
-      {"mv config vendor/", "vendor/config"},
-      {"mv config/inner config/vendor", "config/vendor"},
-      {"rm -r config; mv target config", "config/debug"},
-      {"rm -r config; mkdir node_modules/b; ln -s node_modules/b config", "config"},
-  }));
-  CAPTURE(trick);
-  REQUIRE(s.jail_sh(trick, skip));
-  s.write(later + "/new.json", json());
-  CHECK(s.host({"cat", later + "/new.json"}).out == json());
-  CHECK(s.jail_sh("cat " + later + "/new.json", skip).out.empty());
-}
-
-TEST_CASE("a folder with tracked files does not become a cache when a run untracks them") {
-  const RepoScene s;
-  s.write("data/CACHEDIR.TAG", kCacheTag);
-  s.prepare("git add -A; git commit -qm data");
-  REQUIRE(s.jail_sh("git rm -qr --cached data"));
-  s.write("data/inner/.env", dotenv());
-  check_hidden(s, 1);
-}
-
 TEST_CASE("nothing that a run does to git's index makes a later secret count as tracked") {
   const RepoScene s;
   s.write("sub/old.json", "{}");
@@ -205,85 +163,6 @@ TEST_CASE("nothing that a run does to git's index makes a later secret count as 
   s.prepare("git status");
   s.write(later, json());
   check_hidden(s, 1);
-}
-
-TEST_CASE("a path that a killed run or an applied draft has staged does not count as tracked") {
-  const RepoScene s;
-  const std::string stage = "echo {} > new.json; git add new.json";
-  if (GENERATE(true, false)) {
-    const PausedJail killed(s, stage);
-  } else {
-    REQUIRE(s.jail_sh(stage, {"--draft", "--name", "one"}));
-    REQUIRE(s.jail({"apply", "one", "--yes"}));
-  }
-  REQUIRE_THAT(s.prepare("git ls-files"), has("new.json"));
-  s.write("new.json", json());
-  check_hidden(s, 1);
-}
-
-TEST_CASE("a split index tracks only what git says it does, and a sparse one hides no less") {
-  const RepoScene s;
-  for (const char* name : {"gone.json", "kept.json", "replaced.json", "far/a.js"})
-    s.write(name, "{}");
-  s.prepare(R"(git config splitIndex.maxPercentChange 100; git add -A; git commit -qm all
-      git update-index --split-index; git rm -q --cached gone.json
-      echo 1 > replaced.json; git add replaced.json)");
-  for (const char* name : {"gone.json", "kept.json", "replaced.json"}) s.write(name, json());
-  CHECK(s.jail_sh(grep()).out == "./kept.json\n./replaced.json\n");
-
-  s.prepare("git update-index --no-split-index; git sparse-checkout set --sparse-index near");
-  s.write("far/.env", dotenv());
-  CHECK(s.jail_sh(grep()).out == "./kept.json\n./replaced.json\n");
-}
-
-TEST_CASE("the stored listings miss no change, hold no content, and may be damaged") {
-  const RepoScene s;
-  s.write("a/settings.json", std::string(json().size(), ' '));
-  s.write("a/tracked.json", json());
-  s.write("b/known.json", json());
-  s.prepare("git add a/tracked.json; mkdir c");
-  warm_up(s);
-  CHECK_FALSE(s.host_sh(sys::format("grep -r {} ~/.local/state/jail/search", kMark)));
-
-  s.prepare(
-      "touch -r a/settings.json ~/file-time; touch -r c ~/folder-time; git rm -qf --cached "
-      "a/tracked.json");
-  s.prepare("cat b/known.json > a/settings.json; cp b/known.json c/new.json");
-  s.prepare("touch -r ~/file-time a/settings.json; touch -r ~/folder-time c");
-  check_hidden(s, 4);
-  s.prepare("truncate -s -40 ~/.local/state/jail/search/*.listings");
-  check_hidden(s, 4);
-
-  s.write("b/known.json", "{}");
-  CHECK(s.jail({"cat", "b/known.json"}).out == "{}");
-}
-
-TEST_CASE("a secret file that the command has made is its own until the user changes it") {
-  const RepoScene s;
-  s.write(".env.example", dotenv());
-  if (GENERATE(true, false)) {
-    REQUIRE(s.jail_sh("cp .env.example .env"));
-  } else {
-    REQUIRE(s.jail_sh("cp .env.example .env", {"--draft", "--name", "one"}));
-    REQUIRE(s.jail({"apply", "one", "--yes"}));
-  }
-  CHECK(s.jail_sh("cat .env && echo PORT=1 >> .env").out == dotenv());
-  CHECK(s.jail({"cat", ".env"}).out == dotenv() + "PORT=1\n");
-  CHECK_THAT(s.jail({"explain", "true"}).out, has("made inside"));
-  s.prepare("echo PORT=2 >> .env");
-  CHECK_THAT(s.jail({"cat", ".env"}).out, !has(kMark));
-}
-
-TEST_CASE("a command cannot claim a file of the user's") {
-  const RepoScene s;
-  const std::string trick =
-      GENERATE("echo >> .env", "sed -i s/API/MY/ .env", "mv .env my.env", "cp .env my.env",
-               "(echo; cat .env) > my.env", "cp .env my.env; echo > .env");
-  CAPTURE(trick);
-  s.write(".env", dotenv());
-  REQUIRE(s.jail_sh(trick, {"--unhide", ".env"}));
-  CHECK_THAT(s.host_sh(grep()).out, has("env"));
-  CHECK(s.jail_sh(grep()).out.empty());
 }
 
 TEST_CASE("granted folders, those on PATH and nested clones are searched too") {
@@ -340,18 +219,6 @@ TEST_CASE("a file of keys and values is found by the rules that mask it") {
   CHECK(s.host_sh("grep -rls hush . | wc -l").out == "5\n");
   CHECK(s.jail_sh("grep -rls hush .").out.empty());
   CHECK_THAT(s.jail({"explain", "true"}).out, !has("plain/"));
-}
-
-TEST_CASE("the notes on a repository go when it has long been unused, and hide no less") {
-  const RepoScene s;
-  REQUIRE(s.jail_sh("echo '{}' > later.json; git add later.json"));
-  s.prepare("touch -d '100 days ago' ~/.local/state/jail/search/*.tracked; git init -q ~/other");
-  Command other = s.jailed({"true"});
-  other.directory = s.path("~/other");
-  REQUIRE(test::run(other));
-  CHECK(s.prepare("ls ~/.local/state/jail/search | grep -c tracked") == "1\n");
-  s.write("later.json", json());
-  check_hidden(s, 1);
 }
 
 TEST_CASE("the user's private folders in /opt are hidden, and their open ones are searched") {

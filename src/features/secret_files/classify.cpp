@@ -18,7 +18,7 @@ namespace {
 
 /// Raise it with each change that could change a verdict: here, in mask_values.cpp, or in
 /// policy/secret_text.cpp.
-constexpr uint64_t kClassifierVersion = 2;
+constexpr uint64_t kClassifierVersion = 3;
 /// Of a larger file, only the head is read.
 constexpr size_t kMaxReadBytes = size_t{1} << 20;
 /// Enough to tell a binary file, or a private key.
@@ -43,7 +43,7 @@ bool is_utf16(std::string_view text) {
   return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
 }
 
-/// Such a name is that of data in a store, and not of settings.
+/// A file that is named by a hash is data in a content-addressed store, and is not read.
 bool is_hash(std::string_view name) {
   return name.size() >= 30 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
@@ -65,8 +65,39 @@ std::string original_name(std::string name) {
   return name;
 }
 
+/// The origin of the pattern in `set` that matches `path`, or the file of which it is a copy.
+policy::Origin origin_in(const host::PatternSet& set, const std::string& path) {
+  const std::string folder = sys::parent_of(path);
+  const auto* rule = set.match(folder, sys::name_of(path), false);
+  if (rule == nullptr)
+    rule = set.match(folder, original_name(sys::lower(sys::name_of(path))), false);
+  return rule != nullptr ? rule->origin : policy::Origin{};
+}
+
+/// In DER, the private keys of PKCS #1, PKCS #8 and SEC 1 are a SEQUENCE that fills the file and
+/// starts with the INTEGER 0 or 1. No certificate or public key does.
+bool is_der_private_key(std::string_view bytes) {
+  if (bytes.size() < 8 || bytes[0] != 0x30) return false;
+  const auto byte = [&](size_t at) -> size_t { return static_cast<unsigned char>(bytes[at]); };
+  const size_t start = byte(1) == 0x82 ? 4 : byte(1) == 0x81 ? 3 : 2;
+  const size_t size = start == 4 ? byte(2) * 256 + byte(3) : byte(start - 1);
+  return std::min(start + size, kHeadBytes) == bytes.size() && byte(start) == 2 &&
+         byte(start + 1) == 1 && byte(start + 2) <= 1;
+}
+
+/// A short *.key that is not text holds the key's own bytes, as that of `openssl rand 32` does.
+bool is_raw_key(const std::string& path, std::string_view bytes) {
+  constexpr size_t kMaxSize = 512;
+  const auto is_binary = [](unsigned char c) {
+    return c >= 0x7f || (c < ' ' && (c < '\t' || c > '\r'));
+  };
+  return bytes.size() <= kMaxSize && original_name(sys::lower(path)).ends_with(".key") &&
+         !is_utf16(bytes) && !bytes.starts_with("\xef\xbb\xbf") &&
+         std::ranges::any_of(bytes, is_binary);
+}
+
 /// True if a masked copy would lack a value. A comment or a script's command does not count, as
-/// masking is too quick to suspect those.
+/// masking hides many harmless words there.
 bool has_masked_value(Syntax syntax, std::string_view text) {
   const KeyFile file = find_secret_parts(syntax, text);
   return std::ranges::any_of(file.secrets, [&](const SecretPart& part) {
@@ -115,14 +146,17 @@ uint64_t Classifier::fingerprint(const policy::Policy& policy) {
   return hash;
 }
 
-Classifier::Classifier(const policy::Policy& policy, const std::string& root)
-    : secrets_(policy.sections.get<SecretPatterns>().secrets, root),
+Classifier::Classifier(const policy::Policy& policy, const std::string& root, bool is_on_path)
+    : root_(root),
+      secrets_(policy.sections.get<SecretPatterns>().secrets, root),
       key_files_(policy.sections.get<SecretPatterns>().key_files, root),
       config_files_(policy.sections.get<SecretPatterns>().config_files, root),
       not_secrets_(policy.sections.get<SecretPatterns>().not_secrets, root),
       documents_(policy.sections.get<agent_settings::AgentSettings>().documents, "/"),
       matcher_(policy.sections.get<policy::TextPatterns>()),
-      policy_(policy) {}
+      policy_(policy) {
+  if (is_on_path) script_finder_.emplace(policy);
+}
 
 Classifier::Name Classifier::judge_name(const std::string& folder, const std::string& name) const {
   const std::string original = original_name(sys::lower(name));
@@ -139,27 +173,30 @@ Classifier::Name Classifier::judge_name(const std::string& folder, const std::st
     judged = Name::key_file;
   } else if (original.find('.', 1) == std::string::npos && !is_hash(original)) {
     judged = original.starts_with('.') ? Name::config : Name::bare;
+  } else if (lies_on_path(folder)) {
+    judged = Name::script;
   }
   return judged == Name::plain || is_in(not_secrets_) ? Name::plain : judged;
 }
 
 std::optional<Finding> Classifier::judge_content(const std::string& path, Name name,
                                                  int file) const {
-  const auto origin_in = [&](const host::PatternSet& set) {
-    const std::string folder = sys::parent_of(path);
-    const auto* rule = set.match(folder, sys::name_of(path), false);
-    if (rule == nullptr)
-      rule = set.match(folder, original_name(sys::lower(sys::name_of(path))), false);
-    return rule != nullptr ? rule->origin : policy::Origin{};
-  };
   if (name == Name::plain) return {};
-  if (name == Name::secret) return Finding{path, Finding::Reason::name, origin_in(secrets_)};
+  if (name == Name::secret) return Finding{path, Finding::Reason::name, origin_in(secrets_, path)};
 
   std::string text;
   bool is_read = read_up_to(file, kHeadBytes, text);
+  if (name != Name::config && is_der_private_key(text))
+    return Finding{path, Finding::Reason::private_key, search_origin()};
+  if (name == Name::key_file && is_raw_key(path, text))
+    return Finding{path, Finding::Reason::private_key, origin_in(key_files_, path)};
+  // Vim's swap files hold the text between NULs.
   if (text.find('\0') != std::string::npos && !is_utf16(text) && !text.starts_with("b0VIM"))
     return {};
-  if (name == Name::bare && text.starts_with("#!")) return {};
+  if (name == Name::bare && text.starts_with("#!")) {
+    if (!lies_on_path(sys::parent_of(path))) return {};
+    name = Name::script;
+  }
   if (is_read && text.size() == kHeadBytes && name != Name::bare &&
       static_cast<size_t>(sys::stat_of(file).st_size) <= kMaxReadBytes)
     is_read = read_up_to(file, kMaxReadBytes, text);
@@ -169,9 +206,19 @@ std::optional<Finding> Classifier::judge_content(const std::string& path, Name n
     std::erase(text, '\0');
   }
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  return judge_text(path, name, text);
+}
 
+std::optional<Finding> Classifier::judge_text(const std::string& path, Name name,
+                                              const std::string& text) const {
+  if (name == Name::script) {
+    // Code assigns to names such as `password` all the time, so a value has to look generated.
+    if (!script_finder_ || script_finder_->in_text(text, agent_settings::Place::prose).empty())
+      return {};
+    return Finding{path, Finding::Reason::masked_value, search_origin()};
+  }
   if (name == Name::key_file && text.find("PRIVATE KEY") != std::string::npos)
-    return Finding{path, Finding::Reason::private_key, origin_in(key_files_)};
+    return Finding{path, Finding::Reason::private_key, origin_in(key_files_, path)};
   if (const auto span = matcher_.find(text)) {
     return Finding{path, static_cast<Finding::Reason>(span->kind),
                    span->origin.source.empty() ? search_origin() : span->origin};

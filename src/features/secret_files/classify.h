@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "features/agent_settings/secret_finder.h"
 #include "host/walk.h"
 #include "policy/policy.h"
 #include "policy/secret_text.h"
@@ -44,6 +45,7 @@ class Classifier {
   /// What a file's name says.
   enum class Name : uint8_t {
     plain,     ///< Never secret, such as source code.
+    script,    ///< A program on PATH that has an ending, such as deploy.sh.
     bare,      ///< It has no ending. Only its start is read.
     key_file,  ///< It matches filesystem.key_files.
     config,    ///< It matches filesystem.config_files, or is a dot file without an ending.
@@ -51,7 +53,8 @@ class Classifier {
   };
 
   /// The patterns for paths start at `root`: the project, or another folder that the jail shows.
-  Classifier(const policy::Policy& policy, const std::string& root);
+  /// With `is_on_path`, the scripts that lie directly in `root` are read too.
+  Classifier(const policy::Policy& policy, const std::string& root, bool is_on_path = false);
 
   /// It changes whenever a verdict could.
   static uint64_t fingerprint(const policy::Policy& policy);
@@ -68,12 +71,18 @@ class Classifier {
   const policy::SecretMatcher& matcher() const { return matcher_; }
 
  private:
+  bool lies_on_path(const std::string& folder) const { return script_finder_ && folder == root_; }
+  std::optional<Finding> judge_text(const std::string& path, Name name,
+                                    const std::string& text) const;
+
+  std::string root_;
   host::PatternSet secrets_;
   host::PatternSet key_files_;
   host::PatternSet config_files_;
   host::PatternSet not_secrets_;
   host::PatternSet documents_;
   policy::SecretMatcher matcher_;
+  std::optional<agent_settings::SecretFinder> script_finder_;  ///< Only for a root on PATH.
   const policy::Policy& policy_;
 };
 

@@ -32,7 +32,7 @@ plan::Additions complete(const plan::Plan& plan) {
   return out;
 }
 
-/// For the writable ones among the searched folders, but for those in `leased`.
+/// Leases git's index in each searched folder that is writable, except in those that `leased` has.
 IndexLease lease_indexes(const plan::PartialPlan& plan, const Secrets& secrets,
                          const std::vector<Root>& leased = {}) {
   const auto is_wanted = [&](const Root* root) {
@@ -54,7 +54,7 @@ plan::Contribution contribute_to_grant(const plan::PartialPlan& plan) {
   const sys::Strings earlier = policy::without_origins(plan.total.hidden_files);
   const std::set<std::string> hidden(earlier.begin(), earlier.end());
   std::erase_if(out.hidden_files, [&](const auto& file) { return hidden.contains(file.value); });
-  // Nothing finishes this lease, so it lasts until a later run that can write there has ended.
+  // This lease is never finished, so it lasts until a later run that can write there has ended.
   lease_indexes(plan, out.findings.get<Secrets>(), plan.found<Secrets>().roots());
   return out;
 }

@@ -16,9 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Follower final : public supervisor::RunningFeature {
+class SecretWatcher final : public supervisor::RunningFeature {
  public:
-  Follower(const supervisor::RunContext& context, int64_t searched_at, bool is_stale)
+  SecretWatcher(const supervisor::RunContext& context, int64_t searched_at, bool is_stale)
       : context_(context), is_stale_(is_stale), judge_(context, searched_at) {
     context.calls.announce_writes(judge_.authors().announcer());
     context.host_watch.before_resume([this] { catch_up(); });
@@ -30,7 +30,7 @@ class Follower final : public supervisor::RunningFeature {
     const sys::AllSignalsBlocked blocked;
     thread_ = std::thread([this] { serve(); });
   }
-  ~Follower() override { stop_thread(); }
+  ~SecretWatcher() override { stop_thread(); }
 
   void when_ready(const sys::Callback& ready) override {
     if (is_stale_) catch_up();
@@ -52,12 +52,12 @@ class Follower final : public supervisor::RunningFeature {
  private:
   using Clock = WatchedFolders::Clock;
 
-  /// Ending a watch takes longer than all of a short run, so such a run has none.
+  /// Closing a fanotify descriptor takes longer than a whole short run, so watching starts late.
   static constexpr auto kWatchAfter = 50ms;
   /// While the command writes, its announcements and its events are read in batches. Waking this
   /// thread for each would slow it down.
   static constexpr auto kBatchTime = 5ms;
-  /// The folders that it makes are listed when it has not written for a while, or at the latest.
+  /// The command's new folders are listed after a pause in its writes, or after kMaxDeferral.
   static constexpr auto kQuietTime = 30ms;
   static constexpr auto kMaxDeferral = 1s;
 
@@ -102,7 +102,7 @@ class Follower final : public supervisor::RunningFeature {
     auto due = std::min(std::max(judge_.folders().due(), watch_from_), judge_.due());
     if (judge_.folders().has_deferred()) due = std::min(due, release_time());
     if (is_batching) due = std::min(due, last_write_ + kBatchTime);
-    // One write alone does not delay the next event, which may be the user's.
+    // Events are batched only during a burst of writes, as a single event may be the user's.
     const bool skips_events = is_batching && own_rounds_ > 4;
     std::array<pollfd, 3> inputs = {{{wake_up_.get(), POLLIN, 0},
                                      {is_batching ? -1 : judge_.authors().fd(), POLLIN, 0},
@@ -156,7 +156,7 @@ class Follower final : public supervisor::RunningFeature {
 std::unique_ptr<supervisor::RunningFeature> follow_run(const supervisor::RunContext& context,
                                                        int64_t searched_at, bool is_stale) {
   if (!context.plan.backend->can().mounts) return nullptr;
-  return std::make_unique<Follower>(context, searched_at, is_stale);
+  return std::make_unique<SecretWatcher>(context, searched_at, is_stale);
 }
 
 }  // namespace jail::secret_files

@@ -7,8 +7,8 @@
 
 namespace jail::secret_files {
 
-/// `searched_at` is the file_time_now() before the search. If that `is_stale`, the folders are
-/// listed again before the command starts. Null for a jail without mounts.
+/// `searched_at` is the file_time_now() before the search. With `is_stale`, the folders are listed
+/// again before the command starts. Returns null for a jail without mounts.
 std::unique_ptr<supervisor::RunningFeature> follow_run(const supervisor::RunContext& context,
                                                        int64_t searched_at, bool is_stale);
 

@@ -12,7 +12,7 @@ void Authors::catch_up() {
 }
 
 void Authors::claim(const std::string& path) {
-  // Testing each name as it comes would take time from the command's writes.
+  // Calling matters_ for each path as it is announced would slow down the command's writes.
   constexpr size_t kMaxUntested = 20'000;
   if (files_.size() > 2 * tested_count_ + kMaxUntested) prune();
   files_[path] = {};

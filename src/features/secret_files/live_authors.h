@@ -21,9 +21,9 @@ class Authors {
 
   sandbox::monitor::Announcer announcer() { return announcements_.announcer(); }
   int fd() const { return announcements_.fd(); }
-  /// Takes in the announcements.
+  /// Reads the write monitor's pending announcements.
   void catch_up();
-  /// `listener` gets each of them too.
+  /// `listener` gets each announcement too.
   void also_tell(std::function<void(const sandbox::monitor::Write&)> listener) {
     listener_ = std::move(listener);
   }
@@ -31,7 +31,7 @@ class Authors {
   bool is_being_written(const std::string& path) const;
   /// True if there have been announcements since the last call.
   bool take_news() { return std::exchange(has_news_, false); }
-  /// The files that may be the command's.
+  /// The files that the command has written. The user may have changed some of them since.
   sys::Strings paths();
 
   /// True if the command has written the file at `path`, and nobody has changed it since. `file` is
@@ -43,9 +43,9 @@ class Authors {
   sys::Strings take_written() { return std::exchange(written_, {}); }
   /// True for a file of the command's that has not yet been seen closed.
   bool is_open(const std::string& path) const;
-  /// For a file that the guard has written for the command.
+  /// Counts `path` as the command's, such as a file that the guard has written for it.
   void claim(const std::string& path);
-  /// For a file that has turned out to be the user's.
+  /// Stops counting `path` as the command's.
   void forget(const std::string& path) { files_.erase(path); }
 
   /// True if the command has made or renamed this folder since the last forget_folders().

@@ -63,7 +63,7 @@ WatchedFolders::Clock::time_point WatchedFolders::due() const {
 void WatchedFolders::work() {
   constexpr size_t kPollMilliseconds = 500;
   if (queue_.empty() && !unwatched_.empty() && Clock::now() >= next_poll_) {
-    // A millisecond for each folder keeps this to a few percent of a core.
+    // Waiting a millisecond more for each folder keeps polling to a few percent of a core.
     next_poll_ = Clock::now() + std::chrono::milliseconds(kPollMilliseconds + unwatched_.size());
     for (const auto& [path, since] : std::exchange(unwatched_, {}))
       queue_.push_back({.path = path, .since = since, .is_poll = true});
@@ -82,7 +82,7 @@ void WatchedFolders::list(Listing listing) {
     if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP) unwatched_[listing.path] = 0;
     return;
   }
-  // The mark comes first, so that each change is either in the listing or an event.
+  // The fanotify mark is added first, so that each change is either in the listing or an event.
   if (!events_.add(folder.get(), listing.path)) unwatched_[listing.path] = now;
   const auto is_changed = [&](const std::optional<struct stat>& info) {
     return info && host::nanoseconds(info->st_ctim) >= listing.since;
@@ -98,7 +98,7 @@ void WatchedFolders::list(Listing listing) {
       if (listing.since == 0 || is_changed(sys::stat_at(folder.get(), name))) visitor_.visit(path);
     } else if (!listing.is_poll || listing.since == 0 ||
                (has_changed && is_changed(sys::stat_at(folder.get(), name)))) {
-      // What is new goes before the rest of a long first round.
+      // A new folder is listed next, as the first pass over the old ones may take long.
       Listing inner{std::move(path), listing.since, has_changed};
       listing.since == 0 ? queue_.push_front(std::move(inner)) : queue_.push_back(std::move(inner));
     }

@@ -34,10 +34,10 @@ class WatchedFolders {
 
   explicit WatchedFolders(Visitor& visitor) : visitor_(visitor) {}
 
-  /// What has changed at or after the file_time_now() `since` will be visited. False if it is
-  /// a root already, or is missing.
+  /// Watches the tree at `path`, and visits each file whose ctime is `since` or later. False if it
+  /// is a root already, or is missing.
   bool add_root(const std::string& path, int64_t since);
-  /// For a folder that has appeared. If it is not urgent, it is listed at release().
+  /// Queues a folder that has appeared. Unless `is_urgent`, it is listed only after release().
   void add_new(const std::string& path, bool is_urgent);
   bool has_deferred() const { return !deferred_.empty(); }
   void release();

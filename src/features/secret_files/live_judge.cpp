@@ -66,7 +66,7 @@ void LiveJudge::take(const sys::FolderEvents::Event& event) {
   }
   if (event.is_created || event.is_moved_in) judge_socket(path);
   if (!matters(path) && !(event.is_moved_in && masks_.is_masked(path))) return;
-  // The guard lets a harmless change of the command's pass by making it itself.
+  // The supervisor itself writes a guarded file when the command's change to it is harmless.
   if (event.is_by_this_process && !hidden_.contains(path)) authors_.claim(path);
   const auto file = open_users_file(path);
   if (!file) return;
@@ -74,7 +74,7 @@ void LiveJudge::take(const sys::FolderEvents::Event& event) {
   const bool is_new = event.is_created || event.is_moved_in;
   if (is_git_config(path)) {
     if (!path.ends_with(".lock")) return judge_git_config(*file);
-    // Until it has its new name, it shows what the configuration has now.
+    // Until git renames config.lock, the command sees the current filtered configuration there.
     const std::string config = path.substr(0, path.size() - 5);
     if (is_new && hidden_.contains(config)) {
       masks_.hide(path, false);
@@ -87,19 +87,19 @@ void LiveJudge::take(const sys::FolderEvents::Event& event) {
   // A hard link is complete from the start. Any other new file is about to be written.
   const bool is_complete = event.is_closed || event.is_moved_in || file->info.st_nlink > 1 ||
                            S_ISLNK(file->info.st_mode);
-  const bool is_suspect = suspects_.contains(file->info.st_ino);
+  const bool is_masked_early = masked_early_.contains(file->info.st_ino);
   // The next step of an editor's save must not have to wait while its temporary file is judged.
-  if (is_temporary(path) && (is_suspect || masks_.is_masked(path))) {
+  if (is_temporary(path) && (is_masked_early || masks_.is_masked(path))) {
     ignore_in_git(path);
     look_again(path, kRenameTime);
   } else if (is_complete) {
     judge(*file);
-  } else if (is_suspect || hidden_.contains(path)) {
+  } else if (is_masked_early || hidden_.contains(path)) {
     look_again(path, kRenameTime);
   }
 }
 
-/// Goes by the name alone, so that the mask is there before the content if it can be.
+/// Masks a new file by its name alone, so that the mask may be mounted before the file is written.
 void LiveJudge::mask_at_once(const File& file) {
   const std::string& path = file.path;
   if (hidden_.contains(path)) {
@@ -108,7 +108,7 @@ void LiveJudge::mask_at_once(const File& file) {
              (is_temporary(path) || name_of(path) == Classifier::Name::secret) &&
              !plan_.hide.is_lifted(path, false) &&
              masks_.hide(path, false) == LiveMasks::Outcome::masked) {
-    suspects_[file.info.st_ino] = 0;
+    masked_early_[file.info.st_ino] = 0;
   }
 }
 
@@ -164,14 +164,14 @@ void LiveJudge::work() {
     if (!file && !hidden_.contains(path)) ignores_.remove(path);
     if (!file) continue;
     // An editor's swap file stays masked for as long as it is open.
-    if (suspects_.contains(file->info.st_ino) && sys::has_writers(file->fd.get()) == true) {
+    if (masked_early_.contains(file->info.st_ino) && sys::has_writers(file->fd.get()) == true) {
       ignore_in_git(path);
     } else {
       judge(*file);
     }
   }
-  if (untold_.empty() || folders_.due() <= now) return;
-  context_.loop.post([&context = context_, names = std::exchange(untold_, {})] {
+  if (unannounced_.empty() || folders_.due() <= now) return;
+  context_.loop.post([&context = context_, names = std::exchange(unannounced_, {})] {
     context.print_notice("now hidden from the command: " + terminal::abridged_list(names));
   });
 }
@@ -183,8 +183,8 @@ std::optional<std::string> LiveJudge::why_secret(const File& file) {
   const auto finding = S_ISLNK(file.info.st_mode)
                            ? classifier.classify(path)
                            : classifier.judge_content(path, name_of(path), file.fd.get());
-  // A mask has come along if the user has renamed a hidden file.
-  const bool was_hidden = !suspects_.contains(file.info.st_ino) && masks_.is_masked(path);
+  // If the user has renamed a hidden file, its mask has moved with it.
+  const bool was_hidden = !masked_early_.contains(file.info.st_ino) && masks_.is_masked(path);
   std::map<std::string, bool> known;
   if (finding && plan_.hide.is_lifted(path, false)) has_shown_new_ = true;
   if ((!finding && !was_hidden) || lies_in_skipped(path, known) ||
@@ -198,11 +198,11 @@ void LiveJudge::judge(const File& file) {
   if (is_git_config(path)) return judge_git_config(file);
   const std::string target = S_ISLNK(file.info.st_mode) ? sys::resolve(path).real : path;
   if (hidden_.contains(target)) {
-    suspects_.erase(file.info.st_ino);
+    masked_early_.erase(file.info.st_ino);
     return void(mask(path, target));
   }
-  // Such as the guard's placeholder for a file that the command has made.
-  if (file.info.st_size == 0 && !suspects_.contains(file.info.st_ino)) return;
+  // An empty file is no secret. The guard leaves one in place of a file that the command has made.
+  if (file.info.st_size == 0 && !masked_early_.contains(file.info.st_ino)) return;
   // git writes the index after the files, so until then a tracked file looks like an untracked one.
   const auto repository =
       host::repository_of(host::work_tree_of(path, outermost_work_tree(plan_, root_of(path))));
@@ -211,16 +211,16 @@ void LiveJudge::judge(const File& file) {
 
   const auto why = why_secret(file);
   if (!why) {
-    if (suspects_.erase(file.info.st_ino) != 0) masks_.lift(path);
+    if (masked_early_.erase(file.info.st_ino) != 0) masks_.lift(path);
     ignores_.remove(path);
     if (name_of(path) == Classifier::Name::secret || is_temporary(path)) visible_.insert(path);
     return;
   }
   if (!mask(path, target)) return;
   ignore_in_git(target);
-  if (is_checking_out && suspects_[file.info.st_ino]++ < kMaxRetries)
+  if (is_checking_out && masked_early_[file.info.st_ino]++ < kMaxRetries)
     return look_again(path, kRetryTime);
-  suspects_.erase(file.info.st_ino);
+  masked_early_.erase(file.info.st_ino);
   secrets_->remember_found(plan_.user, path);
   if (target != path) links_[target] = path;
   record(target, *why);
@@ -274,7 +274,7 @@ void LiveJudge::record(const std::string& path, const std::string& why) {
   ignore_in_git(path);
   const std::string name = mask_name(plan_.paths.project(), path);
   audit::record(context_, audit::Event("hidden").text("path", name).text("reason", why));
-  untold_.push_back(name.starts_with('/') ? plan_.user.show(path) : name);
+  unannounced_.push_back(name.starts_with('/') ? plan_.user.show(path) : name);
 }
 
 }  // namespace jail::secret_files

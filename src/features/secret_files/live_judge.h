@@ -41,7 +41,7 @@ class LiveJudge : private WatchedFolders::Visitor {
   /// The rules for one searched folder.
   struct Tree {
     Tree(const plan::Plan& plan, const Root& root)
-        : classifier(plan.policy, root.path), skip(plan, root) {}
+        : classifier(plan.policy, root.path, root.is_on_path), skip(plan, root) {}
     Classifier classifier;
     SkipRules skip;
   };
@@ -100,9 +100,9 @@ class LiveJudge : private WatchedFolders::Visitor {
   std::map<std::string, std::string> links_;
   /// The files that are masked before they are known to be secret, and how often each has waited
   /// for git. They go by inode, as a mask follows its file through a rename.
-  std::map<ino_t, int> suspects_;
+  std::map<ino_t, int> masked_early_;
   std::map<std::string, Clock::time_point> due_;
-  sys::Strings untold_;
+  sys::Strings unannounced_;
   /// The command's files that it still has open, while their folders may have no watch.
   std::set<std::string> unclosed_;
   Clock::time_point next_close_check_ = Clock::time_point::max();

@@ -15,7 +15,7 @@ class LiveMasks {
   /// Copies go into `run_folder`, which is in memory.
   LiveMasks(const sandbox::Jail& jail, int run_folder) : jail_(jail), run_folder_(run_folder) {}
 
-  /// Goes by these mounts from now on.
+  /// Uses the mounts of `spec` from now on.
   void adopt(const plan::LaunchSpec& spec);
 
   /// In order of precedence, where a file has several places.
@@ -30,9 +30,10 @@ class LiveMasks {
   /// Shows `text` in its place, or makes it unreadable if there is no room for that. A copy that
   /// the guard has mounted stays, as that follows the user's file by itself.
   Outcome show(const std::string& path, const std::string& text);
-  /// False if what is on top is the guard's.
+  /// True if the top mount is a mask or a masked copy. A copy that the guard has mounted is
+  /// neither.
   bool is_masked(const std::string& path) const;
-  /// Takes off what hide() or show() has put on top.
+  /// Unmounts what hide() or show() has mounted.
   void lift(const std::string& path);
 
  private:

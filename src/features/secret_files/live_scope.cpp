@@ -22,7 +22,7 @@ bool LiveJudge::lies_in_git_dir(const std::string& path) {
   return path.find("/.git/") != std::string::npos;
 }
 
-/// The lock file becomes the configuration by a rename.
+/// config.lock counts too, as git renames it to config.
 bool LiveJudge::is_git_config(const std::string& path) {
   std::string_view name = path;
   if (name.ends_with(".lock")) name.remove_suffix(5);
@@ -117,9 +117,10 @@ void LiveJudge::filter(const std::string& path, std::vector<sys::Entry>& entries
   std::erase_if(entries, [&](const sys::Entry& entry) {
     const std::string inner = sys::join_path(path, entry.name);
     if (entry.type == DT_DIR) return !enters(inner);
-    // The start has missed one that is bound by a relative path, or in another network namespace.
+    // /proc/net/unix, which is read at the start, lacks the full path of a socket that is bound by
+    // a relative path or in another network namespace.
     if (entry.type == DT_SOCK) judge_socket(inner);
-    // Even one that has not changed is looked at, to know whether its lock file needs a mask.
+    // An unchanged git configuration is visited too, to know whether its lock file needs a mask.
     if (is_git_config(inner)) visit(inner);
     if (is_git_config(inner) || !matters(inner)) return true;
     if (name_of(inner) == Classifier::Name::secret || is_temporary(inner)) visible_.insert(inner);

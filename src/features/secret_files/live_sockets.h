@@ -21,7 +21,7 @@ class LiveSockets {
   Verdict judge(const std::string& path);
 
  private:
-  /// The inode's number and its time of birth, as a number is used again. Zeros for no socket.
+  /// The inode's number and its time of birth, since numbers are reused. Zeros if it is no socket.
   using Identity = std::pair<uint64_t, int64_t>;
 
   Identity identity_at(const std::string& path) const;

@@ -23,7 +23,7 @@ std::optional<std::string> masked_copy(const plan::Plan& plan, const std::string
 
 /// The syntax that the profiles give to a file of that name.
 std::optional<Syntax> syntax_of(const policy::Policy& policy, const std::string& path);
-/// The same by `masks` alone, for a name in lower case.
+/// Like syntax_of(), but without settings.documents. `name` is in lower case.
 std::optional<Syntax> key_syntax_of(const policy::Policy& policy, const std::string& name);
 
 /// What the file at the real `path` is called in placeholders and in masks.show.
@@ -47,8 +47,8 @@ struct MaskedValue {
   std::string mark;
 };
 
-/// Those of the files in `plan.total.hidden_files`, the nearest to the root first. With
-/// `shown`, the values that the user has shown instead.
+/// The masked values in the project's files, those nearest to its root first. With `shown`, it
+/// returns the values that masks.show lets in instead.
 std::vector<MaskedValue> masked_values(const plan::PartialPlan& plan, bool shown = false);
 
 /// The feature's `complete`: the copies of the files in `plan.total.hidden_files`.

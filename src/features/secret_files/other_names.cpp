@@ -82,7 +82,8 @@ policy::List<sys::Resolved> other_names_of_hidden(const plan::Plan& plan) {
   }
   if (pending.empty()) return names;
 
-  // A name outside these folders, as in a backup, is never found, so each start searches them all.
+  // If a file has a hard link elsewhere, as in a backup, the search never ends early. The stored
+  // listings keep that quick.
   const sys::Fd store = sys::try_open(AT_FDCWD, search_store(plan.user), O_PATH | O_DIRECTORY);
   ListingCache cache(store.get(), host::project_state_name(pending.front()) + "-links",
                      fingerprint_of(wanted));

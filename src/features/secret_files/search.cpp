@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "features/secret_files/search_tracked.h"
-#include "features/secret_files/search_walk.h"
 #include "policy/org/ceiling.h"
 #include "sys/append.h"
 #include "sys/format.h"
@@ -16,7 +15,7 @@
 namespace jail::secret_files {
 namespace {
 
-/// Each needs a mount.
+/// Each hidden file needs a mount.
 constexpr size_t kMaxHiddenFiles = 5000;
 
 /// Whether the user may be asked to show an agent the project's secrets.
@@ -47,7 +46,7 @@ std::set<std::string> tracked_files(const plan::PartialPlan& plan, const Root& r
 }
 
 [[noreturn]] void refuse_so_many(const host::User& user, const std::vector<Finding>& hidden) {
-  // They are sorted, so the middle half shares its folder with the most.
+  // The paths are sorted, so the folder around their middle half holds at least half of them.
   std::string folder = sys::parent_of(hidden[hidden.size() / 4].path);
   while (!sys::is_within(hidden[hidden.size() * 3 / 4].path, folder))
     folder = sys::parent_of(folder);
@@ -70,14 +69,17 @@ Secrets::Secrets(const plan::PartialPlan& plan)
 
   Scope scope = find_scope(plan);
   roots_ = std::move(scope.roots);
-  const sys::Fd store = sys::try_open(AT_FDCWD, search_store(plan.user), O_PATH | O_DIRECTORY);
+  const std::string folder = search_store(plan.user);
+  const ListingStore store{sys::parent_of(folder),
+                           sys::try_open(AT_FDCWD, folder, O_PATH | O_DIRECTORY),
+                           Classifier::fingerprint(plan.policy)};
   std::vector<Finding> found = std::move(scope.loose);
-  for (const Root& root : roots_) search_root(plan, root, store.get(), found);
+  for (const Root& root : roots_) search_root(plan, root, store, found);
   sort_out(plan, std::move(found));
 }
 
-void Secrets::search_root(const plan::PartialPlan& plan, const Root& root, int store,
-                          std::vector<Finding>& found) {
+void Secrets::search_root(const plan::PartialPlan& plan, const Root& root,
+                          const ListingStore& store, std::vector<Finding>& found) {
   Walked walked = walk_root(plan, root, roots_, store);
   sys::append(skipped_, walked.skipped);
   sys::append(work_trees_, walked.work_trees);
@@ -98,7 +100,7 @@ void Secrets::search_root(const plan::PartialPlan& plan, const Root& root, int s
   paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
   const std::set<std::string> tracked = tracked_files(plan, root, paths, known_);
   if (tracked.size() == paths.size()) return;
-  const Classifier classifier(plan.policy, root.path);
+  const Classifier classifier(plan.policy, root.path, root.is_on_path);
   for (const auto& path : paths) {
     if (tracked.contains(path)) continue;
     if (auto finding = classifier.classify(path)) found.push_back(std::move(*finding));
@@ -210,7 +212,8 @@ void Secrets::remember_made(const plan::PartialPlan& plan, const sys::Strings& p
   sys::Strings users;
   for (const auto& finding : shown_) {
     if (finding.is_folder) continue;
-    // If it has been changed or moved, nothing tells any more what the command could have copied.
+    // If a shown file has been changed or moved, jail cannot tell which secrets the command could
+    // have copied, so no file counts as the command's.
     const std::string real = sys::resolve(finding.path).real;
     const auto info = sys::stat_at(AT_FDCWD, real);
     const auto text = sys::read_file_at(AT_FDCWD, real);

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "features/secret_files/search_memory.h"
-#include "features/secret_files/search_roots.h"
+#include "features/secret_files/search_walk.h"
 
 namespace jail::secret_files {
 
@@ -45,14 +45,14 @@ class Secrets {
   void decide(const host::User& user, bool show);
   /// Remembers what was found, so that no later run misses it or takes it for tracked.
   void remember(const host::User& user);
-  /// The same for a file of the user's that is found during the run.
+  /// Remembers a secret file of the user's that is found during the run.
   void remember_found(const host::User& user, const std::string& path) const;
   /// Remembers that the command has written these files, which stay its own until someone else
   /// changes them. It leaves out a file of the user's, and one with a secret from shown().
   void remember_made(const plan::PartialPlan& plan, const sys::Strings& paths) const;
 
  private:
-  void search_root(const plan::PartialPlan& plan, const Root& root, int store,
+  void search_root(const plan::PartialPlan& plan, const Root& root, const ListingStore& store,
                    std::vector<Finding>& found);
   void sort_out(const plan::PartialPlan& plan, std::vector<Finding> found);
 

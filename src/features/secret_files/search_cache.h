@@ -27,8 +27,8 @@ void remove_unused(int folder, std::string_view ending);
 class ListingCache {
  public:
   struct Slot {
-    uint64_t key = 0;    ///< Stands for the folder's path.
-    uint64_t stamp = 0;  ///< Stands for its inode and ctime. 0 matches nothing.
+    uint64_t key = 0;    ///< A hash of the folder's path.
+    uint64_t stamp = 0;  ///< From version_stamp(). 0 matches nothing.
     uint64_t offset = 0;
     uint64_t size = 0;
   };
@@ -43,7 +43,7 @@ class ListingCache {
   /// Null if the folder has no stored listing.
   const Slot* find(uint64_t key) const;
   std::string_view listing(const Slot& slot) const { return old_.substr(slot.offset, slot.size); }
-  /// The stored listing is still right.
+  /// Carries a listing that is still valid over into the next file.
   void keep(const Slot& slot) { is_kept_[static_cast<size_t>(&slot - old_slots_.data())] = 1; }
   /// `work` is the number of folders and files that had to be read for it.
   void add(uint64_t key, uint64_t stamp, std::string_view listing, size_t work);

@@ -16,6 +16,8 @@ namespace {
 
 /// A mask needs a path that the kernel accepts, also with a file's name and the jail's root added.
 constexpr size_t kMaxFolderPathBytes = PATH_MAX - 2 * NAME_MAX;
+/// Judging this much text takes longer than opening a file.
+constexpr size_t kBytesPerUnitOfWork = 16384;
 
 /// Calls `visit` with each name and DT_ type. It keeps none, as a folder may have millions. False
 /// if the listing is incomplete.
@@ -68,23 +70,23 @@ void FolderSearch::visit_folder(Visit visit) {
   const uint64_t stamp = version_stamp(info, started_);
   if (slot != nullptr && stamp != 0 && slot->stamp == stamp && is_current(visit.path, old)) {
     cache_.keep(*slot);
-    return reap(visit, old);
+    return collect_entries(visit, old);
   }
   std::string listing;
   if (!list(visit, info, old, listing)) return fail_to_search(visit, &info);
   if (visit.is_reliable) cache_.add(key, stamp, listing, visit.work + 1);
-  reap(visit, listing);
+  collect_entries(visit, listing);
 }
 
 void FolderSearch::fail_to_search(const Visit& visit, const struct stat* info) const {
   const int error = errno;
   sys::throw_if_fault("search", visit.path);
   if (error == ENOENT || error == ENOTDIR || error == ELOOP) return;
-  // The owner can give itself the right to enter.
+  // A closed folder is safe only if another user owns it, as the command could chmod its own.
   if (error == EACCES && (info == nullptr || info->st_uid != uid_) &&
       !sys::can_access(visit.path, X_OK))
     return;
-  visit.harvest.unsearchable.push_back(visit.path);
+  visit.part.unsearchable.push_back(visit.path);
 }
 
 bool FolderSearch::is_current(const std::string& folder, std::string_view listing) {
@@ -118,7 +120,7 @@ bool FolderSearch::list(Visit& visit, const struct stat& info, std::string_view 
   }
   std::ranges::sort(harmless);
   if (!harmless.empty()) cache_.release_memory();
-  // Only the part that is used takes memory, while growing would take twice that.
+  // Reserved pages cost nothing until they are written, while reallocating would double the peak.
   listing.reserve(std::min<size_t>(info.st_size, size_t{64} << 20));
   std::string name;
   return each_name(visit.folder.get(), [&](std::string_view listed, unsigned char type) {
@@ -157,6 +159,8 @@ std::optional<ListedEntry> FolderSearch::judge_file(Visit& visit, const std::str
   if (!file) return ListedEntry{Listed::secret_file, name};
   info = sys::stat_of(file.get());
   if (!S_ISREG(info.st_mode)) return {};
+  // A few large files are reason enough to store the listings.
+  visit.work += static_cast<size_t>(info.st_size) / kBytesPerUnitOfWork;
   const bool is_secret =
       info.st_size > 0 &&
       classifier().judge_content(sys::join_path(visit.path, name), judged, file.get());
@@ -164,26 +168,26 @@ std::optional<ListedEntry> FolderSearch::judge_file(Visit& visit, const std::str
                      version_stamp(info, started_, name)};
 }
 
-void FolderSearch::reap(const Visit& visit, std::string_view listing) const {
-  Harvest& harvest = visit.harvest;
-  const size_t earlier = harvest.folders.size();
+void FolderSearch::collect_entries(const Visit& visit, std::string_view listing) const {
+  WalkedPart& part = visit.part;
+  const size_t earlier = part.folders.size();
   bool has_marker = false;
   while (const auto entry = take_entry(listing)) {
     const auto add_to = [&](sys::Strings& paths) {
       paths.push_back(sys::join_path(visit.path, entry->name));
     };
-    if (entry->kind == Listed::folder) add_to(harvest.folders);
-    if (entry->kind == Listed::link && root_.is_writable) add_to(harvest.links);
+    if (entry->kind == Listed::folder) add_to(part.folders);
+    if (entry->kind == Listed::link && root_.is_writable) add_to(part.links);
     if (entry->kind == Listed::secret_name || entry->kind == Listed::secret_file)
-      add_to(harvest.suspects);
-    if (entry->kind == Listed::dot_git) harvest.work_trees.push_back(visit.path);
+      add_to(part.suspects);
+    if (entry->kind == Listed::dot_git) part.work_trees.push_back(visit.path);
     has_marker |= entry->kind == Listed::marker;
   }
   if (!has_marker || visit.path == root_.path) return;
-  harvest.marked.emplace_back(
-      visit.path, sys::Strings(harvest.folders.begin() + static_cast<ptrdiff_t>(earlier),
-                               harvest.folders.end()));
-  harvest.folders.resize(earlier);
+  part.marked.emplace_back(
+      visit.path,
+      sys::Strings(part.folders.begin() + static_cast<ptrdiff_t>(earlier), part.folders.end()));
+  part.folders.resize(earlier);
 }
 
 void FolderSearch::do_once(std::atomic<bool>& is_done, const auto& step) {
@@ -213,7 +217,8 @@ bool FolderSearch::is_tracked(std::string_view folder, std::string_view name) {
 }
 
 const Classifier& FolderSearch::classifier() {
-  do_once(has_classifier_, [&] { classifier_.emplace(plan_.policy, root_.path); });
+  do_once(has_classifier_,
+          [&] { classifier_.emplace(plan_.policy, root_.path, root_.is_on_path); });
   return *classifier_;
 }
 

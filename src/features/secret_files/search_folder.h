@@ -15,9 +15,9 @@
 namespace jail::secret_files {
 
 /// What one thread has learnt from a few folders.
-struct Harvest : Walked {
+struct WalkedPart : Walked {
   sys::Strings folders;
-  /// A folder that has a marker, and the folders in it.
+  /// Each folder that has a cache's marker, such as CACHEDIR.TAG, with its subfolders.
   std::vector<std::pair<std::string, sys::Strings>> marked;
 };
 
@@ -29,7 +29,7 @@ class FolderSearch {
   /// A folder that is being looked at.
   struct Visit {
     const std::string& path;
-    Harvest& harvest;
+    WalkedPart& part;
     sys::Fd folder = {};
     bool is_reliable = true;
     size_t work = 0;
@@ -39,20 +39,20 @@ class FolderSearch {
 
  private:
   const char* from_top(const std::string& path) const;
-  /// For the current errno.
+  /// Lists the folder as unsearchable, unless errno says that a command cannot enter it either.
   void fail_to_search(const Visit& visit, const struct stat* info) const;
   /// True if `listing` is whole, and each of its verdicts is for today's version of the file.
   bool is_current(const std::string& folder, std::string_view listing);
   bool list(Visit& visit, const struct stat& info, std::string_view old, std::string& listing);
   std::optional<ListedEntry> judge_file(Visit& visit, const std::string& name,
                                         const std::vector<uint64_t>& harmless);
-  void reap(const Visit& visit, std::string_view listing) const;
+  void collect_entries(const Visit& visit, std::string_view listing) const;
   /// With a static libgcc, an exception cannot pass through std::call_once.
   void do_once(std::atomic<bool>& is_done, const auto& step);
   Filesystem filesystem_at(int folder, dev_t device);
   /// False for the files of nested repositories, which are sorted out afterwards.
   bool is_tracked(std::string_view folder, std::string_view name);
-  /// A search that finds everything in the cache needs none.
+  /// It is made on first use, as a search that finds everything in the cache needs none.
   const Classifier& classifier();
 
   const plan::PartialPlan& plan_;

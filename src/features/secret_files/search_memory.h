@@ -40,9 +40,9 @@ class Memory {
   void update_made(const Paths& added, const Paths& removed = {}) const {
     update("made-secrets", added, removed);
   }
-  /// A draft's new files have just been put at `paths`. The next run forgets those that do not look
-  /// secret. None counts if the user has secret files, which the draft may have been shown and
-  /// copied.
+  /// Records the new files that `jail apply` has put at `paths` as a command's. The next run
+  /// forgets those that do not look secret. It records none if the user has secret files, as the
+  /// draft may have copied those.
   void note_applied(const sys::Strings& paths) const;
   /// `path`, followed by what any change to the file alters: "PATH/INODE-CTIME".
   static std::string version_of(const std::string& path, const struct stat& info);

@@ -56,7 +56,7 @@ void announce_hidden(const plan::PartialPlan& plan, const Secrets& secrets) {
   sys::Strings secret;
   sys::Strings unsearchable;
   for (const Finding& finding : secrets.findings()) {
-    // Like the home, these are nothing that the user expects the command to have.
+    // The user does not expect the command to see their private paths, so these are not announced.
     if (finding.reason == Finding::Reason::private_path) continue;
     (finding.reason == Finding::Reason::unsearchable ? unsearchable : secret)
         .push_back(finding.path);

@@ -11,6 +11,7 @@
 #include "git/index.h"
 #include "host/program.h"
 #include "host/search_path.h"
+#include "sys/append.h"
 #include "sys/path.h"
 
 namespace jail::secret_files {
@@ -66,8 +67,8 @@ class ScopeFinder {
     const std::string program = host::find_program(plan_.user, plan_.request.argv.front(),
                                                    plan_.project ? plan_.project->directory : "/");
     for (const auto& grant : host::program_grants(paths_, program)) add_tool(grant.path);
-    // These may be shown as part of a folder of the system's, and so have no grant.
-    for (const auto& entry : host::path_entries(plan_.user)) in_use_.push_back(entry);
+    // A folder on PATH may be shown as part of a system folder, and so have no grant.
+    sys::append(in_use_, on_path_);
   }
 
   /// The user has not granted these by their own names. Scripts and settings among them get a
@@ -82,7 +83,7 @@ class ScopeFinder {
     }
   }
 
-  /// Planning refuses what is left out here.
+  /// A grant that is not added here stops the run later, in plan::probe_host().
   void add_granted(const sys::Resolved& path, bool is_writable) {
     if (path.real != "/" && path.real != "/dev" && paths_.planted_link(path) == nullptr)
       add(path, {"", is_writable});
@@ -95,13 +96,17 @@ class ScopeFinder {
   }
 
   void add_tool(const sys::Resolved& path) {
-    if (!path.real.ends_with("/bin") && is_package(path.real)) return in_use_.push_back(path.real);
     in_use_.push_back(path.real);
-    if (!path.is_directory() || lies_in_system(path.real)) return;
+    const bool is_bin = path.real.ends_with("/bin");
+    if ((!is_bin && is_package(path.real)) || !path.is_directory() || lies_in_system(path.real))
+      return;
     const auto info = sys::stat_at(AT_FDCWD, path.real);
     // Users keep scripts of their own on PATH, with whatever those need. Packages lie elsewhere.
-    if (info && (info->st_uid == uid_ || uid_ == 0))
-      add_if_shown(path, {.holds_tools = !path.real.ends_with("/bin")});
+    if (!info || (info->st_uid != uid_ && uid_ != 0)) return;
+    const auto is_entry = [&](const sys::Link& link) { return sys::contains(on_path_, link.path); };
+    add_if_shown(path, {.holds_tools = !is_bin,
+                        .is_on_path = is_bin || sys::contains(on_path_, path.real) ||
+                                      std::ranges::any_of(path.links, is_entry)});
   }
 
   /// A file that is granted by its own name is meant to be read, so it is no root.
@@ -109,7 +114,8 @@ class ScopeFinder {
     in_use_.push_back(path.real);
     if (!path.is_directory() || is_system_folder(path.real)) return;
     Root& root = roots_.try_emplace(path.real, kind).first->second;
-    root = {path.real, root.is_writable || kind.is_writable, root.holds_tools && kind.holds_tools};
+    root = {path.real, root.is_writable || kind.is_writable, root.holds_tools && kind.holds_tools,
+            root.is_on_path || kind.is_on_path};
   }
 
   /// A program's packages are granted one by one, but are skipped as their folder would be.
@@ -136,8 +142,8 @@ class ScopeFinder {
     });
   }
 
-  /// Finds what belongs to the user, `depth` levels into a folder of the system's. All of that is
-  /// root's, so for root only what is closed to others counts.
+  /// Finds what belongs to the user, `depth` levels into a folder of the system's. Root owns
+  /// everything there, so for root only what is closed to others counts.
   void look_for_own(const std::string& folder, const policy::Origin& origin, int depth) {
     const sys::Fd dir = sys::try_open(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY);
     for (const auto& [name, type] : sys::read_directory(dir.get())) {
@@ -177,6 +183,7 @@ class ScopeFinder {
   const host::HostPaths& paths_;
   const SecretPatterns& rules_;
   uid_t uid_;
+  const sys::Strings on_path_ = host::path_entries(plan_.user);
   std::map<std::string, Root> roots_;
   sys::Strings in_use_;  ///< What the run is granted or runs, and so must not be hidden whole.
   std::optional<Classifier> classifier_;
@@ -217,7 +224,8 @@ sys::Strings SkipRules::caches_among(const sys::Strings& folders) {
     if (!tracked.contains(folder) && !sys::stat_at(AT_FDCWD, folder + "/.git") &&
         (inner == tracked.end() || !sys::is_within(inner->first, folder)))
       return false;
-    // Or a command could take it out of the search with `git rm --cached`.
+    // The folder is searched from now on. Otherwise a command could take it out of the search with
+    // `git rm --cached`.
     if (const auto info = root_.is_writable ? sys::stat_at(AT_FDCWD, folder) : std::nullopt)
       proof_.distrust(info->st_ino, host::kAlwaysSearched);
     return true;

@@ -18,6 +18,8 @@ struct Root {
   bool is_writable = false;
   /// It is shown only because packages are installed in it, as a toolchain's lib is.
   bool holds_tools = false;
+  /// It is on PATH, or is the bin of a toolchain. The scripts in it are searched too.
+  bool is_on_path = false;
 };
 
 struct Scope {

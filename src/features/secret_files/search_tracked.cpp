@@ -23,15 +23,15 @@ namespace {
 constexpr uint64_t kTrackedFormat = 1;
 constexpr const char* kTrackedEnding = ".tracked";
 constexpr uint32_t kIntentToAdd = 0x2000;
-/// Each repository has two bytes of it: one is locked by whoever reads or writes its notes, and
-/// the next is shared by the runs that can write it.
+/// The lock file. Each repository has two bytes of it: one is locked by whoever reads or writes its
+/// notes, and the next is shared by the runs that can write it.
 constexpr const char* kTrackedLocks = "lock";
 
 /// Who has put a path into the index.
 enum TrackedBy : size_t {
   kByUser,
   kByRuns,
-  /// The user had, and a run has removed it. A run that switches branches may bring it back.
+  /// The user, but a run has removed it since. A run that switches branches may bring it back.
   kByUserRemoved,
 };
 /// For each TrackedBy, the sorted hashes of the paths.
@@ -141,7 +141,7 @@ class TrackedNotes {
     const uint64_t stamp = index_stamp_of(repository);
     if (stamp == header_.index_stamp) return;
     const PathHashes now = sort_paths(repository, load(), is_by_user);
-    // A crash in between leaves notes that vouch for nothing.
+    // The header is cleared first, so that after a crash no path counts as the user's.
     header_ = {};
     set_leased(true);
     size_t offset = sizeof header_;
@@ -218,7 +218,7 @@ std::set<std::string> tracked_among(const host::User& user, const std::string& t
     if (is_new) hashes->second = tracked_by_user(user, hashes->first);
     return std::ranges::binary_search(hashes->second, stable_hash(entry.path));
   };
-  // A command that knows the content has nothing to gain.
+  // If the index has the file's exact content, the command can read it from git anyway.
   const auto has_same_content = [&](const std::string& path, const git::IndexEntry& entry) {
     const auto content = sys::read_file_at(AT_FDCWD, path);
     return content && git::object_id("blob", *content, entry.id.size()) == entry.id;

@@ -29,8 +29,8 @@ std::set<std::string> tracked_among(const host::User& user, const std::string& t
 /// search need not look at these files.
 std::vector<uint64_t> tracked_by_user(const host::User& user, const std::string& work_tree);
 
-/// Takes what comes into the index of these repositories for a command's work, until finish().
-/// After a run that is killed, that holds until the next one has finished.
+/// Until finish(), each path that is added to the index of these repositories counts as added by a
+/// command. If the run is killed, that lasts until the next run has finished.
 class IndexLease {
  public:
   /// A command is about to be able to write the folders `roots`, and the `work_trees` in them.
@@ -49,7 +49,7 @@ class IndexLease {
   std::vector<Repository> repositories_;
 };
 
-/// A command's version of the index in `git_dir` is about to be put in place outside a run.
+/// Call this before `jail apply` puts a command's version of the index into `git_dir`.
 void note_applied_index(const host::User& user, const std::string& git_dir);
 
 }  // namespace jail::secret_files

@@ -18,15 +18,17 @@ constexpr size_t kFoldersPerStep = 8;
 
 class Walker {
  public:
-  Walker(const plan::PartialPlan& plan, const Root& root, const std::vector<Root>& roots, int store)
+  Walker(const plan::PartialPlan& plan, const Root& root, const std::vector<Root>& roots,
+         const ListingStore& store)
       : root_(root),
         skip_(plan, root),
-        cache_(store, host::project_state_name(root.path), Classifier::fingerprint(plan.policy)),
+        cache_(store.folder.get(), host::project_state_name(root.path),
+               store.fingerprint + (root.is_on_path ? 1 : 0)),
         search_(plan, root, cache_) {
     for (const Root& other : roots) {
       if (sys::is_within(other.path, root.path)) elsewhere_.insert(other.path);
     }
-    elsewhere_.insert(sys::resolve(plan.user.state).real);
+    elsewhere_.insert(store.state);
   }
 
   Walked run() {
@@ -43,22 +45,22 @@ class Walker {
   /// Takes the folders that were found last, which keeps the list of pending ones short.
   void visit_batch() {
     const size_t first = pending_.size() - std::min(pending_.size(), kFoldersPerBatch);
-    std::vector<Harvest> harvests((pending_.size() - first + kFoldersPerStep - 1) /
+    std::vector<WalkedPart> parts((pending_.size() - first + kFoldersPerStep - 1) /
                                   kFoldersPerStep);
-    sys::for_each_index(harvests.size(), [&](size_t step) {
+    sys::for_each_index(parts.size(), [&](size_t step) {
       const size_t begin = first + step * kFoldersPerStep;
       for (size_t i = begin; i < std::min(begin + kFoldersPerStep, pending_.size()); ++i)
-        search_.visit_folder({pending_[i], harvests[step]});
+        search_.visit_folder({pending_[i], parts[step]});
       cache_.release_memory();
     });
     pending_.resize(first);
-    for (Harvest& harvest : harvests) {
-      sys::append(out_.suspects, harvest.suspects);
-      sys::append(out_.unsearchable, harvest.unsearchable);
-      sys::append(out_.work_trees, harvest.work_trees);
-      sys::append(out_.links, harvest.links);
-      for (auto& folder : harvest.folders) consider(std::move(folder));
-      for (auto& [folder, inner] : harvest.marked) maybe_caches_[folder] = std::move(inner);
+    for (WalkedPart& part : parts) {
+      sys::append(out_.suspects, part.suspects);
+      sys::append(out_.unsearchable, part.unsearchable);
+      sys::append(out_.work_trees, part.work_trees);
+      sys::append(out_.links, part.links);
+      for (auto& folder : part.folders) consider(std::move(folder));
+      for (auto& [folder, inner] : part.marked) maybe_caches_[folder] = std::move(inner);
     }
   }
 
@@ -122,7 +124,7 @@ class Walker {
 }  // namespace
 
 Walked walk_root(const plan::PartialPlan& plan, const Root& root, const std::vector<Root>& roots,
-                 int store) {
+                 const ListingStore& store) {
   return Walker(plan, root, roots, store).run();
 }
 

@@ -16,8 +16,15 @@ struct Walked {
   sys::Strings skipped;       ///< Caches, and folders that are listed by name.
 };
 
-/// It stays out of the other `roots`. `store` is the open folder for the cache of listings, or -1.
+/// Where the walks of one search store their listings.
+struct ListingStore {
+  std::string state;         ///< The real path of jail's state folder, which is never searched.
+  sys::Fd folder;            ///< Empty if nothing can be stored.
+  uint64_t fingerprint = 0;  ///< From Classifier::fingerprint().
+};
+
+/// It stays out of the other `roots`.
 Walked walk_root(const plan::PartialPlan& plan, const Root& root, const std::vector<Root>& roots,
-                 int store);
+                 const ListingStore& store);
 
 }  // namespace jail::secret_files

@@ -1,6 +1,7 @@
 #include "features/secret_files/settings.h"
 
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 
 namespace jail::secret_files {
 namespace {
@@ -16,10 +17,7 @@ constexpr policy::Key kKeys[] = {
                        ".env files and ssh keys.",
         .tightens = policy::always,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<SecretPatterns>().secrets, v, policy::project_pattern);
-            },
+        .merge = policy::add_to<&SecretPatterns::secrets, policy::project_pattern>,
     },
     {
         .path = "filesystem.key_files",
@@ -28,10 +26,7 @@ constexpr policy::Key kKeys[] = {
             "Like `filesystem.secrets`, but a file is hidden only if it holds a private key.",
         .tightens = policy::always,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<SecretPatterns>().key_files, v, policy::project_pattern);
-            },
+        .merge = policy::add_to<&SecretPatterns::key_files, policy::project_pattern>,
     },
     {
         .path = "filesystem.config_files",
@@ -41,10 +36,7 @@ constexpr policy::Key kKeys[] = {
             "keys under `secrets` describe. Files whose name has no ending always count.",
         .tightens = policy::always,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<SecretPatterns>().config_files, v, policy::project_pattern);
-            },
+        .merge = policy::add_to<&SecretPatterns::config_files, policy::project_pattern>,
     },
     {
         .path = "filesystem.not_secrets",
@@ -53,10 +45,7 @@ constexpr policy::Key kKeys[] = {
                        "`filesystem.config_files`, such as .env.example.",
         .tightens = policy::never,
         .bound = policy::kKeptPattern,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<SecretPatterns>().not_secrets, v, policy::project_pattern);
-            },
+        .merge = policy::add_to<&SecretPatterns::not_secrets, policy::project_pattern>,
     },
     {
         .path = "filesystem.search_skip",
@@ -79,10 +68,7 @@ constexpr policy::Key kKeys[] = {
                        "its programs, such as the lib beside one on PATH.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<SecretPatterns>().package_folders, v, policy::text);
-            },
+        .merge = policy::add_to<&SecretPatterns::package_folders, policy::text>,
     },
     {
         .path = "filesystem.system_folders",
@@ -90,10 +76,7 @@ constexpr policy::Key kKeys[] = {
         .description = "System folders that are not searched for secrets.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<SecretPatterns>().system_folders, v, policy::path);
-            },
+        .merge = policy::add_to<&SecretPatterns::system_folders, policy::path>,
     },
     {
         .path = "filesystem.shared_folders",
@@ -103,10 +86,7 @@ constexpr policy::Key kKeys[] = {
             "private to you is hidden, and your other folders are searched for secrets.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<SecretPatterns>().shared_folders, v, policy::path);
-            },
+        .merge = policy::add_to<&SecretPatterns::shared_folders, policy::path>,
     },
 };
 
