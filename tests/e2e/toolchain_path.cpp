@@ -216,7 +216,7 @@ TEST_CASE("a wrong toolchain key stops the run with its place and a fix") {
       {"toolchains.layout = [{home = 'tools'}]", "is a relative path"},
       {"toolchains.layout = [{home = '~/a', show = ['../.ssh']}]", "not a path within"},
       {"toolchains.layout = [{home = '~/a', shwo = []}]", "did you mean show?"},
-      {"toolchains.config = [{path = '~/a', format = 'json'}]", "cannot read the format"},
+      {"toolchains.config = [{path = '~/a', format = 'json'}]", "write one of: ini"},
   };
   for (const auto& [line, message] : mistakes) {
     const Result result = s.jail({"-p", s.write("~/p.toml", line), "echo", "ran"});

@@ -138,7 +138,7 @@ bool is_in_blocking_hook(const plan::Plan& plan, const Omission& omission) {
   return false;
 }
 
-/// A hook that fails to ask its server lets everything pass.
+/// Throws if a blocking hook has lost a secret: one that cannot reach its server blocks nothing.
 void check_blocking_hooks(const plan::Plan& plan) {
   if (plan.policy.agent.empty() || plan.request.side_jail) return;
   for (const Omission& omission : plan.found<Omissions>().list) {

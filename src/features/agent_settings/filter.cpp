@@ -12,7 +12,7 @@
 namespace jail::agent_settings {
 namespace {
 
-/// More are still left out, but not listed one by one.
+/// Further secrets are still left out, but are not listed.
 constexpr size_t kMaxRecorded = 1000;
 constexpr size_t kMaxLabelSize = 300;
 /// A document with more secrets than this is printed anew.
@@ -90,7 +90,7 @@ bool SettingsFilter::is_placeholder(const std::string& value) const {
 }
 
 /// True if placeholders have already taken the place of all that is secret in `value`.
-bool SettingsFilter::is_spent(std::string_view value) const {
+bool SettingsFilter::is_already_masked(std::string_view value) const {
   std::string rest = sys::replace_all(std::string(value), kLeftOutMark, "");
   for (const auto& secret : brokered_) rest = sys::replace_all(rest, secret.placeholder, "");
   return rest.size() < value.size() && is_plain(rest);
@@ -110,7 +110,7 @@ std::string SettingsFilter::replace(const std::string& text, const Spans& spans,
   for (const Span& span : spans) {
     const std::string_view secret = span.in(text);
     // Some settings hold the name of the variable that has the secret.
-    if (is_spent(secret) || (plan_ != nullptr && plan_->user.environment.contains(secret)))
+    if (is_already_masked(secret) || (plan_ != nullptr && plan_->user.environment.contains(secret)))
       continue;
     ++count_;
     if (lets_in) {
@@ -220,7 +220,7 @@ std::string SettingsFilter::filter_document_text(const std::string& name, const 
   Walk walk{.source = whole.source};
   filter_value(parsed, "", "", "", walk);
 
-  // What cannot be parsed is neither equal nor unequal to a document, so only == will do.
+  // For a failed parse, nlohmann::json gives false for both == and !=, so only == is used.
   const auto is_same = [&](const std::string& other) {
     return host::parse_document(name, other) == parsed;
   };
@@ -236,7 +236,7 @@ std::string SettingsFilter::filter_document_text(const std::string& name, const 
   }
   if (!is_same(edited)) return host::print_document(name, parsed);
 
-  // What is left lies in a comment, or under a key that a later one repeats.
+  // Any remaining secret lies in a comment, or under a key that a later one repeats.
   const std::string printed = host::print_document(name, parsed);
   edited = with_placeholders(edited);
   Spans unread = finder_.in_pairs(edited);

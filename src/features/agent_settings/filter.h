@@ -12,8 +12,8 @@
 
 namespace jail::agent_settings {
 
-/// Stands for every secret that is not brokered. It is the same everywhere, so a rule that quotes a
-/// server's command line still matches that server.
+/// The placeholder for every secret that is not brokered. It is the same everywhere, so a rule that
+/// quotes a server's command line still matches that server.
 constexpr std::string_view kLeftOutMark = "jailplaceholder-left-out";
 
 /// In the plan's findings: the placeholders of the secrets that `found_in` brokers, by each secret
@@ -92,7 +92,7 @@ class SettingsFilter {
 
   std::string replace(const std::string& text, const Spans& spans, const Omission& omission);
   void rewrite(host::Json& parsed, const std::string& source);
-  bool is_spent(std::string_view value) const;
+  bool is_already_masked(std::string_view value) const;
   bool filter_value(host::Json& value, const std::string& parent, const std::string& name,
                     const std::string& dotted, Walk& walk);
   void filter_table(host::Json& table, const std::string& name, const std::string& dotted,

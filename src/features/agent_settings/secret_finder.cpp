@@ -37,8 +37,8 @@ bool has_key_body(std::string_view key) {
   return found;
 }
 
-/// What scripts spell out: an alphabet, git's ids of no commit and of the empty tree, and a
-/// checksum to compare with. `token` lies at `at` in `text`.
+/// True for a constant that scripts often have: an alphabet, git's ids of no commit and of the
+/// empty tree, and a checksum to compare with. `token` lies at `at` in `text`.
 bool is_constant(std::string_view token, std::string_view text, size_t at) {
   constexpr size_t kNearby = 80;
   const std::string_view after = text.substr(at + token.size(), kNearby);
@@ -156,7 +156,7 @@ Spans SecretFinder::in_text(std::string_view text, Place place) const {
     const policy::SecretSpan& found = *next;
     Span span{found.begin, found.end};
     from = span.end;
-    // What was taken for such a key's body has still to be searched.
+    // The text only quotes a key's opening line, so the search goes on within the match.
     if (found.kind == Kind::private_key && !has_key_body(span.in(text)) &&
         ++false_keys <= kMaxFalseKeys) {
       from = span.begin + 1;

@@ -11,7 +11,7 @@
 
 namespace jail::agent_settings {
 
-/// Where a text stands. Each place takes more for a secret than the one before it.
+/// Where a text stands. More values count as secrets in each place than in the one before it.
 enum class Place {
   prose,     ///< Instructions and source code, where a named value has to look generated too.
   setting,   ///< What the patterns under `secrets` match.

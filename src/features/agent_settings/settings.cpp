@@ -1,12 +1,12 @@
 #include "features/agent_settings/settings.h"
 
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 
 namespace jail::agent_settings {
 namespace {
 
 namespace types = policy::types;
-using In = const policy::Value&;
 
 constexpr policy::Key kKeys[] = {
     {
@@ -16,10 +16,7 @@ constexpr policy::Key kKeys[] = {
                        "that is found there is allowed, even on a private address.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().base_urls, v, policy::setting);
-            },
+        .merge = policy::add_to<&AgentSettings::base_urls, policy::setting>,
     },
     {
         .path = "env.pass_named",
@@ -27,10 +24,7 @@ constexpr policy::Key kKeys[] = {
         .description = "Settings whose values are the names of environment variables to pass.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().pass_named, v, policy::setting);
-            },
+        .merge = policy::add_to<&AgentSettings::pass_named, policy::setting>,
     },
     {
         .path = "settings.expose",
@@ -40,10 +34,7 @@ constexpr policy::Key kKeys[] = {
             "dotted key, or the file, that the notice at the start names.",
         .tightens = policy::never,
         .bound = policy::kKeptName,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().expose, v, policy::text);
-            },
+        .merge = policy::add_to<&AgentSettings::expose, policy::text>,
     },
     {
         .path = "settings.files",
@@ -54,10 +45,7 @@ constexpr policy::Key kKeys[] = {
                        "profile lists it does not start.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().files, v, policy::path);
-            },
+        .merge = policy::add_to<&AgentSettings::files, policy::path>,
     },
     {
         .path = "settings.documents",
@@ -67,10 +55,7 @@ constexpr policy::Key kKeys[] = {
                        "force. A pattern with a slash starts with **/.",
         .tightens = policy::never,
         .bound = policy::kKeptPattern,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().documents, v, policy::project_pattern);
-            },
+        .merge = policy::add_to<&AgentSettings::documents, policy::project_pattern>,
     },
     {
         .path = "settings.downloaded",
@@ -79,10 +64,7 @@ constexpr policy::Key kKeys[] = {
                        "Only the settings files in them are searched for secrets.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().downloaded, v, policy::home_path);
-            },
+        .merge = policy::add_to<&AgentSettings::downloaded, policy::home_path>,
     },
     {
         .path = "settings.variable_keys",
@@ -91,10 +73,7 @@ constexpr policy::Key kKeys[] = {
                        "value there is a secret unless it is plainly something else.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().variable_keys, v, policy::text);
-            },
+        .merge = policy::add_to<&AgentSettings::variable_keys, policy::text>,
     },
     {
         .path = "settings.command_keys",
@@ -103,10 +82,7 @@ constexpr policy::Key kKeys[] = {
                        "server's URL. Any long word there that looks generated is a secret.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().command_keys, v, policy::text);
-            },
+        .merge = policy::add_to<&AgentSettings::command_keys, policy::text>,
     },
     {
         .path = "settings.secret_names",
@@ -115,10 +91,7 @@ constexpr policy::Key kKeys[] = {
                        "option a secret, beyond those in `secrets.names`.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().secret_names, v, policy::text);
-            },
+        .merge = policy::add_to<&AgentSettings::secret_names, policy::text>,
     },
     {
         .path = "settings.plain_names",
@@ -127,10 +100,7 @@ constexpr policy::Key kKeys[] = {
                        "merely because they look generated.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<AgentSettings>().plain_names, v, policy::text);
-            },
+        .merge = policy::add_to<&AgentSettings::plain_names, policy::text>,
     },
 };
 

@@ -24,7 +24,7 @@ constexpr size_t kSniffedSize = 4096;
 /// A file that changed less long ago could change again without a change of its times.
 constexpr time_t kSettledSeconds = 2;
 
-/// Changes with all that decides whether a file is clean. Of the brokered secrets it holds 16 bits,
+/// A digest of all that decides whether a file is clean. Of the brokered secrets it holds 16 bits,
 /// too few to check a guess with.
 std::string rules_digest(const plan::Plan& plan) {
   const auto& patterns = plan.settings<policy::TextPatterns>();
@@ -36,8 +36,9 @@ std::string rules_digest(const plan::Plan& plan) {
         &settings.command_keys, &settings.secret_names, &settings.plain_names}) {
     rules += sys::join(policy::without_origins(*list), "\n") + '\0';
   }
+  // An upgrade may change verdicts. Nix gives every version of a program the same mtime.
   if (const auto program = sys::stat_at(AT_FDCWD, sys::read_link(AT_FDCWD, "/proc/self/exe")))
-    rules += std::to_string(program->st_mtim.tv_sec);
+    rules += std::to_string(program->st_ctim.tv_sec);
   std::string secrets;
   for (const auto& secret : plan.total.secrets) {
     if (!secret.placeholder.empty()) secrets += secret.value + '\0';
@@ -151,7 +152,7 @@ class ShownFiles {
                         }));
   }
 
-  /// A program or an archive stays, as no text in it could be read anyway.
+  /// Hides a text file that is too large to search. Binary files are never searched, so they stay.
   void check_large(const Root& root, const std::string& path, const sys::Fd& file) {
     std::string start(kSniffedSize, ' ');
     const bool is_binary =

@@ -28,9 +28,10 @@ void for_each_run(std::string_view text, Test test, Visit visit) {
   }
 }
 
-/// True if digits and capitals are strewn over `word` as they are in no name.
+/// True if `word` mixes digits and capitals more than a name does.
 bool is_generated(std::string_view word);
-/// What a rule says of a tool, whose name may well be that of a secret: get_token = "deny".
+/// True for the verdict of a permission rule, whose key may look like the name of a secret:
+/// get_token = "deny".
 bool is_verdict(std::string_view value);
 /// Deny rules and the hooks that enforce them spell out what secrets look like. That is no secret,
 /// and replacing it would lift the restriction.

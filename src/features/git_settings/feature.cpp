@@ -52,8 +52,8 @@ class GitConfigBuilder {
     const std::string written = host_.value(key);
     const sys::Resolved file = sys::resolve(
         written.empty() ? sys::parent_of(user.config) + "/git/" + name : user.expand(written, "/"));
-    std::string text =
-        paths_.planted_link(file) != nullptr ? "" : sys::read_settings_file(file.real);
+    const bool is_read = file.exists() && paths_.planted_link(file) == nullptr;
+    std::string text = is_read ? sys::read_settings_file(file.real) : "";
     if (!more.empty()) text += "\n" + more;
     if (!text.empty()) set(key, provide(name, text));
   }
@@ -86,20 +86,21 @@ class GitConfigBuilder {
 
 /// A copy without credentials of each repository's configuration that has any.
 policy::List<policy::MadeFile> filtered_configs(const plan::PartialPlan& plan) {
+  // In a writable project or a draft, the command gets private copies of the project's own files.
+  const bool is_read_only = plan.policy.project_mode.value == policy::ProjectMode::read;
+  const auto& secrets = plan.found<secret_files::Secrets>();
+  const auto is_other = [&](const std::string& top) { return top != plan.paths.project(); };
   std::set<std::string> own;
   if (plan.project && plan.project->repository) {
-    own = git::config_files(*plan.project->repository);
+    if (is_read_only || std::ranges::any_of(secrets.work_trees(), is_other))
+      own = git::config_files(*plan.project->repository);
     // It is read in every mode, so that a file which the guard could not copy stops the launch.
     sys::read_settings_file(plan.project->repository->common_dir + "/config");
   }
-  // In a writable project or a draft, the command gets private copies of these, which it can write.
-  const bool is_read_only = plan.policy.project_mode.value == policy::ProjectMode::read;
   std::set<std::string> files = is_read_only ? own : std::set<std::string>();
-  const auto& secrets = plan.found<secret_files::Secrets>();
   for (const auto& top : secrets.work_trees()) {
-    const auto repository = plan.backend->can().mounts && top != plan.paths.project()
-                                ? host::repository_of(top)
-                                : std::nullopt;
+    const auto repository =
+        plan.backend->can().mounts && is_other(top) ? host::repository_of(top) : std::nullopt;
     if (!repository) continue;
     for (const auto& file : git::config_files(*repository)) {
       if (!own.contains(file) && secret_files::root_around(secrets.roots(), file) != nullptr)
@@ -115,7 +116,8 @@ policy::List<policy::MadeFile> filtered_configs(const plan::PartialPlan& plan) {
   return copies;
 }
 
-/// They are hidden whole, until the search that follows the run has shown a filtered copy.
+/// Hides a granted repository's configuration whole, until secret_files::LiveJudge has mounted a
+/// filtered copy.
 plan::Contribution contribute_to_grant(const plan::PartialPlan& plan) {
   plan::Contribution out;
   for (const auto& [file, origin] : filtered_configs(plan)) {

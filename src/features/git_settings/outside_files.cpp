@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "features/references/command_files.h"
 #include "git/keys.h"
 #include "host/distrust.h"
 #include "host/program.h"
@@ -23,23 +24,17 @@ bool is_in_jail(const plan::Plan& plan, const std::string& real_path) {
          });
 }
 
-/// The paths among the words of a shell command.
-sys::Strings paths_in(std::string command, const host::User& user) {
-  command = sys::replace_all(command, "${HOME}", "$HOME");
-  sys::Strings words(1);
-  char quote = 0;
-  for (const char c : command) {
-    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else if (quote == 0 && std::string_view(" \t\n;&|()=<>").find(c) != std::string::npos) {
-      words.emplace_back();
-    } else {
-      words.back() += c;
+/// The absolute paths among the words of a shell command, also those in --option=PATH.
+sys::Strings paths_in(const std::string& command, const plan::Plan& plan) {
+  sys::Strings paths;
+  for (const auto& words : references::commands_in(command, references::user_variables(plan))) {
+    for (const references::Word& word : words) {
+      const std::string path =
+          word.host.substr(word.host.starts_with('/') ? 0 : word.host.find('=') + 1);
+      if (word.is_known && path.starts_with('/')) paths.push_back(path);
     }
   }
-  for (auto& word : words) word = user.expand(word, "");
-  std::erase(words, "");
-  return words;
+  return paths;
 }
 
 /// The text of a small file in which the repository names something.
@@ -60,7 +55,7 @@ void show_hook_programs(const plan::Plan& plan, const git::ConfigReader& user,
     });
     const std::string name = git::subsection_of(entry.key);
     out.set_up.push_back({{"git hook", name}, origin});
-    for (const auto& path : paths_in(entry.value, plan.user)) {
+    for (const auto& path : paths_in(entry.value, plan)) {
       const sys::Resolved file = sys::resolve(path);
       if (file.kind != sys::Resolved::Kind::file) continue;
       bool is_shown = is_in_jail(plan, file.real);

@@ -14,7 +14,7 @@ namespace {
 constexpr int kMaxShellDepth = 4;
 constexpr size_t kMaxLineSize = 128 << 10;  // The kernel passes no longer argument to a shell.
 
-/// The next word is a command.
+/// True for a word after which the real command follows.
 bool is_prefix(const std::string& name) {
   static const sys::Strings names = {"!",     "{",     "if",    "then",  "else",   "elif",
                                      "while", "do",    "until", "exec",  "env",    "command",

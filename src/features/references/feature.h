@@ -1,4 +1,5 @@
-// Shows the files that an agent's settings and command line name, such as hooks and imports.
+// Shows the files that an agent's settings and command line name, such as hooks and imports. It
+// runs in the process that makes the plan. A path that a command could have chosen is not granted.
 #pragma once
 
 #include "feature_table.h"

@@ -16,7 +16,8 @@
 namespace jail::references {
 namespace {
 
-/// Each is a mount, and planning them takes time that grows with the square of their number.
+/// Each followed path is a mount, and planning them takes time that grows with the square of their
+/// number.
 constexpr size_t kMaxFollowed = 1000;
 constexpr size_t kMaxWords = 50000;
 
@@ -248,7 +249,8 @@ Cause Follower::named_in(const sys::Resolved& file, Cause cause) const {
   return cause;
 }
 
-/// As a file in /tmp can be, which is above many a project.
+/// True if neither the user nor root owns `path`. A project may lie beneath a shared folder such as
+/// /tmp.
 bool Follower::is_foreign(const std::string& path) const {
   if (sys::is_within(path, plan_.user.home.real)) return false;
   const auto info = sys::stat_at(AT_FDCWD, path);

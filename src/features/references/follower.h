@@ -43,7 +43,7 @@ struct Followed {
   bool restricts = false;
 };
 
-/// In the plan's findings. The features below apply the rules for secrets to `added`.
+/// In the plan's findings. agent_settings and secret_files search `added` for secrets.
 struct FollowedPaths {
   std::vector<Followed> added;
   policy::List<std::string> required;  ///< The real paths of the code of blocking hooks.

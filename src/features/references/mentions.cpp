@@ -1,7 +1,8 @@
 #include "features/references/mentions.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include "sys/codec.h"
 
 namespace jail::references {
 namespace {
@@ -9,8 +10,7 @@ namespace {
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
 bool is_path_character(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return std::isalnum(byte) != 0 || byte >= 0x80 ||
+  return sys::is_alphanumeric(c) || static_cast<unsigned char>(c) >= 0x80 ||
          std::string_view("_./~-+").find(c) != std::string_view::npos;
 }
 

@@ -1,4 +1,4 @@
-// Shows one path that a source or a setting gives, and follows it by what it stands for:
+// Shows one path that a source or a setting gives, and follows it according to its Meaning:
 // instructions to their imports, a folder of skills to its links. The process that makes the plan
 // runs it. The files that it reads may be untrusted; the Follower decides what is granted.
 #pragma once

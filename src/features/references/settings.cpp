@@ -1,6 +1,7 @@
 #include "features/references/settings.h"
 
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "policy/members.h"
 
 namespace jail::references {
@@ -144,10 +145,7 @@ constexpr policy::Key kKeys[] = {
                        "jailed command could have chosen them.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<References>().sources, v, source_in);
-            },
+        .merge = policy::add_to<&References::sources, source_in>,
     },
     {
         .path = "references.never",
@@ -156,10 +154,7 @@ constexpr policy::Key kKeys[] = {
                        "setting names them. Nor is a folder that holds one.",
         .tightens = policy::always,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<References>().never, v, policy::path);
-            },
+        .merge = policy::add_to<&References::never, policy::path>,
     },
     {
         .path = "references.project_variables",
@@ -167,10 +162,7 @@ constexpr policy::Key kKeys[] = {
         .description = "Variables that the agent sets to its working directory for a hook.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<References>().project_variables, v, policy::variable_name);
-            },
+        .merge = policy::add_to<&References::project_variables, policy::variable_name>,
     },
 };
 

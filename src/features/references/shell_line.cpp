@@ -1,10 +1,11 @@
 #include "features/references/shell_line.h"
 
 #include <algorithm>
-#include <cctype>
 #include <climits>
 #include <map>
 #include <utility>
+
+#include "sys/codec.h"
 
 namespace jail::references {
 namespace {
@@ -14,9 +15,7 @@ constexpr int kMaxSubstitutionDepth = 8;
 constexpr size_t kMaxValueSize = 1024;
 
 size_t end_of_name(std::string_view text, size_t at) {
-  while (at < text.size() &&
-         (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_'))
-    ++at;
+  while (at < text.size() && (sys::is_alphanumeric(text[at]) || text[at] == '_')) ++at;
   return at;
 }
 

@@ -5,6 +5,7 @@
 #include "features/references/documents.h"
 #include "features/references/paths.h"
 #include "host/document_cache.h"
+#include "host/options.h"
 #include "host/search_path.h"
 #include "sys/append.h"
 #include "sys/codec.h"
@@ -13,20 +14,14 @@
 namespace jail::references {
 namespace {
 
-/// The values of `option` in `argv`: "--name VALUE", "--name=VALUE" or "-nVALUE".
+/// With `takes_many`, "--name A B" gives both words.
 sys::Strings values_of(const sys::Strings& argv, const std::string& option, bool takes_many) {
   sys::Strings values;
-  for (size_t at = 1; at < argv.size() && argv[at] != "--"; ++at) {
-    const std::string& word = argv[at];
-    if (word.starts_with(option + "=")) {
-      values.push_back(word.substr(option.size() + 1));
-    } else if (option.size() == 2 && word.size() > 2 && word.starts_with(option)) {
-      values.push_back(word.substr(2));
-    } else if (word == option && at + 1 < argv.size()) {
-      values.push_back(argv[++at]);
-      while (takes_many && at + 1 < argv.size() && !argv[at + 1].starts_with('-'))
-        values.push_back(argv[++at]);
-    }
+  for (const auto& found : host::find_options(argv, {option})) {
+    values.push_back(found.value);
+    if (!takes_many || found.words.size() == 1) continue;
+    for (size_t at = found.index + 2; at < argv.size() && !argv[at].starts_with('-'); ++at)
+      values.push_back(argv[at]);
   }
   return values;
 }

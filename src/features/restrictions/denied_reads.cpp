@@ -59,8 +59,8 @@ void hide_except(const std::string& path, const sys::Strings& kept, const policy
   }
 }
 
-/// Of a folder that holds the home or the project, a jail has only what is granted. The agent needs
-/// what jail grants by itself, so only the user's own grants are hidden.
+/// For a denied folder that holds the home or the project. It hides only the user's own grants
+/// there, as the agent needs those of the built-in profiles.
 void hide_grants(const Place& denial, const sys::Strings& lifted, sys::Strings kept,
                  const plan::PartialPlan& plan, policy::List<std::string>& out) {
   const policy::Filesystem& files = plan.policy.rules.filesystem;

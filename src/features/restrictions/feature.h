@@ -1,4 +1,5 @@
-// Takes over the rules of an agent's own sandbox, which cannot start in a jail.
+// Takes over the rules of an agent's own sandbox, which cannot start in a jail. It runs in the
+// process that makes the plan. A project's rules are untrusted, so they can only restrict.
 #pragma once
 
 #include "feature_table.h"

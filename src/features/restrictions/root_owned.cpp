@@ -100,7 +100,7 @@ void carry_root_owned(const AgentLayers& agent, const plan::Plan& plan, plan::Ad
     const Source& source = layer.source;
     if (!is_passed_over(layer, plan)) continue;
     const auto info = sys::stat_at(AT_FDCWD, layer.file);
-    // Outside a jail, the agent passes over it too.
+    // The agent ignores such a file outside a jail too.
     if (!info || info->st_uid != 0) continue;
     if (source.merge_into.empty()) {
       if ((info->st_mode & (S_IWGRP | S_IWOTH)) == 0) show_as_roots(agent, layer, plan, out);

@@ -12,7 +12,7 @@ namespace {
 
 using host::Json;
 
-/// Each costs a mount or a search of the project.
+/// Each restriction costs a mount or a search of the project.
 constexpr size_t kMaxRestrictions = 2000;
 constexpr size_t kMaxModeDepth = 32;
 
@@ -144,7 +144,7 @@ class RuleReader {
     found_.push_back({rule.effect, subject, rule.is_gitignore, &layer, mode_});
   }
 
-  /// A negated line is passed over, which leaves more hidden.
+  /// A negated line is ignored, which leaves more hidden.
   void read_ignore_file(const std::string& name, const Layer& layer) {
     const sys::Resolved file = sys::resolve(sys::join_path(agent_.directory, name));
     if (file.error == ENOENT) return;

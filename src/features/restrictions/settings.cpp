@@ -1,6 +1,7 @@
 #include "features/restrictions/settings.h"
 
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "policy/members.h"
 
 namespace jail::restrictions {
@@ -149,10 +150,7 @@ constexpr policy::Key kKeys[] = {
                        "rules, and does not start if it cannot read or enforce one.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<OwnSandboxes>().list, v, parse_sandbox);
-            },
+        .merge = policy::add_to<&OwnSandboxes::list, parse_sandbox>,
     },
 };
 

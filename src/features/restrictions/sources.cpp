@@ -167,8 +167,8 @@ class LayerReader {
 
   const plan::PartialPlan& plan_;
   AgentLayers result_;
-  sys::Strings
-      argv_;  ///< From the agent's name on. Empty if another command runs with its profile.
+  /// From the agent's name on. Empty if another command runs with its profile.
+  sys::Strings argv_;
   std::string start_;
 };
 

@@ -7,6 +7,7 @@
 
 namespace jail::restrictions {
 
+/// Throws if a setting that turns the sandbox on cannot be removed, as in a project's file.
 void switch_off(const AgentLayers& agent, const plan::Plan& plan, plan::Additions& out);
 
 /// Shows a copy of the layer's file in its place, without the keys that turn the sandbox on.

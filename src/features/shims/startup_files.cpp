@@ -44,7 +44,7 @@ std::string without_our_lines(std::string text) {
   return text;
 }
 
-/// Keeps the file's mode and owner, and a link to it, as from a repository of dotfiles.
+/// Keeps the file's mode, and a symlink to it, as from a repository of dotfiles.
 void rewrite(const std::string& path, const std::string& text) {
   const std::string real = sys::resolve(path).real;
   const auto before = sys::stat_at(AT_FDCWD, real);

@@ -119,7 +119,7 @@ class ConfigFilter {
         item.key = path_tokens_.replace("https:" + item.key, item.origin).substr(6);
       item.key = path_tokens_.replace(item.key, item.origin);
       sys::Strings inner = key;
-      // The mark of a variable is taken off a file's key, which could otherwise pass for one.
+      // A file's key that starts with $ is escaped, so that it is not taken for a variable.
       if (value.type == Value::Type::table)
         inner.push_back(item.key.starts_with('$') ? "\\" + item.key : item.key);
       collect(item, inner, table_name);

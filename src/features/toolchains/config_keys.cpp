@@ -1,6 +1,7 @@
 #include "features/toolchains/config_keys.h"
 
 #include "policy/entries.h"
+#include "policy/members.h"
 #include "sys/format.h"
 
 namespace jail::toolchains {
@@ -28,16 +29,6 @@ std::string host_path(In value) {
 
 namespace {
 
-ConfigFormat config_format(In value) {
-  if (value.string() == "ini") return ConfigFormat::ini;
-  if (value.string() == "toml") return ConfigFormat::toml;
-  if (value.string() == "yaml") return ConfigFormat::yaml;
-  if (value.string() == "xml") return ConfigFormat::xml;
-  if (value.string() == "properties") return ConfigFormat::properties;
-  value.origin.fail(sys::format("jail cannot read the format \"{}\"", value.text),
-                    R"(write "ini", "toml", "yaml", "xml" or "properties")");
-}
-
 constexpr policy::Member kQuestionMembers[] = {
     {.name = "key",
      .type = &types::kText,
@@ -62,9 +53,8 @@ Question question(In value) {
   const policy::Value& command = value.require("command");
   if (command.list().empty()) command.origin.fail("the command is empty", "name a program");
   policy::command_name(command.items.front());
-  return {value.require("key").string(), command.strings(),
-          list_member(value, "for_default", policy::text),
-          list_member(value, "watch", policy::text)};
+  return {value.require("key").string(), command.strings(), member_list(value, "for_default"),
+          member_list(value, "watch")};
 }
 
 constexpr policy::Member kLoginMembers[] = {
@@ -95,20 +85,18 @@ constexpr policy::Member kLoginMembers[] = {
 };
 constexpr policy::ValueType kLoginType{.members = kLoginMembers};
 
-bool flag_member(In table, std::string_view key) {
-  const policy::Value* member = table.find(key);
-  return member != nullptr && member->boolean();
-}
-
 LoginKeys login_keys(In value) {
   expect_members(value, kLoginMembers);
-  return {
-      list_member(value, "secrets", policy::text),       list_member(value, "base64", policy::text),
-      list_member(value, "pairs", policy::text),         list_member(value, "users", policy::text),
-      string_member(value, "named_by", policy::text),    flag_member(value, "netrc"),
-      string_member(value, "project_file", policy::text)};
+  return {.secrets = member_list(value, "secrets"),
+          .base64 = member_list(value, "base64"),
+          .pairs = member_list(value, "pairs"),
+          .users = member_list(value, "users"),
+          .named_by = member_text(value, "named_by"),
+          .netrc = member_flag(value, "netrc"),
+          .project_file = member_text(value, "project_file")};
 }
 
+/// In the order of ConfigFormat.
 constexpr std::string_view kConfigFormatWords[] = {"ini", "toml", "yaml", "xml", "properties"};
 constexpr policy::ValueType kConfigFormatType{.choices = kConfigFormatWords};
 
@@ -176,20 +164,21 @@ const policy::ValueType kToolConfigType{.members = kToolConfigMembers};
 
 ToolConfig tool_config(In value) {
   expect_members(value, kToolConfigMembers);
-  ToolConfig result{.path = policy::home_path(value.require("path")),
-                    .format = config_format(value.require("format")),
-                    .from = list_member(value, "from", host_path),
-                    .urls = list_member(value, "urls", policy::text),
-                    .keep = list_member(value, "keep", policy::text),
-                    .env = list_member(value, "env", policy::variable_pattern),
-                    .token_after = string_member(value, "token_after", policy::text),
-                    .url_patterns = list_member(value, "url_patterns", policy::text),
-                    .authorities = list_member(value, "authorities", policy::text),
-                    .unsupported = list_member(value, "unsupported", policy::text),
-                    .unsupported_files = list_member(value, "unsupported_files", host_path),
-                    .variable = string_member(value, "variable", policy::variable_name),
-                    .store_key = string_member(value, "store_key", policy::text),
-                    .restricts = flag_member(value, "restricts")};
+  ToolConfig result{
+      .path = policy::home_path(value.require("path")),
+      .format = static_cast<ConfigFormat>(choice(value.require("format"), kConfigFormatWords)),
+      .from = list_member(value, "from", host_path),
+      .urls = member_list(value, "urls"),
+      .keep = member_list(value, "keep"),
+      .env = list_member(value, "env", policy::variable_pattern),
+      .token_after = member_text(value, "token_after"),
+      .url_patterns = member_list(value, "url_patterns"),
+      .authorities = member_list(value, "authorities"),
+      .unsupported = member_list(value, "unsupported"),
+      .unsupported_files = list_member(value, "unsupported_files", host_path),
+      .variable = string_member(value, "variable", policy::variable_name),
+      .store_key = member_text(value, "store_key"),
+      .restricts = member_flag(value, "restricts")};
   if (const policy::Value* login = value.find("login")) result.login = login_keys(*login);
   if (value.find("from") == nullptr) result.from = {result.path};
   if (const policy::Value* defaults = value.find("defaults"))

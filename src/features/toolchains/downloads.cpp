@@ -14,7 +14,8 @@ void allow_downloads(const plan::PartialPlan& plan, plan::Contribution& out) {
       const policy::Endpoint target{host.exact_host().value(), host.port().value()};
       const policy::Verdict verdict = network.decide(target);
       const bool is_allowed = verdict.allowed() || registries.decide(target).allowed();
-      // A rule would take from the host all that it does not list.
+      // A host that is allowed in full gets no rule, as a rule refuses every path that it does not
+      // list.
       const bool has_own_rules = std::ranges::any_of(network.rules, [&](const auto& rule) {
         return !rule.value.is_orgs && rule.value.covers(target);
       });

@@ -35,7 +35,7 @@ std::string configured_store(const host::HostPaths& paths) {
   return "";
 }
 
-/// That of the nearest folder that exists.
+/// The device of `path`, or of the nearest folder above it that exists.
 dev_t device_of(const std::string& path) {
   struct stat info {};
   return ::stat(path.c_str(), &info) == 0 || path == "/" ? info.st_dev

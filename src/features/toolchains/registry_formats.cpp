@@ -25,11 +25,12 @@ Value parse_ini(const std::string& text) {
     // pip also takes "key: value"; npm has colons within its keys.
     const size_t sign = std::min(line.find('='), line.find(": "));
     if (line[0] == '[' && line.back() == ']') {
-      section = &root.items.emplace_back(Value{.key = bare(line.substr(1, line.size() - 2))});
+      section = &root.items.emplace_back(Value{.key = unquoted(line.substr(1, line.size() - 2))});
     } else if (is_indented(raw) && !section->items.empty() && line.find("://") <= sign) {
-      section->items.back().text += " " + bare(line);
+      section->items.back().text += " " + unquoted(line);
     } else if (sign != std::string_view::npos) {
-      section->items.push_back(text_value(bare(line.substr(0, sign)), bare(line.substr(sign + 1))));
+      section->items.push_back(
+          text_value(unquoted(line.substr(0, sign)), unquoted(line.substr(sign + 1))));
     }
   }
   return root;
@@ -70,7 +71,7 @@ Value parse_properties(const std::string& text) {
 
 }  // namespace
 
-std::string bare(std::string_view text) {
+std::string unquoted(std::string_view text) {
   text = sys::trim(text);
   if (text.starts_with('"') || text.starts_with('\'')) {
     return std::string(text.substr(1, text.find(text[0], 1) - 1));

@@ -32,7 +32,7 @@ struct NetrcEntry {
 std::vector<NetrcEntry> parse_netrc(const std::string& text);
 
 /// A value without its quotes, or without the comment after it.
-std::string bare(std::string_view text);
+std::string unquoted(std::string_view text);
 policy::Value text_value(std::string key, std::string text);
 
 }  // namespace jail::toolchains

@@ -88,7 +88,7 @@ std::string LoginKeeper::keep(const FoundLogin& login, const std::string& secret
     item.reason = "it holds a control character";
   }
 
-  // That of a variable is the one that a [[credential]] for the variable has.
+  // A variable's secret gets the same placeholder as a [[credential]] for that variable would.
   std::string seed = login.variable.empty() ? login.name : login.variable;
   while (secrets_.emplace(seed, secret).first->second != secret) seed += "'";
   std::string placeholder = "jailplaceholder" + sys::sha256_hex(seed).substr(0, 24);

@@ -35,7 +35,7 @@ struct RegistryLogins {
 
 /// A secret as it was found.
 struct FoundLogin {
-  std::string name;  ///< For people.
+  std::string name;  ///< For messages.
   std::string variable;
   policy::Origin origin;
   sys::Strings urls;  ///< The registries that it is for.
@@ -66,7 +66,7 @@ class LoginKeeper {
   void finish();
 
  private:
-  /// Why the files may not direct a secret, if they may not.
+  /// The reason why `files` are not trusted to say where a secret goes, if there is one.
   std::optional<sys::Error> doubt(const std::vector<sys::Resolved>& files);
 
   const plan::PartialPlan& plan_;

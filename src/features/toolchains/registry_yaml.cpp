@@ -14,7 +14,7 @@ constexpr size_t kMaxYamlDepth = 16;
 bool is_quote(char c) { return c == '"' || c == '\''; }
 
 policy::Value yaml_scalar(std::string_view written) {
-  policy::Value value = text_value("", bare(written));
+  policy::Value value = text_value("", unquoted(written));
   if (value.text.empty() || is_quote(sys::trim(written).front())) return value;
   if (value.text == "null" || value.text == "~") return {};
   if (const std::string word = sys::lower(value.text); word == "true" || word == "false")
@@ -52,7 +52,7 @@ class YamlReader {
         value.items.push_back(yaml_scalar(take(rest_.find('\n')).substr(2)));
         continue;
       }
-      std::string key = bare(take(end_of_word(rest_, " \t\r\n")));
+      std::string key = unquoted(take(end_of_word(rest_, " \t\r\n")));
       take(rest_.find_first_not_of(": \t"));
       value.items.push_back(member(indent, depth));
       value.items.back().key = std::move(key);

@@ -4,6 +4,7 @@
 
 #include "features/toolchains/config_keys.h"
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "sys/error.h"
 #include "sys/format.h"
 
@@ -170,8 +171,7 @@ constexpr policy::Key kKeys[] = {
                        "render nodes of the GPU.",
         .tightens = policy::never,
         .bound = policy::kChecked,
-        .merge = [](In v,
-                    policy::Policy& p) { add(p.sections.edit<Toolchains>().devices, v, device); },
+        .merge = policy::add_to<&Toolchains::devices, device>,
     },
     {
         .path = "toolchains.layout",
@@ -180,8 +180,7 @@ constexpr policy::Key kKeys[] = {
                        "into its folder. It needs `home`, `variable` or `marker`.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge = [](In v,
-                    policy::Policy& p) { add(p.sections.edit<Toolchains>().layouts, v, layout); },
+        .merge = policy::add_to<&Toolchains::layouts, layout>,
     },
     {
         .path = "toolchains.prefix",
@@ -190,10 +189,7 @@ constexpr policy::Key kKeys[] = {
                        "has no known layout.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<Toolchains>().prefix, v, relative_path);
-            },
+        .merge = policy::add_to<&Toolchains::prefix, relative_path>,
     },
     {
         .path = "toolchains.ignore",
@@ -203,8 +199,7 @@ constexpr policy::Key kKeys[] = {
                        "which is why a .jail.toml needs trust for this key.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge = [](In v,
-                    policy::Policy& p) { add(p.sections.edit<Toolchains>().ignore, v, host_path); },
+        .merge = policy::add_to<&Toolchains::ignore, host_path>,
     },
     {
         .path = "toolchains.config",
@@ -214,10 +209,7 @@ constexpr policy::Key kKeys[] = {
             "placeholders for its logins. The registries that it names are allowed.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<Toolchains>().configs, v, tool_config);
-            },
+        .merge = policy::add_to<&Toolchains::configs, tool_config>,
     },
     {
         .path = "toolchains.registries",
@@ -227,10 +219,7 @@ constexpr policy::Key kKeys[] = {
                        "NAME in capitals may also be a variable that holds a token.",
         .tightens = policy::never,
         .bound = policy::kChecked,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<Toolchains>().registries, v, named_registry);
-            },
+        .merge = policy::add_to<&Toolchains::registries, named_registry>,
     },
     {
         .path = "toolchains.install",
@@ -239,8 +228,7 @@ constexpr policy::Key kKeys[] = {
             "Where a package manager installs programs for the user, in the private home.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge = [](In v,
-                    policy::Policy& p) { add(p.sections.edit<Toolchains>().installs, v, install); },
+        .merge = policy::add_to<&Toolchains::installs, install>,
     },
     {
         .path = "toolchains.download",
@@ -249,10 +237,7 @@ constexpr policy::Key kKeys[] = {
                        "host that is allowed in full stays so.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<Toolchains>().downloads, v, download);
-            },
+        .merge = policy::add_to<&Toolchains::downloads, download>,
     },
 };
 
