@@ -11,8 +11,8 @@ namespace jail::net {
 
 /// The uid of the peer of `socket`, if that is another person. Root, the accounts of services and
 /// the user who has started jail through sudo are not. `is_server` says which end the peer is.
-/// Empty also if the peer has closed its socket, which then has no owner. Throws sys::Error if the
-/// kernel has neither sock_diag nor /proc/net/tcp.
+/// Throws sys::Error if the owner cannot be told: the peer is a client that has closed its socket,
+/// or the kernel has neither sock_diag nor /proc/net/tcp.
 std::optional<uid_t> other_user_at(int socket, bool is_server);
 
 }  // namespace jail::net

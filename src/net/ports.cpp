@@ -15,12 +15,26 @@ sys::Task<SocketPtr> dial_host_port(Context& context, Permit permit) {
   co_return std::make_unique<Socket>(context.loop, std::move(upstream.socket));
 }
 
-sys::Task<SocketPtr> dial_published(Context& context, int client, policy::PublishedPort port) {
-  if (const auto uid = other_user_at(client, /*is_server=*/false)) {
-    throw context.gate.refuse(
-        {Address::loopback4().host(), port.host_port},
-        sys::format("another user (uid {}) has connected to this published port", *uid));
+/// Throws unless `client` is known not to be another user's.
+void check_client(Gate& gate, int client, uint16_t host_port) {
+  const policy::Endpoint port{Address::loopback4().host(), host_port};
+  std::optional<uid_t> uid;
+  try {
+    uid = other_user_at(client, /*is_server=*/false);
+  } catch (const sys::Error& error) {
+    // A probe such as `nc -z` sends nothing, so it loses nothing and is not reported.
+    char byte = 0;
+    const ssize_t size = ::recv(client, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN)) throw;
+    throw gate.refuse(port, error.what());
   }
+  if (!uid) return;
+  throw gate.refuse(
+      port, sys::format("another user (uid {}) has connected to this published port", *uid));
+}
+
+sys::Task<SocketPtr> dial_published(Context& context, int client, policy::PublishedPort port) {
+  check_client(context.gate, client, port.host_port);
   co_return co_await dial_loopback(context.loop, context.inside, port.jail_port);
 }
 

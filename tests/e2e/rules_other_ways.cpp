@@ -148,6 +148,33 @@ TEST_CASE("a published port is closed to other users") {
     CHECK(run(as_user(uid, fetch)).out == "200 200 200 200 ");
 }
 
+TEST_CASE("a published port takes nothing from a client that has closed its socket already") {
+  const Scene s;
+  const bool has_diag = GENERATE(true, false);
+  Process jail(on_kernel(has_diag, s.jailed(Strings{"--publish", "3000"} + server_on(3000))));
+  REQUIRE(jail.read_line() == "listening");
+  Process outside(s.command(server_on(3001)));
+  REQUIRE(outside.read_line() == "listening");
+  // One connection ends with a FIN, one with a reset, and one is only a probe.
+  const Strings send = {"/usr/bin/python3", "-c", R"(
+import socket, struct
+for port in 3000, 3001:
+    for resets in 0, 1:
+        with socket.create_connection(("127.0.0.1", port)) as client:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", resets, 0))
+            client.sendall(b"GET / HTTP/1.0\r\nAuthorization: gone\r\n\r\n")
+    socket.create_connection(("127.0.0.1", port)).close())"};
+  jail.signal(SIGSTOP);
+  REQUIRE(eventually([&] { return state_of(jail.pid()) == 'T'; }));
+  CHECK(run(as_user(kOtherUser, send)));
+  jail.signal(SIGCONT);
+  CHECK(outside.read_line() == "gone");
+  CHECK(s.host_sh(kTry + "try -H 'Authorization: mine' http://127.0.0.1:3000/").out == "200 ");
+  CHECK(jail.read_line() == "mine");
+  jail.signal(SIGTERM);
+  CHECK_THAT(jail.finish().err, has("a client closed its socket before jail could tell"));
+}
+
 TEST_CASE("a gateway on loopback gets no credential if another user listens on its port") {
   Scene s;
   s.env["TOKEN"] = kSecret;

@@ -4,11 +4,9 @@
 #include <sys/epoll.h>
 
 #include <algorithm>
-#include <cstring>
-#include <functional>
-#include <memory>
 #include <set>
 
+#include "net/socket_table.h"
 #include "sandbox/process_tree.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -20,38 +18,13 @@ namespace {
 /// With this many sockets of one kind, the closed ones are forgotten first, and then the oldest.
 constexpr size_t kMaxServers = 512;
 
-/// Calls `visit` with the fields of each row of a table in /proc/net, until it returns false.
-void for_each_row(const char* table, const std::function<bool(const sys::Strings&)>& visit) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> rows(std::fopen(table, "re"), std::fclose);
-  if (!rows && errno == ENOENT) return;  // No IPv6.
-  if (!rows) sys::throw_errno("read", table);
-  std::array<char, 512> row{};
-  for (bool heading = true; std::fgets(row.data(), row.size(), rows.get()) != nullptr;) {
-    if (!std::exchange(heading, false) && !visit(sys::split(sys::trim(row.data()), ' '))) return;
-  }
-}
-
-/// Parses a field like "0100007F:0050". Each group of eight hex digits is four bytes in this CPU's
-/// byte order.
-TcpAddress address_in(const std::string& field) {
-  const size_t digits = field.find(':');
-  TcpAddress address = TcpAddress::loopback(
-      true, static_cast<uint16_t>(std::stoul(field.substr(digits + 1), nullptr, 16)));
-  for (size_t at = 0; at < digits; at += 8) {
-    const auto word = static_cast<uint32_t>(std::stoul(field.substr(at, 8), nullptr, 16));
-    std::memcpy(&address.bytes.at(address.bytes.size() - (digits - at) / 2), &word, sizeof word);
-  }
-  return address;
-}
-
+/// By inode number.
 std::map<uint64_t, TcpAddress> tcp_listeners() {
   std::map<uint64_t, TcpAddress> found;
-  for (const char* table : {"/proc/net/tcp", "/proc/net/tcp6"}) {
-    for_each_row(table, [&](const sys::Strings& fields) {
-      const bool listens = fields.at(3) == "0A";
-      if (listens) found[std::stoull(fields.at(9))] = address_in(fields[1]);
-      return listens;  // Listeners come first, and the rest may be many.
-    });
+  for (const net::TcpSocket& listener : net::tcp_listeners()) {
+    const auto& [address, port] = listener.local;
+    TcpAddress& bound = found[listener.inode] = TcpAddress::loopback(address.is_v4(), port);
+    std::ranges::copy_backward(address.bytes(), bound.bytes.end());
   }
   return found;
 }

@@ -5,8 +5,8 @@
 
 #include <deque>
 #include <map>
-
 #include <set>
+
 #include "plan/launch_spec.h"
 #include "sandbox/landlock_only/socket_address.h"
 #include "sys/fd.h"
