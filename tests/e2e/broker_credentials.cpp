@@ -19,7 +19,8 @@ TEST_CASE_METHOD(BrokerLab, "broker: a secret from any source works, and cannot 
   CAPTURE(from);
   if (!from.empty()) env.erase("TOKEN");
   if (from.find("OTHER") != std::string::npos) env["OTHER"] = kSecret;
-  if (from.find("txt") != std::string::npos) write("acme.txt", kSecret + std::string("\n"));
+  if (from.find("txt") != std::string::npos)
+    write("acme.txt", sys::format("\xef\xbb\xbf{}\r\n", kSecret));
   if (from.find("json") != std::string::npos)
     write("keys.json", sys::format(R"({{"acme": {{"key": "{}"}}}})", kSecret));
   write("~/bin/print", sys::format("#!/bin/sh\necho {}; echo a note", kSecret), 0755);
@@ -155,6 +156,17 @@ TEST_CASE_METHOD(BrokerLab, "broker: an echo comes back as the placeholder, also
         curl -s -u $user:$TOKEN https://a.test/echo | sed 's/<Basic //; s/>//' | base64 -d
       done)sh");
   CHECK_THAT(run.out, has("same") && has("abc:") && !has("secret") && !has("0123"));
+}
+
+TEST_CASE_METHOD(BrokerLab, "broker: a short password is masked in the echo of its Basic login") {
+  env["TOKEN"] = "pw4711";
+  const std::string login = sys::to_base64("me:pw4711");
+  const std::string script = R"(for way in echo 'echo?split' 'echo?json'; do
+      curl -s -u me:$TOKEN https://a.test/$way; done)";
+  CHECK_THAT(host_sh(script).out, has(login));
+  service.forget();
+  CHECK_THAT(inside(script).out, has(sys::to_base64("me:jailplace")) && !has(login));
+  CHECK_THAT(service.last(), has(login));
 }
 
 TEST_CASE_METHOD(BrokerLab, "broker: a WebSocket gets the secret, and its frames are masked") {

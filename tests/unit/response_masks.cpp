@@ -1,5 +1,6 @@
 #include <random>
 
+#include "features/credentials/proxy/form.h"
 #include "features/credentials/proxy/mask.h"
 #include "support/catch.h"
 
@@ -21,6 +22,11 @@ TEST_CASE("a secret is masked at every place, among words of any length") {
     if (response != std::string(text).insert(at, "#")) ++missed;
   }
   CHECK(missed == 0);
+}
+
+TEST_CASE("the value of a form's field does not end at a NUL") {
+  const std::string value("\0key", 4);
+  CHECK(parse_form("api_key=" + value) == Form{{"api_key", value}});
 }
 
 }  // namespace jail::credentials::THIS_FILE

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "features/credentials/source.h"
 #include "host/distrust.h"
 #include "host/document.h"
 #include "sys/files.h"
@@ -28,7 +29,7 @@ std::string profile_of(const host::User& user) {
 sys::Environment values_of_profile(const std::string& text, const std::string& profile) {
   sys::Environment values;
   bool in_profile = false;
-  for (const auto& raw : sys::split(text, '\n')) {
+  for (const auto& raw : sys::split(trim_saved_text(text), '\n')) {
     const std::string_view line = sys::trim(raw);
     const size_t equals = line.find('=');
     if (line.starts_with('[')) {

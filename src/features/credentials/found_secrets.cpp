@@ -8,6 +8,7 @@
 #include "features/agent_settings/interpolation.h"
 #include "features/agent_settings/settings.h"
 #include "features/credentials/environment.h"
+#include "features/credentials/source.h"
 #include "features/references/settings.h"
 #include "host/distrust.h"
 #include "host/settings.h"
@@ -160,7 +161,7 @@ class FoundSecrets {
         out_.set_up.push_back({{"key", named.name, doubt->what(), doubt->fix()}, found.origin});
         return std::nullopt;
       }
-      const std::string key(sys::trim(sys::read_file_at(AT_FDCWD, file.real).value_or("")));
+      const std::string key(trim_saved_text(sys::read_file_at(AT_FDCWD, file.real).value_or("")));
       if (!key.empty())
         add(setting, found, usage_for(entry.usage, found.table), "{file:" + named.name + "}", key);
       return std::nullopt;

@@ -7,7 +7,6 @@
 #include "host/exec.h"
 #include "host/search_path.h"
 #include "host/settings.h"
-#include "policy/pattern.h"
 #include "sys/files.h"
 #include "sys/format.h"
 
@@ -31,7 +30,7 @@ std::string read_file(const SecretSource& source, const host::HostPaths& paths) 
 /// Password managers put the secret on the first line, and notes below it.
 std::string secret_in(const std::string& text, const Credential& credential,
                       const SecretSource& source, const host::HostPaths& paths) {
-  const std::string_view whole = sys::trim(text);
+  const std::string_view whole = trim_saved_text(text);
   const std::string secret = credential.signs()
                                  ? aws_key_in(std::string(whole), paths.user())
                                  : std::string(sys::trim(whole.substr(0, whole.find('\n'))));
@@ -120,6 +119,10 @@ std::string read_again(const Credential& credential, const SecretSource& source,
   std::string secret = secret_in(text, credential, source, paths);
   if (secret.empty()) throw sys::Error(describe(source) + " gave no secret");
   return secret;
+}
+
+std::string_view trim_saved_text(std::string_view text) {
+  return sys::trim(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
 }
 
 std::string describe(const SecretSource& source) {

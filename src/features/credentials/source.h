@@ -41,6 +41,9 @@ class SecretReader {
 std::string read_again(const Credential& credential, const SecretSource& source,
                        const host::HostPaths& paths, std::stop_token stop);
 
+/// `text` without a UTF-8 byte order mark, and without white space at either end.
+std::string_view trim_saved_text(std::string_view text);
+
 /// For people: "$NAME", the file or the command.
 std::string describe(const SecretSource& source);
 

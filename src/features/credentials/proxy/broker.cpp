@@ -71,6 +71,7 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
 
   const Destination destination{target, *request.judged, request.tls || target.host.is_loopback()};
   const bool swapped_key = swap.swap(head, destination);
+  for (const auto& [sent, written] : swap.short_logins()) masks_.add_login(sent, written);
   const bool swapped = sessions_.swap(head, destination) || swapped_key;
   // Nor in an echo that is fetched a few bytes at a time.
   if (swapped) head.erase("Range");

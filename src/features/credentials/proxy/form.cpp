@@ -12,8 +12,9 @@ Form parse_form(std::string_view text) {
   for (std::string field : sys::split(text, '&')) {
     std::ranges::replace(field, '+', ' ');
     const size_t equals = field.find('=');
-    form.emplace_back(sys::percent_decode(field.substr(0, equals)),
-                      equals == std::string::npos ? "" : sys::percent_decode(&field[equals + 1]));
+    form.emplace_back(
+        sys::percent_decode(field.substr(0, equals)),
+        equals == std::string::npos ? "" : sys::percent_decode(field.substr(equals + 1)));
   }
   return form;
 }

@@ -49,6 +49,16 @@ void Masks::add(const std::string& secret, const std::string& placeholder) {
   }
 }
 
+void Masks::add_login(const std::string& encoded, const std::string& placeholder) {
+  constexpr size_t kMaxLogins = 32;
+  constexpr size_t kMaxLoginSize = 512;
+  const size_t known = forms_.size();
+  if (logins_ < kMaxLogins && encoded.size() <= kMaxLoginSize &&
+      placeholder.size() <= kMaxLoginSize)
+    add(encoded, placeholder);
+  if (forms_.size() > known) ++logins_;
+}
+
 void Masks::add_form(std::string secret, std::string placeholder) {
   if (std::ranges::find(forms_, secret, &Form::secret) != forms_.end()) return;
   for (const char c : secret) in_word_.at(static_cast<uint8_t>(c)) = true;

@@ -22,6 +22,10 @@ class Masks {
   /// Adding the same secret again does nothing.
   void add(const std::string& secret, const std::string& placeholder);
 
+  /// As add(), for the base64 of a Basic login. The command chooses its user name, so only a
+  /// limited number and size are kept.
+  void add_login(const std::string& encoded, const std::string& placeholder);
+
   /// Under Length::fixed, the placeholder is cut or padded to the secret's size.
   void apply(std::string& text, Length length = Length::free) const;
   void apply(proxy::HttpHead& head) const;
@@ -42,6 +46,7 @@ class Masks {
   /// The bytes that words consist of: those usual in tokens, and all that any form has.
   std::array<bool, 256> in_word_{};
   size_t longest_ = 0;
+  size_t logins_ = 0;
 };
 
 /// Masks a text that arrives in pieces.

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "features/credentials/settings.h"
 #include "features/toolchains/registry_logins.h"
 #include "proxy/http/request_rules.h"
 #include "sys/codec.h"
@@ -12,6 +13,7 @@ namespace jail::credentials {
 namespace {
 
 constexpr size_t kNone = std::string::npos;
+constexpr std::string_view kBasic = "basic ";
 constexpr size_t kMaxSwapsInField = 4;
 constexpr size_t kMaxNotes = 64;
 constexpr const char* kOtherHost = "that is not one of its hosts";
@@ -57,9 +59,8 @@ bool belongs_in_path(const KnownSecret& secret) {
 
 /// The user and password, if `field` holds them.
 std::optional<std::string> basic_login(const proxy::HttpHead::Field& field) {
-  constexpr std::string_view kScheme = "basic ";
-  if (sys::lower(field.value.substr(0, kScheme.size())) != kScheme) return std::nullopt;
-  return sys::from_base64(field.value.substr(kScheme.size()));
+  if (sys::lower(field.value.substr(0, kBasic.size())) != kBasic) return std::nullopt;
+  return sys::from_base64(field.value.substr(kBasic.size()));
 }
 
 void substitute(std::string& text, const KnownSecret& secret, const std::string& value) {
@@ -110,6 +111,9 @@ bool PlaceholderSwap::swap_in(const std::string& header, std::string& text,
 }
 
 bool PlaceholderSwap::swap(proxy::HttpHead& head, const Destination& destination) {
+  const auto is_short = [&](uint32_t index) {
+    return secrets_[index].value.value_or("").size() < kMinMaskedSize;
+  };
   bool any = false;
   std::vector<proxy::HttpHead::Field> fields;
   for (proxy::HttpHead::Field& field : head.fields) {
@@ -117,7 +121,12 @@ bool PlaceholderSwap::swap(proxy::HttpHead& head, const Destination& destination
     bool drop = false;  // Without a secret, the request is better made as nobody.
     const bool swapped =
         swap_in(sys::lower(field.name), login ? *login : field.value, destination, drop);
-    if (swapped && login) field.value = "Basic " + sys::to_base64(*login);
+    if (swapped && login) {
+      const std::string encoded = sys::to_base64(*login);
+      if (std::ranges::any_of(used_, is_short))
+        short_logins_[encoded] = field.value.substr(kBasic.size());
+      field.value = "Basic " + encoded;
+    }
     if (!drop) fields.push_back(std::move(field));
     any = any || swapped;
   }

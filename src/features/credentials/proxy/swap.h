@@ -2,6 +2,7 @@
 // process, and does no I/O.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "features/credentials/vault_protocol.h"
@@ -40,6 +41,9 @@ class PlaceholderSwap {
   const Notes& notes() const { return notes_; }
   /// The indices of the secrets that the request carries, or is signed with.
   const std::set<uint32_t>& used() const { return used_; }
+  /// The base64 of each Basic login that has got a secret too short to be masked by itself, with
+  /// what the command had sent in its place.
+  const std::map<std::string, std::string>& short_logins() const { return short_logins_; }
   void note_use(const KnownSecret& secret) { used_.insert(index_of(secret)); }
 
  private:
@@ -52,6 +56,7 @@ class PlaceholderSwap {
   const std::vector<KnownSecret>& secrets_;
   Notes notes_;
   std::set<uint32_t> used_;
+  std::map<std::string, std::string> short_logins_;
 };
 
 }  // namespace jail::credentials
