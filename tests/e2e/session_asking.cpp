@@ -286,6 +286,20 @@ subprocess.run(["/run/jail/bin/jail", "host-run", "count"], check=True))"});
   CHECK(s.read("~/runs") == "\n");
 }
 
+TEST_CASE("what a host command leaves in a large pipe arrives whole") {
+  const Scene s;
+  const Strings options = profile(s, R"toml([[host_command]]
+name = "fill"
+approve = "always"
+command = ["python3", "-c", """
+import fcntl, os
+fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, 1 << 20)
+os.write(1, bytes(1 << 20))
+os._exit(0)"""])toml");
+  CHECK(s.jail_sh("/run/jail/bin/jail host-run fill | (sleep 0.5; wc -c)", options).out ==
+        "1048576\n");
+}
+
 TEST_CASE("a host command runs outside, as written, and only with approval") {
   const Scene s;
   const std::string planted = s.write("tool", "#!/bin/sh\ntouch ~/planted", 0755);

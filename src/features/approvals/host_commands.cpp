@@ -1,6 +1,7 @@
 #include "features/approvals/host_commands.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "features/approvals/host_run_protocol.h"
@@ -32,9 +33,12 @@ struct OutputPipe {
     ::fcntl(ours.get(), F_SETFL, O_NONBLOCK);
   }
 
-  /// Empty if nothing is there. While `theirs` is open, the stream has no end.
+  /// All that is in the pipe, whose capacity the writer can raise. While `theirs` is open, the
+  /// stream has no end.
   std::string read() const {
-    std::string bytes(65536, '\0');
+    int waiting = 0;
+    ::ioctl(ours.get(), FIONREAD, &waiting);
+    std::string bytes(waiting, '\0');
     const ssize_t size = ::read(ours.get(), bytes.data(), bytes.size());
     bytes.resize(std::max<ssize_t>(size, 0));
     return bytes;
@@ -56,9 +60,11 @@ sys::Task<> either_readable(sys::Loop& loop, int first, int second) {
 }
 
 sys::Task<> send_output(HostRunClient& client, bool is_stderr, std::string bytes) {
-  if (bytes.empty()) co_return;
-  const host_run::Reply output = host_run::Output{is_stderr, std::move(bytes)};
-  co_await client.send(output);
+  constexpr size_t kPieceSize = 65536;
+  for (size_t at = 0; at < bytes.size(); at += kPieceSize) {
+    const host_run::Reply output = host_run::Output{is_stderr, bytes.substr(at, kPieceSize)};
+    co_await client.send(output);
+  }
 }
 
 class HostCommands : public supervisor::RunningFeature {
