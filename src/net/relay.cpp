@@ -79,7 +79,7 @@ class Relay::Loan {
   }
 
   Relay& pool_;
-  Pipe pipe_;
+  sys::Pipe pipe_;
   size_t held_ = 0;
 };
 

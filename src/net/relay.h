@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "net/stream.h"
-#include "sys/fd.h"
+#include "sys/process.h"
 
 namespace jail::net {
 
@@ -25,13 +25,9 @@ class Relay {
   sys::Task<> join(Stream& a, Stream& b);
 
  private:
-  struct Pipe {
-    sys::Fd read;
-    sys::Fd write;
-  };
   class Loan;
 
-  std::vector<Pipe> idle_;
+  std::vector<sys::Pipe> idle_;
   size_t lent_ = 0;
 };
 

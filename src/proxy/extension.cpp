@@ -1,16 +1,13 @@
 #include "proxy/extension.h"
 
 #include "net/bounds.h"
-#include "sys/format.h"
 
 namespace jail::proxy {
 namespace {
 
 size_t size_within(uint64_t size, size_t limit) {
-  if (size <= limit) return size;
-  throw net::Failure(
-      net::Failure::Kind::body_too_large,
-      sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
+  if (size > limit) throw body_too_large(limit);
+  return size;
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "plan/launch_spec.h"
 #include "sys/format.h"
-#include "sys/path.h"
 
 namespace jail::approvals {
 namespace {

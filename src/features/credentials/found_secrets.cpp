@@ -22,11 +22,9 @@ namespace jail::credentials {
 namespace {
 
 /// The broker sends a secret only over TLS, or to the loopback interface.
-bool can_carry_secret(const std::string& url) try {
-  const policy::Host host = policy::parse_url_endpoint(url).host;
-  return sys::lower(url).starts_with("https:") || host.is_loopback() || host.text() == "0.0.0.0";
-} catch (const sys::Error&) {
-  return false;
+bool can_carry_secret(const std::string& url) {
+  const auto endpoint = gateway_endpoint(url);
+  return endpoint && (sys::lower(url).starts_with("https:") || endpoint->host.is_loopback());
 }
 
 /// Where the host and port of `url` end.

@@ -8,6 +8,11 @@
 
 namespace jail::credentials {
 
+/// The URLs that these settings hold. With a `table`, only those in that table of the settings.
+policy::List<std::string> gateways_in(const std::vector<policy::Setting>& base_urls,
+                                      const host::HostPaths& paths, const sys::Strings& argv,
+                                      const std::string* table = nullptr);
+
 /// Fills in the gateways of each credential and login from the user's settings, and turns each
 /// `named_by` entry into one for every variable that it names.
 void follow_gateways(Broker& broker, const host::HostPaths& paths, const sys::Strings& argv);

@@ -1,10 +1,8 @@
 #include "features/credentials/key_rules.h"
 
 #include "features/agent_settings/settings.h"
-#include "host/document.h"
-#include "host/settings.h"
+#include "features/credentials/gateways.h"
 #include "policy/entries.h"
-#include "sys/error.h"
 #include "sys/hash.h"
 
 namespace jail::credentials {
@@ -89,26 +87,15 @@ std::string parse_fingerprint(const policy::Value& value) {
 }
 
 policy::List<std::string> model_gateways(const plan::PartialPlan& plan) {
-  policy::List<std::string> urls;
-  for (const auto& setting : plan.settings<agent_settings::AgentSettings>().base_urls) {
-    for (const auto& url : host::read_setting(setting.value, plan.paths, plan.request.argv)) {
-      const std::string name = host::variable_in(url.value);
-      urls.push_back({name.empty() ? url.value : plan.paths.variable(name), url.origin});
-    }
-  }
-  return urls;
+  const auto& settings = plan.settings<agent_settings::AgentSettings>().base_urls;
+  return gateways_in(policy::without_origins(settings), plan.paths, plan.request.argv);
 }
 
 policy::List<policy::HostPattern> own_key_hosts(const plan::PartialPlan& plan) {
   policy::List<policy::HostPattern> hosts = plan.settings<KeyRules>().own_keys_only;
   for (const auto& [url, origin] : model_gateways(plan)) {
-    try {
-      policy::Endpoint endpoint = policy::parse_url_endpoint(url);
-      if (endpoint.host.text() == "0.0.0.0") endpoint.host = *policy::Host::parse("localhost");
-      hosts.push_back({policy::HostPattern(endpoint), origin});
-    } catch (const sys::Error&) {
-      continue;  // It names no host, so none is allowed for it.
-    }
+    if (const auto endpoint = gateway_endpoint(url))
+      hosts.push_back({policy::HostPattern(*endpoint), origin});
   }
   return hosts;
 }

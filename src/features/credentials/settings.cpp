@@ -3,7 +3,6 @@
 #include "features/credentials/entries.h"
 #include "policy/entries.h"
 #include "sys/error.h"
-#include "sys/format.h"
 #include "sys/hash.h"
 
 namespace jail::credentials {
@@ -86,20 +85,23 @@ constexpr policy::Key kKeys[] = {
 
 std::span<const policy::Key> keys() { return kKeys; }
 
+std::optional<policy::Endpoint> gateway_endpoint(const std::string& url) try {
+  const policy::Endpoint endpoint = policy::parse_url_endpoint(url);
+  if (endpoint.host.text() != "0.0.0.0") return endpoint;
+  return policy::parse_authority("localhost", endpoint.port);
+} catch (const sys::Error&) {
+  return {};
+}
+
 std::vector<policy::Scope> Usage::scopes() const {
   std::vector<policy::Scope> all;
   if (!scope.hosts.empty()) all.push_back(scope);
   for (const auto& url : gateways) {
-    try {
-      policy::Endpoint endpoint = policy::parse_url_endpoint(url.value);
-      if (endpoint.host.text() == "0.0.0.0")
-        endpoint = policy::parse_url_endpoint(sys::format("http://localhost:{}", endpoint.port));
-      policy::Scope& gateway = all.emplace_back(scope);
-      gateway.hosts = {policy::HostPattern(endpoint)};
-      if (!gateway_paths.empty()) gateway.paths = gateway_paths;
-    } catch (const sys::Error&) {
-      continue;  // It names no host, so it is allowed none either.
-    }
+    const auto endpoint = gateway_endpoint(url.value);
+    if (!endpoint) continue;
+    policy::Scope& gateway = all.emplace_back(scope);
+    gateway.hosts = {policy::HostPattern(*endpoint)};
+    if (!gateway_paths.empty()) gateway.paths = gateway_paths;
   }
   return all;
 }

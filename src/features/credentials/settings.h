@@ -103,6 +103,9 @@ struct Broker {
   std::shared_ptr<Lender> lender;
 };
 
+/// The host and port of a gateway's URL, with localhost for 0.0.0.0. Empty if it names none.
+std::optional<policy::Endpoint> gateway_endpoint(const std::string& url);
+
 /// The part of every placeholder for `name` that distinguishes it from any other text.
 std::string placeholder_mark(const std::string& name);
 

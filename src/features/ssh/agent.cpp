@@ -1,9 +1,10 @@
 #include "features/ssh/agent.h"
-#include "sys/unix_socket.h"
 
 #include <sys/socket.h>
 
 #include <algorithm>
+
+#include "sys/unix_socket.h"
 
 namespace jail::ssh {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
 #include <array>
 
 #include "features/ssh/client_config.h"
@@ -13,10 +12,7 @@
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/format.h"
-#include "sys/path.h"
 
-// What ssh needs to know goes into the system's configuration inside, and not into the private
-// home: that is shared with other runs, which may be allowed other hosts.
 namespace jail::ssh {
 namespace {
 

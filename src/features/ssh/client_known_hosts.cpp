@@ -54,20 +54,13 @@ sys::Strings names_to_keep(const std::string& field, const policy::Network& netw
 std::string select_known_hosts(const std::string& text, const policy::Network& network,
                                const sys::Strings& wanted) {
   std::string selected;
-  for (auto& line : sys::split(text, '\n')) {
-    std::ranges::replace(line, '\t', ' ');
-    sys::Strings fields = sys::split(sys::trim(line), ' ');
-    std::string marker;
-    if (!fields.empty() && fields.front().starts_with('@')) {
-      marker = fields.front() + " ";
-      fields.erase(fields.begin());
-    }
-    if (fields.size() < 3 || fields[0].starts_with('#')) continue;
+  for (const auto& [marker, field, key_type, key] : parse_known_hosts(text)) {
     // A revocation must hold even if its hashed name cannot be worked out.
     const sys::Strings names =
-        marker == "@revoked " ? sys::Strings{"*"} : names_to_keep(fields[0], network, wanted);
+        marker == "@revoked" ? sys::Strings{"*"} : names_to_keep(field, network, wanted);
     if (names.empty()) continue;
-    selected += sys::format("{}{} {} {}\n", marker, sys::join(names, ","), fields[1], fields[2]);
+    if (!marker.empty()) selected += marker + " ";
+    selected += sys::format("{} {} {}\n", sys::join(names, ","), key_type, key);
   }
   return selected;
 }

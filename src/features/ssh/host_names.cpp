@@ -2,12 +2,26 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+
 #include "features/ssh/settings.h"
 #include "sys/codec.h"
 #include "sys/format.h"
 #include "sys/hash.h"
 
 namespace jail::ssh {
+
+std::vector<KnownHostsEntry> parse_known_hosts(std::string_view text) {
+  std::vector<KnownHostsEntry> entries;
+  for (std::string& line : sys::split(text, '\n')) {
+    std::ranges::replace(line, '\t', ' ');
+    sys::Strings fields = sys::split(sys::trim(line), ' ');
+    if (fields.empty() || !fields[0].starts_with('@')) fields.insert(fields.begin(), "");
+    if (fields.size() >= 4 && !fields[1].starts_with('#'))
+      entries.push_back({fields[0], fields[1], fields[2], fields[3]});
+  }
+  return entries;
+}
 
 bool matches(std::string_view pattern, const std::string& name) {
   std::string escaped;

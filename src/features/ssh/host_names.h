@@ -1,5 +1,5 @@
-// Matches host names as ssh_config and known_hosts write them. The supervisor runs it on the user's
-// own ssh files, which are trusted.
+// Splits known_hosts into entries, and matches host names as that file and ssh_config write them.
+// The supervisor runs it on the user's own ssh files, which are trusted.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,17 @@
 #include "sys/text.h"
 
 namespace jail::ssh {
+
+/// One line of known_hosts, without its comment.
+struct KnownHostsEntry {
+  std::string marker;  ///< Such as "@revoked", or "".
+  std::string names;
+  std::string key_type;
+  std::string key;  ///< In base64.
+};
+
+/// Skips comments and lines with too few fields, as ssh does.
+std::vector<KnownHostsEntry> parse_known_hosts(std::string_view text);
 
 /// Only * and ? are special; brackets belong to "[host]:port".
 bool matches(std::string_view pattern, const std::string& name);

@@ -19,26 +19,17 @@ bool matches(const std::string& field, const std::string& name) {
 KnownHost::KnownHost(const policy::Endpoint& host, std::string_view lines)
     : known_{host.host.text()} {
   const std::string label = known_name(known_.name, host.port);
-  for (std::string line : sys::split(lines, '\n')) {
-    std::replace(line.begin(), line.end(), '\t', ' ');
-    sys::Strings fields = sys::split(sys::trim(line), ' ');
-    if (fields.empty() || fields[0].starts_with('#')) continue;
-    std::string marker;
-    if (fields[0].starts_with('@')) {
-      marker = fields[0];
-      fields.erase(fields.begin());
-    }
-    if (fields.size() < 3 || fields[2].size() % 4 != 0) continue;  // ssh wants the padding.
-    const std::string key = sys::from_base64(fields[2]).value_or("");
+  for (const auto& [marker, names, key_type, encoded] : parse_known_hosts(lines)) {
+    if (encoded.size() % 4 != 0) continue;  // ssh wants the padding.
+    const std::string key = sys::from_base64(encoded).value_or("");
     if (key.empty()) continue;
     if (marker == "@revoked") {
       // For whichever host: a key that was stolen is no good for any.
       known_.revoked.push_back(plain_key(key));
     } else if (marker == "@cert-authority") {
       // A certificate names no port.
-      if (matches(fields[0], label) || matches(fields[0], known_.name))
-        known_.authorities.push_back(key);
-    } else if (marker.empty() && matches(fields[0], label)) {
+      if (matches(names, label) || matches(names, known_.name)) known_.authorities.push_back(key);
+    } else if (marker.empty() && matches(names, label)) {
       known_.keys.push_back(key);
     }
   }

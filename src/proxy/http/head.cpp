@@ -128,6 +128,17 @@ bool is_token_character(char c) {
          std::string_view(R"t("(),/:;<=>?@[\]{})t").find(c) == std::string_view::npos;
 }
 
+std::string as_chunk(std::string_view content, bool last) {
+  std::string chunk = content.empty() ? "" : sys::format("{:x}\r\n{}\r\n", content.size(), content);
+  if (last) chunk += "0\r\n\r\n";
+  return chunk;
+}
+
+net::Failure body_too_large(size_t limit) {
+  return {net::Failure::Kind::body_too_large,
+          sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024)};
+}
+
 std::string failure_response(const net::Failure& failure) {
   std::string body = sys::format("jail: {}\n", failure.what());
   if (!failure.fix().empty()) body += sys::format("      {}\n", failure.fix());

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,6 +57,12 @@ struct HttpUrl {
 };
 
 bool is_token_character(char c);
+
+/// `content` as one chunk of a chunked body. With `last`, the end of the body follows.
+std::string as_chunk(std::string_view content, bool last);
+
+/// For a body that has to be read whole, and is larger than `limit`.
+net::Failure body_too_large(size_t limit);
 
 /// The whole response that tells a client about `failure`.
 std::string failure_response(const net::Failure& failure);

@@ -1,7 +1,6 @@
 #include "proxy/http/reader.h"
 
 #include "net/bounds.h"
-#include "sys/format.h"
 
 namespace jail::proxy {
 namespace {
@@ -90,11 +89,7 @@ sys::Task<std::string> HttpReader::collect(size_t limit) {
   std::string content;
   for (bool last = false; !last;) {
     if (length().value_or(0) <= limit) last = co_await read_some(content);
-    if (length().value_or(content.size()) > limit) {
-      throw net::Failure(
-          net::Failure::Kind::body_too_large,
-          sys::format("jail has to read this body whole, and it is over {} KiB", limit / 1024));
-    }
+    if (length().value_or(content.size()) > limit) throw body_too_large(limit);
   }
   co_return content;
 }
@@ -114,10 +109,7 @@ sys::Task<bool> HttpReader::copy_content(net::Stream& sink) {
   for (bool last = false; !last;) {
     std::string piece;
     last = co_await read_some(piece);
-    if (is_chunked()) {
-      if (!piece.empty()) piece.insert(0, sys::format("{:x}\r\n", piece.size())).append("\r\n");
-      if (last) piece += "0\r\n\r\n";
-    }
+    if (is_chunked()) piece = as_chunk(piece, last);
     const bool taken = co_await sink.write(piece);
     if (!taken) co_return false;
   }

@@ -3,8 +3,6 @@
 // does no I/O.
 #pragma once
 
-#include <optional>
-
 #include "features/credentials/proxy/form.h"
 #include "policy/request.h"
 #include "proxy/http/head.h"

@@ -2,7 +2,6 @@
 
 #include "features/credentials/proxy/bounds.h"
 #include "features/credentials/proxy/websocket.h"
-#include "sys/format.h"
 
 namespace jail::credentials {
 
@@ -48,8 +47,7 @@ sys::Task<bool> ResponseMask::copy_body(proxy::HttpReader& response, net::Stream
     last = co_await response.read_some(piece);
     piece = flow.pass(std::move(piece), last);
     if (check_) check_->see_body(piece, last);
-    if (chunked && !piece.empty()) piece = sys::format("{:x}\r\n{}\r\n", piece.size(), piece);
-    if (chunked && last) piece += "0\r\n\r\n";
+    if (chunked) piece = proxy::as_chunk(piece, last);
     const bool taken = co_await client.write(piece);
     if (!taken) co_return false;
   }
