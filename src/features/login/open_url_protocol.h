@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "features/login/settings.h"
+#include "features/login/login_url.h"
 #include "sys/error.h"
 
 namespace jail::login {
