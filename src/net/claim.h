@@ -1,4 +1,5 @@
-// Accounts for the memory that waiting connections hold. Each process has a budget of its own.
+// Accounts for the memory that waiting connections hold. The supervisor and the proxy process each
+// have a budget, which holds whatever the command sends.
 #pragma once
 
 #include <cstddef>

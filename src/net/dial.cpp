@@ -51,7 +51,7 @@ sys::Task<sys::Fd> dial(sys::Loop& loop, const SocketSource& source,
   if (!first.done() || first.failed()) {
     try {
       co_return co_await rest;
-    } catch (const sys::Error&) {  // NOLINT(bugprone-empty-catch): the first address has the say.
+    } catch (const sys::Error&) {  // NOLINT(bugprone-empty-catch): the first's error is reported.
     }
   }
   co_return co_await first;

@@ -44,7 +44,7 @@ class Gate {
   Failure refuse(const policy::Endpoint& target, const std::string& reason,
                  const std::string& option = {});
 
-  /// Records the refusal of a connection that never came as far as check().
+  /// Records a connection that found no listener, and so never reached check().
   void refuse_unserved(const policy::Endpoint& target);
   /// Records that a connection was dropped because so many are open.
   void refuse_crowd() { refusals_.add({"new connections", "too many are open", {}, 1}); }

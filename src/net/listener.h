@@ -1,4 +1,5 @@
-// Accepts connections from the event loop, in the supervisor and in the proxy process.
+// Accepts connections from the event loop, in the supervisor and in the proxy process. It reads
+// none of their bytes.
 #pragma once
 
 #include <functional>

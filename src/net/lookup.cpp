@@ -133,7 +133,8 @@ void Lookups::start(const std::string& name) {
       std::thread([workers = workers_] { workers->work(); }).detach();
       ++workers_->threads;
     } catch (const std::system_error& error) {
-      if (workers_->threads == 0) throw sys::Error(std::string("no lookup: ") + error.what());
+      if (workers_->threads == 0)
+        throw sys::Error(std::string("cannot start a thread for the lookup: ") + error.what());
     }
   }
   workers_->queue.push_back(name);

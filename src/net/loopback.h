@@ -1,4 +1,5 @@
-// Configures the jail's loopback interface over netlink, from the supervisor.
+// Configures the jail's loopback interface over netlink, from the supervisor. It takes no input
+// from the command.
 #pragma once
 
 #include <cstdint>

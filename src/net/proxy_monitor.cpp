@@ -231,7 +231,7 @@ protocol::Answer ProxyMonitor::answer(const protocol::CheckName& request) {
   const auto claimed = policy::Host::parse(request.claimed);
   if (!claimed) ipc::throw_malformed("it names no valid host");
   protocol::NameVerdict verdict{.allowed = gate_.may_name(target, *claimed)};
-  // Dialling a host by its address must not take its requests past the check.
+  // A client that dials a host by its address must not escape the checks on its requests.
   if (!checks_requests_to(target) && checks_requests_to({*claimed, target.port}))
     verdict.allowed = false;
   // A port on the user's machine has three names, and the certificates must bear the one that the

@@ -24,7 +24,7 @@ constexpr std::array kSystemBundles = {"/etc/ssl/certs/ca-certificates.crt",
                                        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
                                        "/etc/ssl/cert.pem"};
 
-/// What stands between each pair of markers.
+/// The base64 text between each BEGIN and END line.
 std::vector<std::string_view> bodies_in(std::string_view pem) {
   std::vector<std::string_view> bodies;
   for (size_t end = pem.find(kEnd); end != std::string_view::npos; end = pem.find(kEnd)) {
@@ -53,7 +53,7 @@ std::string only_new(std::string_view text, std::set<std::string, std::less<>>& 
   return pem;
 }
 
-/// Follows symlinks without a look at them, so what it returns must not be trusted.
+/// Follows symlinks without checking them, so what it returns must not be trusted.
 std::string peek_at(const std::string& path) try {
   return sys::read_file(path).value_or("");
 } catch (const sys::Error& error) {
@@ -74,7 +74,7 @@ std::vector<sys::Resolved> certificate_files(const std::string& path) {
   const sys::Resolved place = sys::resolve(path);
   if (!place.is_directory()) return {place};
   std::vector<sys::Resolved> files;
-  // By way of `path`, so that each has the links that lead to the folder too.
+  // Resolve through `path`, so that each result also lists the symlinks that lead to the folder.
   for (const auto& entry : sys::list_directory(AT_FDCWD, place.real))
     files.push_back(sys::resolve(sys::join_path(path, entry.name)));
   return files;

@@ -1,4 +1,5 @@
-// What all the connections of the proxy process share.
+// The state that all the connections of the proxy process share. It comes from the supervisor, and
+// is trusted.
 #pragma once
 
 #include <map>

@@ -12,7 +12,7 @@ size_t size_within(uint64_t size, size_t limit) {
 
 }  // namespace
 
-void Passage::reserve(size_t size) {
+void Forwarding::reserve(size_t size) {
   static size_t held_by_all = 0;
   if (!memory) {
     memory.reset(new size_t(0), [](const size_t* share) {
@@ -27,7 +27,7 @@ void Passage::reserve(size_t size) {
   held_by_all += size - std::exchange(*memory, size);
 }
 
-sys::Task<> Passage::hold_body(HttpReader& reader, size_t limit) {
+sys::Task<> Forwarding::hold_body(HttpReader& reader, size_t limit) {
   if (body) co_return;
   reserve(size_within(reader.length().value_or(0), limit));
   co_await reader.invite_body();

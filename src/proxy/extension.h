@@ -39,20 +39,20 @@ class ServiceLink {
   std::string feature_;
 };
 
-/// Takes the place of the usual exchange of one request and its response.
-class Conversation {
+/// Lets an extension talk to the server itself, in place of an HttpExchange.
+class CustomExchange {
  public:
-  virtual ~Conversation() = default;
+  virtual ~CustomExchange() = default;
   /// Returns the whole response, after which the client's connection ends. Throws a net::Failure.
   virtual sys::Task<std::string> run(HttpHead head, net::Stream& server) = 0;
 };
 
-/// How one request has to be carried.
-struct Passage {
+/// How one request is to be forwarded. The request rules and the extensions fill it in.
+struct Forwarding {
   std::optional<std::string> body;  ///< Set if it had to be read first.
   std::shared_ptr<size_t> memory;   ///< Accounts for `body`.
   std::unique_ptr<ResponseFilter> filter;
-  std::unique_ptr<Conversation> conversation;
+  std::unique_ptr<CustomExchange> custom_exchange;
   /// If it is set, the request is not sent. The client gets this, and its connection ends.
   std::optional<std::string> response;
 
@@ -77,10 +77,10 @@ class Extension {
  public:
   virtual ~Extension() = default;
 
-  /// May delay the answer to a TLS hello that could be Node's.
+  /// May delay the answer to a TLS hello that could be Node's, which fails if it comes too soon.
   virtual sys::Task<> await_node(const Permit& /*permit*/) { co_return; }
   /// Sees each request that the rules allow, and may rewrite its head. Throws a net::Failure.
-  virtual sys::Task<> prepare(const OutgoingRequest& /*request*/, Passage& /*passage*/) {
+  virtual sys::Task<> prepare(const OutgoingRequest& /*request*/, Forwarding& /*forwarding*/) {
     co_return;
   }
   /// Serves one client of the socket that the feature gave to net::Egress::serve_feature().

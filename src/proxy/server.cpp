@@ -104,7 +104,7 @@ class Server {
       response = failure_response(failure);
     }
     if (response.empty()) co_return co_await tunnel.carry();
-    co_await turn_away(context_.loop, client, port, std::move(response));
+    co_await reject_client(context_.loop, client, port, std::move(response));
   }
 
   sys::Task<> serve_feature_client(protocol::ServeFeatureClient order) {

@@ -1,4 +1,5 @@
-// SOCKS with the command and with a company proxy, trusting neither. It runs in the proxy process.
+// SOCKS5 CONNECT (RFC 1928 and 1929), as a server for the command and as a client of a company
+// proxy. It runs in the proxy process, and trusts neither peer.
 #pragma once
 
 #include <string>
@@ -7,7 +8,6 @@
 #include "net/stream.h"
 #include "policy/host.h"
 
-// SOCKS5 (RFC 1928 and 1929), as a server and as a client. Only CONNECT.
 namespace jail::proxy::socks {
 
 constexpr char kVersion = 5;

@@ -131,7 +131,7 @@ sys::Task<bool> Tunnel::check_tls_hello() {
 }
 
 sys::Task<> Tunnel::open_tls() {
-  net::Owned<SSL> session = co_await context_.tls_server.impersonate(*permit_);
+  net::Owned<SSL> session = co_await context_.tls_server.new_session(*permit_);
   TlsStream inner(std::move(session), client_);
   HttpForwarder forwarder(context_, inner, HttpForwarder::Security::tls);
   forwarder.begin_handshake(*permit_, std::move(server_));
@@ -154,7 +154,8 @@ sys::Task<> Tunnel::open_tls() {
   co_await answer_failure(context_.loop, inner, std::move(requests));
 }
 
-sys::Task<> turn_away(sys::Loop& loop, net::Socket& client, uint16_t port, std::string response) {
+sys::Task<> reject_client(sys::Loop& loop, net::Socket& client, uint16_t port,
+                          std::string response) {
   auto first_bytes = client.fill();
   co_await sys::run_for(loop, kFirstBytesTime, first_bytes);
   first_bytes.cancel();

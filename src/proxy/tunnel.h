@@ -37,6 +37,7 @@ class Tunnel {
 
 /// Ends the connection of a client that dialled `port` directly: with `response` if it turns out to
 /// speak HTTP, and else with a reset.
-sys::Task<> turn_away(sys::Loop& loop, net::Socket& client, uint16_t port, std::string response);
+sys::Task<> reject_client(sys::Loop& loop, net::Socket& client, uint16_t port,
+                          std::string response);
 
 }  // namespace jail::proxy

@@ -6,6 +6,7 @@
 #include "features/pushes/proxy/receive_pack.h"
 #include "fuzz.h"
 #include "proxy/http/graphql.h"
+#include "proxy/http/method_field.h"
 #include "sys/format.h"
 
 namespace jail::fuzz::THIS_FILE {
@@ -52,6 +53,23 @@ const Target kReceivePack(
      pushes::pkt_line(sys::format("{0:064} {0:064} refs/a{1}object-format=sha256", 1, '\0')) +
          "0000",
      "0000"});
+
+/// The input is a Content-Type, a line break, and a body.
+bool method_field(std::string_view input) {
+  const auto [type, body] = cut(input, '\n');
+  const sys::Strings methods = proxy::methods_named_in(type, body);
+  HOLDS(methods.size() < 20);
+  for (const std::string& method : methods) {
+    HOLDS(!method.empty() && method.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == method.npos);
+  }
+  return !methods.empty();
+}
+
+const Target kMethodField(
+    "method_field", method_field,
+    {"\na=1&%5Fmethod=delete", "application/json\n{\"\\u005fmethod\": \"PUT\"}",
+     "multipart/form-data; boundary=b\n--b\r\nContent-Disposition: form-data; "
+     "name=\"_method\"\r\n\r\npatch\r\n--b--"});
 
 size_t commits_in(const Pieces& pieces) {
   pushes::Ancestry ancestry(40);

@@ -6,10 +6,10 @@
 #include "host/host_paths.h"
 #include "plan/contribution.h"
 
-/// Sets up a host command that reads the clipboard, and shims for xclip and wl-paste, which agents
-/// use to do that.
 namespace jail::approvals {
 
+/// Sets up a host command that reads the clipboard, and shims for xclip and wl-paste, which agents
+/// use to do that.
 void prepare_image_paste(policy::List<HostCommand>& commands, const host::HostPaths& paths,
                          plan::Contribution& out);
 

@@ -5,7 +5,7 @@ namespace {
 
 /// The keyboard has to rest for this long before a key counts as an answer.
 constexpr std::chrono::milliseconds kRest{600};
-/// Nothing announces that a job has come to the foreground.
+/// How often to check whether jail has become the foreground job, which no event reports.
 constexpr std::chrono::milliseconds kLookForKeyboard{500};
 
 }  // namespace

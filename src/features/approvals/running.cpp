@@ -20,8 +20,8 @@ bool was_started_on_terminal(supervisor::Session& session) {
 
 }  // namespace
 
-// A rule that says "ask" is worth a wait wherever an answer could come. Programs try many hosts
-// that no profile names, so those wait only where someone is likely to be, or if the user says so.
+// A rule that says "ask" waits whenever an answer is possible. Programs try many hosts that no
+// profile names, so those wait only if jail was started on a terminal, or with --ask.
 RunningApprovals::RunningApprovals(const supervisor::RunContext& context) {
   supervisor::Session& session = *context.session;
   const Approvals& settings = context.plan.found<Approvals>();

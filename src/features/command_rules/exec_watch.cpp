@@ -107,7 +107,7 @@ class ExecWatch : public supervisor::RunningFeature {
     return error.code() == E2BIG ? E2BIG : refuse_unread(call);
   }
 
-  /// Any rule could match what cannot be read.
+  /// Refuses a call whose arguments cannot be read, since any rule could match them.
   int refuse_unread(const sandbox::Notification& call) {
     if (!context_.calls.reply_to(call).is_awaited() || std::exchange(told_of_unread_, true))
       return EPERM;
@@ -119,8 +119,8 @@ class ExecWatch : public supervisor::RunningFeature {
     return EPERM;
   }
 
-  /// Init's memory is closed, and so is that of the copies in which it starts the command, a
-  /// service, or what `jail enter` names.
+  /// Init is not dumpable, so its memory cannot be read. Nor can that of its forked children, which
+  /// start the command, a service, or the program of `jail enter`.
   bool is_copy_of_init(const sandbox::Notification& call) const {
     return call.has_never_executed() &&
            name_of_process(call.pid()) == name_of_process(context_.jail.pid());

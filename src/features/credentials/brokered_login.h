@@ -40,7 +40,7 @@ class BrokeredLogin final : public TokenStore {
   const OauthLogin& login_;
 
   LoginFile file_;
-  std::string inside_;  // From the private home.
+  std::string inside_;  // The jail's copy of the file, relative to the private home.
 
   std::weak_ptr<void> lock_;
   std::string spent_;  // The refresh token that the latest exchange began with.

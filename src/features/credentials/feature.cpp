@@ -28,7 +28,7 @@ std::string scopes_text(const Usage& usage) {
   return scopes.empty() ? "no host" : sys::join(scopes, "; ");
 }
 
-/// Does what needs only the plan while init builds the jail.
+/// Does the work that needs only the plan, while init is still building the jail.
 class BrokerPreparation final : public plan::RunState {
  public:
   void confirm(const plan::PartialPlan& plan, plan::Contribution& own) override {
@@ -44,8 +44,8 @@ class BrokerPreparation final : public plan::RunState {
     ignored = ignored_inputs(*plan_);
     const Broker& settings = plan_->found<Broker>();
     if (!needs_broker(settings, plan_->total.network)) return;
-    // The real one needs the domains of secrets that are read later. But most of its time would go
-    // into the tables that OpenSSL builds on first use.
+    // Making a throwaway authority has OpenSSL build its tables now, which is most of the time that
+    // the real one takes. That one needs the domains of secrets that are read later.
     const net::TlsAuthority first(std::vector<policy::HostPattern>{});
     roots.emplace(settings.ca_files,
                   [this, distrust = host::Distrust(plan_->paths)](const sys::Resolved& file) {
@@ -56,7 +56,7 @@ class BrokerPreparation final : public plan::RunState {
   std::vector<IgnoredInput> ignored;
   /// Empty if the run needs no broker.
   std::optional<net::TrustedRoots> roots;
-  /// Once the run has started, it follows the grants.
+  /// Once the run has started, this points to the plan that includes its live grants.
   const std::shared_ptr<const plan::Plan>* current_plan = &plan_;
 
  private:

@@ -67,7 +67,7 @@ class FoundSecrets {
           continue;
         }
         if (add_key_files(entry, setting, found)) continue;
-        // The hosts of a model have entries of their own for variables.
+        // An entry with hosts is a model provider's, whose variables have entries of their own.
         if (entry.usage.scope.hosts.empty()) {
           agent_settings::interpolate(found.value, [&](const agent_settings::Reference& named) {
             add_variable(entry, found, named.name);
@@ -113,7 +113,7 @@ class FoundSecrets {
     }
   }
 
-  /// Clients send it in a Basic header.
+  /// Brokers the password in a base URL, which clients send in a Basic header.
   void add_password(const policy::Setting& setting) {
     for (const host::SettingValue& found : read(setting)) {
       const std::string& url = found.value;

@@ -69,7 +69,7 @@ std::vector<IgnoredInput> ignored_inputs(const plan::Plan& plan) {
     }
   }
   for (const auto& [login, origin] : broker.logins) {
-    // BrokeredLogin has its own words for a file that this run can reach.
+    // BrokeredLogin prints its own notice for a file that this run can reach.
     const sys::Resolved file = plan.paths.host_copy(login.file);
     if (login.file.empty() || plan.paths.is_writable(file.real)) continue;
     if (const auto why = distrust.of(file)) add("the login in " + login.file, *why);

@@ -82,7 +82,7 @@ host::Json LoginFile::read() const {
   }
   const auto text = path().empty() ? std::nullopt : sys::read_file_at(AT_FDCWD, path());
   if (!text) return host::Json::object();
-  // Some programs write their file in place, so it may be caught half done.
+  // Some programs write their file in place, so a read may find it half written.
   host::Json document = host::parse_loose_json(*text);
   if (document.is_object()) {
     last_whole_ = *text;

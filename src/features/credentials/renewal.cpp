@@ -11,7 +11,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// Between two readings that rejections cause, and after one that has failed.
+/// The least time between two readings that a 401 causes, and the wait after a failed reading.
 constexpr milliseconds kRenewalPause{10'000};
 /// After this, requests go on with the last value while the reading continues.
 constexpr milliseconds kMaxRenewalWait{30'000};

@@ -50,7 +50,7 @@ class Renewal : public std::enable_shared_from_this<Renewal> {
   Time period_;
   Hooks hooks_;
   Time due_;
-  Time began_{0};       ///< The last reading.
+  Time began_{0};       ///< When the last reading began.
   Time deaf_until_{0};  ///< A rejection causes no reading before this.
   bool rejected_ = false;
   bool failing_ = false;

@@ -1,5 +1,5 @@
-// Posts a batch to the collector, in the exporter. The process that stands for a remote run uses it
-// to refresh a login. The answer is not trusted.
+// Posts a batch to the collector, in the exporter. With --on, the process on the user's machine
+// also uses it to refresh a login. The answer is not trusted.
 #pragma once
 
 #include "features/otlp/protocol.h"

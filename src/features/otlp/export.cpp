@@ -19,7 +19,7 @@ std::string authorization_for(const plan::PartialPlan& plan, const Url& url) {
     origin.fail("audit.otlp_token: there is no token in " + describe(credential.from.front()),
                 "provide it outside the jail, or remove the key");
   const std::string token = credentials::SecretReader(plan.paths).read(credential);
-  // One with a space has a scheme of its own, such as Basic.
+  // A token with a space has a scheme of its own, such as Basic.
   return token.find(' ') == std::string::npos ? "Bearer " + token : token;
 }
 
@@ -80,7 +80,8 @@ void Export::take_progress(ipc::Timeout timeout) {
 
 std::string Export::finish() {
   ::shutdown(channel_.fd(), SHUT_WR);
-  // For each batch. A log that is not required must not hold up the user's prompt for long.
+  // The limit is for each batch. A log that is not required must not hold up the user's prompt for
+  // long.
   const std::chrono::seconds patience(is_required_ ? 30 : 3);
   while (!has_ended_) take_progress(patience);
   return problem_;

@@ -16,9 +16,10 @@ bool is_listed(const sys::Strings& patterns, const std::string& name) {
   });
 }
 
-bool names(const PushRule& rule, const Wish& wish) {
-  return (rule.repositories.empty() || is_listed(rule.repositories, wish.repository)) &&
-         (rule.refs.empty() || is_listed(rule.refs, wish.ref)) && !is_listed(rule.except, wish.ref);
+bool names(const PushRule& rule, const RefChange& change) {
+  return (rule.repositories.empty() || is_listed(rule.repositories, change.repository)) &&
+         (rule.refs.empty() || is_listed(rule.refs, change.ref)) &&
+         !is_listed(rule.except, change.ref);
 }
 
 bool takes_options(const PushRule& rule, const sys::Strings& options) {
@@ -41,19 +42,19 @@ std::string PushRule::str() const {
   return asks ? text + " (asks first)" : text;
 }
 
-Ruling judge(const std::vector<const RuleSet*>& sets, const Wish& wish) {
+Ruling judge(const std::vector<const RuleSet*>& sets, const RefChange& change) {
   Ruling ruling;
   for (const RuleSet* set : sets) {
-    std::string lacking = "a push to this ref of " + wish.repository;
+    std::string lacking = "a push to this ref of " + change.repository;
     bool allowed = false;
     bool forces = false;
     for (const PushRule& rule : set->rules) {
-      if (!names(rule, wish)) continue;
-      // Whatever kind of update it is, or a forced one could pass where a plain one has to ask.
+      if (!names(rule, change)) continue;
+      // A rule asks about every kind of update, or a forced one could pass where a plain one asks.
       ruling.asks = ruling.asks || rule.asks;
-      if (wish.deletes && !rule.deletes) {
+      if (change.deletes && !rule.deletes) {
         lacking = "deleting this ref";
-      } else if (!takes_options(rule, wish.options)) {
+      } else if (!takes_options(rule, change.options)) {
         lacking = "these push options";
       } else {
         allowed = true;

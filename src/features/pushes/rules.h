@@ -32,12 +32,12 @@ struct RuleSet {
   policy::Scope hosts;      ///< All of the forge's hosts.
   policy::Scope git_hosts;  ///< Those that serve repositories.
   std::vector<PushRule> rules;
-  std::vector<policy::Scope> writes;  ///< The API writes that leave refs alone,
-  sys::Strings mutations;             ///< and the GraphQL mutations that do.
+  std::vector<policy::Scope> writes;  ///< The API writes that change no ref.
+  sys::Strings mutations;             ///< The GraphQL mutations that change no ref.
 };
 
 /// What a push wants to do to one ref. `repository` is in lower case, without ".git".
-struct Wish {
+struct RefChange {
   const std::string& repository;
   const std::string& ref;
   const sys::Strings& options;
@@ -50,6 +50,6 @@ struct Ruling {
   bool asks = false;
 };
 
-Ruling judge(const std::vector<const RuleSet*>& sets, const Wish& wish);
+Ruling judge(const std::vector<const RuleSet*>& sets, const RefChange& change);
 
 }  // namespace jail::pushes

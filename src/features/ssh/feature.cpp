@@ -21,7 +21,7 @@ constexpr const char* kKnownHosts[] = {"~/.ssh/known_hosts", "~/.ssh/known_hosts
 constexpr std::pair<const char*, const char*> kSigningSettings[] = {
     {"commit.gpgsign", "true"},
     {"gpg.format", "ssh"},
-    // A password manager's own signer would need a socket of the host's.
+    // A password manager's own signer would need a socket outside the jail.
     {"gpg.ssh.program", "ssh-keygen"},
     // For a user who has named no key. Git takes the first line.
     {"gpg.ssh.defaultKeyCommand", "sh -c 'ssh-add -L | sed s/^/key::/'"},

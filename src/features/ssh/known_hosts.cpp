@@ -24,7 +24,7 @@ KnownHost::KnownHost(const policy::Endpoint& host, std::string_view lines)
     const std::string key = sys::from_base64(encoded).value_or("");
     if (key.empty()) continue;
     if (marker == "@revoked") {
-      // For whichever host: a key that was stolen is no good for any.
+      // A revocation holds for every host, whichever ones its line names.
       known_.revoked.push_back(plain_key(key));
     } else if (marker == "@cert-authority") {
       // A certificate names no port.

@@ -67,7 +67,7 @@ PublicKey key_from(const char* type, OSSL_PARAM_BLD* fields) {
   return PublicKey(key);
 }
 
-/// `key` stands after the type.
+/// The caller has already read the key's type from `key`.
 PublicKey read_key(const Algorithm& algorithm, net::ByteReader& key) {
   const Owned<OSSL_PARAM_BLD, OSSL_PARAM_BLD_free> fields(OSSL_PARAM_BLD_new());
   if (!fields) return nullptr;

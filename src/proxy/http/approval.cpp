@@ -34,7 +34,8 @@ void quote_rows(std::string_view text, size_t rows, std::string_view margin, sys
   if (!text.empty()) lines.push_back(sys::format("and {} more bytes, NOT SHOWN", text.size()));
 }
 
-/// The fields that could change what the request does, without the values that may be secrets.
+/// The header fields that could change what the request does. Values that may be secrets are
+/// hidden.
 std::string telling_fields(const HttpHead& head) {
   const sys::Strings routine = {"host",           "accept",     "accept-encoding", "connection",
                                 "content-length", "user-agent", "accept-language"};
@@ -52,11 +53,11 @@ std::string telling_fields(const HttpHead& head) {
 
 }  // namespace
 
-sys::Task<> await_approval(const OutgoingRequest& request, Passage& passage) {
+sys::Task<> await_approval(const OutgoingRequest& request, Forwarding& forwarding) {
   HttpHead& head = request.reader.head();
   head.settle_fields();
-  co_await passage.hold_body(request.reader, kMaxApprovedBody);
-  const std::string_view body = passage.body ? std::string_view(*passage.body) : "";
+  co_await forwarding.hold_body(request.reader, kMaxApprovedBody);
+  const std::string_view body = forwarding.body ? std::string_view(*forwarding.body) : "";
   const policy::Endpoint& target = request.permit.target();
   const std::string authority =
       target.port == (request.tls ? 443 : 80) ? target.host.text() : target.str();

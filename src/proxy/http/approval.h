@@ -9,8 +9,8 @@ namespace jail::proxy {
 /// The largest body that can wait for an answer.
 constexpr size_t kMaxApprovedBody = size_t{32} << 20;
 
-/// Reads the body into `passage` first, so that what is sent is what the user saw. Throws a
+/// Reads the body into `forwarding` first, so that what is sent is what the user saw. Throws a
 /// net::Failure unless the answer is yes.
-sys::Task<> await_approval(const OutgoingRequest& request, Passage& passage);
+sys::Task<> await_approval(const OutgoingRequest& request, Forwarding& forwarding);
 
 }  // namespace jail::proxy

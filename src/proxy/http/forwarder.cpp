@@ -154,11 +154,11 @@ sys::Task<bool> HttpForwarder::connect(size_t sent_ahead) {
 }
 
 sys::Task<Outcome> HttpForwarder::exchange(HttpReader& request, const HttpUrl& url,
-                                           const Passage& passage, size_t sent_ahead) {
+                                           const Forwarding& forwarding, size_t sent_ahead) {
   const Endpoint& target = url.endpoint;
   HttpExchange exchange(context_.relay, request, *server_);
-  if (passage.filter) exchange.filter_with(*passage.filter);
-  if (passage.body) exchange.send_body(*passage.body);
+  if (forwarding.filter) exchange.filter_with(*forwarding.filter);
+  if (forwarding.body) exchange.send_body(*forwarding.body);
   const net::CompanyProxy* proxy = server_proxy_ ? &*server_proxy_ : nullptr;
   if (proxy != nullptr) {
     if (sys::lower(request.head().method) == "trace") {
@@ -179,16 +179,16 @@ sys::Task<> HttpForwarder::carry_upgraded(ResponseFilter* filter) {
   co_await net::both(up, down);
 }
 
-sys::Task<> HttpForwarder::admit(HttpReader& request, Passage& passage) {
+sys::Task<> HttpForwarder::admit(HttpReader& request, Forwarding& forwarding) {
   std::optional<JudgedRequest> judged;
   if (permit_->is_inspected())
-    judged = co_await judge_request(context_.network, *permit_, request, passage);
+    judged = co_await judge_request(context_.network, *permit_, request, forwarding);
   const OutgoingRequest outgoing{request, *permit_, judged ? &judged->request : nullptr, tls_,
                                  std::bind_front(&HttpForwarder::send_aside, this)};
-  if (judged && judged->asks) co_await await_approval(outgoing, passage);
+  if (judged && judged->asks) co_await await_approval(outgoing, forwarding);
   for (const auto& entry : context_.extensions) {
-    co_await entry.second->prepare(outgoing, passage);
-    if (passage.response) co_return;
+    co_await entry.second->prepare(outgoing, forwarding);
+    if (forwarding.response) co_return;
   }
   if (judged) co_await permit_->record(judged->request, judged->rule);
 }
@@ -206,23 +206,23 @@ sys::Task<std::unique_ptr<net::Stream>> HttpForwarder::send_aside(HttpHead head,
 sys::Task<bool> HttpForwarder::forward(HttpReader& request, HttpUrl url, size_t sent_ahead) {
   const bool inspected = permit_->is_inspected();
   if (inspected) request.head().target = url.path;
-  Passage passage;
-  co_await admit(request, passage);
-  if (passage.response) {
-    co_await net::say_last(context_.loop, client_, std::move(*passage.response));
+  Forwarding forwarding;
+  co_await admit(request, forwarding);
+  if (forwarding.response) {
+    co_await net::say_last(context_.loop, client_, std::move(*forwarding.response));
     co_return false;
   }
   if (inspected) url.path = request.head().target;
   const bool reused = co_await connect(sent_ahead);
-  if (passage.conversation) {
-    std::string response = co_await passage.conversation->run(request.head(), *server_);
-    passage = {};
+  if (forwarding.custom_exchange) {
+    std::string response = co_await forwarding.custom_exchange->run(request.head(), *server_);
+    forwarding = {};
     co_await net::say_last(context_.loop, client_, std::move(response));
     co_return false;
   }
-  const Outcome outcome = co_await exchange(request, url, passage, sent_ahead);
-  const std::unique_ptr<ResponseFilter> filter = std::move(passage.filter);
-  passage = {};
+  const Outcome outcome = co_await exchange(request, url, forwarding, sent_ahead);
+  const std::unique_ptr<ResponseFilter> filter = std::move(forwarding.filter);
+  forwarding = {};
 
   // Clients know to retry when a connection that they have used before closes without an answer.
   if (outcome == Outcome::unanswered && (first_request_ || !reused)) {

@@ -32,13 +32,13 @@ class HttpForwarder {
   /// False when the client's connection is over.
   sys::Task<bool> forward(HttpReader& request, HttpUrl url, size_t sent_ahead);
   /// Applies the request rules and the extensions. Throws a Failure.
-  sys::Task<> admit(HttpReader& request, Passage& passage);
+  sys::Task<> admit(HttpReader& request, Forwarding& forwarding);
   sys::Task<std::unique_ptr<net::Stream>> send_aside(HttpHead head, std::string body);
   /// True if the connection was there already.
   sys::Task<bool> connect(size_t sent_ahead);
   sys::Task<> start_tls();
   sys::Task<HttpExchange::Outcome> exchange(HttpReader& request, const HttpUrl& url,
-                                            const Passage& passage, size_t sent_ahead);
+                                            const Forwarding& forwarding, size_t sent_ahead);
   sys::Task<> carry_upgraded(ResponseFilter* filter);
   sys::Task<bool> await_next_request();
 

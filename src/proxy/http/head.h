@@ -39,8 +39,8 @@ struct HttpHead {
   bool is_compressed() const;
   /// Removes the fields that are meant for this connection only. The framing stays.
   void drop_hop_by_hop();
-  /// As drop_hop_by_hop(), but keeps the wish to close or not. A request that has been judged by
-  /// its fields then loses none of them on its way, and upgrades to no other protocol.
+  /// As drop_hop_by_hop(), but keeps "close" or "keep-alive". Call it before a request is judged by
+  /// its fields, so that Connection can neither remove one later nor ask for an upgrade.
   void settle_fields();
   std::string str() const;
 };

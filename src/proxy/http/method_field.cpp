@@ -25,11 +25,11 @@ void add_method(std::string_view value, sys::Strings& methods) {
   constexpr size_t kMaxMethodSize = 32;
   std::string method(sys::trim(value).substr(0, kMaxMethodSize));
   for (char& c : method) c = sys::is_lower(c) ? static_cast<char>(c - 'a' + 'A') : c;
-  // Only a word can be a method, so nothing else may use up the room.
+  // Only letters can be a method. Other values must not count towards kMaxMethods.
   if (method.empty() || !std::ranges::all_of(method, sys::is_upper) ||
       sys::contains(methods, method))
     return;
-  // Past the limit, the methods that matter most stand for whatever is named.
+  // Past the limit, assume that the body names each method that writes.
   if (methods.size() < kMaxMethods) return methods.push_back(std::move(method));
   if (methods.size() == kMaxMethods) methods.insert(methods.end(), {"PUT", "PATCH", "DELETE"});
 }
@@ -48,7 +48,8 @@ void add_from_form(std::string_view body, sys::Strings& methods) {
   }
 }
 
-/// It goes by each Content-Disposition, as servers disagree on how to read the boundary.
+/// Finds the parts by their Content-Disposition headers, as servers disagree on how to read the
+/// boundary.
 void add_from_parts(std::string_view body, sys::Strings& methods) {
   constexpr std::string_view kHeader = "content-disposition";
   const auto is_same = [](char c, char small) { return (c | 0x20) == small; };

@@ -32,8 +32,9 @@ policy::Request normalise_request(Permit& permit, HttpHead& head) {
   return std::move(*request);
 }
 
-/// A rule allows a request only if it matches however a server reads that. It asks if it matches
-/// in any one reading, or another spelling would pass by a wider rule without the question.
+/// Whether `rule` matches in any one of the ways in which a server may read the request. A rule
+/// that asks is matched like this, or another spelling would pass a wider rule without the
+/// question.
 bool could_match(policy::Scope rule, const policy::Endpoint& target,
                  const policy::Request& request) {
   const auto lower_all = [](sys::Strings& words) {
@@ -90,9 +91,9 @@ bool hides_graphql(const policy::Network& network, const policy::Endpoint& targe
 
 /// Empty if the request holds only queries.
 sys::Task<std::string> why_no_query(const policy::Request& request, HttpReader& reader,
-                                    Passage& passage) {
+                                    Forwarding& forwarding) {
   try {
-    const sys::Strings mutations = co_await read_mutations(request, reader, passage);
+    const sys::Strings mutations = co_await read_mutations(request, reader, forwarding);
     co_return mutations.empty() ? "" : "it has the mutation " + mutations.front().substr(0, 80);
   } catch (const GraphqlError& error) {
     co_return error.what();
@@ -101,7 +102,7 @@ sys::Task<std::string> why_no_query(const policy::Request& request, HttpReader& 
 
 /// Adds the methods that the body of a POST names, if a rule could tell them from POST.
 sys::Task<> add_methods_of_body(const policy::Network& network, Permit& permit, HttpReader& reader,
-                                Passage& passage, policy::Request& request) {
+                                Forwarding& forwarding, policy::Request& request) {
   constexpr size_t kMaxFormSize = size_t{128} << 20;
   const auto lists_methods = [&](const auto& rule) {
     return !rule.value.methods.empty() && rule.value.covers(permit.target());
@@ -118,9 +119,9 @@ sys::Task<> add_methods_of_body(const policy::Network& network, Permit& permit, 
     if (sys::lower(type).find("urlencoded") == std::string::npos) co_return;
     throw permit.refuse(request, "a compressed form could name another method");
   }
-  co_await passage.hold_body(reader, kMaxFormSize);
-  if (!passage.body) co_return;
-  for (std::string& method : methods_named_in(type, *passage.body)) {
+  co_await forwarding.hold_body(reader, kMaxFormSize);
+  if (!forwarding.body) co_return;
+  for (std::string& method : methods_named_in(type, *forwarding.body)) {
     if (!sys::contains(request.methods, method)) request.methods.push_back(std::move(method));
   }
 }
@@ -128,7 +129,7 @@ sys::Task<> add_methods_of_body(const policy::Network& network, Permit& permit, 
 }  // namespace
 
 sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& permit,
-                                       HttpReader& reader, Passage& passage) {
+                                       HttpReader& reader, Forwarding& forwarding) {
   const policy::Endpoint& target = permit.target();
   JudgedRequest judged{normalise_request(permit, reader.head())};
   if (!network.has_rules(target)) co_return judged;
@@ -137,10 +138,10 @@ sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& p
     judged.request.methods.emplace_back("POST");
     detail = "it could carry a GraphQL mutation; send queries as a POST of JSON";
   } else if (depends_on_graphql(network, target, judged.request)) {
-    detail = co_await why_no_query(judged.request, reader, passage);
+    detail = co_await why_no_query(judged.request, reader, forwarding);
     judged.request.only_queries = detail.empty();
   }
-  co_await add_methods_of_body(network, permit, reader, passage, judged.request);
+  co_await add_methods_of_body(network, permit, reader, forwarding, judged.request);
   for (uint32_t index = 0; index < network.rules.size() && !judged.asks; ++index) {
     const policy::Scope& rule = network.rules[index].value;
     if (!rule.covers(target)) continue;
@@ -157,7 +158,7 @@ sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& p
 }
 
 sys::Task<sys::Strings> read_mutations(const policy::Request& request, HttpReader& reader,
-                                       Passage& passage) {
+                                       Forwarding& forwarding) {
   HttpHead& head = reader.head();
   head.settle_fields();
   // A server would find other operations in the same bytes if it read them as a form, or in another
@@ -170,8 +171,8 @@ sys::Task<sys::Strings> read_mutations(const policy::Request& request, HttpReade
   }
   if (!request.query.empty()) throw GraphqlError("its URL has parameters");
   if (reader.length().value_or(0) > kMaxGraphqlSize) throw GraphqlError("it is over 1 MiB");
-  co_await passage.hold_body(reader, kMaxGraphqlSize);
-  co_return graphql_mutations(passage.body.value_or(""));
+  co_await forwarding.hold_body(reader, kMaxGraphqlSize);
+  co_return graphql_mutations(forwarding.body.value_or(""));
 }
 
 std::string describe_request(const policy::Request& request) {

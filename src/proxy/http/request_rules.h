@@ -15,12 +15,12 @@ struct JudgedRequest {
 /// Rewrites the head so that the server reads it as the rules did, and reads the body if a rule
 /// depends on that. Throws a net::Failure.
 sys::Task<JudgedRequest> judge_request(const policy::Network& network, Permit& permit,
-                                       HttpReader& reader, Passage& passage);
+                                       HttpReader& reader, Forwarding& forwarding);
 
-/// The names of the mutations in a GraphQL request, whose body this reads into `passage`. Throws a
-/// GraphqlError if they cannot be told, or a net::Failure.
+/// The names of the mutations in a GraphQL request, whose body this reads into `forwarding`. Throws
+/// a GraphqlError if they cannot be told, or a net::Failure.
 sys::Task<sys::Strings> read_mutations(const policy::Request& request, HttpReader& reader,
-                                       Passage& passage);
+                                       Forwarding& forwarding);
 
 /// "METHOD /path", short and safe to print. The query may hold secrets, and is left out.
 std::string describe_request(const policy::Request& request);

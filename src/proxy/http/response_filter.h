@@ -1,4 +1,5 @@
-// Lets an extension change what a server sends back. It runs in the proxy process.
+// Lets an extension change what a server sends back. It runs in the proxy process, and the
+// response is not trusted.
 #pragma once
 
 #include "proxy/http/reader.h"

@@ -54,7 +54,7 @@ void TlsServer::add(const std::string& host, const net::protocol::Certificate& i
   certificates_[host] = std::move(parsed);
 }
 
-sys::Task<net::Owned<SSL>> TlsServer::impersonate(Permit& permit) {
+sys::Task<net::Owned<SSL>> TlsServer::new_session(Permit& permit) {
   const std::string host = permit.target().host.text();
   if (!certificates_.contains(host)) {
     const net::protocol::Certificate issued = co_await permit.certificate();

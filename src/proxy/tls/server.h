@@ -12,8 +12,9 @@ namespace jail::proxy {
 
 class TlsServer {
  public:
-  /// A server's side of a connection, with a certificate for the permit's host. Throws sys::Error.
-  sys::Task<net::Owned<SSL>> impersonate(Permit& permit);
+  /// A TLS session in the server's role, with a certificate for the permit's host. Throws
+  /// sys::Error.
+  sys::Task<net::Owned<SSL>> new_session(Permit& permit);
 
  private:
   void add(const std::string& host, const net::protocol::Certificate& issued);

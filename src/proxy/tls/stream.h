@@ -34,7 +34,7 @@ class TlsStream final : public net::Stream {
 
   std::unique_ptr<net::Stream> owned_;
   net::Stream& below_;
-  size_t taken_ = 0;    // How much of the input below OpenSSL has read in its present call.
+  size_t taken_ = 0;    // How much of below_.input() OpenSSL has read in its present call.
   std::string unsent_;  // What OpenSSL has written since the last flush().
   net::Owned<SSL> session_;
   std::optional<sys::Task<>> closing_;

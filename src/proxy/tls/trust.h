@@ -16,7 +16,7 @@ class TlsTrust {
   /// Each certificate is DER. Until this is called, no server is trusted.
   void add(const std::vector<std::string>& certificates);
 
-  /// A client's side of a connection that only `host` can complete. Throws sys::Error.
+  /// A TLS session in the client's role, whose peer must prove to be `host`. Throws sys::Error.
   net::Owned<SSL> expect(const policy::Host& host);
 
  private:

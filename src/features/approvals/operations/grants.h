@@ -14,7 +14,7 @@ namespace jail::approvals {
 void grant_hosts(const supervisor::RunContext& context, const std::string& pattern, const char* by);
 /// Lets a key that was typed inside go to the hosts that take only the user's own.
 void grant_key(const supervisor::RunContext& context, const std::string& fingerprint);
-/// Mounts an absolute path of the host's.
+/// Mounts an absolute path of the user's machine into the jail.
 void grant_path(const supervisor::RunContext& context, const std::string& path, bool writable);
 void publish_port(const supervisor::RunContext& context, policy::PublishedPort port);
 void unpublish_port(const supervisor::RunContext& context, uint16_t host_port);

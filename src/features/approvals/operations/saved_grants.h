@@ -7,10 +7,10 @@
 #include "host/user.h"
 #include "policy/keys.h"
 
-/// What `jail allow --save` and the answer "always" have granted in a project. They are a profile
-/// in the state folder, out of the command's reach.
 namespace jail::approvals {
 
+/// What `jail allow --save` and the answer "always" have granted in a project. They are stored as a
+/// profile in the state folder.
 std::vector<policy::Item> saved_grants(const host::User& user, const std::string& project);
 
 /// `item` is one entry of a list. Throws if `project` is empty.

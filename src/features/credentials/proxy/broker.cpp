@@ -33,16 +33,18 @@ class RequestBroker final : public proxy::Extension {
   sys::Task<> await_node(const proxy::Permit& permit) override {
     return await_sleeping_jail(loop_, vault_, permit.id());
   }
-  sys::Task<> prepare(const proxy::OutgoingRequest& request, proxy::Passage& passage) override;
+  sys::Task<> prepare(const proxy::OutgoingRequest& request,
+                      proxy::Forwarding& forwarding) override;
 
  private:
   bool has_secrets_for(const policy::Endpoint& target) const;
   sys::Task<std::unique_ptr<KeyCheck>> check_keys(const proxy::OutgoingRequest& request,
-                                                  proxy::Passage& passage);
+                                                  proxy::Forwarding& forwarding);
   sys::Task<> report(const proxy::Permit& permit, const PlaceholderSwap& swap);
   sys::Task<> sign(const proxy::OutgoingRequest& request, const Destination& destination,
-                   PlaceholderSwap& swap, proxy::Passage& passage);
-  sys::Task<> begin_token_exchange(const proxy::OutgoingRequest& request, proxy::Passage& passage);
+                   PlaceholderSwap& swap, proxy::Forwarding& forwarding);
+  sys::Task<> begin_token_exchange(const proxy::OutgoingRequest& request,
+                                   proxy::Forwarding& forwarding);
 
   sys::Loop& loop_;
   proxy::ServiceLink vault_;
@@ -54,7 +56,8 @@ class RequestBroker final : public proxy::Extension {
   SessionTokens sessions_{secrets_, masks_};
 };
 
-sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy::Passage& passage) {
+sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request,
+                                   proxy::Forwarding& forwarding) {
   const policy::Endpoint& target = request.permit.target();
   proxy::HttpHead& head = request.reader.head();
   PlaceholderSwap swap(secrets_);
@@ -64,8 +67,8 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
   }
   // Even a request without a placeholder needs them, as its response could repeat an earlier one.
   co_await current_.fetch(request.permit);
-  std::unique_ptr<KeyCheck> check = co_await check_keys(request, passage);
-  // No secret can be found in what is compressed.
+  std::unique_ptr<KeyCheck> check = co_await check_keys(request, forwarding);
+  // A secret could not be masked in a compressed response.
   head.set("Accept-Encoding", "identity");
   head.erase("Sec-WebSocket-Extensions");
 
@@ -73,17 +76,17 @@ sys::Task<> RequestBroker::prepare(const proxy::OutgoingRequest& request, proxy:
   const bool swapped_key = swap.swap(head, destination);
   for (const auto& [sent, written] : swap.short_logins()) masks_.add_login(sent, written);
   const bool swapped = sessions_.swap(head, destination) || swapped_key;
-  // Nor in an echo that is fetched a few bytes at a time.
+  // With Range, the command could fetch an echoed secret in pieces too short to be masked.
   if (swapped) head.erase("Range");
   if (swapped && check) check->note_own_secret();
   auto mask = std::make_unique<ResponseMask>(masks_, request.permit, swapped, std::move(check));
   if (const SecretInfo* key = swapped ? sessions_.traded_at(destination) : nullptr)
     mask->show_first_to([this, key](const std::string& answer) { sessions_.keep(*key, answer); });
-  co_await sign(request, destination, swap, passage);
+  co_await sign(request, destination, swap, forwarding);
   mask->tell_status_to(current_.status_listener(request.permit, swap));
-  passage.filter = std::move(mask);
+  forwarding.filter = std::move(mask);
   co_await report(request.permit, swap);
-  if (destination.confidential) co_await begin_token_exchange(request, passage);
+  if (destination.confidential) co_await begin_token_exchange(request, forwarding);
 }
 
 bool RequestBroker::has_secrets_for(const policy::Endpoint& target) const {
@@ -94,7 +97,7 @@ bool RequestBroker::has_secrets_for(const policy::Endpoint& target) const {
 
 /// Null if any key may go to the request's target.
 sys::Task<std::unique_ptr<KeyCheck>> RequestBroker::check_keys(
-    const proxy::OutgoingRequest& request, proxy::Passage& passage) {
+    const proxy::OutgoingRequest& request, proxy::Forwarding& forwarding) {
   const policy::Endpoint& target = request.permit.target();
   const proxy::HttpHead& head = request.reader.head();
   const bool own_keys_only = own_key_hosts_.covers(target);
@@ -117,21 +120,21 @@ sys::Task<std::unique_ptr<KeyCheck>> RequestBroker::check_keys(
   }
   const uint64_t size =
       request.reader.is_chunked() ? UINT64_MAX : request.reader.length().value_or(0);
-  std::optional<std::string> content;  // Where it is not the body as it is sent.
+  std::optional<std::string> content;  // Set if the text to search differs from the body as sent.
   if (size == 0) content = "";
   if (size > 0 && !is_opaque && (to_token_endpoint || has_fields || size <= kMaxSearchedBody)) {
     const size_t limit = to_token_endpoint ? kMaxTokenMessage : kMaxCheckedBody;
-    co_await passage.hold_body(request.reader, limit);
+    co_await forwarding.hold_body(request.reader, limit);
   } else if (size > 0) {
     // Many servers read JSON whatever its type says.
-    const bool is_json = co_await may_be_json(request, passage);
-    if (is_json) co_await passage.hold_body(request.reader, kMaxCheckedBody);
-    if (is_json && head.is_compressed()) content = decompressed_body(request, passage);
+    const bool is_json = co_await may_be_json(request, forwarding);
+    if (is_json) co_await forwarding.hold_body(request.reader, kMaxCheckedBody);
+    if (is_json && head.is_compressed()) content = decompressed_body(request, forwarding);
   }
 
   auto check = std::make_unique<KeyCheck>(loop_, vault_, secrets_, request.permit);
   const auto reach = own_keys_only ? KeyCheck::Reach::whole_request : KeyCheck::Reach::grant_only;
-  const std::optional<std::string>& body = content ? content : passage.body;
+  const std::optional<std::string>& body = content ? content : forwarding.body;
   co_await check->admit(head, *request.judged, body, reach);
   if (!own_keys_only) check.reset();
   co_return check;
@@ -146,25 +149,25 @@ sys::Task<> RequestBroker::report(const proxy::Permit& permit, const Placeholder
 }
 
 sys::Task<> RequestBroker::begin_token_exchange(const proxy::OutgoingRequest& request,
-                                                proxy::Passage& passage) {
+                                                proxy::Forwarding& forwarding) {
   for (uint32_t login = 0; login < logins_.size(); ++login) {
     if (!logins_[login].endpoint.matches(request.permit.target(), *request.judged)) continue;
-    co_await passage.hold_body(request.reader, kMaxTokenMessage);
-    auto recognised =
-        TokenRequest::recognise(logins_[login], request.reader.head(), passage.body.value_or(""));
+    co_await forwarding.hold_body(request.reader, kMaxTokenMessage);
+    auto recognised = TokenRequest::recognise(logins_[login], request.reader.head(),
+                                              forwarding.body.value_or(""));
     if (!recognised) continue;
     const TokenExchange::Shared shared{loop_, vault_, logins_, masks_};
     auto exchange =
         std::make_unique<TokenExchange>(shared, request.permit.id(), login, std::move(*recognised));
     co_await exchange->lock();
-    passage.conversation = std::move(exchange);
+    forwarding.custom_exchange = std::move(exchange);
     break;
   }
 }
 
 sys::Task<> RequestBroker::sign(const proxy::OutgoingRequest& request,
                                 const Destination& destination, PlaceholderSwap& swap,
-                                proxy::Passage& passage) {
+                                proxy::Forwarding& forwarding) {
   proxy::HttpHead& head = request.reader.head();
   const auto claim = sigv4::Claim::of(head);
   if (!claim) co_return;
@@ -198,9 +201,9 @@ sys::Task<> RequestBroker::sign(const proxy::OutgoingRequest& request,
                                 "client's chunked encoding or payload signing");
   }
   if (hash.empty() || !sys::contains(services, claim->service)) {
-    co_await passage.hold_body(request.reader, kMaxSignedBody);
+    co_await forwarding.hold_body(request.reader, kMaxSignedBody);
   }
-  const std::string_view body = passage.body ? std::string_view(*passage.body) : "";
+  const std::string_view body = forwarding.body ? std::string_view(*forwarding.body) : "";
   if (!sigv4::is_listed(services, *claim, head, destination.request, body)) {
     throw request.permit.refuse(
         destination.request,

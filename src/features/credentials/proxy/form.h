@@ -1,4 +1,4 @@
-// Forms in the command's requests. It runs in the proxy process.
+// Parses and prints URL-encoded forms. It runs in the proxy process, on the command's bytes.
 #pragma once
 
 #include <string>

@@ -76,8 +76,8 @@ std::optional<bool> starts_json(const proxy::OutgoingRequest& request, std::stri
 
 }  // namespace
 
-sys::Task<bool> may_be_json(const proxy::OutgoingRequest& request, proxy::Passage& passage) {
-  if (passage.body) co_return starts_json(request, *passage.body).value_or(true);
+sys::Task<bool> may_be_json(const proxy::OutgoingRequest& request, proxy::Forwarding& forwarding) {
+  if (forwarding.body) co_return starts_json(request, *forwarding.body).value_or(true);
   // zstd gives nothing before the end of its first block, which has up to 128 KiB.
   constexpr size_t kMaxStartSize = size_t{256} * 1024;
   constexpr int kMaxReads = 64;
@@ -88,21 +88,22 @@ sys::Task<bool> may_be_json(const proxy::OutgoingRequest& request, proxy::Passag
   for (int reads = 0; !is_json && !last && reads < kMaxReads && start.size() < kMaxStartSize;
        ++reads) {
     last = co_await request.reader.read_some(start);
-    passage.reserve(start.size());
+    forwarding.reserve(start.size());
     is_json = starts_json(request, start);
   }
   request.reader.put_back(std::move(start), last);
   co_return is_json.value_or(true);
 }
 
-std::string decompressed_body(const proxy::OutgoingRequest& request, proxy::Passage& passage) {
-  const std::string_view body = passage.body ? std::string_view(*passage.body) : "";
+std::string decompressed_body(const proxy::OutgoingRequest& request,
+                              proxy::Forwarding& forwarding) {
+  const std::string_view body = forwarding.body ? std::string_view(*forwarding.body) : "";
   std::string content;
   read_content(request, body, [&](std::string_view piece) {
     content += piece;
     if (content.size() > kMaxCheckedBody)
       throw request.permit.refuse(*request.judged, "a compressed body is too large to be checked");
-    passage.reserve(body.size() + content.size());
+    forwarding.reserve(body.size() + content.size());
     return true;
   });
   return content;

@@ -108,7 +108,7 @@ void KeyCheck::see_response(proxy::HttpHead& head) {
   const bool is_users = from_user_ && understood_;
   reads_body_ = reads_body_ && is_users && head.status < 300;
   if (is_users) return report(keys_in_response_head(head));
-  // The command would send it back, and be refused.
+  // The command would send the cookie back, and that request would be refused.
   head.erase("Set-Cookie");
 }
 

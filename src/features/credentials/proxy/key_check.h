@@ -1,4 +1,4 @@
-// Keeps a stranger's credential from a host that takes only the user's own. It runs in the proxy
+// Refuses someone else's credential at a host that takes only the user's own. It runs in the proxy
 // process, on the command's request and the server's answer. The supervisor's KeyRing decides, and
 // is told only fingerprints.
 #pragma once
@@ -9,7 +9,7 @@
 
 namespace jail::credentials {
 
-/// The work on one request and its response.
+/// Checks the keys in one request, and notes those that its response issues.
 class KeyCheck {
  public:
   enum class Reach : uint8_t {
@@ -36,7 +36,8 @@ class KeyCheck {
   void see_body(std::string_view piece, bool last);
 
  private:
-  /// What `key` is judged by: nothing for a placeholder, unless the secret itself is in doubt.
+  /// The key that the supervisor has to judge. Empty for a placeholder, unless a jailed command
+  /// could have written its secret, which is then returned.
   std::optional<FoundKey> to_judge(const FoundKey& key) const;
   sys::Task<> ask_key_ring(const policy::Request& request, std::vector<PresentedKey> keys);
   void report(const sys::Strings& issued) const;

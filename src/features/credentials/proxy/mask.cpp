@@ -9,7 +9,7 @@
 namespace jail::credentials {
 namespace {
 
-/// How much is searched for every form, once a word is long enough to be one.
+/// The least text that is searched for every form, from a word that is long enough to be a secret.
 constexpr size_t kMinStretch = 4096;
 
 bool holds(std::string_view text, std::string_view part) {

@@ -1,4 +1,5 @@
-// Finds secrets in what servers send. It runs in the proxy process.
+// Replaces secrets in responses with their placeholders. It runs in the proxy process, and the
+// responses are not trusted.
 #pragma once
 
 #include <array>
@@ -29,7 +30,7 @@ class Masks {
   /// Under Length::fixed, the placeholder is cut or padded to the secret's size.
   void apply(std::string& text, Length length = Length::free) const;
   void apply(proxy::HttpHead& head) const;
-  /// How much of the end of `text` must wait for what follows.
+  /// How many bytes at the end of `text` could be the start of a secret, and must be held back.
   size_t undecided(std::string_view text) const;
 
  private:

@@ -12,7 +12,7 @@ using BusyList = std::vector<BusyThread>;
 
 constexpr std::chrono::milliseconds kDistantAnswerTime{25};
 constexpr std::chrono::milliseconds kLongestHelloWait{500};
-/// The count is rounded, so this is the least that shows that a thread has really run.
+/// CPU time is rounded to clock ticks, so it takes two to prove that a thread has run.
 constexpr uint64_t kTicksOfTurn = 2;
 
 bool has_had_turn(const BusyThread& before, const BusyList& now) {

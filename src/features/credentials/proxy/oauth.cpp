@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::chrono::milliseconds kLockPause{25};
-/// For a program outside to write the tokens that it was issued just before.
+/// How long a program outside the jail gets to save the tokens that it has just been issued.
 constexpr std::chrono::seconds kOutsideSaveTime{2};
 
 Json parse_object(const std::string& text) {
@@ -83,8 +83,9 @@ sys::Task<bool> TokenExchange::try_lock() {
   }
 }
 
-// Programs soon give a refresh up, and may then ask the user to log in. They wait far longer for a
-// model. So this answers even if the lender is away, and the requests that need the token wait.
+// Programs time a refresh out quickly, and may then ask the user to log in. They wait far longer
+// for a model. So this answers even while the machine that has lent the login is unreachable, and
+// the requests that need the new token wait instead.
 sys::Task<std::string> TokenExchange::answer_from_store() {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
   std::optional<RefreshWish> wish = RefreshWish{request_.fields, request_.json};

@@ -28,7 +28,7 @@ struct TokenRequest {
 };
 
 /// Carries one TokenRequest. The real tokens do not reach the command.
-class TokenExchange final : public proxy::Conversation {
+class TokenExchange final : public proxy::CustomExchange {
  public:
   /// What outlives every exchange.
   struct Shared {

@@ -61,7 +61,7 @@ void add_basic_login(std::vector<FoundKey>& keys, const std::string& place,
   if (colon < login.size()) add_key(keys, place, login.substr(colon + 1));
 }
 
-/// Only the id of the key that has signed.
+/// Adds the access key id in an AWS signature.
 void add_aws_signer(std::vector<FoundKey>& keys, const std::string& place, std::string_view value) {
   constexpr std::string_view kName = "credential=";
   const std::string lower = sys::lower(value);

@@ -1,5 +1,5 @@
-// Keeps from the command the tokens for which a server trades one of the user's keys. It runs in
-// the proxy process, on the command's requests and the server's answers, and does no I/O.
+// Gives the command placeholders for the tokens that a server issues for one of the user's keys. It
+// runs in the proxy process, on the command's requests and the server's answers, and does no I/O.
 #pragma once
 
 #include "features/credentials/proxy/mask.h"

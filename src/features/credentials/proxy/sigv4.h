@@ -1,4 +1,5 @@
-// Signs the command's requests to AWS anew. It runs in the proxy process.
+// Replaces the AWS Signature Version 4 in a request's Authorization header with one by the real
+// key. It runs in the proxy process, and the request is not trusted.
 #pragma once
 
 #include <optional>
@@ -7,7 +8,6 @@
 #include "policy/request.h"
 #include "proxy/http/head.h"
 
-/// AWS Signature Version 4, in the Authorization header.
 namespace jail::credentials::sigv4 {
 
 struct Key {

@@ -18,7 +18,7 @@ constexpr size_t kMaxSwapsInField = 4;
 constexpr size_t kMaxNotes = 64;
 constexpr const char* kOtherHost = "that is not one of its hosts";
 
-/// Servers store these, or quote them in a form that no mask would find.
+/// Servers store these headers, or quote them in a form that no mask would find.
 bool is_quotable(const std::string& header) {
   constexpr std::array kStarts = {
       "accept", "access-control-", "content-",   "forwarded", "host",
@@ -118,7 +118,7 @@ bool PlaceholderSwap::swap(proxy::HttpHead& head, const Destination& destination
   std::vector<proxy::HttpHead::Field> fields;
   for (proxy::HttpHead::Field& field : head.fields) {
     std::optional<std::string> login = basic_login(field);
-    bool drop = false;  // Without a secret, the request is better made as nobody.
+    bool drop = false;  // If the secret is missing, the request is sent without the header.
     const bool swapped =
         swap_in(sys::lower(field.name), login ? *login : field.value, destination, drop);
     if (swapped && login) {

@@ -24,7 +24,7 @@ struct Destination {
   bool confidential;  ///< Over verified TLS, or to loopback.
 };
 
-/// The work on one request.
+/// Replaces the placeholders in one request, and records those that it leaves.
 class PlaceholderSwap {
  public:
   /// For each placeholder that leaves unchanged, the secret's index and the reason.

@@ -1,4 +1,5 @@
-// Masks secrets in a server's WebSocket frames. It runs in the proxy process.
+// Masks secrets in a server's WebSocket frames. It runs in the proxy process, and the frames are
+// not trusted.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,7 @@ class FrameMask {
   std::string pass(std::string& input);
 
  private:
-  /// Bytes that are no part of a message, and how much of the messages comes before them.
+  /// A frame header or a control frame, and the number of payload bytes that come before it.
   struct Framing {
     uint64_t position;
     std::string bytes;

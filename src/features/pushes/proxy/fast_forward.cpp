@@ -53,7 +53,7 @@ bool skip_to_pack(std::string& answer) {
 
 sys::Task<> BodyStart::read_more() {
   is_all = co_await reader.read_some(bytes);
-  passage.reserve(bytes.size() + overhead);
+  forwarding.reserve(bytes.size() + overhead);
 }
 
 FastForwardProof::FastForwardProof(sys::Loop& loop, const proxy::OutgoingRequest& request,
@@ -78,15 +78,15 @@ bool FastForwardProof::settle() {
 
 sys::Task<> FastForwardProof::run(BodyStart& body, size_t offset) {
   body.overhead = 2 * kMaxPackStart;
-  body.passage.reserve(body.bytes.size() + body.overhead);
+  body.forwarding.reserve(body.bytes.size() + body.overhead);
   co_await read_pushed_pack(body, offset);
   if (!settle()) {
-    // If the server fails or is too slow, what is still open has not been shown.
+    // If the server fails or is too slow, the remaining updates count as forced.
     auto asking = ask_server();
     co_await sys::run_for(loop_, kServerTime, asking);
   }
   body.overhead = 0;
-  body.passage.reserve(body.bytes.size());
+  body.forwarding.reserve(body.bytes.size());
 }
 
 sys::Task<> FastForwardProof::read_pushed_pack(BodyStart& body, size_t offset) {

@@ -1,6 +1,6 @@
 // Shows that updates are fast-forwards: from the commits in the pushed pack, and then from those
-// that the server has. It runs in the proxy process. The command's repository has no say, so its
-// replace refs, grafts and shallow marks have none.
+// that the server has. It runs in the proxy process. The command's repository is never read,
+// so its replace refs, grafts and shallow file cannot change the result.
 #pragma once
 
 #include <vector>
@@ -14,7 +14,7 @@ namespace jail::pushes {
 /// The start of a request's body, which is kept until it is known whether it may be sent.
 struct BodyStart {
   proxy::HttpReader& reader;
-  proxy::Passage& passage;
+  proxy::Forwarding& forwarding;
   std::string bytes;
   bool is_all = false;
   size_t overhead = 0;  ///< The memory that is spent on it beyond `bytes`.
@@ -37,7 +37,7 @@ class FastForwardProof {
   sys::Task<> read_pushed_pack(BodyStart& body, size_t offset);
   sys::Task<> ask_server();
   sys::Task<bool> fetch(const RefUpdate& update, const sys::Strings& wanted, bool only_commits);
-  /// Takes what has been shown out of `open_`. True if nothing is left.
+  /// Removes the proven fast-forwards from `open_`. True if none is left.
   bool settle();
 
   sys::Loop& loop_;

@@ -62,7 +62,8 @@ class ForgeGuard final : public proxy::Extension {
  public:
   ForgeGuard(sys::Loop& loop, std::vector<RuleSet> sets) : loop_(loop), sets_(std::move(sets)) {}
 
-  sys::Task<> prepare(const proxy::OutgoingRequest& request, proxy::Passage& passage) override {
+  sys::Task<> prepare(const proxy::OutgoingRequest& request,
+                      proxy::Forwarding& forwarding) override {
     const policy::Endpoint& target = request.permit.target();
     Sets sets;
     for (const RuleSet& set : sets_) {
@@ -87,11 +88,11 @@ class ForgeGuard final : public proxy::Extension {
         sets, [&](const RuleSet* set) { return set->git_hosts.covers(target); });
     if (serves_git && !head.is_compressed() &&
         is_git_post(request, "/git-receive-pack", "application/x-git-receive-pack-request")) {
-      co_return co_await check_push(loop_, sets, request, passage);
+      co_return co_await check_push(loop_, sets, request, forwarding);
     }
     if (serves_git && is_fetch_or_lfs(request)) co_return;
     if (names_graphql(judged) && judged.methods == sys::Strings{"POST"})
-      co_return co_await check_graphql(sets, request, passage);
+      co_return co_await check_graphql(sets, request, forwarding);
     // Some servers run a mutation that comes with a GET, also a persisted one.
     const bool has_document = names_graphql(judged) && !judged.query.empty();
     if (is_read(judged) && request.reader.length() == 0U && !has_document) co_return;
@@ -109,10 +110,10 @@ class ForgeGuard final : public proxy::Extension {
   }
 
   static sys::Task<> check_graphql(const Sets& sets, const proxy::OutgoingRequest& request,
-                                   proxy::Passage& passage) {
+                                   proxy::Forwarding& forwarding) {
     sys::Strings mutations;
     try {
-      mutations = co_await proxy::read_mutations(*request.judged, request.reader, passage);
+      mutations = co_await proxy::read_mutations(*request.judged, request.reader, forwarding);
     } catch (const proxy::GraphqlError& error) {
       throw refusal(request, *sets.front(), sys::format("this request ({})", error.what()));
     }

@@ -23,23 +23,23 @@ std::string repository_in(const std::string& path) {
 
 class PushCheck {
  public:
-  PushCheck(const proxy::OutgoingRequest& request, proxy::Passage& passage)
+  PushCheck(const proxy::OutgoingRequest& request, proxy::Forwarding& forwarding)
       : request_(request),
-        passage_(passage),
-        body_{request.reader, passage},
+        forwarding_(forwarding),
+        body_{request.reader, forwarding},
         repository_(repository_in(request.judged->path)) {}
 
   sys::Task<> run(sys::Loop& loop, const std::vector<const RuleSet*>& sets) {
     co_await read_commands();
     for (const RefUpdate& update : commands_.updates()) {
-      const Wish wish{repository_, update.ref, commands_.options(), update.deletes()};
-      rulings_.push_back(judge(sets, wish));
+      const RefChange change{repository_, update.ref, commands_.options(), update.deletes()};
+      rulings_.push_back(judge(sets, change));
     }
     if (!is_refused()) co_await find_forced(loop);
     if (!is_refused() && std::ranges::any_of(rulings_, &Ruling::asks)) co_await ask();
     if (is_refused()) co_return co_await refuse();
-    if (passage_.body) {
-      passage_.body = std::move(body_.bytes);
+    if (forwarding_.body) {
+      forwarding_.body = std::move(body_.bytes);
     } else {
       request_.reader.put_back(std::move(body_.bytes), body_.is_all);
     }
@@ -51,8 +51,8 @@ class PushCheck {
 
   sys::Task<> read_commands() {
     co_await request_.reader.invite_body();
-    if (passage_.body) {
-      body_.bytes = std::move(*passage_.body);
+    if (forwarding_.body) {
+      body_.bytes = std::move(*forwarding_.body);
       body_.is_all = true;
     }
     for (;;) {
@@ -147,11 +147,11 @@ class PushCheck {
     head.set("Content-Type", "application/x-git-receive-pack-result");
     head.set("Content-Length", std::to_string(report.size()));
     head.set("Connection", "close");
-    passage_.response = head.str() + report;
+    forwarding_.response = head.str() + report;
   }
 
   const proxy::OutgoingRequest& request_;
-  proxy::Passage& passage_;
+  proxy::Forwarding& forwarding_;
   BodyStart body_;
   std::string repository_;
   PushCommands commands_;
@@ -162,16 +162,16 @@ class PushCheck {
 
 // GCC warns of a coroutine with external linkage whose frame holds a type of this namespace.
 sys::Task<> run_push_check(sys::Loop& loop, const std::vector<const RuleSet*>& sets,
-                           const proxy::OutgoingRequest& request, proxy::Passage& passage) {
-  PushCheck check(request, passage);
+                           const proxy::OutgoingRequest& request, proxy::Forwarding& forwarding) {
+  PushCheck check(request, forwarding);
   co_await check.run(loop, sets);
 }
 
 }  // namespace
 
 sys::Task<> check_push(sys::Loop& loop, const std::vector<const RuleSet*>& sets,
-                       const proxy::OutgoingRequest& request, proxy::Passage& passage) {
-  return run_push_check(loop, sets, request, passage);
+                       const proxy::OutgoingRequest& request, proxy::Forwarding& forwarding) {
+  return run_push_check(loop, sets, request, forwarding);
 }
 
 }  // namespace jail::pushes

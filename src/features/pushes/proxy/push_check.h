@@ -8,9 +8,9 @@
 
 namespace jail::pushes {
 
-/// If the push may go, its body is left for the proxy to stream. If not, `passage` gets the report
-/// that refuses each of its refs. Throws a net::Failure.
+/// If the push may go, its body is left for the proxy to stream. If not, `forwarding` gets the
+/// report that refuses each of its refs. Throws a net::Failure.
 sys::Task<> check_push(sys::Loop& loop, const std::vector<const RuleSet*>& sets,
-                       const proxy::OutgoingRequest& request, proxy::Passage& passage);
+                       const proxy::OutgoingRequest& request, proxy::Forwarding& forwarding);
 
 }  // namespace jail::pushes

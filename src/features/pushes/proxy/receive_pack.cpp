@@ -64,7 +64,8 @@ bool PushCommands::read(std::string_view body, bool last) {
     if (size_ > kMaxCommandBytes) throw sys::Error("its commands are over 1 MiB");
     add_line(*line);
   }
-  // A server that has not seen the end of the commands where this has could find no more in "PACK".
+  // Only a pack may follow. "PACK" is no valid pkt-line length, so no server can read further
+  // commands there.
   if (rest.size() < kPackSignature.size() && !last) return false;
   if (!rest.empty() && (updates_.empty() || !rest.starts_with(kPackSignature)))
     throw sys::Error("what follows its commands is no pack");
