@@ -1,4 +1,5 @@
 // What a proxy process that has been taken over can do. See probe/impostor.cpp.
+#include "support/acme_login.h"
 #include "support/broker_lab.h"
 #include "support/catch.h"
 #include "support/net_lab.h"
@@ -27,16 +28,7 @@ Strings ordering_fatally(const std::string& order) {
 
 struct ImpostorLab : BrokerLab {
   // The secrets are 0: $TOKEN, 1: the access token, 2: the refresh token.
-  const std::string profile = std::string(kCredential) + R"(
-      [[oauth]]
-      name = 'acme'
-      file = '~/.acme/login.json'
-      token_url = 'https://sub.a.test/token'
-      token = [
-        { key = 'access', field = 'access_token', hosts = ['a.test'] },
-        { key = 'refresh', field = 'refresh_token' },
-      ]
-)";
+  const std::string profile = kCredential + acme_login("sub.a.test");
   const std::string login = R"({"access": "real-access-token", "refresh": "real-refresh-token"})";
 
   ImpostorLab() { write("~/.acme/login.json", login, 0600); }

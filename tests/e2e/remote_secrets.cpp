@@ -1,4 +1,5 @@
 // Secrets and logins in a run with --on, and a real agent's turn.
+#include "support/acme_login.h"
 #include "support/agent_scene.h"
 #include "support/broker_lab.h"
 #include "support/catch.h"
@@ -53,15 +54,7 @@ TEST_CASE_METHOD(BrokerLab, "remote: secrets stay off the other disk, and renewa
       env = 'KEY'
       from = { file = '~/key' }
       hosts = ['sub.a.test']
-      refresh = '1s'
-      [[oauth]]
-      name = 'acme'
-      file = '~/.acme/login.json'
-      token_url = 'https://b.test/token'
-      token = [
-        { key = 'access', field = 'access_token', hosts = ['a.test'] },
-        { key = 'refresh', field = 'refresh_token' },
-      ])";
+      refresh = '1s')" + acme_login("b.test");
   const std::string gate = mkdir(far.folder + "/gate");
   Process running(
       jailed(FarMachine::on() + with(profile) +

@@ -1,13 +1,9 @@
-// The netlink requests that join the engine's network to the jail's, and list their sockets. The
+// The netlink requests that join the engine's network to the jail's, and find a Unix socket. The
 // relay and the supervisor make them. Only the kernel answers.
 #pragma once
 
 #include <sys/types.h>
 
-#include <cstdint>
-#include <vector>
-
-#include "net/address.h"
 #include "net/socket.h"
 
 namespace jail::containers {
@@ -17,16 +13,8 @@ namespace jail::containers {
 /// reach answers.
 void link_networks(pid_t engine_init, const net::SocketSource& engine);
 
-struct TcpListener {
-  net::Address address;
-  uint16_t port;
-  ino_t inode;
-};
-
-/// `socket` is a NETLINK_SOCK_DIAG socket of the network in question.
-std::vector<TcpListener> tcp_listeners(int socket);
-
-/// Whether a Unix socket of that network is bound to `file`. False if the kernel cannot tell.
+/// Whether a Unix socket is bound to `file`, in the network where the NETLINK_SOCK_DIAG `socket`
+/// was made. False if the kernel cannot tell.
 bool has_unix_socket(int socket, int file);
 
 }  // namespace jail::containers

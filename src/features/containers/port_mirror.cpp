@@ -7,6 +7,7 @@
 
 #include "features/containers/protocol.h"
 #include "net/dial.h"
+#include "net/socket_table.h"
 #include "sys/files.h"
 
 namespace jail::containers {
@@ -16,11 +17,6 @@ constexpr std::chrono::milliseconds kMirrorInterval{100};
 constexpr std::chrono::seconds kQueryTimeout{5};
 constexpr size_t kMaxMirrorTasks = 4096;
 using Datagram = std::array<char, 4096>;
-
-bool answers_on_loopback(const net::Address& address) {
-  return address == net::Address::loopback4() || address == net::Address::loopback6() ||
-         address.bytes().find_first_not_of('\0') == std::string_view::npos;
-}
 
 sys::Task<> until_readable(sys::Watch& watch) {
   sys::Ready readable(watch, &sys::Watch::when_readable);
@@ -53,15 +49,14 @@ void PortMirror::update() {
 
 void PortMirror::mirror(const Side& from, Side& to) {
   std::map<uint16_t, net::Address> wanted;
-  for (const TcpListener& found : tcp_listeners(from.diag.get())) {
-    const auto copies = from.copies.find(found.port);
+  for (const net::TcpSocket& found : net::tcp_listeners_by_diag(from.diag.get())) {
+    const auto& [address, port] = found.local;
+    const auto copies = from.copies.find(port);
     const bool is_copy = copies != from.copies.end() &&
                          std::ranges::count(copies->second, found.inode, &Copy::inode) > 0;
-    if (is_copy || found.port == policy::kResolverPort || !answers_on_loopback(found.address))
-      continue;
-    wanted.emplace(found.port, found.address == net::Address::loopback6()
-                                   ? found.address
-                                   : net::Address::loopback4());
+    if (is_copy || port == policy::kResolverPort || !found.local.serves_loopback()) continue;
+    wanted.emplace(port,
+                   address == net::Address::loopback6() ? address : net::Address::loopback4());
   }
   std::erase_if(to.copies, [&](const auto& entry) { return !wanted.contains(entry.first); });
   for (const auto& [port, server] : wanted) {

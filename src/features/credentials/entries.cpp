@@ -4,6 +4,7 @@
 
 #include "policy/amounts.h"
 #include "policy/entries.h"
+#include "policy/members.h"
 #include "sys/codec.h"
 #include "sys/error.h"
 #include "sys/format.h"
@@ -14,19 +15,6 @@ namespace {
 using In = const policy::Value&;
 
 constexpr size_t kMinPlaceholderSize = 16;
-
-/// Refuses an empty list: a reader would take it for "none", but it would mean "all".
-template <class Parse>
-auto list_of(In table, std::string_view name, Parse parse) {
-  std::vector<decltype(parse(table))> result;
-  const policy::Value* list = table.find(name);
-  if (list == nullptr) return result;
-  if (list->list().empty()) {
-    list->origin.fail(sys::format("{} is empty", name), "list at least one, or remove the key");
-  }
-  for (In item : list->list()) result.push_back(parse(item));
-  return result;
-}
 
 std::string plain(In value) { return value.string(); }
 
@@ -69,7 +57,7 @@ std::string url_path(In value) {
 /// Leaves `list` as it is if the table lacks the key.
 template <class T, class Parse>
 void override_list(std::vector<T>& list, In table, std::string_view name, Parse parse) {
-  if (table.find(name) != nullptr) list = list_of(table, name, parse);
+  if (table.find(name) != nullptr) list = member_entries(table, name, parse);
 }
 
 void read_scope(policy::Scope& scope, In value) {
@@ -127,7 +115,7 @@ SecretSource source(In value) {
   expect_members(value, kOneSourceType.members);
   SecretSource result{text_of(value, "env", policy::variable_name),
                       text_of(value, "file", policy::path), text_of(value, "key"),
-                      list_of(value, "command", plain)};
+                      member_entries(value, "command", plain)};
   if (value.items.size() != (result.key.empty() || result.file.empty() ? 1U : 2U) ||
       (!result.key.empty() && result.file.empty())) {
     value.origin.fail("a source needs exactly one of env, file and command",
@@ -173,8 +161,8 @@ policy::Scope request_rule(In value) {
 
 Credential credential(In value, const Broker& earlier) {
   expect_members(value, kCredentialType.members);
-  Credential result{.named_by = list_of(value, "named_by", policy::setting),
-                    .found_in = list_of(value, "found_in", policy::setting),
+  Credential result{.named_by = member_entries(value, "named_by", policy::setting),
+                    .found_in = member_entries(value, "found_in", policy::setting),
                     .placeholder = text_of(value, "placeholder", word),
                     .prefix = text_of(value, "prefix", word),
                     .git_user = text_of(value, "git_user", word)};
@@ -187,7 +175,7 @@ Credential credential(In value, const Broker& earlier) {
                       R"(say where it may be sent: hosts = ["api.example.com"])");
   }
   result.usage = usage(value, earlier);
-  result.session = {.hosts = list_of(value, "session_hosts", policy::host_pattern),
+  result.session = {.hosts = member_entries(value, "session_hosts", policy::host_pattern),
                     .methods = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}};
   require_named_hosts(result.session, value, "session_hosts");
   // The user has chosen the names of these headers.
@@ -196,7 +184,7 @@ Credential credential(In value, const Broker& earlier) {
   if (const policy::Value* tail = value.find("remembered_tail"))
     result.remembered_tail = tail_size(*tail);
   if (const policy::Value* from = value.find("from")) {
-    result.from = from->type == policy::Value::Type::list ? list_of(value, "from", source)
+    result.from = from->type == policy::Value::Type::list ? member_entries(value, "from", source)
                                                           : std::vector{source(*from)};
   }
   if (const policy::Value* refresh = value.find("refresh")) {
@@ -224,9 +212,10 @@ OauthLogin oauth_login(In value, const Broker& earlier) {
   value.require("token");
   return {.name = word(value.require("name")),
           .file = text_of(value, "file", policy::home_path),
-          .tokens = list_of(value, "token", [&](In token) { return login_token(token, earlier); }),
+          .tokens =
+              member_entries(value, "token", [&](In token) { return login_token(token, earlier); }),
           .endpoint = token_endpoint(value.require("token_url")),
-          .keep = list_of(value, "keep", plain),
+          .keep = member_entries(value, "keep", plain),
           .expires_at = text_of(value, "expires_at"),
           .refreshed_at = text_of(value, "refreshed_at"),
           .lock_beside = text_of(value, "lock_beside", policy::home_path),

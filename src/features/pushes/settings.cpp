@@ -76,17 +76,6 @@ constexpr policy::Member kForgeMembers[] = {
 };
 constexpr policy::ValueType kForgeType{.members = kForgeMembers};
 
-template <class Parse>
-auto entries_of(In table, std::string_view name, Parse parse) {
-  std::vector<decltype(parse(table))> result;
-  const policy::Value* list = table.find(name);
-  if (list == nullptr) return result;
-  if (list->list().empty())
-    list->origin.fail(sys::format("{} is empty", name), "list at least one, or remove the key");
-  for (In item : list->list()) result.push_back(parse(item));
-  return result;
-}
-
 std::string segments_pattern(In value) {
   const sys::Strings parts = sys::split(value.string(), '/');
   const auto is_odd = [](const std::string& part) {
@@ -122,10 +111,10 @@ void add_rule(In value, policy::Policy& policy) {
                                       "name it, and list its other hosts in a [[git.forge]]");
   }
   const policy::Value* approve = value.find("approve");
-  PushRule rule{.repositories = entries_of(value, "repositories", repository_pattern)};
-  rule.refs = entries_of(value, "refs", ref_pattern);
-  rule.except = entries_of(value, "except", ref_pattern);
-  rule.options = entries_of(value, "options", policy::text);
+  PushRule rule{.repositories = member_entries(value, "repositories", repository_pattern)};
+  rule.refs = member_entries(value, "refs", ref_pattern);
+  rule.except = member_entries(value, "except", ref_pattern);
+  rule.options = member_entries(value, "options", policy::text);
   rule.force = member_flag(value, "force");
   rule.deletes = member_flag(value, "delete");
   rule.asks = approve != nullptr && choice(*approve, kApproveWords) == 0;
@@ -145,8 +134,8 @@ policy::Scope harmless_write(In value) {
   value.require("paths");
   policy::Scope scope;
   scope.hosts.push_back(policy::host_pattern(value.require("host")));
-  scope.paths = entries_of(value, "paths", segments_pattern);
-  scope.except = entries_of(value, "except", segments_pattern);
+  scope.paths = member_entries(value, "paths", segments_pattern);
+  scope.except = member_entries(value, "except", segments_pattern);
   return scope;
 }
 
@@ -155,10 +144,10 @@ bool is_built_in(const policy::Origin& origin) { return origin.source.starts_wit
 void add_forge(In value, policy::Policy& policy) {
   expect_members(value, kForgeMembers);
   value.require("hosts");
-  Forge forge{.hosts = entries_of(value, "hosts", policy::host_pattern)};
-  forge.api_hosts = entries_of(value, "api_hosts", policy::host_pattern);
-  forge.writes = entries_of(value, "writes", harmless_write);
-  forge.mutations = entries_of(value, "mutations", policy::text);
+  Forge forge{.hosts = member_entries(value, "hosts", policy::host_pattern)};
+  forge.api_hosts = member_entries(value, "api_hosts", policy::host_pattern);
+  forge.writes = member_entries(value, "writes", harmless_write);
+  forge.mutations = member_entries(value, "mutations", policy::text);
   Pushes& pushes = policy.sections.edit<Pushes>();
   pushes.forges.push_back({std::move(forge), value.origin});
   if (!is_built_in(value.origin)) pushes.items.push_back({"git.forge", value});

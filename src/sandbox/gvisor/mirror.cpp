@@ -4,17 +4,10 @@
 #include <netinet/tcp.h>
 #include <sys/un.h>
 
-#include <linux/inet_diag.h>
-#include <linux/netlink.h>
-#include <linux/sock_diag.h>
-
 #include <algorithm>
-#include <array>
-#include <cstdio>
-#include <cstring>
 #include <set>
 
-#include "net/address.h"
+#include "net/socket_table.h"
 
 namespace jail::sandbox::gvisor {
 namespace {
@@ -48,69 +41,6 @@ sys::Fd socket_at(const Endpoint& endpoint, SocketCall call) {
   return ok ? std::move(socket) : sys::Fd();
 }
 
-/// Reads the local ADDRESS:PORT of a row of /proc/net/tcp. Each group of eight hex digits is four
-/// bytes of the address, in this CPU's byte order.
-Endpoint endpoint_in(const std::string& field) {
-  const size_t colon = field.find(':');
-  Endpoint endpoint{.port =
-                        static_cast<uint16_t>(std::stoul(field.substr(colon + 1), nullptr, 16))};
-  for (size_t at = 0; at + 8 <= colon; at += 8) {
-    const auto word = static_cast<uint32_t>(std::stoul(field.substr(at, 8), nullptr, 16));
-    endpoint.address += ipc::encode(word).bytes;
-  }
-  return endpoint;
-}
-
-/// On Linux this walks the whole machine's table of connections, which can take 10 ms.
-std::vector<Endpoint> listeners_in_proc() {
-  constexpr std::string_view kListening = "0A";
-  std::vector<Endpoint> found;
-  for (const char* table : {"/proc/net/tcp", "/proc/net/tcp6"}) {
-    const std::unique_ptr<FILE, int (*)(FILE*)> rows(std::fopen(table, "re"), std::fclose);
-    std::array<char, 256> row{};
-    while (rows && std::fgets(row.data(), row.size(), rows.get()) != nullptr) {
-      // A row has a number, the local ADDRESS:PORT, the remote one and the state.
-      const sys::Strings fields = sys::split(row.data(), ' ');
-      if (fields.size() >= 4 && fields[3] == kListening) found.push_back(endpoint_in(fields[1]));
-    }
-  }
-  return found;
-}
-
-/// Adds the TCP listeners of `family`. False if the kernel has no sock_diag, as gVisor has not.
-bool ask_for_listeners(uint8_t family, std::vector<Endpoint>& found) {
-  const sys::Fd diag(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
-  struct {
-    nlmsghdr header;
-    inet_diag_req_v2 wanted;
-  } request{};
-  request.header = {.nlmsg_len = sizeof request,
-                    .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-                    .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP};
-  request.wanted = {
-      .sdiag_family = family, .sdiag_protocol = IPPROTO_TCP, .idiag_states = 1 << TCP_LISTEN};
-  if (!diag || ::send(diag.get(), &request, sizeof request, 0) < 0) return false;
-  std::string answer(size_t{32} * 1024, '\0');
-  for (ssize_t size = 0; (size = ::recv(diag.get(), answer.data(), answer.size(), 0)) > 0;) {
-    nlmsghdr header{};
-    for (ssize_t at = 0; at < size; at += NLMSG_ALIGN(header.nlmsg_len)) {
-      std::memcpy(&header, &answer[at], sizeof header);
-      const char* body = &answer[at + sizeof header];
-      if (header.nlmsg_type != SOCK_DIAG_BY_FAMILY) {
-        int error = 0;
-        std::memcpy(&error, body, sizeof error);
-        return header.nlmsg_type == NLMSG_DONE && error == 0;
-      }
-      inet_diag_msg entry{};
-      std::memcpy(&entry, body, sizeof entry);
-      const std::string address(reinterpret_cast<const char*>(entry.id.idiag_src),
-                                family == AF_INET ? sizeof(in_addr) : sizeof(in6_addr));
-      found.push_back({address, ntohs(entry.id.idiag_sport)});
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 sys::Fd begin_connecting(const Endpoint& target) { return socket_at(target, ::connect); }
@@ -126,22 +56,20 @@ void Mirror::follow(const std::vector<Endpoint>& wanted) {
   }
 }
 
-std::vector<Endpoint> Mirror::others() const {
-  std::vector<Endpoint> bound;
-  if (!ask_for_listeners(AF_INET, bound) || !ask_for_listeners(AF_INET6, bound))
-    bound = listeners_in_proc();
+std::vector<Endpoint> Mirror::others() const try {
   std::set<Endpoint> found;
-  for (const auto& [address, port, path, has_packets] : bound) {
-    if (address.find_first_not_of('\0') != std::string::npos) {
-      found.insert({std::string(net::Address::from_bytes(address).bytes()), port});
-      continue;
-    }
-    found.insert({std::string(net::Address::loopback4().bytes()), port});
-    if (address.size() == sizeof(in6_addr))
-      found.insert({std::string(net::Address::loopback6().bytes()), port});
+  for (const net::TcpSocket& listener : net::tcp_listeners()) {
+    const net::TcpEnd& bound = listener.local;
+    const auto add = [&](const net::Address& address) {
+      found.insert({std::string(address.bytes()), bound.port});
+    };
+    add(bound.is_wildcard() ? net::Address::loopback4() : bound.address);
+    if (bound.is_wildcard() && !bound.address.is_v4()) add(net::Address::loopback6());
   }
   std::erase_if(found, [&](const Endpoint& endpoint) { return listeners_.contains(endpoint); });
   return {found.begin(), found.end()};
+} catch (const sys::Error&) {
+  return {};  // Out of descriptors. The next call tries again.
 }
 
 void Mirror::add_events(std::vector<pollfd>& events) const {
