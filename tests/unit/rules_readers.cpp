@@ -1,5 +1,6 @@
 #include "features/pushes/proxy/receive_pack.h"
 #include "proxy/http/graphql.h"
+#include "proxy/http/method_field.h"
 #include "support/catch.h"
 #include "sys/format.h"
 
@@ -61,6 +62,14 @@ TEST_CASE("graphql: what two servers could read differently is an error, as is t
   CHECK_THAT(mutations_of("{a(b: " + nested(63) + ")}"), has("nested too deeply"));
   CHECK_THAT(mutations_in(R"({"variables": )" + nested(64) + "}"), has("nested too deeply"));
   CHECK_THAT(mutations_of("{a}" + std::string(proxy::kMaxGraphqlSize, ' ')), has("over 1 MiB"));
+}
+
+TEST_CASE("a long JSON list names no method, and does not stall the search") {
+  std::string list = "[";
+  for (int i = 0; i < 200'000; ++i) list += R"("_method",{},)";
+  CHECK(proxy::methods_named_in("application/json", list + "0]").empty());
+  CHECK(proxy::methods_named_in("application/json", R"({"a": [{}], "_method": "put"})").size() ==
+        1);
 }
 
 TEST_CASE("receive-pack: odd ref names and too many commands are errors") {

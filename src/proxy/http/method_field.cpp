@@ -78,7 +78,8 @@ void add_from_json(std::string_view body, sys::Strings& methods) {
   if (!has("\"_method\"") && !has("\\u005") && !has("\\u006") && !has("\\u007")) return;
   using Json = nlohmann::json;
   const auto keep = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth != 1) return depth == 0;
+    // The parser searches all that it has kept at the end of each object, so keep no array.
+    if (depth != 1) return depth == 0 && event != Json::parse_event_t::array_start;
     if (event == Json::parse_event_t::key) return value == "_method";
     return value.is_string();
   };

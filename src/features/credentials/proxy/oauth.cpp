@@ -4,6 +4,7 @@
 
 #include "features/credentials/proxy/bounds.h"
 #include "features/credentials/proxy/form.h"
+#include "host/json_access.h"
 #include "sys/format.h"
 
 namespace jail::credentials {
@@ -16,9 +17,8 @@ constexpr std::chrono::milliseconds kLockPause{25};
 constexpr std::chrono::seconds kOutsideSaveTime{2};
 
 Json parse_object(const std::string& text) {
-  // The library copies and prints by recursion.
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 32; };
-  Json value = Json::parse(text, shallow, false);
+  if (host::is_nested_deeper(text, 32)) return {};
+  Json value = Json::parse(text, nullptr, false);
   return value.is_object() ? value : Json();
 }
 
