@@ -6,6 +6,7 @@
 #include "host/distrust.h"
 #include "host/settings.h"
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "policy/members.h"
 #include "policy/pattern.h"
 #include "sys/codec.h"
@@ -117,10 +118,7 @@ constexpr policy::Key kImpliedKeys[] = {
                        "if you had set them, so they can be passed or brokered.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](const policy::Value& v, policy::Policy& p) {
-              add(p.sections.edit<Implications>().files, v, variable_file);
-            },
+        .merge = policy::add_to<&Implications::files, variable_file>,
     },
     {
         .path = "env.derive",
@@ -129,10 +127,7 @@ constexpr policy::Key kImpliedKeys[] = {
                        "such as a base URL from the name of a resource.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](const policy::Value& v, policy::Policy& p) {
-              add(p.sections.edit<Implications>().derived, v, derived_variable);
-            },
+        .merge = policy::add_to<&Implications::derived, derived_variable>,
     },
     {
         .path = "command.imply",
@@ -141,10 +136,7 @@ constexpr policy::Key kImpliedKeys[] = {
                        "it.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](const policy::Value& v, policy::Policy& p) {
-              add(p.sections.edit<Implications>().profiles, v, implied_profile);
-            },
+        .merge = policy::add_to<&Implications::profiles, implied_profile>,
     },
 };
 

@@ -3,17 +3,13 @@
 #include "features/agent_settings/settings.h"
 #include "features/credentials/gateways.h"
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "sys/hash.h"
 
 namespace jail::credentials {
 namespace {
 
 constexpr size_t kFingerprintSize = 32;
-
-template <policy::List<policy::HostPattern> KeyRules::*list>
-void add_hosts(const policy::Value& value, policy::Policy& policy) {
-  add(policy.sections.edit<KeyRules>().*list, value, policy::host_pattern);
-}
 
 constexpr policy::Key kKeyRuleKeys[] = {
     {
@@ -25,7 +21,7 @@ constexpr policy::Key kKeyRuleKeys[] = {
                        "An entry without a port covers every port.",
         .tightens = policy::always,
         .bound = policy::kKeptChoice,
-        .merge = add_hosts<&KeyRules::own_keys_only>,
+        .merge = policy::add_to<&KeyRules::own_keys_only, policy::host_pattern>,
     },
     {
         .path = kAcceptKeys,
@@ -35,10 +31,7 @@ constexpr policy::Key kKeyRuleKeys[] = {
                        "its SHA-256.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](const policy::Value& v, policy::Policy& p) {
-              add(p.sections.edit<KeyRules>().accept_keys, v, parse_fingerprint);
-            },
+        .merge = policy::add_to<&KeyRules::accept_keys, parse_fingerprint>,
     },
     {
         .path = kAcceptLogins,
@@ -46,7 +39,7 @@ constexpr policy::Key kKeyRuleKeys[] = {
         .description = "Hosts at which the command may log in to any account, without a question.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge = add_hosts<&KeyRules::accept_logins>,
+        .merge = policy::add_to<&KeyRules::accept_logins, policy::host_pattern>,
     },
     {
         .path = "network.accept_any_key",
@@ -54,7 +47,7 @@ constexpr policy::Key kKeyRuleKeys[] = {
         .description = "Hosts that are exempt from `network.own_keys_only`.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge = add_hosts<&KeyRules::accept_any_key>,
+        .merge = policy::add_to<&KeyRules::accept_any_key, policy::host_pattern>,
     },
     {
         .path = "network.login_commands",
@@ -63,10 +56,7 @@ constexpr policy::Key kKeyRuleKeys[] = {
                        "If you start jail with one, that run may log in without a question.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](const policy::Value& v, policy::Policy& p) {
-              add(p.sections.edit<KeyRules>().login_commands, v, policy::text);
-            },
+        .merge = policy::add_to<&KeyRules::login_commands, policy::text>,
     },
 };
 

@@ -2,6 +2,7 @@
 
 #include "features/credentials/entries.h"
 #include "policy/entries.h"
+#include "policy/list_keys.h"
 #include "sys/error.h"
 #include "sys/hash.h"
 
@@ -63,10 +64,7 @@ constexpr policy::Key kKeys[] = {
         .description = "Further environment variables that name a file of certificate authorities.",
         .tightens = policy::never,
         .bound = policy::kKept,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<Broker>().ca_variables, v, policy::variable_name);
-            },
+        .merge = policy::add_to<&Broker::ca_variables, policy::variable_name>,
     },
     {
         .path = "env.expose",
@@ -74,10 +72,7 @@ constexpr policy::Key kKeys[] = {
         .description = "Credentials whose real value the command gets, in place of a placeholder.",
         .tightens = policy::never,
         .bound = policy::kKeptName,
-        .merge =
-            [](In v, policy::Policy& p) {
-              add(p.sections.edit<Broker>().expose, v, policy::variable_name);
-            },
+        .merge = policy::add_to<&Broker::expose, policy::variable_name>,
     },
 };
 
