@@ -7,6 +7,7 @@
 #include "policy/syscalls.h"
 #include "sys/error.h"
 #include "sys/format.h"
+#include "sys/path.h"
 
 namespace jail::policy {
 namespace {
@@ -22,12 +23,14 @@ auto located(const Value& value, Parse parse) {
   }
 }
 
-void check_home_path(const std::string& text, const Origin& origin) {
-  const sys::Strings parts = sys::split(text, '/');
-  if (parts.size() < 2 || parts[0] != "~" || sys::contains(parts, "..")) {
+/// Callers join what follows "~/" to the private home, so it must be neither absolute nor empty.
+std::string normal_home_path(const std::string& text, const Origin& origin) {
+  const std::string below = text.starts_with("~/") ? sys::normalize(text.substr(1)) : "/";
+  if (below == "/" || sys::contains(sys::split(text, '/'), "..")) {
     origin.fail(sys::format("{} is not a path beneath the home folder", text),
                 "start it with ~/ and leave out ..");
   }
+  return "~" + below;
 }
 
 void check_name(const std::string& name, const Origin& origin, std::string_view also = "") {
@@ -118,10 +121,7 @@ std::string path(const Value& value) {
   return text;
 }
 
-std::string home_path(const Value& value) {
-  check_home_path(value.string(), value.origin);
-  return value.text;
-}
+std::string home_path(const Value& value) { return normal_home_path(value.string(), value.origin); }
 
 std::string path_pattern(const Value& value) {
   located(value, check_pattern);
@@ -139,8 +139,8 @@ std::string project_pattern(const Value& value) {
 }
 
 Relocation relocation(const Value& value) {
-  check_home_path(value.key, value.key_origin);
-  return {value.key, path(value)};
+  std::string inside = normal_home_path(value.key, value.key_origin);
+  return {std::move(inside), path(value)};
 }
 
 HostPattern host_pattern(const Value& value) { return located(value, HostPattern::parse); }

@@ -17,6 +17,7 @@ std::string command_name(const Value& value);
 
 ProjectMode project_mode(const Value& value);
 std::string path(const Value& value);
+/// "~/" and a relative path without ".", ".." or repeated slashes.
 std::string home_path(const Value& value);
 std::string path_pattern(const Value& value);
 std::string project_pattern(const Value& value);
