@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "sys/faults.h"
 #include "sys/files.h"
 #include "sys/parallel.h"
 #include "sys/path.h"
@@ -61,11 +62,29 @@ void find_private(int dir, const sys::Entry& entry, const std::string& folder,
   }
 }
 
+/// True for a folder that jail cannot search, but in which a command could open a file: it can
+/// enter the folder, or it owns the folder and so can change its mode.
+bool is_unsearchable(const std::string& folder) {
+  if (sys::can_access(folder, R_OK | X_OK)) return false;
+  const auto info = sys::stat_at(AT_FDCWD, folder);
+  return info && (info->st_uid == ::geteuid() || sys::can_access(folder, X_OK));
+}
+
+/// The folder that keeps `path` from being resolved with EACCES.
+sys::Resolved closed_folder_above(sys::Resolved path) {
+  while (!sys::stat_at(AT_FDCWD, path.real)) path.real = sys::parent_of(path.real);
+  return {path.real, Kind::directory, path.links};
+}
+
 using Rules = std::vector<const policy::Sourced<policy::PathPattern>*>;
 
 void find_matches(const Rules& rules, const std::string& folder,
                   const std::function<void(const std::string&, const policy::Origin&)>& on_match) {
-  for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
+  const std::vector<sys::Entry> entries = sys::list_directory(AT_FDCWD, folder);
+  // A folder that cannot be listed may hold any match.
+  if (entries.empty() && (is_unsearchable(folder) || !sys::stat_at(AT_FDCWD, folder)))
+    return on_match(folder, rules.front()->origin);
+  for (const auto& entry : entries) {
     std::string path;
     Rules deeper;
     for (const auto* rule : rules) {
@@ -102,11 +121,16 @@ bool HideRules::is_lifted(const std::string& path, bool is_directory) const {
 
 void HideRules::add(const sys::Resolved& path, const policy::Origin& origin,
                     policy::List<sys::Resolved>& found) const {
+  if (path.error == EACCES && !is_lifted(path.real, false)) {
+    // An earlier command may have closed a folder above it, to open that again in this run.
+    const sys::Resolved folder = closed_folder_above(path);
+    if (is_unsearchable(folder.real)) add(folder, origin, found);
+  }
   if (!path.exists() || is_lifted(path.real, path.is_directory())) return;
   const bool partly_shown = std::any_of(unhide_.begin(), unhide_.end(), [&](const auto& rule) {
     return !rule.value.is_unbounded() && rule.value.may_match_beneath(path.real);
   });
-  if (!path.is_directory() || !partly_shown) {
+  if (!path.is_directory() || !partly_shown || is_unsearchable(path.real)) {
     found.push_back({path, origin});
     return;
   }

@@ -21,7 +21,7 @@ class HideRules {
   /// True if filesystem.unhide matches `path` or a folder above it.
   bool is_lifted(const std::string& path, bool is_directory) const;
 
-  /// Every path to hide in the folders `visible`.
+  /// Every path to hide in the folders `visible`. A folder that cannot be searched is hidden whole.
   policy::List<sys::Resolved> search(const sys::Strings& visible) const;
 
  private:
