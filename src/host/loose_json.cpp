@@ -54,19 +54,15 @@ size_t copy_string(std::string_view text, size_t start, std::string& json) {
   return i;
 }
 
-struct StrictJson {
-  std::string text;  ///< Each value is on the line that it had.
-  bool is_too_deep = false;
-};
-
-/// Takes out comments and trailing commas, and puts keys and strings in double quotes.
-StrictJson as_strict_json(std::string_view text) {
+/// Takes out comments and trailing commas, and puts keys and strings in double quotes. A list or a
+/// table at the greatest depth is emptied. Each value stays on its line.
+std::string as_strict_json(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   constexpr std::string_view kEndsWord = " \t\r\n{}[],:/\"'";
-  StrictJson strict;
-  std::string& json = strict.text;
+  std::string json;
   json.reserve(text.size());
   ptrdiff_t depth = 0;
+  size_t deepest_start = 0;
   for (size_t i = text.starts_with("\xef\xbb\xbf") ? 3 : 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == ' ' || c == '\t' || c == '\r') continue;
@@ -86,20 +82,24 @@ StrictJson as_strict_json(std::string_view text) {
       if (c == '}' || c == ']') {
         const size_t last = json.find_last_not_of('\n');
         if (last != std::string::npos && json[last] == ',') json[last] = ' ';
-        --depth;
+        if (depth-- == policy::kMaxNestingDepth) {
+          const auto lines = std::ranges::count(std::string_view(json).substr(deepest_start), '\n');
+          json.erase(deepest_start).append(lines, '\n');
+        }
       }
-      if ((c == '{' || c == '[') && ++depth >= policy::kMaxNestingDepth) strict.is_too_deep = true;
       json += c;
+      if ((c == '{' || c == '[') && ++depth == policy::kMaxNestingDepth)
+        deepest_start = json.size();
     }
   }
-  return strict;
+  return json;
 }
 
 /// The order of the keys in a JSON text.
 class KeyOrder {
  public:
   explicit KeyOrder(std::string_view model) {
-    const std::string text = as_strict_json(model).text;
+    const std::string text = as_strict_json(model);
     std::vector<size_t> parents;
     size_t last = 0;
     for (size_t i = 0; i < text.size(); ++i) {
@@ -142,17 +142,11 @@ std::string KeyOrder::print(const Json& value, size_t parent, const std::string&
 }  // namespace
 
 Json parse_loose_json(std::string_view text) {
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
-    return depth < policy::kMaxNestingDepth;
-  };
-  const StrictJson json = as_strict_json(text);
-  // With a callback, the parser's time grows with the square of a list's length.
-  return json.is_too_deep ? Json::parse(json.text, shallow, false)
-                          : Json::parse(json.text, nullptr, false);
+  return Json::parse(as_strict_json(text), nullptr, false);
 }
 
 std::string why_invalid_json(const std::string& text) {
-  const std::string json = as_strict_json(text).text;
+  const std::string json = as_strict_json(text);
   try {
     if (!Json::parse(json).is_object()) return "is not a JSON object";
   } catch (const Json::parse_error& error) {

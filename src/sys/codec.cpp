@@ -82,10 +82,13 @@ std::string percent_decode(std::string_view text) {
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
   if (from.empty()) return text;
-  for (size_t at = text.find(from); at != kNone; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
+  std::string result;
+  size_t done = 0;
+  for (size_t at = 0; (at = text.find(from, done)) != kNone; done = at + from.size())
+    result.append(text, done, at - done).append(to);
+  if (done == 0) return text;
+  result.append(text, done);
+  return result;
 }
 
 }  // namespace jail::sys

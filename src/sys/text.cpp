@@ -102,6 +102,8 @@ std::string nearest(std::string_view word, const Strings& candidates) {
   std::string best;
   size_t best_distance = std::max<size_t>(2, word.size() / 2) + 1;
   for (const auto& candidate : candidates) {
+    // The distance is at least the difference in length, and a word from a file can be very long.
+    if (word.size() >= candidate.size() + best_distance) continue;
     const size_t distance = edit_distance(lower(word), lower(candidate));
     if (distance < best_distance) {
       best = candidate;

@@ -4,6 +4,7 @@
 #include "features/toolchains/registry_formats.h"
 #include "host/document.h"
 #include "support/catch.h"
+#include "sys/codec.h"
 #include "sys/error.h"
 
 namespace jail::test::THIS_FILE {
@@ -43,6 +44,21 @@ TEST_CASE("deep TOML settings are either refused or printed so that they can be 
   REQUIRE(document.is_object());
   CHECK(host::parse_document("a.toml", host::print_document("a.toml", document)) == document);
   CHECK_THROWS_WITH(policy::parse_toml(nested(50), "p"), has("more than 200 deep"));
+}
+
+TEST_CASE("JSON is cut off at the greatest depth, and a long list beside that is read whole") {
+  const std::string deep = many_of("[\n", 100'000) + "1" + many_of("]", 100'000);
+  const std::string text = "{deep: " + deep + ", long: [" + many_of("{},", 200'000) + "]}";
+  const auto document = host::parse_loose_json(text);
+  CHECK(document.at("deep").dump() == many_of("[", 199) + many_of("]", 199));
+  CHECK(document.at("long").size() == 200'000);
+  CHECK(host::why_invalid("a.json", "[" + deep + " 1]") == "is not valid JSON at line 100001");
+}
+
+TEST_CASE("very long text is replaced in, and compared with known words") {
+  CHECK(sys::replace_all(many_of("ab", 500'000), "a", "aa") == many_of("aab", 500'000));
+  CHECK(sys::nearest(std::string(1'000'000, 'a'), sys::Strings(1000, "allow_private")).empty());
+  CHECK(sys::nearest("allowed", {"deny", "allow"}) == "allow");
 }
 
 TEST_CASE("a TOML header that starts with no key is refused") {
