@@ -1,4 +1,4 @@
-// The rows that define profile keys. A key exists because it has a row in core_keys.cpp or in a
+// The rows that define profile keys. A key exists because it has a row in policy/*_keys.cpp or in a
 // feature's settings.cpp. The parser, the trust check, the org ceiling, the JSON Schema and
 // jail-profile(5) all read these rows. The supervisor runs their functions on values that may come
 // from an untrusted project.
@@ -73,7 +73,10 @@ struct Option {
   std::string_view text = "true";  ///< What a flag sets the key to.
 };
 
-std::span<const Key> core_keys();
+std::span<const Key> file_keys();
+std::span<const Key> network_keys();
+/// The keys that belong to no feature, including those two tables.
+std::vector<Key> core_keys();
 /// The core's keys, followed by those of each feature.
 const std::vector<Key>& all_keys();
 const Key* find_key(std::string_view dotted);

@@ -15,7 +15,7 @@ using In = const Value&;
 
 const std::vector<Key>& all_keys() {
   static const std::vector<Key> keys = [] {
-    std::vector<Key> rows(core_keys().begin(), core_keys().end());
+    std::vector<Key> rows = core_keys();
     for (const Feature* feature : features()) {
       if (feature->keys != nullptr) std::ranges::copy(feature->keys(), std::back_inserter(rows));
     }
