@@ -35,6 +35,16 @@ std::string table(const std::vector<sys::Strings>& rows) {
   return text;
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of("\n\t"), text.size());
+    safe += sys::printable(text.substr(0, end)).append(text.substr(end, 1));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return safe;
+}
+
 OutputFile::OutputFile(const std::string& path) : name_(sys::name_of(path)) {
   if (path == "-" || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"))) {
     stream_ =

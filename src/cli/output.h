@@ -19,6 +19,9 @@ void print_json(const Json& document);
 /// Rows as aligned columns, each line indented by two spaces and each cell escaped.
 std::string table(const std::vector<sys::Strings>& rows);
 
+/// Escapes everything in untrusted text that could control a terminal, except newlines and tabs.
+std::string printable_lines(std::string_view text);
+
 /// A file that the user has named for output; "-" is stdout. A jailed command may run before it is
 /// written, so its folder is opened at once, and whatever then has its name is replaced.
 class OutputFile {

@@ -4,7 +4,6 @@
 #include "policy/amounts.h"
 #include "policy/keys.h"
 #include "supervisor/outcome.h"
-#include "sys/files.h"
 #include "sys/format.h"
 
 namespace jail::cli {
@@ -47,16 +46,6 @@ void add_duration(Parser& parser, const std::string& name, const std::string& he
     value = length != 0 || text == "0" ? std::optional(std::chrono::milliseconds(length))
                                        : std::nullopt;
   });
-}
-
-std::string printable_lines(std::string_view text) {
-  std::string safe;
-  while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of("\n\t"), text.size());
-    safe += sys::printable(text.substr(0, end)).append(text.substr(end, 1));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return safe;
 }
 
 }  // namespace jail::cli

@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "cli/output.h"
 #include "cli/parser.h"
 #include "supervisor/session/client.h"
 
@@ -32,8 +33,5 @@ Target parse_target(Parser& parser, const sys::Strings& words);
 /// An option that takes a duration. "none" leaves `value` empty.
 void add_duration(Parser& parser, const std::string& name, const std::string& help,
                   std::optional<std::chrono::milliseconds>& value);
-
-/// Escapes everything in untrusted text that could control a terminal, except newlines and tabs.
-std::string printable_lines(std::string_view text);
 
 }  // namespace jail::cli

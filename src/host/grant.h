@@ -18,6 +18,8 @@ struct Grant {
   Access access = Access::read;
   policy::Origin origin;
   std::string shown_at;  ///< Its path in the jail, if that differs from its path on the host.
+
+  const std::string& target() const { return shown_at.empty() ? path.real : shown_at; }
 };
 
 }  // namespace jail::host

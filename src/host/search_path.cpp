@@ -64,8 +64,7 @@ sys::Strings path_entries(const User& user) {
 }
 
 void hide_path(policy::Rules& rules, const std::string& path, const policy::Origin& origin) {
-  rules.filesystem.hide.push_back(
-      {policy::has_wildcard(path) ? policy::literal_pattern(path) : path, origin});
+  rules.filesystem.hide.push_back({policy::literal_pattern(path), origin});
 }
 
 }  // namespace jail::host

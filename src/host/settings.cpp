@@ -98,7 +98,7 @@ void allow_url(policy::Network& network, const policy::Sourced<std::string>& url
     // message names the network host.
     return;
   }
-  if (sys::contains({"localhost", "127.0.0.1", "::1", "0.0.0.0"}, endpoint->host.text())) {
+  if (endpoint->host.is_localhost() || endpoint->host.text() == "0.0.0.0") {
     const auto same = [&](const auto& port) { return port.value == endpoint->port; };
     if (std::none_of(network.host_ports.begin(), network.host_ports.end(), same)) {
       network.host_ports.push_back({endpoint->port, url.origin});

@@ -143,10 +143,7 @@ void record_trust(const User& user, const std::string& project, const std::strin
 }
 
 bool revoke_trust(const User& user, const std::string& project) {
-  const std::string file = sys::join_path(project_state(user, project), kTrustFile);
-  if (::unlink(file.c_str()) == 0) return true;
-  if (errno != ENOENT) sys::throw_errno("remove", file);
-  return false;
+  return sys::remove_file(sys::join_path(project_state(user, project), kTrustFile));
 }
 
 }  // namespace jail::host

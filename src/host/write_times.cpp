@@ -72,7 +72,7 @@ bool has_run_at(const sys::Fd& record, int64_t moment) {
   int runs = 0;
   for (const auto& line : sys::split(sys::read_all(record.get(), "state", kMaxTimesSize), '\n')) {
     int64_t time = 0;
-    if (line.empty()) continue;
+
     std::from_chars(line.data() + 1, line.data() + line.size(), time);
     if (line.front() == kBegun) {
       if (time <= moment) ++runs;
@@ -156,10 +156,7 @@ void trust_file(const User& user, const std::string& real_path, const std::strin
 }
 
 bool distrust_file(const User& user, const std::string& real_path) {
-  const std::string record = sys::join_path(trusted_folder(user), project_state_name(real_path));
-  if (::unlink(record.c_str()) == 0) return true;
-  if (errno != ENOENT) sys::throw_errno("remove", record);
-  return false;
+  return sys::remove_file(sys::join_path(trusted_folder(user), project_state_name(real_path)));
 }
 
 }  // namespace jail::host

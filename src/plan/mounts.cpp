@@ -14,10 +14,6 @@ using Kind = Mount::Kind;
 
 policy::Origin own() { return {"jail"}; }
 
-const std::string& target_of(const host::Grant& grant) {
-  return grant.shown_at.empty() ? grant.path.real : grant.shown_at;
-}
-
 class MountPlanner {
  public:
   MountPlanner(const Plan& plan, LaunchSpec& spec)
@@ -89,13 +85,13 @@ class MountPlanner {
     }
     grants.insert(grants.end(), facts_.grants.begin(), facts_.grants.end());
     std::stable_sort(grants.begin(), grants.end(), [](const host::Grant& a, const host::Grant& b) {
-      return target_of(a) < target_of(b);
+      return a.target() < b.target();
     });
     for (const auto& grant : grants) add_grant(grant);
   }
 
   void add_grant(const host::Grant& grant) {
-    const std::string& target = target_of(grant);
+    const std::string& target = grant.target();
     const bool writable = grant.access == host::Access::write;
     if (grant.shown_at.empty()) keep_links(grant.path);
     if (grant.access == host::Access::socket || grant.access == host::Access::device) {

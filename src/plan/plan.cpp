@@ -30,8 +30,7 @@ void add_late(Plan& plan, Additions additions) {
 
   Facts& facts = plan.facts;
   std::erase_if(facts.grants, [&](const host::Grant& grant) {
-    return sys::contains(additions.withdrawn,
-                         grant.shown_at.empty() ? grant.path.real : grant.shown_at);
+    return sys::contains(additions.withdrawn, grant.target());
   });
   sys::append(facts.grants, additions.grants);
   for (auto& [path, copy] : additions.masked) facts.masked[path] = std::move(copy);

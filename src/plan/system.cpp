@@ -3,8 +3,6 @@
 #include <sys/socket.h>
 
 #include "ipc/channel.h"
-#include "sys/files.h"
-#include "sys/path.h"
 #include "sys/unix_socket.h"
 
 namespace jail::plan {

@@ -24,6 +24,10 @@ class Host {
   bool is_address() const { return kind_ != Kind::name; }
   /// "localhost", or a loopback address.
   bool is_loopback() const;
+  /// "localhost", 127.0.0.1 or ::1, which all reach the same port of the user's machine.
+  bool is_localhost() const {
+    return text_ == "localhost" || text_ == "127.0.0.1" || text_ == "::1";
+  }
   bool operator==(const Host&) const = default;
 
  private:

@@ -6,12 +6,11 @@
 #include "feature_table.h"
 #include "policy/entries.h"
 #include "policy/key_table.h"
+#include "policy/toml_text.h"
 #include "sys/error.h"
 #include "sys/format.h"
 
 namespace jail::policy {
-
-using In = const Value&;
 
 const std::vector<Key>& all_keys() {
   static const std::vector<Key> keys = [] {
@@ -52,7 +51,7 @@ sys::Strings known_keys() {
 
 namespace {
 
-void collect(In table, const std::string& prefix, std::vector<Item>& items) {
+void collect(const Value& table, const std::string& prefix, std::vector<Item>& items) {
   for (const auto& member : table.table()) {
     const std::string dotted = prefix + member.key;
     const Key* key = find_key(dotted);
@@ -68,17 +67,6 @@ void collect(In table, const std::string& prefix, std::vector<Item>& items) {
       }
     }
   }
-}
-
-std::string to_toml(In value) {
-  if (value.type == Value::Type::string) return sys::format("\"{}\"", value.text);
-  if (value.type != Value::Type::list && value.type != Value::Type::table) return value.text;
-  sys::Strings parts;
-  for (const auto& item : value.items) {
-    parts.push_back(item.key.empty() ? to_toml(item) : item.key + " = " + to_toml(item));
-  }
-  const std::string inner = sys::join(parts, ", ");
-  return value.type == Value::Type::list ? "[" + inner + "]" : "{ " + inner + " }";
 }
 
 }  // namespace

@@ -23,8 +23,7 @@ bool denies(const HostPattern& pattern, const Endpoint& target) {
 }
 
 const Origin* find_host_port(const Network& network, const Endpoint& target) {
-  const std::string& host = target.host.text();
-  if (host != "localhost" && host != "127.0.0.1" && host != "::1") return nullptr;
+  if (!target.host.is_localhost()) return nullptr;
   for (const auto& port : network.host_ports) {
     if (port.value == target.port) return &port.origin;
   }

@@ -3,19 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "policy/toml_text.h"
 #include "sys/error.h"
 #include "sys/format.h"
 
 namespace jail::policy {
 namespace {
-
-std::string toml_literal(const Value& value) {
-  if (value.type != Value::Type::string) return value.text;
-  std::string text = "\"";
-  for (const char c : value.text)
-    text += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
-  return text + "\"";
-}
 
 std::string comment_line(const std::string& text) {
   return text.empty() ? "#\n" : "# " + sys::printable(text) + "\n";
@@ -51,8 +44,8 @@ std::string ProfileText::key_text(const std::string& key) const {
   for (const auto& [item, comment] : entries_) {
     if (item.key != key) continue;
     const std::string end = comment.empty() ? "\n" : "  " + comment_line(comment);
-    if (!adds_up(item)) return sys::format("{} = {}{}", name, toml_literal(item.value), end);
-    lines += sys::format("  {},{}", toml_literal(item.value), end);
+    if (!adds_up(item)) return sys::format("{} = {}{}", name, to_toml(item.value), end);
+    lines += sys::format("  {},{}", to_toml(item.value), end);
   }
   return lines.empty() ? "" : sys::format("{} = [\n{}]\n", name, lines);
 }

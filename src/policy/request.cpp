@@ -81,15 +81,11 @@ std::optional<Request> Request::parse(std::string method, std::string_view targe
 }
 
 bool Scope::covers(const Endpoint& target) const {
-  // localhost, 127.0.0.1 and ::1 reach the same port of the user's machine.
-  const auto is_local = [](const Host& host) {
-    return host.text() == "localhost" || host.text() == "127.0.0.1" || host.text() == "::1";
-  };
   const auto names_it = [&](const HostPattern& pattern) {
     const auto exact = pattern.exact_host();
     return pattern.port().value_or(target.port) == target.port &&
            (pattern.is_any() || pattern.matches(target.host) ||
-            (exact && is_local(*exact) && is_local(target.host)));
+            (exact && exact->is_localhost() && target.host.is_localhost()));
   };
   return std::ranges::any_of(hosts, names_it) && std::ranges::none_of(spared, names_it);
 }

@@ -235,6 +235,12 @@ Fd make_directories_at(int dir, const std::string& path, mode_t mode) {
   return open_at(parent.get(), name, kFlags);
 }
 
+bool remove_file(const std::string& path) {
+  if (::unlink(path.c_str()) == 0) return true;
+  if (errno != ENOENT) throw_errno("remove", path);
+  return false;
+}
+
 void clear_name(int dir, const std::string& name) {
   const auto there = stat_at(dir, name);
   if (!there) return;

@@ -71,6 +71,8 @@ Fd make_directories_at(int dir, const std::string& path, mode_t mode = 0755);
 /// Frees `name` without losing data: a link, an empty file or an empty directory is removed, and
 /// anything else is renamed to NAME.displaced-*.
 void clear_name(int dir, const std::string& name);
+/// Returns false if there was no such file.
+bool remove_file(const std::string& path);
 void remove_tree(int dir, const std::string& name);
 
 }  // namespace jail::sys

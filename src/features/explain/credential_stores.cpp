@@ -31,20 +31,11 @@ constexpr std::string_view kNames =
 
 sys::Strings places(const std::string& home) {
   sys::Strings all = sys::split(kInSystem, ' ');
-  for (const auto& name : home_credential_stores()) all.push_back(home + name.substr(1));
+  for (const auto& name : sys::split(kInHome, ' ')) all.push_back(sys::join_path(home, name));
   return all;
 }
 
 }  // namespace
-
-const sys::Strings& home_credential_stores() {
-  static const sys::Strings stores = [] {
-    sys::Strings names = sys::split(kInHome, ' ');
-    for (auto& name : names) name.insert(0, "~/");
-    return names;
-  }();
-  return stores;
-}
 
 bool is_credential_store(const std::string& path, const std::string& home) {
   static const sys::Strings patterns = sys::split(kNames, ' ');

@@ -15,7 +15,5 @@ bool is_credential_store(const std::string& path, const std::string& home);
 /// True for a folder that contains one of the usual credential stores, whether or not that store
 /// exists.
 bool holds_credential_store(const std::string& path, const std::string& home);
-/// The usual stores in the home, as paths that start with "~/".
-const sys::Strings& home_credential_stores();
 
 }  // namespace jail::explain

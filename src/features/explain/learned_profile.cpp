@@ -4,7 +4,6 @@
 #include "features/login/callback_port.h"
 #include "policy/org/ceiling.h"
 #include "supervisor/notices.h"
-#include "sys/files.h"
 #include "sys/format.h"
 
 namespace jail::explain {
@@ -13,8 +12,9 @@ namespace {
 // The limit for each of the proposed, flagged and declined lines.
 constexpr size_t kMaxLines = 100;
 
-policy::Item port_item(const std::string& port) {
-  return policy::option_item("network.host_ports", "", port, policy::Value::Type::number);
+policy::Item port_item(uint16_t port) {
+  return policy::option_item("network.host_ports", "", std::to_string(port),
+                             policy::Value::Type::number);
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ void LearnedProfile::learn_network(const AccessTrace& trace, const supervisor::O
     if (!local || port == policy::kProxyPort || port == policy::kResolverPort) continue;
     if (network.decide(*local).reason == policy::Verdict::Reason::unlisted &&
         login::has_listener(::getpid(), port))
-      propose(port_item(std::to_string(port)), "a server on your machine's loopback");
+      propose(port_item(port), "a server on your machine's loopback");
   }
   for (const auto& socket : trace.sockets) {
     const std::string seen = path_as_seen(*plan_, socket);

@@ -9,7 +9,6 @@
 #include "features/explain/why_protocol.h"
 #include "host/org_files.h"
 #include "ipc/channel.h"
-#include "sys/format.h"
 #include "sys/path.h"
 
 namespace jail::explain {

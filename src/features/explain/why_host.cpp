@@ -43,14 +43,10 @@ sys::Strings profiles_allowing(const Endpoint& target) {
   return names;
 }
 
-bool is_localhost(const Endpoint& target) {
-  return sys::contains({"localhost", "127.0.0.1", "::1"}, target.host.text());
-}
-
 void explain_unlisted(const plan::Plan& plan, const policy::Network& network,
                       const Endpoint& target, Answer& answer) {
   const std::string port = std::to_string(target.port);
-  if (is_localhost(target)) {
+  if (target.host.is_localhost()) {
     answer.reason = !plan.backend->can().own_network
                         ? "on loopback, the command reaches only its own servers"
                         : "the jail has a loopback of its own, and this port of your machine's is "
@@ -133,7 +129,7 @@ Answer why_host(const plan::Plan& plan, const std::string& word, const std::stri
       sys::contains({"http", "https", "ws", "wss"}, sys::lower(word.substr(0, scheme)));
   const bool is_url = scheme != std::string::npos && is_web;
   const Endpoint target = is_url ? policy::parse_url_endpoint(word) : endpoint_of(word, network);
-  if (auto server = is_localhost(target) ? find_server(target.port) : std::nullopt) {
+  if (auto server = target.host.is_localhost() ? find_server(target.port) : std::nullopt) {
     server->subject = target.str();
     return *server;
   }

@@ -7,7 +7,6 @@
 #include "features/changes/guard/survey.h"
 #include "features/explain/credential_stores.h"
 #include "features/explain/why.h"
-#include "host/walk.h"
 #include "sandbox/monitor/areas.h"
 #include "sys/files.h"
 #include "sys/format.h"

@@ -1,6 +1,7 @@
 #include "features/home/settings.h"
 
 #include "policy/entries.h"
+#include "policy/members.h"
 
 namespace jail::home {
 namespace {
@@ -32,7 +33,7 @@ policy::JsonSeed json_seed(In value) {
   expect_members(value, kJsonSeedMembers);
   policy::JsonSeed seed{.path = policy::home_path(value.require("path"))};
   if (const policy::Value* keep = value.find("keep")) seed.keep = keep->strings();
-  if (const policy::Value* drop = value.find("drop")) seed.drop = drop->strings();
+  seed.drop = member_list(value, "drop");
   if (const policy::Value* defaults = value.find("defaults"))
     seed.defaults.items = defaults->table();
   if (const policy::Value* set = value.find("set")) seed.set.items = set->table();
@@ -62,11 +63,8 @@ constexpr policy::ValueType kPinType{.members = kPinMembers};
 
 Pin pin_in(In value) {
   expect_members(value, kPinMembers);
-  Pin pin{.path = policy::home_path(value.require("path"))};
-  if (const policy::Value* keys = value.find("keys")) pin.keys = keys->strings();
-  if (const policy::Value* appended = value.find("appended")) pin.appended = appended->strings();
-  if (const policy::Value* only = value.find("only")) pin.only = only->strings();
-  return pin;
+  return {policy::home_path(value.require("path")), member_list(value, "keys"),
+          member_list(value, "appended"), member_list(value, "only")};
 }
 
 constexpr policy::Key kKeys[] = {

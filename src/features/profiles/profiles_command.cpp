@@ -50,14 +50,9 @@ int show(const policy::Profile& profile, bool json) {
     cli::print_json(about);
     return 0;
   }
-  std::string text;
-  for (std::string_view rest = profile.text; !rest.empty();) {
-    const size_t end = std::min(rest.find_first_of("\t\r\n"), rest.size());
-    text += sys::printable(rest.substr(0, end));
-    if (end < rest.size() && rest[end] != '\r') text += rest[end];
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
-  cli::print(text);
+  std::string text = profile.text;
+  std::erase(text, '\r');
+  cli::print(cli::printable_lines(text));
   return 0;
 }
 

@@ -35,6 +35,13 @@ std::string without_port(const HostPattern& pattern) {
   return pattern.port() ? text.substr(0, text.rfind(':')) : text;
 }
 
+/// True if `outer` matches every network host that `inner` matches, whatever their ports.
+bool covers_hosts(const HostPattern& outer, const HostPattern& inner) {
+  if (const auto host = inner.exact_host()) return outer.matches(*host);
+  if (outer.is_any() || outer.exact_host() || inner.is_any()) return outer.is_any();
+  return without_port(inner).ends_with(without_port(outer).substr(1));
+}
+
 bool admits_host(std::string_view key, const HostPattern& wanted, std::span<const Item> bounds) {
   return std::ranges::all_of(ports_of(key, wanted), [&](uint16_t port) {
     return std::ranges::any_of(bounds, [&](const Item& bound) {
@@ -218,12 +225,6 @@ std::vector<HostPattern> hosts_within(const std::string& key, const HostPattern&
     }
   }
   return parts;
-}
-
-bool covers_hosts(const HostPattern& outer, const HostPattern& inner) {
-  if (const auto host = inner.exact_host()) return outer.matches(*host);
-  if (outer.is_any() || outer.exact_host() || inner.is_any()) return outer.is_any();
-  return without_port(inner).ends_with(without_port(outer).substr(1));
 }
 
 }  // namespace jail::policy

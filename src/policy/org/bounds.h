@@ -29,7 +29,5 @@ bool is_within(const Item& wanted, std::span<const Item> bounds, const Locate& l
 /// The parts of `wanted`, a value of `key`, that `bounds` admit.
 std::vector<HostPattern> hosts_within(const std::string& key, const HostPattern& wanted,
                                       std::span<const Item> bounds);
-/// True if `outer` matches every network host that `inner` matches, whatever their ports.
-bool covers_hosts(const HostPattern& outer, const HostPattern& inner);
 
 }  // namespace jail::policy

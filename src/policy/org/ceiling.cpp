@@ -17,6 +17,18 @@ constexpr size_t kMaxQuoted = 8;
 
 bool is_scalar(const Item& item) { return find_key(item.key)->type->shape == Shape::scalar; }
 
+void cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& key,
+                         const std::vector<Item>& bounds, List<std::string>& dropped) {
+  List<HostPattern> kept;
+  for (const auto& [host, origin] : hosts) {
+    const auto parts = hosts_within(key, host, bounds);
+    for (const auto& part : parts) kept.push_back({part, origin});
+    if (parts.size() != 1 || parts.front().str() != host.str())
+      dropped.push_back({sys::format("{} = \"{}\"", key, host.str()), origin});
+  }
+  hosts = std::move(kept);
+}
+
 std::string summary_of(const std::vector<Item>& bounds) {
   sys::Strings values;
   for (const auto& bound : bounds) {
@@ -94,19 +106,6 @@ bool Ceiling::keeps_built_in(const Item& item) const {
 
 bool Ceiling::admits_every(const std::string& key) const {
   return std::ranges::any_of(bounds_of(key), admits_all) && (!other_ || other_->admits_every(key));
-}
-
-void Ceiling::cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& key,
-                                  const std::vector<Item>& bounds,
-                                  List<std::string>& dropped) const {
-  List<HostPattern> kept;
-  for (const auto& [host, origin] : hosts) {
-    const auto parts = hosts_within(key, host, bounds);
-    for (const auto& part : parts) kept.push_back({part, origin});
-    if (parts.size() != 1 || parts.front().str() != host.str())
-      dropped.push_back({sys::format("{} = \"{}\"", key, host.str()), origin});
-  }
-  hosts = std::move(kept);
 }
 
 /// The bounds of network.allow, and the hosts that the ceiling names under a key that opens ports.

@@ -79,8 +79,6 @@ class Ceiling {
  private:
   std::vector<Item> bounds_of(const std::string& key) const { return bounds_for(key, bounds_); }
   bool admits_scalar(const Item& item) const;
-  void cut_hosts_to_bounds(List<HostPattern>& hosts, const std::string& key,
-                           const std::vector<Item>& bounds, List<std::string>& dropped) const;
   std::vector<Item> bounds_of_allowed_hosts(const Rules& rules) const;
 
   Origin origin_;

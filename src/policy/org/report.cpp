@@ -1,44 +1,24 @@
 #include "policy/org/report.h"
 
 #include "policy/key_table.h"
-#include "sys/format.h"
+#include "policy/toml_text.h"
 
 namespace jail::policy {
 namespace {
 
-std::string toml_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (static_cast<unsigned char>(c) < ' ' || c == 0x7f) {
-      quoted += sys::format("\\u{:04x}", static_cast<int>(c));
-      continue;
-    }
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
-  }
-  return quoted + '"';
-}
-
-/// The member `open` becomes `true`, which admits any value.
-std::string toml_bound(const Value& value, std::string_view open = {}) {
-  if (value.type == Value::Type::string) return toml_string(value.text);
-  if (value.type != Value::Type::list && value.type != Value::Type::table) return value.text;
-  const bool is_list = value.type == Value::Type::list;
-  sys::Strings parts;
-  for (const Value& item : value.items) {
-    const bool is_bare =
-        item.key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
-    const std::string name = is_list ? "" : (is_bare ? item.key : toml_string(item.key)) + " = ";
-    parts.push_back(name + (!open.empty() && item.key == open ? "true" : toml_bound(item)));
-  }
-  return is_list ? "[" + sys::join(parts, ", ") + "]" : "{ " + sys::join(parts, ", ") + " }";
-}
-
-/// It has no value of a variable, which may be a secret.
+/// The ceiling's entry that admits `item`. It leaves out the values of variables, which may be
+/// secrets.
 std::string bound_for(const Item& item) {
   const Key& key = *find_key(item.key);
-  if (key.type->shape != Shape::map) return toml_bound(item.value, key.secret_member);
-  return item.value.key == "*" ? "true" : toml_string(item.value.key);
+  if (key.type->shape == Shape::map)
+    return item.value.key == "*" ? "true" : toml_string(item.value.key);
+  Value bound = item.value;
+  for (Value& member : bound.items) {
+    // In a ceiling, `true` admits any value.
+    if (!member.key.empty() && member.key == key.secret_member)
+      member = {Value::Type::boolean, "true", {}, member.key};
+  }
+  return to_toml(bound);
 }
 
 }  // namespace

@@ -165,8 +165,9 @@ class Search {
       if (name.starts_with(".jail-") && type == DT_REG) add_scrap(path);
       // The command chooses the file names in these folders, which are removed only as a whole.
       const bool is_commands = name == "homes" || name == "drafts" || name == "runs" ||
-                               name == "system" || name == "systems";
-      if (name == containers::kStoresFolder) continue;
+                               name == "system" || name == "systems" ||
+                               name == containers::kStoresFolder;
+
       if (type == DT_DIR && !is_commands && depth < kMaxStateDepth) find_scraps(path, depth + 1);
     }
   }
