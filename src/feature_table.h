@@ -1,5 +1,6 @@
-// What the core knows of a feature. A feature is a folder in features/ that defines one Feature,
-// and a row in features/table.cpp. ARCHITECTURE.md shows how to add one.
+// The interface through which the core calls a feature, in any of jail's processes. The table is
+// constant and trusted. A feature is a folder in features/ that defines one Feature, and a row in
+// features/table.cpp. ARCHITECTURE.md shows how to add one.
 #pragma once
 
 #include <memory>
@@ -50,19 +51,20 @@ struct Feature {
   /// What the user's own settings add to the request. The profiles are then merged once more.
   plan::Implied (*imply)(const plan::PartialPlan&) = nullptr;
 
-  /// Takes away from the merged policy, before any other step has read it. It never grants.
+  /// Removes grants from the merged policy, before any other step has read it. It never adds one.
   void (*narrow)(plan::PartialPlan&) = nullptr;
 
-  /// Only for a run that the org policy has refused, in place of all later steps. The plan holds
-  /// that policy's own settings and no others.
+  /// Called in place of all later steps if the org policy refuses the run. The plan then holds only
+  /// that policy's own settings.
   void (*on_refusal)(const plan::PartialPlan&, const char* reason) = nullptr;
 
-  /// Only for a run: returns what it keeps from before the plan until after the jail is gone.
+  /// Returns the feature's state for a run, which lives from before the plan is made until the jail
+  /// is gone. `jail explain` and `jail why` do not call it.
   std::unique_ptr<plan::RunState> (*open)(const plan::PartialPlan&) = nullptr;
-  /// What the run needs for it. It sees the sum of the earlier rows, and changes nothing that the
-  /// user owns, because `jail explain` and `jail why` call it too.
+  /// Returns what the run needs for this feature. It sees the earlier features' contributions, and
+  /// changes nothing that the user owns, because `jail explain` and `jail why` call it too.
   plan::Contribution (*contribute)(const plan::PartialPlan&) = nullptr;
-  /// The same for what depends on Plan::facts. Plan::spec is still empty.
+  /// Like `contribute`, for what depends on Plan::facts. Plan::spec is still empty.
   plan::Additions (*complete)(const plan::Plan&) = nullptr;
   /// Adds its rows to `jail explain` and to the first record of the audit log.
   void (*explain)(const plan::Plan&, plan::Explanation&) = nullptr;
@@ -70,7 +72,8 @@ struct Feature {
   /// What it adds when a running session is granted a path. The plan has that grant already.
   plan::Contribution (*contribute_to_grant)(const plan::PartialPlan&) = nullptr;
 
-  /// Starts what it does beside the command. Returns null if this run has no use for that.
+  /// Starts the part that runs in the supervisor while the command does. Returns null if this run
+  /// needs none.
   std::unique_ptr<supervisor::RunningFeature> (*start)(const supervisor::RunContext&) = nullptr;
   /// Its part in the confined proxy process, where bytes from the command or the network are
   /// parsed.

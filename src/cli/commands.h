@@ -12,9 +12,9 @@ namespace jail::plan {
 struct Request;
 }
 
-/// One invocation of a subcommand. Each subcommand returns the exit code or throws sys::Error.
 namespace jail::cli {
 
+/// One invocation of a subcommand. Each subcommand returns the exit code or throws sys::Error.
 struct Call {
   sys::Strings words;  ///< Without "jail" and the subcommand's name.
   sandbox::Inheritance inherited;

@@ -1,4 +1,5 @@
-// For the subcommands that run inside a jail. The supervisor trusts nothing that they send.
+// Connects a subcommand that runs inside a jail to the supervisor, which trusts nothing that it
+// sends.
 #pragma once
 
 #include "sys/fd.h"

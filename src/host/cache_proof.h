@@ -15,15 +15,16 @@ namespace jail::host {
 
 constexpr const char* kCacheTag = "CACHEDIR.TAG";
 constexpr const char* kVenvMarker = "pyvenv.cfg";
-/// It proves the kPackagesFolder beside it.
+/// This file marks the node_modules folder beside it as a cache.
 constexpr const char* kPackageMarker = "package.json";
 constexpr std::string_view kPackagesFolder = "/node_modules";
 inline constexpr std::array<const char*, 3> kMarkerNames = {kCacheTag, kVenvMarker, kPackageMarker};
-/// Listed in place of a marker's name, for a folder that the search for secrets has to enter
-/// whatever it is called and whatever proves it.
+/// Pass this to distrust() in place of a marker's name, and the search for secrets will enter that
+/// folder whatever its name and its markers.
 constexpr const char* kAlwaysSearched = "searched";
 
-/// Only the outermost node_modules counts, or each package in it would have to be remembered.
+/// True for a path beneath a node_modules folder. Only the outermost one counts as a cache, or each
+/// package in it would have to be remembered.
 bool lies_among_packages(const std::string& path);
 /// True if the file at `path` is a valid marker of the kind `name`, whoever has made it.
 bool is_marker(const std::string& path, const std::string& name);

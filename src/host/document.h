@@ -24,7 +24,8 @@ Json parse_loose_json(std::string_view text);
 /// Parses TOML or JSON, by the extension of `name`. If the text is invalid, the result's
 /// is_discarded() is true.
 Json parse_document(const std::string& name, const std::string& text);
-/// Why parse_document() gives no table, such as "is not valid TOML at line 3". It quotes no text.
+/// The reason why parse_document() returns no table, such as "is not valid TOML at line 3". It
+/// quotes no text.
 std::string why_invalid(const std::string& name, const std::string& text);
 std::string print_document(const std::string& name, const Json& object);
 std::string print_toml(const policy::Value& table);

@@ -18,7 +18,8 @@ class Relocation {
   /// was when the record was written, and then any other folders that the record covers, such as a
   /// repository that lies elsewhere. The old path alone would not do, since another folder may have
   /// had it when a later record was written. So each record stores its roots. Pass none for a
-  /// record of format 1 that has none: it is from before any rename that jail has followed.
+  /// record of format 1 that has none: such a record was written before jail had seen the project
+  /// renamed.
   Relocation(const User& user, const std::string& project, sys::Strings stored_roots);
 
   /// True if no path changes.

@@ -59,7 +59,8 @@ void collect_text(const std::string& text, const sys::Strings& key, const policy
   collect(document, key, origin, path, values);
 }
 
-/// Most keys are not set, and to look for one costs less than to ask who could have written it.
+/// The values at `key`, unless a command could have written the file. That check is the slower step
+/// and most keys are unset, so it comes last.
 Values trusted_values(const std::string& written, const std::string& key, const HostPaths& paths,
                       Documents* parsed) {
   const sys::Resolved file = paths.host_copy(written);

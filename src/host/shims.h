@@ -1,5 +1,5 @@
-// Recognises the scripts of `jail shims`, which start jail. Jail and its commands never find one,
-// or it would start itself for ever. Any process may use this, on paths that it trusts.
+// Recognises the scripts of `jail shims`, which start jail. They are skipped on PATH, or jail would
+// start itself in an endless loop. Any process may use this, on paths that it trusts.
 #pragma once
 
 #include <string>

@@ -16,7 +16,7 @@ namespace jail::host {
 namespace {
 
 constexpr std::string_view kFormat = "2\n";
-/// Each part of it is brought up to date when it is first used.
+/// State of this format still opens. Each part is upgraded when it is first used.
 constexpr std::string_view kEarlierFormat = "1\n";
 constexpr const char* kTrustFile = "trust";
 constexpr const char* kMoveState =
@@ -38,7 +38,8 @@ class KnownProjects {
     return known->second;
   }
 
-  /// Notes whose state `folder` is, if that is still to do. `folder` exists.
+  /// Records which project the existing state folder `folder` belongs to, unless that is recorded
+  /// already.
   void save_owner_of(const std::string& folder) {
     const std::lock_guard lock(mutex_);
     for (auto& [key, entry] : entries_) {

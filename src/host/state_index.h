@@ -10,7 +10,7 @@
 
 namespace jail::host {
 
-/// Which state folder belongs to a project, and what its `folder` file has to say.
+/// Which state folder belongs to a project, and the content for its `folder` file.
 struct StateEntry {
   std::string name;      ///< In `projects/`.
   std::string identity;  ///< As identity_of_folder() gives it.

@@ -11,8 +11,8 @@
 
 namespace jail::host {
 
-/// Each method returns the first such path, or "" if there is none. A relative path counts from
-/// "/", where host programs start.
+/// Each in_*() method returns the first path that a jailed command could have written, or "" if
+/// there is none. A relative path counts from "/", where host programs start.
 class TaintSearch {
  public:
   explicit TaintSearch(const HostPaths& paths);

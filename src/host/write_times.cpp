@@ -55,7 +55,8 @@ std::string line_of(char mark, int64_t time) { return mark + std::to_string(time
 std::string times_folder(const User& user) { return sys::resolve(user.state).real + "/writing"; }
 std::string trusted_folder(const User& user) { return sys::resolve(user.state).real + "/trusted"; }
 
-/// The records of `real_path` and of the folders above it. They go by inode, to follow a move.
+/// The records of `real_path` and of the folders above it. A record is named by its folder's inode
+/// number, so it still applies after a rename.
 std::vector<sys::Fd> records_around(const User& user, const std::string& real_path) {
   const sys::Fd folder = sys::try_open(AT_FDCWD, times_folder(user), O_RDONLY | O_DIRECTORY);
   std::vector<sys::Fd> records;

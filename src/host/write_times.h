@@ -12,7 +12,7 @@
 
 namespace jail::host {
 
-/// The places that one run can write, for as long as it can.
+/// Records the start and the end of the time in which one run can write each of its folders.
 class WriteTimes {
  public:
   /// `user` must outlive it.
@@ -22,7 +22,7 @@ class WriteTimes {
   /// Calls await_tick(), so what the user writes once jail has returned is not the run's.
   ~WriteTimes();
 
-  /// That of the run which this process supervises.
+  /// The object for the run that this process supervises.
   static WriteTimes& of_this_run();
 
   /// Call this, and then await_tick(), before the command can write there.
@@ -46,7 +46,7 @@ bool changed_during_a_run(const User& user, const sys::Resolved& file);
 /// True if a run can write the file now.
 bool is_open_to_a_run(const User& user, const std::string& real_path);
 
-/// Whether the user has vouched for this content of the file, with `jail trust FILE`.
+/// True if the user has accepted this content of the file with `jail trust FILE`.
 bool is_trusted_file(const User& user, const std::string& real_path, const std::string& content);
 void trust_file(const User& user, const std::string& real_path, const std::string& content);
 /// False if it was not trusted.

@@ -20,7 +20,7 @@ struct ChannelLimits {
   size_t max_backlog = size_t{16} << 20;
 };
 
-/// Told once that the channel is over. `problem` is empty if the peer closed its end.
+/// Called once, when the channel has closed. `problem` is empty if the peer closed its end.
 using CloseHandler = std::function<void(const std::string& problem)>;
 
 namespace detail {

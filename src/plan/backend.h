@@ -29,8 +29,8 @@ struct Capabilities {
   bool own_ids = false;
   /// A second jail, such as a service's, can be connected to the session's jail.
   bool side_jails = false;
-  /// The command runs on a second kernel. The host's sees neither its system calls nor its
-  /// processes, and no helper of the host's can join them.
+  /// The command runs on a second kernel. The host's kernel sees neither its system calls nor its
+  /// processes, so no helper process can enter its namespaces.
   bool own_kernel = false;
   /// The running processes can be saved, and go on in another jail.
   bool checkpoints = false;

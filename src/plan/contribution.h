@@ -18,10 +18,9 @@ namespace jail::plan {
 struct Secret {
   std::string name;
   std::string value;
-  std::string
-      /// Replaces the value in files that are copied into the jail. If it is "", those files are
-      /// not searched for the value.
-      placeholder;
+  /// Replaces the value in files that are copied into the jail. If it is "", those files are not
+  /// searched for the value.
+  std::string placeholder;
 };
 
 /// What a feature needs a run to have, beyond what the profiles say. add() combines each member

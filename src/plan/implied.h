@@ -1,5 +1,5 @@
-// What a feature has found in the user's own settings that counts as part of the request. The
-// process that makes the plan trusts it.
+// Profiles and variables that a feature has found in the user's own settings, and that are added to
+// the request. The process that makes the plan trusts them.
 #pragma once
 
 #include "sys/environment.h"

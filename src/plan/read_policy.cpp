@@ -37,7 +37,7 @@ policy::Policy merge_under_org(policy::Layers layers, const host::User& user,
   return policy;
 }
 
-/// A profile says where secrets go, so none counts that a command may have edited.
+/// A profile says where secrets are sent, so this refuses one that a command may have edited.
 void require_users_own(const host::User& user, const policy::Profile& profile) {
   const sys::Resolved file = sys::resolve(profile.file);
   if (!host::changed_during_a_run(user, file) ||

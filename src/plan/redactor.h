@@ -19,16 +19,16 @@ struct PartialPlan;
 constexpr std::string_view kRedacted = "[redacted]";
 /// Stands for the value of a variable.
 std::string redacted_variable(const std::string& name);
-/// Whether `text` holds one of those two.
+/// True if `text` contains kRedacted or a redacted_variable().
 bool is_redacted_text(std::string_view text);
 
 class Redactor {
  public:
   Redactor() = default;
-  /// With the run's patterns, the secrets that the plan has read so far, and the variables that
+  /// Uses the run's patterns, the secrets that the plan has read so far, and the variables that
   /// hold one.
   explicit Redactor(const PartialPlan& plan);
-  /// For where there is no plan: with the built-in patterns and this process's variables.
+  /// For a caller without a plan. It uses the built-in patterns and this process's variables.
   static const Redactor& standard();
 
   /// Replaces only what cannot be an ordinary word: known values, tokens with a known prefix,

@@ -10,9 +10,9 @@ namespace jail::plan {
 
 using Type = policy::Value::Type;
 
-// Each option is three words: the key that it sets, the flag as it was typed, and its value behind
-// one letter for its type. The key "redacted" says that the command's arguments have lost a secret.
-// Its value is the variable that had it, or "".
+// Each option is three words: the key that it sets, the flag as it was typed, and its value,
+// prefixed with one letter for its type. The key "redacted" says that the command's arguments have
+// lost a secret. Its value is the variable that had it, or "".
 SavedRequest save_request(const PartialPlan& plan) {
   const Request& request = plan.request;
   sys::Strings words = {"directory", "-", "s" + request.current_directory()};

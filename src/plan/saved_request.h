@@ -8,8 +8,8 @@
 namespace jail::plan {
 
 struct SavedRequest {
-  /// With the directory. Published ports are left out, as only one session can have them, and so
-  /// are the values that --env sets.
+  /// They include the working directory. Published ports are left out, as only one session can have
+  /// them, and so are the values that --env sets.
   sys::Strings options;
   sys::Strings argv;  ///< Without its secrets.
 };

@@ -1,6 +1,7 @@
-// What arrives in the jail of the user's own set-up, such as hooks and MCP servers, and what does
-// not. Features list it in the plan. `jail explain` shows all of it, and the supervisor names what
-// is left out before the command starts. The names come from settings files, so escape them.
+// The parts of the user's own set-up, such as hooks and MCP servers, and whether each is available
+// in the jail. Features list them in the plan. `jail explain` shows them all, and the supervisor
+// names what is left out before the command starts. The names come from settings files, so escape
+// them.
 #pragma once
 
 #include <string>

@@ -1,7 +1,7 @@
-// A system that the jail gets in place of the host's /usr, /etc and their like, such as a private
-// layer of packages. A feature puts a System into its findings. A process of that feature's holds
-// the mounts, because runs share them, and init fetches a copy. All of it is trusted, but not the
-// files in those mounts.
+// System folders that the jail gets in place of the host's /usr, /etc and others, such as a private
+// layer of packages. A feature puts a System into its findings. Runs share the mounts, so a
+// separate process of that feature holds them, and init fetches a copy. These structs are trusted;
+// the files in the mounts are not.
 #pragma once
 
 #include <optional>

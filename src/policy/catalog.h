@@ -56,9 +56,10 @@ struct Profile {
 /// The texts of those items that have `key`.
 sys::Strings values_of(const std::vector<Item>& items, std::string_view key);
 
-/// Stands before the path of each file of another machine's, so that none is taken for a file here.
+/// In a run that another machine has started, this prefixes the paths of that machine's profiles,
+/// so that none is mistaken for a local file.
 constexpr std::string_view kHomeMachine = "/@home";
-/// The texts of such files, by their paths on that machine.
+/// The texts of that machine's profiles, by their paths there.
 using ProfileCopies = std::map<std::string, std::string>;
 
 /// Finds profiles by name: in each folder in turn, then in the binary. The only part of policy/

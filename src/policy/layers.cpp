@@ -37,7 +37,8 @@ class Merger {
       if (is_for_command || (item.key != "command.args" && item.key != "command.install"))
         add(item, trust);
     }
-    // The project's own file is a guarded path, so that a checkout can change it.
+    // Profile files are made read-only. The project's own is guarded instead, so that a checkout
+    // can change it.
     if (!profile.file.empty() && !(in_project_ && extends_chain_.empty())) {
       if (vet_ && trust == Trust::full) vet_(profile);
       policy_.profile_files.push_back(profile.file);
@@ -73,8 +74,9 @@ class Merger {
     policy_.ignored = ignored;
   }
 
-  /// Applies the org's profiles, and what tightens in its ceiling. Returns the profiles' items.
-  /// If the org is another machine's, `here` is the ceiling here.
+  /// Applies the org's profiles and the restrictions in its ceiling, and returns the profiles'
+  /// items. For another machine's org policy, `here` is this machine's ceiling, which bounds those
+  /// profiles.
   std::vector<Item> add_org(const Org& org, const Catalog& system, const Ceiling* here = nullptr) {
     org_bound_ = here;
     const Catalog* usual = std::exchange(catalog_, &system);
@@ -82,7 +84,8 @@ class Merger {
     org_items_.emplace();
     // The command's profile may have brought one in already, with parents from the user's folder.
     applied_before_org_ = std::exchange(applied_, {});
-    // Before the profiles and the enforced ceiling, so that those win.
+    // A file in report mode may say where the log goes. It comes first, so that the profiles and
+    // the enforced ceiling win.
     for (const auto& file : org.reported) {
       for (const auto& bound : file.bounds) {
         if (is_log_destination(bound)) apply(bound, policy_);
@@ -169,11 +172,13 @@ class Merger {
   std::string command_;
   decltype(Layers::vet) vet_;
   Policy policy_;
-  std::optional<Policy> if_trusted_;  ///< With the ignored items, as one may refer to another.
+  /// The policy with the ignored items merged in. They are checked here, since one may refer to
+  /// another.
+  std::optional<Policy> if_trusted_;
   sys::Strings extends_chain_;
   sys::Strings applied_;
-  sys::Strings
-      applied_before_org_;  ///< While the org's profiles are being added: what `applied_` held.
+  /// While the org's profiles are being added, this keeps what `applied_` held before.
+  sys::Strings applied_before_org_;
   bool in_project_ = false;
   const Ceiling* org_bound_ = nullptr;
   std::optional<std::vector<Item>> org_items_;  ///< Set while the org's profiles are being added.

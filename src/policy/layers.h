@@ -25,24 +25,25 @@ struct Layers {
   std::vector<Profile> added;
   std::vector<Item> options;
 
-  /// Sees each profile file, other than the project's own, before it counts. It may throw.
+  /// Called for each trusted profile file other than the project's own. It throws to refuse one.
   std::function<void(const Profile&)> vet;
 
   Org org;
   std::optional<Catalog> org_catalog;  ///< Finds the org's profiles. It skips the user's folder.
   Locate locate;
 
-  /// Only for a run that another machine has started, whose profiles these are.
+  /// The profiles and the org policy of the machine that has started this run with --on.
   struct Visit {
     Catalog catalog;
-    Org org;  ///< That machine's, which holds beside this one's.
+    Org org;  ///< It applies in addition to this machine's.
     Catalog org_catalog;
     std::function<void(Policy&)> adapt;  ///< Called last.
   };
   std::optional<Visit> visit;
 };
 
-/// Among a policy's sections, what it was merged from. It is filled only if a key has asked for it.
+/// A section of the Policy that keeps the layers it was merged from. merge() fills it only if a key
+/// has set `is_wanted`.
 struct KeptLayers {
   bool is_wanted = false;
   std::shared_ptr<const Layers> layers;

@@ -71,7 +71,8 @@ Verdict Network::decide(const Endpoint& target) const {
     if (allowed_by == nullptr && pattern.matches(target.host) && grants_port(pattern, target.port))
       allowed_by = &origin;
   }
-  // To deny an address is also to deny each name that resolves to it, which a filter must not do.
+  // A denied address also blocks each name that resolves to it. A filter must not have that effect,
+  // so an address that is not allowed is only unlisted.
   if (allowed_by == nullptr && target.host.is_address()) return {Reason::unlisted};
   for (const auto& [filter, origin] : filters) {
     if (filter.refuses(target)) return {Reason::denied, &origin};

@@ -54,7 +54,7 @@ struct Network {
   List<PublishedPort> publish;
   List<Scope> rules;          ///< A host with rules accepts only the requests that match one.
   List<HostFilter> filters;   ///< The domain lists of an agent's own sandbox.
-  List<HostPattern> checked;  ///< Hosts that take only HTTP, as a feature has rules for them.
+  List<HostPattern> checked;  ///< Hosts with a feature's own rules, so only HTTP may reach them.
 
   /// `offline` beats `deny` and `filters`, which beat `allow` and `host_ports`.
   Verdict decide(const Endpoint& target) const;

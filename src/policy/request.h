@@ -26,7 +26,7 @@ struct Request {
   sys::Strings strict;   ///< Split at slashes, then percent-decoded.
   sys::Strings lenient;  ///< Decoded twice, split at / and \, and without ";parameters".
 
-  bool only_queries = false;  ///< Its body has been read, and is GraphQL that changes nothing.
+  bool only_queries = false;  ///< Its body has been read, and is GraphQL without a mutation.
 };
 
 /// A set of requests: what a rule lets through, or where a credential is used.
@@ -38,7 +38,7 @@ struct Scope {
   sys::Strings methods;            ///< Empty for all, as are `paths` and `headers`.
   sys::Strings paths;
   sys::Strings except;              ///< Paths that are left out, whatever their case.
-  bool is_orgs = false;             ///< For a rule: it is from a profile of the org policy's.
+  bool is_orgs = false;             ///< For a rule: a profile of the org policy has set it.
   sys::Strings headers;             ///< Those that may carry the credential, in lower case.
   sys::Strings aws_services;        ///< "SERVICE" or "SERVICE:ACTION", for a key that signs.
   std::vector<HostPattern> spared;  ///< Excluded from `hosts`.

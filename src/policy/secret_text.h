@@ -73,7 +73,7 @@ class SecretMatcher {
   std::optional<SecretSpan> named_value_at(std::string_view text, size_t separator) const;
 
   TextPatterns patterns_;
-  // Quick filters, by a hash of three letters.
+  // Quick filters. Each has a bit for the hash of a pattern's first or last three letters.
   std::bitset<4096> openings_;  ///< Of the tokens and the private keys.
   std::bitset<4096> endings_;   ///< Of the secret names.
 };

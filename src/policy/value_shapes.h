@@ -1,5 +1,5 @@
-// Tells a generated key from what only stands where one could: a reference, a version, a path, a
-// pattern or prose. SecretMatcher uses it, on untrusted text.
+// Tells a generated key from other values that a secret's name may have: a reference, a version, a
+// path, a pattern or prose. SecretMatcher uses it, on untrusted text.
 #pragma once
 
 #include <string_view>

@@ -106,7 +106,8 @@ const char* kind_of_special_file(mode_t mode) {
   return S_ISSOCK(mode) ? "a socket" : "a device";
 }
 
-/// What a pipe holds at first. Throws if it is a FIFO that no writer opens.
+/// Waits briefly for a FIFO's writer, and throws if none opens it. Returns the bytes that it had to
+/// read to find that out.
 std::string await_writer(int pipe, const std::string& path) {
   constexpr int kWriterTimeoutMs = 1000;  // For one that was started just before jail.
   pollfd event{.fd = pipe, .events = POLLIN};

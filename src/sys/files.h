@@ -43,7 +43,7 @@ std::optional<std::string> read_input_file(const std::string& path);
 /// read either. It throws for a FIFO, a device or a file that is too large, whose settings would
 /// otherwise be lost in silence.
 std::string read_settings_file(const std::string& real_path, size_t limit = kMaxTextFileSize);
-/// Throws as read_file() if `info` is not of a regular file, or /dev/null, of at most `limit`
+/// Throws like read_file() unless `info` describes /dev/null or a regular file of at most `limit`
 /// bytes.
 void require_text_file(const struct stat& info, const std::string& path,
                        size_t limit = kMaxTextFileSize);

@@ -36,12 +36,14 @@ class FolderEvents {
   int fd() const { return group_.get(); }
   /// Never waits.
   Batch read();
-  /// Stops watching. The kernel takes some 10 ms for that, for which a thread of its own waits.
+  /// Stops watching. The kernel takes about 10 ms to close the descriptor, so a detached thread
+  /// closes it.
   void clear();
 
  private:
   Fd group_;
-  /// By the filesystem's id and the file handle, as an event has them.
+  /// The watched folders' paths. The key is the filesystem id and file handle that an event
+  /// carries.
   std::unordered_map<std::string, std::string> paths_;
 };
 

@@ -30,7 +30,7 @@ Fd clone_tree(int source, uint64_t flags, std::string_view name);
 void restrict_mount(int mount, uint64_t flags, std::string_view name);
 /// The same for those beneath it too.
 void restrict_tree(int mount, uint64_t flags, std::string_view name);
-/// Lifts kReadOnly from `mount` alone.
+/// Clears kReadOnly from `mount` alone.
 void make_writable(int mount, std::string_view name);
 /// Gives the mounts at and beneath `mount` shared propagation.
 void share_tree(int mount);

@@ -61,7 +61,7 @@ struct Spawn {
 };
 /// Starts a child with no other descriptor and no blocked signal. Safe beside other threads.
 pid_t spawn(Spawn how);
-/// The same for a program that outlives jail: it is no child of this process, and ignores no
+/// The same for a program that outlives jail: it is not a child of this process, and ignores no
 /// signal.
 void spawn_detached(Spawn how);
 /// Waits for a child to end, and returns its wait status, or -1 if it is not a child of this

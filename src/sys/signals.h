@@ -28,8 +28,8 @@ class SignalReader {
   Fd fd_;
 };
 
-/// For the scope in which a thread is started. It inherits the mask, and must never take a signal
-/// that the loop is waiting for.
+/// Blocks all signals while it exists. Start a thread within its scope: the thread inherits the
+/// mask, and must never take a signal that the loop is waiting for.
 class AllSignalsBlocked {
  public:
   AllSignalsBlocked() {

@@ -25,8 +25,8 @@ struct Answer {
   std::string json() const;
 };
 
-/// `path` is absolute, and as the jail would see it. The disk is not looked at, so the answer tells
-/// a command nothing about which files exist outside.
+/// `path` is absolute, and as the jail would see it. Only files that the command can see are
+/// inspected, so the answer tells a command nothing about which files exist outside.
 Answer why_path(const plan::Plan& plan, const std::string& path, bool writing);
 /// The path in the jail that corresponds to `path` on the user's machine. Symlinks are followed
 /// only if the jail has them too.

@@ -7,11 +7,11 @@
 
 namespace jail::home {
 
-/// Gives the keys of `pin` in `inside` what they have in `wanted`. Returns those that had to
-/// change.
+/// Sets the pinned keys in `inside` to their values in `wanted`. Returns the keys that changed.
 sys::Strings restore_keys(const Pin& pin, const host::Json& wanted, host::Json& inside);
 
-/// True if the private copy of a file beneath `pin` may stay as `inside`.
+/// True if a pinned file's private copy, whose text is `inside`, equals `wanted` or has only had
+/// text appended that `pin` allows.
 bool may_stay(const Pin& pin, const std::string& path, const std::string& wanted,
               const std::string& inside);
 

@@ -30,8 +30,8 @@ host::Json object_or_empty(host::Json value) {
   return value.is_object() ? std::move(value) : host::Json::object();
 }
 
-/// Enough to tell later whether a value has changed: tables keep their keys, and every other value
-/// becomes its SHA-256.
+/// A fingerprint that tells later whether a value has changed: tables keep their keys, and every
+/// other value becomes its SHA-256.
 host::Json stamp_of(const host::Json& value) {
   if (!value.is_object())
     return sys::sha256_hex(value.dump(-1, ' ', false, host::Json::error_handler_t::replace));
@@ -72,7 +72,7 @@ class Seeder {
     const host::Json last = stamps_.value(key, host::Json());
     const bool is_intact = last.is_string() && holds_pins(source, path);
     if (is_intact && last == stamp && sys::stat_at(home_, path)) return;
-    // If only the filter has changed, what the command has made of its copy stays.
+    // If only the filter has changed, the command's edits to its copy stay, and are filtered.
     const auto inside =
         is_intact && last == version ? sys::read_file_at(home_, path) : std::nullopt;
     const auto content = inside ? filter_.file(source, *inside) : filtered_copy(source, filter_);

@@ -64,7 +64,8 @@ SeededDocument read_document_seed(const plan::Plan& plan, const policy::JsonSeed
   const auto& managed = plan.found<restrictions::ManagedSettings>().files;
   if (const auto entry = managed.find(seed.path); entry != managed.end()) {
     seeded.managed = std::make_shared<host::Json>(filter.document(*entry->second, shown));
-    // So that they go from the jail's copy when they go from the host.
+    // They are stamped with the user's values, so a key that is removed on the host is removed in
+    // the jail too.
     values.merge_patch(*entry->second);
   }
   seeded.values = std::make_shared<host::Json>(filter.document(std::move(values), shown));

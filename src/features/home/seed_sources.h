@@ -44,7 +44,7 @@ std::optional<std::string> filtered_copy(const std::string& real_path,
 /// Runs `step`, and reports its failure as that of the profile's entry at `origin`.
 void attempt_seeding(const policy::Origin& origin, const std::function<void()>& step);
 
-/// Gives Seeds, and adds what they lack to agent_settings::Omissions.
+/// Returns Seeds as a finding, and lists what was left out of them in agent_settings::Omissions.
 plan::Additions read_seeds(const plan::Plan& plan);
 
 }  // namespace jail::home

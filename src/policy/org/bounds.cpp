@@ -52,7 +52,8 @@ bool admits_host(std::string_view key, const HostPattern& wanted, std::span<cons
   });
 }
 
-/// Only a star can stand for another pattern's wildcard, and it stands for no folder above.
+/// True if `outer` matches all that `inner` does. Only a * covers a wildcard in `inner`, and
+/// nothing covers ".." or "**".
 bool covers_pattern(const std::string& outer, const std::string& inner) {
   if (outer == inner) return true;
   if (has_wildcard(inner) && outer.find_first_of("?[\\") != std::string::npos) return false;
@@ -86,8 +87,9 @@ struct UrlParts {
   std::string port;
 };
 
-/// A star stays within its part, and a pattern for addresses admits no name. A user or port that
-/// `inner` leaves out passes, so the key's feature checks again once it knows them.
+/// A * matches only within one part of the URL, and a pattern for IP addresses matches no name. A
+/// user or port that `inner` leaves out passes, so the key's feature checks again once it knows
+/// them.
 bool covers_url(const UrlParts& outer, const UrlParts& inner, uint16_t default_port) {
   const auto has_only = [](const std::string& host, const char* signs) {
     return host.find_first_not_of(signs) == std::string::npos;

@@ -52,7 +52,8 @@ Ceiling::Ceiling(const Org& org, const std::vector<Item>& own, Policy baseline, 
   for (const auto& bound : org.bounds) {
     if (is_scalar(bound)) apply(bound, baseline_);
   }
-  // What every run has is no grant. Of several values for a scalar, the first in bounds_ counts.
+  // The ceiling admits whatever the org's own profiles give every run. They are added in reverse,
+  // because the first value in bounds_ decides for a scalar.
   for (auto item = own.rbegin(); item != own.rend(); ++item) {
     if (item->key != "network.allow") bounds_.push_back(*item);
   }
@@ -71,7 +72,8 @@ bool Ceiling::admits_scalar(const Item& item) const {
 }
 
 std::optional<Origin> Ceiling::objection(const Item& item) const {
-  // A mistake is reported as one. A table may refer to others, so only the merge can check it.
+  // An invalid value throws its own error here, rather than count as beyond the ceiling. A table
+  // may refer to others, so only the merge can check it.
   if (Policy unused; item.value.type != Value::Type::table) apply(item, unused);
   if (auto against = other_ ? other_->objection(item) : std::nullopt) return against;
   if (only_tightens(item, baseline_)) return {};

@@ -30,7 +30,8 @@ class OrgRefusal : public sys::Error {
 void check_grant(const Policy& policy, const Item& item);
 /// The line of the org policy that forbids `item`, or "".
 std::string ceiling_against(const Policy& policy, const Item& item);
-/// The same for an item that the run takes unless it is forbidden. Report mode notes it.
+/// Like ceiling_against(), for an item that the run will use unless it is forbidden. A policy in
+/// report mode records the item.
 std::string claim(const Policy& policy, const Item& item);
 /// Whether the run may have a credential that jail has found among the user's own settings, at
 /// `origin`. Report mode notes it.
@@ -65,7 +66,7 @@ class Ceiling {
   /// Drops every host and port beyond the ceiling, whatever has added it, and lists those in
   /// `dropped`.
   void enforce(Rules& rules, List<std::string>& dropped) const;
-  /// The entries that it lacks for a connection which `rules` allow.
+  /// The entries that the ceiling would need in order to admit a connection that `rules` allow.
   std::vector<Item> missing_for(const Rules& rules, const Endpoint& target) const;
   bool admits_project(const std::string& root) const;
   /// Throws unless the folder may be a project.

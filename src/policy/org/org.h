@@ -27,7 +27,7 @@ struct Org {
   /// The ceiling's entries. For a list or a map, `true` is an entry that admits every value.
   std::vector<Item> bounds;
   std::optional<List<std::string>> projects;
-  /// The ceiling of each file in report mode. It is no part of the three members above.
+  /// The ceiling of each file in report mode. These are not merged into the three members above.
   std::vector<Org> reported;
 };
 

@@ -25,7 +25,7 @@ struct CleanPreview {
 };
 
 struct Removal {
-  bool removed = false;  ///< False without an error if a run has taken it up again.
+  bool removed = false;  ///< False without an error if a run has begun to use it again.
   std::optional<sys::Error> error;
 };
 

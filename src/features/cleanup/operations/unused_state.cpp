@@ -123,7 +123,7 @@ class Search {
       if (!supervisor::claim_idle_home(path)) continue;
       add(kind, label + "/" + entry.name, path, [path] {
         const sys::Fd claim = supervisor::claim_idle_home(path);
-        // If the removal is cut short, no run takes what is left for whole.
+        // It is renamed first, so that no run uses a half-removed folder.
         const std::string aside = path + ".removed";
         if (claim) remove_path(::rename(path.c_str(), aside.c_str()) == 0 ? aside : path);
         return static_cast<bool>(claim);

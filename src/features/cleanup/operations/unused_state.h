@@ -13,12 +13,14 @@ namespace jail::cleanup {
 
 /// Something in the state folder that no run is using.
 struct UnusedState {
-  std::string kind;  ///< "session", "home", "system", "log", "undo", "held" or "scrap".
+  /// "session", "home", "system", "containers", "log", "undo", "held", or "scrap" for a temporary
+  /// file that a killed process has left.
+  std::string kind;
   std::string name;
   std::string path;
   uint64_t bytes = 0;
   int64_t last_used = 0;  ///< In seconds since 1970.
-  /// False if a run has taken it up again. Throws sys::Error if it cannot be removed.
+  /// False if a run has begun to use it again. Throws sys::Error if it cannot be removed.
   std::function<bool()> remove;
 };
 
