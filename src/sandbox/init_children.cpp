@@ -9,7 +9,7 @@ void InitChildren::obey(Order message) {
   if (auto* enter = std::get_if<order::Enter>(&message)) {
     // The descriptor is missing if init was at its limit on open files. The kernel then closes it,
     // which the caller notices.
-    if (enter->caller) fork_leader(spec_, filter_, InitChannel(std::move(enter->caller)));
+    if (enter->caller) admit(InitChannel(std::move(enter->caller)));
   } else if (const auto* freeze = std::get_if<order::Freeze>(&message)) {
     set_frozen(freeze->frozen);
     control_.send(report::Frozen{});
@@ -20,6 +20,13 @@ void InitChildren::obey(Order message) {
   } else if (!std::holds_alternative<order::Resume>(message) || !freezer_.is_frozen()) {
     job_.obey(message);
   }
+}
+
+void InitChildren::admit(const InitChannel& caller) const {
+  // A process that starts after the SIGTERM would use up the whole grace period, and be killed.
+  if (deadline_)
+    return report_failure(caller, sys::Error("the session is stopping", {}, ESHUTDOWN));
+  fork_leader(spec_, filter_, caller);
 }
 
 void InitChildren::set_frozen(bool frozen) {

@@ -28,6 +28,7 @@ class InitChildren {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void admit(const InitChannel& caller) const;
   void set_frozen(bool frozen);
   void stop(std::chrono::milliseconds grace);
 

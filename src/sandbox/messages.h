@@ -99,7 +99,8 @@ struct Resume {
 };
 
 // To init, about the whole jail.
-/// Fork a leader for the caller at the other end of this socket.
+/// Fork a leader for the caller at the other end of this socket. Once the jail is stopping, the
+/// caller gets an error with the code ESHUTDOWN instead.
 struct Enter {
   sys::Fd caller;
 };

@@ -52,6 +52,19 @@ TEST_CASE("services restart by their policy, with back-off") {
   CHECK_THAT(log_of(s, "flaky"), has("status 1; again in 100ms") && has("again in 200ms"));
 }
 
+TEST_CASE("a service is not restarted while another one takes its time to end") {
+  const Scene s;
+  Process run(
+      s.jailed(with(s, R"(service = [
+      { name = "quick", command = ["sh", "-c", "echo up >> starts; exec sleep 600"] },
+      { name = "slow", command = ["sh", "-c", "trap '' TERM; touch ready; until [ -e over ]; do sleep 0.05; done"] }])") +
+               Strings{"sh", "-c", "until [ -e ready -a -s starts ]; do sleep 0.05; done"}));
+  CHECK(eventually([&] { return log_of(s, "quick").find("is stopping") != std::string::npos; }));
+  s.write("over", "");
+  CHECK(run.finish());
+  CHECK(s.read("starts") == "up\n");
+}
+
 TEST_CASE("a service that never listens, or is written wrongly, stops the launch") {
   const Scene s;
   for (const auto& [entry, said] : std::vector<std::pair<std::string, std::string>>{

@@ -125,7 +125,7 @@ sys::Task<> Services::await_all(sys::Callback ready) {
   context_.loop.post(std::move(ready));
 }
 
-sys::Task<int> Services::run_in_shared_jail(Instance& service) {
+sys::Task<std::optional<int>> Services::run_in_shared_jail(Instance& service) {
   const sandbox::ControlChannel leader =
       start_in_shared_jail(context_, service.spec, service.log.input());
   sys::TaskGroup probe;
@@ -144,12 +144,17 @@ sys::Task<int> Services::run_in_shared_jail(Instance& service) {
     if (!leader.has_input()) continue;
     const auto message = leader.receive();
     if (!message) co_return status;
-    if (const auto* error = std::get_if<sys::Error>(&*message)) service.log.note(error->what());
+    if (const auto* error = std::get_if<sys::Error>(&*message)) {
+      service.log.note(error->what());
+      if (error->code() != ESHUTDOWN) continue;
+      stopping_ = true;
+      co_return std::nullopt;
+    }
     if (const auto* end = std::get_if<sandbox::report::Exited>(&*message)) status = end->status;
   }
 }
 
-sys::Task<int> Services::run_in_own_jail(Instance& service) {
+sys::Task<std::optional<int>> Services::run_in_own_jail(Instance& service) {
   {
     const plan::Plan& plan = *context_.current_plan;
     const ServiceCommand command = command_of(plan, service.source);
@@ -180,7 +185,9 @@ sys::Task<> Services::keep_running(Instance& service) {
     try {
       auto running =
           service.spec.has_own_jail() ? run_in_own_jail(service) : run_in_shared_jail(service);
-      outcome.status = co_await running;
+      const std::optional<int> status = co_await running;
+      if (!status) break;
+      outcome.status = *status;
     } catch (const sys::Error& error) {
       service.log.note(error.what());
     }

@@ -37,9 +37,10 @@ class Services : public supervisor::RunningFeature {
   struct Instance;
 
   sys::Task<> keep_running(Instance& service);
-  /// Each of these two runs the service once, and gives its wait status.
-  sys::Task<int> run_in_shared_jail(Instance& service);
-  sys::Task<int> run_in_own_jail(Instance& service);
+  /// Each of these two runs the service once, and gives its wait status. That is empty if the jail
+  /// is stopping, and the service was not started.
+  sys::Task<std::optional<int>> run_in_shared_jail(Instance& service);
+  sys::Task<std::optional<int>> run_in_own_jail(Instance& service);
   sys::Task<> await_all(sys::Callback ready);
 
   const supervisor::RunContext& context_;
