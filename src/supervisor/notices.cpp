@@ -64,7 +64,7 @@ void announce(const plan::Plan& plan) {
     terminal::print_notice(
         Tone::notice,
         sys::format("this project's .jail.toml is not trusted, so what it grants is ignored: {}{}",
-                    ignored.front().value.substr(0, 100),
+                    terminal::first_bytes(ignored.front().value, 100),
                     ignored.size() > 1 ? sys::format(" and {} more", ignored.size() - 1) : ""),
         {"review and accept it with: jail trust"});
   }

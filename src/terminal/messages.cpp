@@ -16,10 +16,7 @@ namespace jail::terminal {
 namespace {
 
 std::string prefix(Tone tone) {
-  const sys::Environment environment = sys::current_environment();
-  const bool plain = ::isatty(STDERR_FILENO) == 0 ||
-                     !sys::value_of(environment, "NO_COLOR").empty() ||
-                     sys::value_of(environment, "TERM") == "dumb";
+  const bool plain = !takes_colour(STDERR_FILENO);
   return plain ? "jail: " : sys::format("\033[1;{}mjail:\033[0m ", tone == Tone::error ? 31 : 33);
 }
 
@@ -71,6 +68,17 @@ std::optional<bool> ask(std::string_view question) {
   const std::string answer =
       sys::lower(sys::trim({line.data(), size > 0 ? static_cast<size_t>(size) : 0}));
   return answer == "y" || answer == "yes";
+}
+
+bool takes_colour(int fd) {
+  const sys::Environment environment = sys::current_environment();
+  return ::isatty(fd) != 0 && sys::value_of(environment, "NO_COLOR").empty() &&
+         sys::value_of(environment, "TERM") != "dumb";
+}
+
+std::string first_bytes(std::string_view text, size_t size) {
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+  return std::string(text.substr(0, size));
 }
 
 std::string abridged_list(const sys::Strings& names) {

@@ -19,6 +19,12 @@ void print_notice(Tone tone, std::string_view text, const sys::Strings& details 
 /// Prints the error's message and, for a sys::Error, its fix.
 void print_notice(const std::exception& error);
 
+/// Whether output to `fd` may have colours.
+bool takes_colour(int fd);
+
+/// At most the first `size` bytes of `text`, without a part of a UTF-8 character at the end.
+std::string first_bytes(std::string_view text, size_t size);
+
 constexpr size_t kMaxNamed = 10;
 /// "a, b, c", or the first kMaxNamed names followed by "and N more".
 std::string abridged_list(const sys::Strings& names);

@@ -77,6 +77,17 @@ TEST_CASE("sessions lists what each one is and does") {
                                            has("~/src/app") && has("python3 -c"));
 }
 
+TEST_CASE("a long command is shortened between its characters") {
+  const Scene s;
+  std::string word = "abc";
+  for (int i = 0; i < 40; ++i) word += "語";
+  const Sessions sessions(s);
+  sessions.start("wide", {"echo", word});
+  CHECK_THAT(s.jail({"sessions", "--all"}).out, has("語...") && !has("\\x"));
+  CHECK_THAT(s.jail({"log", "--list"}).out, has("語\n") && !has("\\x"));
+  CHECK_THAT(s.jail({"log", "--html", "-"}).out, has("語&hellip;"));
+}
+
 TEST_CASE("a plain run is a session while it lasts, and leaves no record") {
   const Scene s;
   const Sessions sessions(s);

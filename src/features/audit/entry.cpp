@@ -5,6 +5,7 @@
 #include "features/audit/chain.h"
 #include "sys/error.h"
 #include "sys/format.h"
+#include "terminal/messages.h"
 
 namespace jail::audit {
 namespace {
@@ -145,7 +146,9 @@ Entry Entry::parse(std::string_view line) try {
   Describer(record, entry).describe();
   return entry;
 } catch (const Json::exception&) {
-  return {.event = "unreadable", .subject = sys::printable(line.substr(0, 200)), .notable = true};
+  return {.event = "unreadable",
+          .subject = sys::printable(terminal::first_bytes(line, 200)),
+          .notable = true};
 }
 
 }  // namespace jail::audit

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sys/format.h"
+#include "terminal/messages.h"
 
 namespace jail::audit {
 namespace {
@@ -50,7 +51,7 @@ std::string escape(std::string_view text) {
 
 std::string shortened(const std::string& text) {
   constexpr size_t kMaxLength = 100;
-  return escape(sys::printable(text.substr(0, kMaxLength))) +
+  return escape(terminal::first_bytes(text, kMaxLength)) +
          (text.size() > kMaxLength ? "&hellip;" : "");
 }
 

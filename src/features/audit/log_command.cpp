@@ -88,9 +88,9 @@ std::string line_for(const Entry& entry, bool colour) {
     text = cli::table(rows) + "\n";
   }
   constexpr size_t kMaxLength = 2000;
-  std::string subject = sys::printable(entry.subject.substr(0, kMaxLength));
+  std::string subject = terminal::first_bytes(entry.subject, kMaxLength);
   if (entry.subject.size() > kMaxLength)
-    subject += sys::format(" [{} more bytes; see --json]", entry.subject.size() - kMaxLength);
+    subject += sys::format(" [{} more bytes; see --json]", entry.subject.size() - subject.size());
   const char* style = entry.notable ? "33" : "";
   text += paint("2", local_time(entry.time, "%T")) + "  ";
   text += paint(entry.refused ? "1;31" : style,
@@ -101,10 +101,7 @@ std::string line_for(const Entry& entry, bool colour) {
 
 int show(Reader& reader, const Options& options) {
   constexpr std::chrono::milliseconds kPause{100};
-  const sys::Environment environment = sys::current_environment();
-  const bool colour = ::isatty(STDOUT_FILENO) != 0 &&
-                      sys::value_of(environment, "NO_COLOR").empty() &&
-                      sys::value_of(environment, "TERM") != "dumb";
+  const bool colour = terminal::takes_colour(STDOUT_FILENO);
   MissingEntries missing;
   for (;;) {
     while (const auto stored = reader.next()) {
@@ -154,7 +151,8 @@ int list(const Options& options) {
   sys::Strings objects;
   for (const auto& log : project_logs(host::User::current(), options.project)) {
     const Entry start = Entry::parse(without_secrets(Reader(log.path).next().value_or("")));
-    rows.push_back({log.session, local_time(start.time, "%F %T"), start.subject.substr(0, 80)});
+    rows.push_back(
+        {log.session, local_time(start.time, "%F %T"), terminal::first_bytes(start.subject, 80)});
     Fields fields;
     fields.text("session", log.session).text("path", log.path).text("command", start.subject);
     objects.push_back("{" + fields.json() + "}");

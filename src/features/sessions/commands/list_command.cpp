@@ -8,6 +8,7 @@
 #include "plan/redactor.h"
 #include "supervisor/session/call.h"
 #include "sys/format.h"
+#include "terminal/messages.h"
 
 namespace jail::sessions {
 namespace {
@@ -35,7 +36,8 @@ sys::Strings row_of(const host::User& user, const supervisor::Record& record, cl
   for (const auto& word : plan::Redactor::standard().command(record.argv))
     words.push_back(sys::shell_quote(word));
   std::string command = sys::join(words, " ");
-  if (command.size() > kMaxCommandSize) command = command.substr(0, kMaxCommandSize - 3) + "...";
+  if (command.size() > kMaxCommandSize)
+    command = terminal::first_bytes(command, kMaxCommandSize - 3) + "...";
   std::string state = entry["state"];
   if (entry.value("questions", 0) > 0 && state == "running") state = "asking";
   if (record.status) state += sys::format(" ({})", entry["exit_code"].get<int>());
