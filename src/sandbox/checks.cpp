@@ -1,15 +1,14 @@
 #include "sandbox/checks.h"
 
 #include <fcntl.h>
+#include <linux/landlock.h>
+#include <linux/seccomp.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-
-#include <linux/landlock.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 
 #include <algorithm>
 
@@ -26,17 +25,6 @@
 
 namespace jail::sandbox {
 namespace {
-
-void enter_namespaces(int more) {
-  const auto uid = ::geteuid();
-  const auto gid = ::getegid();
-  ::prctl(PR_SET_DUMPABLE, 1);  // Otherwise root owns the /proc/self files written below.
-  sys::check(::unshare(CLONE_NEWUSER), "make a user namespace");
-  sys::write_file("/proc/self/setgroups", "deny");
-  sys::write_file("/proc/self/uid_map", sys::format("{0} {0} 1", uid));
-  sys::write_file("/proc/self/gid_map", sys::format("{0} {0} 1", gid));
-  sys::check(::unshare(more), "make the namespace");
-}
 
 std::string try_user_namespace() {
   enter_namespaces(CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP);
@@ -132,6 +120,18 @@ constexpr Trial kTrials[] = {
 };
 
 }  // namespace
+
+void enter_namespaces(int more) {
+  const auto uid = ::geteuid();
+  const auto gid = ::getegid();
+  sys::check(::unshare(CLONE_NEWUSER), "make a user namespace");
+  ::prctl(PR_SET_DUMPABLE, 1);  // Otherwise root owns the three files.
+  sys::write_file("/proc/self/setgroups", "deny");
+  sys::write_file("/proc/self/uid_map", sys::format("{0} {0} 1", uid));
+  sys::write_file("/proc/self/gid_map", sys::format("{0} {0} 1", gid));
+  ::prctl(PR_SET_DUMPABLE, 0);
+  sys::check(::unshare(more), "make the namespace");
+}
 
 void require_minimum_kernel() {
   const auto refuse = [](std::string_view lack) {

@@ -34,6 +34,10 @@ bool can_have_listener();
 /// Check's `detail`.
 Check try_in_child(std::string name, const std::function<std::string()>& attempt);
 
+/// For such a child: moves it into a new user namespace, in which it keeps its ids, and into the
+/// namespaces of the CLONE_NEW flags `more`.
+void enter_namespaces(int more);
+
 /// Tries each kernel feature that a jail needs, for real and one at a time.
 std::vector<Check> check_kernel();
 

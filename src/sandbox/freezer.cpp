@@ -1,6 +1,6 @@
 #include "sandbox/freezer.h"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -8,10 +8,8 @@
 #include <map>
 #include <set>
 
+#include "sandbox/proc_files.h"
 #include "sandbox/process_tree.h"
-#include "sys/files.h"
-#include "sys/format.h"
-#include "sys/text.h"
 
 namespace jail::sandbox {
 namespace {
@@ -23,26 +21,23 @@ constexpr std::chrono::milliseconds kTimeoutEach{200};
 constexpr std::chrono::seconds kTotalTimeout{3};
 
 /// The parent of `pid`, or 0 if `pid` has stopped or exited.
-pid_t parent_if_running(pid_t pid) try {
-  const std::string line = sys::read_file(sys::format("/proc/{}/stat", pid)).value_or("");
-  const sys::Strings fields = fields_in_stat(line);
+pid_t parent_if_running(pid_t pid) {
+  const sys::Strings fields = stat_fields(pid);
   constexpr size_t kThreads = 17;
   if (fields.size() <= kThreads || fields[0] == "T") return 0;
   // A process whose main thread has exited looks like a zombie, although its other threads run.
   return fields[0] == "Z" && fields[kThreads] == "1" ? 0 : std::stoi(fields[1]);
-} catch (const sys::Error&) {
-  return 0;  // It ended while it was being read.
 }
 
 }  // namespace
 
 void Freezer::freeze() {
   frozen_ = true;
-  std::set<pid_t> told(stopped_.begin(), stopped_.end());
+  std::set<pid_t> signalled(stopped_.begin(), stopped_.end());
   for (const auto end = Clock::now() + kTotalTimeout; Clock::now() < end;) {
     std::map<pid_t, pid_t> parents;
     for (const pid_t pid : other_processes()) {
-      if (told.contains(pid)) continue;
+      if (signalled.contains(pid)) continue;
       if (const pid_t parent = parent_if_running(pid)) parents[pid] = parent;
     }
     if (parents.empty()) return;
@@ -51,7 +46,7 @@ void Freezer::freeze() {
       if (parents.contains(parent)) continue;
       ::kill(pid, SIGSTOP);
       stopped_.push_back(pid);
-      told.insert(pid);
+      signalled.insert(pid);
     }
     const auto until = Clock::now() + kTimeoutEach;
     while (std::any_of(stopped_.begin() + first, stopped_.end(), parent_if_running) &&

@@ -11,11 +11,6 @@
 #include "sys/signals.h"
 
 namespace jail::sandbox {
-namespace {
-
-using Stream = Inheritance::Stream;
-
-}  // namespace
 
 void send_socket(const SocketChannel::Peer& sockets, const SocketKind& kind) {
   sys::Fd socket(::socket(kind.domain, kind.type | SOCK_CLOEXEC, kind.protocol));
@@ -30,7 +25,7 @@ void hand_over(const InitChannel& control, Handle handle, sys::Fd fd) {
 void allow_redirected_files(const Inheritance& inherited, Landlock& landlock) {
   for (int fd = 0; fd < 3; ++fd) {
     const mode_t mode = sys::stat_of(fd).st_mode;
-    if (inherited.streams.at(fd) != Stream::same || S_ISSOCK(mode)) continue;
+    if (inherited.streams.at(fd) != Inheritance::Stream::same || S_ISSOCK(mode)) continue;
     const int access = sys::check(::fcntl(fd, F_GETFL), "inspect a stream") & O_ACCMODE;
     if (access != O_WRONLY) landlock.allow(fd, Landlock::Use::read);
     if (access != O_RDONLY) landlock.allow(fd, Landlock::Use::append);
@@ -51,7 +46,7 @@ int serve(const plan::LaunchSpec& spec, const Inheritance& inherited, sys::Fd te
   sys::SignalReader signals(sys::signal_set({SIGCHLD, SIGHUP, SIGWINCH, SIGTTOU}));
   const Filter filter = spec.syscalls ? compile_filter(*spec.syscalls) : Filter();
   Job job(spec, inherited, filter, std::move(terminal), control);
-  set_apart(monitor.child());
+  exclude_write_monitor(monitor.child());
   InitChildren children(spec, filter, job, control);
   // The notifying filter goes on init itself, so that one seccomp listener covers every process in
   // the jail. It comes last because the supervisor does not answer notifications yet.

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "sandbox/init.h"
-#include "sandbox/landlock_only/pty.h"
+#include "sandbox/pty.h"
 #include "sys/exit_code.h"
 #include "sys/format.h"
 #include "sys/process.h"

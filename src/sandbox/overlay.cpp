@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -13,7 +11,6 @@
 #include "sandbox/checks.h"
 #include "sandbox/in_root.h"
 #include "sys/files.h"
-#include "sys/format.h"
 #include "sys/hash.h"
 #include "sys/mounts.h"
 #include "sys/path.h"
@@ -89,12 +86,7 @@ bool can_overlay(const std::string& lower, const std::string& scratch) {
   for (const char* name : {"/files", "/work"}) sys::make_directories(scratch + name);
   if (::setxattr((scratch + "/work").c_str(), "user.jail", "", 0, 0) != 0) return false;
   const auto attempt = [&] {
-    sys::check(::unshare(CLONE_NEWUSER | CLONE_NEWNS), "make namespaces");
-    ::prctl(PR_SET_DUMPABLE, 1);  // Otherwise root owns the three files.
-    sys::write_file("/proc/self/setgroups", "deny");
-    sys::write_file("/proc/self/uid_map", sys::format("0 {} 1", ids.uid));
-    sys::write_file("/proc/self/gid_map", sys::format("0 {} 1", ids.gid));
-    ::prctl(PR_SET_DUMPABLE, 0);
+    enter_namespaces(CLONE_NEWNS);
     // Without "volatile", unmounting would sync the whole filesystem.
     mount_overlay(lower, scratch, 0, "volatile");
     return "";

@@ -1,17 +1,16 @@
 #include "sandbox/process_tree.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <map>
 #include <memory>
+#include <utility>
 
-#include "sys/fd.h"
-#include "sys/format.h"
-#include "sys/text.h"
+#include "sandbox/proc_files.h"
+#include "sys/error.h"
 
 namespace jail::sandbox {
 namespace {
@@ -27,14 +26,6 @@ std::vector<pid_t> all_processes() {
   return found;
 }
 
-/// The fields of /proc/PID/stat from the state on; none if the process has gone.
-sys::Strings stat_fields(pid_t pid) {
-  const sys::Fd file(::open(sys::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 256> bytes{};
-  if (!file || ::read(file.get(), bytes.data(), bytes.size() - 1) <= 0) return {};
-  return fields_in_stat(bytes.data());
-}
-
 pid_t& monitor_pid() {
   static pid_t pid = 0;
   return pid;
@@ -43,10 +34,6 @@ pid_t& monitor_pid() {
 bool has_pid_namespace() { return ::getpid() == 1; }
 
 }  // namespace
-
-sys::Strings fields_in_stat(std::string_view line) {
-  return sys::split(line.substr(line.rfind(')') + 1), ' ');
-}
 
 std::vector<Descendant> descendants_of(pid_t top) {
   std::map<pid_t, std::vector<Descendant>> children;
@@ -69,7 +56,7 @@ bool reap_children() {
   return pid == 0;
 }
 
-void set_apart(pid_t pid) { monitor_pid() = pid; }
+void exclude_write_monitor(pid_t pid) { monitor_pid() = pid; }
 
 std::vector<pid_t> other_processes() {
   std::vector<pid_t> found;

@@ -5,16 +5,11 @@
 
 #include <sys/types.h>
 
-#include <string_view>
 #include <vector>
 
-#include "sys/text.h"
+#include "sandbox/proc_files.h"
 
 namespace jail::sandbox {
-
-/// Splits the text of /proc/PID/stat into fields, from the state on. The process name before the
-/// state may hold any character.
-sys::Strings fields_in_stat(std::string_view line);
 
 struct Descendant {
   pid_t pid;
@@ -28,7 +23,7 @@ std::vector<Descendant> descendants_of(pid_t top);
 bool reap_children();
 
 /// For init: leaves its child `pid`, the write monitor, out of other_processes().
-void set_apart(pid_t pid);
+void exclude_write_monitor(pid_t pid);
 /// For init: every other process in the jail.
 std::vector<pid_t> other_processes();
 void signal_other_processes(int signal);

@@ -2,14 +2,15 @@
 
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include <sched.h>
-#include <sys/resource.h>
 #include <bit>
+
 #include "sandbox/in_root.h"
-#include "sandbox/process_tree.h"
+#include "sandbox/proc_files.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -129,16 +130,14 @@ bool Notification::is_missing(const std::string& path) const {
 }
 
 pid_t Notification::parent() const {
-  const std::string stat = sys::read_file(sys::format("/proc/{}/stat", notice_.pid)).value_or("");
-  const sys::Strings fields = fields_in_stat(stat);
+  const sys::Strings fields = stat_fields(pid());
   return fields.size() > 1 ? std::stoi(fields[1]) : 0;
 }
 
 bool Notification::has_never_executed() const {
   constexpr unsigned long kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC
   constexpr size_t kFlagsField = 6;
-  const std::string stat = sys::read_file(sys::format("/proc/{}/stat", notice_.pid)).value_or("");
-  const sys::Strings fields = fields_in_stat(stat);
+  const sys::Strings fields = stat_fields(pid());
   return fields.size() > kFlagsField && (std::stoul(fields[kFlagsField]) & kForkedWithoutExec) != 0;
 }
 

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <map>
 
+#include "sandbox/proc_files.h"
 #include "sandbox/process_tree.h"
 #include "sys/files.h"
 
@@ -20,16 +21,6 @@ constexpr uint64_t kBytesPerInode = 1024;  // The figure that tmpfs itself uses.
 // The command decides how many descriptors there are, and listing them must not delay the time
 // limit.
 constexpr size_t kMaxDescriptors = 20'000;
-
-std::string_view line_after(std::string_view text, std::string_view label) {
-  size_t at = 0;
-  while (!text.substr(at).starts_with(label)) {
-    at = text.find('\n', at);
-    if (at++ == std::string_view::npos) return {};
-  }
-  text.remove_prefix(at + label.size());
-  return sys::trim(text.substr(0, text.find('\n')));
-}
 
 uint64_t to_number(std::string_view digits) {
   uint64_t number = 0;
@@ -66,10 +57,6 @@ sys::Fd open_memory_file(int proc, const std::string& pid) {
 }
 
 }  // namespace
-
-uint64_t number_after(std::string_view text, std::string_view label) {
-  return to_number(line_after(text, label));
-}
 
 // Without a /proc of its own a jail has no mounts either, and its folders are on disk.
 Usage::Usage(int root, const plan::LaunchSpec& spec, pid_t top)

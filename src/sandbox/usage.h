@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "plan/launch_spec.h"
+#include "sandbox/proc_files.h"
 #include "sys/fd.h"
 
 namespace jail::sandbox {
-
-/// The number on the line of `text` that starts with `label`, or 0.
-uint64_t number_after(std::string_view text, std::string_view label);
 
 /// One process in a jail.
 struct Member {

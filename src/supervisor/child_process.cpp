@@ -6,8 +6,6 @@
 #include <csignal>
 #include <utility>
 
-#include "sys/error.h"
-
 namespace jail::supervisor {
 
 ChildProcess::ChildProcess(sys::Spawn how) : pid_(sys::spawn(std::move(how))) {}
@@ -24,11 +22,6 @@ bool ChildProcess::has_ended() const {
          info.si_pid != 0;
 }
 
-int ChildProcess::wait() {
-  int status = 0;
-  const pid_t pid = std::exchange(pid_, 0);
-  if (pid != 0) sys::retry([&] { return ::waitpid(pid, &status, 0); });
-  return status;
-}
+int ChildProcess::wait() { return pid_ == 0 ? 0 : sys::wait_for(std::exchange(pid_, 0)); }
 
 }  // namespace jail::supervisor

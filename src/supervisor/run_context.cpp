@@ -12,8 +12,8 @@ namespace jail::supervisor {
 
 void RunContext::publish(const std::string& name, std::string_view content, mode_t mode) const {
   sys::replace_file(run_folder, name, content, mode);
-  sys::check(::fchmodat(run_folder, name.c_str(), mode, 0), "publish",
-             name);  // Whatever the umask.
+  // The umask may have taken bits out of the mode.
+  sys::check(::fchmodat(run_folder, name.c_str(), mode, 0), "publish", name);
 }
 
 sys::Fd RunContext::listen(const std::string& name, int type) const {

@@ -15,7 +15,7 @@
 namespace jail::terminal {
 namespace {
 
-constexpr int kMaxSideSize = 1000;
+constexpr int kMaxRowsOrColumns = 1000;
 constexpr size_t kMaxBatchSize = 16384;
 constexpr size_t kMaxScrollbackBytes = size_t{2} << 20;
 
@@ -43,7 +43,7 @@ struct Page {
 
 Size Size::fitting(int rows, int columns) {
   if (rows <= 0 || columns <= 0) return {};
-  return {std::clamp(rows, 2, kMaxSideSize), std::clamp(columns, 2, kMaxSideSize)};
+  return {std::clamp(rows, 2, kMaxRowsOrColumns), std::clamp(columns, 2, kMaxRowsOrColumns)};
 }
 
 class Screen::Model {

@@ -22,9 +22,9 @@ struct Entry {
   std::string subject;
   std::string note;
   bool refused = false;
-  bool notable =
-      false;         ///< Something that a reviewer should not skip; true of all that is refused.
-  std::string host;  ///< The network host and port, for a connection.
+  /// Something that a reviewer should not skip; true of all that is refused.
+  bool notable = false;
+  std::string host;                 ///< The network host and port, for a connection.
   std::vector<sys::Strings> facts;  ///< For the start record: pairs of a name and a value.
   /// For the start record: rows of section, rule, subject and origin.
   std::vector<sys::Strings> policy;

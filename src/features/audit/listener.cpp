@@ -1,31 +1,19 @@
-// Collects the audit log's events while the command runs: execve calls from seccomp, connections
-// and requests from the proxy, and changes to files from inotify. It runs in the supervisor. Paths
-// and arguments are read from the command's memory, and are untrusted.
-#include <fcntl.h>
-#include <sys/syscall.h>
-
-#include <climits>
-#include <map>
+// Collects the audit log's events while the command runs: programs from seccomp, connections and
+// requests from the proxy, and changes to files from inotify. It runs in the supervisor. The
+// command chose the domains and paths, so they are not trusted.
 #include <set>
 
+#include "features/audit/exec_log.h"
 #include "features/audit/file_watch.h"
 #include "features/audit/log.h"
 #include "policy/key_table.h"
 #include "policy/org/report.h"
-#include "sandbox/seccomp_notify.h"
-#include "sandbox/usage.h"
 #include "supervisor/run_context.h"
-#include "sys/files.h"
-#include "sys/format.h"
-#include "sys/path.h"
 
 namespace jail::audit {
 namespace {
 
-using sandbox::Notification;
-
-constexpr size_t kMaxArgumentsSize = 65536;
-/// How many are remembered, so as not to repeat them.
+/// How many of the org policy's objections are remembered, so that each is logged once.
 constexpr size_t kMaxObjections = 4096;
 
 }  // namespace
@@ -38,10 +26,12 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
     context.egress.observe(this);
     record_noted_objections();
     if (log_.settings().files.value && plan_.project) watch_files();
-    calls_ = context.calls.subscribe([this](const Notification& call) { return see(call); });
-    if (context.calls.is_live() && log_.settings().programs.value) return;
+    if (log_.settings().programs.value) {
+      calls_ = context.calls.subscribe(std::bind_front(&ExecLog::observe, &programs_));
+      if (context.calls.is_live()) return;
+    }
     log_.record(Event("unwatched").text("kind", "exec"));
-    record_command();
+    programs_.record_command();
   }
 
   ~Listener() override {
@@ -117,73 +107,6 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
                                 .text("reason", log_.redactor_.clean_reason(reason)));
   }
 
-  bool record_command() {
-    command_recorded_ = true;
-    return log_.record(Event("exec")
-                           .text("path", plan_.spec.program)
-                           .list("argv", log_.redactor_.clean(plan_.spec.argv))
-                           .text("cwd", plan_.spec.directory));
-  }
-
-  /// Runs on the seccomp listener's thread. Returns the errno with which the call should fail, or
-  /// 0.
-  int see(const Notification& call) {
-    const bool is_exec = call.number() == SYS_execve || call.number() == SYS_execveat;
-    return !is_exec || !log_.settings().programs.value || record_exec(call) ? 0 : EIO;
-  }
-
-  /// True if `pid` is a leader: a process that init forks to start a further command in the jail
-  /// (see sandbox/enter.h). It has only the seccomp filters of init, while every other process has
-  /// the command's filter on top.
-  bool is_leader(pid_t pid) const try {
-    const auto filters = [](pid_t process) {
-      const auto status = sys::read_file(sys::format("/proc/{}/status", process));
-      return sandbox::number_after(status.value_or(""), "Seccomp_filters:");
-    };
-    const uint64_t count = filters(pid);
-    return count != 0 && count == filters(context_.jail.pid());
-  } catch (const sys::Error&) {
-    return false;
-  }
-
-  /// True for the execve by which init starts the command, or a leader a service or `jail enter`.
-  /// Its caller is still a copy of init, whose memory and /proc links are closed to the supervisor.
-  bool is_made_by_jail(const Notification& call, pid_t parent) try {
-    if (!call.path_of(AT_FDCWD).empty() || !call.has_never_executed()) return false;
-    if (parent != context_.jail.pid() && !is_leader(parent)) return false;
-    // Each of them starts one child. Any other was adopted, or made with CLONE_PARENT.
-    return first_children_.try_emplace(parent, call.pid()).first->second == call.pid();
-  } catch (const sys::Error&) {
-    return false;
-  }
-
-  bool record_exec(const Notification& call) {
-    const size_t first = call.number() == SYS_execveat ? 1 : 0;
-    const auto name = call.text(call.argument(first), PATH_MAX);
-    if (!name) {
-      const pid_t parent = call.parent();
-      if (!is_made_by_jail(call, parent))
-        return log_.record(Event("exec").list("argv", {}).flag("unreadable", true));
-      // What a leader starts is logged by whoever asked for it.
-      return parent != context_.jail.pid() || command_recorded_ || record_command();
-    }
-    const std::string directory = call.path_of(AT_FDCWD);
-    const int from = first == 0 ? AT_FDCWD : static_cast<int>(call.argument(0));
-    std::string folder = from == AT_FDCWD ? directory : call.path_of(from);
-    if (folder.empty() && from != AT_FDCWD) folder = "/dev/fd/" + std::to_string(from);
-    const std::string path = sys::join_path(folder, *name);
-    // Leave out a program that does not exist: a search of PATH calls execve for each folder in
-    // turn.
-    if (from == AT_FDCWD && call.is_missing(path)) return true;
-    bool cut = false;
-    const sys::Strings argv = call.words(call.argument(first + 1), kMaxArgumentsSize, cut);
-    command_recorded_ = command_recorded_ || argv == plan_.spec.argv;
-    Event event("exec");
-    event.text("path", path).list("argv", log_.redactor_.clean(argv)).text("cwd", directory);
-    if (cut) event.flag("truncated", true);
-    return log_.record(event);
-  }
-
   void watch_files() try {
     sys::Strings skipped = {".git"};
     for (const auto& name : plan_.total.filesystem.search_skip) skipped.push_back(name.value);
@@ -209,8 +132,7 @@ class Log::Listener : public supervisor::RunningFeature, net::Observer {
   const policy::Report* report_ = policy::Report::of(plan_.policy);
   size_t noted_ = 0;
   std::set<std::string> objected_;
-  bool command_recorded_ = false;
-  std::map<pid_t, pid_t> first_children_;  ///< By parent.
+  ExecLog programs_{log_, context_};
   std::optional<FileWatch> files_;
   std::optional<sys::Watch> files_ready_;
   sandbox::SeccompListener::Subscription calls_;

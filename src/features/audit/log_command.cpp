@@ -161,7 +161,7 @@ int list(const Options& options) {
   return 0;
 }
 
-int sum_up(const sys::Strings& words, const Options& options) {
+int list_missing_entries(const sys::Strings& words, const Options& options) {
   sys::Strings paths;
   for (const auto& word : words) paths.push_back(find_log({word}, options));
   if (words.empty()) {
@@ -224,7 +224,7 @@ int log_command(const cli::Call& call) {
                             options.follow);
   }
   if (options.list) return list(options);
-  if (options.missing) return sum_up(words, options);
+  if (options.missing) return list_missing_entries(words, options);
 
   const std::string path = find_log(words, options);
   if (options.path) {

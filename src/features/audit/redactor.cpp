@@ -65,19 +65,15 @@ void Redactor::add_late(const std::string& name, const std::string& value) {
 
 std::string Redactor::without_late(std::string text) const {
   const std::lock_guard lock(late_->mutex);
-  for (const auto& [value, replacement] : late_->secrets) {
-    if (text.find(value) != kNowhere) text = sys::replace_all(std::move(text), value, replacement);
-  }
+  for (const auto& [value, replacement] : late_->secrets)
+    text = sys::replace_all(std::move(text), value, replacement);
   return text;
 }
 
 std::string Redactor::without_values_and_queries(std::string text) const {
   text = without_late(std::move(text));
-  for (const auto& [value, replacement] : secrets_) {
-    for (size_t at = text.find(value); at != kNowhere;
-         at = text.find(value, at + replacement.size()))
-      text.replace(at, value.size(), replacement);
-  }
+  for (const auto& [value, replacement] : secrets_)
+    text = sys::replace_all(std::move(text), value, replacement);
   return without_bare_queries(without_url_secrets(text));
 }
 

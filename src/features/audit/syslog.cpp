@@ -12,8 +12,8 @@
 namespace jail::audit {
 namespace {
 
-constexpr size_t kMaxForSyslogSize = 7900;  // rsyslog cuts a message at 8 KiB.
-constexpr size_t kMaxPartSize = 7600;       // This leaves room for a part's other members.
+constexpr size_t kMaxMessageSize = 7900;  // rsyslog cuts a message at 8 KiB.
+constexpr size_t kMaxPartSize = 7600;     // This leaves room for a part's other members.
 
 /// Pieces of an ASCII line that each take at most kMaxPartSize bytes as a JSON string.
 std::vector<std::string_view> parts_of(std::string_view line) {
@@ -61,7 +61,7 @@ bool Syslog::send_message(std::string_view json) {
 }
 
 void Syslog::send(std::string_view line, std::string_view kind, const Chain& chain) {
-  if (line.size() <= kMaxForSyslogSize) {
+  if (line.size() <= kMaxMessageSize) {
     if (!send_message(line)) ++missed_;
     return;
   }

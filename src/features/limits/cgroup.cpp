@@ -5,7 +5,7 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
-#include "sandbox/usage.h"
+#include "sandbox/proc_files.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -120,21 +120,18 @@ Cgroup::~Cgroup() {
 }
 
 void Cgroup::apply(const Limits& limits, uint64_t own) const {
-  const auto has = [&](const char* name) {
-    return sys::contains(limits.delegation.controllers, name);
-  };
-  if (limits.memory.value != 0 && has("memory")) {
+  if (limits.memory.value != 0 && limits.delegation.has("memory")) {
     set("memory.max", std::to_string(limits.memory.value));
     // Or the excess would go to swap.
     if (!setting(folder_, "memory.swap.max").empty()) set("memory.swap.max", "0");
   }
-  if (has("pids")) {
+  if (limits.delegation.has("pids")) {
     const std::string present = setting(own_cgroup(), "pids.max");
     uint64_t most = is_set(present) ? std::stoull(present) : UINT64_MAX;
     if (limits.processes.value != 0) most = std::min(most, limits.processes.value + own);
     if (most != UINT64_MAX) set("pids.max", std::to_string(most));
   }
-  if (limits.cpus.value != 0 && has("cpu")) {
+  if (limits.cpus.value != 0 && limits.delegation.has("cpu")) {
     const uint64_t quota = limits.cpus.value * kPeriodMicroseconds / policy::kOneCpu;
     set("cpu.max", sys::format("{} {}", quota, kPeriodMicroseconds));
   }

@@ -8,10 +8,9 @@
 #include <sys/utsname.h>
 
 #include <cstring>
-#include <functional>
 
+#include "sandbox/checks.h"
 #include "sys/files.h"
-#include "sys/process.h"
 
 namespace jail::limits {
 namespace {
@@ -21,39 +20,23 @@ constexpr const char* kLastPid = "/proc/sys/kernel/ns_last_pid";
 constexpr uint64_t kReservedPids = 300;  // Once past these, the kernel never hands them out again.
 constexpr uid_t kNobody = 65534;
 
-bool has_controller(const Limits& limits, const char* name) {
-  return sys::contains(limits.delegation.controllers, name);
-}
-
 bool has_pid_max_per_namespace() {
   utsname system{};
   return ::uname(&system) == 0 && ::strverscmp(system.release, "6.14") >= 0 &&
          ::access(kPidMax, W_OK) == 0 && ::access(kLastPid, W_OK) == 0;
 }
 
-bool succeeds_in_child(const std::function<bool()>& work) {
-  const pid_t child = sys::check(::fork(), "start a process");
-  if (child == 0) {
-    try {
-      ::_exit(work() ? 0 : 1);
-    } catch (const std::exception&) {
-      ::_exit(1);
-    }
-  }
-  return sys::wait_for(child) == 0;
-}
-
 }  // namespace
 
 LimitMethod memory_method(const Limits& limits) {
   if (limits.memory.value == 0) return LimitMethod::none;
-  return has_controller(limits, "memory") ? LimitMethod::cgroup : LimitMethod::watching;
+  return limits.delegation.has("memory") ? LimitMethod::cgroup : LimitMethod::watching;
 }
 
 LimitMethod process_method(const Limits& limits, const plan::Plan& plan) {
   if (limits.processes.value == 0) return LimitMethod::none;
   if (plan.backend->can().own_kernel) return LimitMethod::second_kernel;
-  if (has_controller(limits, "pids")) return LimitMethod::cgroup;
+  if (limits.delegation.has("pids")) return LimitMethod::cgroup;
   // Without namespaces, the next two would count or limit the host's processes.
   if (!plan.backend->can().own_ids) return LimitMethod::watching;
   if (plan.spec.host_ids.uid != 0) return LimitMethod::rlimit;
@@ -62,7 +45,7 @@ LimitMethod process_method(const Limits& limits, const plan::Plan& plan) {
 
 LimitMethod cpu_method(const Limits& limits) {
   if (limits.cpus.value == 0) return LimitMethod::none;
-  return has_controller(limits, "cpu") ? LimitMethod::cgroup : LimitMethod::affinity;
+  return limits.delegation.has("cpu") ? LimitMethod::cgroup : LimitMethod::affinity;
 }
 
 void set_process_rlimit(pid_t init, uint64_t processes) {
@@ -76,20 +59,24 @@ void set_process_rlimit(pid_t init, uint64_t processes) {
 
 bool set_pid_max(pid_t init, uint64_t processes) {
   const sys::Fd handle = sys::own(::syscall(SYS_pidfd_open, init, 0), "get hold of init");
+  const auto write_inside = [&] {
+    // Writing a namespace's pid_max needs a capability, and writing a machine-wide one needs uid 0.
+    // With the capability and another uid, no kernel lets this write affect the whole machine.
+    sys::check(::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP), "keep capabilities");
+    sys::check(::seteuid(kNobody), "leave uid 0");
+    sys::write_file(kLastPid, std::to_string(kReservedPids));
+    sys::write_file(kPidMax, std::to_string(kReservedPids + processes));
+    return "";
+  };
   // pid_max belongs to the writer's own pid namespace, and setns(2) moves only later children into
   // one.
-  return succeeds_in_child([&] {
-    return ::setns(handle.get(), CLONE_NEWPID) == 0 && succeeds_in_child([&] {
-             // Writing a namespace's pid_max needs a capability, and writing a machine-wide one
-             // needs uid 0. With the capability and another uid, no kernel lets this write affect
-             // the whole machine.
-             sys::check(::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP), "keep capabilities");
-             sys::check(::seteuid(kNobody), "leave uid 0");
-             sys::write_file(kLastPid, std::to_string(kReservedPids));
-             sys::write_file(kPidMax, std::to_string(kReservedPids + processes));
-             return true;
-           });
-  });
+  const auto join = [&] {
+    sys::check(::setns(handle.get(), CLONE_NEWPID), "join the jail");
+    const sandbox::Check written = sandbox::try_in_child("", write_inside);
+    if (!written.ok) throw sys::Error(written.detail);
+    return "";
+  };
+  return sandbox::try_in_child("", join).ok;
 }
 
 void set_affinity(pid_t init, uint64_t cpus) {

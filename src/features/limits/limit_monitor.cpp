@@ -8,8 +8,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "sys/files.h"
-#include "sys/format.h"
+#include "sandbox/proc_files.h"
 #include "sys/process.h"
 
 namespace jail::limits {
@@ -19,17 +18,15 @@ using Clock = LimitWatch::Clock;
 
 /// Whoever waits for jail must get its status, even if the command has had it suspended.
 void wake_supervisor(pid_t pid, pid_t group) {
-  const std::string status = sys::read_file(sys::format("/proc/{}/status", pid)).value_or("");
-  if (status.find("\nState:\tT") == std::string::npos) return;
-  ::kill(group > 1 ? -group : pid, SIGCONT);
+  if (sandbox::is_stopped(pid)) ::kill(group > 1 ? -group : pid, SIGCONT);
 }
 
 bool await_input(int fd, std::optional<Clock::time_point> until) {
-  constexpr int64_t kMaxLength = 86'400'000;
+  constexpr int64_t kMaxWaitMs = 86'400'000;
   int wait = -1;
   if (until) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*until - Clock::now());
-    wait = static_cast<int>(std::clamp<int64_t>(left.count(), 0, kMaxLength));
+    wait = static_cast<int>(std::clamp<int64_t>(left.count(), 0, kMaxWaitMs));
   }
   pollfd event{fd, POLLIN, 0};
   return sys::retry([&] { return ::poll(&event, 1, wait); }) != 0;

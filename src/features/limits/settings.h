@@ -19,6 +19,8 @@ constexpr uint64_t kDefaultTmp = uint64_t{4} << 30;
 struct Delegation {
   std::string folder;
   sys::Strings controllers;  ///< Those that a new cgroup there has; none if there is no such place.
+
+  bool has(const char* controller) const { return sys::contains(controllers, controller); }
 };
 
 /// The [limits] table. 0 means no limit.

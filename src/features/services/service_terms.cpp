@@ -47,8 +47,9 @@ std::vector<policy::Item> restrictions_of(const plan::Plan& plan) {
   if (log.required.value) items.push_back(flag_item("audit.required", source));
   if (plan.backend->can().own_kernel) {
     items.push_back(policy::option_item("isolation", source, plan.backend->name()));
-  } else if (log.programs.value)
+  } else if (log.programs.value) {
     items.push_back(flag_item("audit.programs", source));
+  }
   if (log.files.value) items.push_back(flag_item("audit.files", source));
   if (!log.syslog.value.empty())
     items.push_back(policy::option_item("audit.syslog", source, log.syslog.value));
@@ -64,8 +65,7 @@ std::vector<policy::Item> restrictions_of(const plan::Plan& plan) {
 /// The host's variables that are another service's, or that the session keeps outside.
 sys::Strings withheld_from(const plan::Plan& plan, const Service& service) {
   sys::Strings names;
-  for (const auto& other : plan.found<ServiceList>())
-    names.insert(names.end(), other.value.pass.begin(), other.value.pass.end());
+  for (const auto& other : plan.found<ServiceList>()) sys::append(names, other.value.pass);
   for (const auto& credential : plan.found<credentials::Broker>().credentials)
     names.push_back(credential.value.env);
   std::erase_if(names, [&](const std::string& name) { return sys::contains(service.pass, name); });

@@ -84,10 +84,11 @@ void run_reaper(const Inheritance& own) try {
     ::_exit(1);
   }
   const pid_t init = ::fork();
-  if (init < 0)
+  if (init < 0) {
     report_failure(control,
                    sys::Error("cannot start init: " + sys::describe_errno(errno), {}, errno));
-  if (init < 0) ::_exit(1);
+    ::_exit(1);
+  }
   if (init == 0) {
     // Init keeps every signal blocked, so that like a pid 1 it survives any that can be handled.
     // The command gets the caller's signal mask.

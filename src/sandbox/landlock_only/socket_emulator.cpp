@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "sandbox/landlock_only/pty.h"
+#include "sandbox/proc_files.h"
 #include "sys/files.h"
 #include "sys/format.h"
 
@@ -44,10 +45,8 @@ RawAddress address_of(const Notification& call) {
 
 /// The open(2) flags of the descriptor in the first argument.
 int flags_of(const Notification& call) {
-  const std::string info = sys::read_file(sys::format("/proc/{}/fdinfo/{}", call.pid(),
-                                                      static_cast<int>(call.argument(0))))
-                               .value_or("");
-  return std::stoi(info.substr(info.find("flags:") + 6), nullptr, 8);
+  const std::string name = sys::format("fdinfo/{}", static_cast<int>(call.argument(0)));
+  return static_cast<int>(number_after(read_proc_file(call.pid(), name), "flags:", 8));
 }
 
 /// What `path` leads to for the caller.

@@ -37,10 +37,9 @@ class SocketEmulator {
   struct Unused {
     int family;
     int type;
-    sys::Fd
-        /// Empty once the socket is bound or old, since a duplicate would keep it open after the
-        /// command has closed it.
-        copy;
+    /// Empty once the socket is bound or old, since a duplicate would keep it open after the
+    /// command has closed it.
+    sys::Fd copy;
   };
 
   void make(const Notification& call, const Reply& reply);

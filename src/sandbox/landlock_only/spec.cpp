@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "policy/pattern.h"
+#include "sys/codec.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -12,12 +13,7 @@ namespace {
 using Kind = plan::Mount::Kind;
 
 std::string with_run_folder(std::string text, const std::string& folder) {
-  const std::string usual = sys::format("{}/", plan::kRunFolder);
-  for (size_t at = text.find(usual); at != std::string::npos;
-       at = text.find(usual, at + folder.size())) {
-    text.replace(at, usual.size() - 1, folder);
-  }
-  return text;
+  return sys::replace_all(std::move(text), sys::format("{}/", plan::kRunFolder), folder + "/");
 }
 
 bool is_default(const policy::Origin& origin) {

@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "sandbox/monitor/resolve.h"
+#include "sandbox/proc_files.h"
 #include "sys/files.h"
-#include "sys/format.h"
 #include "sys/signals.h"
 
 namespace jail::sandbox::monitor {
@@ -23,19 +23,14 @@ constexpr int kWakeUp = SIGUSR1;
 /// The errno with which a signal should end the caller's wait, or 0 if none is pending. Once the
 /// monitor has received a call, only a fatal signal wakes the caller.
 int interruption_of(pid_t caller) {
-  const std::string status = sys::read_file(sys::format("/proc/{}/status", caller)).value_or("");
-  const auto field = [&](const std::string& label, int base) {
-    const size_t at = status.find("\n" + label + ":");
-    return at == std::string::npos
-               ? 0
-               : std::stoull(status.substr(at + label.size() + 2), nullptr, base);
-  };
+  const std::string status = read_proc_file(caller, "status");
+  const auto field = [&](const char* label, int base) { return number_after(status, label, base); };
   // The kernel gives a signal for the whole process to the main thread, if that does not block it.
-  const bool is_main = field("Tgid", 10) == static_cast<uint64_t>(caller);
-  const uint64_t open = ~field("SigBlk", 16);
-  if ((field("SigPnd", 16) & open) != 0) return kRestartSystemCall;
-  if (!is_main || (field("ShdPnd", 16) & open) == 0) return 0;
-  return field("Threads", 10) == 1 ? kRestartSystemCall : EINTR;
+  const bool is_main = field("Tgid:", 10) == static_cast<uint64_t>(caller);
+  const uint64_t open = ~field("SigBlk:", 16);
+  if ((field("SigPnd:", 16) & open) != 0) return kRestartSystemCall;
+  if (!is_main || (field("ShdPnd:", 16) & open) == 0) return 0;
+  return field("Threads:", 10) == 1 ? kRestartSystemCall : EINTR;
 }
 
 /// Returns the descriptor, or the errno negated. kWakeUp interrupts it.
@@ -54,11 +49,7 @@ void await_other_end(const sys::Fd& fifo, int flags, pid_t caller, const Reply& 
                             std::ref(thread));
   int interruption = 0;
   while (opening.wait_for(kInterval) != std::future_status::ready) {
-    try {
-      if (interruption == 0) interruption = reply.is_awaited() ? interruption_of(caller) : EINTR;
-    } catch (const sys::Error&) {
-      interruption = EINTR;  // The caller has ended while its status was read.
-    }
+    if (interruption == 0) interruption = reply.is_awaited() ? interruption_of(caller) : EINTR;
     if (interruption != 0) ::syscall(SYS_tgkill, ::getpid(), thread.load(), kWakeUp);
   }
   const int result = opening.get();

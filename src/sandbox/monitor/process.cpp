@@ -34,16 +34,16 @@ constexpr std::string_view kMonitorCalls =
     "pipe2 "
     // Memory, and the threads that open FIFOs.
     "brk mmap munmap mremap mprotect madvise futex rseq set_robust_list rt_sigaction "
-    "rt_sigprocmask "
-    "rt_sigreturn sigaltstack tgkill getpid gettid sched_getaffinity clock_gettime getrandom "
-    "restart_syscall exit exit_group";
+    "rt_sigprocmask rt_sigreturn sigaltstack tgkill getpid gettid sched_getaffinity clock_gettime "
+    "getrandom restart_syscall exit exit_group";
 
 void install_monitor_filter() {
   constexpr uint32_t kIoctlType = 0xff00;
   SeccompRules rules;
   rules.add("ioctl", SECCOMP_RET_ALLOW, {{1, SECCOMP_IOC_MAGIC << 8, kIoctlType}});
   rules.add("clone", SECCOMP_RET_ALLOW, {with_bits(0, CLONE_THREAD)});
-  rules.add("prlimit64", SECCOMP_RET_ALLOW, {{2, 0}});  // It only reads the caller's limits.
+  // The new limit is a null pointer: the monitor only reads the caller's limits.
+  rules.add("prlimit64", SECCOMP_RET_ALLOW, {{2, 0}, {2, 0, ~0U, true}});
   // The monitor only asks for the version.
   rules.add("landlock_create_ruleset", SECCOMP_RET_ALLOW, {{1, 0}});
   for (const auto& call : sys::split(kMonitorCalls, ' ')) rules.add(call, SECCOMP_RET_ALLOW);
@@ -51,7 +51,7 @@ void install_monitor_filter() {
 }
 
 /// Does for init what the reaper would, if it were init's parent.
-void look_after(pid_t init) {
+void keep_init_running(pid_t init) {
   int status = 0;
   while (::waitpid(init, &status, WUNTRACED) == init && WIFSTOPPED(status)) ::kill(init, SIGCONT);
   ::_exit(0);
@@ -75,7 +75,7 @@ void look_after(pid_t init) {
   request_short_time_slice();
   Areas areas(spec);
   install_monitor_filter();
-  if (init != 0) std::thread(look_after, init).detach();
+  if (init != 0) std::thread(keep_init_running, init).detach();
   const std::optional<sys::Fd> listener = from_init.receive();
   if (!listener) ::_exit(0);
   if (!*listener) throw sys::Error("it has no room for a descriptor", {}, EMFILE);
@@ -87,7 +87,7 @@ void look_after(pid_t init) {
   receivers.await_orders();
 } catch (const std::exception& error) {
   from_init.send(to_failure(error));
-  if (init != 0) look_after(init);  // An exit would kill init before it has reported this.
+  if (init != 0) keep_init_running(init);  // An exit would kill init before it has reported this.
   ::_exit(1);
 }
 
@@ -96,17 +96,17 @@ void look_after(pid_t init) {
 void forbid_writes(const plan::LaunchSpec& spec, const Inheritance& inherited, bool has_mounts,
                    int terminal) {
   using MountKind = plan::Mount::Kind;
-  Landlock wall = Landlock::for_writes(/*sockets=*/has_mounts);
+  Landlock ruleset = Landlock::for_writes(/*sockets=*/has_mounts);
   for (const auto& mount : spec.mounts) {
     if (mount.kind != MountKind::device && mount.kind != MountKind::devpts &&
         mount.kind != MountKind::proc)
       continue;
     if (const sys::Fd file{::open(mount.target.c_str(), O_PATH | O_CLOEXEC)})
-      wall.allow(file.get(), Landlock::Use::append);
+      ruleset.allow(file.get(), Landlock::Use::append);
   }
-  if (terminal >= 0) wall.allow(terminal, Landlock::Use::append);
-  allow_redirected_files(inherited, wall);
-  wall.enforce();
+  if (terminal >= 0) ruleset.allow(terminal, Landlock::Use::append);
+  allow_redirected_files(inherited, ruleset);
+  ruleset.enforce();
 }
 
 }  // namespace

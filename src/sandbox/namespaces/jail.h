@@ -30,26 +30,21 @@ class NamespaceJail : public Jail {
     return masks().add(target, shown, is_writable);
   }
   void add_mount(const plan::Mount& mount, const sys::Strings& hidden) override {
-    add_live_mount(mount, hidden, handle(Handle::staging_dir).get(), spec_->ids,
-                   handle(Handle::user_namespace).get(), handle(Handle::mount_namespace).get());
+    add_live_mount(mount, hidden, spec_->ids, handles());
   }
 
   void mount_file(const std::string& source, const std::string& path) const override {
-    mount_live_file(source, path, handle(Handle::user_namespace).get(),
-                    handle(Handle::mount_namespace).get());
+    mount_live_file(source, path, handles());
   }
-  void unmount_file(const std::string& path) const override {
-    unmount_live_file(path, handle(Handle::user_namespace).get(),
-                      handle(Handle::mount_namespace).get());
-  }
+  void unmount_file(const std::string& path) const override { unmount_live_file(path, handles()); }
 
  private:
   sys::Fd receive_socket();
-  MaskMounts masks() const {
-    return {*spec_,
-            {handle(Handle::user_namespace).get(), handle(Handle::mount_namespace).get(), root(),
-             handle(Handle::staging_dir).get()}};
+  MountHandles handles() const {
+    return {handle(Handle::user_namespace).get(), handle(Handle::mount_namespace).get(), root(),
+            handle(Handle::staging_dir).get()};
   }
+  MaskMounts masks() const { return {*spec_, handles()}; }
 
   const Inheritance& inherited_;
   const plan::LaunchSpec* spec_ = nullptr;

@@ -21,9 +21,9 @@ namespace {
 
 /// This needs a child process: init has dropped its capabilities, and setns(2) into a user
 /// namespace requires a process with one thread.
-void in_user_namespace(int user_namespace, const std::function<void()>& work) {
+void in_user_namespace(const MountHandles& jail, const std::function<void()>& work) {
   const Check result = try_in_child("", [&] {
-    sys::check(::setns(user_namespace, CLONE_NEWUSER), "join the jail");
+    sys::check(::setns(jail.user_namespace, CLONE_NEWUSER), "join the jail");
     work();
     return "";
   });
@@ -37,22 +37,23 @@ void copy_host_mounts() {
 }
 
 /// Masks `paths` in the copy of the host's mounts. A mask can be cloned only in the jail's.
-void hide_in_copy(const sys::Strings& paths, int staging_dir, int mount_namespace) {
+void hide_in_copy(const sys::Strings& paths, const MountHandles& jail) {
   const sys::Fd copy = sys::own(::open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC), "mount a mask");
   for (const auto& path : paths) {
     const sys::Fd target = sys::open_at(AT_FDCWD, path, O_PATH | O_NOFOLLOW);
-    sys::check(::setns(mount_namespace, CLONE_NEWNS), "join the jail");
-    const sys::Fd mask = empty_mask(staging_dir, S_ISDIR(sys::stat_of(target.get()).st_mode));
+    sys::check(::setns(jail.mount_namespace, CLONE_NEWNS), "join the jail");
+    const sys::Fd mask = empty_mask(jail.staging_dir, S_ISDIR(sys::stat_of(target.get()).st_mode));
     sys::check(::setns(copy.get(), CLONE_NEWNS), "mask", path);
     sys::attach(mask.get(), target.get(), path);
   }
 }
 
 /// Returns a detached mount of `source` in that copy, and leaves the process in the jail's mounts.
-sys::Fd carry_in(const std::string& source, int open_flags, uint64_t flags, int mount_namespace) {
+sys::Fd clone_for_jail(const std::string& source, int open_flags, uint64_t flags,
+                       const MountHandles& jail) {
   sys::Fd tree = sys::clone_tree(sys::open_at(AT_FDCWD, source, open_flags).get(),
                                  sys::kNoSetuid | sys::kNoDevices | flags, source);
-  sys::check(::setns(mount_namespace, CLONE_NEWNS), "join the jail");
+  sys::check(::setns(jail.mount_namespace, CLONE_NEWNS), "join the jail");
   return tree;
 }
 
@@ -60,8 +61,7 @@ struct BindJob {
   int source;
   int target;
   bool is_writable;
-  int user_namespace;
-  int mount_namespace;
+  MountHandles jail;
   int tree = -1;
   int error = ECHILD;
 };
@@ -75,8 +75,8 @@ __attribute__((no_sanitize("address", "thread"))) int run_bind_job(void* argumen
   // A struct mount_attr: the flags to set, and those to clear.
   const std::array<uint64_t, 4> attributes = {job.is_writable ? 0 : sys::kReadOnly,
                                               job.is_writable ? sys::kReadOnly : 0};
-  if (::syscall(SYS_setns, job.user_namespace, CLONE_NEWUSER) == 0 &&
-      ::syscall(SYS_setns, job.mount_namespace, CLONE_NEWNS) == 0) {
+  if (::syscall(SYS_setns, job.jail.user_namespace, CLONE_NEWUSER) == 0 &&
+      ::syscall(SYS_setns, job.jail.mount_namespace, CLONE_NEWNS) == 0) {
     job.tree = static_cast<int>(
         ::syscall(SYS_open_tree, job.source, "", kClone | O_CLOEXEC | AT_EMPTY_PATH));
   }
@@ -90,9 +90,8 @@ __attribute__((no_sanitize("address", "thread"))) int run_bind_job(void* argumen
 
 }  // namespace
 
-bool bind_in_jail(int source, int target, bool is_writable, int user_namespace,
-                  int mount_namespace) {
-  BindJob job{source, target, is_writable, user_namespace, mount_namespace};
+bool bind_in_jail(int source, int target, bool is_writable, const MountHandles& jail) {
+  BindJob job{source, target, is_writable, jail};
   std::vector<char> stack(size_t{16} * 1024);
   const pid_t child = sys::check(::clone(run_bind_job, stack.data() + stack.size(),
                                          CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &job),
@@ -104,31 +103,30 @@ bool bind_in_jail(int source, int target, bool is_writable, int user_namespace,
   return job.error == 0;
 }
 
-void mount_live_file(const std::string& source, const std::string& path, int user_namespace,
-                     int mount_namespace) {
-  in_user_namespace(user_namespace, [&] {
+void mount_live_file(const std::string& source, const std::string& path, const MountHandles& jail) {
+  in_user_namespace(jail, [&] {
     copy_host_mounts();
-    const sys::Fd file = carry_in(source, O_PATH | O_NOFOLLOW, 0, mount_namespace);
+    const sys::Fd file = clone_for_jail(source, O_PATH | O_NOFOLLOW, 0, jail);
     sys::attach(file.get(), sys::open_at(AT_FDCWD, path, O_PATH | O_NOFOLLOW).get(), path);
   });
 }
 
-void unmount_live_file(const std::string& path, int user_namespace, int mount_namespace) {
-  in_user_namespace(user_namespace, [&] {
-    sys::check(::setns(mount_namespace, CLONE_NEWNS), "join the jail");
+void unmount_live_file(const std::string& path, const MountHandles& jail) {
+  in_user_namespace(jail, [&] {
+    sys::check(::setns(jail.mount_namespace, CLONE_NEWNS), "join the jail");
     sys::check(::fchdir(sys::open_directory(sys::parent_of(path)).get()), "unmount", path);
     sys::check(::umount2(sys::name_of(path).c_str(), MNT_DETACH | UMOUNT_NOFOLLOW), "unmount",
                path);
   });
 }
 
-void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, int staging_dir,
-                    host::Ids ids, int user_namespace, int mount_namespace) {
-  in_user_namespace(user_namespace, [&] {
+void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, host::Ids ids,
+                    const MountHandles& jail) {
+  in_user_namespace(jail, [&] {
     copy_host_mounts();
-    hide_in_copy(hidden, staging_dir, mount_namespace);
+    hide_in_copy(hidden, jail);
     const sys::Fd tree =
-        carry_in(mount.source, O_PATH, mount.writable ? 0 : sys::kReadOnly, mount_namespace);
+        clone_for_jail(mount.source, O_PATH, mount.writable ? 0 : sys::kReadOnly, jail);
     sys::check(::setresgid(ids.gid, ids.gid, ids.gid), "set the group id");
     sys::check(::setresuid(ids.uid, ids.uid, ids.uid), "set the user id");
     const sys::Fd root = sys::open_directory("/");

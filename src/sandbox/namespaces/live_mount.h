@@ -7,20 +7,26 @@
 
 namespace jail::sandbox {
 
-/// Adds a bind mount to a running jail, given its namespaces. Landlock lets the command use it only
-/// beneath a folder that had a rule from the start. The host's paths `hidden` get the empty masks
-/// of `staging_dir` before the command can reach them.
-void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, int staging_dir,
-                    host::Ids ids, int user_namespace, int mount_namespace);
+/// Descriptors that the Jail owns.
+struct MountHandles {
+  int user_namespace;
+  int mount_namespace;
+  int root;
+  int staging_dir;
+};
+
+/// Adds a bind mount to a running jail. Landlock lets the command use it only
+/// beneath a folder that had a rule from the start. The host's paths `hidden` are masked before the
+/// command can reach them.
+void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, host::Ids ids,
+                    const MountHandles& jail);
 
 /// Mounts the host's file or symlink `source` over the one at `path` in the jail.
-void mount_live_file(const std::string& source, const std::string& path, int user_namespace,
-                     int mount_namespace);
-void unmount_live_file(const std::string& path, int user_namespace, int mount_namespace);
+void mount_live_file(const std::string& source, const std::string& path, const MountHandles& jail);
+void unmount_live_file(const std::string& path, const MountHandles& jail);
 
 /// Mounts the jail's file `source` over its file `target`. False if the target has been
 /// removed. A command may be about to read the target, so this takes a fraction of a fork's time.
-bool bind_in_jail(int source, int target, bool is_writable, int user_namespace,
-                  int mount_namespace);
+bool bind_in_jail(int source, int target, bool is_writable, const MountHandles& jail);
 
 }  // namespace jail::sandbox

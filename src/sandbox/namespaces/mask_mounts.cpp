@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "sandbox/namespaces/live_mount.h"
 #include "sys/files.h"
 #include "sys/hash.h"
 #include "sys/mounts.h"
@@ -82,8 +81,7 @@ void MaskMounts::renew(std::mutex& mutex) const {
 bool MaskMounts::add(int target, int shown, bool is_writable) const {
   const char* name = S_ISDIR(sys::stat_of(target).st_mode) ? "directory" : "file";
   const sys::Fd empty = shown < 0 ? sys::open_at(handles_.staging_dir, name, kPathOnly) : sys::Fd();
-  return bind_in_jail(shown < 0 ? empty.get() : shown, target, is_writable, handles_.user_namespace,
-                      handles_.mount_namespace);
+  return bind_in_jail(shown < 0 ? empty.get() : shown, target, is_writable, handles_);
 }
 
 }  // namespace jail::sandbox

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "plan/launch_spec.h"
-#include "sandbox/jail.h"
+#include "sandbox/namespaces/live_mount.h"
 #include "sys/fd.h"
 
 namespace jail::sandbox {
@@ -25,14 +25,7 @@ void mount_mask(const plan::Mount& mount, int root, int staging_dir);
 /// editors and git do, the kernel detaches the mount in the jail.
 class MaskMounts {
  public:
-  /// Descriptors that the Jail owns.
-  struct Handles {
-    int user_namespace;
-    int mount_namespace;
-    int root;
-    int staging_dir;
-  };
-  MaskMounts(const plan::LaunchSpec& spec, Handles handles) : spec_(spec), handles_(handles) {}
+  MaskMounts(const plan::LaunchSpec& spec, MountHandles handles) : spec_(spec), handles_(handles) {}
 
   /// The folders that hold masked files, as paths in the jail.
   sys::Strings folders() const;
@@ -43,7 +36,7 @@ class MaskMounts {
 
  private:
   const plan::LaunchSpec& spec_;
-  Handles handles_;
+  MountHandles handles_;
 };
 
 }  // namespace jail::sandbox

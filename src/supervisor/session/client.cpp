@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "sandbox/proc_files.h"
 #include "supervisor/session/call.h"
-#include "sys/files.h"
 #include "sys/format.h"
 
 namespace jail::supervisor {
@@ -52,12 +52,7 @@ pid_t Client::peer() const {
   return credentials.pid;
 }
 
-bool Client::is_suspended() const try {
-  const auto status = sys::read_file(sys::format("/proc/{}/status", peer()));
-  return status && status->find("\nState:\tT") != std::string::npos;
-} catch (const sys::Error&) {
-  return false;
-}
+bool Client::is_suspended() const { return sandbox::is_stopped(peer()); }
 
 void Client::refuse_if_suspended() const {
   if (!is_suspended()) return;

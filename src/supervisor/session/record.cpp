@@ -9,6 +9,7 @@
 #include "host/state.h"
 #include "sys/files.h"
 #include "sys/format.h"
+#include "sys/signals.h"
 
 namespace jail::supervisor {
 namespace {
@@ -86,9 +87,7 @@ bool Found::await_end(std::optional<std::chrono::milliseconds> limit) {
     struct sigaction interrupt {};
     interrupt.sa_handler = [](int) {};
     ::sigaction(SIGALRM, &interrupt, nullptr);
-    sigset_t alarm_only;
-    sigemptyset(&alarm_only);
-    sigaddset(&alarm_only, SIGALRM);
+    const sigset_t alarm_only = sys::signal_set({SIGALRM});
     ::sigprocmask(SIG_UNBLOCK, &alarm_only, nullptr);
     // It repeats, in case the first comes before the wait has begun.
     const itimerval timer{{0, 50'000}, {limit->count() / 1000, limit->count() % 1000 * 1000 + 1}};
@@ -154,11 +153,11 @@ Found Registry::find(const std::string& word) const {
 
 Found Registry::latest(const std::string& project) const {
   std::string id;
-  bool session = false;
+  bool is_live = false;
   for (const auto& record : list()) {
-    if (record.project != project || (session && record.state != Record::State::live)) continue;
+    if (record.project != project || (is_live && record.state != Record::State::live)) continue;
     id = record.id;
-    session = record.state == Record::State::live;
+    is_live = record.state == Record::State::live;
   }
   if (auto found = by_id(id)) return std::move(*found);
   throw sys::Error("this project has no session", kSeeList);

@@ -46,7 +46,7 @@ void ScreenClient::add_to_backlog(std::string_view bytes, bool needs_answers) {
 void ScreenClient::feed(std::string_view bytes, bool exact) {
   add_to_backlog(bytes, false);
   if (backlog_bytes_ <= (process_ ? kBatchSize : kMaxBacklogSize)) return;
-  if (exact || process_) return void(hand_over(kMaxLag));
+  if (exact || process_) return void(send_backlog(kMaxLag));
   while (backlog_bytes_ > kMaxBacklogSize) pop_oldest();
 }
 
@@ -88,17 +88,17 @@ bool ScreenClient::start() try {
   return false;
 }
 
-bool ScreenClient::hand_over(size_t kept) {
-  bool sound = start();
+bool ScreenClient::send_backlog(size_t kept) {
+  bool is_working = start();
   try {
-    while (sound && !backlog_.empty() && (backlog_bytes_ > kept || has_room(channel_))) {
-      sound = channel_.send(backlog_.front(), kScreenTimeout);
+    while (is_working && !backlog_.empty() && (backlog_bytes_ > kept || has_room(channel_))) {
+      is_working = channel_.send(backlog_.front(), kScreenTimeout);
       pop_oldest();
     }
   } catch (const sys::Error&) {
-    sound = false;
+    is_working = false;
   }
-  if (sound) return true;
+  if (is_working) return true;
   while (!backlog_.empty()) pop_oldest();
   process_.reset();
   return false;
@@ -116,7 +116,7 @@ std::optional<Reply> ScreenClient::await_reply() try {
 
 std::string ScreenClient::request_text(screen::Request request) {
   add_to_backlog(std::move(request));
-  if (!hand_over()) return {};
+  if (!send_backlog()) return {};
   for (std::string text; text.size() <= kMaxScreenTextSize;) {
     const auto piece = await_reply<screen::TextPiece>();
     if (!piece) return {};
@@ -130,7 +130,7 @@ std::string ScreenClient::request_text(screen::Request request) {
 uint64_t ScreenClient::scrolled() {
   if (!has_output_) return 0;
   add_to_backlog(screen::GetScrolled{});
-  const auto reply = hand_over() ? await_reply<screen::Scrolled>() : std::nullopt;
+  const auto reply = send_backlog() ? await_reply<screen::Scrolled>() : std::nullopt;
   return reply ? reply->rows : 0;
 }
 

@@ -35,7 +35,7 @@ class ScreenClient {
   void pop_oldest();
   bool start();
   /// Sends what the process has room for, and then waits until at most `kept` bytes are left.
-  bool hand_over(size_t kept = 0);
+  bool send_backlog(size_t kept = 0);
   /// The next reply. Empty if the process has failed, which is then ended.
   template <class Reply>
   std::optional<Reply> await_reply();

@@ -4,6 +4,7 @@
 
 #include "plan/redactor.h"
 #include "supervisor/session/control.h"
+#include "supervisor/session/rpc.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -14,14 +15,13 @@ namespace {
 constexpr size_t kMaxConnections = 256;
 /// File descriptors reserved for control clients, so that a connection flood cannot block `jail
 /// stop`.
-constexpr int kBorrowedDescriptors = 8;
+constexpr int kReservedDescriptors = 8;
 
 /// A client would take a bare close for the end of the session.
 void refuse_client(int client) {
-  const std::string line = sys::format(
-      R"({{"jsonrpc":"2.0","id":null,"error":{{"code":1,"message":"the session has {} connections )"
-      R"(already","data":{{"fix":"close some, and try again"}}}}}}{})",
-      kMaxConnections, '\n');
+  const std::string line = error_line(
+      nullptr, sys::Error(sys::format("the session has {} connections already", kMaxConnections),
+                          "close some, and try again"));
   ::send(client, line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
@@ -43,7 +43,7 @@ Session::Session(const RunContext& the_context, Listing* listing, Detachment* de
         if (connections_.size() >= kMaxConnections) return refuse_client(client.get());
         connections_.spawn(serve_control(*this, std::move(client)));
       },
-      kBorrowedDescriptors);
+      kReservedDescriptors);
 }
 
 Display& Session::display() {

@@ -1,10 +1,6 @@
 #include "features/sessions/operations/list_sessions.h"
 
-#include <fcntl.h>
-
 #include <chrono>
-
-#include "sys/files.h"
 
 namespace jail::sessions {
 namespace {
@@ -53,7 +49,7 @@ std::vector<Server> servers_in(const supervisor::Json& status) {
 
 std::vector<ListedSession> live_sessions_of(const host::User& user, const std::string& project) {
   std::vector<ListedSession> sessions;
-  if (!sys::stat_at(AT_FDCWD, supervisor::Registry::path_of(user))) return sessions;
+
   const supervisor::Registry registry(user);
   for (const auto& record : registry.list()) {
     if (record.project == project && record.state == supervisor::Record::State::live)
