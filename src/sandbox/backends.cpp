@@ -24,7 +24,8 @@ sandbox::Launcher::Launcher(const Inheritance& inherited)
 
 std::unique_ptr<sandbox::Jail> sandbox::Launcher::jail_of(const plan::Backend& backend) {
   if (&backend == &namespace_backend()) return std::move(early_);
-  // Its init stays for the whole run too, so it must not be a copy of what has been read since.
+  // gVisor's bridge lives for the whole run, so it uses the init that was cloned before any secret
+  // was read.
   if (&backend == &gvisor::backend()) return gvisor::take_over(*early_, inherited_);
   early_.reset();
   return backend.make_jail(inherited_);

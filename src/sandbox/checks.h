@@ -9,7 +9,7 @@
 
 namespace jail::sandbox {
 
-/// The advice for a failure whose cause the checks here can tell.
+/// The advice for a failure of which the cause is not known.
 constexpr const char* kSeeDoctor = "run: jail doctor";
 
 struct Check {
@@ -17,7 +17,7 @@ struct Check {
   bool ok = false;
   std::string detail;  ///< What was found, or what failed.
   std::string fix;
-  std::string cause;  ///< As in Diagnosis.
+  std::string cause;  ///< See Diagnosis::cause.
   int error = 0;
   bool required = true;       ///< False if a jail can start without this feature.
   bool is_namespace = false;  ///< True if `--isolation landlock` does not need this feature.

@@ -13,7 +13,7 @@ namespace jail::sandbox {
 /// A feature puts this into its findings to have the user's subordinate ids (subuid(5)) mapped too.
 /// The command cannot take those ids, as it has no capabilities.
 struct SubordinateIds {
-  /// Writes both of init's maps, each id to itself, and returns true. Or else it writes neither.
+  /// Writes init's uid_map and gid_map, each id to itself. Returns false if it has written neither.
   std::function<bool(pid_t init)> map;
 };
 

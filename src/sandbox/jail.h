@@ -19,7 +19,8 @@ namespace jail::sandbox {
 /// How long a command has between SIGTERM and SIGKILL, unless the user says otherwise.
 constexpr std::chrono::seconds kGrace{5};
 
-/// The saved processes of a jail. As a finding of a plan, they go on in place of its command.
+/// The saved processes of a jail. If a plan's findings hold one, those processes are restored in
+/// place of its command.
 struct Checkpoint {
   std::shared_ptr<const sys::Fd> image;  ///< A file in memory; null if there is no checkpoint.
   std::string terms;                     ///< Jail::checkpoint_terms() of their jail.
@@ -43,7 +44,7 @@ class Jail {
   void await_ready();
   /// Takes a descriptor that init handed over. Empty if this jail has none of that kind.
   sys::Fd take(Handle handle) { return std::move(handles_.at(static_cast<size_t>(handle))); }
-  /// The same, but the Jail keeps it.
+  /// Like take(), but the Jail keeps the descriptor.
   const sys::Fd& handle(Handle which) const { return handles_.at(static_cast<size_t>(which)); }
   /// The handler for the system calls that this back end emulates for the command. `loop` and
   /// `egress` have to outlive the result.
@@ -51,13 +52,13 @@ class Jail {
   /// Makes the files and links that init could not, once the private home has been filled.
   virtual void populate(int /*home*/) const {}
 
-  /// Has the second kernel refuse to make more processes and threads than this. Call it before the
+  /// Has gVisor's kernel refuse to make more processes and threads than this. Call it before the
   /// command starts. Needs Capabilities::own_kernel.
   virtual void limit_processes(uint64_t /*count*/) {}
   /// Saves the processes, which are paused and stay so. Needs Capabilities::checkpoints.
   virtual sys::Task<sys::Fd> checkpoint(sys::Loop& loop);
   /// A hash of what saved processes keep of their jail's policy, such as its mounts and its limit
-  /// on processes. They may go on only in a jail that has the same.
+  /// on processes. They may be restored only in a jail that has the same hash.
   virtual std::string checkpoint_terms() const { return {}; }
 
   /// The channel for orders to init and for its reports.
@@ -82,7 +83,8 @@ class Jail {
   virtual bool add_mask(int /*target*/, int /*shown*/, bool /*is_writable*/) const { return false; }
   /// Held while a mask is renewed. Hold it to look at a path and mask it in one step.
   std::mutex& mask_mutex() const { return mask_mutex_; }
-  /// The host's paths `hidden` in it are masked from the first moment. Needs Capabilities::mounts.
+  /// Adds a bind mount to the running jail. The host's paths `hidden` in it are masked before the
+  /// command can reach them. Needs Capabilities::mounts.
   virtual void add_mount(const plan::Mount& /*mount*/, const sys::Strings& /*hidden*/) {
     throw sys::Error("this jail has no mounts");
   }

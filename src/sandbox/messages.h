@@ -43,10 +43,11 @@ enum class Handle {
   mount_namespace,
   root,
   staging_dir,
-  pid_namespace,     ///< For a helper whose processes are to count as the jail's.
-  net_namespace,     ///< Likewise.
+  // For a helper whose processes are to count as the jail's.
+  pid_namespace,
+  net_namespace,
   seccomp_listener,  ///< For LaunchSpec::notified_calls, if the kernel gave one.
-  write_monitor,     ///< The channel to it, if the run has one.
+  write_monitor,     ///< The channel to the write monitor, if the run has one.
   count,
 };
 

@@ -104,9 +104,11 @@ void SeccompListener::serve() try {
     if (handler_ != nullptr && (ready == 0 || events[1].revents != 0))
       handler_->catch_up(ready == 0);
     if (events[0].revents == 0) continue;
-    const bool goes_on =
-        has_monitor ? take_report() : (events[0].revents & POLLHUP) == 0 && take_notification();
-    if (!goes_on) input = -1;
+    if (has_monitor ? !take_report() : (events[0].revents & POLLHUP) != 0) {
+      input = -1;
+    } else if (!has_monitor) {
+      take_notification();
+    }
   }
 } catch (const sys::Error& error) {
   on_failure_(error);
@@ -114,11 +116,10 @@ void SeccompListener::serve() try {
   on_failure_(sys::Error(error.what()));
 }
 
-bool SeccompListener::take_notification() {
+void SeccompListener::take_notification() {
   seccomp_notif notice{};
   if (::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notice) == 0)
     answer(Notification(notice));
-  return true;
 }
 
 bool SeccompListener::take_report() {

@@ -27,8 +27,8 @@ class SeccompListener {
   /// Destroying it unsubscribes. It must be destroyed before the SeccompListener.
   using Subscription = std::shared_ptr<void>;
 
-  /// Any of the first three may be empty. `on_failure` is called on the listener's thread if that
-  /// cannot go on; the command's calls then wait until the run is ended.
+  /// `listener`, `monitor` and `decider` may each be empty. `on_failure` is called on the
+  /// listener's thread if that thread fails; the command's calls then wait until the run is ended.
   SeccompListener(sys::Fd listener, sys::Fd monitor, Decider decider,
                   std::function<void(const sys::Error&)> on_failure);
   ~SeccompListener();
@@ -55,8 +55,8 @@ class SeccompListener {
 
  private:
   void serve();
-  /// False once there will be no more.
-  bool take_notification();
+  void take_notification();
+  /// False once the write monitor has ended.
   bool take_report();
   void answer(const Notification& call);
   int observe(const Notification& call);
@@ -75,7 +75,7 @@ class SeccompListener {
   std::list<Observer> observers_;
   monitor::WriteHandler* handler_ = nullptr;
   sys::Strings folders_;
-  std::string unrecorded_;  ///< What the monitor was last told.
+  std::string unrecorded_;  ///< The folder of the last monitor::Unrecorded.
   bool may_pause_ = false;  ///< See monitor::Doorbell.
   std::thread thread_;
 };

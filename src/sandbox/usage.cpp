@@ -210,10 +210,9 @@ uint64_t Usage::write_mark() const {
 }
 
 bool Usage::signal(const std::string& pid, int number) const {
-  // A descriptor for /proc/PID works as a pidfd, so the process's pid outside the jail is never
-  // needed.
-  // Init takes SIGUSR1 for an order to kill all the others, and lives to report that.
+  // Under gVisor, SIGUSR1 tells init to kill all other processes, and init survives to report that.
   if (top_ == kSecondKernel && number == SIGKILL) number = SIGUSR1;
+  // A descriptor for /proc/PID works as a pidfd, so the pid outside the jail is never needed.
   const sys::Fd process = sys::try_open(proc_.get(), pid, O_RDONLY | O_DIRECTORY);
   return process && ::syscall(SYS_pidfd_send_signal, process.get(), number, nullptr, 0) == 0;
 }

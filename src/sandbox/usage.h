@@ -25,8 +25,8 @@ struct Member {
 /// A jail's processes and in-memory folders, seen from outside through the jail's own /proc.
 class Usage {
  public:
-  /// As `top`: the jail's processes are a second kernel's. They then count as one member, which is
-  /// signalled through init.
+  /// A value for `top`: the jail's processes run under gVisor's kernel. They then count as one
+  /// member, which is signalled through init.
   static constexpr pid_t kSecondKernel = -1;
   /// The init of such a jail touches this file when the command has written anything.
   static constexpr const char* kActivityFile = "/run/activity";
@@ -40,8 +40,8 @@ class Usage {
   /// The paths of the in-memory folders.
   sys::Strings folders() const;
   pid_t top() const { return top_; }
-  /// How many of the lowest pids in a /proc of the jail's own are jail's: init's, and those of the
-  /// write monitor's three threads.
+  /// In a pid namespace, how many of the lowest pids are not the command's: init's, and those of
+  /// the write monitor's three threads.
   uint64_t own() const { return own_; }
 
   /// Every process but init. A page that several of them share counts in full for each.
@@ -71,7 +71,7 @@ class Usage {
   pid_t top_;  ///< Where /proc is the host's, the process that the members descend from; else 0.
   uint64_t own_;
   std::vector<std::pair<std::string, sys::Fd>> folders_;
-  // Only with a second kernel.
+  // Only under gVisor.
   sys::Fd activity_;
   mutable sys::Fd memory_file_;
 };

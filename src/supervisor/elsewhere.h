@@ -7,7 +7,8 @@
 namespace jail::supervisor {
 
 struct Elsewhere {
-  /// Null for a run on this machine. The plan's profiles are merged, and nothing has been changed.
+  /// Null for a run on this machine. It is called once the profiles are merged, before anything is
+  /// changed.
   Outcome (*run)(plan::PartialPlan, const sandbox::Inheritance&, Detachment*) = nullptr;
 };
 

@@ -22,10 +22,12 @@ class HostWatch {
   /// Throws sys::Error if a mask cannot be renewed or an observer fails. That ends the run.
   void check();
 
-  /// The user often edits a file while the job is suspended. resume() checks, and calls these too.
+  /// The user often edits a file while the job is suspended. So resume() calls check(), and then
+  /// each of these observers.
   void before_resume(Observer observer) { resume_observers_.push_back(std::move(observer)); }
   void resume();
-  /// granted() calls these. Call it once a new folder is mounted and in RunContext::current_plan.
+  /// granted() calls these observers. Call it once a new folder is mounted and in
+  /// RunContext::current_plan.
   void after_grant(Observer observer) { grant_observers_.push_back(std::move(observer)); }
   void granted() const;
 

@@ -28,7 +28,7 @@ class JobControl {
   struct Terminal {
     sys::Fd master;  ///< Empty if the command has no terminal.
     bool allow_clipboard = false;
-    std::optional<terminal::Size> detached;  ///< Set if no terminal of the caller's goes with it.
+    std::optional<terminal::Size> detached;  ///< The PTY's size, in a detached run.
   };
   /// `control` leads to init, or to the leader of a command that was started by order::Enter.
   JobControl(sys::Loop& loop, const sandbox::ControlChannel& control, sys::SignalReader& signals,
@@ -43,12 +43,12 @@ class JobControl {
   /// `step` runs each time before the command is continued.
   void before_resume(sys::Callback step) { before_resume_ = std::move(step); }
   void on_stopped(int signal);
-  /// After the command has ended with this wait status.
+  /// Call this after the command has ended with this wait status.
   void finish(int status);
 
   /// Null without a terminal of the caller's.
   terminal::Relay* relay() { return relay_ ? &*relay_ : nullptr; }
-  /// Null if the command has no terminal.
+  /// The command's PTY; null if it has none.
   terminal::PtyMaster* line() { return line_ ? &*line_ : nullptr; }
   /// Whether the signal that ended the command came from a key.
   bool was_typed(int status) const;

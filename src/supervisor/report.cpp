@@ -22,8 +22,8 @@ constexpr int kFormatVersion = 1;
                    "name a file in a folder that exists and that you can write");
 }
 
-/// Where the typed path leads. The command could point a link in its reach anywhere, before the
-/// write or before the caller's read.
+/// Resolves the typed path. A symlink that the command can change is refused, as it could be
+/// redirected before jail writes the report or the caller reads it.
 sys::Resolved locate(const std::string& typed, const host::HostPaths& paths) {
   const sys::Resolved folder = sys::resolve(sys::parent_of(typed));
   if (!folder.is_directory())

@@ -32,9 +32,9 @@ class RunningFeature {
   /// For `jail pause`, `jail resume` and `jail stop`.
   virtual void set_paused(bool /*paused*/) {}
   virtual void stop(std::chrono::milliseconds /*grace*/) {}
-  /// Every process in the jail is gone, and the terminal is not yet the user's again.
+  /// Every process in the jail is gone, but the user's terminal has not been restored yet.
   virtual void on_jail_ended() {}
-  /// The terminal is the user's again, so the feature can print its report.
+  /// The user's terminal has been restored, so the feature can print its report.
   virtual void finish(Outcome& /*outcome*/) {}
 };
 

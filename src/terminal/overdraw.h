@@ -23,7 +23,7 @@ class OverdrawFilter {
   void pass(Token token);
   /// Passes on what is held. Call this before the screen is read.
   void flush();
-  /// Only after flush().
+  /// Call flush() first.
   void resize(Size size) { size_ = size; }
 
  private:

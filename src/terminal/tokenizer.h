@@ -10,7 +10,7 @@
 
 namespace jail::terminal {
 
-/// A piece of a terminal's input or output.
+/// One piece of a terminal's input or output.
 struct Token {
   enum class Kind {
     text,    ///< Whole characters, which may be control characters other than ESC.

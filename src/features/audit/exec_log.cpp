@@ -30,9 +30,9 @@ int ExecLog::observe(const Notification& call) {
   return !is_exec || record_exec(call) ? 0 : EIO;
 }
 
-/// True if `pid` is a leader: a process that init forks to start a further command in the jail
-/// (see sandbox/enter.h). It has only the seccomp filters of init, while every other process has
-/// the command's filter on top.
+/// True if `pid` is a leader: a process that init forks to start a further command in the jail (see
+/// sandbox/enter.h). It has only the seccomp filters of init, while every other process has the
+/// command's filter on top.
 bool ExecLog::is_leader(pid_t pid) const {
   const auto filters = [](pid_t process) {
     return sandbox::number_after(sandbox::read_proc_file(process, "status"), "Seccomp_filters:");
@@ -65,8 +65,7 @@ bool ExecLog::record_exec(const Notification& call) {
   std::string folder = from == AT_FDCWD ? directory : call.path_of(from);
   if (folder.empty() && from != AT_FDCWD) folder = "/dev/fd/" + std::to_string(from);
   const std::string path = sys::join_path(folder, *name);
-  // Leave out a program that does not exist: a search of PATH calls execve for each folder in
-  // turn.
+  // Leave out a program that does not exist: a search of PATH calls execve for each folder in turn.
   if (from == AT_FDCWD && call.is_missing(path)) return true;
   bool cut = false;
   const sys::Strings argv = call.words(call.argument(first + 1), kMaxArgumentsSize, cut);

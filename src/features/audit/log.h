@@ -63,7 +63,7 @@ class Log : public plan::RunState {
   std::mutex mutex_;  ///< Guards the members below.
   std::optional<Writer> writer_;
   sys::Loop* loop_ = nullptr;
-  std::string failure_;   ///< Of the file or of a copy.
+  std::string failure_;   ///< Why the file or a copy could not be written.
   bool is_torn_ = false;  ///< The last line may be incomplete, so nothing can be chained to it.
   bool failure_reported_ = false;
 };

@@ -33,7 +33,8 @@ std::string without_secrets(const std::string& line) {
   const Stored stored = Stored::parse(line, is_shallow, false);
   if (!stored.is_object()) {
     std::string text = line;
-    // A torn record has its arguments between quotes and commas.
+    // A torn record is not JSON. Without its quotes and commas, its arguments read as a command
+    // line.
     std::ranges::replace_if(
         text, [](char c) { return c == '"' || c == ','; }, ' ');
     const std::string cleaned = plan::Redactor::standard().text(text);

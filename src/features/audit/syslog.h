@@ -18,7 +18,7 @@ class Syslog {
 
   /// `line` is the last record of `chain`. One that is too long for a message goes in parts.
   void send(std::string_view line, std::string_view kind, const Chain& chain);
-  /// The number of records of which it has not had every part.
+  /// The number of records that syslog has not received whole.
   uint64_t missed() const { return missed_; }
 
  private:

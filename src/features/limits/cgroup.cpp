@@ -122,7 +122,7 @@ Cgroup::~Cgroup() {
 void Cgroup::apply(const Limits& limits, uint64_t own) const {
   if (limits.memory.value != 0 && limits.delegation.has("memory")) {
     set("memory.max", std::to_string(limits.memory.value));
-    // Or the excess would go to swap.
+    // Otherwise memory above the limit would go to swap.
     if (!setting(folder_, "memory.swap.max").empty()) set("memory.swap.max", "0");
   }
   if (limits.delegation.has("pids")) {

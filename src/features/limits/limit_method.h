@@ -18,7 +18,7 @@ LimitMethod cpu_method(const Limits& limits);
 
 // Each of these acts on init before it has started the command, which inherits the effect.
 void set_process_rlimit(pid_t init, uint64_t processes);
-/// For root. False if the kernel would not.
+/// For root, whom RLIMIT_NPROC does not bind. False if the kernel refuses.
 bool set_pid_max(pid_t init, uint64_t processes);
 void set_affinity(pid_t init, uint64_t cpus);
 

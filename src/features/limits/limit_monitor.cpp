@@ -16,7 +16,8 @@ namespace {
 
 using Clock = LimitWatch::Clock;
 
-/// Whoever waits for jail must get its status, even if the command has had it suspended.
+/// Continues the supervisor if it was suspended with the command, so that its caller gets the exit
+/// status.
 void wake_supervisor(pid_t pid, pid_t group) {
   if (sandbox::is_stopped(pid)) ::kill(group > 1 ? -group : pid, SIGCONT);
 }

@@ -116,7 +116,8 @@ LimitWatch::Delay LimitWatch::check_processes(const std::vector<sandbox::Member>
 LimitWatch::Delay LimitWatch::check_memory(std::vector<sandbox::Member> members,
                                            Clock::time_point now) {
   const uint64_t limit = request_.limits.memory.value;
-  // A killed process takes a while to give its memory back, and no other should die for that.
+  // A killed process takes a while to free its memory. It is left out, so that no other process is
+  // killed meanwhile.
   std::erase_if(dying_, [&](const std::string& pid) {
     return std::none_of(members.begin(), members.end(), [&](auto& it) { return it.pid == pid; });
   });

@@ -40,7 +40,7 @@ class RunningLimits : public supervisor::RunningFeature {
     monitor_.emplace(request_, context.jail, usage_, cgroup_);
     if (cgroup_) {
       cgroup_->admit(init);
-      // The write monitor, so that the files which it makes in memory count.
+      // Add the write monitor too, so that the files which it makes in memory count.
       for (const auto& child : sandbox::descendants_of(init)) cgroup_->admit(child.pid);
     }
     monitor_watch_.emplace(context.loop, monitor_->fd());

@@ -47,7 +47,7 @@ class QuestionSender {
 class QuestionTaker {
  public:
   using Send = std::function<void(RuleAnswer)>;
-  /// `asker` is as in "service db".
+  /// `asker` starts the text of each question, and is for example "service db".
   QuestionTaker(const supervisor::RunContext& context, std::string asker, Send send)
       : context_(context), asker_(std::move(asker)), send_(std::move(send)) {}
 

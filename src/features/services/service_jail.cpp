@@ -164,7 +164,8 @@ void serve_service(const sandbox::Inheritance& inherited) {
   supervisor::RunOptions options;
   options.contribution.withheld_variables = run->withheld_variables;
   options.contribution.secrets = run->secrets;
-  // Before the features' turn, so that the broker and the search for secrets see these.
+  // This runs before the features contribute, so that the broker and the search for secrets see
+  // these rules.
   options.check = [&](plan::PartialPlan& plan) {
     limits::lower_resources(plan.policy.sections.edit<limits::Limits>(), run->limits);
     plan::Contribution terms;

@@ -32,7 +32,7 @@ struct ServiceRun {
   sys::Fd input;                      ///< Its standard input; /dev/null if this is empty.
   std::vector<plan::Secret> secrets;  ///< To be kept out of its log.
   /// If `name` is set, the session is asked about each host that is not listed, and is sent the
-  /// refusals. The service itself is refused with this name, and with `remedy` and the host.
+  /// refusals. The service's own error then has `name`, and suggests the command `remedy`.
   struct {
     std::string name;
     std::string remedy;
@@ -83,7 +83,7 @@ ServiceCommand command_of(const plan::Plan& plan, const policy::Sourced<Service>
 ServiceRun service_run(const plan::Plan& plan, const Service& service, const sys::Strings& argv,
                        const sys::Fd& listener);
 
-/// The session's hold on a service's own jail, which is killed when this is destroyed.
+/// The session's handle on a service's own jail, which is killed when this is destroyed.
 struct SideJail {
   /// Starts its supervisor, which is given the variables in `environment`.
   SideJail(const plan::Plan& plan, ServiceRun run, const sys::Environment& environment, int output,

@@ -21,9 +21,10 @@ using Restart = Service::Restart;
 
 constexpr milliseconds kFirstBackOff{100};
 constexpr milliseconds kMaxBackOff{30'000};
-/// A run of this length was no part of a crash loop.
+/// After a service has run for this long, the back-off starts anew.
 constexpr std::chrono::seconds kSteady{10};
-/// For the supervisor of a service's own jail, once the service has ended. After that it is killed.
+/// How long the supervisor of a service's own jail has to finish after the service, before it is
+/// killed.
 constexpr std::chrono::seconds kTimeToSettle{30};
 
 /// Starts the service in the command's jail, and returns the channel to its leader.

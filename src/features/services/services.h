@@ -17,13 +17,13 @@ class Services : public supervisor::RunningFeature {
   explicit Services(const supervisor::RunContext& context);
   ~Services() override;
 
-  /// Calls `ready` when each that has a port listens on it. If one never does, the loop ends with
-  /// a sys::Error.
+  /// Calls `ready` when every service that has a port listens on it. If one never does, the loop
+  /// ends with a sys::Error.
   void when_ready(const sys::Callback& ready) override;
   void set_paused(bool paused) override;
   /// Ends all restarts, and asks the services that have their own jail to stop.
   void stop(std::chrono::milliseconds grace) override;
-  /// Waits until those are gone.
+  /// Waits until the services' own jails are gone.
   void finish(supervisor::Outcome& outcome) override;
 
   struct Report {

@@ -27,7 +27,7 @@ const char* name_of(State state) {
 }
 
 void status(supervisor::Call& call) {
-  call.session.listing().keep();  // Whoever has seen it may want to wait for it.
+  call.session.listing().keep();  // Whoever has seen the session may ask for its exit status later.
   const SessionStatus now = status_of(call.session);
   supervisor::Json& result = call.result = supervisor::describe_record(now.record);
   result["version"] = supervisor::kControlVersion;
@@ -82,7 +82,7 @@ sys::Task<> await_end(supervisor::Call& call) {
 }
 
 sys::Task<> await_text(supervisor::Call& call, TextPattern pattern, bool scrollback) {
-  // One look for each burst of output, and no more than so many a second.
+  // The screen is read once for each burst of output, with this pause in between.
   constexpr std::chrono::milliseconds kPause{25};
   supervisor::Display& display = call.session.display();
   supervisor::ScreenClient& screen = display.screen();
@@ -160,7 +160,8 @@ void enter(supervisor::Call& call) {
                  {"gid", ids.gid}};
 }
 
-/// For `jail fork`, since the session's record has them without their secrets.
+/// Gives `jail fork` the command's arguments, which the session's record has only without their
+/// secrets.
 void give_arguments(supervisor::Call& call) {
   call.result = {{"argv", call.session.context.plan.request.argv}};
 }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kMaxExpressionSize = 1000;
 
-/// Without that locale, expressions work on bytes.
+/// Switches this thread to the C.UTF-8 locale. If the machine lacks it, expressions work on bytes.
 class InUtf8 {
  public:
   InUtf8() {

@@ -12,7 +12,7 @@ namespace jail::sessions {
 /// at each line.
 class TextPattern {
  public:
-  /// Throws sys::Error if it is none.
+  /// Throws sys::Error if `expression` is not valid.
   explicit TextPattern(const std::string& expression);
 
   /// The first piece of `text` that matches.

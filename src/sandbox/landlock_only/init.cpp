@@ -42,7 +42,8 @@ sys::Fd set_up_landlock_only(const plan::LaunchSpec& spec, const Inheritance& in
 
 void run_landlock_only_init(const plan::LaunchSpec& spec, const Inheritance& inherited,
                             const InitChannel& control, const SocketChannel::Peer& sockets) {
-  // It must outlast the report of a failure: the monitor is init's parent, and its exit kills init.
+  // This must outlive the report of a failure: its destruction ends the monitor, which is init's
+  // parent, and that kills init.
   monitor::Process monitor;
   try {
     sys::Fd terminal = set_up_landlock_only(spec, inherited, control, monitor);

@@ -128,7 +128,7 @@ bool LandlockOnlyJail::owns_listener(uint16_t port) const { return is_port_withi
 
 void LandlockOnlyJail::end() {
   if (reaper_ == 0) return;
-  if (pid_ == 0) control_ = {};  // It may still be waiting for the LaunchSpec.
+  if (pid_ == 0) control_ = {};  // The reaper may still be waiting for the LaunchSpec.
   for (const int signal : {SIGTERM, SIGCONT}) ::kill(reaper_, signal);
   sys::wait_for(reaper_);
   reaper_ = pid_ = 0;

@@ -29,7 +29,7 @@ class SocketEmulator {
   SocketEmulator(const plan::LaunchSpec& spec, VirtualListeners virtual_listeners)
       : virtual_listeners_(std::move(virtual_listeners)), servers_(spec) {}
 
-  /// A Decider.
+  /// Makes a socket call for the command; see sandbox::Decider.
   bool decide(const Notification& call, int listener);
 
  private:

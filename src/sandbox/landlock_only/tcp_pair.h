@@ -16,7 +16,7 @@ class TcpPair {
  public:
   TcpPair();
 
-  /// Returns the other end.
+  /// Connects `socket`, and returns this process's end of the connection.
   sys::Fd join(int socket, int family);
 
  private:

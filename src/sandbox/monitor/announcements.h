@@ -11,7 +11,7 @@
 
 namespace jail::sandbox::monitor {
 
-/// An order that hands the monitor the write end of a pipe, and the monitor's use of it.
+/// The write end of the pipe. The supervisor sends it to the monitor as an order.
 struct Announcer {
   sys::Fd pipe;
 

@@ -35,7 +35,7 @@ class Areas {
   void add(const Watch& watch) { roots_.push_back({Area::Kind::watched, watch.path}); }
   void set(const Interest& interest);
   void add(const Unrecorded& unrecorded);
-  /// Those at or beneath `top`.
+  /// Forgets the unrecorded folders at or beneath `top`.
   void forget_unrecorded(const std::string& top);
 
   Area around(const Place& place, const std::string& path) const;
@@ -43,13 +43,14 @@ class Areas {
   bool holds_watched(const std::string& path) const;
   /// True if the Interest names `path`, or if its folder has not had a write for a while.
   bool names(const std::string& path);
-  /// The same, but it does not count as a write in that folder.
+  /// Like names(), but it does not count as a write in that folder.
   bool would_name(const std::string& path);
   /// The command has made this folder, so the supervisor has nothing to learn from it.
   void note_new_folder(const std::string& path) { seen_folders_.insert(path); }
   /// Without mounts, a watched folder's path changes when the user renames it. This gives `path`
   /// as it was at the start.
   std::string original_path(const std::string& path) const;
+  /// True if the supervisor keeps a record of writes to `path`, for undo.
   bool records(const std::string& path) const;
 
  private:

@@ -16,8 +16,8 @@ namespace {
 
 using Kind = Write::Kind;
 
-/// Takes the result of a call with an empty path, by which the kernel has judged the other
-/// arguments.
+/// Takes the result of a call with an empty path. The kernel checks the other arguments first, so
+/// ENOENT means that they are valid.
 void require_valid(long result) {
   if (result < 0 && errno != ENOENT) fail(errno);
 }

@@ -65,8 +65,8 @@ struct ProcFiles {
   sys::Fd status;
 };
 
-/// Calls `attempt` with those of `thread`. The ones from an earlier call may belong to a thread
-/// that has ended, and then give an error, so after a failure they are opened anew.
+/// Calls `attempt` with the ProcFiles of `thread`. Those from an earlier call may belong to a
+/// thread that has ended, and then give an error, so after a failure they are opened anew.
 template <class Attempt>
 auto with_proc_files(pid_t thread, const Attempt& attempt) {
   constexpr size_t kMaxKept = 64;

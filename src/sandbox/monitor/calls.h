@@ -19,7 +19,7 @@ struct PathAt {
   std::string path;
   bool follows = false;          ///< A symlink in the last component is followed.
   bool is_empty = false;         ///< There is no path: `folder` is the file itself.
-  bool needs_open_file = false;  ///< And it must not have been opened with O_PATH.
+  bool needs_open_file = false;  ///< `folder` must not have been opened with O_PATH.
 };
 
 /// One copy of a call's arguments, which the caller can no longer change.

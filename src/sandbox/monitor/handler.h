@@ -25,7 +25,8 @@ class WriteHandler {
     int timeout = -1;
   };
   virtual Wait next_wait() = 0;
-  /// It is also called before the command executes a program, if the supervisor sees that.
+  /// Does work that was put off. It is also called before the command executes a program, if the
+  /// supervisor is notified of that.
   virtual void catch_up(bool is_idle) = 0;
 };
 

@@ -16,18 +16,20 @@ std::string spelling_of(const Target& target) {
   return target.name + (target.ends_in_slash ? "/" : "");
 }
 
-/// So that the supervisor is not asked about a write that the kernel would refuse.
+/// Checks the permission first, so that the supervisor is not asked about a write that the kernel
+/// would refuse.
 void require_writable_folder(const Target& target) {
   if (target.is_watched() && target.path != target.area.root)
     require_access(target.folder.get(), ".", W_OK | X_OK);
 }
 
-/// Nothing may enter a watched folder unseen. With mounts, the kernel would say the same.
+/// True for a link or rename into or out of a watched folder, whose content the supervisor would
+/// miss. It gets EXDEV, as it would between two mounts.
 bool crosses_areas(const Target& source, const Target& target) {
   return (source.is_watched() || target.is_watched()) && source.area.root != target.area.root;
 }
 
-/// Fails as the kernel does before it finds out that it will not make such a file.
+/// Fails with `error`, or with an errno that the kernel would give first.
 [[noreturn]] void refuse_to_make(const Target& target, int error) {
   if (target.exists() || target.ends_in_slash) fail(target.exists() ? EEXIST : ENOENT);
   if (sys::stat_of(target.folder.get()).st_nlink == 0) fail(ENOENT);

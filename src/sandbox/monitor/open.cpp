@@ -88,7 +88,8 @@ sys::Fd Writer::open_regular(const Target& target, uint32_t flags) {
                         : consult(question, target, nullptr, target.info.stx_nlink > 1);
   if (verdict.action == Verdict::Action::opened) return std::move(verdict.file);
   try {
-    // The flags keep the call to what was seen, and so to what the supervisor was told.
+    // With these flags the open fails if the file has appeared or gone since the supervisor was
+    // told of it.
     const uint32_t exact = target.exists() ? flags & ~kExclusive : flags | O_EXCL;
     return owned(carry_out(question, verdict, target,
                            [&] { return open_entry(target, exact, call_.mode); }));

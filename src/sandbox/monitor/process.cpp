@@ -44,13 +44,14 @@ void install_monitor_filter() {
   rules.add("clone", SECCOMP_RET_ALLOW, {with_bits(0, CLONE_THREAD)});
   // The new limit is a null pointer: the monitor only reads the caller's limits.
   rules.add("prlimit64", SECCOMP_RET_ALLOW, {{2, 0}, {2, 0, ~0U, true}});
-  // The monitor only asks for the version.
+  // The monitor only asks for Landlock's ABI version.
   rules.add("landlock_create_ruleset", SECCOMP_RET_ALLOW, {{1, 0}});
   for (const auto& call : sys::split(kMonitorCalls, ' ')) rules.add(call, SECCOMP_RET_ALLOW);
   install_filter(rules.finish(fail_with(ENOSYS)));
 }
 
-/// Does for init what the reaper would, if it were init's parent.
+/// Continues init whenever the command stops it, and exits when init has ended. The reaper does
+/// that if it is init's parent.
 void keep_init_running(pid_t init) {
   int status = 0;
   while (::waitpid(init, &status, WUNTRACED) == init && WIFSTOPPED(status)) ::kill(init, SIGCONT);

@@ -9,7 +9,7 @@
 
 namespace jail::sandbox::monitor {
 
-/// Init's hold on the monitor.
+/// Init's handle on the monitor.
 class Process {
  public:
   /// The monitor has to read the command's memory. Yama allows that to an ancestor, or with a

@@ -91,8 +91,9 @@ struct Unrecorded {
   std::string folder;
 };
 
-/// An eventfd. After a Result that was not asked about, the supervisor reads on only after a pause,
-/// since waking it for each new file would cost more than making the file. This ends the pause.
+/// After a Result that had no Question, the supervisor pauses before it reads again, since waking
+/// it for each new file would cost more than making the file. The monitor ends that pause through
+/// this eventfd.
 struct Doorbell {
   sys::Fd event;
 };

@@ -21,13 +21,14 @@ class Receivers {
   /// Gets a call, or nothing if the supervisor has sent an order. It must not throw for a call.
   using Handler = std::function<void(const std::optional<seccomp_notif>&)>;
 
-  /// Starts the two threads. The process exits when no other has the listener's filter.
+  /// Starts the two threads. The monitor exits once no process is left that has the listener's
+  /// seccomp filter.
   Receivers(int listener, int supervisor, Handler handler);
   [[noreturn]] void await_orders();
 
  private:
   [[noreturn]] void receive_calls(int listener);
-  /// Queues it, and works the queue off unless another thread is doing that.
+  /// Queues `input`, and then handles all that is queued, unless another thread is doing so.
   void submit(const std::optional<seccomp_notif>& input);
 
   Handler handler_;

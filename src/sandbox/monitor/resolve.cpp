@@ -49,7 +49,7 @@ bool is_in_proc(int folder) {
   return ::fstatfs(folder, &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
 }
 
-/// "" if the path is longer than the kernel tells.
+/// The path of `file` from /proc/self/fd, or "" if it is longer than PATH_MAX.
 std::string short_path_of(int file) {
   static const sys::Fd descriptors = owned(::open("/proc/self/fd", O_PATH | O_CLOEXEC));
   return sys::read_link(descriptors.get(), std::to_string(file));
@@ -171,7 +171,8 @@ class Walk {
            sys::is_within(folder, sys::format("/proc/{}", origin_.process()));
   }
 
-  /// The kernel lets a process follow its own links, so this one's have to be refused here.
+  /// The kernel would let the monitor follow the links in its own /proc/PID, so they are refused
+  /// here.
   sys::Fd open_magic_link(const Place& link) const {
     const sys::Strings names = sys::split(short_path_of(link.folder.get()), '/');
     if (names.size() < 2 || names[0] != "proc") fail(EACCES);

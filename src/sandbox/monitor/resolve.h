@@ -55,7 +55,7 @@ Place place_in(sys::Fd folder, std::string name);
 Place place_of(sys::Fd file);
 
 struct Lookup {
-  bool follows = false;  ///< A symlink in the last component is followed, so the result is none.
+  bool follows = false;  ///< A symlink in the last component is followed.
   bool creates = false;  ///< As with O_CREAT, a slash after the last name gives EISDIR.
   uint64_t flags = 0;    ///< The RESOLVE_ flags of openat2(2).
 };

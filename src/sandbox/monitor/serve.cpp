@@ -27,7 +27,7 @@ void make_write(const seccomp_notif& notice, const Reply& reply, Areas& areas, I
     const std::optional<Call> call = decode(caller);
     if (call) return Writer(caller, *call, reply, areas, inbox).run();
   } catch (const Unreadable&) {
-    // Init's children are, before they execute a program. They open only /dev/null.
+    // Init's children cannot be read until they execute a program. They open only /dev/null.
     if (!is_safe_to_continue(notification)) fail(EPERM);
   }
   reply.continue_call();

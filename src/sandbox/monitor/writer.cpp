@@ -85,8 +85,8 @@ void Writer::change_name() {
   }
   switch (call_.kind) {
     case Kind::mkdir:
-      // npm tries to make the folder of each file. That is worth sparing the umask and an
-      // exception.
+      // npm calls mkdir for the folder of every file. This shortcut saves reading the umask and
+      // throwing an exception each time.
       if (target.exists() &&
           (!target.is_watched() || !(entry_of(target).is_mount || areas_.would_name(target.path))))
         return reply_.finish(EEXIST);

@@ -90,7 +90,7 @@ class Writer {
 
 /// Fails as the kernel would if the caller lacks these rights, such as W_OK, on `name` in `folder`.
 void require_access(int folder, const std::string& name, int rights);
-/// The host may run a file that the command has made, so no file gets either bit.
+/// Refuses the setuid and setgid bits, since the host may run a file that the command has made.
 void refuse_setuid(uint32_t mode);
 
 }  // namespace jail::sandbox::monitor

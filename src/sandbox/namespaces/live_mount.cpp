@@ -48,7 +48,8 @@ void hide_in_copy(const sys::Strings& paths, const MountHandles& jail) {
   }
 }
 
-/// Returns a detached mount of `source` in that copy, and leaves the process in the jail's mounts.
+/// Clones `source` from the copy of the host's mounts, and then moves this process into the jail's
+/// mount namespace.
 sys::Fd clone_for_jail(const std::string& source, int open_flags, uint64_t flags,
                        const MountHandles& jail) {
   sys::Fd tree = sys::clone_tree(sys::open_at(AT_FDCWD, source, open_flags).get(),

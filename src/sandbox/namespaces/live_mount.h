@@ -15,9 +15,9 @@ struct MountHandles {
   int staging_dir;
 };
 
-/// Adds a bind mount to a running jail. Landlock lets the command use it only
-/// beneath a folder that had a rule from the start. The host's paths `hidden` are masked before the
-/// command can reach them.
+/// Adds a bind mount to a running jail. Landlock lets the command use it only beneath a folder that
+/// had a rule from the start. The host's paths `hidden` are masked before the command can reach
+/// them.
 void add_live_mount(const plan::Mount& mount, const sys::Strings& hidden, host::Ids ids,
                     const MountHandles& jail);
 

@@ -75,7 +75,8 @@ void Root::build(const plan::LaunchSpec& spec) {
   ::umask(umask);
 }
 
-/// Only a mount that is attached in this namespace can be cloned.
+/// Attaches the system layer in the staging directory, since only a mount that is attached in this
+/// namespace can be cloned.
 void Root::attach_system(const std::string& socket) {
   auto mounts = plan::fetch_system(socket);
   if (!mounts) throw sys::Error("the process that holds the system layer has ended");

@@ -69,7 +69,7 @@ Json describe_record(const Record& record) {
   Json described = {{"id", record.id},
                     {"name", or_null(record.name)},
                     {"project", or_null(record.project)},
-                    // An earlier version of jail stored them whole.
+                    // An earlier version of jail stored the arguments with their secrets.
                     {"command", plan::Redactor::standard().command(record.argv)},
                     {"detached", record.detached},
                     {"started", time_of(record.started)}};

@@ -71,7 +71,7 @@ void Client::signal(int number) const {
 
 void Client::send(const Json& request) {
   const std::string line = request.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-  // If that fails, reading tells why.
+  // A failure is reported when the answer is read.
   sys::retry([&] { return ::send(socket_.get(), line.data(), line.size(), MSG_NOSIGNAL); });
 }
 

@@ -17,7 +17,7 @@ namespace jail::supervisor {
 /// command's terminal queries. Without a leader, the screen model answers them.
 class Display {
  public:
-  /// `relay` is null in a detached run. `exact` as for ScreenClient::feed.
+  /// `relay` is null in a detached run. `exact` is passed to ScreenClient::feed().
   Display(sys::Loop& loop, terminal::PtyMaster& line, terminal::Relay* relay, bool exact);
   ~Display();
   Display(const Display&) = delete;
@@ -36,7 +36,7 @@ class Display {
   void catch_up();
   /// Completes at the command's next output, or when a viewer attaches.
   sys::Task<> changed();
-  /// After the command has ended.
+  /// Call this after the command has ended.
   void finish();
 
   /// Whether someone could answer a question now.
@@ -64,7 +64,7 @@ class Display {
   bool exact_;
   ScreenClient screen_;
   Viewer::Owner owner_;
-  std::list<Viewer> viewers_;  // The latest to come or to be resized is last.
+  std::list<Viewer> viewers_;  // The one that attached or was resized most recently is last.
   int viewers_so_far_ = 0;
   bool mid_sequence_ = false;
   std::shared_ptr<sys::Event> change_;

@@ -33,7 +33,8 @@ class Listing {
   /// Makes one more of the session's files, for appending.
   sys::Fd create(const std::string& suffix);
 
-  /// `step` gets the status when all is over, the report and the review of guarded paths included.
+  /// conclude() calls `step` with the wait status, after the report and the review of guarded
+  /// paths.
   void at_end(std::function<void(int)> step) { last_steps_.push_back(std::move(step)); }
   void conclude(int status);
 

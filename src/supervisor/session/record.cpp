@@ -89,7 +89,7 @@ bool Found::await_end(std::optional<std::chrono::milliseconds> limit) {
     ::sigaction(SIGALRM, &interrupt, nullptr);
     const sigset_t alarm_only = sys::signal_set({SIGALRM});
     ::sigprocmask(SIG_UNBLOCK, &alarm_only, nullptr);
-    // It repeats, in case the first comes before the wait has begun.
+    // The timer repeats, in case its first signal comes before the wait has begun.
     const itimerval timer{{0, 50'000}, {limit->count() / 1000, limit->count() % 1000 * 1000 + 1}};
     ::setitimer(ITIMER_REAL, &timer, nullptr);
   }

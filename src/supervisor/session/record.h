@@ -23,10 +23,10 @@ struct Record {
   std::string id;
   std::string name;
   std::string project;
-  sys::Strings argv;  ///< As save_request() gives them, and so are the options.
+  sys::Strings argv;  ///< This and `options` are as save_request() gives them.
   sys::Strings options;
   bool detached = false;
-  int64_t started = 0;  ///< In microseconds since 1970, as is the next.
+  int64_t started = 0;  ///< This and `ended` are in microseconds since 1970.
   int64_t ended = 0;
   std::optional<int> status;  ///< As wait(2) gives it.
   State state = State::live;
@@ -68,7 +68,7 @@ class Registry {
   std::vector<Record> list() const;
   /// By name, id or the start of an id. Throws if there is none, or several.
   Found find(const std::string& word) const;
-  /// The latest of a project that still runs, or else its latest. Throws if it has none.
+  /// The project's latest running session, or else its latest session. Throws if it has none.
   Found latest(const std::string& project) const;
   std::optional<Found> by_name(const std::string& name) const;
   std::optional<Found> by_id(const std::string& id) const;

@@ -8,7 +8,7 @@
 namespace jail::supervisor {
 namespace {
 
-/// How much output is put aside while the process runs, so that it is woken seldom.
+/// How much output is buffered while the process runs, so that it is seldom woken.
 constexpr size_t kBatchSize = size_t{128} << 10;
 /// How far the process may fall behind before the output waits for it.
 constexpr size_t kMaxLag = size_t{4} << 20;

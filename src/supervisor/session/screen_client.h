@@ -42,7 +42,7 @@ class ScreenClient {
   std::string request_text(screen::Request request);
 
   terminal::Size size_;
-  terminal::Size first_size_;  // Before the backlog.
+  terminal::Size first_size_;  // The size that the backlog's oldest output was written for.
   std::deque<screen::Request> backlog_;
   size_t backlog_bytes_ = 0;
   bool has_output_ = false;

@@ -17,7 +17,7 @@ constexpr size_t kMaxConnections = 256;
 /// stop`.
 constexpr int kReservedDescriptors = 8;
 
-/// A client would take a bare close for the end of the session.
+/// Sends an error, since a client would mistake a plain close for the end of the session.
 void refuse_client(int client) {
   const std::string line = error_line(
       nullptr, sys::Error(sys::format("the session has {} connections already", kMaxConnections),

@@ -25,13 +25,14 @@ class Session {
   // For the supervisor.
   void mark_running() { state_ = State::running; }
   void on_frozen();
-  /// When the jail is gone, before and after the terminal is the caller's again.
+  /// Call this as soon as the jail is gone.
   void stop_serving() { listener_.reset(); }
+  /// Call this once the user's terminal has been restored.
   void finish();
 
   // For features, and their methods on the control socket.
   bool is_listed() const { return listing_ != nullptr; }
-  /// Only if it is listed, which it is whenever the control socket is served.
+  /// Requires is_listed(), which holds whenever the control socket is served.
   Listing& listing() const { return *listing_; }
   bool has_display() const { return display_.has_value(); }
   /// Throws if the command has no terminal.
@@ -42,7 +43,7 @@ class Session {
 
   const RunContext& context;
   sys::Event ended;
-  /// The last `send` that was begun. Each waits for the one before it.
+  /// Is set when the latest `send` has been typed. Each `send` waits for the one before it.
   std::shared_ptr<sys::Event> last_typing;
 
  private:

@@ -26,7 +26,7 @@ class Viewer {
   Viewer(sys::Loop& loop, sys::Fd stream, const Owner& owner, int id, terminal::Size size,
          bool read_only);
 
-  /// The command's output, which has left the terminal in `modes`.
+  /// Sends the command's output, which has left the terminal in `modes`.
   void relay(std::string_view bytes, const terminal::ModeTracker& modes);
   void paint(std::string_view bytes);
   /// Reads what has been typed, once.

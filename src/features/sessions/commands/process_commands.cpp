@@ -96,7 +96,7 @@ int stop_command(const cli::Call& call) {
   }
   target.found.await_end();
   if (target.found.status) target.conclude();
-  // Its command is on another machine and may still run, which this says by throwing.
+  // The command is on another machine and may still run. connect() throws an error that says so.
   if (!target.found.status && sys::contains(target.found.options, "remote.on")) target.connect();
   return 0;
 }

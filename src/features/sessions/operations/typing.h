@@ -17,7 +17,7 @@ struct Typing {
 };
 
 /// Throws at once for an unknown key, or if the command has too much unread input. Otherwise the
-/// task waits for `last`, the end of the typing before it, and puts its own end there.
+/// task waits for the event `last`, and replaces it with one that it sets when it is done.
 sys::Task<> type_into(sys::Loop& loop, terminal::PtyMaster& line, std::shared_ptr<sys::Event>& last,
                       const Typing& typing);
 
