@@ -5,11 +5,14 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include <array>
+
 #include "plan/launch_spec.h"
 #include "policy/network.h"
 #include "sys/environment.h"
 #include "sys/files.h"
 #include "sys/format.h"
+#include "sys/mount_table.h"
 #include "sys/text.h"
 
 namespace jail::sandbox {
@@ -48,11 +51,12 @@ bool is_clone_filtered() {
 }
 
 void read_mounts(Machine& machine) {
-  const sys::Strings lines = sys::split(sys::read_file("/proc/self/mountinfo").value_or(""), '\n');
+  const sys::Fd mountinfo(::open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC));
+  if (!mountinfo) return;
+  const std::vector<sys::MountEntry> mounts = sys::read_mount_table(mountinfo.get());
   // A mount whose root is outside a chroot is not listed.
-  machine.in_chroot = !lines.empty();
-  for (const auto& line : lines) {
-    const std::string point = sys::split(line, ' ').at(4);
+  machine.in_chroot = !mounts.empty();
+  for (const auto& [device, source, point] : mounts) {
     if (point == "/") machine.in_chroot = false;
     if (point.starts_with("/proc/") && !point.starts_with("/proc/sys/fs/binfmt_misc"))
       machine.proc_is_masked = true;
