@@ -9,7 +9,8 @@
 
 namespace jail::git {
 
-/// Those of the repository and of its submodules. Some may not exist.
+/// Those of the repository, of each of its work trees, and of their submodules. The two that
+/// `repository` itself reads are listed even if they do not exist.
 std::set<std::string> config_files(const host::Repository& repository);
 
 }  // namespace jail::git

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "git/index_reader.h"
+#include "git/index_cursor.h"
 #include "git/refs.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -17,54 +17,13 @@
 namespace jail::git {
 namespace {
 
-/// Called with each entry as it is read; its `id` is still binary.
-using Visit = std::function<bool(const IndexEntry&)>;
-
-/// Stops when `visit` returns false.
-void read_index_file(sys::Fd file, size_t id_bytes, const Visit& visit) {
-  IndexReader reader(std::move(file), id_bytes);
-  for (const IndexEntry* entry = reader.next(); entry != nullptr && visit(*entry);)
-    entry = reader.next();
-}
-
-/// A split index names a shared file, and says which of that file's entries are deleted, and which
-/// are replaced by its own first entries. Those have no path.
-void read_shared_index(const std::string& git_dir, size_t id_bytes, const Visit& visit) {
-  const auto read = [&](const std::string& name) {
-    return IndexReader(sys::try_open(AT_FDCWD, git_dir + name, O_RDONLY | O_NONBLOCK), id_bytes);
-  };
-  IndexReader whole = read("/index");
-  while (whole.next() != nullptr) continue;
-  const std::string link = whole.extension("link");
-  if (link.size() < id_bytes) return;
-  std::string_view bitmaps = std::string_view(link).substr(id_bytes);
-  const std::vector<bool> deleted = take_bitmap(bitmaps);
-  const std::vector<bool> replaced = take_bitmap(bitmaps);
-
-  IndexReader replacements = read("/index");
-  IndexReader shared = read("/sharedindex." + sys::to_hex(link.substr(0, id_bytes)));
-  size_t position = 0;
-  for (const IndexEntry* old = shared.next(); old != nullptr; old = shared.next(), ++position) {
-    const IndexEntry* newer =
-        position < replaced.size() && replaced[position] ? replacements.next() : old;
-    if (newer == nullptr || (position < deleted.size() && deleted[position])) continue;
-    IndexEntry entry = *newer;
-    entry.path = old->path;
-    if (!visit(entry)) return;
+/// Stops when `visit` returns false. The ids are binary.
+void read_index(const host::Repository& repository,
+                const std::function<bool(const IndexEntry&)>& visit) {
+  sys::Fd file = sys::try_open(AT_FDCWD, repository.git_dir + "/index", O_RDONLY | O_NONBLOCK);
+  for (IndexCursor index(std::move(file), repository); index.entry() != nullptr; index.advance()) {
+    if (!index.entry()->path.empty() && !visit(*index.entry())) return;
   }
-}
-
-/// The entries of a split index come in two sorted series, and `visit` can stop each.
-void read_index(const host::Repository& repository, const Visit& visit) {
-  const size_t id_bytes = id_bytes_in(repository.common_dir);
-  const auto is_shared = [](const sys::Entry& entry) {
-    return entry.name.starts_with("sharedindex.");
-  };
-  if (std::ranges::any_of(sys::list_directory(AT_FDCWD, repository.git_dir), is_shared))
-    read_shared_index(repository.git_dir, id_bytes, visit);
-  read_index_file(sys::try_open(AT_FDCWD, repository.git_dir + "/index", O_RDONLY | O_NONBLOCK),
-                  id_bytes,
-                  [&](const IndexEntry& entry) { return entry.path.empty() || visit(entry); });
 }
 
 std::vector<IndexEntry> index_entries(const host::Repository& repository, sys::Strings paths) {
@@ -145,10 +104,8 @@ void each_tracked(const host::Repository& repository,
 
 void each_entry(sys::Fd index, const std::string& common_dir,
                 const std::function<void(const IndexEntry&)>& visit) {
-  read_index_file(std::move(index), id_bytes_in(common_dir), [&](const IndexEntry& entry) {
-    visit(entry);
-    return true;
-  });
+  IndexReader reader(std::move(index), id_bytes_in(common_dir));
+  while (const IndexEntry* entry = reader.next()) visit(*entry);
 }
 
 std::string staged_in(sys::Fd index, const std::string& common_dir) {

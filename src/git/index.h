@@ -16,12 +16,15 @@ namespace jail::git {
 
 struct IndexEntry {
   std::string path;  ///< Relative to the top of the work tree.
-  std::string id;    ///< The id of its blob or commit, in hexadecimal.
+  std::string id;    ///< Of its blob or commit. Hexadecimal, unless a function says otherwise.
   uint32_t mode = 0;
   uint32_t flags = 0;
   bool is_submodule = false;
   bool skips_work_tree = false;
   int64_t ctime = 0;  ///< Of the file when git last read it, in nanoseconds.
+
+  /// 0, or 1 to 3 for the sides of a conflict.
+  uint32_t stage() const { return flags >> 28 & 3; }
 };
 
 /// The index entries at or beneath any of `paths`, keyed by absolute path. Each path is looked up
@@ -35,7 +38,8 @@ std::set<std::string> tracked_folders(const std::string& top, const sys::Strings
 void each_tracked(const host::Repository& repository,
                   const std::function<void(const IndexEntry&)>& visit);
 
-/// Reads an index file of the repository at `common_dir`. The ids are left in binary.
+/// Visits the entries in one index file of the repository at `common_dir`. For a split index, those
+/// are not all. The ids are left in binary.
 void each_entry(sys::Fd index, const std::string& common_dir,
                 const std::function<void(const IndexEntry&)>& visit);
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <utility>
+
 #include "host/exec.h"
 #include "sys/process.h"
 

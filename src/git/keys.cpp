@@ -103,6 +103,18 @@ std::string without_userinfo(std::string text) {
   return text;
 }
 
+/// Without a section to go by, the name before "=" tells whether the value may be a secret.
+std::string unparsed_line_without_credentials(const std::string& line) {
+  const size_t equals = line.find('=');
+  const std::string name = sys::lower(sys::trim(std::string_view(line).substr(0, equals)));
+  const auto ends_name = [&](const char* word) { return name.ends_with(word); };
+  if (equals == std::string::npos ||
+      std::ranges::none_of(std::array{"extraheader", "helper", "pass", "password", "token"},
+                           ends_name))
+    return without_userinfo(line);
+  return without_userinfo(line.substr(0, equals + 1)) + "\n";
+}
+
 }  // namespace
 
 bool is_harmless(const std::string& key, const sys::Strings& values, const PathJudge& paths) {
@@ -136,15 +148,31 @@ std::optional<std::string> without_credentials(const std::string& key, const std
   return without_userinfo(value);
 }
 
-std::string config_without_credentials(const std::string& text) {
+std::string entries_without_credentials(const std::string& text,
+                                        bool (*keeps)(const std::string&, const std::string&)) {
   const Settings settings = settings_in(text).value_or(Settings());
   Settings kept;
   for (const auto& [key, values] : settings) {
     for (const auto& value : values) {
-      if (const auto safe = without_credentials(key, value)) kept[key].push_back(*safe);
+      const auto safe = keeps(key, value) ? value : without_credentials(key, value);
+      if (safe) kept[key].push_back(*safe);
     }
   }
   return with_changes(text, changes_between(settings, kept));
+}
+
+std::string config_without_credentials(const std::string& text) {
+  const bool parses = parse_config(text).has_value();
+  const std::string rest = entries_without_credentials(
+      text, [](const std::string&, const std::string&) { return false; });
+  std::string safe;
+  for (size_t begin = 0, end = 0; begin < rest.size(); begin = end) {
+    end = std::min(rest.find('\n', begin), rest.size() - 1) + 1;
+    const std::string line = rest.substr(begin, end - begin);
+    const bool is_comment = sys::trim(line).find_first_of("#;") == 0;
+    safe += parses && !is_comment ? line : unparsed_line_without_credentials(line);
+  }
+  return safe;
 }
 
 }  // namespace jail::git

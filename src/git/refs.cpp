@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <tuple>
 
 #include "sys/files.h"
@@ -108,6 +109,16 @@ Reflog parse_reflog(std::string_view text) {
 
 std::string_view identity_of_entry(std::string_view line) {
   return line.substr(line.find(' ') + 1);
+}
+
+Reflog entries_only_in(const Reflog& log, const Reflog& other) {
+  std::multiset<std::string_view> known;
+  for (const LogEntry& entry : other) known.insert(identity_of_entry(entry.line));
+  Reflog only;
+  for (const LogEntry& entry : log) {
+    if (known.extract(identity_of_entry(entry.line)).empty()) only.push_back(entry);
+  }
+  return only;
 }
 
 std::string new_id_of_entry(std::string_view line) {

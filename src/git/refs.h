@@ -57,6 +57,8 @@ using Reflog = std::vector<LogEntry>;
 Reflog parse_reflog(std::string_view text);
 /// What tells one entry from another: all but the old id, which `git stash drop` rewrites.
 std::string_view identity_of_entry(std::string_view line);
+/// The entries of `log` that `other` lacks, compared by their identity.
+Reflog entries_only_in(const Reflog& log, const Reflog& other);
 /// The id that the entry gave the ref; "" if it deleted the ref, or is damaged.
 std::string new_id_of_entry(std::string_view line);
 std::string_view message_of_entry(std::string_view line);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "git/index_reader.h"
 #include "sys/error.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -34,11 +35,7 @@ class TableFields {
     return piece;
   }
 
-  uint64_t number(size_t bytes) {
-    uint64_t value = 0;
-    for (const unsigned char byte : take(bytes)) value = value << 8 | byte;
-    return value;
-  }
+  uint64_t number(size_t bytes) { return number_in(take(bytes)); }
 
   uint64_t varint() {
     uint64_t byte = number(1);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "git/index_cursor.h"
 #include "host/project.h"
 #include "sys/fd.h"
 
@@ -24,9 +25,6 @@ struct StagedChange {
   Staged before;
   Staged after;
 };
-
-/// Empty unless `path` is a regular file that starts as an index does, and is not too large.
-sys::Fd open_index(const std::string& path);
 
 /// The paths at which two index files of the work tree differ, in order. An empty descriptor
 /// stands for an empty index. Times and inode numbers do not count.

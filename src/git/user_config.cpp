@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "git/refs.h"
 #include "policy/pattern.h"
 #include "sys/faults.h"
 #include "sys/files.h"
@@ -57,6 +58,16 @@ std::string ConfigReader::value(std::string_view key) const {
   return last == entries_.rend() ? "" : last->value;
 }
 
+sys::Strings ConfigReader::identity_options() const {
+  const auto setting = [&](const std::string& key, const char* variable, const char* otherwise) {
+    std::string text = sys::value_of(user_.environment, variable);
+    if (text.empty()) text = value(key);
+    return key + "=" + (text.empty() ? otherwise : text);
+  };
+  return {"-c", setting("user.name", "GIT_COMMITTER_NAME", "jail"), "-c",
+          setting("user.email", "GIT_COMMITTER_EMAIL", "jail@localhost")};
+}
+
 bool ConfigReader::condition_holds(const std::string& condition, const std::string& file) const {
   if (!repository_) return false;
   const std::string kind = condition.substr(0, condition.find(':'));
@@ -71,9 +82,8 @@ bool ConfigReader::condition_holds(const std::string& condition, const std::stri
   }
   if (kind == "onbranch") {
     constexpr std::string_view kOnBranch = "ref: refs/heads/";
-    const std::string head = read_text(repository_->git_dir + "/HEAD");
-    return head.starts_with(kOnBranch) &&
-           glob_matches(pattern, std::string(sys::trim(head.substr(kOnBranch.size()))));
+    const std::string head = RefStore(repository_->git_dir).value("HEAD");
+    return head.starts_with(kOnBranch) && glob_matches(pattern, head.substr(kOnBranch.size()));
   }
   constexpr std::string_view kRemoteUrl = "remote.*.url:";
   if (kind != "hasconfig" || !pattern.starts_with(kRemoteUrl)) return false;

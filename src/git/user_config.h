@@ -30,6 +30,9 @@ class ConfigReader {
   const sys::Strings& files() const { return files_; }
   /// The last value of `key`, or "".
   std::string value(std::string_view key) const;
+  /// The options that give commits and reflog entries the user's name in a JailedGit, which has no
+  /// home to read it from.
+  sys::Strings identity_options() const;
 
  private:
   bool condition_holds(const std::string& condition, const std::string& file) const;

@@ -26,7 +26,7 @@
 namespace jail::changes {
 namespace {
 
-/// Then a base can be noted just before each change, and the host's files need no listing.
+/// If true, a base can be noted just before each change, and the host's files need not be listed.
 bool sees_every_write(const plan::Plan& plan) {
   return is_monitored(plan) && plan.found<SharedFolders>().paths.empty();
 }
@@ -57,7 +57,7 @@ void label_draft(draft::Draft& draft, const plan::Plan& plan) {
   state.label = label_of(plan);
   state.session_name = std::exchange(state.label.name, name);
   state.launch = launch_of(plan);
-  // Whatever any of its runs guarded stays flagged.
+  // A pattern that any earlier run of the draft guarded stays guarded.
   for (auto& pattern :
        std::exchange(state.guarding, guard::Guarding::of(plan.total.filesystem)).guard) {
     if (!sys::contains(state.guarding.guard, pattern))

@@ -22,12 +22,13 @@ struct DraftChoice {
   bool applies_at_exit = false;  ///< See unmonitored.h.
 };
 
-/// In the plan's findings. The draft is reviewed on another machine, so nothing is said of it here.
+/// A finding of the plan. If it is set, the draft is reviewed on another machine, so this run
+/// prints no summary.
 struct SentAway {
   bool is_set = false;
 };
 
-/// For --draft: a new one, or the one that has the session's name.
+/// The draft for --draft: the one that has the session's name, or else a new one.
 DraftChoice choose_project_draft(const plan::Plan& plan);
 
 /// One run on a draft.

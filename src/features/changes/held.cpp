@@ -3,7 +3,6 @@
 #include "features/changes/guard/review.h"
 #include "sys/format.h"
 #include "sys/path.h"
-#include "terminal/messages.h"
 
 namespace jail::changes {
 namespace {
@@ -15,11 +14,12 @@ sys::Strings describe(const host::User& user, const std::string& project,
                       const std::vector<guard::Change>& changes) {
   const guard::Ledger ledger(user, project);
   sys::Strings names;
+  std::set<std::string> seen;
   for (const auto& change : changes) {
     const sys::Strings keys = guard::keys_of(change, ledger.store());
     std::string name = show_path(user, project, change.path) +
                        (keys.empty() ? "" : " (" + terminal::abridged_list(keys) + ")");
-    if (!sys::contains(names, name)) names.push_back(std::move(name));
+    if (seen.insert(name).second) names.push_back(std::move(name));
   }
   return names;
 }
@@ -30,20 +30,25 @@ std::string show_path(const host::User& user, const std::string& project, const 
   return sys::is_within(path, project) ? sys::relative_to(path, project) : user.show(path);
 }
 
+sys::Strings show_paths(const host::User& user, const std::string& project,
+                        const sys::Strings& paths) {
+  sys::Strings names;
+  for (const auto& path : paths) names.push_back(show_path(user, project, path));
+  return names;
+}
+
+void report_names(Tone tone, const std::string& text, const sys::Strings& names,
+                  const sys::Strings& details) {
+  if (!names.empty()) terminal::print_notice(tone, text + terminal::abridged_list(names), details);
+}
+
 void report_committed(const sys::Strings& names) {
-  if (names.empty()) return;
-  terminal::print_notice(Tone::notice,
-                         "new commits change guarded paths: " + terminal::abridged_list(names),
-                         {"review them before you check out, merge or pop them outside the jail"});
+  report_names(Tone::notice, "new commits change guarded paths: ", names,
+               {"review them before you check out, merge or pop them outside the jail"});
 }
 
 sys::Strings report_settlement(const host::User& user, const std::string& project,
                                const guard::Settlement& settlement, bool after_crash) {
-  const auto shown = [&](const sys::Strings& paths) {
-    sys::Strings names;
-    for (const auto& path : paths) names.push_back(show_path(user, project, path));
-    return names;
-  };
   for (const auto& problem : settlement.problems) terminal::print_notice(Tone::error, problem);
   for (const auto& refusal : settlement.refusals)
     terminal::print_notice(Tone::notice, "a write was refused: " + refusal);
@@ -67,15 +72,12 @@ sys::Strings report_settlement(const host::User& user, const std::string& projec
                     terminal::abridged_list(describe(user, project, named))),
         {"see: jail changes --patch    accept: jail apply    drop: jail discard"});
   }
-  report_committed(shown(settlement.committed));
-  if (!settlement.staged.empty()) {
-    terminal::print_notice(
-        Tone::notice,
-        "git's index has changes to guarded paths: " +
-            terminal::abridged_list(shown(settlement.staged)),
-        {"review them before you commit or restore, or take them out: git restore --staged PATH"});
-  }
-  return shown({paths.begin(), paths.end()});
+  report_committed(show_paths(user, project, settlement.committed));
+  report_names(
+      Tone::notice,
+      "git's index has changes to guarded paths: ", show_paths(user, project, settlement.staged),
+      {"review them before you commit or restore, or take them out: git restore --staged PATH"});
+  return show_paths(user, project, {paths.begin(), paths.end()});
 }
 
 }  // namespace jail::changes

@@ -13,7 +13,7 @@ sys::Fd expect_answers(const plan::Plan& plan, int root);
 /// Once the run has ended: takes the answers in what the guard has held for it.
 void keep_held_answers(const plan::Plan& plan, const std::string& project,
                        const std::vector<guard::Change>& held);
-/// And last, those in its draft.
+/// After that: takes the answers in its draft.
 void keep_drafted_answers(const plan::Plan& plan);
 
 }  // namespace jail::changes

@@ -1,9 +1,9 @@
 #include "features/changes/protection.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
-#include <sys/stat.h>
 #include <csignal>
 
 #include "features/changes/draft/rename_helper.h"

@@ -18,7 +18,7 @@ namespace jail::changes {
 
 class Protection : public plan::RunState, private sandbox::monitor::WriteHandler {
  public:
-  /// First settles what killed runs have left.
+  /// First finishes the guard's work, the undo records and the drafts that killed runs have left.
   explicit Protection(const plan::PartialPlan& plan);
   ~Protection() override;
 
@@ -55,7 +55,7 @@ class Protection : public plan::RunState, private sandbox::monitor::WriteHandler
   std::optional<UndoPoint> undo_point_;
   std::optional<guard::Guard> guard_;
   std::optional<Drafting> drafting_;
-  std::optional<Drafting> unmonitored_;  ///< What can be written besides, unseen by a monitor.
+  std::optional<Drafting> unmonitored_;  ///< For the other folders whose writes no monitor sees.
 };
 
 }  // namespace jail::changes

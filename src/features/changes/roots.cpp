@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "features/changes/after_rename.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -23,10 +24,7 @@ std::vector<Roots::Move> Roots::find_moves() {
         root.file ? sys::read_link(AT_FDCWD, sys::proc_path(root.file.get())) : "";
     if (now.empty() || now == root.on_host || sys::stat_of(root.file.get()).st_nlink == 0) continue;
     const Move& move = moves.emplace_back(Move{root.on_host, now});
-    for (Root& inner : roots_) {
-      if (sys::is_within(inner.on_host, move.from))
-        inner.on_host = sys::rebase(inner.on_host, move.from, move.to);
-    }
+    for (Root& inner : roots_) inner.on_host = after_rename(inner.on_host, move.from, move.to);
   }
   return moves;
 }

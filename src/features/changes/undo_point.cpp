@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/draft/retention.h"
 #include "features/changes/guard/run_folder.h"
 #include "features/changes/held.h"
@@ -11,7 +12,6 @@
 #include "features/changes/settings.h"
 #include "features/changes/undo/git_rules.h"
 #include "plan/saved_request.h"
-#include "policy/amounts.h"
 #include "sys/format.h"
 #include "sys/path.h"
 #include "terminal/messages.h"
@@ -84,9 +84,7 @@ void UndoPoint::add_root(const std::string& path) {
 }
 
 void UndoPoint::move_root(const std::string& from, const std::string& to) {
-  const auto move = [&](std::string& path) {
-    if (!path.empty() && sys::is_within(path, from)) path = sys::rebase(path, from, to);
-  };
+  const auto move = [&](std::string& path) { path = after_rename(path, from, to); };
   git_recorder_->finish();
   move(project_.root.real);
   if (project_.repository) {
@@ -132,8 +130,8 @@ sandbox::monitor::WriteHandler::Wait UndoPoint::next_wait() {
 
 void UndoPoint::catch_up(bool is_idle) { recorder_.catch_up(is_idle); }
 
-std::string UndoPoint::show(const std::string& path) const {
-  return show_path(plan_.user, project_.root.real, path);
+sys::Strings UndoPoint::show(const sys::Strings& paths) const {
+  return show_paths(plan_.user, project_.root.real, paths);
 }
 
 void UndoPoint::on_loss(const std::string& path, const sys::Error& cause) {
@@ -144,33 +142,27 @@ void UndoPoint::on_loss(const std::string& path, const sys::Error& cause) {
                                  ? "make it readable"
                                  : (cause.fix().empty() ? "free some space" : cause.fix());
   const sys::Error refusal(
-      sys::format("refused a change to {}, as undo could not restore it: {}", show(path),
-                  cause.what()),
+      sys::format("refused a change to {}, as undo could not restore it: {}",
+                  show_path(plan_.user, project_.root.real, path), cause.what()),
       way_on + ", list its folder in snapshots.skip, or set snapshots.allow_loss = true", ENOSPC);
   if (is_first) terminal::print_notice(refusal);
   throw sys::Error(refusal);
 }
 
 void UndoPoint::report_losses() const {
-  sys::Strings names;
-  for (const auto& path : unkept_) names.push_back(show(path));
+  const sys::Strings names = show({unkept_.begin(), unkept_.end()});
   const bool is_allowed = plan_.settings<Snapshots>().allows_loss.value;
-  if (is_allowed && !names.empty() && !plan_.is_quiet())
-    terminal::print_notice(Tone::notice, "not kept for undo, as snapshots.allow_loss is set: " +
-                                             terminal::abridged_list(names));
+  if (is_allowed && !plan_.is_quiet())
+    report_names(Tone::notice, "not kept for undo, as snapshots.allow_loss is set: ", names);
   if (!is_allowed && names.size() > 1)
-    terminal::print_notice(
-        Tone::error,
-        "refused changes that undo could not have taken back: " + terminal::abridged_list(names),
-        {"free some space, raise snapshots.budget, or set snapshots.allow_loss = true"});
+    report_names(Tone::error, "refused changes that undo could not have taken back: ", names,
+                 {"free some space, raise snapshots.budget, or set snapshots.allow_loss = true"});
 }
 
 void UndoPoint::report_unrecorded() const {
-  sys::Strings names;
-  for (const auto& folder : record_.rules.skip) names.push_back(show(folder));
-  if (!names.empty() && !plan_.is_quiet())
-    terminal::print_notice(
-        Tone::notice, "written, but not recorded for jail undo: " + terminal::abridged_list(names));
+  if (!plan_.is_quiet())
+    report_names(Tone::notice,
+                 "written, but not recorded for jail undo: ", show(record_.rules.skip));
 }
 
 void UndoPoint::finish(supervisor::Outcome& outcome) try {
@@ -187,18 +179,16 @@ void UndoPoint::finish(supervisor::Outcome& outcome) try {
       undo::finish_record(archive, record_, std::move(state),
                           ProgressBar("saving for jail undo", plan_.is_quiet()).progress());
 
-  const std::string summary = summarize(project_, record_.changes, outcome, !record_.git.empty());
+  const std::string summary =
+      summarize(project_, std::exchange(record_.changes, {}), outcome, !record_.git.empty());
   if (!summary.empty() && !plan_.is_quiet())
     terminal::print_notice(Tone::notice, summary + " (see: jail changes; revert: jail undo)");
-  if (record_.is_empty()) report_unrecorded();
-  if (!finished.overwritten.empty() && !plan_.is_quiet()) {
-    sys::Strings names;
-    for (const auto& path : finished.overwritten) names.push_back(show(path));
-    terminal::print_notice(
-        Tone::notice,
-        "a program outside the jail overwrote the run's changes: " + terminal::abridged_list(names),
-        {"to get back what was there before the run: jail undo --force " +
-         finished.overwritten_session});
+  if (summary.empty()) report_unrecorded();
+  if (!plan_.is_quiet()) {
+    report_names(Tone::notice, "a program outside the jail overwrote the run's changes: ",
+                 show(finished.overwritten),
+                 {"to get back what was there before the run: jail undo --force " +
+                  finished.overwritten_session});
   }
   draft::prune_if_due(archive, plan_.settings<Snapshots>(), finished.bytes_stored);
 } catch (const std::exception& error) {
@@ -226,19 +216,20 @@ undo::ScanRules scan_rules_of(const plan::PartialPlan& plan) {
   return rules;
 }
 
-std::string summarize(const host::Project& project, const undo::Changes& changes,
+std::string summarize(const host::Project& project, undo::Changes changes,
                       supervisor::Outcome& outcome, bool has_git_changes) {
   std::map<std::string, size_t> files;
   std::map<std::string, size_t> folders;
   bool in_git = has_git_changes;
-  for (const auto& change : changes) {
+  outcome.changed_files.reserve(outcome.changed_files.size() + changes.size());
+  for (undo::Change& change : changes) {
     if (!undo::git_dir_around(change.path, project).empty()) {
       in_git = true;
       continue;
     }
     const bool is_folder = (change.after.exists() ? change.after : change.before).is_folder();
     ++(is_folder ? folders : files)[change.kind()];
-    if (!is_folder) outcome.changed_files.emplace_back(change.path, change.kind());
+    if (!is_folder) outcome.changed_files.emplace_back(std::move(change.path), change.kind());
   }
   sys::Strings parts;
   for (const auto& [kind, count] : files.empty() ? folders : files) {
@@ -248,14 +239,6 @@ std::string summarize(const host::Project& project, const undo::Changes& changes
   }
   if (in_git) parts.emplace_back(parts.empty() ? "git's records changed" : "and git's records");
   return sys::join(parts, ", ");
-}
-
-void report_left_out(const sys::Strings& names, uint64_t budget) {
-  if (names.empty()) return;
-  terminal::print_notice(
-      Tone::notice, "left out of the snapshot: " + terminal::abridged_list(names),
-      {sys::format("these are unreadable, or do not fit in snapshots.budget = \"{}\"",
-                   policy::show_size(budget))});
 }
 
 void recover_records(const host::User& user, const host::Project& project) {

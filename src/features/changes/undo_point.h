@@ -34,16 +34,17 @@ class UndoPoint {
   /// The user has renamed a root.
   void move_root(const std::string& from, const std::string& to);
 
-  /// The command is blocked. Throws with ENOSPC if the write would lose something for good.
-  /// See Recorder::before() for `shadowed`.
+  /// Call this before a write, while the command is blocked. Throws with ENOSPC if the old content
+  /// cannot be kept. See Recorder::before() for `shadowed`.
   void before(const Write& write, const sys::Strings& shadowed);
-  /// Follows each before() that returns, and comes alone for a new name.
+  /// Call this after each before() that returns, and after a write that has only created a name.
   void after(const Write& write, bool succeeded);
   /// Calls `change`, with which the guard itself changes `path` for the command. `was_missing` says
   /// that what stands there is only a placeholder. It throws as before() does.
   void replace(const std::string& path, bool was_missing, const std::function<void()>& change);
-  /// Call this before a write that may touch a guarded file. Another run without mounts has its own
-  /// versions of those on the host, which an undo of this one must not bring back.
+  /// Call this before a write that may touch a guarded file. If a run without mounts is going on,
+  /// the host has that run's unreviewed versions of guarded files, and an undo of this run must not
+  /// restore them.
   void note_unreviewed();
 
   /// The skipped folder around `path`, or "". Notes that the command writes there.
@@ -52,7 +53,7 @@ class UndoPoint {
   sandbox::monitor::WriteHandler::Wait next_wait();
   void catch_up(bool is_idle);
 
-  /// After the guard has settled. Sums the changes up.
+  /// Saves the record and prints a summary. Call it after the guard has finished.
   void finish(supervisor::Outcome& outcome);
 
  private:
@@ -62,9 +63,9 @@ class UndoPoint {
   void save_record();
   void on_loss(const std::string& path, const sys::Error& cause);
   void report_losses() const;
-  /// For a run that leaves no record, from which `jail undo` would tell the same.
+  /// Names the skipped folders that were written, for a run that leaves no record.
   void report_unrecorded() const;
-  std::string show(const std::string& path) const;
+  sys::Strings show(const sys::Strings& paths) const;
 
   const plan::Plan& plan_;
   host::Project project_;  ///< Under today's name. Its root is "" if the run has none.
@@ -73,17 +74,17 @@ class UndoPoint {
   undo::Recorder recorder_;
   std::optional<undo::GitRecorder> git_recorder_;
   std::optional<undo::Recording> recording_;
-  std::set<std::string> unkept_;  ///< What the command was refused, or has been allowed to lose.
+  std::set<std::string> unkept_;  ///< The paths whose old content could not be kept.
 };
 
 undo::Label label_of(const plan::PartialPlan& plan);
 undo::Launch launch_of(const plan::PartialPlan& plan);
 undo::ScanRules scan_rules_of(const plan::PartialPlan& plan);
 
-/// "2 files changed, 1 added, and git's records"; also fills Outcome::changed_files.
-std::string summarize(const host::Project& project, const undo::Changes& changes,
+/// Returns a summary such as "2 files changed, 1 added, and git's records", and moves the paths to
+/// Outcome::changed_files.
+std::string summarize(const host::Project& project, undo::Changes changes,
                       supervisor::Outcome& outcome, bool has_git_changes = false);
-void report_left_out(const sys::Strings& names, uint64_t budget);
 
 /// Finishes what was cut short in this project: a recording, an undo or an apply.
 void recover_records(const host::User& user, const host::Project& project);

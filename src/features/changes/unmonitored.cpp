@@ -9,10 +9,10 @@
 #include "features/changes/delivery_report.h"
 #include "features/changes/draft/bases.h"
 #include "features/changes/draft/deliver.h"
-#include "features/changes/draft/flags.h"
 #include "features/changes/draft/later_rounds.h"
 #include "features/changes/draft/masked_layers.h"
 #include "features/changes/draft/merge_files.h"
+#include "features/changes/draft/sorter.h"
 #include "features/changes/guard/ledger.h"
 #include "features/changes/held.h"
 #include "features/changes/monitoring.h"
@@ -39,21 +39,9 @@ bool needs_layer(const plan::Mount& mount) {
   return item.is_folder() || item.is_file();
 }
 
-guard::Content held_content(const undo::Archive& archive, const guard::Store& store,
-                            const undo::Item& item) {
-  if (item.type == undo::Item::Type::link)
-    return store.save({guard::FileType::link, ACCESSPERMS, item.id});
-  undo::Loans loans;
-  const sys::Fd file = item.is_file() ? archive.objects().open(item, loans) : sys::Fd();
-  if (!file) return {};
-  guard::Version version = guard::Version::of(file.get());
-  version.mode = item.mode & ACCESSPERMS;
-  return store.save(version);
-}
-
 /// Puts the guarded changes on the guard's record, as a run with a monitor would have.
 std::vector<guard::Change> hold_guarded(const draft::Draft& draft,
-                                        const draft::Flags::Sorted& sorted,
+                                        const draft::Sorter::Sorted& sorted,
                                         const draft::Changes& masked) {
   if (sorted.guarded.empty() && masked.empty()) return {};
   const undo::Archive& archive = draft.archive();
@@ -69,9 +57,9 @@ std::vector<guard::Change> hold_guarded(const draft::Draft& draft,
       if (is_config && host.is_text()) host.text = undo::config_to_keep(host.text);
       one.before = ledger.store().save(host);
     } else if (has_base || !change.before.is_file()) {
-      one.before = held_content(archive, ledger.store(), change.before);
+      one.before = ledger.store().save(draft::guarded_version_of(archive, change.before));
     }
-    one.after = held_content(archive, ledger.store(), change.after);
+    one.after = ledger.store().save(draft::guarded_version_of(archive, change.after));
     if (one.before.exists() || one.after.exists() || change.before.is_file())
       held.push_back(std::move(one));
   }
@@ -149,8 +137,8 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
   const draft::Changes masked = draft::take_masked(draft, all);
   draft.save();
 
-  draft::Flags flags(archive, state.guarding, all, state.roots);
-  draft::Flags::Sorted sorted = flags.sort(all);
+  draft::Sorter sorter(archive, state.guarding, all, state.roots);
+  draft::Sorter::Sorted sorted = sorter.sort(all);
   draft::Changes wanted = sorted.plain;
   sys::Strings withheld;
   for (const undo::Change& change : sorted.guarded) {
@@ -169,7 +157,7 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
   const draft::Delivery delivery = draft::deliver(draft, wanted, sorted.merged, false, record);
   if (delivery.is_whole()) {
     const draft::Changes cleared =
-        draft::deliver_cleared(draft, flags, all, sorted.guarded, record);
+        draft::deliver_cleared(draft, sorter, all, sorted.guarded, record);
     const auto is_cleared = [&](const undo::Change& change) {
       return undo::find(cleared, change.path) != nullptr;
     };
@@ -180,7 +168,7 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
   if (monitored && !record.changes.empty()) draft::join_records(archive, *monitored, record);
   report_delivery(archive.user(), archive.project(), state.label.name, delivery);
 
-  guard::Settlement settlement{.committed = flags.note_applied(), .skip = state.guarding.skip};
+  guard::Settlement settlement{.committed = sorter.note_applied(), .skip = state.guarding.skip};
   if (delivery.is_whole()) {
     settlement.held = hold_guarded(draft, sorted, masked);
     draft.remove();
@@ -194,7 +182,7 @@ void apply_at_exit(draft::Draft& draft, ExitReport report, supervisor::Outcome& 
   sys::append(outcome.held_paths, report_settlement(archive.user(), archive.project().root.real,
                                                     settlement, report.after_crash));
   if (delivery.has_conflict() || (record.changes.empty() && record.git.empty())) return;
-  const std::string summary = summarize(archive.project(), wanted, outcome);
+  const std::string summary = summarize(archive.project(), std::move(wanted), outcome);
   if (report.quiet) return;
   terminal::print_notice(
       terminal::Tone::notice,

@@ -2,7 +2,9 @@
 // and applies were made by a jailed command.
 
 #include "features/conversations/apply_command.h"
+
 #include <algorithm>
+
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
 #include "features/changes/delivery_report.h"
@@ -16,11 +18,9 @@ namespace jail::changes {
 namespace {
 
 void report_too_large(const Work& work, const sys::Strings& names) {
-  if (names.empty()) return;
-  terminal::print_notice(
+  report_names(
       terminal::Tone::notice,
-      "not applied, as these guarded files are too large to review here: " +
-          terminal::abridged_list(names),
+      "not applied, as these guarded files are too large to review here: ", names,
       {sys::format("see: jail changes {0} --patch -- PATH    accept: jail apply {0} -- PATH",
                    work.word())});
 }
@@ -51,11 +51,9 @@ void report_applied(const Selection& selection, const ApplyRequest& request,
   report_rewritten(result.rewritten);
   report_committed(show_all(selection, result.committed));
   if (result.failure) throw sys::Error(*result.failure);
-  if (result.withheld.empty()) return;
-  terminal::print_notice(
+  report_names(
       terminal::Tone::notice,
-      "guarded, and still in the draft: " +
-          terminal::abridged_list(show_all(selection, result.withheld)),
+      "guarded, and still in the draft: ", show_all(selection, result.withheld),
       {sys::format("accept: jail apply {0} -- PATH    drop: jail discard {0}", work.word())});
 }
 

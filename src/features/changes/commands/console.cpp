@@ -41,7 +41,6 @@ class ConsoleObserver : public Observer {
         "not set in the fork, as jail keeps no values of --env: " + sys::join(names, ", "),
         {"give them to jail fork again"});
   }
-  void on_resume_failed(const sys::Error& error) override { terminal::print_notice(error); }
 };
 
 /// The row's line in a list: its own path, or that of a folder which stands for it.
@@ -126,26 +125,6 @@ sys::Strings show_all(const Selection& selection, const sys::Strings& paths) {
   return names;
 }
 
-void report_gaps(const Selection& selection, const undo::Rewrite& plan, const std::string& verb) {
-  const auto print_notice = [&](Tone tone, const char* text, const sys::Strings& paths,
-                                const sys::Strings& details = {}) {
-    const sys::Strings names = show_all(selection, paths);
-    if (!names.empty())
-      terminal::print_notice(tone, text + terminal::abridged_list(names), details);
-  };
-  print_notice(Tone::error,
-               "conflict: changed outside the jail since, and left alone: ", plan.conflicts,
-               {sys::format("to replace them: jail {} --force", verb)});
-  print_notice(Tone::error,
-               "after a conflict in its git directory, a repository only gains objects and new "
-               "refs, so that it stays consistent: ",
-               plan.repositories);
-  print_notice(Tone::error, "cannot be restored, as their content was not kept: ", plan.unrecorded);
-  print_notice(
-      Tone::notice,
-      "cannot be restored, as undo does not record them; rebuild or reinstall: ", plan.skipped);
-}
-
 void report_rewritten(const Rewritten& rewritten) {
   for (const auto& problem : rewritten.problems) terminal::print_notice(Tone::error, problem);
   if (!rewritten.undo_id.empty())
@@ -153,9 +132,7 @@ void report_rewritten(const Rewritten& rewritten) {
 }
 
 void mention_waiting(const Selection& selection, const std::vector<Work>& picked) {
-  if (const sys::Strings words = selection.waiting_besides(picked); !words.empty())
-    terminal::print_notice(Tone::notice,
-                           "also waiting for review: " + terminal::abridged_list(words));
+  report_names(Tone::notice, "also waiting for review: ", selection.waiting_besides(picked));
 }
 
 }  // namespace jail::changes

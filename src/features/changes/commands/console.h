@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/parser.h"
-#include "features/changes/operations/rewriting.h"
+#include "features/changes/operations/rewritten.h"
 #include "features/changes/operations/rows.h"
 
 namespace jail::changes {
@@ -26,8 +26,6 @@ std::string list_rows(const Selection& selection, Rows rows);
 /// Each path as Selection::show() gives it.
 sys::Strings show_all(const Selection& selection, const sys::Strings& paths);
 
-/// Reports the paths that a rewrite leaves unchanged, and why.
-void report_gaps(const Selection& selection, const undo::Rewrite& plan, const std::string& verb);
 /// Says what failed, and how to take the rest back.
 void report_rewritten(const Rewritten& rewritten);
 /// Names the other sessions whose work waits for review.

@@ -39,7 +39,7 @@ int discard_command(const cli::Call& call) {
   if (picked.empty()) refuse_run_elsewhere(selection.word());
   for (const Work& work : picked) {
     const auto confirm = [&](const Rows& rows) {
-      cli::print(work.kind == Kind::baseline ? sys::format("The snapshot {}.\n", work.word())
+      cli::print(work.kind == Kind::snapshot ? sys::format("The snapshot {}.\n", work.word())
                                              : title_of(work) + list_rows(selection, rows));
       return confirm_these("discard", yes);
     };

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "features/changes/commands/console.h"
+#include "features/changes/held.h"
 #include "features/changes/undo/git_dirs.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -141,11 +142,6 @@ std::string list_git_reversal(const Selection& selection, const undo::GitReversa
 void report_git_gaps(const Selection& selection, const undo::GitReversal& plan,
                      const std::string& session, bool tried_revert) {
   using terminal::Tone;
-  const auto notice = [](Tone tone, const char* text, const sys::Strings& names,
-                         const sys::Strings& details = {}) {
-    if (!names.empty())
-      terminal::print_notice(tone, text + terminal::abridged_list(names), details);
-  };
   sys::Strings staged;
   sys::Strings stashes;
   for (const GitConflict& conflict : plan.conflicts) {
@@ -158,15 +154,15 @@ void report_git_gaps(const Selection& selection, const undo::GitReversal& plan,
     }
   }
   const std::string force = sys::format("jail undo {} --force", session);
-  notice(Tone::error, "conflict: staged since, and left in the index: ", staged,
-         {"to replace them: " + force});
-  notice(Tone::error,
-         "conflict: these stashes stay, as they hold files that are not put back: ", stashes);
-  notice(Tone::notice, "left alone, as the commits that changed them stay on your branch: ",
-         show_all(selection, plan.committed), {"to revert them without a commit: " + force});
+  report_names(Tone::error, "conflict: staged since, and left in the index: ", staged,
+               {"to replace them: " + force});
+  report_names(Tone::error,
+               "conflict: these stashes stay, as they hold files that are not put back: ", stashes);
+  report_names(Tone::notice, "left alone, as the commits that changed them stay on your branch: ",
+               show_all(selection, plan.committed), {"to revert them without a commit: " + force});
   sys::Strings holders;
   for (const auto& name : plan.holders) holders.push_back(undo::short_ref_name(name));
-  notice(Tone::notice, "the session's commits stay on: ", holders);
+  report_names(Tone::notice, "the session's commits stay on: ", holders);
 }
 
 }  // namespace jail::changes

@@ -4,8 +4,9 @@
 #include "cli/run_options.h"
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
+#include "features/changes/held.h"
 #include "features/changes/operations/snapshot.h"
-#include "features/changes/undo_point.h"
+#include "policy/amounts.h"
 #include "sys/format.h"
 
 namespace jail::changes {
@@ -20,7 +21,10 @@ int snapshot_command(const cli::Call& call) {
     throw sys::Error("a session and a name are needed", "for example: jail snapshot dev ready");
   const Selection selection({.project = project, .word = words[0]}, console_observer());
   const SnapshotResult result = take_snapshot(selection, words[1]);
-  report_left_out(show_all(selection, result.left_out), result.budget);
+  report_names(terminal::Tone::notice,
+               "left out of the snapshot: ", show_all(selection, result.left_out),
+               {sys::format("these are unreadable, or do not fit in snapshots.budget = \"{}\"",
+                            policy::show_size(result.budget))});
   cli::print(
       sys::format("Kept as {0}, without what its processes had in memory. To use it: jail fork {0} "
                   "--name NEW\n",

@@ -4,6 +4,7 @@
 #include "features/changes/commands/commands.h"
 #include "features/changes/commands/console.h"
 #include "features/changes/commands/git_console.h"
+#include "features/changes/held.h"
 #include "features/changes/operations/undo.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -11,19 +12,35 @@
 namespace jail::changes {
 namespace {
 
+/// Reports the paths that the undo leaves unchanged, and why.
+void report_gaps(const Selection& selection, const undo::Rewrite& plan,
+                 const std::string& session) {
+  using terminal::Tone;
+  report_names(Tone::error, "conflict: changed outside the jail since, and left alone: ",
+               show_all(selection, plan.conflicts),
+               {sys::format("to replace them: jail undo {} --force", session)});
+  report_names(Tone::error,
+               "after a conflict in its git directory, a repository only gains objects and new "
+               "refs, so that it stays consistent: ",
+               show_all(selection, plan.repositories));
+  report_names(Tone::error, "cannot be restored, as their content was not kept: ",
+               show_all(selection, plan.unrecorded));
+  report_names(Tone::notice,
+               "cannot be restored, as undo does not record them; rebuild or reinstall: ",
+               show_all(selection, plan.skipped));
+}
+
 void print_undo_preview(const Selection& selection, const UndoPreview& preview, bool revert) {
-  if (!preview.withheld.empty()) {
-    terminal::print_notice(terminal::Tone::notice,
-                           "guarded, and not restored, as another run may have written them: " +
-                               terminal::abridged_list(show_all(selection, preview.withheld)),
-                           {"see: jail changes --patch    restore: jail undo -- PATH"});
-  }
+  report_names(terminal::Tone::notice,
+               "guarded, and not restored, as another run may have written them: ",
+               show_all(selection, preview.withheld),
+               {"see: jail changes --patch    restore: jail undo -- PATH"});
   if (preview.has_steps()) {
     cli::print(sys::format("To revert from session {} ({}):\n", preview.label.session,
                            sys::printable(preview.label.command)));
     cli::print(list_rows(selection, preview.rows) + list_git_reversal(selection, preview.git));
   }
-  report_gaps(selection, preview.gaps, "undo " + preview.label.session);
+  report_gaps(selection, preview.gaps, preview.label.session);
   report_git_gaps(selection, preview.git, preview.label.session, revert);
   if (!preview.has_steps() && preview.is_whole()) cli::print("There is nothing left to revert.\n");
 }

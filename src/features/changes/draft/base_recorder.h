@@ -27,9 +27,9 @@ class BaseRecorder {
 
   /// Notes every file in the overlays, without its content. No command may be running yet.
   void list_host();
-  /// Until it is stopped, follows the user's changes to the files that the draft has not touched,
-  /// and saves the old content of those that it has. It rests 98% of the time. What it is too late
-  /// for can become a conflict, but never a lost edit.
+  /// Until it is stopped, it follows the user's changes to the files that the draft has not
+  /// touched, and saves the old content of those that it has. It sleeps 98% of the time. A change
+  /// that it notices too late can become a conflict, but no edit is lost.
   void follow_host(int root, const std::stop_token& stop);
 
  private:

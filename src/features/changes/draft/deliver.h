@@ -1,6 +1,6 @@
 // Gives the host a draft's changes, merged with the host's own, as one step that can be undone.
 // `jail apply` runs it, and so does the supervisor at the end of a run without a write monitor. The
-// changes are untrusted, and must have been through Flags.
+// changes are untrusted, and must have been through Sorter.
 #pragma once
 
 #include <set>
@@ -24,8 +24,8 @@ struct Delivery {
 };
 
 /// `record` comes with its label, and is left with what was done. The draft's state is brought up
-/// to date, but not saved. `by_keys` is Flags::Sorted::merged. With `force`, the draft's version of
-/// a file wins a conflict.
+/// to date, but not saved. `by_keys` is Sorter::Sorted::merged. With `force`, the draft's version
+/// of a file wins a conflict.
 Delivery deliver(Draft& draft, Changes wanted, const std::set<std::string>& by_keys, bool force,
                  undo::Record& record);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cstdio>
-
 #include <utility>
+
 #include "features/changes/draft/layer.h"
 #include "features/changes/draft/marks.h"
 #include "features/changes/guard/bystanders.h"
@@ -48,6 +48,13 @@ std::string Draft::layer(size_t index) const { return sys::format("{}/{}", folde
 bool Draft::is_copied(const std::string& path) const {
   const auto index = layout().root_of(path);
   return index && state_.copies.at(*index) != 0;
+}
+
+const Change* Draft::own_change(const std::string& path) const {
+  const Change* known = undo::find(state_.known, path);
+  const bool is_own = known != nullptr && known->after.type != Item::Type::skipped &&
+                      !known->before.same_as(known->after);
+  return is_own ? known : nullptr;
 }
 
 Item Draft::view(const std::string& path) const {

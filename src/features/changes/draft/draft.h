@@ -3,11 +3,11 @@
 // jail's own, but the files in its layers are untrusted: the command wrote them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <cstdint>
 #include "features/changes/draft/layout.h"
 #include "features/changes/undo/archive.h"
 
@@ -94,6 +94,8 @@ class Draft {
   Layout layout() const { return {folder(), state_.roots}; }
   /// True if `path` lies in a root whose layer is a whole copy.
   bool is_copied(const std::string& path) const;
+  /// The entry in State::known if the draft has changed or deleted `path`, or else null.
+  const Change* own_change(const std::string& path) const;
   /// The draft's version of `path`, as of the last refresh(). A file has its `source`.
   Item view(const std::string& path) const;
 

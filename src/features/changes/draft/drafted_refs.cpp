@@ -13,15 +13,6 @@ namespace {
 constexpr const char* kPackedRefs = "packed-refs";
 constexpr const char* kTableList = "reftable/tables.list";
 
-git::Reflog entries_not_in(git::Reflog log, const git::Reflog& other) {
-  std::multiset<std::string_view> identities;
-  for (const git::LogEntry& entry : other) identities.insert(git::identity_of_entry(entry.line));
-  std::erase_if(log, [&](const git::LogEntry& entry) {
-    return !identities.extract(git::identity_of_entry(entry.line)).empty();
-  });
-  return log;
-}
-
 }  // namespace
 
 DraftedRefs::DraftedRefs(const Draft& draft, const Changes& changes, std::string git_dir)
@@ -149,14 +140,14 @@ std::optional<git::Reflog> DraftedRefs::log(const std::string& name, Version ver
 
 git::Reflog DraftedRefs::added_entries(const std::string& name) {
   const auto old = log(name, Version::old);
-  return entries_not_in(log(name, Version::drafted).value_or(git::Reflog()),
-                        old ? *old : git::RefStore(git_dir_).log(name));
+  return git::entries_only_in(log(name, Version::drafted).value_or(git::Reflog()),
+                              old ? *old : git::RefStore(git_dir_).log(name));
 }
 
 git::Reflog DraftedRefs::removed_entries(const std::string& name) {
   const auto old = log(name, Version::old);
   const auto drafted = log(name, Version::drafted);
-  return old && drafted ? entries_not_in(*old, *drafted) : git::Reflog();
+  return old && drafted ? git::entries_only_in(*old, *drafted) : git::Reflog();
 }
 
 }  // namespace jail::changes::draft

@@ -1,38 +1,21 @@
 #include "features/changes/draft/git_setup.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include "features/changes/draft/layer.h"
 #include "features/changes/undo/git_dirs.h"
+#include "git/config_files.h"
 #include "git/keys.h"
 #include "git/refs.h"
 #include "sys/files.h"
-#include "sys/path.h"
 
 namespace jail::changes::draft {
 namespace {
 
-void find_configs(const std::string& folder, sys::Strings& configs) {
-  if (undo::look_at(folder + "/HEAD").is_file()) {
-    configs.push_back(folder + "/config");
-    return find_configs(folder + "/modules", configs);
-  }
-  for (const auto& entry : sys::list_directory(AT_FDCWD, folder)) {
-    if (entry.type == DT_DIR) find_configs(sys::join_path(folder, entry.name), configs);
-  }
-}
-
-bool is_touched(const Draft& draft, const std::string& path) {
-  const Change* known = undo::find(draft.state().known, path);
-  return known != nullptr && known->after.type != Item::Type::skipped &&
-         !known->before.same_as(known->after);
-}
-
 /// The user's git deletes reftables as it compacts them, so the draft gets copies of its own.
 void copy_reftables(Draft& draft, const std::string& git_dir) {
   const std::string folder = git_dir + "/reftable/";
-  if (is_touched(draft, folder + "tables.list") || draft.is_copied(git_dir)) return;
+  if (draft.own_change(folder + "tables.list") != nullptr || draft.is_copied(git_dir)) return;
   sys::Strings names = git::RefStore(git_dir).table_names();
   if (names.empty()) return;
   names.emplace_back("tables.list");
@@ -59,10 +42,9 @@ void prepare_git(Draft& draft) {
   copy_reftables(draft, repository->common_dir);
   if (repository->git_dir != repository->common_dir) copy_reftables(draft, repository->git_dir);
   const undo::Objects& objects = draft.archive().objects();
-  sys::Strings configs;
-  find_configs(repository->common_dir, configs);
-  for (const auto& path : configs) {
-    const auto text = is_touched(draft, path) ? std::nullopt : sys::read_file_at(AT_FDCWD, path);
+  for (const auto& path : git::config_files(*repository)) {
+    const auto text =
+        draft.own_change(path) != nullptr ? std::nullopt : sys::read_file_at(AT_FDCWD, path);
     if (!text) continue;
     // Copy it even if it has no credentials, so that the draft's changes can be compared with a
     // known text, whatever happens to the host's file.
@@ -77,7 +59,8 @@ void prepare_git(Draft& draft) {
 
   Change index{repository->git_dir + "/index"};
   index.before = undo::look_at(index.path);
-  const sys::Fd file = is_touched(draft, index.path) ? sys::Fd() : undo::open_file(index.path);
+  const sys::Fd file =
+      draft.own_change(index.path) != nullptr ? sys::Fd() : undo::open_file(index.path);
   if (!file) return;
   objects.add(file.get(), index.before);
   Changes& known = draft.state().known;

@@ -51,11 +51,11 @@ void join_records(const Archive& archive, undo::Record& record, const undo::Reco
   archive.remove(Archive::record_file(later.label.session));
 }
 
-Changes deliver_cleared(Draft& draft, const Flags& flags, const Changes& all, Changes guarded,
+Changes deliver_cleared(Draft& draft, const Sorter& sorter, const Changes& all, Changes guarded,
                         undo::Record& record) {
   Changes delivered;
   for (;;) {
-    const Changes cleared = flags.take_cleared(guarded);
+    const Changes cleared = sorter.take_cleared(guarded);
     if (cleared.empty()) break;
     undo::Record later{.label = {.session = sys::random_hex(6), .command = "jail apply"}};
     // After a conflict nothing is changed, and these wait for review like the rest.

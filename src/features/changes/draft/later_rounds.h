@@ -4,15 +4,15 @@
 #pragma once
 
 #include "features/changes/draft/deliver.h"
-#include "features/changes/draft/flags.h"
+#include "features/changes/draft/sorter.h"
 
 namespace jail::changes::draft {
 
-/// Follows a deliver() that was whole, and adds to its `record`. `flags` must be from before that,
-/// so that the draft's commits vouch for nothing. `all` has the draft's changes, and `guarded`
-/// those that are still withheld. Returns the changes that the host has got, with the folders
-/// around them.
-Changes deliver_cleared(Draft& draft, const Flags& flags, const Changes& all, Changes guarded,
+/// Call this after a deliver() without conflicts or problems. It adds to that call's `record`.
+/// `sorter` must have been made before it, so that the draft's own commits do not count as
+/// reviewed. `all` has the draft's changes, and `guarded` those that are still withheld. Returns
+/// the changes that it has applied, with the folders around them.
+Changes deliver_cleared(Draft& draft, const Sorter& sorter, const Changes& all, Changes guarded,
                         undo::Record& record);
 
 /// Moves the stored record `later` into `record`, so that one undo takes back both.

@@ -14,18 +14,10 @@
 namespace jail::changes::draft {
 namespace {
 
-/// Null unless the draft has changed or deleted `path`.
-const Change* own_change(const Draft& draft, const std::string& path) {
-  const Change* known = undo::find(draft.state().known, path);
-  const bool is_own = known != nullptr && known->after.type != Item::Type::skipped &&
-                      !known->before.same_as(known->after);
-  return is_own ? known : nullptr;
-}
-
 /// True if the draft has deleted or replaced a folder above `path`.
 bool has_lost_folder(const Draft& draft, const std::string& path) {
   for (auto top = sys::parent_of(path); draft.layout().root_of(top); top = sys::parent_of(top)) {
-    const Change* known = own_change(draft, top);
+    const Change* known = draft.own_change(top);
     if (known != nullptr && !known->after.is_folder()) return true;
     if (top == "/") break;
   }
@@ -44,13 +36,9 @@ bool began_masked(const Draft& draft, const plan::Plan& plan, const Change& chan
 }
 
 guard::Version masked_version(const Archive& archive, const Item& item) {
-  if (item.type == Item::Type::link) return {guard::FileType::link, ACCESSPERMS, item.id};
-  if (!item.is_file()) return {};
-  undo::Loans loans;
-  const sys::Fd file = archive.objects().open(item, loans);
-  if (!file) throw sys::Error("the draft's copy of a masked file cannot be read");
-  guard::Version version = guard::Version::of(file.get());
-  version.mode = item.mode & ACCESSPERMS;
+  guard::Version version = guarded_version_of(archive, item);
+  if (item.is_file() && !version.exists())
+    throw sys::Error("the draft's copy of a masked file cannot be read");
   return version;
 }
 
@@ -73,7 +61,7 @@ void withdraw_file(Draft& draft, const std::string& path, bool is_hidden) {
 void put_masked_copies(Draft& draft, const plan::Plan& plan, plan::Additions& additions) {
   std::vector<MaskedPath>& masked = draft.state().masked;
   for (MaskedPath& file : std::exchange(masked, {})) {
-    if (own_change(draft, file.path) != nullptr) {
+    if (draft.own_change(file.path) != nullptr) {
       masked.push_back(std::move(file));
     } else if (!plan.facts.masked.contains(file.path)) {
       const auto holds_it = [&](const auto& top) {
@@ -86,7 +74,7 @@ void put_masked_copies(Draft& draft, const plan::Plan& plan, plan::Additions& ad
   for (const auto& [path, copy] : plan.facts.masked) {
     const auto is_it = [&real = path](const auto& entry) { return entry.value.real == real; };
     if (!draft.layout().root_of(path) || std::ranges::any_of(plan.facts.read_only, is_it)) continue;
-    if (const Change* own = own_change(draft, path)) {
+    if (const Change* own = draft.own_change(path)) {
       if (!began_masked(draft, plan, *own, copy.syntax)) continue;
     } else if (has_lost_folder(draft, path)) {
       continue;

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <map>
-
 #include <utility>
+
 #include "features/changes/undo/merge.h"
 #include "git/refs.h"
 #include "sys/format.h"

@@ -61,6 +61,16 @@ std::optional<std::string> content_of(const Archive& archive, const Item& item, 
   return sys::read_all(file.get(), "a draft's file", most);
 }
 
+guard::Version guarded_version_of(const Archive& archive, const Item& item) {
+  if (item.type == Item::Type::link) return {guard::FileType::link, ACCESSPERMS, item.id};
+  undo::Loans loans;
+  const sys::Fd file = item.is_file() ? archive.objects().open(item, loans) : sys::Fd();
+  if (!file) return {};
+  guard::Version version = guard::Version::of(file.get());
+  version.mode = item.mode & ACCESSPERMS;
+  return version;
+}
+
 std::optional<std::string> base_content_of(const Archive& archive, const Change& change,
                                            size_t most) {
   if (change.raced) return {};

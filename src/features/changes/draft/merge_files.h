@@ -7,12 +7,16 @@
 #include <string>
 
 #include "features/changes/draft/draft.h"
+#include "features/changes/guard/version.h"
 
 namespace jail::changes::draft {
 
 /// A file's content, from the store or else from its source. Empty if neither has it, or if it is
 /// larger than `most`.
 std::optional<std::string> content_of(const Archive& archive, const Item& item, size_t most);
+
+/// A file or symlink in the form that the guard works with. It is missing if it cannot be read.
+guard::Version guarded_version_of(const Archive& archive, const Item& item);
 
 /// The content that a change started from. Empty if it is not known; "" if there was no file.
 std::optional<std::string> base_content_of(const Archive& archive, const Change& change,

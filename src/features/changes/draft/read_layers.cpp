@@ -5,6 +5,7 @@
 #include <sys/xattr.h>
 
 #include <utility>
+
 #include "features/changes/draft/bases.h"
 #include "features/changes/draft/layer.h"
 #include "features/changes/undo/config_credentials.h"
@@ -122,7 +123,7 @@ class LayerReader {
 
   void note(const std::string& path, const Item& item, const Item& host) {
     Change change = starting_point(path, item, host);
-    const std::string known_id = change.after.vouches_for(item) ? change.after.id : "";
+    const std::string known_id = change.after.proves_unchanged(item) ? change.after.id : "";
     change.after = item;
     if (item.is_file()) change.after.id = known_id;
     if (item.is_file() && change.before.is_file()) read_both(change);

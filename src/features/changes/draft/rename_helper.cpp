@@ -23,7 +23,7 @@ class RenameHelper : public supervisor::RunningFeature {
             [this](const sandbox::Notification& call) { return prepare(call); })) {}
 
  private:
-  /// The call itself then goes on, with the caller's own rights.
+  /// Returns an errno for the call, or 0 to let it go on with the caller's own rights.
   int prepare(const sandbox::Notification& call) const try {
 #ifdef SYS_link
     if (call.number() == SYS_link && is_lower_object(call, AT_FDCWD, 0)) return EXDEV;
@@ -49,9 +49,9 @@ class RenameHelper : public supervisor::RunningFeature {
                               path.starts_with('/') ? path : call.path_of(dir) + "/" + path);
   }
 
-  /// A link would copy the file up, under a new inode number, which `git clone` takes for an
-  /// attack.
-  /// After EXDEV it makes a copy. Other files can still be linked, as `ln` has no such fallback.
+  /// True for a git object in the overlay's lower layer. link(2) would copy it up under a new inode
+  /// number, which `git clone` takes for an attack; after EXDEV, git makes a copy. Other files can
+  /// still be linked, as `ln` has no such fallback.
   bool is_lower_object(const sandbox::Notification& call, int dir, size_t argument) const {
     const std::string text = call.text(call.argument(argument), PATH_MAX).value_or("");
     if (text.find("/objects/") == std::string::npos) return false;

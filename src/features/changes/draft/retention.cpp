@@ -1,13 +1,13 @@
 #include "features/changes/draft/retention.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <unordered_set>
 #include <utility>
 
-#include <dirent.h>
-#include <sys/file.h>
 #include "features/changes/draft/bases.h"
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/undo/tree.h"

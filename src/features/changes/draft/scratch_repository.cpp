@@ -10,6 +10,7 @@
 #include "git/index_reader.h"
 #include "git/jailed_git.h"
 #include "git/refs.h"
+#include "sys/append.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -105,15 +106,10 @@ void ScratchRepository::publish_objects() const {
 std::optional<std::string> ScratchRepository::try_git(const sys::Strings& arguments,
                                                       std::string_view input) {
   sys::Strings words = {"-C", folder() + "/tree", "--git-dir=..", "--work-tree=."};
-  const auto pass = [&](const char* key, const char* variable, const char* otherwise) {
-    std::string value = sys::value_of(draft_.archive().user().environment, variable);
-    if (value.empty()) value = config_.value(key);
-    words.insert(words.end(), {"-c", sys::format("{}={}", key, value.empty() ? otherwise : value)});
-  };
-  pass("user.name", "GIT_COMMITTER_NAME", "jail");
-  pass("user.email", "GIT_COMMITTER_EMAIL", "jail@localhost");
-  pass("core.autocrlf", "", "false");
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  sys::append(words, config_.identity_options());
+  if (const std::string autocrlf = config_.value("core.autocrlf"); !autocrlf.empty())
+    words.insert(words.end(), {"-c", "core.autocrlf=" + autocrlf});
+  sys::append(words, arguments);
   return git::JailedGit(common_dir_, git::JailedGit::Access::write, words).finish(input);
 }
 
@@ -146,10 +142,7 @@ std::string ScratchRepository::read_users_list(const char* key, const char* usua
   own.read_user_files();
   std::string list = own.value(key);
   if (list.starts_with("~/")) list.replace(0, 1, user.home.real);
-  if (list.empty()) {
-    const std::string config = sys::value_of(user.environment, "XDG_CONFIG_HOME");
-    list = (config.empty() ? user.home.real + "/.config" : config) + "/git/" + usual_name;
-  }
+  if (list.empty()) list = sys::parent_of(user.config) + "/git/" + usual_name;
   return sys::read_file(list).value_or("");
 }
 

@@ -3,11 +3,11 @@
 // untrusted, so git runs in a jail of its own, which sees only the repository.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include <map>
 #include "features/changes/draft/draft.h"
 #include "git/user_config.h"
 

@@ -4,7 +4,6 @@
 #include <sys/file.h>
 
 #include "features/changes/guard/ledger.h"
-#include "features/changes/undo/disk.h"
 #include "git/index.h"
 #include "git/refs.h"
 #include "git/user_config.h"
@@ -61,14 +60,18 @@ void Commits::note_tips() {
     if (!tips && other.name.ends_with(".json")) tips = read_record<Tips>(folder.get(), other.name);
   }
   if (!tips) tips = Tips{git::read_tips(*project.repository)};
-  if (!session_.empty()) {
-    tips->guarding = rules_.guarding();
-    sys::replace_file(folder.get(), session_ + ".json", to_text(*tips));
-    live_ = sys::open_at(folder.get(), session_ + ".json", O_RDONLY);
-    sys::check(::flock(live_.get(), LOCK_EX), "lock the run's record");
-  }
+  save_tips(ledger, tips->ids);
   tips_ = std::move(tips->ids);
   index_time_ = index_time_of(*project.repository);
+}
+
+void Commits::save_tips(const Ledger& ledger, const std::string& ids) {
+  if (session_.empty()) return;
+  const sys::Fd folder = sys::open_at(ledger.folder(), kTipsFolder, O_PATH | O_DIRECTORY);
+  sys::replace_file(folder.get(), session_ + ".json",
+                    to_text(Tips{ids, rules_.guarding(), submodule_tips_}));
+  live_ = sys::open_at(folder.get(), session_ + ".json", O_RDONLY);
+  sys::check(::flock(live_.get(), LOCK_EX), "lock the run's record");
 }
 
 bool Commits::note_object(const std::string& path) {
@@ -78,8 +81,11 @@ bool Commits::note_object(const std::string& path) {
   const std::string git_dir = rules_.git_dir_around(path);
   if (git_dir.empty() || git_dir == own) return sys::is_within(path, own + "/objects");
   if (!sys::is_within(path, git_dir + "/objects")) return false;
-  if (!submodule_tips_.contains(git_dir))
-    submodule_tips_[git_dir] = git::read_tips({git_dir, git_dir});
+  if (const auto [old, is_new] = submodule_tips_.try_emplace(sys::relative_to(git_dir, own));
+      is_new) {
+    old->second = git::read_tips({git_dir, git_dir});
+    if (tips_) save_tips(Ledger(user_, rules_.project().identity()), *tips_);
+  }
   return true;
 }
 
@@ -153,15 +159,14 @@ bool Commits::differs_from_host(const std::string& path, const std::string& blob
                        : blob.find_first_not_of('0') != std::string::npos;
 }
 
-std::map<std::string, std::string> Commits::staged_news() {
+std::map<std::string, std::string> Commits::newly_staged() {
   const std::string& top = rules_.project().root.real;
   const host::Repository& repository = rules_.project().repository.value();
   std::map<std::string, std::string> blobs;
-  sys::Fd index = undo::open_file(repository.git_dir + "/index");
-  if (!index || index_time_of(repository) == index_time_) return blobs;
+  if (index_time_of(repository) == index_time_) return blobs;
   std::string folder = "/";
   bool may_be_in_guarded = false;
-  git::each_entry(std::move(index), repository.common_dir, [&](const git::IndexEntry& entry) {
+  git::each_tracked(repository, [&](const git::IndexEntry& entry) {
     const std::string_view parent =
         std::string_view(entry.path).substr(0, entry.path.rfind('/') + 1);
     if (parent != folder)
@@ -196,7 +201,8 @@ void Commits::add_changes(const git::History& history, const std::string& work_t
 
 void Commits::add_submodule_changes(std::set<std::string>& paths, std::set<std::string>& blobs) {
   const std::string& project = rules_.project().root.real;
-  for (auto [git_dir, old] : submodule_tips_) {
+  for (auto [name, old] : submodule_tips_) {
+    const std::string git_dir = sys::join_path(rules_.common_dir(), name);
     const std::string now = git::read_tips({git_dir, git_dir});
     if (now.empty() || now == old) continue;
     const std::string work_tree = work_tree_named_in(user_, git_dir);
@@ -225,7 +231,7 @@ void Commits::note_new_content(Settlement& result) {
   add_submodule_changes(paths, blobs);
 
   sys::append(result.committed, sys::Strings(paths.begin(), paths.end()));
-  for (const auto& [path, blob] : staged_news()) {
+  for (const auto& [path, blob] : newly_staged()) {
     if (blobs.insert(blob).second) result.staged.push_back(path);
   }
 
@@ -260,6 +266,7 @@ void Commits::recover(const host::User& user, const host::Project& project, Sett
     const Rules rules(project, tips->guarding);
     Commits commits(user, rules, entry.name.substr(0, entry.name.rfind('.')));
     commits.tips_ = tips->ids;
+    commits.submodule_tips_ = tips->submodules;
     commits.note_new_content(result);
   }
 }

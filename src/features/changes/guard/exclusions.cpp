@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/undo/disk.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -102,9 +103,7 @@ bool Exclusions::lift(const std::string& path) {
 }
 
 void Exclusions::move(const std::string& from, const std::string& to) {
-  const auto moved = [&](const std::string& path) {
-    return sys::is_within(path, from) ? sys::rebase(path, from, to) : path;
-  };
+  const auto moved = [&](const std::string& path) { return after_rename(path, from, to); };
   for (const auto& path : std::exchange(recorded_, {})) recorded_.insert(moved(path));
   std::map<std::string, For> again;
   for (auto& [path, file] : std::exchange(files_, {})) {

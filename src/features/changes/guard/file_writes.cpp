@@ -110,7 +110,7 @@ std::optional<Guard::Verdict> Guard::give_name(const Write& write, const Questio
   require_own(write.path, question.target);
   if (write.kind == Write::Kind::rename) require_own(write.source, question.source);
 
-  // The monitor has opened the user's own file if that was bare at the time.
+  // The monitor has opened the user's own file if no mask was mounted over it at the time.
   const Version version = source_role == Role::masked ? shadows_.version_at(write.source)
                                                       : Version::of(question.content.get());
   if (role) {

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/guard/hidden_marks.h"
 #include "features/secret_files/search.h"
 #include "sys/casefold.h"
@@ -55,7 +56,7 @@ Guard::Guard(const plan::Plan& plan, Mounter mounter, Recorder record)
       shadows_(run_, judge_, *view_, record_, result_.problems),
       pid_files_(plan.user, rules_),
       git_dir_lock_(plan.user) {
-  judge_.survey().count_on(plan.found<secret_files::Secrets>().links());
+  judge_.survey().add_known_links(plan.found<secret_files::Secrets>().links());
   if (!writes_project(plan) || run_.run().is_in_place) return;
   sys::Strings hidden;
   for (const auto& entry : plan.facts.hidden) {
@@ -71,9 +72,7 @@ void Guard::add_root(const std::string& path) {
 }
 
 void Guard::move(const std::string& from, const std::string& to) {
-  const auto moved = [&](const std::string& path) {
-    return sys::is_within(path, from) ? sys::rebase(path, from, to) : path;
-  };
+  const auto moved = [&](const std::string& path) { return after_rename(path, from, to); };
   rules_.move(from, to);
   masked_.move(from, to);
   for (const auto& path : std::exchange(configs_, {})) configs_.insert(moved(path));

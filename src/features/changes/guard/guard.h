@@ -35,11 +35,11 @@ class Guard {
   void check_configs();
   sys::Strings config_folders() const;
 
-  /// Which writes it needs to decide; empty if that has not changed since the last call.
+  /// The writes that the monitor must ask about; empty if that has not changed since the last call.
   std::optional<sandbox::monitor::Interest> take_interest();
   /// Empty for a write that is not guarded. Throws sys::Error with the errno for one that fails.
   std::optional<Verdict> decide(const Write& write, const Question& question);
-  /// Such a write has been made.
+  /// Call this after a write that decide() has let through has succeeded.
   void note(const Write& write);
   /// Call this once the write has been made, has failed, or is not to be made.
   void end_write() { git_dir_lock_.release(); }
@@ -84,7 +84,7 @@ class Guard {
   /// True if what lies beneath `folder` is guarded because of where that is.
   bool is_sensitive(const std::string& folder) const;
   bool is_own_git_dir(const std::string& folder) const;
-  /// Looks at what an ordinary folder would take along.
+  /// Notes the guarded files and pid files in an unguarded folder that is about to be renamed.
   void before_move(const std::string& folder);
   /// Checks a folder that the write would turn into a git directory.
   void admit_git_dir(const std::string& folder);

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "features/changes/guard/run_folder.h"
 #include "features/changes/undo/disk.h"
@@ -13,13 +15,18 @@
 namespace jail::changes::guard {
 namespace {
 
-bool is_same_change(const Change& a, const Change& b) {
-  return a.path == b.path && a.after.same_as(b.after);
+/// Two changes with the same key give one path the same content.
+using ChangeKey = std::tuple<std::string, FileType, std::string, bool>;
+
+ChangeKey key_of(const Change& change) {
+  return {change.path, change.after.type, change.after.object, change.after.is_executable()};
 }
 
-void add_change(Held& held, Change change) {
-  std::erase_if(held.changes, [&](const Change& old) { return is_same_change(old, change); });
-  held.changes.push_back(std::move(change));
+/// Of the changes that have the same key, the last one stays.
+void drop_repeats(std::vector<Change>& changes) {
+  std::map<ChangeKey, size_t> counts;
+  for (const Change& change : changes) ++counts[key_of(change)];
+  std::erase_if(changes, [&](const Change& change) { return --counts[key_of(change)] > 0; });
 }
 
 }  // namespace
@@ -58,11 +65,14 @@ std::vector<Held> Ledger::held() const {
                     shadow.masking};
       if (change.after.same_as(change.before) || live.was_released(change)) continue;
       const Held none{run.session, run.command, undo::clock_now(), {}, run.roots};
-      add_change(by_session.try_emplace(run.session, none).first->second, std::move(change));
+      by_session.try_emplace(run.session, none).first->second.changes.push_back(std::move(change));
     }
   }
   std::vector<Held> all;
-  for (auto& [session, held] : by_session) all.push_back(std::move(held));
+  for (auto& [session, held] : by_session) {
+    drop_repeats(held.changes);
+    all.push_back(std::move(held));
+  }
   std::ranges::stable_sort(all, {}, &Held::time);
   return all;
 }
@@ -74,8 +84,9 @@ void Ledger::hold(const Run& run, const std::vector<Change>& changes) const {
   held.roots = run.roots;
   for (const auto& change : changes) {
     store().sync(change.after);
-    add_change(held, change);
+    held.changes.push_back(change);
   }
+  drop_repeats(held.changes);
   save(held);
 }
 
@@ -86,10 +97,10 @@ void Ledger::release(const std::string& session, const std::vector<Change>& chan
   }
   auto held = load_held(session);
   if (!held) return;
-  std::erase_if(held->changes, [&](const Change& kept) {
-    return std::ranges::any_of(changes,
-                               [&](const Change& gone) { return is_same_change(gone, kept); });
-  });
+  std::set<ChangeKey> released;
+  for (const Change& change : changes) released.insert(key_of(change));
+  std::erase_if(held->changes,
+                [&](const Change& change) { return released.contains(key_of(change)); });
   save(*held);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/undo/disk.h"
 #include "features/changes/undo/merge.h"
 #include "features/secret_files/mask_restore.h"
@@ -99,7 +100,7 @@ void MaskedFiles::note_mount(const std::string& path) {
 
 void MaskedFiles::move(const std::string& from, const std::string& to) {
   for (auto& [path, file] : std::exchange(files_, {}))
-    files_[sys::is_within(path, from) ? sys::rebase(path, from, to) : path] = std::move(file);
+    files_[after_rename(path, from, to)] = std::move(file);
 }
 
 Version MaskedFiles::copy_of(const std::string& path) const {

@@ -1,6 +1,7 @@
 // The View of a jail with mounts.
 #include <fcntl.h>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/guard/exclusions.h"
 #include "features/changes/guard/judge.h"
 #include "features/changes/guard/placeholder.h"
@@ -168,7 +169,7 @@ class MountedView : public View {
 
   void move(const std::string& from, const std::string& to) override {
     for (const auto& path : std::exchange(filtered_, {}))
-      filtered_.insert(sys::is_within(path, from) ? sys::rebase(path, from, to) : path);
+      filtered_.insert(after_rename(path, from, to));
     exclusions_.move(from, to);
   }
 
@@ -179,7 +180,8 @@ class MountedView : public View {
  private:
   bool is_masked(const std::string& path) const { return masked_ != nullptr && masked_->has(path); }
 
-  /// Nothing is unmounted, so that the user's file is never bare. A removed file shows as empty.
+  /// Nothing is unmounted, so that the command never sees the user's file. A removed file shows as
+  /// empty.
   void show_masked(Shadow& shadow, const Version& version, MountPoint& point) {
     if (version.exists() && !version.is_text())
       throw sys::Error("a masked file", {}, version.large ? EFBIG : EPERM);

@@ -22,7 +22,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::plain, "plain"},
                                     {Role::masked, "masked"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Content, type, mode, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Guarding, guard, unguard, skip)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tips, ids, guarding)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tips, ids, guarding, submodules)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Masking, syntax, mtime)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, id, path, role, before, after, copy, is_removed, is_open,
                                    made_from, left_with, masking)
@@ -122,6 +122,7 @@ std::optional<Record> read_record(int dir, const std::string& file) {
     if (!is_sound(record)) throw damaged();
     if (!is_ascii(text)) recode(record, narrow);
     if (is_format_1 && std::is_same_v<Record, Run>) return {};
+    if (std::is_same_v<Record, Tips>) record.emplace("submodules", Json::object());
     if (is_format_1 && std::is_same_v<Record, Held>) {
       record["roots"] = Json::array();
       for (auto& change : record.at("changes")) change["masking"] = Masking();

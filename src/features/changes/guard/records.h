@@ -3,6 +3,7 @@
 // a command chose the paths in them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ namespace jail::changes::guard {
 struct Tips {
   std::string ids;  ///< What git::read_tips() gave.
   Guarding guarding;
+  /// The same ids for each submodule that the run has added objects to, by the path of its git
+  /// directory within the repository's.
+  std::map<std::string, std::string> submodules;
 };
 
 /// A run that has written to a guarded path.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "features/changes/guard/rules.h"
 #include "git/refs.h"
 #include "git/user_config.h"
 #include "sys/append.h"
@@ -14,11 +15,6 @@ namespace jail::changes::guard {
 namespace {
 
 constexpr std::string_view kBranchPrefix = "refs/heads/";
-
-std::string common_dir_of(const std::string& git_dir) {
-  const std::string holder = sys::parent_of(git_dir);
-  return sys::name_of(holder) == "worktrees" ? sys::parent_of(holder) : git_dir;
-}
 
 git::Settings settings_at(const std::string& path) {
   return git::settings_in(sys::read_file_at(AT_FDCWD, path)).value_or(git::Settings());
@@ -129,7 +125,7 @@ bool changes_remote(const std::string& key, const git::Settings& users,
 }  // namespace
 
 void Redirects::note_branches(const std::string& git_dir) {
-  const std::string common_dir = common_dir_of(git_dir);
+  const std::string common_dir = common_dir_by_name(git_dir);
   const auto [known, is_new] = branches_.try_emplace(common_dir);
   if (!is_new) return;
   for (const auto& [name, value] : git::RefStore(common_dir).all()) {
@@ -146,7 +142,7 @@ std::map<std::string, git::Settings> Redirects::take_lost_keys() {
       const std::string& key = edit.first;
       if (git::section_of(key) != "branch" || !is_upstream_key(key) || !edit.second.runs.empty() ||
           edit.second.users.empty() ||
-          git::RefStore(common_dir_of(sys::parent_of(path)))
+          git::RefStore(common_dir_by_name(sys::parent_of(path)))
               .value(std::string(kBranchPrefix) + git::subsection_of(key))
               .empty())
         return false;
@@ -158,7 +154,7 @@ std::map<std::string, git::Settings> Redirects::take_lost_keys() {
 }
 
 void Redirects::filter(const std::string& path, git::Settings& changes) {
-  const std::string common_dir = common_dir_of(sys::parent_of(path));
+  const std::string common_dir = common_dir_by_name(sys::parent_of(path));
   note_branches(common_dir);
   const std::optional<host::Repository> repository({sys::parent_of(path), common_dir});
   git::ConfigReader global(user_, repository, false);

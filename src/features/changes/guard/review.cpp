@@ -1,9 +1,5 @@
 #include "features/changes/guard/review.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
-
 #include "features/changes/guard/judge.h"
 #include "features/changes/guard/masked_files.h"
 #include "sys/format.h"

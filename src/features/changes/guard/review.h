@@ -1,6 +1,6 @@
-// Applies the changes that the guard has held for review. It runs outside the jail, in
-// `jail apply`. A held change is the command's untrusted
-// content, which reaches the host only when the user asks for it.
+// Applies the changes that the guard has held for review. It runs outside the jail, in `jail
+// apply`. A held change is the command's untrusted content, which reaches the host only when the
+// user asks for it.
 #pragma once
 
 #include <string>

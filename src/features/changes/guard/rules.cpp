@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/undo/disk.h"
 #include "sys/casefold.h"
 #include "sys/files.h"
@@ -52,6 +53,15 @@ bool has_entry(const std::string& folder, std::string_view name) {
 
 }  // namespace
 
+std::string common_dir_by_name(const std::string& git_dir) {
+  const std::string holder = sys::parent_of(git_dir);
+  if (sys::name_of(holder) != "worktrees") return git_dir;
+  // A project's own folder may have that name.
+  const bool is_linked = !git_dir.ends_with("/.git") || holder.ends_with(".git/worktrees") ||
+                         has_entry(sys::parent_of(holder), "HEAD");
+  return is_linked ? sys::parent_of(holder) : git_dir;
+}
+
 Rules::Rules(const host::Project& project, Guarding guarding)
     : project_(project),
       guarding_(std::move(guarding)),
@@ -85,9 +95,7 @@ bool Rules::holds(const std::string& path) const {
 }
 
 void Rules::move(const std::string& from, const std::string& to) {
-  const auto follow = [&](std::string& path) {
-    if (sys::is_within(path, from)) path = sys::rebase(path, from, to);
-  };
+  const auto follow = [&](std::string& path) { path = after_rename(path, from, to); };
   std::ranges::for_each(roots_, follow);
   follow(project_.root.real);
   if (project_.repository) {

@@ -32,6 +32,10 @@ struct Reference {
   std::optional<Role> role;
 };
 
+/// The git directory that has the configuration for `git_dir`: the one above "worktrees" for a
+/// linked work tree, or else `git_dir` itself.
+std::string common_dir_by_name(const std::string& git_dir);
+
 /// Names are compared without regard to case, since the filesystem may do so.
 class Rules {
  public:

@@ -15,7 +15,7 @@ class RunFolder {
  public:
   /// For a run that starts now. Nothing is made until something is saved.
   RunFolder(const host::User& user, Run run);
-  /// Those of live and killed runs, with today's paths.
+  /// The folders of the project's live and killed runs. Their paths follow a rename of the project.
   static std::vector<RunFolder> all(const host::User& user, const std::string& project);
 
   const host::User& user() const { return *user_; }
@@ -42,7 +42,8 @@ class RunFolder {
   /// What the command has at the shadow's path.
   Version version_of(const Shadow& shadow) const;
 
-  /// For what the user applies or discards while the run lasts.
+  /// Notes the changes that the user applies or discards while the run lasts, so that they are not
+  /// held again.
   void note_released(const std::vector<Change>& changes, bool are_applied) const;
   bool was_released(const Change& change) const {
     return was_applied(change) || has_mark(change, false);

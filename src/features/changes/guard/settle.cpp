@@ -79,7 +79,8 @@ std::vector<Change> Shadows::finish() {
   attempt([&] { view_.finish(); });
   for (const auto& entry : departed_) attempt([&] { put_back(entry.second, standing); });
 
-  // Which commits vouch for a file depends on the work tree that git's own files put it in.
+  // git's own files come first, since they decide which work tree a file lies in, and so which
+  // commits it is compared with.
   constexpr Role kOrder[] = {Role::config, Role::commondir, Role::pointer, Role::sequencer,
                              Role::plain};
   std::ranges::stable_sort(

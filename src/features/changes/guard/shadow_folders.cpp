@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/guard/shadows.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -67,7 +68,7 @@ void Shadows::move(const std::string& from, const std::string& to) {
     return moves;
   };
   for (auto* paths : {&open_, &made_folders_, &removed_folders_}) {
-    for (std::string path : std::exchange(*paths, {})) paths->insert((follow_move(path), path));
+    for (const auto& path : std::exchange(*paths, {})) paths->insert(after_rename(path, from, to));
   }
   const auto [first, last] = beneath(from);
   std::vector<Shadow> moved;

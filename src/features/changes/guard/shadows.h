@@ -21,7 +21,8 @@ class Shadows {
   /// For a run that was killed.
   void load();
 
-  /// Takes in the user's changes first. Null if the path has no shadow.
+  /// Null if the path has no shadow. A change that the user has made to the host's file is merged
+  /// in first.
   const Shadow* find(const std::string& path);
   /// True if the command has removed this file or folder, though it can still see it.
   bool is_removed(const std::string& path) const;
@@ -43,7 +44,8 @@ class Shadows {
   void note_made_folder(const std::string& path);
   /// True if `folder` has removed files beneath it, and nothing else.
   bool holds_only_removed(const std::string& folder) const;
-  /// Either lets such a folder count as removed, or lets the removals in it reach the host.
+  /// For such a folder: the first makes it count as removed while the removals stay held, and the
+  /// second removes the files on the host.
   void remove_folder(const std::string& folder) { removed_folders_.insert(folder); }
   void pass_removals_in(const std::string& folder);
   /// Call this before a guarded file leaves with an ordinary folder.
@@ -88,7 +90,7 @@ class Shadows {
   Recorder record_;
   sys::Strings& problems_;
   Map shadows_;
-  std::vector<Shadow> lapsed_;  ///< Those that have given way to a change of the user's.
+  std::vector<Shadow> lapsed_;  ///< Those whose file the user has changed since.
   Map departed_;                ///< See Shadow::left_with.
   std::set<std::string> open_;  ///< Paths that may have to be judged again at any time.
   std::set<std::string> made_folders_;

@@ -54,10 +54,7 @@ sys::Strings named_by_config(const host::User& user, const std::string& git_dir,
   const std::optional<host::Repository> none;
   git::ConfigReader reader(user, none, true);
   reader.read_user_files();
-  const std::string holder = sys::parent_of(git_dir);
-  const std::string common_dir =
-      sys::name_of(holder) == "worktrees" ? sys::parent_of(holder) : git_dir;
-  const sys::Strings own = {common_dir + "/config", git_dir + "/config.worktree"};
+  const sys::Strings own = {common_dir_by_name(git_dir) + "/config", git_dir + "/config.worktree"};
   for (const auto& file : own) reader.read(file);
 
   sys::Strings paths = reader.files();
@@ -208,9 +205,7 @@ void Survey::read_index() {
   const auto& repository = rules_.project().repository;
   if (!repository) return;
   const std::string& top = rules_.project().root.real;
-  sys::Fd index = undo::open_file(repository->git_dir + "/index");
-  if (!index) return;
-  git::each_entry(std::move(index), repository->common_dir, [&](const git::IndexEntry& entry) {
+  git::each_tracked(*repository, [&](const git::IndexEntry& entry) {
     if (!S_ISLNK(entry.mode) && !entry.is_submodule) return;
     const std::string path =
         sys::normalize(top + "/" + entry.path + (entry.is_submodule ? "/.git" : ""));

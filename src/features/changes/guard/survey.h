@@ -30,9 +30,9 @@ class Survey {
   /// What it finds is added to `rules`.
   Survey(const host::User& user, Rules& rules) : user_(user), rules_(rules) {}
 
-  /// Symlinks that a search of every folder has found, which must outlive this. The first
-  /// look_along() looks at them too.
-  void count_on(const sys::Strings& links) { links_ = links; }
+  /// Adds the symlinks that the search for secrets has found, for the first look_along(). `links`
+  /// must outlive this.
+  void add_known_links(const sys::Strings& links) { links_ = links; }
   /// Looks at `folder` and each one above it, unless it has just done so. The first call also reads
   /// git's index, which knows the tracked links at any depth, and the folders nearest the project's
   /// top.

@@ -28,18 +28,18 @@ class View {
   virtual std::string open(Shadow& shadow) = 0;
   /// False while the command has that file open for writing, or if that cannot be told.
   virtual bool close(Shadow& shadow, bool has_command_ended) = 0;
-  /// Takes in what the user has changed at the path. False if the shadow has given way to that:
-  /// it then only keeps the command's version, for review.
+  /// Merges in what the user has changed at the path. False if that is impossible. The command then
+  /// sees the user's file, and the shadow only keeps its version for review.
   virtual bool follow_host(Shadow& shadow) = 0;
-  /// Leaves the host with nothing of the command's, and the command with the host's file.
+  /// Removes the command's version from the host, so that the command sees the host's file again.
   virtual void withdraw(Shadow& shadow) = 0;
 
   /// From now on filters() is true for this git configuration, which has a mask over it.
   virtual void filter(const std::string& /*path*/) {}
   /// True if the command must never see the host's own file.
   virtual bool filters(const std::string& /*path*/) const { return false; }
-  /// Call these around a write by which the command moves, removes or changes `path`. True if the
-  /// first has changed what is there.
+  /// Call the first before a write to `path`; it is true if it has changed what is there. Call the
+  /// second after a folder has been renamed.
   virtual bool make_way(const std::string& /*path*/) { return false; }
   virtual void move(const std::string& /*from*/, const std::string& /*to*/) {}
   /// Follows the user's changes to whatever else the view has mounted.

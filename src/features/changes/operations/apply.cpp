@@ -65,7 +65,7 @@ ApplyResult apply_held(const Selection& selection, const ApplyRequest& request) 
 /// The plain changes, and the guarded ones that were named or are confirmed now.
 undo::Changes choose_changes(const Drafted& drafted, const ApplyRequest& request,
                              ApplyResult& result) {
-  undo::Changes chosen = drafted.sorted.plain;
+  undo::Changes confirmed;
   for (const auto& change : drafted.sorted.guarded) {
     // A new folder is made when something in it is, and an old one goes only if it is empty.
     if (!change.before.exists() && change.after.is_folder()) continue;
@@ -80,24 +80,28 @@ undo::Changes choose_changes(const Drafted& drafted, const ApplyRequest& request
       }
     }
     if (wanted) {
-      std::erase_if(chosen, [&](const undo::Change& part) { return part.path == change.path; });
-      chosen.push_back(change);
+      confirmed.push_back(change);
     } else {
       result.withheld.push_back(change.path);
     }
+  }
+  undo::Changes chosen = confirmed;
+  // The whole change replaces the harmless part of it.
+  for (const undo::Change& change : drafted.sorted.plain) {
+    if (undo::find(confirmed, change.path) == nullptr) chosen.push_back(change);
   }
   undo::sort_by_path(chosen);
   draft::drop_empty_folders(chosen, result.withheld);
   return chosen;
 }
 
-void apply_cleared(Drafted& drafted, const draft::Flags& flags, undo::Record& record,
+void apply_cleared(Drafted& drafted, const draft::Sorter& sorter, undo::Record& record,
                    ApplyResult& result) {
   const std::set<std::string> withheld(result.withheld.begin(), result.withheld.end());
   undo::Changes left = drafted.sorted.guarded;
   std::erase_if(left, [&](const undo::Change& change) { return !withheld.contains(change.path); });
   const undo::Changes cleared =
-      draft::deliver_cleared(drafted.draft, flags, drafted.all, std::move(left), record);
+      draft::deliver_cleared(drafted.draft, sorter, drafted.all, std::move(left), record);
   std::erase_if(result.withheld,
                 [&](const std::string& path) { return undo::find(cleared, path) != nullptr; });
 }
@@ -150,13 +154,14 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
                   ApplyResult& result) {
   const Selection& selection = drafted.selection;
   draft::Draft& draft = drafted.draft;
-  draft::Flags flags(selection.archive(), draft.state().guarding, drafted.all, draft.state().roots);
+  draft::Sorter sorter(selection.archive(), draft.state().guarding, drafted.all,
+                       draft.state().roots);
   undo::Record record{.label = {.session = sys::random_hex(6), .command = "jail apply"}};
   if (request.branch.empty()) {
     result.delivery = draft::deliver(draft, wanted, drafted.sorted.merged, request.force, record);
     // A user who was asked about each guarded file has had the last word.
     if (result.delivery.is_whole() && !request.confirm_guarded)
-      apply_cleared(drafted, flags, record, result);
+      apply_cleared(drafted, sorter, record, result);
   } else {
     record.roots = draft.state().roots;
     record.git = {draft::commit_to_branch(draft, wanted, request.branch)};
@@ -165,13 +170,13 @@ void apply_chosen(Drafted& drafted, const undo::Changes& wanted, const ApplyRequ
   if (!result.delivery.has_conflict()) apply_masked(drafted, request, result);
   if (!record.changes.empty() || !record.git.empty())
     result.rewritten.undo_id = record.label.session;
-  result.committed = flags.note_applied();
+  result.committed = sorter.note_applied();
 
   // A branch lacks the files that git ignores, so its draft stays.
   const bool is_spent = result.delivery.is_whole() && result.withheld.empty() &&
                         request.branch.empty() && !drafted.has_other_masked &&
                         (selection.paths().empty() || wanted.size() >= drafted.all.size());
-  const bool stays = !is_spent || !draft.occupy();
+  const bool stays = !is_spent || !drafted.occupied;
   stays ? draft.save() : draft.remove();
   draft::keep_delivered(draft, record, stays);
   result.is_whole = result.delivery.is_whole() && result.errors.empty();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "features/changes/draft/deliver.h"
-#include "features/changes/operations/rewriting.h"
+#include "features/changes/operations/rewritten.h"
 #include "features/changes/operations/rows.h"
 
 namespace jail::changes {
@@ -20,8 +20,8 @@ struct ApplyPreview {
 
 struct ApplyRequest {
   Work work;  ///< One of pick_to_apply().
-  bool force =
-      false;  ///< Where the host has changed a file too, and it cannot be merged, replace it.
+  /// Replace a file that the user has changed too, if the two changes cannot be merged.
+  bool force = false;
   std::string branch;  ///< For a draft: put it on this new branch, and leave the work tree alone.
   /// Called once, before anything is changed. Unless it returns true, nothing is.
   std::function<bool(const ApplyPreview&)> confirm;

@@ -30,8 +30,7 @@ bool discard_held(const Selection& selection, const DiscardRequest& request) {
 bool discard_draft(const Selection& selection, const DiscardRequest& request) {
   const Work& work = request.work;
   Drafted drafted(selection, work);
-  const sys::Fd occupied = drafted.draft.occupy();
-  if (!occupied)
+  if (!drafted.occupied)
     throw sys::Error(sys::format("a session is running in the draft {}", work.word()),
                      "end it first: jail stop " + work.word());
   if (!is_discard_confirmed(selection, request, drafted.rows())) return false;
@@ -70,7 +69,7 @@ bool discard_snapshot(const Selection& selection, const DiscardRequest& request)
 
 std::vector<Work> pick_to_discard(const Selection& selection) {
   std::vector<Work> picked =
-      selection.pick(selection.word(), {Kind::held, Kind::draft, Kind::baseline});
+      selection.pick(selection.word(), {Kind::held, Kind::draft, Kind::snapshot});
   if (picked.empty()) selection.require({});
   return picked;
 }

@@ -12,15 +12,16 @@ Drafted::Drafted(const Selection& chosen, const Work& work)
   if (draft.is_new())
     throw sys::Error("the draft " + work.label.name + " no longer exists",
                      "list the drafts with: jail changes --all");
+  occupied = draft.occupy();
   draft.refresh();
   all = draft.changes();
   masked = draft::take_masked(draft, all);
   has_other_masked = std::erase_if(masked, [&](const undo::Change& change) {
                        return !selection.covers(change.path);
                      }) > 0;
-  const draft::Flags flags(selection.archive(), draft.state().guarding, all, draft.state().roots);
-  sorted = flags.sort(selection.narrow(all));
-  named = flags.named(sorted.guarded, selection.paths());
+  const draft::Sorter sorter(selection.archive(), draft.state().guarding, all, draft.state().roots);
+  sorted = sorter.sort(selection.narrow(all));
+  named = sorter.named(sorted.guarded, selection.paths());
 }
 
 Rows Drafted::rows() const {
@@ -42,7 +43,7 @@ undo::Changes view_of(const Selection& selection, const std::vector<Work>& picke
   using draft::NamedSnapshot;
   const undo::Archive& archive = selection.archive();
   for (const Work& work : picked) {
-    if (work.kind == Kind::baseline) {
+    if (work.kind == Kind::snapshot) {
       auto snapshot = archive.load<NamedSnapshot>(NamedSnapshot::file_of(work.label.name)).value();
       snapshot.rules.hidden = hidden_from(selection.archive(), snapshot.launch);
       return draft::view_of(archive, snapshot,

@@ -2,7 +2,7 @@
 // process runs it. A jailed command wrote the draft, so it is not trusted.
 #pragma once
 
-#include "features/changes/draft/flags.h"
+#include "features/changes/draft/sorter.h"
 #include "features/changes/operations/rows.h"
 
 namespace jail::changes {
@@ -16,8 +16,10 @@ struct Drafted {
 
   const Selection& selection;
   draft::Draft draft;
+  /// Empty if a session was running in the draft when it was read, so that it may have more now.
+  sys::Fd occupied;
   undo::Changes all;  ///< Also at the paths that are not selected.
-  draft::Flags::Sorted sorted;
+  draft::Sorter::Sorted sorted;
   undo::Changes masked;           ///< To masked copies. They are in neither of the two above.
   bool has_other_masked = false;  ///< At paths that are not selected.
   /// The guarded paths that the user has named, themselves or by a guarded folder.

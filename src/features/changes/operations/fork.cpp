@@ -64,10 +64,10 @@ void drop_secrets(const plan::Plan& plan, undo::Changes& view) {
 
 void copy_home(const Source& source, const draft::Draft& to) {
   const undo::Archive& archive = to.archive();
-  if (!source.picked().empty() && source.picked()[0].kind == Kind::baseline) {
-    const auto baseline = archive.load<draft::NamedSnapshot>(
+  if (!source.picked().empty() && source.picked()[0].kind == Kind::snapshot) {
+    const auto snapshot = archive.load<draft::NamedSnapshot>(
         draft::NamedSnapshot::file_of(source.picked()[0].word()));
-    draft::restore_tree(archive, baseline.value().home, to.home());
+    draft::restore_tree(archive, snapshot.value().home, to.home());
   } else if (const std::string home = source.home(); !home.empty()) {
     draft::copy_tree(archive, home, to.home());
   }

@@ -2,7 +2,6 @@
 
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/operations/drafted.h"
-#include "features/changes/operations/git_changes.h"
 #include "features/changes/operations/secret_rows.h"
 #include "features/changes/undo/recording.h"
 #include "features/changes/undo/reversal.h"
@@ -19,7 +18,7 @@ Rows rows_in(const Selection& selection, const Work& work, undo::GitChanges& git
   const undo::Archive& archive = selection.archive();
   if (work.kind == Kind::held) return rows_of(selection, selection.held(work));
   if (work.kind == Kind::draft) return Drafted(selection, work).rows();
-  if (work.kind == Kind::baseline) {
+  if (work.kind == Kind::snapshot) {
     const undo::Changes view = view_of(selection, {work});
     return ending_as_users(
         rows_of(selection, selection.narrow(draft::compare_views(archive, {}, view))));
@@ -27,7 +26,7 @@ Rows rows_in(const Selection& selection, const Work& work, undo::GitChanges& git
   undo::Record record = selection.record(work);
   if (record.is_run() && record.label.ended == 0) undo::read_changes_so_far(archive, record);
   undo::locate_contents(record.changes);
-  git = git_changes_in(selection, record);
+  git = selection.narrow_git(std::move(record.git));
   std::erase_if(git, [](const undo::GitChange& change) { return !change.is_shown(); });
   Rows rows = rows_of(selection, selection.narrow(std::move(record.changes)));
   if (record.is_from_scans) mark_hidden_rows(selection, record.launch, rows);
@@ -38,7 +37,7 @@ Rows rows_in(const Selection& selection, const Work& work, undo::GitChanges& git
 
 ChangeList list_changes(const Selection& selection, const std::string& against) {
   const auto pick = [&](const std::string& word) {
-    return selection.pick(word, {Kind::record, Kind::held, Kind::draft, Kind::baseline});
+    return selection.pick(word, {Kind::record, Kind::held, Kind::draft, Kind::snapshot});
   };
   ChangeList list{.picked = pick(selection.word())};
   if (against.empty()) {
@@ -60,7 +59,7 @@ ChangeList list_changes(const Selection& selection, const std::string& against) 
 }
 
 std::vector<Work> list_work(const Selection& selection) {
-  return selection.list({Kind::held, Kind::record, Kind::draft, Kind::baseline});
+  return selection.list({Kind::held, Kind::record, Kind::draft, Kind::snapshot});
 }
 
 }  // namespace jail::changes

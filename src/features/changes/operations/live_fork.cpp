@@ -1,14 +1,10 @@
 #include "features/changes/operations/live_fork.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-
 #include <nlohmann/json.hpp>
 
 #include "features/changes/draft/draft.h"
 #include "features/changes/operations/fork.h"
-#include "supervisor/session/client.h"
-#include "sys/format.h"
+#include "features/changes/operations/session_hold.h"
 
 namespace jail::changes {
 
@@ -24,16 +20,12 @@ supervisor::DetachedStart start_live_fork(const std::string& session, const plan
   const supervisor::Json status = source.call("status", {});
   if (const auto terminal = status.value("terminal", supervisor::Json()); terminal.is_object())
     options.size = {terminal.at("rows").get<int>(), terminal.at("columns").get<int>()};
-  source.call("hold", {}, std::nullopt);
-  const sys::Fd hold = source.release().first;
+  std::optional<SessionHold> hold(std::in_place, source, SessionHold::Copy::processes);
 
   const SelectionRequest wanted{.project = typed.project, .word = session};
   bool has_draft = false;
   const auto conclude = [&](bool has_started) {
-    // The session closes its end once it runs again.
-    ::shutdown(hold.get(), SHUT_WR);
-    pollfd closed{.fd = hold.get(), .events = POLLIN};
-    ::poll(&closed, 1, std::chrono::milliseconds(supervisor::Client::kDefaultTimeout).count());
+    hold.reset();
     if (has_draft && !has_started)
       draft::Draft(Selection(wanted, observer).archive(), typed.name).remove();
   };

@@ -23,8 +23,6 @@ class Observer {
   virtual void on_recovered(const undo::Recovered& /*recovered*/) {}
   /// A fork will lack these variables of its source, because the values of --env are not stored.
   virtual void on_variables_lost(const sys::Strings& /*names*/) {}
-  /// A session that was paused for a copy could not be resumed.
-  virtual void on_resume_failed(const sys::Error& /*error*/) {}
 };
 
 }  // namespace jail::changes

@@ -38,7 +38,8 @@ bool lies_in_work_tree(const std::string& path, const std::string& project) {
          !sys::contains(sys::split(sys::lower(sys::relative_to(path, project)), '/'), ".git");
 }
 
-/// Keeps a diff readable, and makes `git apply` pass over it, by marking its headers as comments.
+/// Marks the headers of a diff as comments, so that a person can read it and `git apply` ignores
+/// it.
 std::string as_comment(std::string_view header, std::string_view hunks) {
   std::string text;
   for (const std::string_view line : undo::split_lines(header)) text += sys::format("# {}", line);

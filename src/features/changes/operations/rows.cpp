@@ -1,7 +1,5 @@
 #include "features/changes/operations/rows.h"
 
-#include <tuple>
-
 #include "features/changes/guard/review.h"
 #include "features/changes/undo/git_rules.h"
 #include "git/config.h"
@@ -12,7 +10,8 @@ namespace jail::changes {
 namespace {
 
 Side side_of(const undo::Archive& archive, const undo::Item& item) {
-  constexpr const char* kNames[] = {"nothing", "file", "link", "folder", "pipe", "folder"};
+  constexpr const char* kNames[] = {"nothing", "file",   "link",  "folder",
+                                    "pipe",    "folder", "socket"};
   const bool runs = item.is_file() && (item.mode & 0100) != 0;
   return {runs ? "executable file" : kNames[static_cast<size_t>(item.type) % std::size(kNames)],
           [&archive, item]() -> std::optional<std::string> {

@@ -17,7 +17,7 @@ constexpr size_t kMaxPatchedSize = size_t{256} << 20;
 
 /// One side of a change.
 struct Side {
-  std::string what;  ///< "file", "executable file", "link", "folder", "pipe" or "nothing".
+  std::string what;  ///< Such as "file", "executable file", "link", "folder" or "nothing".
   std::function<std::optional<std::string>()> text;  ///< Empty if it is too large, or not recorded.
   uint64_t size = 0;  ///< Of the text, if that is known without reading it.
 };

@@ -1,7 +1,5 @@
 #include "features/changes/operations/secret_rows.h"
 
-#include <sys/mman.h>
-
 #include <map>
 
 #include "features/agent_settings/filter.h"
@@ -13,7 +11,6 @@
 #include "git/config.h"
 #include "git/index.h"
 #include "git/index_reader.h"
-#include "git/keys.h"
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/path.h"
@@ -113,9 +110,7 @@ bool SecretRows::holds_secret(const Row& row, const Side& side, bool is_users) c
   if (name == Name::plain) return false;
   const std::string text = text_of(side);
   if (name != Name::secret) {
-    const sys::Fd file = sys::own(::memfd_create("side", MFD_CLOEXEC), "read", row.path);
-    sys::write_all(file.get(), text, row.path);
-    const auto finding = classifier_.judge_content(path, name, file.get());
+    const auto finding = classifier_.judge_content(path, name, undo::file_in_memory(text).get());
     // A command writes many a made-up password, as in a Compose file.
     if (!finding ||
         (!is_users && finding->reason != Reason::private_key && finding->reason != Reason::token))

@@ -1,13 +1,15 @@
 #include "features/changes/operations/selection.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
-#include <fcntl.h>
 #include "features/changes/draft/named_snapshot.h"
 #include "features/changes/guard/ledger.h"
 #include "features/changes/guard/recovery.h"
 #include "features/changes/held.h"
 #include "features/changes/operations/secret_rows.h"
+#include "features/changes/undo/git_dirs.h"
 #include "host/state.h"
 #include "plan/inside.h"
 #include "supervisor/session/record.h"
@@ -89,7 +91,7 @@ std::vector<Work> Selection::list(std::initializer_list<Kind> kinds) const {
   for (const Kind kind : kinds) {
     if (kind == Kind::record) add(kind, archive_->records());
     if (kind == Kind::draft) add(kind, draft::Draft::list(*archive_));
-    if (kind == Kind::baseline) add(kind, draft::NamedSnapshot::list(*archive_));
+    if (kind == Kind::snapshot) add(kind, draft::NamedSnapshot::list(*archive_));
     if (kind != Kind::held) continue;
     for (const auto& held : guard::Ledger(user_, project()).held())
       add(kind, {{held.session, "", held.command, held.time, held.time}});
@@ -104,7 +106,7 @@ std::vector<Work> Selection::pick(const std::string& word,
                                   std::initializer_list<Kind> kinds) const {
   std::vector<Work> all = list(kinds);
   for (const Work& work : all) {
-    if ((work.kind == Kind::draft || work.kind == Kind::baseline) && work.word() == word)
+    if ((work.kind == Kind::draft || work.kind == Kind::snapshot) && work.word() == word)
       return {work};
   }
   // A name such as "a" or "db" is also how some ids start, and the name counts.
@@ -113,7 +115,7 @@ std::vector<Work> Selection::pick(const std::string& word,
   const bool is_name = (known && known->name == word) || std::ranges::any_of(all, has_the_name);
   std::string session;
   for (const Work& work : all) {
-    if (work.kind == Kind::baseline) continue;
+    if (work.kind == Kind::snapshot) continue;
     const bool by_id = !word.empty() && !is_name && work.label.session.starts_with(word);
     if (by_id && !session.empty() && session != work.label.session)
       throw sys::Error(sys::format("more than one session starts with {}", word),
@@ -125,7 +127,7 @@ std::vector<Work> Selection::pick(const std::string& word,
     throw sys::Error(sys::format("this project has no such changes from a session {}", word),
                      "list them with jail changes --all; paths go after --");
   std::erase_if(all, [&](const Work& work) {
-    return work.kind == Kind::baseline || work.label.session != session;
+    return work.kind == Kind::snapshot || work.label.session != session;
   });
   return all;
 }
@@ -159,6 +161,11 @@ undo::Changes Selection::narrow(undo::Changes changes) const {
            !(is_made && std::any_of(paths_.begin(), paths_.end(), needs_it));
   });
   return changes;
+}
+
+undo::GitChanges Selection::narrow_git(undo::GitChanges changes) const {
+  return undo::narrow_git_changes(std::move(changes),
+                                  [&](const std::string& path) { return covers(path); });
 }
 
 void Selection::require(const sys::Strings& changed) const {

@@ -16,7 +16,7 @@ namespace jail::changes {
 
 class SecretRows;
 
-enum class Kind { held, record, draft, baseline };
+enum class Kind { held, record, draft, snapshot };
 
 /// Something that a session has left.
 struct Work {
@@ -25,7 +25,7 @@ struct Work {
 
   /// What the user can call it.
   const std::string& word() const {
-    return kind == Kind::draft || kind == Kind::baseline ? label.name : label.session;
+    return kind == Kind::draft || kind == Kind::snapshot ? label.name : label.session;
   }
 };
 
@@ -66,8 +66,9 @@ class Selection {
 
   /// True if no paths were given, or one of them is or holds `path`.
   bool covers(const std::string& path) const;
-  /// Those that it covers, and the folders that they need.
+  /// The changes at the selected paths, and the new folders that lead to them.
   undo::Changes narrow(undo::Changes changes) const;
+  undo::GitChanges narrow_git(undo::GitChanges changes) const;
   /// Throws unless each of the paths holds one of `changed`.
   void require(const sys::Strings& changed) const;
 

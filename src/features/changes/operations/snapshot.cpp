@@ -16,18 +16,18 @@ SnapshotResult take_snapshot(const Selection& selection, const std::string& name
 
   const Source source(selection, selection.word());
   const std::vector<Work>& picked = source.picked();
-  if (!picked.empty() && picked[0].kind == Kind::baseline)
+  if (!picked.empty() && picked[0].kind == Kind::snapshot)
     throw sys::Error(selection.word() + " is a snapshot already",
                      "name a session, or use the snapshot with jail fork");
   const plan::PartialPlan plan = plan::begin_plan(source.restore_request().request);
-  draft::NamedSnapshot baseline{label_of(plan), source.launch(), scan_rules_of(plan)};
-  baseline.label.name = name;
-  baseline.rules.skip.clear();  // A fork should find its dependencies installed.
-  baseline.rules.hidden = hidden_from(selection.archive(), source.launch());
+  draft::NamedSnapshot snapshot{label_of(plan), source.launch(), scan_rules_of(plan)};
+  snapshot.label.name = name;
+  snapshot.rules.skip.clear();  // A fork should find its dependencies installed.
+  snapshot.rules.hidden = hidden_from(selection.archive(), source.launch());
   std::optional<draft::Draft> drafted;
   if (!picked.empty()) drafted.emplace(selection.archive(), picked[0].word());
   sys::Strings left_out =
-      draft::take_snapshot(selection.archive(), baseline, drafted ? &*drafted : nullptr,
+      draft::take_snapshot(selection.archive(), snapshot, drafted ? &*drafted : nullptr,
                            source.home(), selection.observer().begin_step("recording the session"));
   const std::string layers = system_layer::layers_of_snapshot(name);
   selection.archive().remove(layers);
@@ -35,7 +35,7 @@ SnapshotResult take_snapshot(const Selection& selection, const std::string& name
     system_layer::copy_layers(selection.user(), source.system_layers(),
                               sys::join_path(selection.archive().path(), layers));
   }
-  selection.archive().save(draft::NamedSnapshot::file_of(name), baseline);
+  selection.archive().save(draft::NamedSnapshot::file_of(name), snapshot);
   return {std::move(left_out), plan.settings<Snapshots>().budget.value};
 }
 

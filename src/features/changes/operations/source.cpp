@@ -13,13 +13,13 @@ namespace jail::changes {
 
 Source::Source(const Selection& selection, const std::string& word) : selection_(selection) {
   const undo::Archive& archive = selection.archive();
-  picked_ = selection.pick(word, {Kind::record, Kind::draft, Kind::baseline});
+  picked_ = selection.pick(word, {Kind::record, Kind::draft, Kind::snapshot});
   const supervisor::Registry registry(selection.user());
   const auto found = picked_.empty() ? std::optional(registry.find(word))
                                      : registry.by_id(picked_[0].label.session);
   if (picked_.empty()) {
     launch_ = {found->options, found->argv};
-  } else if (const Work work = picked_[0]; work.kind == Kind::baseline) {
+  } else if (const Work work = picked_[0]; work.kind == Kind::snapshot) {
     launch_ = archive.load<draft::NamedSnapshot>(draft::NamedSnapshot::file_of(work.word()))
                   .value()
                   .launch;
@@ -41,17 +41,7 @@ Source::Source(const Selection& selection, const std::string& word) : selection_
   if (client.is_suspended()) return;
   if (plan::restore_request({launch_.options, launch_.argv}).lacks_secret)
     live_argv_ = client.call("arguments", {}).value("argv", sys::Strings());
-  if (client.call("status", {}).value("state", "") == "paused") return;
-  client.call("pause", {}, std::nullopt);  // Given up, it could happen later and never be undone.
-  paused_.emplace(std::move(client));
-}
-
-Source::~Source() {
-  try {
-    if (paused_) paused_->call("resume", {});
-  } catch (const sys::Error& error) {
-    selection_.observer().on_resume_failed(error);
-  }
+  hold_.emplace(client, SessionHold::Copy::files);
 }
 
 plan::RestoredRequest Source::restore_request() const {
@@ -76,7 +66,7 @@ std::string Source::home() const {
 std::string Source::system_layers() const {
   const undo::Archive& archive = selection_.archive();
   const std::string name = picked_.empty() ? "" : picked_[0].word();
-  if (!name.empty() && picked_[0].kind == Kind::baseline)
+  if (!name.empty() && picked_[0].kind == Kind::snapshot)
     return sys::join_path(archive.path(), system_layer::layers_of_snapshot(name));
   return system_layer::layers_folder(selection_.user(), archive.project(), name);
 }

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "features/changes/operations/selection.h"
+#include "features/changes/operations/session_hold.h"
 #include "plan/saved_request.h"
-#include "supervisor/session/client.h"
 
 namespace jail::changes {
 
@@ -15,14 +15,11 @@ namespace jail::changes {
 class Source {
  public:
   Source(const Selection& selection, const std::string& word);
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  ~Source();
 
   /// Its draft or snapshot; empty if its files are the host's.
   const std::vector<Work>& picked() const { return picked_; }
   const undo::Launch& launch() const { return launch_; }
-  /// Its request again, with the directory that it was made in.
+  /// Rebuilds the request that started it, with the directory that it was started in.
   plan::RestoredRequest restore_request() const;
   /// As draft::State::start; "" unless it is a draft.
   const std::string& start() const { return start_; }
@@ -38,7 +35,7 @@ class Source {
   sys::Strings live_argv_;  ///< From the running session, if the stored ones lack a secret.
   std::string own_home_;
   std::string start_;
-  std::optional<supervisor::Client> paused_;
+  std::optional<SessionHold> hold_;
 };
 
 /// Throws unless `name` can be given to a new draft or snapshot.

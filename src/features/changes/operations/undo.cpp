@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "features/changes/draft/flags.h"
+#include "features/changes/draft/sorter.h"
 #include "features/changes/hidden_files.h"
-#include "features/changes/operations/git_changes.h"
+#include "features/changes/undo/git_dirs.h"
 #include "features/changes/undo/reversal.h"
+#include "sys/append.h"
 #include "sys/format.h"
+#include "sys/hash.h"
 
 namespace jail::changes {
 namespace {
@@ -46,9 +48,9 @@ undo::Changes reversed(undo::Changes changes) {
 sys::Strings withhold_unreviewed(const Selection& selection, const undo::Guarding& guarding,
                                  undo::Changes& wanted) {
   if (guarding.guard.empty()) return {};
-  const draft::Flags flags(selection.archive(), guarding, wanted);
-  const undo::Changes guarded = flags.sort(wanted).guarded;
-  const auto named = flags.named(guarded, selection.paths());
+  const draft::Sorter sorter(selection.archive(), guarding, wanted);
+  const undo::Changes guarded = sorter.sort(wanted).guarded;
+  const auto named = sorter.named(guarded, selection.paths());
   sys::Strings paths;
   std::erase_if(wanted, [&](const undo::Change& change) {
     if (!change.after.exists() || named.contains(change.path) ||
@@ -65,10 +67,32 @@ void tell_draft(const Selection& selection, undo::Record& undone) {
   if (undone.draft.empty()) return;
   draft::Draft draft(selection.archive(), undone.draft);
   if (draft.is_new()) return;
+  // These were merged key by key, so the draft has never taken them for applied.
   std::erase_if(undone.changes,
-                [](const undo::Change& change) { return change.path.ends_with(".git/config"); });
+                [](const undo::Change& change) { return undo::is_git_config(change.path); });
   draft.agree_on(undone.changes, false);
   draft.save();
+}
+
+/// Throws unless each of the selected paths has a change to a file or in git.
+void require_changes(const Selection& selection, const undo::Changes& files,
+                     const undo::GitChanges& git) {
+  if (selection.paths().empty()) return;
+  sys::Strings paths = undo::paths_of_git_changes(git);
+  for (const undo::Change& change : files) paths.push_back(change.path);
+  selection.require(paths);
+}
+
+undo::GitUndoRequest git_undo_request(const Selection& selection, const undo::Record& record,
+                                      bool force, bool revert) {
+  const std::string message =
+      sys::format("Revert the commits of jail session {} ({})", record.label.session,
+                  sys::printable(record.label.command));
+  return {.made = record.git,
+          .is_run = record.is_run(),
+          .force = force,
+          .revert_message = revert ? message : "",
+          .covers = [&selection](const std::string& path) { return selection.covers(path); }};
 }
 
 }  // namespace
@@ -83,20 +107,21 @@ std::optional<UndoPreview> preview_undo(const Selection& selection, bool force, 
 
   undo::locate_contents(record->changes);
   undo::Changes wanted = selection.narrow(reversed(record->changes));
-  require_changes(selection, paths_of(rows_of(selection, wanted)), record->git);
+  require_changes(selection, wanted, record->git);
   const bool is_narrowed = wanted.size() < record->changes.size() ||
-                           git_changes_in(selection, *record).size() < record->git.size();
+                           selection.narrow_git(record->git).size() < record->git.size();
   UndoPreview preview{.label = label};
   preview.withheld = withhold_unreviewed(selection, record->unreviewed, wanted);
   const sys::Strings hidden = take_hidden(selection.archive(), record->launch, wanted, force);
   undo::fit_to_host(selection.archive(), wanted);
   preview.gaps = undo::plan_rewrite(selection.archive(), record->roots, wanted, force);
-  preview.gaps.conflicts.insert(preview.gaps.conflicts.end(), hidden.begin(), hidden.end());
+  sys::append(preview.gaps.conflicts, hidden);
   for (const auto& folder : record->is_from_scans ? sys::Strings() : record->rules.skip) {
     if (selection.covers(folder) && !sys::contains(preview.gaps.skipped, folder))
       preview.gaps.skipped.push_back(folder);
   }
-  preview.git = plan_git_undo(selection, *record, force, revert, preview.gaps);
+  preview.git =
+      undo::plan_git_reversal(git_undo_request(selection, *record, force, revert), preview.gaps);
   preview.rows = rows_of(selection, reversed(preview.gaps.steps));
   preview.record = {.part_of = !preview.is_whole() || is_narrowed ? label.session : "",
                     .draft = record->draft,
@@ -108,7 +133,12 @@ std::optional<UndoPreview> preview_undo(const Selection& selection, bool force, 
 }
 
 UndoResult carry_out_undo(const Selection& selection, UndoPreview preview) {
-  UndoResult result{.rewritten = rewrite(selection, preview.record, "undo")};
+  UndoResult result;
+  if (undo::Record& record = preview.record; !record.is_empty()) {
+    record.label = {.session = sys::random_hex(6), .command = "jail undo"};
+    result.rewritten.problems = undo::carry_out(selection.archive(), record);
+    if (!record.is_empty()) result.rewritten.undo_id = record.label.session;
+  }
   try {
     tell_draft(selection, preview.record);
     result.is_whole = preview.is_whole() && result.rewritten.problems.empty();

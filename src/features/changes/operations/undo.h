@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "features/changes/operations/rewriting.h"
+#include "features/changes/operations/rewritten.h"
 #include "features/changes/operations/rows.h"
 #include "features/changes/undo/git_reversal.h"
 
@@ -20,7 +20,11 @@ struct UndoPreview {
   undo::Record record;  ///< What carry_out_undo() will do.
 
   bool has_steps() const { return !rows.empty() || !record.git.empty(); }
-  bool is_whole() const { return is_complete(gaps) && git.conflicts.empty(); }
+  /// True if the undo leaves nothing alone that the user would miss.
+  bool is_whole() const {
+    return gaps.conflicts.empty() && gaps.unrecorded.empty() && gaps.repositories.empty() &&
+           git.conflicts.empty();
+  }
 };
 
 struct UndoResult {

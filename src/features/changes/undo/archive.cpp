@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "host/state.h"
 #include "sys/files.h"
@@ -138,9 +139,22 @@ std::optional<Label> Archive::load_label(const char* kind, const std::string& na
   return label;
 }
 
-void Archive::write(const std::string& name, std::string_view bytes, bool durably) const {
+void Archive::write(const std::string& name, const char* kind,
+                    const std::function<void(Encoder&)>& encode, bool durably) const {
   const sys::Fd parent = sys::make_directories_at(folder_.get(), sys::parent_of(name), 0700);
-  sys::replace_file(parent.get(), sys::name_of(name), bytes);
+  const std::string temporary = ".jail-" + sys::random_hex(8);
+  const sys::Fd file = sys::open_at(parent.get(), temporary, O_WRONLY | O_CREAT | O_EXCL, 0600);
+  try {
+    Encoder encoder(kind, file.get());
+    encode(encoder);
+    encoder.flush();
+    sys::check(
+        ::renameat(parent.get(), temporary.c_str(), parent.get(), sys::name_of(name).c_str()),
+        "replace", name);
+  } catch (const sys::Error&) {
+    ::unlinkat(parent.get(), temporary.c_str(), 0);
+    throw;
+  }
   // One call covers the objects too, however many there are.
   if (durably) store_->sync();
 }

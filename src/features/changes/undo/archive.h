@@ -3,11 +3,12 @@
 // command chose the paths and contents that they describe.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "features/changes/guard/guarding.h"
 #include "features/changes/undo/codec.h"
 #include "features/changes/undo/git_change.h"
@@ -41,7 +42,7 @@ struct Launch {
 
 using guard::Guarding;
 
-/// Gives the paths today's names, and keeps the changes sorted.
+/// Rewrites the paths for a project that has been renamed, and sorts the changes again.
 void relocate_changes(Changes& changes, const host::Relocation& today);
 
 /// A run, an undo or an apply that has changed the host's project, and so can be undone.
@@ -52,11 +53,12 @@ struct Record {
   Launch launch;        ///< Empty unless it is a run.
   std::string part_of;  ///< For an undo of some paths only: the session that they came from.
   std::string draft;    ///< For an apply, and for an undo of one: the draft's name.
-  /// Set if another run was going on, so that guarded files may be recorded as it had planted them.
+  /// The guard's patterns, if a run without mounts was going on. The old content of a guarded file
+  /// may then be that run's version, which nobody has reviewed.
   Guarding unreviewed;
   sys::Strings roots;
-  /// `skip` has the paths of the skipped folders in which the run wrote. In format 1, this and
-  /// `trees` said how to tell what an unfinished run had changed. Now a journal tells.
+  /// `skip` lists the skipped folders in which the run wrote. The rest, and `trees`, are set only
+  /// in version 1, which found a run's changes by comparing two scans.
   ScanRules rules;
   std::vector<Item> trees;
   Changes changes;
@@ -94,7 +96,7 @@ class Archive {
   const SharedStore& store() const { return *store_; }
   /// The archives of the other projects that use the same store. They serve only for pruning.
   std::vector<Archive> sharers() const;
-  /// Whose the files are that jail makes in the project or in a draft.
+  /// The owner to give the files that jail makes in the project or in a draft.
   host::Ids owner() const { return owner_; }
 
   /// Records a folder, reading only what has changed since it was last recorded by these rules, or
@@ -124,15 +126,15 @@ class Archive {
   std::optional<Label> load_label(const char* kind, const std::string& name) const;
   template <class T>
   void save(const std::string& name, T& value, bool durably = false) const {
-    Encoder encoder(T::kKind);
-    encoder(value);
-    write(name, encoder.bytes(), durably);
+    write(
+        name, T::kKind, [&](Encoder& encoder) { encoder(value); }, durably);
   }
   void remove(const std::string& name) const;
 
   /// Oldest first.
   std::vector<Label> records() const;
-  /// `now`, or a later time if a record has one. So records keep their order when the clock steps.
+  /// Returns `now`, or a time after the latest record's, so that records keep their order when the
+  /// clock is set back.
   int64_t next_time(int64_t now) const;
   /// What load() does to the paths of a session's record.
   host::Relocation relocation_of(const std::string& session) const;
@@ -142,14 +144,16 @@ class Archive {
   /// Exists until the record is finished, and is locked while its process lives.
   static std::string live_file(const std::string& session) { return "snapshots/live/" + session; }
 
-  /// Takes the lock of that name; empty if someone else has it, unless `wait`.
+  /// Locks the file `name` in the state folder. Without `wait`, the result is empty if another
+  /// process holds the lock.
   sys::Fd lock(const std::string& name, bool wait) const;
 
  private:
   Archive(const host::User& user, std::string state, std::shared_ptr<const SharedStore> store);
 
   std::optional<std::string> read(const std::string& name, size_t most) const;
-  void write(const std::string& name, std::string_view bytes, bool durably) const;
+  void write(const std::string& name, const char* kind, const std::function<void(Encoder&)>& encode,
+             bool durably) const;
 
   const host::User& user_;
   host::Project project_;

@@ -1,6 +1,7 @@
-// Notes what a run does to the proofs of host/cache_proof.h: the markers that it makes, and the
-// folders that it moves to where the search for secrets would not look. It runs in the supervisor,
-// also for runs that are not recorded, and in `jail apply`. The folders are untrusted.
+// Keeps a command from making a folder pass for a cache (host/cache_proof.h). It notes the marker
+// files that a run makes, and the folders that it moves to where the search for secrets would not
+// look. It runs in the supervisor, also for runs that are not recorded, and in `jail apply`. The
+// folders are untrusted.
 #pragma once
 
 #include <string>
@@ -24,7 +25,7 @@ class CacheMarkers {
   static sys::Strings names();
 
   bool proves_cache(const std::string& folder) { return proof_.proves_cache(folder); }
-  /// The command is blocked.
+  /// Call this before a write, while the command is blocked.
   void before(const sandbox::monitor::Write& write);
   /// A command's file has been put at `path`. `is_new` says that there was no file.
   void note_applied(const std::string& path, bool is_new);

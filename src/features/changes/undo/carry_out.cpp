@@ -110,7 +110,7 @@ bool roll_back(const Archive& archive, Changes changes) try {
   return false;
 }
 
-/// What an apply writes is a command's work.
+/// A cache marker that an apply writes came from a command, so it must not count as proof.
 void note_markers(const Archive& archive, const Changes& changes) {
   CacheMarkers markers(archive.user());
   for (const Change& change : changes) {
@@ -119,7 +119,8 @@ void note_markers(const Archive& archive, const Changes& changes) {
   markers.save();
 }
 
-/// The search for secrets must not take them for paths that the user has staged.
+/// The search for secrets must not take the applied index entries for paths that the user has
+/// staged.
 void note_staged_paths(const Archive& archive, const Record& record) {
   std::set<std::string> git_dirs;
   for (const GitChange& change : record.git) {

@@ -1,6 +1,7 @@
 #include "features/changes/undo/codec.h"
 
 #include "sys/error.h"
+#include "sys/files.h"
 
 namespace jail::changes::undo {
 namespace {
@@ -11,8 +12,15 @@ std::string label_of(std::string_view kind) { return "jail " + std::string(kind)
 
 }  // namespace
 
-Encoder::Encoder(std::string_view kind)
-    : version_(newest_version(kind)), bytes_(label_of(kind) + std::to_string(version_) + "\n") {}
+Encoder::Encoder(std::string_view kind, int file)
+    : file_(file),
+      version_(newest_version(kind)),
+      bytes_(label_of(kind) + std::to_string(version_) + "\n") {}
+
+void Encoder::flush() {
+  sys::write_all(file_, bytes_, "a record");
+  bytes_.clear();
+}
 
 void Encoder::put_number(uint64_t number) {
   for (; number >= 0x80; number >>= 7) bytes_ += static_cast<char>(number | 0x80);

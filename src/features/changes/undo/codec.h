@@ -3,6 +3,7 @@
 // jail wrote itself but that may be damaged.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,26 +17,34 @@ concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
 class Encoder {
  public:
-  explicit Encoder(std::string_view kind);
+  /// With a `file`, a long list is written there piece by piece, and flush() writes the rest.
+  explicit Encoder(std::string_view kind, int file = -1);
 
   void operator()(auto&... members) { (put(members), ...); }
   const std::string& bytes() const { return bytes_; }
-  /// Always the newest of its kind.
+  void flush();
+  /// The newest version of this kind of file.
   int version() const { return version_; }
 
  private:
+  static constexpr size_t kPieceSize = size_t{256} << 10;
+
   void put_number(uint64_t number);
   void put(Number auto number) { put_number(static_cast<uint64_t>(number)); }
   void put(const std::string& text);
   template <class T>
   void put(std::vector<T>& list) {
     put_number(list.size());
-    for (T& element : list) put(element);
+    for (T& element : list) {
+      put(element);
+      if (file_ >= 0 && bytes_.size() >= kPieceSize) flush();
+    }
   }
   template <class T>
   requires requires(T& whole, Encoder& codec) { whole.fields(codec); }
   void put(T& whole) { whole.fields(*this); }
 
+  int file_;
   int version_;
   std::string bytes_;
 };
@@ -61,7 +70,10 @@ class Decoder {
   template <class T>
   void take(std::vector<T>& list) {
     list.clear();
-    for (size_t left = take_count(); left > 0; --left) take(list.emplace_back());
+    size_t left = take_count();
+    // The count may be damaged, so the bytes that are left bound what is reserved.
+    list.reserve(std::min(left, rest_.size() / 16));
+    for (; left > 0; --left) take(list.emplace_back());
   }
   template <class T>
   requires requires(T& whole, Decoder& codec) { whole.fields(codec); }

@@ -1,7 +1,5 @@
 #include "features/changes/undo/config_credentials.h"
 
-#include <sys/mman.h>
-
 #include "features/changes/undo/disk.h"
 #include "features/changes/undo/git_dirs.h"
 #include "git/config.h"
@@ -12,7 +10,7 @@
 namespace jail::changes::undo {
 namespace {
 
-/// It leaves the descriptor at the start. Empty for a file that is too large.
+/// Reads the whole file, and rewinds the descriptor. Empty for a file that is too large.
 std::optional<std::string> read_from_start(int file) {
   if (static_cast<size_t>(sys::stat_of(file).st_size) > sys::kMaxTextFileSize) return {};
   ::lseek(file, 0, SEEK_SET);
@@ -21,14 +19,8 @@ std::optional<std::string> read_from_start(int file) {
   return text;
 }
 
-sys::Fd file_in_memory(const std::string& text) {
-  sys::Fd file = sys::own(::memfd_create("config", MFD_CLOEXEC), "copy git's configuration");
-  sys::write_all(file.get(), text, "git's configuration");
-  ::lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
-
-/// Such as credential.helper = store. No command is shown it, but it is no secret.
+/// True for an entry such as credential.helper = store. No command is shown it, but it is no
+/// secret.
 bool only_names_helper(const std::string& key, const std::string& value) {
   return key.starts_with("credential.") && key.find('@') == std::string::npos &&
          sys::lower(value).find("password") == std::string::npos;
@@ -37,16 +29,7 @@ bool only_names_helper(const std::string& key, const std::string& value) {
 }  // namespace
 
 std::string config_to_keep(const std::string& text) {
-  const git::Settings settings = git::settings_in(text).value_or(git::Settings());
-  git::Settings kept;
-  for (const auto& [key, values] : settings) {
-    for (const auto& value : values) {
-      const auto safe =
-          only_names_helper(key, value) ? value : git::without_credentials(key, value);
-      if (safe) kept[key].push_back(*safe);
-    }
-  }
-  return git::with_changes(text, git::changes_between(settings, kept));
+  return git::entries_without_credentials(text, only_names_helper);
 }
 
 std::optional<std::string> read_to_keep(const std::string& path, int file) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <climits>
@@ -91,6 +92,13 @@ sys::Fd open_path(const std::string& path, int flags) {
 sys::Fd open_file(const std::string& path) {
   sys::Fd file = open_path(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (file && !S_ISREG(sys::stat_of(file.get()).st_mode)) file.reset();
+  return file;
+}
+
+sys::Fd file_in_memory(std::string_view text) {
+  sys::Fd file = sys::own(::memfd_create("copy", MFD_CLOEXEC), "make a file in memory");
+  sys::write_all(file.get(), text, "a file in memory");
+  ::lseek(file.get(), 0, SEEK_SET);
   return file;
 }
 

@@ -26,7 +26,10 @@ sys::Fd open_path(const std::string& path, int flags);
 /// Empty unless `path` is a regular file.
 sys::Fd open_file(const std::string& path);
 
-/// A file's `id` stays empty.
+/// A file in memory with this text, whose offset is at the start.
+sys::Fd file_in_memory(std::string_view text);
+
+/// What is at a path now. No file is read, so its `id` stays empty.
 Item look_at(int dir, const std::string& name);
 Item look_at(const std::string& path);
 
@@ -34,7 +37,8 @@ Item look_at(const std::string& path);
 std::string copy_content(int from, int to);
 std::string hash_content(int file);
 
-/// Gives the owner rights that a file or folder denies them, and takes them back at the end.
+/// Temporarily adds permission bits for the owner to files and folders that lack them, as after a
+/// command's `chmod 000`. The destructor restores the modes.
 class Loans {
  public:
   Loans() = default;
@@ -42,11 +46,12 @@ class Loans {
   Loans& operator=(const Loans&) = delete;
   ~Loans();
 
-  /// Also makes each folder above it passable. Safe on any thread.
+  /// Adds `rights` to `path`, and search permission to each folder above it. Safe on any thread.
   void take(const std::string& path, mode_t rights);
-  /// Says what `path` has become. A folder gets its mode at the end, when all in it is made.
+  /// Notes that `path` has been replaced by `made`, so that the old mode is not restored. A new
+  /// folder gets its mode from the destructor, once its entries have been made.
   void leave(const std::string& path, const Item& made);
-  /// As look_at(), with the mode that `path` has without a loan.
+  /// As look_at(), but with the mode that `path` had before take().
   Item look_at(const std::string& path);
   sys::Fd open_file(const std::string& path);
 

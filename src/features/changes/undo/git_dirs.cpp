@@ -34,20 +34,13 @@ bool is_temporary_index(std::string_view name) {
   return name.starts_with("index.stash.") || name.starts_with("next-index-");
 }
 
-/// The options that give commits and reflog entries the user's name, as git's jail has no home.
 sys::Strings identity_options(const std::string& git_dir, const std::string& common_dir) {
   const host::User user = host::User::current();
   const std::optional<host::Repository> repository({git_dir, common_dir});
   git::ConfigReader config(user, repository, false);
   config.read_user_files();
   config.read(common_dir + "/config");
-  const auto setting = [&](const std::string& key, const char* variable, const char* otherwise) {
-    std::string value = sys::value_of(sys::current_environment(), variable);
-    if (value.empty()) value = config.value(key);
-    return key + "=" + (value.empty() ? otherwise : value);
-  };
-  return {"-c", setting("user.name", "GIT_COMMITTER_NAME", "jail"), "-c",
-          setting("user.email", "GIT_COMMITTER_EMAIL", "jail@localhost")};
+  return config.identity_options();
 }
 
 /// Looks each git directory up only once.

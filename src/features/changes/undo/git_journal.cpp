@@ -45,17 +45,6 @@ bool is_loose_commit(const std::string& path) {
   return std::ranges::equal(start, kHeader);
 }
 
-/// The entries of `log` that `other` lacks.
-git::Reflog entries_only_in(const git::Reflog& log, const git::Reflog& other) {
-  std::multiset<std::string_view> known;
-  for (const auto& entry : other) known.insert(git::identity_of_entry(entry.line));
-  git::Reflog only;
-  for (const auto& entry : log) {
-    if (known.extract(git::identity_of_entry(entry.line)).empty()) only.push_back(entry);
-  }
-  return only;
-}
-
 }  // namespace
 
 bool GitJournal::replace_ref(const GitPath& ref, const std::string& source) {
@@ -197,10 +186,10 @@ void GitJournal::note_log(const RefKey& key, const git::Reflog& before, const gi
   const auto& [git_dir, name] = key;
   if (!git::is_ref_name(name)) return;
   // The newest first, so that each position is right when they are put back in reverse.
-  const git::Reflog removed = entries_only_in(before, after);
+  const git::Reflog removed = git::entries_only_in(before, after);
   for (auto entry = removed.rbegin(); entry != removed.rend(); ++entry)
     changes_.push_back({GitChange::Kind::reflog, git_dir, name, entry->line, "", entry->position});
-  for (const auto& entry : entries_only_in(after, before))
+  for (const auto& entry : git::entries_only_in(after, before))
     changes_.push_back({GitChange::Kind::reflog, git_dir, name, "", entry.line, entry.position});
 }
 

@@ -32,10 +32,11 @@ class GitJournal {
   /// Only opens the two files. settle() compares them, when the command has gone on.
   bool replace_index(const std::string& git_dir, const std::string& source);
 
-  /// For a file that has just got its name.
+  /// Notes the commit, if a loose object that has just been linked or renamed into place is one.
   void note_if_commit(const GitPath& file);
 
-  /// Notes what the writes before this one have left to do. It must precede each write.
+  /// Finishes the work that append_to_log() and replace_index() have put off. Call it before each
+  /// write.
   void settle();
   GitChanges take() { return std::exchange(changes_, {}); }
 

@@ -11,10 +11,11 @@
 
 namespace jail::changes::undo {
 
-/// It must be told of every write, in order. A write that it claims is not to be recorded as a
-/// change to a file. It claims what git does to refs, reflogs and the index under its locks, new
-/// objects, git's temporary files, and notes such as ORIG_HEAD. It leaves everything else, such as
-/// `rm -rf .git`, the deletion of objects, and all of a repository that the run has made.
+/// It must be told of every write, in order. It *claims* the writes that it records itself or that
+/// need no record, and the Recorder must not get those. They are git's changes to refs, reflogs and
+/// the index under its locks, new objects, git's temporary files, and files such as ORIG_HEAD. It
+/// does not claim `rm -rf .git`, the deletion of objects, or any write in a repository that the run
+/// has made.
 class GitRecorder {
  public:
   /// Gets the changes to append to the journal. net_git_changes() of them all is Record::git.
@@ -23,8 +24,8 @@ class GitRecorder {
   GitRecorder(const host::Project& project, Sink sink);
   ~GitRecorder();
 
-  /// The command is blocked. This may be left out only for a write that makes a new name other
-  /// than by rename. True if it claims the write.
+  /// Call this before a write, while the command is blocked. It may be skipped for a write that
+  /// only creates a name, unless that is a rename. True if it claims the write.
   bool before(const sandbox::monitor::Write& write);
   /// True if it claims the write, as before() has if that was called.
   bool after(const sandbox::monitor::Write& write, bool succeeded);

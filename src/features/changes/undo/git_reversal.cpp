@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "features/changes/undo/git_planning.h"
+#include "sys/append.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -88,7 +89,7 @@ void plan_repository(GitPlanning& planning) {
       if (move.before != move.after) planning.plan.steps.push_back(std::move(move));
     }
   }
-  planning.plan.steps.insert(planning.plan.steps.end(), unchecked.begin(), unchecked.end());
+  sys::append(planning.plan.steps, unchecked);
 }
 
 /// Takes the files out of the plan, with the folders that are made or removed only for them.
@@ -119,14 +120,12 @@ sys::Strings leave_files(const std::set<std::string>& paths, Rewrite& files) {
   return {left.begin(), left.end()};
 }
 
-void append_all(auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); }
-
 }  // namespace
 
 GitChanges GitReversal::all_steps() const {
   GitChanges all = rescues;
-  append_all(all, steps);
-  append_all(all, reverts);
+  sys::append(all, steps);
+  sys::append(all, reverts);
   return all;
 }
 
@@ -135,17 +134,17 @@ GitReversal plan_git_reversal(const GitUndoRequest& request, Rewrite& files) {
   for (const GitChange& change : request.made) by_git_dir[change.git_dir].push_back(change);
   std::map<std::string, GitChanges> by_repository;
   for (const auto& [git_dir, made] : by_git_dir)
-    append_all(by_repository[common_dir_of(git_dir)], made);
+    sys::append(by_repository[common_dir_of(git_dir)], made);
   GitReversal whole;
   std::set<std::string> committed;
   for (auto& [common_dir, made] : by_repository) {
     GitPlanning planning{request, files, common_dir, std::move(made)};
     plan_repository(planning);
-    append_all(whole.steps, planning.plan.steps);
-    append_all(whole.reverts, planning.plan.reverts);
-    append_all(whole.rescues, planning.plan.rescues);
-    append_all(whole.conflicts, planning.plan.conflicts);
-    append_all(whole.holders, planning.plan.holders);
+    sys::append(whole.steps, planning.plan.steps);
+    sys::append(whole.reverts, planning.plan.reverts);
+    sys::append(whole.rescues, planning.plan.rescues);
+    sys::append(whole.conflicts, planning.plan.conflicts);
+    sys::append(whole.holders, planning.plan.holders);
     for (const WorkTreePlan& tree : planning.work_trees) {
       for (const auto& path : tree.committed) committed.insert(sys::join_path(tree.top, path));
     }

@@ -21,8 +21,9 @@ struct Version {
   uint64_t inode = 0;
   int64_t mtime = 0;
   int64_t ctime = 0;
-  /// Stands for a file's bytes within one run, and names them in KeptFiles. A rename or a change of
-  /// mode keeps the number, so neither needs a copy. A socket has 1 if the run has made it.
+  /// A number that identifies a file's content within one run, and is its name in KeptFiles. A
+  /// rename or a chmod keeps the number, so neither needs a copy. A socket has 1 if the run has
+  /// made it.
   uint64_t content = 0;
   std::string target;  ///< Of a symlink.
 
@@ -36,8 +37,8 @@ struct Version {
   }
   /// True if `now`, read from the same path later, shows no sign of a write.
   bool looks_like(const Version& now) const;
-  /// For a file that someone else has replaced while the command had it open: what the command
-  /// left is unknown, so the result looks like no file, not even the one from before.
+  /// A version that matches no file. It is recorded when someone else has replaced a file that the
+  /// command had open, so that what the command wrote is unknown.
   Version unknown() const {
     Version version = *this;
     version.inode = 0;

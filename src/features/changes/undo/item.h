@@ -14,7 +14,8 @@ struct Item {
   enum class Type : uint8_t { missing, file, link, folder, pipe, skipped, socket };
 
   Type type = Type::missing;
-  /// It was last changed a clock tick before it was read, so any later change shows in `ctime`.
+  /// True if its last change was at least a clock tick before it was read, so that any later change
+  /// gives another `ctime`.
   bool settled = false;
   uint32_t mode = 0;
   uint64_t size = 0;
@@ -31,8 +32,9 @@ struct Item {
   bool exists() const { return type != Type::missing; }
   bool is_file() const { return type == Type::file; }
   bool is_folder() const { return type == Type::folder; }
-  /// True if `now`, read from the same path, is known to hold what this held.
-  bool vouches_for(const Item& now) const {
+  /// True if the inode, size and times of `now`, read from the same path, prove that its content
+  /// has not changed.
+  bool proves_unchanged(const Item& now) const {
     return settled && type == now.type && ctime == now.ctime && is_same_file(now);
   }
   /// The same type, mode and content. What is in a folder does not count.

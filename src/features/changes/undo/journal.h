@@ -24,11 +24,11 @@ class Journal {
   /// The file is created when there is something to write.
   explicit Journal(RunFolder folder) : folder_(std::move(folder)) {}
 
-  /// It replaces what was noted for `path` before.
+  /// Replaces any earlier note for `path`.
   void note(const std::string& path, const History& history);
   void note(const GitChanges& changes);
-  /// Says that what has been noted since the last flush() is about to be done, and has been unless
-  /// `path` still has `old`.
+  /// Marks the notes since the last flush() as a write that is about to be made. If the journal
+  /// ends with them and `path` still has `old`, read() drops them.
   void predict(const std::string& path, const Version& old);
   /// Throws if the disk is full. Nothing is lost then: the next call writes the rest.
   void flush();
@@ -48,7 +48,7 @@ class Journal {
 
     void fields(auto& codec) { codec(path, history); }
   };
-  /// What is read either whole or not at all.
+  /// One entry of the journal. An entry that was cut off is ignored as a whole.
   struct Step {
     std::vector<Note> notes;
     GitChanges git;

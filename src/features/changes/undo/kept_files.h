@@ -17,7 +17,8 @@ class KeptFiles {
   /// `budget` bounds the bytes that keep_old() copies.
   KeptFiles(RunFolder folder, uint64_t budget) : folder_(std::move(folder)), budget_(budget) {}
 
-  /// A number that no content has had. `is_needed` says that undo would restore this content.
+  /// Returns a new number for Version::content. `is_needed` says that undo would restore this
+  /// content.
   uint64_t new_content(bool is_needed);
   bool has(uint64_t content) const { return kept_.contains(content); }
   /// True if undo would restore this content, and the only file that has it is the host's.
@@ -34,11 +35,11 @@ class KeptFiles {
 
   /// True if the file at `path` has the bytes that were kept of `version`.
   bool matches(const std::string& path, const Version& version) const;
-  /// Deletes what was kept. The content stays needed if it was.
+  /// Deletes the copy. is_at_risk() is then true again if undo needs the content.
   void remove(uint64_t content);
-  /// Deletes it unless it is needed.
+  /// Deletes the copy unless undo needs it.
   void release(uint64_t content);
-  /// It is needed no longer.
+  /// Deletes the copy, and notes that undo no longer needs the content.
   void abandon(uint64_t content);
 
   static std::string name_of(uint64_t content) { return std::to_string(content); }

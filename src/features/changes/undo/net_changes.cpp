@@ -164,7 +164,7 @@ class ChangeBuilder {
   }
 
   Item item_of(const Version& version) {
-    // Another's socket cannot be brought back, and must not be removed.
+    // A socket that the run did not make cannot be brought back, and must not be removed.
     if (version.type == Item::Type::socket && version.content == 0) return {};
     Item item = version.item();
     if (!item.is_file()) return item;
@@ -217,12 +217,16 @@ NetChanges net_changes(const Objects& objects, int folder, Histories histories, 
   builder.choose_contents(histories, is_running);
   NetChanges net{.bytes_stored = builder.store_contents(progress)};
   net.changes.reserve(histories.size());
+  // The histories go back to the kernel as the changes grow, so that no path is in memory twice.
+  // They are freed in batches: one by one, malloc would put each new string in the chunk that it
+  // has just got back, and no page would become free.
+  constexpr size_t kBatch = 8192;
   while (!histories.empty()) {
-    const auto entry = histories.extract(histories.begin());
-    builder.fold(entry.key(), entry.mapped(), net);
-    // Or a million paths would be in memory twice.
-    if (constexpr size_t kPeriod = 16384; histories.size() % kPeriod == kPeriod - 1)
-      ::malloc_trim(0);
+    auto next = histories.begin();
+    for (size_t count = 0; count < kBatch && next != histories.end(); ++count, ++next)
+      builder.fold(next->first, next->second, net);
+    histories.erase(histories.begin(), next);
+    if (!histories.empty()) ::malloc_trim(0);
   }
   return net;
 }

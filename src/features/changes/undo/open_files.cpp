@@ -24,21 +24,30 @@ bool OpenFiles::is_in_burst(uint64_t bytes) {
   return cost_in_period_ > kMaxCostInAPeriod;
 }
 
-void OpenFiles::note(const std::string& path, bool was_opened) {
-  is_paused_ = false;
-  const History* history = tracker_.find(path);
-  if (history == nullptr || !history->is_open) {
-    watch_.forget(path);
-    written_.erase(path);
-    opens_.erase(path);
-    uncounted_.erase(path);
-    uncopied_.erase(path);
-    if (history != nullptr && history->after.is_file()) copy(path);
-    return;
+void OpenFiles::forget(const std::string& path) {
+  watch_.forget(path);
+  written_.erase(path);
+  opens_.erase(path);
+}
+
+void OpenFiles::note(const sys::Strings& paths, bool was_opened) {
+  std::map<uint64_t, Opens> by_inode;  // The count follows a file that is renamed.
+  for (const auto& path : paths) {
+    is_paused_ = false;
+    if (const auto old = opens_.extract(path)) by_inode[old.mapped().inode] = old.mapped();
+    const History* history = tracker_.find(path);
+    if (history == nullptr || !history->is_open) {
+      forget(path);
+      uncopied_.erase(path);
+      if (history != nullptr && history->after.is_file()) copy(path);
+      continue;
+    }
+    const uint64_t inode = history->after.inode;
+    const auto known = by_inode.extract(inode);
+    Opens& opens = opens_[path] = known ? known.mapped() : Opens{inode, 0, was_opened};
+    opens.count += was_opened ? 1 : 0;
+    is_in_burst(0) ? unchecked_.push_back(path) : check(path, Reason::opened);
   }
-  opens_[path] += was_opened ? 1 : 0;
-  if (!was_opened) uncounted_.insert(path);
-  is_in_burst(0) ? unchecked_.push_back(path) : check(path, Reason::opened);
 }
 
 void OpenFiles::keep_up() {
@@ -98,10 +107,11 @@ void OpenFiles::check(const std::string& path, Reason reason) {
 // inotify does not say who has closed a file. But one close more than the command's opens is that
 // of another writer, such as the user's editor.
 bool OpenFiles::count_close(const std::string& path) {
-  const int left = --opens_[path];
+  Opens& opens = opens_[path];
+  const int left = --opens.count;
   History* history = tracker_.find(path);
   if (left < 0 && history != nullptr && history->is_open && !history->after.has_other_names &&
-      !uncounted_.contains(path))
+      opens.is_complete)
     history->is_mixed = true;
   return left <= 0;
 }
@@ -124,10 +134,7 @@ bool OpenFiles::is_closed(const std::string& path, int file, Reason reason) {
 void OpenFiles::close(const std::string& path, const Version& left, int file) {
   tracker_.set(path, left, false);
   tracker_.commit();
-  watch_.forget(path);
-  written_.erase(path);
-  opens_.erase(path);
-  uncounted_.erase(path);
+  forget(path);
   if (file >= 0) copy(path, file);
 }
 

@@ -14,6 +14,7 @@
 
 #include "features/changes/undo/close_watch.h"
 #include "features/changes/undo/tracker.h"
+#include "sys/text.h"
 
 namespace jail::changes::undo {
 
@@ -22,8 +23,9 @@ class OpenFiles {
  public:
   explicit OpenFiles(Tracker& tracker) : tracker_(tracker) {}
 
-  /// A write has changed what is at `path`. `was_opened` says that it gave out a descriptor.
-  void note(const std::string& path, bool was_opened);
+  /// One write has changed what is at `paths`, in this order. `was_opened` says that it gave the
+  /// command a descriptor.
+  void note(const sys::Strings& paths, bool was_opened);
   /// Does a little of the waiting work. Call it before note(), once for each write.
   void keep_up();
   /// Looks at each file that may have been closed.
@@ -40,6 +42,14 @@ class OpenFiles {
  private:
   enum class Reason { opened, closed, pause };
 
+  /// The descriptors for writing that the command has on a file.
+  struct Opens {
+    uint64_t inode = 0;
+    int count = 0;
+    bool is_complete = false;  ///< False if the file may have been opened before it was recorded.
+  };
+
+  void forget(const std::string& path);
   void check(const std::string& path, Reason reason);
   bool is_closed(const std::string& path, int file, Reason reason);
   /// True if the file has been closed as often as the command has opened it.
@@ -55,8 +65,7 @@ class OpenFiles {
   std::deque<std::string> unchecked_;  ///< Open, and not watched.
   std::set<std::string> written_;      ///< Open, and to be looked at again in the next pause.
   std::set<std::string> uncopied_;     ///< Closed.
-  std::map<std::string, int> opens_;   ///< Less the closes, for files that cannot have a lease.
-  std::set<std::string> uncounted_;    ///< Open, perhaps since before they had this name.
+  std::map<std::string, Opens> opens_;
   bool is_paused_ = false;
   std::chrono::steady_clock::time_point period_end_;
   uint64_t cost_in_period_ = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/undo/disk.h"
 #include "sys/append.h"
 #include "sys/path.h"
@@ -165,9 +166,8 @@ void Recorder::end_write(bool succeeded, bool was_opened) {
   // The file still has its name, so it can still change.
   if (const uint64_t linked = std::exchange(linked_, 0); !succeeded) tracker_.kept().remove(linked);
   succeeded ? tracker_.commit() : tracker_.roll_back();
-  for (const auto& path : std::exchange(changed_, {}))
-    open_files_.note(path, succeeded && was_opened);
-  for (const auto& path : std::exchange(renamed_, {})) open_files_.note(path, false);
+  open_files_.note(std::exchange(changed_, {}), succeeded && was_opened);
+  open_files_.note(std::exchange(renamed_, {}), false);
   try_to_flush();
 }
 
@@ -211,9 +211,7 @@ void Recorder::note(const GitChanges& changes) {
 }
 
 void Recorder::move_root(const std::string& from, const std::string& to) {
-  const auto moved = [&](const std::string& path) {
-    return sys::is_within(path, from) ? sys::rebase(path, from, to) : path;
-  };
+  const auto moved = [&](const std::string& path) { return after_rename(path, from, to); };
   tracker_.rename_paths(moved);
   for (auto& path : changed_) path = moved(path);
   for (auto& [inode, names] : names_) {

@@ -20,16 +20,17 @@ namespace jail::changes::undo {
 class Recorder {
  public:
   using Write = sandbox::monitor::Write;
-  /// Is told that what `path` has cannot be kept. If it throws, the write must not be made.
+  /// Is called when the content at `path` cannot be kept. If it throws, the write is refused.
   using OnLoss = std::function<void(const std::string& path, const sys::Error& cause)>;
 
   /// `skipped` must outlive this.
   Recorder(const RunFolder& folder, uint64_t budget, SkippedFolders& skipped, OnLoss on_loss)
       : tracker_(folder, budget), skipped_(skipped), on_loss_(std::move(on_loss)) {}
 
-  /// The command is blocked. It may be left out for a write that makes a name other than by rename.
-  /// `shadowed` are the sorted paths in a renamed folder at which the guard will put the host's
-  /// version back. What is there now is the command's, and must never be restored.
+  /// Call this before a write, while the command is blocked. It may be skipped for a write that
+  /// only creates a name, unless that is a rename. `shadowed` are the sorted paths in a renamed
+  /// folder at which the guard will put the host's version back. What is there now is the
+  /// command's, and must never be restored.
   void before(const Write& write, const sys::Strings& shadowed);
   void after(const Write& write, bool succeeded);
   /// Records what `change` does to `path`, which it may do in place.

@@ -98,7 +98,7 @@ Item identify(const std::string& path, const Item& known, Loans& loans) {
   if (!now.exists() && known.type == Type::socket) return observe(path).item();
   if (!now.is_file()) return now;
   now.source = path;
-  if (known.vouches_for(now) && !known.id.empty() && !is_git_config(path)) {
+  if (known.proves_unchanged(now) && !known.id.empty() && !is_git_config(path)) {
     now.id = known.id;
   } else if (const sys::Fd file = loans.open_file(path)) {
     const auto safe = read_to_keep(path, file.get());

@@ -11,8 +11,8 @@ namespace jail::changes::undo {
 struct Rewrite {
   Changes steps;              ///< Each `before` is what the host has now.
   sys::Strings conflicts;     ///< Changed by someone else since, or beneath a link.
-  sys::Strings unrecorded;    ///< What they should become was left out of the snapshot.
-  sys::Strings skipped;       ///< The same, for folders that can be made again.
+  sys::Strings unrecorded;    ///< The content to restore was not kept.
+  sys::Strings skipped;       ///< Skipped folders, such as caches.
   sys::Strings repositories;  ///< Left as they are, because of a conflict in them.
 };
 

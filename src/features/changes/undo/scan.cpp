@@ -92,7 +92,7 @@ class Scanner {
     Item item = look_at(dir, name);
     if (!item.exists()) return;
     if (rules_.hidden.contains(sys::join_path(node.path, name))) item = {.type = Type::skipped};
-    const bool known = old.vouches_for(item);
+    const bool known = old.proves_unchanged(item);
     if (item.is_file() && known && (!previous_.distrusted || objects_.has(old.id, old.size)))
       item.id = old.id;
     if (item.is_folder() && is_skipped(node, name, old)) item = {.type = Type::skipped};

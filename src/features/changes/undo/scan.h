@@ -18,8 +18,7 @@ struct ScanRules {
   sys::Strings skip;
   uint64_t budget = UINT64_MAX;  ///< Files beyond this many bytes are left out, the largest first.
   std::string state;             ///< jail's own folder, which is never recorded.
-  std::set<std::string>
-      hidden;  ///< Paths that are listed as skipped. They are not stored with these.
+  std::set<std::string> hidden;  ///< Listed as skipped. This member is not stored.
 
   void fields(auto& codec) { codec(skip, budget, state); }
 };
@@ -37,7 +36,8 @@ struct Scan {
 struct Previous {
   Item tree;
   bool distrusted = false;  ///< The store may have lost some of its contents.
-  /// What it skipped or recorded stays so, or a command could have its traces skipped.
+  /// Each folder is skipped or recorded as it was in `tree`. Otherwise a command could hide its
+  /// changes by making a folder look skippable.
   bool binding = false;
 };
 

@@ -26,7 +26,7 @@ std::string keeper_of(const std::string& state) {
   return name.empty() ? state : sys::join_path(sys::parent_of(state), name);
 }
 
-/// The first choice stands.
+/// Does nothing if the project has a store already.
 void choose_keeper(const host::User& user, const std::string& state, const std::string& keeper) {
   const std::string link = state + kKeeperLink;
   host::open_state(user, sys::parent_of(link));

@@ -30,8 +30,8 @@ class SharedStore {
 
   /// The state folders of all projects that use this store.
   sys::Strings sharers() const;
-  /// Gives up this object's share of the lock, and is true if nobody else has one. The store is
-  /// then this object's alone, until share().
+  /// Tries to make the shared lock exclusive, until share() is called. If another process holds the
+  /// lock, it returns false and this object holds none.
   bool try_to_be_alone() const;
   void share() const;
 

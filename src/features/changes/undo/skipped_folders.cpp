@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "features/changes/after_rename.h"
 #include "features/changes/undo/history.h"
 #include "git/index.h"
 #include "sys/path.h"
@@ -53,9 +54,7 @@ void SkippedFolders::note_moved_folder(const std::string& path) {
 }
 
 void SkippedFolders::move_root(const std::string& from, const std::string& to) {
-  const auto moved = [&](const std::string& path) {
-    return !path.empty() && sys::is_within(path, from) ? sys::rebase(path, from, to) : path;
-  };
+  const auto moved = [&](const std::string& path) { return after_rename(path, from, to); };
   project_ = moved(project_);
   known_.clear();
   for (const auto& path : std::exchange(moved_, {})) moved_.insert(moved(path));

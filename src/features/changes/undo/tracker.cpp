@@ -1,8 +1,9 @@
 #include "features/changes/undo/tracker.h"
-#include "features/changes/undo/git_dirs.h"
 
 #include <algorithm>
 #include <utility>
+
+#include "features/changes/undo/git_dirs.h"
 
 namespace jail::changes::undo {
 

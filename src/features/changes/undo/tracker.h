@@ -22,18 +22,18 @@ class Tracker {
   /// Null if the run has not written `path`.
   History* find(const std::string& path);
 
-  /// The history of a path that has `now`, just before the command changes it. If someone else has
-  /// changed it since the command last did, a new stretch begins.
+  /// Returns the history of `path` just before the command changes it. `now` is what is there. If
+  /// someone else has changed it since the command last did, a new stretch begins.
   History& visit(const std::string& path, Version now);
-  /// Says what a visited path has become.
+  /// Records what the write leaves at a path that visit() has been called for.
   void set(const std::string& path, Version after, bool is_open);
-  /// `seen` with a number for content that the command has written.
+  /// Returns `seen` with a new content number, for a file that the command has written.
   Version written(Version seen);
 
   /// Gives every path another name. The journal must be rewritten afterwards.
   void rename_paths(const std::function<std::string(const std::string&)>& renamed);
 
-  /// What set() has done since the last of these two calls stands, or is taken back.
+  /// commit() keeps what set() has done since the last call of either, and roll_back() reverts it.
   void commit();
   void roll_back();
   /// True if roll_back() would concern something that was there before the run.

@@ -14,11 +14,11 @@ namespace jail::changes::draft {
 
 /// Tells which changes are to guarded paths: files that programs outside the jail run by
 /// themselves, such as git hooks.
-class Flags {
+class Sorter {
  public:
   /// `roots` are the folders that the changes may lie in, besides the project and its repository.
-  Flags(const Archive& archive, const undo::Guarding& guarding, const Changes& changes,
-        const sys::Strings& roots = {});
+  Sorter(const Archive& archive, const undo::Guarding& guarding, const Changes& changes,
+         const sys::Strings& roots = {});
 
   struct Sorted {
     Changes plain;
@@ -32,10 +32,9 @@ class Flags {
   /// `plain` without the lines that run a command.
   Sorted sort(const Changes& changes) const;
 
-  /// Call this after changes were written to the host. Takes out of `guarded` those that are
-  /// harmless
-  /// now: the .git file of a work tree that has its record, the tracked files in it, and the
-  /// removal of a file that the new HEAD lacks.
+  /// Call this after changes were written to the host. Takes out of `guarded` those that have
+  /// become harmless: the .git file of a work tree that has its record, the tracked files in it,
+  /// and the removal of a file that the new HEAD lacks.
   Changes take_cleared(Changes& guarded) const;
 
   /// The paths in `guarded` that `words` name, themselves or by a guarded folder around them.
@@ -47,9 +46,8 @@ class Flags {
 
  private:
   std::optional<guard::Role> role_of(const Change& change) const;
-  /// What goes with a folder that is deleted whole, such as a work tree. As in a monitored run,
-  /// that
-  /// folder must not be guarded itself, nor part of a guarded path.
+  /// The paths that are deleted with a whole folder, such as a work tree. As in a monitored run,
+  /// that folder must not be guarded itself, nor be part of a guarded path.
   std::set<std::string> removed_with_folders(const Changes& changes) const;
   void sort_config(const Change& change, Sorted& sorted) const;
   /// Empty if it cannot be read, or is too large to judge.

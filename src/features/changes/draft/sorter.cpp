@@ -1,10 +1,11 @@
-#include "features/changes/draft/flags.h"
+#include "features/changes/draft/sorter.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "features/changes/draft/merge_files.h"
 #include "features/changes/undo/config_credentials.h"
 #include "features/changes/undo/disk.h"
 #include "sys/append.h"
@@ -24,8 +25,8 @@ PathType path_type_of(const Item& item) {
 
 }  // namespace
 
-Flags::Flags(const Archive& archive, const undo::Guarding& guarding, const Changes& changes,
-             const sys::Strings& roots)
+Sorter::Sorter(const Archive& archive, const undo::Guarding& guarding, const Changes& changes,
+               const sys::Strings& roots)
     : archive_(archive),
       judge_(std::make_unique<guard::Judge>(archive.user(), archive.project(), guarding, "")) {
   guard::Rules& rules = judge_->rules();
@@ -34,7 +35,10 @@ Flags::Flags(const Archive& archive, const undo::Guarding& guarding, const Chang
   std::set<std::string> folders;
   std::set<std::string> made;
   for (const auto& change : changes) {
-    if (folders.insert(sys::parent_of(change.path)).second) judge_->before_write(change.path);
+    if (folders.insert(sys::parent_of(change.path)).second) {
+      judge_->before_write(change.path);
+      judge_->commits().note_object(change.path);
+    }
     if (change.after.exists()) made.insert(change.path);
   }
   const auto has = [&](const std::string& path) {
@@ -48,7 +52,7 @@ Flags::Flags(const Archive& archive, const undo::Guarding& guarding, const Chang
   for (const auto& folder : new_git_dirs_) rules.assume_git_dir(folder);
 }
 
-std::set<std::string> Flags::named(const Changes& guarded, const sys::Strings& words) const {
+std::set<std::string> Sorter::named(const Changes& guarded, const sys::Strings& words) const {
   std::set<std::string> paths;
   for (const auto& word : words) {
     const bool is_guarded = judge_->rules().role_of(word, PathType::folder).has_value();
@@ -60,7 +64,7 @@ std::set<std::string> Flags::named(const Changes& guarded, const sys::Strings& w
   return paths;
 }
 
-std::optional<Role> Flags::role_of(const Change& change) const {
+std::optional<Role> Sorter::role_of(const Change& change) const {
   const guard::Rules& rules = judge_->rules();
   const std::string& path = change.path;
   // A new folder is harmless in itself, and has to be made if something in it is applied.
@@ -81,22 +85,15 @@ std::optional<Role> Flags::role_of(const Change& change) const {
   return exposes ? std::optional(Role::plain) : std::nullopt;
 }
 
-std::optional<guard::Version> Flags::version_of(const Item& item) const {
-  if (!item.exists()) return guard::Version();
-  if (item.type == Item::Type::link)
-    return guard::Version{guard::FileType::link, ACCESSPERMS, item.id};
-  undo::Loans loans;
-  const sys::Fd file = item.is_file() && item.size <= sys::kMaxTextFileSize
-                           ? archive_.objects().open(item, loans)
-                           : sys::Fd();
-  if (!file) return {};
-  return guard::Version{guard::FileType::file, item.mode,
-                        sys::read_all(file.get(), "a draft's file")};
+std::optional<guard::Version> Sorter::version_of(const Item& item) const {
+  guard::Version version = guarded_version_of(archive_, item);
+  if (version.large || version.exists() != item.exists()) return {};
+  return version;
 }
 
 /// A command may still be running in the draft, and what is applied must be what was judged or
 /// shown to the user.
-Item Flags::stored(const Item& item, const guard::Version& version) const {
+Item Sorter::stored(const Item& item, const guard::Version& version) const {
   if (!version.is_file()) return item;
   Item copy = item;
   copy.id = archive_.objects().add(version.text);
@@ -105,7 +102,7 @@ Item Flags::stored(const Item& item, const guard::Version& version) const {
   return copy;
 }
 
-void Flags::sort_config(const Change& change, Sorted& sorted) const {
+void Sorter::sort_config(const Change& change, Sorted& sorted) const {
   Item host = undo::look_at(change.path);
   host.source = change.path;
   const auto settings_of = [&](const Item& item) {
@@ -130,7 +127,7 @@ void Flags::sort_config(const Change& change, Sorted& sorted) const {
   if (!harmless.same_as(host)) sorted.plain.push_back({change.path, host, std::move(harmless)});
 }
 
-std::set<std::string> Flags::removed_with_folders(const Changes& changes) const {
+std::set<std::string> Sorter::removed_with_folders(const Changes& changes) const {
   const guard::Rules& rules = judge_->rules();
   const auto& own = rules.project().repository;
   std::set<std::string> whole;
@@ -160,7 +157,7 @@ std::set<std::string> Flags::removed_with_folders(const Changes& changes) const 
   return removed;
 }
 
-Flags::Sorted Flags::sort(const Changes& changes) const {
+Sorter::Sorted Sorter::sort(const Changes& changes) const {
   Sorted sorted;
   const std::set<std::string> removed = removed_with_folders(changes);
   for (Change change : changes) {
@@ -189,7 +186,7 @@ Flags::Sorted Flags::sort(const Changes& changes) const {
   return sorted;
 }
 
-Changes Flags::take_cleared(Changes& guarded) const {
+Changes Sorter::take_cleared(Changes& guarded) const {
   Changes cleared;
   for (Change& change : std::exchange(guarded, {})) {
     const auto role = role_of(change);
@@ -205,7 +202,7 @@ Changes Flags::take_cleared(Changes& guarded) const {
   return cleared;
 }
 
-sys::Strings Flags::note_applied() {
+sys::Strings Sorter::note_applied() {
   guard::Settlement result;
   judge_->commits().note_new_content(result);
   sys::append(result.committed, result.staged);
