@@ -241,6 +241,19 @@ TEST_CASE("the user's private folders in /opt are hidden, and their open ones ar
   CHECK(in_opt(s.jailed({"--read", "/opt/mine", "ls", "/opt/mine"})) == "notes\n");
 }
 
+TEST_CASE("files that only root can read are hidden deep in /opt too") {
+  const Scene s;
+  const auto in_opt = [](Command command) {
+    command.before = with_mounts(
+        "mount -t tmpfs -o mode=755 none /opt; mkdir -p /opt/app/conf/tls; cd /opt/app/conf/tls\n"
+        "echo closed > a; echo open > b; chmod -R a+rX /opt; chmod 600 a");
+    return test::run(command).out;
+  };
+  const Strings read = {"cat", "/opt/app/conf/tls/a", "/opt/app/conf/tls/b"};
+  CHECK(in_opt(s.command(read)) == (running_as_root() ? "closed\nopen\n" : "open\n"));
+  CHECK(in_opt(s.jailed(read)) == "open\n");
+}
+
 TEST_CASE("what cannot be searched is hidden and named, and odd files do not stall the search") {
   const RepoScene s;
   s.write("closed/.env", dotenv());

@@ -17,6 +17,10 @@
 namespace jail::secret_files {
 namespace {
 
+/// For root, each tree in a shared folder is searched until this many entries have been inspected.
+/// No verdict can be stored, because chmod does not change the folder's ctime.
+constexpr size_t kEntriesPerTree = 1000;
+
 bool is_package_folder(const SecretPatterns& rules, const std::string& path) {
   return std::ranges::any_of(rules.package_folders, [name = sys::name_of(path)](const auto& one) {
     return policy::matches_name(one.value, name);
@@ -38,7 +42,7 @@ class ScopeFinder {
     add_tools();
     add_followed_files();
     for (const auto& [folder, origin] : rules_.shared_folders) {
-      if (is_shown_as_system(folder)) look_for_own(folder, origin, 2);
+      if (is_shown_as_system(folder)) look_for_own(folder, origin);
     }
     for (auto& [path, root] : roots_) scope_.roots.push_back(std::move(root));
     return std::move(scope_);
@@ -142,15 +146,30 @@ class ScopeFinder {
     });
   }
 
-  /// Finds what belongs to the user, `depth` levels into a folder of the system's. Root owns
-  /// everything there, so for root only what is closed to others counts.
-  void look_for_own(const std::string& folder, const policy::Origin& origin, int depth) {
+  /// Finds what belongs to the user, two levels into a folder of the system's. All of that is
+  /// root's, so for root only what is closed to others counts, and the search goes deeper, breadth
+  /// first.
+  void look_for_own(const std::string& top, const policy::Origin& origin) {
+    for (const auto& tree : look_in(top, origin, true)) {
+      inspected_ = 0;
+      sys::Strings folders = look_in(tree, origin, true);
+      for (size_t i = 0; uid_ == 0 && i < folders.size() && inspected_ < kEntriesPerTree; ++i) {
+        if (!is_package_folder(rules_, folders[i]))
+          sys::append(folders, look_in(folders[i], origin, false));
+      }
+    }
+  }
+
+  /// Returns the subfolders that are neither hidden nor roots.
+  sys::Strings look_in(const std::string& folder, const policy::Origin& origin, bool judges_names) {
+    sys::Strings subfolders;
     const sys::Fd dir = sys::try_open(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY);
     for (const auto& [name, type] : sys::read_directory(dir.get())) {
       // There can be thousands of programs and libraries.
       if (type != DT_DIR && (type != DT_REG || is_program_folder(folder))) continue;
       const std::string path = sys::join_path(folder, name);
       const auto info = sys::stat_at(dir.get(), name);
+      ++inspected_;
       if (!info || roots_.contains(path) || path == plan_.user.home.real) continue;
       const bool is_folder = S_ISDIR(info->st_mode);
       const bool is_own = info->st_uid == uid_;
@@ -159,15 +178,16 @@ class ScopeFinder {
         scope_.loose.push_back({path, Finding::Reason::private_path, origin, is_folder});
       } else if (is_folder && is_own && (uid_ != 0 || is_private)) {
         roots_.try_emplace(path, Root{path, false, true});
-      } else if (is_folder && depth > 1) {
-        look_for_own(path, origin, depth - 1);
-      } else if (!is_folder && is_own && !is_in_use(path)) {
+      } else if (is_folder) {
+        subfolders.push_back(path);
+      } else if (judges_names && is_own && !is_in_use(path)) {
         if (!classifier_) classifier_.emplace(plan_.policy, "/");
         // Reading these would cost every start as much, since no listing is stored for them.
         if (classifier_->judge_name(folder, name) != Classifier::Name::secret) continue;
         if (auto finding = classifier_->classify(path)) scope_.loose.push_back(std::move(*finding));
       }
     }
+    return subfolders;
   }
 
   static bool is_program_folder(const std::string& folder) {
@@ -183,6 +203,7 @@ class ScopeFinder {
   const host::HostPaths& paths_;
   const SecretPatterns& rules_;
   uid_t uid_;
+  size_t inspected_ = 0;
   const sys::Strings on_path_ = host::path_entries(plan_.user);
   std::map<std::string, Root> roots_;
   sys::Strings in_use_;  ///< What the run is granted or runs, and so must not be hidden whole.
