@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "sandbox/gvisor/streams.h"
-#include "sandbox/landlock_only/pty.h"
+#include "sandbox/pty.h"
 #include "sys/files.h"
 
 namespace jail::sandbox::gvisor {
