@@ -27,6 +27,11 @@ struct Checkpoint {
   std::string authority;  ///< The TLS authority that the processes trust, with its key; or "".
 };
 
+/// As a finding of a plan: limits will be put on init, which the command must inherit.
+struct InheritedLimits {
+  bool any = false;
+};
+
 /// Destroying it ends every process inside. The methods are in the order in which a run calls them.
 class Jail {
  public:

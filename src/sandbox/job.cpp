@@ -111,11 +111,15 @@ void Job::become_command(const order::Start& wanted) const {
       sys::check(::tcsetpgrp(terminal_.get(), ::getpid()), "take the terminal");
     inherited_.restore();
     if (!wanted.descriptors.empty()) spare_control = renumber(wanted, control_.fd());
-    // Even if init has the default filter already, the command gets one more. The audit log tells
-    // the command's processes from jail's own by their number of seccomp filters, which no process
-    // can lower.
+    // Where calls are reported, the command gets one more filter even if init has the default one.
+    // The audit log tells the command's processes from jail's own by their number of seccomp
+    // filters, which no process can lower.
     static constexpr sock_filter kAllowAll = {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW};
-    install_filter(filter_.empty() ? std::span(&kAllowAll, 1) : filter_);
+    if (!filter_.empty()) {
+      install_filter(filter_);
+    } else if (!spec_.notified_calls.empty()) {
+      install_filter(std::span(&kAllowAll, 1));
+    }
     errno = spec_.program_error;
     if (errno == 0) ::execvp(spec_.program.c_str(), argv.data());
 

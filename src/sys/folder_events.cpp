@@ -6,11 +6,8 @@
 
 #include <array>
 #include <cstring>
-#include <system_error>
-#include <thread>
 
 #include "sys/path.h"
-#include "sys/signals.h"
 
 namespace jail::sys {
 namespace {
@@ -81,16 +78,6 @@ FolderEvents::Batch FolderEvents::read() {
     }
   }
   return batch;
-}
-
-void FolderEvents::clear() {
-  if (!group_) return;
-  const AllSignalsBlocked blocked;
-  try {
-    std::thread([group = std::move(group_)]() mutable { group.reset(); }).detach();
-  } catch (const std::system_error&) {
-    return;  // The lambda has closed it.
-  }
 }
 
 }  // namespace jail::sys

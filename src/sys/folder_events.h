@@ -11,8 +11,7 @@
 namespace jail::sys {
 
 /// fanotify needs no privilege for this, and its marks have a quota of their own, so they take
-/// nothing from the inotify watches of the user's editor. Destroying an object that has marks takes
-/// some milliseconds.
+/// nothing from the inotify watches of the user's editor.
 class FolderEvents {
  public:
   /// The kernel merges the events for one name, so several flags may be set.
@@ -36,9 +35,8 @@ class FolderEvents {
   int fd() const { return group_.get(); }
   /// Never waits.
   Batch read();
-  /// Stops watching. The kernel takes about 10 ms to close the descriptor, so a detached thread
-  /// closes it.
-  void clear();
+  /// Stops watching once the caller has closed the result, which takes the kernel some 10 ms.
+  Fd release() { return std::move(group_); }
 
  private:
   Fd group_;

@@ -52,6 +52,7 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
   out.tmpfs_size = limits.tmp.value;
   if (!limits_resources(limits)) return out;
   limits.delegation = find_delegation();
+  out.findings.edit<sandbox::InheritedLimits>().any = true;
   if (cpu_method(limits) != LimitMethod::affinity) return out;
   if (limits.cpus.value < policy::kOneCpu) {
     limits.cpus.origin.fail(

@@ -52,7 +52,7 @@ class SecretWatcher final : public supervisor::RunningFeature {
  private:
   using Clock = WatchedFolders::Clock;
 
-  /// Closing a fanotify descriptor takes longer than a whole short run, so watching starts late.
+  /// Setting the watches up takes longer than all of a short run, so such a run has none.
   static constexpr auto kWatchAfter = 50ms;
   /// While the command writes, its announcements and its events are read in batches. Waking this
   /// thread for each would slow it down.

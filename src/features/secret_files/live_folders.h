@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 
+#include "ipc/background_close.h"
 #include "sys/files.h"
 #include "sys/folder_events.h"
 
@@ -51,7 +52,7 @@ class WatchedFolders {
   /// Lists one folder at most, so that events need not wait.
   void work();
   void poll_now() { next_poll_ = {}; }
-  void stop() { events_.clear(); }
+  void stop() { ipc::close_in_background(events_.release()); }
 
  private:
   struct Listing {

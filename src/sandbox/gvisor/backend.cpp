@@ -40,9 +40,11 @@ class GvisorJail final : public NamespaceJail {
     auto [ours, theirs] = BridgeChannel::pair();
     bridge_ = std::move(ours);
     control_.send(order::Enter{theirs.release()});
-    const auto& saved = plan_->found<Checkpoint>();
-    if (!saved.image) return;
-    bridge_.send(bridge_order::Restore{ipc::duplicate(saved.image->get())});
+    if (const auto& saved = plan_->found<Checkpoint>(); saved.image) {
+      bridge_.send(bridge_order::Restore{ipc::duplicate(saved.image->get())});
+    } else if (!plan_->found<InheritedLimits>().any) {
+      bridge_.send(bridge_order::Boot{});
+    }
   }
 
   void limit_processes(uint64_t count) override {

@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/un.h>
+#include <sys/socket.h>
 
 #include <array>
 
@@ -15,6 +15,7 @@
 #include "sandbox/usage.h"
 #include "sys/files.h"
 #include "sys/path.h"
+#include "sys/unix_socket.h"
 
 namespace jail::sandbox::gvisor {
 namespace {
@@ -38,8 +39,9 @@ frame::Launch launch_of(const plan::LaunchSpec& spec, const Inheritance& inherit
 }
 
 /// Serves the supervisor until it has an order for the guest's init. By then it has set the limits,
-/// which the sandbox inherits. Returns the image to restore, if there is one.
-sys::Fd await_first_order(BridgeParts& parts) {
+/// which the sandbox inherits. Sets `link` if it was told to boot earlier. Returns the image to
+/// restore, if there is one.
+sys::Fd await_first_order(BridgeParts& parts, std::optional<Link>& link) {
   sys::Fd image;
   for (;;) {
     std::array<pollfd, 3> events = {{{parts.orders.fd(), POLLIN, 0},
@@ -49,6 +51,7 @@ sys::Fd await_first_order(BridgeParts& parts) {
     if (parts.orders.has_input()) {
       auto wanted = parts.orders.receive();
       if (!wanted) ::_exit(1);
+      if (std::holds_alternative<bridge_order::Boot>(*wanted)) link = parts.runsc.boot(false);
       if (auto* restore = std::get_if<bridge_order::Restore>(&*wanted))
         image = std::move(restore->image);
       if (const auto* limit = std::get_if<bridge_order::LimitProcesses>(&*wanted))
@@ -67,11 +70,8 @@ sys::Fd await_first_order(BridgeParts& parts) {
 /// so this makes no connection.
 bool is_for_packets(const std::string& path) {
   const auto connected = sys::make_socket_pair(SOCK_SEQPACKET);
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path.copy(address.sun_path, sizeof address.sun_path - 1);
   set_nonblocking(connected.first.get());
-  return ::connect(connected.first.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) !=
-             0 &&
+  return sys::connect_unix(connected.first.get(), path) != 0 &&
          (errno == EISCONN || errno == EAGAIN);
 }
 
@@ -132,13 +132,16 @@ void run_bridge(const plan::LaunchSpec& spec, const Inheritance& inherited,
   }
   control.send(report::Ready{});
 
-  sys::Fd image = await_first_order(parts);
+  std::optional<Link> link;
+  sys::Fd image = await_first_order(parts, link);
   parts.is_copy = static_cast<bool>(image);
   parts.unix_sockets = take_unix_sockets();
-  Link link = runsc.start(image.get());
+  if (!link) link = runsc.boot(parts.is_copy);
+  runsc.pin_masks();
+  if (image) runsc.restore(image.get());
   image.reset();
   confine_bridge(parts);
-  relay_for_supervisor(std::move(parts), std::move(link));
+  relay_for_supervisor(std::move(parts), std::move(*link));
   ::_exit(0);
 }
 

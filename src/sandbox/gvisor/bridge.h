@@ -12,7 +12,9 @@ using SaveChannel = ipc::Channel<std::variant<sys::Error, sys::Fd>, bool>;
 
 namespace bridge_order {
 
-/// These two count only before the command starts.
+/// Starts gVisor while the supervisor gets ready. Without it, the bridge waits for the first order
+/// to the guest's init. This and the next two count only before that order.
+struct Boot {};
 struct LimitProcesses {
   uint64_t count;
 };
@@ -25,8 +27,8 @@ struct Save {
 
 }  // namespace bridge_order
 
-using BridgeOrder =
-    std::variant<bridge_order::LimitProcesses, bridge_order::Restore, bridge_order::Save>;
+using BridgeOrder = std::variant<bridge_order::Boot, bridge_order::LimitProcesses,
+                                 bridge_order::Restore, bridge_order::Save>;
 /// For the orders that no other init takes. Nothing comes back on it. The bridge gets its end in
 /// an order::Enter, straight after order::Build.
 using BridgeChannel = ipc::Channel<BridgeOrder, bool>;

@@ -31,6 +31,8 @@ constexpr int kLinkPipeSize = 1 << 20;
 
 std::string in_bundle(const char* name) { return sys::join_path(kBundle, name); }
 
+std::string bundle_option() { return std::string("--bundle=") + kBundle; }
+
 void mount_tmpfs_on(int folder) {
   sys::attach(
       sys::new_filesystem("tmpfs", {{"mode", "0700"}}, sys::kNoSetuid | sys::kNoDevices).get(),
@@ -47,22 +49,6 @@ void become_root_one_level_down() {
   sys::write_file("/proc/self/gid_map", sys::format("0 {} 1", ids.gid));
   sys::check(::prctl(PR_SET_DUMPABLE, 0), "close init's memory");
   sys::check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie init to the supervisor");
-}
-
-/// The kernel refuses to rename or remove a mount point only if the mount is in the caller's own
-/// namespace. gVisor's kernel makes such calls from a namespace that has no mask, so it could
-/// rename a hidden file and then read it. This puts a copy of every mount there, out of its sight.
-void pin_masks_for(pid_t sandbox) {
-  const sys::Fd process = sys::own(::syscall(SYS_pidfd_open, sandbox, 0), "get hold of gVisor");
-  const Check result = try_in_child("", [&] {
-    const sys::Fd tree =
-        sys::clone_tree(sys::open_directory(in_bundle("root")).get(), 0, "the root");
-    sys::check(::setns(process.get(), CLONE_NEWNS), "join gVisor's mounts");
-    sys::attach(tree.get(), sys::open_directory("/etc").get(), "the masks");
-    mount_tmpfs_on(sys::open_directory("/etc").get());
-    return "";
-  });
-  if (!result.ok) throw sys::Error(result.detail, {}, result.error);
 }
 
 /// Twice over, a process with threads waits some 10 ms for an RCU grace period, and runsc starts
@@ -161,28 +147,43 @@ std::string Runsc::messages() const {
   return sys::printable(all.substr(0, std::min(all.find('\n'), kMaxMessageSize)));
 }
 
-Link Runsc::start(int image) const {
+Link Runsc::boot(bool is_for_copy) const {
   sys::Pipe inward = sys::make_pipe();
   sys::Pipe outward = sys::make_pipe();
   for (const sys::Fd* end : {&inward.read, &outward.read})
     ::fcntl(end->get(), F_SETPIPE_SZ, kLinkPipeSize);
-  const std::string bundle = std::string("--bundle=") + kBundle;
-  // The guest relay starts nothing before its first frame, so it may run ahead of the pins.
-  sys::Strings words = image < 0 ? sys::Strings{"run", "--detach"} : sys::Strings{"create"};
-  words.insert(words.end(), {bundle, "--pid-file=" + in_bundle("pid")});
+  sys::Strings words = is_for_copy ? sys::Strings{"create"} : sys::Strings{"run", "--detach"};
+  words.insert(words.end(), {bundle_option(), "--pid-file=" + in_bundle("pid")});
   try {
     run(words, inward.read.get(), outward.write.get());
   } catch (const sys::Error& error) {
     throw sys::Error(error.what(), kHowToGetRunsc);
   }
-  pin_masks_for(std::stoi(sys::read_file(in_bundle("pid")).value_or("")));
-  if (image >= 0) {
-    sys::make_directories(in_bundle("image"));
-    copy_image(image, in_bundle("image"));
-    run({"restore", bundle, "--detach", "--image-path=" + in_bundle("image")});
-    sys::remove_tree(sys::open_directory(kBundle).get(), "image");
-  }
   return {std::move(outward.read), std::move(inward.write), kMaxPacketSize + kWindow};
+}
+
+/// The kernel refuses to rename or remove a mount point only if the mount is in the caller's own
+/// namespace. gVisor's kernel makes such calls from a namespace that has no mask, so it could
+/// rename a hidden file and then read it. This puts a copy of every mount there, out of its sight.
+void Runsc::pin_masks() const {
+  const pid_t sandbox = std::stoi(sys::read_file(in_bundle("pid")).value_or(""));
+  const sys::Fd process = sys::own(::syscall(SYS_pidfd_open, sandbox, 0), "get hold of gVisor");
+  const Check result = try_in_child("", [&] {
+    const sys::Fd tree =
+        sys::clone_tree(sys::open_directory(in_bundle("root")).get(), 0, "the root");
+    sys::check(::setns(process.get(), CLONE_NEWNS), "join gVisor's mounts");
+    sys::attach(tree.get(), sys::open_directory("/etc").get(), "the masks");
+    mount_tmpfs_on(sys::open_directory("/etc").get());
+    return "";
+  });
+  if (!result.ok) throw sys::Error(result.detail, {}, result.error);
+}
+
+void Runsc::restore(int image) const {
+  sys::make_directories(in_bundle("image"));
+  copy_image(image, in_bundle("image"));
+  run({"restore", bundle_option(), "--detach", "--image-path=" + in_bundle("image")});
+  sys::remove_tree(sys::open_directory(kBundle).get(), "image");
 }
 
 sys::Fd Runsc::checkpoint() const {

@@ -16,9 +16,13 @@ class Runsc {
   /// Masks that the supervisor mounts later still reach it. It needs init's capabilities.
   explicit Runsc(const plan::LaunchSpec& spec);
 
-  /// Starts the guest relay, or if `image` is not -1, the processes that were saved in it. Returns
-  /// the host's end of the link.
-  Link start(int image) const;
+  /// Makes the sandbox, and starts the guest relay unless it is for a copy. The relay starts
+  /// nothing before its first frame. Returns the host's end of the link.
+  Link boot(bool is_for_copy) const;
+  /// Makes the masks hold in the sandbox. Call it before any frame is sent, or restore().
+  void pin_masks() const;
+  /// Starts the processes that were saved in `image`.
+  void restore(int image) const;
   /// Saves the sandbox, which runs on. Returns the image, as a file in memory.
   sys::Fd checkpoint() const;
   /// What runsc, the sandbox and the guest relay have printed since the last call, cut short.
