@@ -16,10 +16,9 @@ Distrust::Distrust(const HostPaths& paths) : paths_(paths), taint_(paths) {
 
 std::optional<sys::Error> Distrust::of(const sys::Resolved& file) const {
   if (!file.exists()) return {};
-  std::string tainted = taint_.in_path(file.real);
-  for (const sys::Link& link : file.links) {
-    if (tainted.empty()) tainted = taint_.in_path(link.path);
-  }
+  std::string tainted =
+      taint_.in_resolved({.real = file.real});  // The file is named before a link.
+  if (tainted.empty()) tainted = taint_.in_resolved(file);
   if (tainted.empty()) return {};
   const User& user = paths_.user();
   std::string fix = taint_.way_to_clear(tainted);

@@ -108,7 +108,10 @@ std::string TaintSearch::in_path(const std::string& path) const {
   if (const size_t up = (absolute + "/").rfind("/../"); up != std::string::npos && up > 0) {
     if (std::string found = in_path(absolute.substr(0, up)); !found.empty()) return found;
   }
-  const sys::Resolved resolved = sys::resolve(absolute);
+  return in_resolved(sys::resolve(absolute));
+}
+
+std::string TaintSearch::in_resolved(const sys::Resolved& resolved) const {
   const auto is_writable = [&](const std::string& real_path) {
     return paths_.is_writable(real_path) || !known_project_around(real_path).empty() ||
            !earlier_grant_around(real_path).empty();

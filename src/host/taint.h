@@ -25,6 +25,7 @@ class TaintSearch {
   /// `path` or a link on the way to it lies in a place that this run can write, or in any project
   /// for which jail has state.
   std::string in_path(const std::string& path) const;
+  std::string in_resolved(const sys::Resolved& resolved) const;
   /// Among the paths that are named anywhere in a variable's value or in an argument, as in
   /// "--require=PATH" or in a line for a shell.
   std::string in_text(std::string_view text, const sys::Environment& environment);

@@ -39,10 +39,8 @@ std::string explain(const Verdict& verdict) {
 
 std::string option_for(const Endpoint& target, const Verdict& verdict) {
   if (verdict.reason != Verdict::Reason::unlisted) return {};
+  if (target.host.is_localhost()) return sys::format("--host-port {}", target.port);
   const std::string& host = target.host.text();
-  if (host == "localhost" || host == "127.0.0.1" || host == "::1") {
-    return sys::format("--host-port {}", target.port);
-  }
   const bool implied = target.port == 80 || target.port == 443;
   return "--allow " + sys::shell_quote(implied ? host : target.str());
 }

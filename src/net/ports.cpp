@@ -54,7 +54,7 @@ sys::Task<> join_to(Context& context, sys::Fd accepted, sys::Task<SocketPtr> ope
 
 std::optional<uint16_t> host_port_in(const policy::HostPattern& hosts) {
   const auto host = hosts.exact_host();
-  if (!host || !sys::contains({"localhost", "127.0.0.1", "::1"}, host->text())) return {};
+  if (!host || !host->is_localhost()) return {};
   return hosts.port();
 }
 

@@ -19,7 +19,6 @@ namespace {
 
 constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
 constexpr std::string_view kEnd = "-----END CERTIFICATE-----";
-constexpr const char* kSystemFolder = "/etc/ssl/certs";
 constexpr std::array kSystemBundles = {"/etc/ssl/certs/ca-certificates.crt",
                                        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
                                        "/etc/ssl/cert.pem"};
@@ -111,10 +110,10 @@ TrustedRoots::TrustedRoots(const sys::Strings& extra, IsSafe is_safe)
 sys::Strings TrustedRoots::read_all() const {
   std::set<std::string, std::less<>> known;
   std::string pem = only_new(safe_, known);
-  for (const auto& entry : sys::list_directory(AT_FDCWD, sys::resolve(kSystemFolder).real)) {
+  for (const auto& entry : sys::list_directory(AT_FDCWD, sys::resolve(kSystemAuthorities).real)) {
     if (!is_hashed_name(entry.name)) continue;
     // Nearly all of them are in the bundle too, and each lies behind two symlinks.
-    const std::string path = sys::join_path(kSystemFolder, entry.name);
+    const std::string path = sys::join_path(kSystemAuthorities, entry.name);
     const auto is_new = [&](std::string_view body) { return !known.contains(body); };
     if (std::ranges::none_of(bodies_in(peek_at(path)), is_new)) continue;
     const sys::Resolved file = sys::resolve(path);

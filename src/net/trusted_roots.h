@@ -11,6 +11,8 @@
 
 namespace jail::net {
 
+constexpr const char* kSystemAuthorities = "/etc/ssl/certs";
+
 class TrustedRoots {
  public:
   /// False for a file that a jailed command could have changed.

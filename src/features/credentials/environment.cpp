@@ -4,6 +4,7 @@
 #include <array>
 
 #include "features/credentials/placeholders.h"
+#include "net/trusted_roots.h"
 #include "plan/launch_spec.h"
 #include "policy/pattern.h"
 #include "sys/format.h"
@@ -43,6 +44,8 @@ void prepare_trust(Broker& broker, const HostPaths& paths, const sys::Environmen
   const auto note = [&](const std::string& name) {
     for (const auto& path : sys::split(paths.variable(name), ':')) {
       const std::string file = sys::join_path(host::current_directory(), path);
+      // The system's folder counts anyway, and to judge its hundreds of links would slow the start.
+      if (sys::normalize(file) == net::kSystemAuthorities) continue;
       if (!sys::contains(broker.ca_files, file)) broker.ca_files.push_back(file);
     }
   };

@@ -82,7 +82,7 @@ constexpr policy::Key kKeys[] = {
         .path = "filesystem.shared_folders",
         .type = &types::kListOf<types::kPath>,
         .description =
-            "System folders in which users keep their own files. Down to two levels, what is "
+            "System folders in which users keep their own files. Near their top, what is "
             "private to you is hidden, and your other folders are searched for secrets.",
         .tightens = policy::never,
         .bound = policy::kKept,
