@@ -64,11 +64,12 @@ TEST_CASE("system: sudo takes its usual options, streams and signals") {
       { sudo true; sudo cat; } <lines
       timeout 0.1 sudo sleep 600; echo $?
       sudo mkdir -p /opt/a /usr/local/share/a /var/log/a && sudo chmod 600 /usr/bin/yes && echo made
-      sudo -u nobody true || sudo missing-program || echo $?)sh",
+      sudo -u nobody true || sudo - || sudo missing-program || echo $?)sh",
                                   kApt);
   CHECK(result.out ==
         "tool 3\n1\nlocal\n7\n[]\nkept b 0\nedited 3\nadded\none\ntwo\n124\nmade\n127\n");
-  CHECK_THAT(result.err, has("cannot become nobody") && has("missing-program"));
+  CHECK_THAT(result.err,
+             has("cannot become nobody") && has("cannot run -:") && has("missing-program"));
 }
 
 TEST_CASE("system: without the profile, sudo and apt-get name it, and dpkg lists packages") {

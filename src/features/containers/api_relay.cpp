@@ -8,7 +8,8 @@
 namespace jail::containers {
 namespace {
 
-/// Without their first letters, which C writes in upper case and Go in lower.
+/// The texts of two errors, without their first letters, which C writes in upper case and Go in
+/// lower.
 constexpr std::pair<std::string_view, Trouble> kPhrases[] = {
     {"ead-only file system", Trouble::read_only}, {"o space left on device", Trouble::disk_full}};
 
@@ -23,8 +24,8 @@ sys::Fd api_socket(int (*call)(int, const std::string&), int flags) {
   return socket;
 }
 
-/// `text` as more of a container's standard error, on a connection that began with `start`. It is
-/// "" unless the connection is attached to a container.
+/// Encodes `text` as a container's stderr, for a connection whose answer began with `start`.
+/// Returns "" unless the connection is attached to a container.
 std::string as_container_output(std::string_view start, const std::string& text) {
   const size_t end = start.find("\r\n\r\n");
   if (end == std::string_view::npos || end + 4 == start.size()) return "";
@@ -35,15 +36,8 @@ std::string as_container_output(std::string_view start, const std::string& text)
   // Without a terminal, each piece has a header: its stream's number, and its length.
   constexpr char kStandardError = 2;
   if (static_cast<unsigned char>(start[end + 4]) > kStandardError) return text;
-  return std::string{kStandardError,
-                     0,
-                     0,
-                     0,
-                     0,
-                     0,
-                     static_cast<char>(text.size() >> 8),
-                     static_cast<char>(text.size())} +
-         text;
+  return kStandardError + std::string(5, '\0') + static_cast<char>(text.size() >> 8) +
+         static_cast<char>(text.size()) + text;
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
-// Finds the files that are closed to the command without a mask, but would be open to the engine.
-// Landlock keeps the command from the host's sockets, and the engine cannot have Landlock. And the
-// engine is root over the user's own and subordinate ids, so their modes do not stop it. The
-// supervisor and the helper run this, with the user's rights. A command may have written the
-// folders, so no symlink is followed.
+// Finds the files that the command cannot use although they have no mask, but that the engine
+// could. These are sockets, which only Landlock keeps from the command, and files that the user
+// cannot read, since the engine is root over the user's own and subordinate ids. The supervisor and
+// the helper run this, with the user's rights. A command may have written the folders, so no
+// symlink is followed.
 #pragma once
 
 #include "features/containers/protocol.h"

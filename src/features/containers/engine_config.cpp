@@ -44,8 +44,9 @@ done
 exec {} --cgroup-manager=disabled "$@"
 )";
 
-// A new sysfs would show more than the command sees, so the engine can mount none. The group 5, for
-// terminals, does not exist without subordinate ids.
+// sed commands for a container's config.json. The engine cannot mount a new sysfs, which would show
+// more than the command sees, so /sys is bind-mounted. Group 5, for terminals, does not exist
+// without subordinate ids.
 constexpr const char* kEdits = R"(
 s|"type":"sysfs","source":"sysfs","options":\[|"type":"bind","source":"/sys","options":["rbind",|
 s|,"gid=5"||
@@ -104,7 +105,7 @@ location = "127.0.0.1"
 insecure = true
 )";
 
-/// JSON's form of it is TOML's too.
+/// A JSON list of strings is valid TOML too.
 std::string toml_list(const sys::Strings& items) {
   return nlohmann::json(items).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
@@ -117,7 +118,8 @@ sys::Strings trust_variables() {
   return variables;
 }
 
-/// For the steps of a build, which get the volumes of containers.conf, but not its variables.
+/// A sed command that sets those variables in the steps of a build, which get the volumes of
+/// containers.conf, but not its variables.
 std::string trust_edits() {
   return sys::format(R"(/"SSL_CERT_FILE=/!s|"env":\[|&"{}",|)",
                      sys::join(trust_variables(), R"(",")"));

@@ -1,4 +1,5 @@
-// The engine's helper and its relay, as protocol.h describes them.
+// The engine's helper and its relay, as protocol.h describes them. The helper trusts the
+// supervisor's order. The relay trusts nothing that comes from the engine or its clients.
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -20,8 +21,8 @@
 namespace jail::containers {
 namespace {
 
-/// Takes on what features/limits has put on the jail's init. The rest of the limits find the engine
-/// in the jail's pid namespace.
+/// Applies the cgroup, process limit and CPU affinity of the jail's init to this process. The other
+/// limits find the engine in the jail's pid namespace.
 void inherit_limits(const StartEngine& order) {
   if (!order.cgroup.empty()) sys::write_file(order.cgroup + "/cgroup.procs", "0");
   rlimit processes{};
@@ -32,7 +33,7 @@ void inherit_limits(const StartEngine& order) {
   sys::check(::sched_setaffinity(0, sizeof cpus, &cpus), "limit the CPUs");
 }
 
-/// Makes the user root, and the subordinate ids those from 1 on. False if there are none.
+/// Maps the user to root, and the subordinate ids to the ids from 1 on. False if there are none.
 bool map_engine_ids(pid_t init, const std::string& file) {
   const std::string own = sys::read_file("/proc/self/" + file).value_or("");
   const sys::Strings lines = sys::split(own, '\n');

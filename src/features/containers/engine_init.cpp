@@ -12,6 +12,7 @@
 #include "sandbox/init.h"
 #include "sandbox/seccomp_rules.h"
 #include "sys/files.h"
+#include "sys/path.h"
 #include "sys/signals.h"
 
 namespace jail::containers {
@@ -33,7 +34,7 @@ pid_t start_podman(const StartEngine& order, int api) {
   sys::check(::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr),
              "mount the engine's /proc");
   sys::check(::sethostname("jail", 4), "set the host name");
-  const std::string temporary = sys::join({kStoreMount, "tmp"}, "/");
+  const std::string temporary = sys::join_path(kStoreMount, "tmp");
   sys::remove_tree(sys::open_directory(kStoreMount).get(), "tmp");
   sys::make_directories(temporary);
   // With CAP_SYS_ADMIN this needs no no_new_privs, so su and sudo work in a container.

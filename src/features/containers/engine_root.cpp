@@ -8,8 +8,8 @@
 
 #include <algorithm>
 
-#include "features/containers/mount_table.h"
 #include "sys/files.h"
+#include "sys/mount_table.h"
 #include "sys/mounts.h"
 #include "sys/path.h"
 
@@ -33,7 +33,7 @@ sys::Fd engine_tmpfs(const char* mode) {
 
 sys::Fd empty_folder() { return sys::new_filesystem("tmpfs", {}, kInert | sys::kReadOnly); }
 
-/// Paths name the command's files, and the same places in the new root.
+/// Each path is that of a file in the command's root, and of the same place in the new root.
 class RootBuilder {
  public:
   RootBuilder() : root_(engine_tmpfs("0755")) {
@@ -116,13 +116,13 @@ void add_run_folder(const RootBuilder& root, const EngineFiles& files, const sys
   }
 }
 
-/// From a namespace in which a path is no mount point, it can be renamed or removed. That would
-/// move the command's masks and grants, so a folder that holds any stays read-only.
+/// A mount point can be renamed or removed from another mount namespace, in which it is not one.
+/// That would move the command's masks and grants, so a folder that holds a mount stays read-only.
 sys::Strings share_folders(const RootBuilder& root, const sys::Strings& folders,
-                           const std::vector<MountEntry>& mounts) {
+                           const std::vector<sys::MountEntry>& mounts) {
   sys::Strings shared;
   for (const auto& folder : folders) {
-    const auto lies_in_it = [&](const MountEntry& mount) {
+    const auto lies_in_it = [&](const sys::MountEntry& mount) {
       return mount.target != folder && sys::is_within(mount.target, folder);
     };
     if (std::ranges::any_of(mounts, lies_in_it) || !root.open(folder)) continue;
@@ -132,7 +132,7 @@ sys::Strings share_folders(const RootBuilder& root, const sys::Strings& folders,
   return shared;
 }
 
-/// What has a mount on it already is a mask or a grant.
+/// Mounts an empty file or folder over `path`, unless a mask or a grant is mounted there.
 void cover(const RootBuilder& root, const std::string& path) {
   const sys::Fd file = root.open(path);
   if (!file || sys::is_mount_root(file.get())) return;
@@ -171,7 +171,7 @@ EngineBuilt enter_engine_root(const EngineFiles& files, int mount_namespace, int
   built.jail_mounts = open_mounts();
   copy_mounts();
   ::umount2("/proc/keys", MNT_DETACH);
-  const std::vector<MountEntry> mounts = read_mount_table(open_mounts().get());
+  const std::vector<sys::MountEntry> mounts = sys::read_mount_table(open_mounts().get());
 
   const RootBuilder root;
   root.copy_entries("/", {"dev", "proc", "run", "sys"});

@@ -30,7 +30,7 @@ bool has_containers(const plan::PartialPlan& plan) {
   return plan.settings<Containers>().enabled.value && !plan.request.side_jail && !plan.request.bare;
 }
 
-/// The kernel lets uid 0 change its settings through any /proc, and a container can mount one.
+/// The kernel lets uid 0 write sysctls through any /proc, and a container can mount one.
 void require_ordinary_user(const host::User& user) {
   if (user.account.ids.uid == 0)
     throw sys::Error("containers cannot be confined in a jail that root starts",

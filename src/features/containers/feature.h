@@ -1,4 +1,5 @@
-// A private container engine for the `docker` client. protocol.h describes its processes.
+// The feature that gives the `docker` client a private container engine; protocol.h describes its
+// processes. The supervisor and `jail doctor` use this header, which takes no input itself.
 #pragma once
 
 #include <vector>

@@ -44,9 +44,9 @@ struct JailNamespaces {
 struct EngineFiles {
   std::string store;      ///< On the user's machine.
   sys::Strings shared;    ///< Folders that stay writable, unless something is mounted in them.
-  sys::Strings carried;   ///< What it gets of the command's /run.
+  sys::Strings carried;   ///< The paths in the command's /run that the engine gets too.
   sys::Strings covered;   ///< See closed_files.h.
-  sys::Strings searched;  ///< The folders in which to look for more of those.
+  sys::Strings searched;  ///< The folders in which to look for more files to cover.
   sys::Strings skipped;   ///< The names of folders that this search passes over.
   std::map<std::string, std::string> made;  ///< Contents, by path in its own /run.
 };
@@ -70,7 +70,7 @@ struct EngineBuilt {
   sys::Fd init;  ///< A pidfd.
   sys::Fd root;
   sys::Fd jail_mounts;  ///< The command's mountinfo.
-  sys::Fd own_mounts;   ///< That of the tree which the engine has a locked copy of.
+  sys::Fd own_mounts;   ///< The mountinfo of the tree that the engine has a locked copy of.
   sys::Strings writable;
   bool has_other_users;
 };
@@ -80,7 +80,7 @@ enum class Trouble { read_only, disk_full };
 using EngineChannel = ipc::Channel<std::variant<StartEngine, RunEngine>,
                                    std::variant<EngineBuilt, Trouble, sys::Error>>;
 
-/// The cause and the fix.
+/// An error that names the cause of `trouble` and its fix.
 sys::Error advice_for(Trouble trouble);
 
 /// The helper's main function. Its standard input is the channel to the supervisor.

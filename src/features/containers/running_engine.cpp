@@ -21,7 +21,7 @@
 namespace jail::containers {
 namespace {
 
-/// One life of the engine.
+/// The engine, from one start until it ends.
 struct EngineProcess {
   std::shared_ptr<const plan::Plan> plan;
   EngineFiles files;
@@ -163,7 +163,7 @@ class RunningEngine : public supervisor::RunningFeature {
                     cause.fix()));
   }
 
-  /// True if it was ended for its mounts.
+  /// True if jail had killed the engine because it could see more than the command.
   bool end_engine() {
     if (engine_->built) signal_engine(*engine_->built, SIGKILL);
     engine_->view.reset();
@@ -174,7 +174,8 @@ class RunningEngine : public supervisor::RunningFeature {
     return was_outdated;
   }
 
-  /// For a while, so that the client that is waiting gets the cause, and starts no other engine.
+  /// Answers each client with the cause for two seconds, so that a waiting client does not start
+  /// another engine.
   void refuse_clients(const sys::Error& cause) {
     const std::string what = cause.what();
     const bool is_full = sys::lower(what).find("no space left") != std::string::npos;

@@ -23,10 +23,11 @@ struct Store {
 /// the project's. With `is_temporary` it makes a new store, which the caller removes.
 Store claim_store(const host::User& user, const std::string& identity, bool is_temporary);
 
-/// Empty if a run has the store at `path`.
+/// Locks the store at `path`. Returns no descriptor if a run is using it.
 sys::Fd claim_idle_store(const std::string& path);
 
-/// Also removes what belongs to subordinate ids. For a process that has one thread and no secret.
+/// Removes a store, including the files that subordinate ids own. It forks, so the caller must have
+/// one thread and no secret.
 void remove_store(const host::User& user, const std::string& path);
 
 }  // namespace jail::containers

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "features/containers/closed_files.h"
+#include "host/walk.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -16,17 +17,17 @@
 namespace jail::containers {
 namespace {
 
-constexpr int kViewInterval = 200;  // Milliseconds, for what no event announces.
+constexpr int kViewInterval = 200;  // Milliseconds between checks that no event triggers.
 
-/// 0 unless it is a file with any content.
+/// The mtime of a regular file that is not empty; otherwise 0.
 int64_t change_time(int root, const std::string& path) {
   const auto info = sys::stat_at(root, path.substr(1));
   if (!info || !S_ISREG(info->st_mode) || info->st_size == 0) return 0;
-  return info->st_mtim.tv_sec * 1'000'000'000 + info->st_mtim.tv_nsec;
+  return host::nanoseconds(info->st_mtim);
 }
 
-/// Names what is mounted, whether or not that still has a name of its own.
-std::string mounted_file(const MountEntry& mount) {
+/// Identifies the mounted file, in the same way before and after it is unlinked.
+std::string mounted_file(const sys::MountEntry& mount) {
   constexpr std::string_view kUnlinked = "//deleted";
   const size_t cut = mount.source.ends_with(kUnlinked) ? kUnlinked.size() : 0;
   return mount.device + mount.source.substr(0, mount.source.size() - cut);
@@ -52,7 +53,7 @@ ViewWatch::ViewWatch(const EngineBuilt& engine, std::vector<plan::Mount> mounts,
       mounts_(std::move(mounts)),
       carried_(std::move(carried)),
       on_killed_(std::move(on_killed)),
-      first_table_(read_mount_table(engine.own_mounts.get())) {
+      first_table_(sys::read_mount_table(engine.own_mounts.get())) {
   for (const int folder : mask_folders) {
     const dev_t device = sys::stat_of(folder).st_dev;
     mask_devices_.push_back(sys::format("{}:{}", major(device), minor(device)));
@@ -97,15 +98,15 @@ bool ViewWatch::check(bool have_mounts_changed) {
 }
 
 std::string ViewWatch::compare_mounts() {
-  const std::vector<MountEntry> own = read_mount_table(engine_.own_mounts.get());
+  const std::vector<sys::MountEntry> own = sys::read_mount_table(engine_.own_mounts.get());
   // The kernel drops a mount when the user removes its file, or renames another over it.
   std::set<std::pair<std::string, std::string>> places;
   std::set<std::string> masked;
-  for (const MountEntry& mount : own) {
+  for (const sys::MountEntry& mount : own) {
     places.emplace(mounted_file(mount), mount.target);
     if (sys::contains(mask_devices_, mount.device)) masked.insert(mount.target);
   }
-  for (const MountEntry& mount : first_table_) {
+  for (const sys::MountEntry& mount : first_table_) {
     const bool covers_socket = mount.source == "/null";
     if (own.size() < first_table_.size() && !covers_socket &&
         !places.contains({mounted_file(mount), mount.target}) &&
@@ -114,7 +115,7 @@ std::string ViewWatch::compare_mounts() {
   }
 
   std::map<std::string, int64_t> shadowed;
-  for (const MountEntry& mount : read_mount_table(engine_.jail_mounts.get())) {
+  for (const sys::MountEntry& mount : sys::read_mount_table(engine_.jail_mounts.get())) {
     const std::string& path = mount.target;
     if (!is_in_engine_view(path, carried_) || places.contains({mounted_file(mount), path}))
       continue;
@@ -130,7 +131,8 @@ std::string ViewWatch::compare_mounts() {
   return "";
 }
 
-/// The user may save a secret in such a file, and it gets no mask, as the command does not see it.
+/// Finds a file in `shadowed_` that has changed. The user may have saved a secret in it, and it
+/// gets no mask, since the command does not see it.
 std::string ViewWatch::changed_file() {
   for (const auto& [path, time] : shadowed_) {
     const int64_t now = change_time(engine_.root.get(), path);

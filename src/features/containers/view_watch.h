@@ -9,9 +9,9 @@
 #include <set>
 #include <thread>
 
-#include "features/containers/mount_table.h"
 #include "features/containers/protocol.h"
 #include "plan/launch_spec.h"
+#include "sys/mount_table.h"
 
 namespace jail::containers {
 
@@ -45,7 +45,7 @@ class ViewWatch {
   sys::Strings carried_;
   sys::Strings mask_devices_;
   std::function<void(std::string)> on_killed_;
-  std::vector<MountEntry> first_table_;
+  std::vector<sys::MountEntry> first_table_;
   /// The host's files over which the guard has since mounted the command's own version, with the
   /// time of their last change.
   std::map<std::string, int64_t> shadowed_;

@@ -16,7 +16,8 @@ constexpr int kMaxCopyDepth = 128;
 
 void copy_bytes(int from, int to, const std::string& name) {
   constexpr size_t kStep = size_t{1} << 30;
-  // The first can share the blocks, but only within one filesystem.
+  // copy_file_range can share blocks, but works only within one filesystem. sendfile copies the
+  // rest.
   while (::copy_file_range(from, nullptr, to, nullptr, kStep, 0) > 0) {
   }
   while (sys::check(::sendfile(to, from, nullptr, kStep), "copy", name) > 0) {

@@ -82,8 +82,8 @@ void copy_up(const std::string& path, bool follows) {
   }
 }
 
-/// The kernel refuses to rename over a mount. Root's account files are written in place instead,
-/// and dpkg is let go on without its new version of a file that stays the host's.
+/// The kernel refuses to rename over a mount, so this emulates that. Root's account files are
+/// written in place. dpkg's new version of a file that is mounted from your machine is dropped.
 bool rename_over_mount(const std::string& from, const std::string& to, int errors) {
   if (!is_mounted_on(to)) return false;
   if (from == to + ".dpkg-new") {
@@ -106,7 +106,7 @@ bool prepare_call(const sandbox::Notification& call, int errors) {
   if (!path.starts_with('/')) return false;
   if (form.kind == Kind::rename && rename_over_mount(path, path_in(call, form, 1), errors))
     return true;
-  // dpkg's backup of a file that will stay.
+  // dpkg cannot link to a mounted file as its backup, so it gets an empty one.
   if (form.kind == Kind::link && is_mounted_on(path) &&
       path_in(call, form, 1) == path + ".dpkg-tmp")
     return ::mknod((path + ".dpkg-tmp").c_str(), S_IFREG | 0600, 0) == 0;

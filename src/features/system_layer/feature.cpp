@@ -51,13 +51,13 @@ std::string sudo_script() {
   return sys::format("#!/bin/sh\nexec {} {} \"$@\"\n", plan::kOwnBinary, kSudoSubcommand);
 }
 
-/// Without system.apt, they say how to get it. apt-get still runs, as it has uses without root.
+/// Adds the shims for sudo, apt and apt-get. Without system.apt, they tell the user how to get
+/// root. apt-get still runs then, as it has uses without root.
 void add_shims(const plan::PartialPlan& plan, bool has_apt, plan::Contribution& out) {
   const bool has_sudo = plan.settings<SystemSettings>().apt.value;
   const std::string hint = sys::format(
       "printf '%s\\n' 'jail: there is no root in this jail' '      to install packages on a "
-      "private "
-      "layer, start it with: jail -p apt {}…' >&2",
+      "private layer, start it with: jail -p apt {}…' >&2",
       has_apt ? "" : "--root DEBIAN.tar ");
   const std::string path = plan.paths.variable("PATH");
   const policy::Origin origin{"jail"};
@@ -125,7 +125,7 @@ void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   if (current.empty()) return;
   const sys::Fd generation = sys::open_directory(current);
   for (const auto& [name, version, state] : changed_packages(generation.get()))
-    rows.push_back({state, name.substr(0, name.find(':')) + " " + version, "the layer"});
+    rows.push_back({state, bare_name(name) + " " + version, "the layer"});
   for (const auto& name :
        sys::split(sys::read_file_at(generation.get(), kRestoreFile).value_or(""), '\n'))
     rows.push_back({"to restore", name, "the layer"});

@@ -1,4 +1,5 @@
-// System packages on a private layer, and prepared systems in place of the host's.
+// The feature for system packages on a private layer, and for a prepared system in place of your
+// machine's. The supervisor reads this row, which takes no input itself.
 #pragma once
 
 #include "feature_table.h"

@@ -25,7 +25,7 @@ namespace {
 
 constexpr std::string_view kLayerFormat = "jail system 1\n";
 
-/// What maintainer scripts expect to find in /var. The rest of it is none of the jail's business.
+/// What maintainer scripts expect to find in /var. Nothing else of it is copied.
 constexpr const char* kCopiedFromVar[] = {
     "cache/debconf", "lib/ucf",      "lib/pam",
     "lib/sgml-base", "lib/xml-core", "lib/systemd/deb-systemd-helper-enabled"};
@@ -41,7 +41,8 @@ constexpr const char* kStateOfPackages[] = {
 
 std::string boot_id() { return sys::read_file("/proc/sys/kernel/random/boot_id").value_or(""); }
 
-/// Root gets the system's own accounts, which packages name, and no person's.
+/// Writes root's account files. They have the system accounts, which packages refer to, and no
+/// person's.
 void seed_accounts(const Layout& layout, int folder) {
   for (const char* name : kAccountFiles) sys::replace_file(folder, name, "");
   for (const std::string name : {"passwd", "group"}) {
@@ -163,7 +164,7 @@ void make_generation(const host::User& user, const Layout& layout, int layer, co
   for (const auto& [name, type] : sys::list_directory(layer)) {
     if (type == DT_DIR && name != old && name != "new") remove_generation(layout, name);
   }
-  // One of that name is left only if a run is using it.
+  // A generation of that name still exists only if a run is using it.
   if (::renameat(layer, "new", layer, layout.stamp.c_str()) != 0 && errno != ENOTEMPTY)
     sys::throw_errno("create", layout.generation());
   sys::replace_file(layer, "current", layout.stamp);

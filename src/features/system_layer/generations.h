@@ -22,17 +22,18 @@ constexpr const char* kRootFolder = "/var/lib/jail";
 constexpr const char* kAccountFiles[] = {"passwd", "group",   "shadow",   "gshadow",  "passwd-",
                                          "group-", "shadow-", "gshadow-", ".pwd.lock"};
 
-/// Neither the layer nor this generation is removed while it exists.
+/// Holds shared locks, so that neither the layer nor this generation is removed.
 struct Generation {
   sys::Fd layer;
   sys::Fd folder;
 };
 
-/// Makes the generation if it is missing, and then names the files that it does not take over.
+/// Makes the generation if it is missing, and tells the user which files of the previous one are
+/// not restored.
 Generation lease_generation(const host::User& user, const Layout& layout);
 /// Removes a generation of the layer, unless a run is using it.
 void remove_generation(const Layout& layout, const std::string& name);
-/// Called before root writes. The holder takes the mark away.
+/// Call this before root writes. The holder removes the mark once it has synced the layer.
 void mark_unsynced(int generation);
 /// Called at the end of a run.
 void release_generation(int generation);

@@ -61,8 +61,8 @@ void mount_layer(const HolderOrder& order) {
   sys::check(::unshare(CLONE_NEWNS), "make a mount namespace");
   sys::check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
   const sys::Fd generation = sys::open_directory(order.generation);
-  // A volatile overlay's work folder serves once. To remove it can take milliseconds, so that
-  // waits.
+  // The work folder of a volatile overlay cannot be used twice. Removing it can take milliseconds,
+  // so it is moved aside and removed after the run.
   ::renameat(generation.get(), "work",
              sys::make_directories_at(generation.get(), kTrashFolder).get(),
              sys::random_hex(6).c_str());

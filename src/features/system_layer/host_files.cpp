@@ -44,7 +44,7 @@ class HostFiles {
   }
 
  private:
-  /// True if the layer stands for the host's `path`.
+  /// True if the jail gets `path` from the layer, and not from your machine.
   bool is_replaced(const std::string& path) const {
     const Part* part = layout_.part_of(path);
     const auto is_beneath = [&](const sys::Link& link) { return sys::is_within(path, link.path); };
@@ -77,7 +77,7 @@ class HostFiles {
     const bool is_hidden = plan_.hide.reason(source.real, source.is_directory()) != nullptr;
     if (!source.exists() || is_hidden) return;
     if (is_replaced(path)) out_.grants.push_back({source, host::Access::read, {why}, target});
-    // The way to a file elsewhere may lead through the layer too.
+    // A symlink on the way to the file may lie in the layer too.
     for (const sys::Link& link : target.empty() ? source.links : std::vector<sys::Link>()) {
       if (is_replaced(link.path)) out_.findings.edit<plan::System>().links.push_back(link);
     }

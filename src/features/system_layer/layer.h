@@ -1,4 +1,5 @@
-// A run's hold on its layer, from before the plan until the jail is gone. The supervisor runs it.
+// Prepares a run's layer and keeps it locked, from before the plan is made until the jail is gone.
+// The supervisor runs it. Earlier commands have written the layer, so its files are not trusted.
 #pragma once
 
 #include "features/system_layer/generations.h"

@@ -12,6 +12,7 @@
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/hash.h"
+#include "sys/mount_table.h"
 #include "sys/path.h"
 
 namespace jail::system_layer {
@@ -23,17 +24,14 @@ constexpr const char* kSystemFolders[] = {"/bin",   "/etc",         "/lib",     
 
 sys::Strings mount_points() {
   sys::Strings points;
-  for (const auto& line : sys::split(sys::read_file("/proc/self/mountinfo").value_or(""), '\n')) {
-    std::string path = sys::split(line, ' ').at(4);
-    for (size_t at = 0; (at = path.find('\\', at)) != std::string::npos; ++at)
-      path.replace(at, 4, 1, static_cast<char>(std::stoi(path.substr(at + 1, 3), nullptr, 8)));
-    points.push_back(std::move(path));
-  }
+  const sys::Fd table =
+      sys::own(::open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), "list the mounts");
+  for (auto& mount : sys::read_mount_table(table.get())) points.push_back(std::move(mount.target));
   return points;
 }
 
-/// An overlay cannot lie on a folder that holds one of `obstacles`, the last of which is jail's
-/// state.
+/// Adds the parts for `path`. A folder that holds one of `obstacles` cannot be an overlay's lower
+/// layer. The obstacles are the mount points and, last, jail's state folder.
 void add_parts(Layout& layout, const std::string& path, const sys::Strings& obstacles) {
   const std::string real = layout.beneath(path);
   if (real == obstacles.back()) return;

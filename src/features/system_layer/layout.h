@@ -56,12 +56,13 @@ bool has_apt(const Layout& layout);
 
 /// The folder for what all projects share: skeletons and unpacked archives.
 std::string shared_folder(const host::User& user);
-/// The folder with the layers of the project's runs; with `draft`, of that draft's if it is a fork.
+/// The folder with the layers of the project's runs. If `draft` names a fork, it is that fork's
+/// own.
 std::string layers_folder(const host::User& user, const std::optional<host::Project>& project,
                           const std::string& draft);
 std::string layers_of_fork(const host::User& user, const std::string& root,
                            const std::string& name);
-/// From the project's state folder.
+/// The path is relative to the project's state folder.
 inline std::string layers_of_snapshot(const std::string& name) {
   return "snapshots/systems/" + name;
 }

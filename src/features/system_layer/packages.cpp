@@ -38,8 +38,6 @@ void for_each_paragraph(std::string_view text, Visit visit) {
   end();
 }
 
-std::string bare_name(const std::string& name) { return name.substr(0, name.find(':')); }
-
 std::set<std::string> automatic_packages(int root) {
   std::set<std::string> names;
   const std::string text = sys::read_file_at(root, "var/lib/apt/extended_states").value_or("");
@@ -50,6 +48,8 @@ std::set<std::string> automatic_packages(int root) {
 }
 
 }  // namespace
+
+std::string bare_name(const std::string& name) { return name.substr(0, name.find(':')); }
 
 bool is_package(std::string_view word) {
   constexpr std::string_view kFirst = "abcdefghijklmnopqrstuvwxyz0123456789";

@@ -17,6 +17,9 @@ constexpr const char* kDpkgStatus = "var/lib/dpkg/status";
 /// True for NAME, NAME=VERSION and NAME:ARCHITECTURE.
 bool is_package(std::string_view word);
 
+/// NAME, from NAME:ARCHITECTURE.
+std::string bare_name(const std::string& name);
+
 struct Installed {
   std::string version;
   sys::Strings provides;

@@ -2,9 +2,8 @@
 //
 //   helper       started by the supervisor, by exec; outside the jail's pid namespace. It keeps the
 //    │           layer's records, and answers the client.
-//    └─ leader   in the jail, and confined. It reaps root's processes, since init cannot signal
-//    them,
-//        │       and lives as long as any does.
+//    └─ leader   in the jail, and confined. It reaps root's processes, which init cannot signal,
+//        │       and lives as long as any of them does.
 //        └─ the program, which also has the seccomp filters
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-// What root sees and may do. It has the jail's processes and network, and a copy of its mounts,
-// masks included, in which only the layer and the in-memory folders can be written. It has no
-// capability. sudo's helper and its children run this. The order is trusted, but not the request in
-// it, nor what a path leads to in the jail.
+// Sets up what root sees and may do. Root has the jail's processes and network, and a copy of its
+// mounts and masks in which only the layer and the in-memory folders are writable. It has no
+// capability. sudo's helper and its children run this. The order is trusted, except for the request
+// in it and for what a path leads to in the jail.
 #pragma once
 
 #include "features/system_layer/sudo_protocol.h"

@@ -109,8 +109,8 @@ void RunningRoot::start_helper(SudoRequest request, sys::Fd client) {
   ours.send(order);
 }
 
-/// Init cannot signal root's processes, which are outside its Landlock domain. Repeats until no new
-/// process turns up, since one may fork meanwhile.
+/// Signals root's processes. Init cannot, since they are outside its Landlock domain. This repeats
+/// until no new process turns up, since one may fork meanwhile.
 void RunningRoot::signal_all(int number) const {
   constexpr int kMaxRounds = 100;
   std::set<pid_t> told;

@@ -18,7 +18,7 @@ struct Leased {
   sys::Fd lease;
 };
 
-/// Both make it if it is missing, and call `on_slow` before they do.
+/// Both make the folder if it is missing, and call `on_slow` first if that takes long.
 Leased lease_skeleton(const host::User& user, const Layout& layout, const Part& part,
                       const std::function<void()>& on_slow);
 Leased lease_unpacked(const plan::PartialPlan& plan, const Layout& layout,

@@ -42,7 +42,7 @@ SudoLine parse_sudo_line(sys::Strings words) {
       {"askpass", 'A'},      {"version", 'V'},  {"reset-timestamp", 'k'}};
   SudoLine line;
   size_t next = 0;
-  while (next < words.size() && words[next].starts_with('-')) {
+  while (next < words.size() && words[next].starts_with('-') && words[next] != "-") {
     std::string word = words[next++];
     if (word == "--") break;
     const size_t equals = word.find('=');
@@ -51,9 +51,9 @@ SudoLine parse_sudo_line(sys::Strings words) {
       for (auto& name : sys::split(value, ',')) line.preserved.push_back(std::move(name));
       continue;
     }
-    if (const auto known = kLong.find(word.substr(2, equals - 2));
-        word.starts_with("--") && known != kLong.end())
-      word = std::string{'-', known->second} + value;
+    const auto known =
+        word.starts_with("--") ? kLong.find(word.substr(2, equals - 2)) : kLong.end();
+    if (known != kLong.end()) word = std::string{'-', known->second} + value;
     for (size_t at = 1; at < word.size(); ++at) {
       const char letter = word[at];
       const auto is = [&](std::string_view set) { return set.find(letter) != std::string::npos; };

@@ -66,7 +66,7 @@ struct RootOrder {
 };
 using RootChannel = ipc::Channel<RootOrder, bool>;
 
-/// The variables that root gets of `all`, which are the command's.
+/// Root's environment. `all` is the command's, and `keeps_all` is sudo's -E.
 sys::Environment variables_for_root(const sys::Environment& all, bool keeps_all);
 
 /// The main functions of the client and of the helper.

@@ -18,7 +18,8 @@
 namespace jail::system_layer {
 namespace {
 
-/// Runs of one repository take turns, since apt does not wait for the lock on its lists.
+/// The lock makes the runs of one repository take turns, since apt does not wait for the lock on
+/// its lists.
 constexpr const char* kScriptStart = R"(exec 9>/var/lib/jail/lock && flock 9
 get() { apt-get -q -y -o Dpkg::Options::=--force-confold "$@" 9>&-; }
 )";
@@ -49,8 +50,6 @@ void report_unrestored(const std::string& output) {
   details.emplace_back("the next start tries again; to do without them: jail clean --system");
   terminal::print_notice(terminal::Tone::error, "cannot restore the layer's packages", details);
 }
-
-std::string name_in(const std::string& entry) { return entry.substr(0, entry.find(':')); }
 
 }  // namespace
 
@@ -111,12 +110,12 @@ sys::Task<> RunningRoot::restore() {
   for (const auto& entry : wanted) {
     if (entry.ends_with('-')) {
       // apt refuses to remove what it does not know.
-      if (missing_packages(generation, {name_in(entry)}).empty()) arguments.push_back(entry);
-    } else if (sys::contains(lines, "offered " + name_in(entry))) {
+      if (missing_packages(generation, {bare_name(entry)}).empty()) arguments.push_back(entry);
+    } else if (sys::contains(lines, "offered " + bare_name(entry))) {
       arguments.push_back(entry);
-      names.push_back(name_in(entry));
+      names.push_back(bare_name(entry));
     } else {
-      lost.push_back(name_in(entry));
+      lost.push_back(bare_name(entry));
     }
   }
   if (!lost.empty()) {
