@@ -39,7 +39,7 @@ void remove_member(Json& object, std::initializer_list<const char*> path) {
 void remove_terminal_logins(Json& value) {
   if (!value.is_structured()) return;
   for (const auto& item : value.items()) {
-    // Go matches keys in any case, and takes U+017F for the last letter.
+    // Go's JSON parser ignores case and takes U+017F for "s", so only the key's start is compared.
     if (!value.is_object() || !sys::lower(item.key()).starts_with("authmethod")) {
       remove_terminal_logins(item.value());
       continue;
@@ -53,7 +53,7 @@ void remove_terminal_logins(Json& value) {
   }
 }
 
-/// Whether the editor may get this call, which it may change for that.
+/// True if the editor may get this call. It may remove parameters from the call.
 bool admit_call(Json& call) {
   const std::string method = text_at(call, "method");
   if (method == "elicitation/create") {
@@ -98,7 +98,8 @@ void remove_servers_with_secrets(const AcpJudge& judge, Json& servers, sys::Stri
   servers = std::move(kept);
 }
 
-/// Editors name a part of a file by a query or a fragment. Empty unless `uri` is that of a file.
+/// The path in a file: URI, without the query or fragment by which editors name a part of the file.
+/// Returns nothing for any other URI.
 std::optional<std::string> file_named_by(std::string uri) {
   if (uri.starts_with('/')) return uri;
   if (!sys::lower(uri).starts_with("file:")) return {};
@@ -107,7 +108,8 @@ std::optional<std::string> file_named_by(std::string uri) {
   return sys::percent_decode(uri);
 }
 
-/// An editor may attach the open file unasked. With a link, the agent reads what the jail shows.
+/// An editor may attach the open file without being asked. If the jail does not show that file as
+/// it is, the attachment becomes a resource_link, which the agent has to read itself.
 void link_withheld_files(const AcpJudge& judge, Json& prompt, sys::Strings& notes) {
   for (Json& block : prompt) {
     const std::string uri = text_at(member(block, "resource"), "uri");

@@ -8,7 +8,7 @@
 
 namespace jail::editors {
 
-/// What only the supervisor can tell.
+/// The questions that the relay has to put to the supervisor.
 struct AcpJudge {
   std::function<bool(const std::string& path)> may_attach;
   std::function<bool(const sys::Strings& words)> has_secret;
@@ -16,7 +16,8 @@ struct AcpJudge {
 
 /// Passes responses, and the calls that only show something or ask the user.
 Routed acp_from_agent(const std::string& line);
-/// Removes the offers to act on the user's machine, and what would carry its secrets in unasked.
+/// Removes the editor's offers to act on your machine, and anything that would carry your secrets
+/// into the jail without your asking.
 Routed acp_from_editor(const AcpJudge& judge, const std::string& line);
 
 }  // namespace jail::editors

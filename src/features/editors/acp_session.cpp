@@ -35,7 +35,7 @@ bool is_stderr_shared() {
   return is_same(STDOUT_FILENO) || (is_same(STDIN_FILENO) && ::isatty(STDIN_FILENO) == 0);
 }
 
-/// Judges them as it would in the agent's own settings.
+/// Looks for secrets in `words` as it would in the agent's own settings.
 bool has_secret(const plan::Plan& plan, const sys::Strings& words) {
   agent_settings::SettingsFilter filter(plan);
   const host::Json entry = {{"args", words}};
@@ -81,7 +81,7 @@ class AcpSession : public supervisor::RunningFeature {
   }
 
   void on_jail_ended() override {
-    // A relay that asks now is refused, and goes on with the command's last output.
+    // From now on the relay's questions fail, and it goes on with the command's last output.
     ::shutdown(channel_.fd(), SHUT_WR);
     pollfd ended{.fd = channel_.fd(), .events = POLLRDHUP};
     sys::retry([&] { return ::poll(&ended, 1, kDrainMilliseconds); });

@@ -32,7 +32,8 @@ std::optional<sys::Strings> typed_options(const sys::Strings& command) {
   return words;
 }
 
-/// The jail ends with the command, and so would a daemon that this has handed its work to.
+/// Refuses an option with which the agent hands its work to a daemon. The jail ends with the
+/// command, and the daemon would end with it.
 std::unique_ptr<plan::RunState> refuse_background(const plan::PartialPlan& plan) {
   const auto word = find_word(plan.settings<Editor>().background_words, plan.request.argv);
   if (!word || plan.request.side_jail) return nullptr;

@@ -18,8 +18,8 @@ std::string copies_folder(const host::User& user) {
   return sys::join_path(sys::parent_of(host::scratch_folder(user)), "diffs");
 }
 
-/// A hidden file, or the masked copy of one, is a mount. So a file that became a secret during the
-/// run is known too.
+/// False for a mount point, which is what a hidden file or a masked copy is. So this also finds a
+/// file that became a secret during the run.
 bool is_plain_file(int fd) {
   struct statx info {};
   return ::statx(fd, "", AT_EMPTY_PATH, STATX_TYPE, &info) == 0 &&
@@ -75,7 +75,7 @@ std::string IdeFiles::answer(const PathQuestion& question) try {
   return "";
 }
 
-/// An editor may run such a file just because it is open, and would do so with a copy too.
+/// An editor may run a guarded file just because it is open, and would do so with a copy too.
 bool IdeFiles::is_guarded(const std::string& path) const {
   namespace guard = changes::guard;
   const plan::Plan& plan = context_.plan;

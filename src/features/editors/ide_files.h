@@ -1,5 +1,6 @@
-// Answers the relay's questions about the files that an editor is to show or tell of. It runs in
-// the supervisor. The paths are hostile, and the command can change the project at any moment.
+// Answers the relay's questions about the files that an editor would show to the user or report to
+// the command. It runs in the supervisor. The paths are hostile, and the command can change the
+// project at any moment.
 #pragma once
 
 #include "features/editors/relay_protocol.h"

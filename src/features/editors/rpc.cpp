@@ -18,23 +18,14 @@ bool is_surrogate(const std::string& text, size_t at, std::string_view digits) {
 }  // namespace
 
 Json parse_json(std::string text) {
-  int depth = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') {
-      in_string = !in_string;
-    } else if (!in_string) {
-      if (c == ']' || c == '}') --depth;
-      if ((c == '[' || c == '{') && ++depth > policy::kMaxNestingDepth) return {};
-    } else if (c == '\\') {
-      // JavaScript prints half a pair when a string was cut there, which the parser would refuse.
-      if (is_surrogate(text, i, "89ab") && is_surrogate(text, i + kEscapeSize, "cdef")) {
-        i += kEscapeSize;
-      } else if (is_surrogate(text, i, "89abcdef")) {
-        text.replace(i, kEscapeSize, "\\ufffd");
-      }
-      ++i;
+  if (host::is_nested_deeper(text, policy::kMaxNestingDepth)) return {};
+  // JavaScript prints half a surrogate pair when a string was cut there. The parser would refuse
+  // it.
+  for (size_t at = 0; (at = text.find('\\', at)) != std::string::npos; at += 2) {
+    if (is_surrogate(text, at, "89ab") && is_surrogate(text, at + kEscapeSize, "cdef")) {
+      at += kEscapeSize;
+    } else if (is_surrogate(text, at, "89abcdef")) {
+      text.replace(at, kEscapeSize, "\\ufffd");
     }
   }
   Json value = Json::parse(text, nullptr, false);
@@ -57,12 +48,6 @@ Json as_message(const Json& value) {
   }
   if (!message.is_null()) message["jsonrpc"] = "2.0";
   return message;
-}
-
-const Json& member(const Json& object, const char* name) {
-  static const Json kNull;
-  const auto found = object.find(name);
-  return found == object.end() ? kNull : *found;
 }
 
 std::string text_at(const Json& object, const char* name) {

@@ -1,14 +1,17 @@
-// JSON-RPC messages, as both editor protocols use them. Only the confined relay process runs this,
-// on hostile bytes. What it passes on is printed anew, so no parser can read it in another way.
+// Parses and prints JSON-RPC messages for both editor protocols. The confined relay process runs
+// this on hostile bytes, and prints anew all that it passes on, so that no other parser can read it
+// differently. ide_lock.cpp also parses an IDE's lock file with it.
 #pragma once
 
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "host/json_access.h"
 #include "sys/text.h"
 
 namespace jail::editors {
 
+using host::member;
 using Json = nlohmann::json;
 
 constexpr size_t kMaxRpcSize = size_t{64} << 20;
@@ -27,9 +30,7 @@ std::string print_json(const Json& value);
 /// A request, notification or response with only the members that JSON-RPC defines; else null.
 Json as_message(const Json& value);
 
-/// The member of that name; null if there is none, or if `object` is no object.
-const Json& member(const Json& object, const char* name);
-/// The same for a string; "" for anything else.
+/// The string that is the member of that name; "" for anything else.
 std::string text_at(const Json& object, const char* name);
 /// An object with those members of `object` that are named.
 Json only(const Json& object, std::initializer_list<const char*> names);

@@ -24,8 +24,8 @@ struct Editor {
 
 std::span<const policy::Key> keys();
 
-/// The first of `patterns` that matches an option, the program's name or its subcommand, with the
-/// word that it matches in its place.
+/// Finds the first word of `argv` that one of `patterns` matches, among the options, the program's
+/// name and its subcommand. Returns that word, with the pattern's origin.
 std::optional<policy::Sourced<std::string>> find_word(const policy::List<std::string>& patterns,
                                                       const sys::Strings& argv);
 

@@ -12,7 +12,8 @@
 namespace jail::mcp_servers {
 namespace {
 
-// A project's file is read only to name what it lacks, and to turn servers off.
+// Limits for a file that a command could have written. It is read only to tell the user what its
+// servers lack, and to turn servers off.
 constexpr off_t kMaxDistrustedSize = 1 << 20;
 constexpr size_t kMaxDistrustedMembers = 200;
 
@@ -86,7 +87,7 @@ std::vector<Entry> EntryReader::members_at(const std::vector<policy::Setting>& s
 
 sys::Strings words_in(const host::Json& value) {
   sys::Strings words;
-  // A scalar is a range of one.
+  // The library iterates over a scalar as over a list of one entry.
   for (const host::Json& item : value) {
     if (item.is_string()) words.push_back(item.get<std::string>());
     if (item.is_number() || item.is_boolean()) words.push_back(item.dump());

@@ -24,8 +24,8 @@ class EntryReader {
   /// `plan` has to outlive it.
   explicit EntryReader(const plan::PartialPlan& plan) : plan_(plan) {}
 
-  /// The values at those settings. A file that cannot be read has none: whatever copies or shows
-  /// the file tells the user.
+  /// The values at those settings. A file that cannot be read gives none, and no error: the feature
+  /// that copies or shows the file reports that.
   std::vector<Entry> at(const std::vector<policy::Setting>& settings);
   /// The members of the tables at those settings.
   std::vector<Entry> members_at(const std::vector<policy::Setting>& settings);

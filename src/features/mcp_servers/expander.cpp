@@ -124,7 +124,8 @@ Server Expander::server_of(const Entry& entry, const Expanded& expanded) const {
   return server;
 }
 
-/// As for GOOGLE_APPLICATION_CREDENTIALS.
+/// If a variable's value is the path of a file with secrets, as GOOGLE_APPLICATION_CREDENTIALS is,
+/// notes the file and its secrets in `server`.
 void Expander::add_secret_file(const std::string& path, Server& server) const {
   constexpr off_t kMaxSize = 65536;
   if (!path.starts_with('/')) return;

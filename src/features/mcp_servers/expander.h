@@ -24,7 +24,8 @@ class Expander {
   /// Throws if it refers to a file that a jailed command could have written. An entry that is
   /// itself distrusted gets no file.
   Expanded expand(const Entry& entry) const;
-  /// For an entry with a command. Its `secrets` lack those that are written in the entry itself.
+  /// The server of an entry that has a command. Its `secrets` lack those that are written in the
+  /// entry itself.
   Server server_of(const Entry& entry, const Expanded& expanded) const;
   sys::Strings secrets_in(const sys::Environment& variables) const;
 

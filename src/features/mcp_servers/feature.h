@@ -1,4 +1,5 @@
-// Runs the user's MCP servers, those with secrets each in a jail of its own.
+// The feature that runs the user's MCP servers, and gives each that has secrets a jail of its own.
+// The supervisor reads this row, which takes no input itself.
 #pragma once
 
 #include "feature_table.h"

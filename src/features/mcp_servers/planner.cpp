@@ -22,8 +22,8 @@ using Expanded = Expander::Expanded;
 
 constexpr const char* kCopyIt = "check the server, and copy it to your own settings";
 
-/// True if a list of names and command lines, which may stand in tables, has this server. Adds to
-/// `quotes` each place in it that has the server's command line.
+/// True if `list` names this server or has its command line, at any depth. Adds to `quotes` the
+/// JSON pointer of each place that has the command line.
 bool lists(const Json& list, const Json::json_pointer& at, const Entry& server,
            sys::Strings& quotes) {
   if (list.is_string())
@@ -33,7 +33,7 @@ bool lists(const Json& list, const Json::json_pointer& at, const Entry& server,
     quotes.push_back(at.to_string());
     return true;
   }
-  // The words of another command line are no names.
+  // The words of another server's command line must not be taken for names.
   if (list.is_array() && !at.empty() && sys::lower(at.back()).ends_with("command")) return false;
   bool found = false;
   for (const auto& item : list.items())
@@ -82,7 +82,8 @@ class Planner {
            (!only_.empty() && std::ranges::none_of(only_, has_it));
   }
 
-  /// The file chose these names, so the user is not told to pass them.
+  /// A command may have chosen the variables that this file names, so the message does not advise
+  /// passing them.
   void check_distrusted(const Entry& entry, const Expanded& expanded) const {
     if (expanded.withheld.empty()) return;
     throw sys::Error(
@@ -91,7 +92,7 @@ class Planner {
         sys::is_within(entry.file, plan_.paths.project()) ? kCopyIt : entry.distrust->fix());
   }
 
-  /// What the command would be denied of the entry, if it stood in the settings as `value`.
+  /// The secrets that the settings filter would take out of the entry, if its value were `value`.
   sys::Strings secrets_in(const Entry& entry, const Json& value) {
     const size_t known = filter_.secrets().size();
     // Each name on the way is a table's key, even one that is a number.
@@ -133,8 +134,8 @@ class Planner {
     }
   }
 
-  /// The values of references go into the entry, so that nothing else in the jail is changed by
-  /// them. Variables that the entry only names are passed.
+  /// For a server without secrets. Each reference is replaced in the entry itself, so that the
+  /// command's environment stays as it is. A variable that the entry only names is passed.
   void let_variables_in(const Entry& entry, const Expanded& expanded) {
     const policy::Origin origin{plan_.user.show(entry.file)};
     for (const auto& [name, unused] : expanded.withheld) {
@@ -152,7 +153,8 @@ class Planner {
     }
   }
 
-  /// The agent itself connects to such a server, so its host would be open to the whole jail.
+  /// Checks that the agent can reach a server's URL. The agent connects to it itself, so allowing
+  /// its host would open that to the whole jail. Only a port on loopback is allowed without asking.
   void open_url(const Entry& entry, const std::string& url) {
     const policy::Origin origin{plan_.user.show(entry.file)};
     policy::Network wanted;

@@ -7,7 +7,8 @@
 
 namespace jail::mcp_servers {
 
-/// Gives Servers, and the agent_settings::Rewrites that put a stand-in in the place of each.
+/// The contribution's findings are Servers, and the agent_settings::Rewrites that put a stand-in in
+/// the place of each.
 plan::Contribution plan_servers(const plan::PartialPlan& plan);
 
 }  // namespace jail::mcp_servers

@@ -11,6 +11,7 @@
 #include "sys/exit_code.h"
 #include "sys/format.h"
 #include "sys/path.h"
+#include "terminal/pty_master.h"
 
 namespace jail::mcp_servers {
 namespace {
@@ -19,18 +20,19 @@ constexpr size_t kMaxClients = 128;
 /// An agent may start a server once for each of its subagents.
 constexpr size_t kMaxInstances = 16;
 constexpr std::chrono::seconds kTimeToAsk{30};
-/// For a server's supervisor, once it has been told to stop. After that it is killed.
+/// How long a server's supervisor has to exit once it is told to stop. After that it is killed.
 constexpr std::chrono::seconds kTimeToEnd{30};
 
 std::string log_name(const Server& server) { return "mcp-" + server.name; }
 
 /// Empty at the end of the stream.
 sys::Task<std::string> read_some(sys::Watch& watch, int fd) {
-  co_await sys::Ready(watch, &sys::Watch::when_readable);
   std::string bytes(65536, '\0');
-  bytes.resize(
-      std::max<ssize_t>(sys::retry([&] { return ::read(fd, bytes.data(), bytes.size()); }), 0));
-  co_return bytes;
+  for (;;) {
+    co_await sys::Ready(watch, &sys::Watch::when_readable);
+    const ssize_t size = sys::retry([&] { return ::read(fd, bytes.data(), bytes.size()); });
+    if (size >= 0 || errno != EAGAIN) co_return bytes.substr(0, std::max<ssize_t>(size, 0));
+  }
 }
 
 sys::Task<> relay_output(sys::Loop& loop, sys::Fd from, sys::Fd to, SecretMask mask) {
@@ -43,11 +45,8 @@ sys::Task<> relay_output(sys::Loop& loop, sys::Fd from, sys::Fd to, SecretMask m
   for (bool is_last = false; !is_last;) {
     const std::string bytes = co_await read_some(readable, source.get());
     is_last = bytes.empty();
-    const std::string masked = mask.pass(bytes);
-    for (std::string_view rest = masked; !rest.empty();) {
-      const ssize_t count = ::write(sink.get(), rest.data(), rest.size());
-      if (count < 0 && errno != EAGAIN && errno != EINTR) co_return;
-      rest.remove_prefix(std::max<ssize_t>(count, 0));
+    for (std::string rest = mask.pass(bytes); !rest.empty();) {
+      if (!terminal::write_some(sink.get(), rest)) co_return;
       if (!rest.empty()) co_await sys::Ready(writable, &sys::Watch::when_writable);
     }
   }
@@ -72,7 +71,7 @@ struct RunningServers::State {
 
   const Server& server;
   ServerHosts hosts;
-  std::optional<services::ServiceLog> log;  ///< From its first start on.
+  std::optional<services::ServiceLog> log;  ///< Made when the server first starts.
   std::list<services::SideJail*> jails;
   int failure = 0;  ///< The last exit code, unless the server was stopped.
 };

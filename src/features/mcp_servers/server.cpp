@@ -24,7 +24,7 @@ void refuse_if_written(const std::string& path, const plan::PartialPlan& plan) {
       "keep that outside the project and every --write, and name it by its full path");
 }
 
-/// Throws if a jailed command could have written one of them.
+/// The files that the server's command loads. Throws if a jailed command could have written one.
 references::CommandFiles files_of(const plan::PartialPlan& plan, const Server& server) {
   references::CommandFiles files = references::files_for_command(
       plan, server.command, server.directory.empty() ? "/" : server.directory, "MCP server's file",
@@ -126,7 +126,8 @@ Server ServerCheck::resolve(Server server) {
   const std::string starter = sys::name_of(program.path()) == "env" ? program.path() : "/";
   refuse_if_written(
       taint_.in_command(starter, {server.command.begin() + 1, server.command.end()}, env), plan_);
-  // Such a variable cannot be dropped: without one like ALLOWED_DIR, a server would allow more.
+  // A variable that names a writable path is refused, not dropped: without one such as ALLOWED_DIR,
+  // a server might allow more.
   for (const auto& [name, value] : server.env) refuse_if_written(taint_.in_text(value, env), plan_);
   return server;
 }
@@ -134,7 +135,8 @@ Server ServerCheck::resolve(Server server) {
 plan::SetUp ServerCheck::preview(const Server& entry) {
   const Server server = resolve(entry);
   for (const auto& item : items_of(plan_, server)) policy::check_grant(plan_.policy, item);
-  // Following a program takes long, and an installed one lacks nothing. It is done at the launch.
+  // Finding all that a program loads takes long, and an installed program lacks nothing. So unless
+  // an argument is a path, that waits until the server starts.
   const auto is_path = [](const std::string& word) {
     return word.starts_with('/') || word.find(" /") != word.npos;
   };
@@ -168,7 +170,7 @@ services::ServiceRun run_of(const plan::Plan& plan, const Server& entry,
   if (!launcher.empty()) run.request.profiles.insert(run.request.profiles.begin(), launcher);
   sys::append(run.request.options, items_of(plan, server));
   hide_writable(plan, server, run.request);
-  // Its variables are set, also those that the session keeps from the command.
+  // The server gets all its variables, including those that the session withholds from the command.
   std::erase_if(run.withheld_variables,
                 [&](const auto& name) { return server.env.contains(name); });
 

@@ -20,7 +20,7 @@ struct Server {
   sys::Strings secrets;
 };
 
-/// In the plan's findings.
+/// The plan's findings hold one such list.
 using Servers = std::vector<Server>;
 
 /// Decides whether servers can have jails of their own. Both methods throw if one cannot: its
@@ -32,8 +32,8 @@ class ServerCheck {
 
   /// The server with its program's full path, and with a PATH on which no run can write.
   Server resolve(Server server);
-  /// For the plan: the files that its arguments name and that its jail does not get. It also throws
-  /// if the org's ceiling forbids one of its variables.
+  /// Returns the files that the server's arguments name, but that its jail does not get. It also
+  /// throws if the ceiling forbids one of its variables.
   plan::SetUp preview(const Server& entry);
 
  private:
@@ -48,8 +48,9 @@ class ServerCheck {
 /// The item that lets a jail reach `hosts`, which may be localhost:PORT.
 policy::Item item_to_allow(const Server& server, const std::string& hosts);
 
-/// What its supervisor is to run. It may reach `hosts`, and the loopback ports that its entry
-/// names. Throws as ServerCheck does, since a path may have been granted since the start.
+/// The request for the supervisor of the server's jail. The server may reach `hosts`, and the
+/// loopback ports that its entry names. Throws as ServerCheck does, since a path may have been
+/// granted since the start.
 services::ServiceRun run_of(const plan::Plan& plan, const Server& entry, const sys::Strings& hosts);
 
 }  // namespace jail::mcp_servers

@@ -1,6 +1,6 @@
-// The program that an agent starts in place of an MCP server that has a jail of its own, and what
-// it says to the supervisor: the server's name, for which it gets two pipes and later the exit
-// code. It runs in the command's jail, so the supervisor trusts nothing that it sends.
+// The stand-in: the program that an agent starts in place of an MCP server that has a jail of its
+// own. It sends the supervisor the server's name, and gets two pipes and later the exit code. It
+// runs in the command's jail, so the supervisor trusts nothing that it sends.
 #pragma once
 
 #include <variant>

@@ -16,7 +16,7 @@ class ClientStream {
   ClientStream(const ClientStream&) = delete;
   ClientStream& operator=(const ClientStream&) = delete;
 
-  /// Empty at the end of the input. It reads nothing while much output is waiting.
+  /// Returns nothing at the end of the input. It reads no input while much output is unsent.
   sys::Task<std::optional<std::string>> read_line();
   void send(const Json& message);
   bool has_unsent() const { return !unsent_.empty(); }

@@ -18,8 +18,9 @@ namespace {
 /// often run `pkill sleep`.
 constexpr const char* kIdleScript = ": jail mcp; while :; do read -r _; done";
 
-/// A fork resolves its source's directory again. The client could replace any folder but the
-/// project's root with a link, and so choose what a relative path means.
+/// Makes the request independent of the current folder. A fork resolves its source's folder again,
+/// and the client could replace any folder but the project's root with a symlink, and so choose
+/// what a relative path means.
 void start_at_project_root(plan::Request& request, const std::string& project) {
   const std::string here = host::current_directory();
   for (std::string& profile : request.profiles) {

@@ -23,8 +23,8 @@ constexpr std::chrono::milliseconds kCopyLook{10};
 
 std::string or_main(const std::string& name) { return name.empty() ? kMainJail : name; }
 
-/// The random part keeps it apart from the user's names, so the client can neither take one of
-/// those nor find out that it is taken.
+/// The random part keeps the name apart from the user's own, so that the client can neither take
+/// one of those nor find out that it is taken.
 std::string name_on_host(const std::string& name) {
   return sys::format("mcp-{}-{}", name, sys::random_hex(4));
 }

@@ -30,7 +30,7 @@ class Jails {
   Jails& operator=(const Jails&) = delete;
 
   const Terms& terms() const { return terms_; }
-  /// Starts the main jail in the background, unless that has been done.
+  /// Starts the main jail in the background, unless it has been started.
   void warm_up();
 
   sys::Task<sessions::Entrance> enter(std::string name, sys::Strings argv);
@@ -50,8 +50,9 @@ class Jails {
   sys::Task<> run_main();
   /// Returns once the main jail has started, and the jail `name` is not paused for a copy.
   sys::Task<> await_usable(std::string name);
-  /// Waits for the copy before it, and checks that `name` can be given. `source` counts as being
-  /// copied until the result is closed here and in the worker, which outlives a cancelled call.
+  /// Waits for any earlier copy, and checks that `name` is free. `source` counts as being copied
+  /// until the returned descriptor is closed both here and in the worker, which outlives a
+  /// cancelled call.
   sys::Task<sys::Fd> begin_copy(std::string source, std::string name);
   sys::Task<> mark_as_being_copied(std::string name, sys::Fd until_closed);
   Owned& find(const std::string& name);
@@ -61,7 +62,7 @@ class Jails {
   const Terms terms_;
   std::optional<supervisor::Registry> registry_;  // Its folder may not exist before a session does.
   std::map<std::string, Owned> jails_;
-  std::map<std::string, std::string> snapshots_;  // To their names on the host.
+  std::map<std::string, std::string> snapshots_;  // From the client's names to the stored ones.
   std::optional<std::string> being_copied_;
   size_t copies_ = 0;
   bool is_warming_ = false;

@@ -13,14 +13,15 @@ namespace {
 
 using PipeBuffer = std::array<char, 65536>;
 
-/// Empty at the end of the stream. The text is empty if nothing has come yet.
+/// Returns nothing at the end of the stream, and "" if no bytes are waiting.
 std::optional<std::string_view> read_pipe(const sys::Fd& pipe, PipeBuffer& buffer) {
   const ssize_t size = sys::retry([&] { return ::read(pipe.get(), buffer.data(), buffer.size()); });
   if (size == 0 || (size < 0 && errno != EAGAIN)) return std::nullopt;
   return std::string_view(buffer.data(), std::max<ssize_t>(size, 0));
 }
 
-/// Makes a pipe, and returns the server's end. Only its owner can reopen it as /dev/stdout.
+/// Makes a pipe for `stream`, and returns the server's end. The command's user gets the pipe, since
+/// only its owner can reopen it as /dev/stdout.
 sys::Fd attach_pipe(sandbox::order::Exec::Stream& stream, bool is_input, host::Ids owner) {
   sys::Pipe pipe = sys::make_pipe();
   if (owner.uid != ::geteuid()) std::ignore = ::fchown(pipe.read.get(), owner.uid, owner.gid);

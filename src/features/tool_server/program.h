@@ -1,6 +1,6 @@
-// A program that the server has started in a jail, through a leader as `jail enter` does. The
-// server runs this. The program's words are the client's; they are used only inside the jail. The
-// leader's reports are not trusted.
+// A program that the server has started in a jail. As for `jail enter`, a *leader* process in the
+// jail starts it and reports its status. The server runs this. The program's arguments are the
+// client's, and are used only inside the jail. The leader's reports are not trusted.
 #pragma once
 
 #include "features/sessions/operations/enter.h"

@@ -65,25 +65,11 @@ ParsedLine refused_line(ErrorCode code, const std::string& text) {
 
 }  // namespace
 
-bool is_nested_too_deeply(std::string_view text) {
-  constexpr int kMaxDepth = 32;
-  int depth = 0;
-  bool in_string = false;
-  for (size_t at = 0; at < text.size() && depth <= kMaxDepth; ++at) {
-    const char c = text[at];
-    if (c == '"') in_string = !in_string;
-    if (in_string && c == '\\') ++at;
-    if (!in_string && (c == '[' || c == '{')) ++depth;
-    if (!in_string && (c == ']' || c == '}')) --depth;
-  }
-  return depth > kMaxDepth;
-}
-
 ParsedLine parse_line(std::string_view line) {
   if (line.size() > kMaxLineSize)
     return refused_line(ErrorCode::invalid_request, "a message may have at most 4 MiB");
   if (sys::trim(line).empty()) return {};
-  if (is_nested_too_deeply(line))
+  if (host::is_nested_deeper(line, kMaxJsonDepth))
     return refused_line(ErrorCode::invalid_request, "this is nested too deeply");
   Json value = Json::parse(line, nullptr, false);
   if (value.is_discarded()) return refused_line(ErrorCode::parse_error, "this line is not JSON");
@@ -110,12 +96,6 @@ std::optional<std::string> LineSplitter::next() {
   position_ = std::min(end + 1, unread_.size());
   if (end == unread_.size()) return std::nullopt;
   return std::exchange(line_, {});
-}
-
-const Json& member(const Json& object, const char* name) {
-  static const Json kNull;
-  const auto found = object.find(name);
-  return found == object.end() ? kNull : *found;
 }
 
 Json supported_versions() {

@@ -8,12 +8,16 @@
 #include <string_view>
 #include <vector>
 
+#include "host/json_access.h"
+
 namespace jail::tool_server {
 
+using host::member;
 using Json = nlohmann::json;
 
 constexpr size_t kMaxLineSize = size_t{4} << 20;
 constexpr size_t kMaxBatchSize = 32;
+constexpr int kMaxJsonDepth = 32;
 
 /// This revision has no `initialize`: each request names its version.
 constexpr const char* kStatelessVersion = "2026-07-28";
@@ -35,8 +39,8 @@ struct Message {
   std::string method;
   Json params = Json::object();
   Json progress_token;        ///< Null if the client wants no progress.
-  bool is_stateless = false;  ///< It is of kStatelessVersion.
-  Json refusal;               ///< Unless this is null, the message is invalid and this answers it.
+  bool is_stateless = false;  ///< Its revision is kStatelessVersion.
+  Json refusal;               ///< The error that answers an invalid message, or else null.
 };
 
 struct ParsedLine {
@@ -45,7 +49,8 @@ struct ParsedLine {
 };
 ParsedLine parse_line(std::string_view line);
 
-/// Cuts a stream into lines. Of one that is too long it keeps only enough for parse_line() to tell.
+/// Splits a stream into lines. A line that is too long is cut, but stays long enough for
+/// parse_line() to refuse it.
 class LineSplitter {
  public:
   void feed(std::string_view bytes);
@@ -57,18 +62,11 @@ class LineSplitter {
   std::string line_;
 };
 
-/// To be asked before untrusted JSON is parsed, because copying and printing a value recurse. The
-/// parser's own callback could tell the depth too, but with one it takes quadratic time.
-bool is_nested_too_deeply(std::string_view text);
-
-/// The member of that name; null if there is none, or `object` is no object.
-const Json& member(const Json& object, const char* name);
-
 Json supported_versions();
 Json server_info();
 Json result_for(const Message& request, Json result);
 Json error_for(const Json& id, ErrorCode code, const std::string& text);
-/// On one line. Bytes that are not UTF-8 become U+FFFD.
+/// Prints the value on one line. Bytes that are not UTF-8 become U+FFFD.
 std::string to_text(const Json& value);
 
 }  // namespace jail::tool_server

@@ -149,7 +149,7 @@ class Server {
       return error_for(request.id, ErrorCode::method_not_found,
                        "there is no method " + in_quotes(request.method));
     }
-    // A client may send server/discover to a process that it then throws away.
+    // server/discover starts no jail, since a client may send it to a process that it then ends.
     if (request.method == "initialize" || request.method == "tools/list") state_.jails.warm_up();
     if (request.is_stateless && request.method != "ping")
       result.update({{"ttlMs", 0}, {"cacheScope", "private"}});

@@ -17,7 +17,7 @@ class TerminalProgram {
   sys::Task<> start(sys::Strings argv, std::string directory, terminal::Size size);
   sys::Task<> type(sessions::Typing typing);
   /// Waits for `text` on the screen, or on the rows that have scrolled off since the last read().
-  /// If it is empty, waits for the program's end. False if the program ends without showing it.
+  /// If `text` is empty, waits for the program's end. False if the program ends without showing it.
   sys::Task<bool> await_text(std::string text);
   /// The screen, and whether the program still runs.
   Json read(bool scrollback, size_t max_output);

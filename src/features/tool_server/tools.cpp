@@ -124,7 +124,7 @@ sys::Task<Json> wait_tool(ToolCall& call) {
   if (!waiting.done()) result["timed_out"] = true;
   co_return result;
 }
-// The text is no regular expression, because matching the client's could take the host's memory.
+// The text is not a regular expression, because a hostile one could exhaust the server's memory.
 constexpr Parameter kWaitParameters[] = {
     kTerminal,
     {"text", word, "Literal text to wait for. Default: wait for the program to end", 1000},
@@ -197,8 +197,10 @@ sys::Task<Json> why_tool(ToolCall& call) {
   const Json ran = co_await run_piped(call.state.loop, std::move(entrance), std::move(command),
                                       call.state.background, call.status);
   const std::string printed = ran["stdout"];
-  Json answer = is_nested_too_deeply(printed) ? Json() : Json::parse(printed, nullptr, false);
-  if (!answer.is_object()) throw sys::Error("there is no answer", ran["stderr"]);
+  Json answer = host::is_nested_deeper(printed, kMaxJsonDepth)
+                    ? Json()
+                    : Json::parse(printed, nullptr, false);
+  if (!answer.is_object()) throw sys::Error("`jail why` gave no answer", ran["stderr"]);
   co_return answer;
 }
 constexpr Parameter kWhyParameters[] = {

@@ -1,6 +1,6 @@
 // A worker is a process that carries out one long, blocking operation for the server, which goes on
-// serving meanwhile. Both ends are the user's own. The server has checked what an order takes from
-// the client, and the files that a worker reads are a jailed command's.
+// serving meanwhile. It runs outside any jail, and trusts the server, which has checked what an
+// order takes from the client. The files that it reads were written by a jailed command.
 #pragma once
 
 #include <variant>
