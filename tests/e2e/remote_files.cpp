@@ -148,6 +148,26 @@ TEST_CASE_METHOD(FilesLab, "remote: a hostile result reaches nothing but the dra
   CHECK_FALSE(exists("pipe"));
 }
 
+TEST_CASE_METHOD(FilesLab, "remote: a result cannot replace a work tree within its repository") {
+  prepare("git clone -q --bare . ../bare.git; git -C ../bare.git worktree add -q tree main");
+  project = home + "/src/bare.git/tree";
+  CHECK(there("echo changed >b; git commit -qam changed"));
+  CHECK(jail({"apply", "--yes"}));
+  CHECK(prepare("cat b; git log -1 --format=%s; git status --short") == "changed\nchanged\n");
+
+  write(far.bin + "/rsync",
+        sys::format(R"(#!/bin/sh
+      if [ -d after ]; then
+        cp -r {1}/projects/*/1{0}/. before{0}
+        rm -r after{0}; ln -s / after{0}; echo theirs >after{2}/forged
+      fi
+      exec /usr/bin/rsync "$@")",
+                    project, far.state(), home + "/src/bare.git"),
+        0755);
+  CHECK(there("touch x"));
+  CHECK_THAT(jail({"changes", "--json"}).out, has("forged") && !has("deleted"));
+}
+
 TEST_CASE("remote: it says what the other machine lacks") {
   FilesLab s(false);
   const auto refusal = [&](const std::string& url) {

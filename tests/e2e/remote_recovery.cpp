@@ -130,6 +130,23 @@ TEST_CASE_METHOD(RecoveryLab, "remote: paths beyond PATH_MAX come home, and long
   prepare("rm -r 0*");
 }
 
+TEST_CASE_METHOD(RecoveryLab, "remote: a result leaves out what lies too deep, and says so") {
+  write("deep.py",
+        "import os\nfor level in range(300):\n"
+        "    if level in (0, 200): open('file', 'w').write('kept')\n"
+        "    os.mkdir('d'); os.chdir('d')\n");
+  for (const char* level : {"full", "landlock"}) {
+    INFO(level);
+    const Result result =
+        jail(FarMachine::on() + Strings{"--isolation", level, "python3", "deep.py"});
+    CHECK(result);
+    CHECK_THAT(result.err, has("not in the draft: what lies more than 256 folders deep"));
+    CHECK(jail({"apply", "--yes"}));
+    CHECK(prepare("find . -name file | xargs cat; find d -mindepth 256; rm -r d file") ==
+          "keptkept");
+  }
+}
+
 TEST_CASE_METHOD(BrokerLab,
                  "remote: the other machine cannot have a secret's command run at will") {
   FarMachine far(*this);

@@ -1,7 +1,9 @@
 // What comes back from the other machine of a run with --on.
 #include <fcntl.h>
 
-#include "features/remote/home/line.h"
+#include "features/remote/home/shaped_json.h"
+#include "features/remote/multiplexer.h"
+#include "features/remote/wire.h"
 #include "fuzz/fuzz.h"
 
 namespace jail::fuzz::THIS_FILE {

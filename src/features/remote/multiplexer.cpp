@@ -16,7 +16,8 @@ namespace {
 
 constexpr size_t kWindow = size_t{2} << 20;
 constexpr size_t kMaxFrame = size_t{64} << 10;
-// Neither sshd nor a pod notices soon that home has vanished, and the run would keep its viewers.
+// Neither sshd nor a pod soon notices a peer that has vanished, and the run would keep that peer's
+// viewers attached. So each side sends heartbeats, and ends a silent connection.
 constexpr std::chrono::milliseconds kHeartbeat{5000};
 constexpr std::chrono::seconds kMaxSilence{60};
 
@@ -96,7 +97,7 @@ bool Multiplexer::turn() {
   if (now - heard_ > kMaxSilence) return false;
   if (now - beaten_ >= kHeartbeat) {
     beaten_ = now;
-    queue(Kind::credit, 0);  // No channel has that number.
+    queue(Kind::credit, 0);  // The heartbeat: no channel has the number 0.
   }
 
   size_t index = 3;
@@ -163,7 +164,7 @@ bool Multiplexer::take(const Header& header, std::string_view data) {
     return true;
   }
   const auto found = channels_.find(header.channel);
-  if (found == channels_.end()) return true;  // It has crossed this side's close.
+  if (found == channels_.end()) return true;  // The peer sent this before it saw our close.
   Channel& channel = found->second;
   channel.unsent += data;
   if (header.kind == Kind::credit) channel.credit += header.size;

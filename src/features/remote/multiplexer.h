@@ -15,10 +15,10 @@
 
 namespace jail::remote {
 
-/// Each channel is a stream socket on either side.
+/// On both machines, a channel appears as a stream socket.
 class Multiplexer {
  public:
-  /// `accept` gets each channel that the peer opens. Without it the peer may open none.
+  /// `accept` gets each channel that the peer opens. If it is empty, the peer may open none.
   Multiplexer(int input, int output, std::function<void(sys::Fd)> accept = {});
 
   /// Relays until the stream ends, breaks the rules, is silent for a minute or stop() is called.
@@ -27,7 +27,8 @@ class Multiplexer {
   // Any thread may call these.
   sys::Fd open();
   void stop();
-  /// It is false before any channel has ended for that reason.
+  /// This turns false before the channels are closed, so a reader that sees the end of its channel
+  /// can tell whether the connection was lost.
   bool is_open() const { return is_open_; }
 
  private:
@@ -41,7 +42,7 @@ class Multiplexer {
     sys::Fd socket;
     size_t credit;
     std::string unsent;
-    size_t owed = 0;  ///< What has been delivered, and not yet credited to the peer.
+    size_t owed = 0;  ///< Bytes that were delivered, but not yet credited to the peer.
     bool has_read_all = false;
     bool peer_ended = false;
     bool peer_closed = false;

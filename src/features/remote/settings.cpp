@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "features/remote/home/departure.h"
+#include "features/remote/home/remote_start.h"
 #include "features/remote/transport.h"
 #include "policy/layers.h"
 #include "supervisor/elsewhere.h"
@@ -12,8 +12,8 @@ namespace {
 
 std::string destination_url(const policy::Value& value) {
   const std::string& url = value.string();
-  // A ceiling's entries come through here too. Its patterns are checked with a letter for each
-  // star.
+  // The entries of a ceiling are parsed here too. They may be patterns, so each star is checked as
+  // a digit.
   std::string sample = url;
   std::ranges::replace(sample, '*', '1');
   try {

@@ -12,7 +12,7 @@ struct RemoteSettings {
   policy::Sourced<std::string> on;  ///< A URL, or "" for this machine.
 };
 
-/// With those of every transport.
+/// remote.on, and the keys of every transport.
 std::span<const policy::Key> keys();
 std::span<const policy::Option> options();
 

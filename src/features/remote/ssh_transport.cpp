@@ -57,7 +57,8 @@ class SshHost final : public Place {
   explicit SshHost(const std::string& address) : address_(parse_ssh_address(address)) {}
 
   sys::Strings command(const sys::Strings& argv, bool may_prompt) const override {
-    // -a and -x keep the agent and the display at home, whatever the configuration says.
+    // -a and -x turn off the forwarding of the ssh agent and of X11, whatever the configuration
+    // says.
     sys::Strings words = {"ssh", "-T", "-a", "-x"};
     for (const char* option :
          {"ClearAllForwardings=yes", "GSSAPIDelegateCredentials=no", "Tunnel=no",
@@ -79,7 +80,7 @@ class SshHost final : public Place {
   SshAddress address_;
 };
 
-/// The URL, with all its parts, to which the user's ssh configuration takes `place`.
+/// The URL with the user, host and port that the user's ssh configuration gives to `place`.
 std::string configured_url(const Place& place, const host::HostPaths& paths) {
   sys::Strings words = place.command({}, false);
   words.insert(words.begin() + 1, "-G");

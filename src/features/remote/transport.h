@@ -1,7 +1,6 @@
-// How jail reaches another machine: all that differs between ssh:// and the other schemes of --on.
-// It runs on your machine, in the process that stands for the remote run. The address and the
-// record are the user's own. Whatever the other machine or the transport's program prints is not
-// trusted.
+// The interface behind which ssh:// and the other schemes of --on differ. It is used on your
+// machine, by the stand-in (home/stand_in.h). The address and the record are trusted. What the
+// other machine or the transport's program prints is not.
 #pragma once
 
 #include <memory>
@@ -14,7 +13,7 @@
 
 namespace jail::remote {
 
-/// Somewhere that programs can be run, such as a host or a pod. Destroying it leaves it as it is.
+/// A host or a pod on which programs can be run. Destroying this object does not affect it.
 class Place {
  public:
   virtual ~Place() = default;
@@ -24,17 +23,18 @@ class Place {
   /// answer, so it must fail where it would ask for a password.
   virtual sys::Strings command(const sys::Strings& argv, bool may_prompt) const = 0;
 
-  /// What Transport::reopen needs beside the address. It is stored, so it holds no secret.
+  /// What Transport::reopen needs besides the address. It is stored, so it must hold no secret.
   virtual std::string record() const { return ""; }
 
-  /// Called when a connection has failed or ended early, with what the program printed on stderr.
+  /// Called when a connection has failed or ended early.
   /// Returns the reason if the place is gone for good, and nothing if jail should try again.
-  virtual std::optional<sys::Error> why_lost(const std::string& /*errors*/) { return {}; }
+  virtual std::optional<sys::Error> why_lost() { return {}; }
 
   /// Advice to add to a message that jail cannot start there, or that the command is missing.
   virtual std::string advice() const { return ""; }
 
-  /// The result is at home, or the run has failed to start. It may throw.
+  /// Frees the place, once the result has been fetched or the run has failed to start. It may
+  /// throw.
   virtual void release() {}
 };
 
@@ -46,7 +46,7 @@ struct Transport {
   void (*check)(const std::string& address);
   /// Makes a place for the run `plan.session`, and returns when Place::command will work.
   std::unique_ptr<Place> (*prepare)(const plan::PartialPlan& plan, const std::string& address);
-  /// The same place again, in a later process. It need not be reachable now.
+  /// Returns the same place to a later process. The place need not be reachable.
   std::unique_ptr<Place> (*reopen)(const host::HostPaths& paths, const std::string& address,
                                    const std::string& record);
   /// Its keys in a profile, if it has any. They are not passed on to the other machine.

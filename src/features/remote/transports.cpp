@@ -1,4 +1,5 @@
-// The table of the schemes that --on takes. It reads only the user's own words.
+// The table of the schemes that --on takes. It is used on your machine, for URLs from the command
+// line and from trusted profiles.
 
 #include "features/remote/kubernetes/job_transport.h"
 #include "features/remote/ssh_transport.h"

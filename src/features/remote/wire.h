@@ -1,6 +1,6 @@
-// The messages between your machine ("home") and the one that runs the jail. Each conversation has
-// a channel of its own in multiplexer.h, and begins with a Request from home. The other machine
-// trusts home. Home trusts nothing that comes back, and limits its size.
+// The messages between your machine, which this feature calls "home", and the machine that runs the
+// jail. Each exchange has a channel of its own (multiplexer.h), and begins with a Request from
+// home. The other machine trusts home. Home trusts nothing that comes back, and limits its size.
 #pragma once
 
 #include <map>
@@ -17,42 +17,49 @@ namespace jail::remote {
 
 /// The hidden subcommand for all of this feature's processes. Its first word says which.
 constexpr const char* kRemoteSubcommand = "__remote";
-/// Begins each line by which the other machine answers before there are channels.
+/// The prefix of each line with which the other machine answers before the multiplexer starts.
 constexpr std::string_view kGreeting = "jail-remote ";
-/// Stands for the place of home's root folder, in PlacedFile::content.
+/// In PlacedFile::content, the other machine replaces this with Staged::root.
 constexpr std::string_view kRootMark = "\1jail-root\1";
 
-/// Two binaries can work together if they have the same. It changes with this file, by a number in
-/// wire.cpp, and with the built-in profiles.
+/// Two binaries can work together if their tags are equal. The tag covers the built-in profiles and
+/// kWireVersion, which must be raised when a message in this file changes.
 std::string wire_tag();
-/// The folder for this feature's files, beside jail's state folder, which no jail can be shown.
+/// The folder for this feature's files. It lies beside jail's state folder, because the copies in
+/// it are shown to jails, and nothing in the state folder can be.
 std::string remote_folder(const host::User& user);
 /// True for git's files that name other folders by their full paths, which differ on each machine.
 bool is_git_pointer(const std::string& path);
 
+/// A result leaves out each path that has more components. Every step from rsync to `jail apply`
+/// walks a whole path for each file, so a chain of folders takes time in the square of its length.
+constexpr ptrdiff_t kMaxResultDepth = 256;
 /// rsync fails at PATH_MAX, which includes the folder that a path is put beneath.
 constexpr size_t kMaxRsyncPath = 2048;
-/// Where a result has the entries of `folder`: in it, unless its path is too long for rsync.
+/// The folder of a result that holds the entries of `folder`: `folder` itself, or /.jail-deep/HASH
+/// if its path is too long for rsync.
 std::string entries_in_result(const std::string& folder);
+/// The path under which a result holds `path`.
 std::string place_in_result(const std::string& path);
 
-/// Reserves a copy of the files for a run. The answer is Staged. Unless the copy is current, home
-/// sends a Tree, waits for Stale, runs rsync and sends Done. It then sends Start and Visit, and
-/// gets Done. From there on the channel is the session's first viewer.
+/// Reserves a copy of the project on the other machine. The answer is Staged. Unless the copy is
+/// current, home sends a Tree, waits for Stale, runs rsync and sends Done. It then sends Start and
+/// Visit, and gets Done. From then on, the channel carries the terminal of the session's first
+/// viewer.
 struct Stage {
   std::string session;
   std::string key;      ///< The same for every run of one project.
   std::string project;  ///< Its path at home.
   std::string digest;   ///< Of the Tree.
-  /// The run cannot have a draft, so it has the copy to itself and writes it.
+  /// The run cannot have a draft, so it gets a copy that no other run uses, and writes to that.
   bool is_in_place = false;
 };
 struct Staged {
-  std::string root;   ///< Home's paths lie beneath it.
-  std::string basis;  ///< Another such folder with similar files, or "".
+  std::string root;   ///< The copy's folder. Home's absolute paths are appended to it.
+  std::string basis;  ///< Another copy that rsync can take unchanged files from, or "".
   bool is_current = false;
 };
-/// A file whose content jail has made.
+/// A file that is sent in a message, and not by rsync, as when jail has filtered its content.
 struct PlacedFile {
   std::string path;
   std::string content;
@@ -68,22 +75,23 @@ struct Stale {
 };
 struct Done {};
 
-/// What the supervisor needs before it has cloned init, so it holds no brokered secret.
+/// What the other machine's supervisor needs before it clones init. Init gets a copy of its memory,
+/// so this holds no brokered secret.
 struct Start {
   enum class Streams { pipes, one_output, detached, attached };
 
   plan::Request request;  ///< With the other machine's paths.
   Streams streams = Streams::pipes;
   terminal::Size size;
-  bool is_attended = false;  ///< It was started on a terminal.
+  bool is_attended = false;  ///< The user started the run on a terminal.
   std::map<std::string, std::string> variables;
-  /// The user's settings, by their paths from the home folder.
+  /// The user's settings files. Their paths are relative to the home folder.
   std::vector<PlacedFile> settings;
 };
 
 struct LentCredential {
   std::string env;
-  std::string source;  ///< What home calls it.
+  std::string source;  ///< The name by which home is asked to read it again.
   std::string value;
   std::string placeholder;
   policy::Scope scope;
@@ -104,7 +112,8 @@ struct NamedProfile {
   std::string text;
   std::optional<uint64_t> rank;
 };
-/// Home's policy, and the secrets that it lends.
+/// The profiles and org policy under which home's run "visits" the other machine, and the secrets
+/// that home lends to it.
 struct Visit {
   std::string home;
   std::string config;
@@ -117,19 +126,22 @@ struct Visit {
   std::vector<NamedProfile> added;
 
   std::map<std::string, std::string> shown;  ///< For each entry of home.show, where its copy is.
-  sys::Strings seeded;                       ///< The entries that Start::settings stand for.
-  sys::Strings hidden;                       ///< Empty files that stand for hidden ones.
-  /// The project's files that look secret, and about which home has decided and told the user.
+  /// The entries of home.seed and home.json. See Start::settings.
+  sys::Strings seeded;
+  /// The empty files that were sent in place of hidden ones.
+  sys::Strings hidden;
+  /// The project's files that look secret. Home has decided about them, so the other machine does
+  /// not.
   sys::Strings judged;
   bool is_in_place = false;  ///< As in Stage.
   std::vector<LentCredential> credentials;
   std::map<std::string, std::string> logins;
 };
 
-/// Asks for Events, up to Ended.
+/// Asks for a stream of Events, of which the last is Ended or an error.
 struct Follow {
   std::string session;
-  std::vector<uint64_t> offsets;  ///< How much home has of each Output::Stream.
+  std::vector<uint64_t> offsets;  ///< How many bytes home already has of each Output::Stream.
 };
 struct Output {
   enum class Stream { out, err, log };
@@ -149,13 +161,15 @@ struct Ended {
   /// home's paths beneath it, as place_in_result() gives them.
   std::string result;
 };
-/// The code of the error that says that there is no such run. No call on a file gives it. From the
-/// other machine it proves nothing, since one name may lead to several.
+/// The sys::Error::code() for "there is no such run"; no file operation fails with it. When the
+/// other machine sends it, the run may still exist, since one host name may lead to several
+/// machines.
 constexpr int kRunIsGone = EIDRM;
 using Event = std::variant<Output, Running, Ended, sys::Error>;
 
-/// The other machine sends how many bytes the command has been given, as a uint64_t, at first and
-/// after each string from home. An empty string ends the input.
+/// Opens the command's stdin. Home sends strings, of which an empty one ends the input. At first,
+/// and after each string, the other machine sends the number of bytes that the command has been
+/// given, as a uint64_t.
 struct Feed {
   std::string session;
 };
@@ -195,16 +209,17 @@ template <class T>
 void send_message(int socket, const T& message) {
   send_framed(socket, ipc::encode(message).bytes);
 }
-/// For what home sends.
+/// Receives a message from home, which is trusted and may have any size.
 template <class T>
 T receive_order(int socket) {
   return ipc::decode<T>({receive_framed(socket, UINT32_MAX)});
 }
+/// Receives a message from the other machine.
 template <class T>
 T receive_message(int socket) {
   return ipc::decode<T>({receive_framed(socket, kMaxAnswerSize)});
 }
-/// Throws the error, if that is what comes.
+/// Receives an Answer, and throws it if it is an error.
 template <class T>
 T receive_answer(int socket) {
   auto answer = receive_message<Answer<T>>(socket);

@@ -1,6 +1,6 @@
-// What the supervisor of a remote run does for home, through hidden methods of its control socket:
-// it says which secrets it needs anew, takes them, and connects to the jail's ports. It trusts
-// home.
+// The hidden control methods of a remote run's supervisor, which runs on the other machine and
+// trusts home. Through them, home learns which secrets need renewing, delivers those, and connects
+// to the jail's ports.
 #pragma once
 
 #include <condition_variable>
@@ -16,7 +16,8 @@ constexpr const char* kLendMethod = "__lend";
 constexpr const char* kMayPublishMethod = "__may_publish";
 constexpr const char* kDialMethod = "__dial";
 
-/// A want stays listed until it is met, so a lost connection only delays it.
+/// Holds the secrets that home has lent. A request for a renewal (a "want") stays listed until home
+/// answers it, so a lost connection only delays it.
 class Borrower final : public credentials::Lender {
  public:
   explicit Borrower(std::map<std::string, std::string> logins) : logins_(std::move(logins)) {}

@@ -26,7 +26,7 @@ std::set<std::string> roots_in_use(const host::User& user, bool all) {
     try {
       if (entry.type != DT_DIR) continue;
       const RunFolder run(user, entry.name);
-      if (all || !run.has(RunFolder::kSetOut)) roots.insert(run.root);
+      if (all || !run.has(RunFolder::kExported)) roots.insert(run.root);
     } catch (const sys::Error& error) {
       if (error.code() != kRunIsGone) throw;
     }
@@ -34,6 +34,7 @@ std::set<std::string> roots_in_use(const host::User& user, bool all) {
   return roots;
 }
 
+/// Removes from a copy what home no longer has, and finds the files that are up to date.
 struct Pruner {
   bool has_beneath(const std::string& path) const {
     const auto next = now.lower_bound(path + "/");
@@ -103,7 +104,7 @@ Stale Copy::prepare(const Tree& tree) const {
     const sys::Strings words = sys::split(sys::read_all(file.get(), "stamps", SIZE_MAX), '\0');
     for (size_t at = 0; at + 1 < words.size(); at += 2) pruner.before[words[at]] = words[at + 1];
   }
-  // If rsync is cut short, nothing is known of the files.
+  // Remove the stamps now: if rsync is interrupted, they no longer describe the files.
   ::unlink((staged_.root + ".stamps").c_str());
   pruner.prune("");
   Stale stale;

@@ -8,7 +8,7 @@
 
 namespace jail::remote {
 
-/// A copy for one start. Other starts of the project wait while this exists.
+/// Reserves a copy for a run that is starting. Other starts of the project wait while this exists.
 class Copy {
  public:
   Copy(const host::User& user, const Stage& wanted);
@@ -25,7 +25,8 @@ class Copy {
   Staged staged_;
 };
 
-/// As with --read-only --write build. No draft takes those writes, so they would reach the copy.
+/// True for options such as --read-only --write build. No draft would take those writes, so they
+/// would change the shared copy.
 bool writes_in_read_only_project(const plan::Plan& plan);
 
 /// Writes `file` beneath the folder `top`. kRootMark becomes `root`.

@@ -18,7 +18,7 @@
 namespace jail::remote {
 namespace {
 
-/// Serves Feed, for one connection after the other.
+/// Serves the Feed request, for one connection after another.
 void feed_command(sys::Fd listener, sys::Fd input) {
   for (uint64_t given = 0; input;) {
     const sys::Fd home(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
@@ -56,7 +56,8 @@ struct Spool {
   sys::Fd file;
 };
 
-/// Until `child` has ended. It does not wait for the pipes, which a helper may keep open.
+/// Returns when `child` has ended. It does not wait for the pipes to close, since a helper may keep
+/// them open.
 void save_output(pid_t child, std::array<Spool, 2> spools) {
   const sys::Fd process(static_cast<int>(::syscall(SYS_pidfd_open, child, 0)));
   for (const Spool& spool : spools) ::fcntl(spool.pipe.get(), F_SETFL, O_NONBLOCK);
@@ -86,7 +87,8 @@ void keep_run(const std::string& session, const sandbox::Inheritance& inherited)
   try {
     start = receive_order<Start>(channel.get());
   } catch (const Disconnected&) {
-    run.remove();  // Home may have no note of it, and it would hold its copy for ever.
+    // Home may have no record of the run, which would then reserve its copy for ever.
+    run.remove();
     throw;
   }
 

@@ -1,6 +1,6 @@
-// The parent of a supervisor that home has started. It saves the command's output and status, and
-// passes its input on, so that none depends on a connection. It reads no secret. It trusts home,
-// and only copies what the command prints.
+// The keeper: the parent of a remote run's supervisor, on the other machine. It saves the command's
+// output and status, and passes its input on, so that none of these depends on a connection. It
+// reads no secret. It trusts home, and only copies what the command prints.
 #pragma once
 
 #include <string>

@@ -22,8 +22,8 @@
 namespace jail::remote {
 namespace {
 
-/// Held while a run's folder has no keeper yet. If this process exited then, nothing would remove
-/// the folder, and it would hold its copy for ever.
+/// Locked while a run's folder has no keeper yet. If this process exited then, nothing would remove
+/// the folder, and its copy would stay reserved for ever.
 std::mutex making_run;
 
 void stage_and_start(const host::User& user, int channel, const Stage& stage) {
@@ -117,7 +117,7 @@ class Follower {
     const supervisor::Registry registry(user_);
     ended.screen = registry.read({.id = run_.id}, supervisor::kScreenSuffix);
     ended.scrollback = registry.read({.id = run_.id}, supervisor::kScrollbackSuffix);
-    ended.result = set_out_result(user_, run_);
+    ended.result = export_result(user_, run_);
     return ended;
   }
 
@@ -152,7 +152,7 @@ void serve_rsync(const host::User& user, int channel, const Rsync& wanted, Lates
 }
 
 template <class Message>
-void or_tell(int channel, const std::function<void()>& step) try {
+void send_any_error(int channel, const std::function<void()>& step) try {
   step();
 } catch (const sys::Error& error) {
   send_message(channel, Message(error));
@@ -162,10 +162,10 @@ void serve_channel(const host::User& user, LatestRsync& latest_rsync, sys::Fd so
   const int channel = socket.get();
   const ipc::Overloaded handle{
       [&](const Stage& stage) {
-        or_tell<Answer<Done>>(channel, [&] { stage_and_start(user, channel, stage); });
+        send_any_error<Answer<Done>>(channel, [&] { stage_and_start(user, channel, stage); });
       },
       [&](const Follow& follow) {
-        or_tell<Event>(channel, [&] { Follower(user, channel, follow).run(); });
+        send_any_error<Event>(channel, [&] { Follower(user, channel, follow).run(); });
       },
       [&](const Feed& feed) {
         join_socket(channel, RunFolder(user, feed.session).folder.get(), "input");
@@ -180,7 +180,7 @@ void serve_channel(const host::User& user, LatestRsync& latest_rsync, sys::Fd so
         send_message(channel, latest_rsync.status);
       },
       [&](const Release& release) {
-        or_tell<Answer<Done>>(channel, [&] {
+        send_any_error<Answer<Done>>(channel, [&] {
           const RunFolder run(user, release.session);
           discard_result(user, run);
           run.remove();

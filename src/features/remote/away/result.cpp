@@ -18,10 +18,11 @@ namespace {
 
 namespace undo = changes::undo;
 
-/// rsync must be able to read it, and to write it at home. Symlinks and git's pointers into the
-/// copy at `root` get home's paths.
-void set_out_item(const undo::Archive& archive, const std::string& root, const std::string& side,
-                  const std::string& path, undo::Item item, bool with_content) {
+/// Writes one item into the folder `side`, with the rights that rsync needs to read it here and
+/// write it at home. Symlinks and git's pointer files that lead into the copy at `root` get home's
+/// paths.
+void export_item(const undo::Archive& archive, const std::string& root, const std::string& side,
+                 const std::string& path, undo::Item item, bool with_content) {
   constexpr uint64_t kMaxPointerSize = 65536;
   if (!item.is_file() && !item.is_folder() && item.type != undo::Item::Type::link) return;
   const std::string place = side + place_in_result(path);
@@ -51,29 +52,45 @@ void set_out_item(const undo::Archive& archive, const std::string& root, const s
   sys::check(::fchmodat(folder.get(), name.c_str(), mode, 0), "set the mode of", name);
 }
 
+/// Makes `folder` and those above it on both sides of the result, unless they are in `made`.
+void export_unchanged_folder(const RunFolder& run, std::string folder,
+                             std::set<std::string>& made) {
+  for (; made.insert(folder).second; folder = sys::parent_of(folder)) {
+    for (const char* side : {"result.new/before", "result.new/after"})
+      sys::make_directories_at(run.folder.get(), side + place_in_result(folder));
+    if (folder.size() <= kMaxRsyncPath) return;
+  }
+}
+
 constexpr const char* kListing = "listing";
 
-void list_tree(const std::string& folder, undo::Loans& loans, undo::Changes& all) {
+/// One level past the limit is kept, from which home learns that something was left out.
+constexpr ptrdiff_t kMaxExportedDepth = kMaxResultDepth + 1;
+
+void list_tree(const std::string& folder, ptrdiff_t levels, undo::Loans& loans,
+               undo::Changes& all) {
+  if (levels == 0) return;
   if (::access(folder.c_str(), R_OK | X_OK) != 0) loans.take(folder, S_IRUSR | S_IXUSR);
   const sys::Fd opened = undo::open_path(folder, O_RDONLY | O_DIRECTORY);
   if (!opened) sys::throw_errno("list", folder);
   for (const auto& entry : sys::read_directory(opened.get())) {
     const std::string path = folder + "/" + entry.name;
     all.push_back({path, undo::look_at(opened.get(), entry.name)});
-    if (all.back().before.is_folder()) list_tree(path, loans, all);
+    if (all.back().before.is_folder()) list_tree(path, levels - 1, loans, all);
   }
 }
 
-/// With each item as `before`.
+/// Lists the run's copy. Each item is in its entry's `before`.
 undo::Changes list_copy(const RunFolder& run) {
   undo::Loans loans;
   undo::Changes all;
-  list_tree(run.root, loans, all);
+  list_tree(run.root, kMaxExportedDepth, loans, all);
   undo::sort_by_path(all);
   return all;
 }
 
-/// The old contents are gone, so each such `before` is an empty file.
+/// The changes of a run without a draft. The old contents are gone, so each `before` is exported as
+/// an empty file.
 undo::Changes changes_in_place(const RunFolder& run) {
   undo::Changes start;
   const std::string bytes =
@@ -106,19 +123,19 @@ void list_start(const RunFolder& run) {
   run.write(kListing, encoder.bytes());
 }
 
-std::string set_out_result(const host::User& user, const RunFolder& run) {
+std::string export_result(const host::User& user, const RunFolder& run) {
   // Home needs the old content only to merge with its user's edits.
   constexpr uint64_t kMaxOldSize = uint64_t{8} << 20;
   const undo::Archive archive(user, host::require_project(user, run.project));
   changes::draft::Draft draft(archive, run.id);
   if (run.has("result")) return run.path + "/result";
-  if (run.has(RunFolder::kSetOut)) return "";
+  if (run.has(RunFolder::kExported)) return "";
   const bool is_in_place = run.has(kListing);
   if (!draft.is_new()) draft.refresh();
   undo::Changes all = is_in_place ? changes_in_place(run) : draft.changes();
   changes::draft::take_masked(draft, all);
   if (all.empty()) {
-    run.write(RunFolder::kSetOut, "");
+    run.write(RunFolder::kExported, "");
     return "";
   }
 
@@ -127,23 +144,17 @@ std::string set_out_result(const host::User& user, const RunFolder& run) {
   std::set<std::string> unchanged;
   for (const undo::Change& change : all) {
     const std::string path = change.path.substr(run.root.size());
-    // A folder that has not changed is on both sides.
-    std::string above = sys::parent_of(change.path);
-    while (undo::find(all, above) != nullptr) above = sys::parent_of(above);
-    above.erase(0, run.root.size());
-    for (; unchanged.insert(above).second; above = sys::parent_of(above)) {
-      for (const char* side : {"result.new/before", "result.new/after"})
-        sys::make_directories_at(run.folder.get(), side + place_in_result(above));
-      if (above.size() <= kMaxRsyncPath) break;
-    }
+    if (std::ranges::count(path, '/') > kMaxExportedDepth) continue;
+    if (undo::find(all, sys::parent_of(change.path)) == nullptr)
+      export_unchanged_folder(run, sys::parent_of(path), unchanged);
     const bool is_merged =
         change.after.exists() || changes::draft::is_merged_by_git(archive, change.path);
-    set_out_item(archive, run.root, top + "/before", path, change.before,
-                 !is_in_place && is_merged && change.before.size <= kMaxOldSize);
-    set_out_item(archive, run.root, top + "/after", path, change.after, true);
+    export_item(archive, run.root, top + "/before", path, change.before,
+                !is_in_place && is_merged && change.before.size <= kMaxOldSize);
+    export_item(archive, run.root, top + "/after", path, change.after, true);
   }
   sys::check(::renameat(run.folder.get(), "result.new", run.folder.get(), "result"), "keep", top);
-  run.write(RunFolder::kSetOut, "");
+  run.write(RunFolder::kExported, "");
   return run.path + "/result";
 }
 

@@ -1,5 +1,5 @@
-// Sets the draft of a finished run out for home's rsync. The process at the end of home's
-// connection runs it. The command wrote the draft, so no symlink in it is followed.
+// Exports the draft of a finished run into a folder for home's rsync. It runs on the other machine,
+// in the process of link.h. The command wrote the draft, so no symlink in it is followed.
 #pragma once
 
 #include "features/remote/away/run_folder.h"
@@ -8,8 +8,8 @@ namespace jail::remote {
 
 /// For a run without a draft: notes the files as they are before it.
 void list_start(const RunFolder& run);
-/// Returns Ended::result. A second call finds the first one's work.
-std::string set_out_result(const host::User& user, const RunFolder& run);
+/// Returns the folder for Ended::result. A second call returns the same folder.
+std::string export_result(const host::User& user, const RunFolder& run);
 /// Removes the draft, and the run's entry in the list of sessions.
 void discard_result(const host::User& user, const RunFolder& run);
 

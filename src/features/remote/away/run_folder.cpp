@@ -12,7 +12,7 @@
 namespace jail::remote {
 namespace {
 
-/// Of every file in the folder.
+/// The version of the format of every file in the folder.
 constexpr const char* kRunFormat = "format=1";
 
 std::string node_name() {

@@ -1,5 +1,6 @@
-// The files of one run on the machine that it runs on. They outlast any connection, and go once
-// home has the result. They hold no secret, and only jail writes them.
+// The folder of one run on the other machine, which the link, the keeper and the supervisor share.
+// It outlasts any connection, and is removed once home has the result. It holds no secret, and only
+// jail writes it.
 #pragma once
 
 #include <string>
@@ -10,11 +11,13 @@
 namespace jail::remote {
 
 struct RunFolder {
-  /// Empty files beside the folder, by which a pod's main process sees how far the run is.
+  /// The suffixes of empty files beside the folder. They tell a pod's first process how far the run
+  /// is.
   static constexpr const char* kStarted = ".started";
   static constexpr const char* kEnded = ".ended";
-  /// An empty file in the folder. The result is complete, and no longer depends on the copy.
-  static constexpr const char* kSetOut = "set-out";
+  /// An empty file in the folder. It says that the result is exported, and no longer needs the
+  /// copy.
+  static constexpr const char* kExported = "set-out";
 
   /// Throws with kRunIsGone if there is no such run. `session` is home's id for it.
   RunFolder(const host::User& user, const std::string& session);
@@ -33,7 +36,7 @@ struct RunFolder {
 
   std::string path;
   sys::Fd folder;       ///< The keeper and the supervisor hold a lock on it.
-  std::string id;       ///< Of the session and its draft on this machine.
+  std::string id;       ///< The id of the session and of its draft on this machine.
   std::string root;     ///< See Staged::root.
   std::string project;  ///< Beneath `root`.
 };

@@ -20,7 +20,7 @@ namespace jail::remote {
 namespace {
 
 struct Arrival {
-  /// It is read only now, because init has begun as a copy of this process.
+  /// The Visit holds secrets, so it is read only after init has been cloned from this process.
   const Visit& visit() {
     if (!received) {
       received = receive_order<Visit>(channel.get());
@@ -36,7 +36,7 @@ struct Arrival {
   std::shared_ptr<Borrower> borrower;
 };
 
-/// Feature::add_layers has no other way to it.
+/// This is global because Feature::add_layers takes no state.
 Arrival* arrival = nullptr;
 
 policy::Profile profile_from(const NamedProfile& sent, const policy::Catalog& catalog) {
@@ -44,7 +44,7 @@ policy::Profile profile_from(const NamedProfile& sent, const policy::Catalog& ca
   return {sent.name, std::string(policy::kHomeMachine) + sent.file, sent.text, sent.rank};
 }
 
-/// Empty if this machine has the very same.
+/// Home's org policy. It is empty if this machine has the same files, which then apply only once.
 policy::Org visiting_org(const Visit& visit) {
   const auto is_here = [](const auto& file) {
     return sys::read_file_at(AT_FDCWD, sys::resolve(file.first).real) == file.second;
@@ -84,7 +84,7 @@ void adapt_to_visit(policy::Policy& policy) {
   const RunFolder& run = arrival->run;
   const policy::Origin origin{"--on"};
   policy.sections.edit<supervisor::Elsewhere>() = {};
-  policy.rules.network.publish.clear();  // Home listens for those.
+  policy.rules.network.publish.clear();  // Home listens on those ports.
   if (policy.project_mode.value == policy::ProjectMode::write && !visit.is_in_place)
     policy.project_mode = {policy::ProjectMode::draft, origin};
 
@@ -92,7 +92,7 @@ void adapt_to_visit(policy::Policy& policy) {
   for (const auto& [inside, copy] : visit.shown) relocated.push_back({{inside, copy}, origin});
   for (const auto& inside : visit.seeded)
     relocated.push_back({{inside, run.path + "/home" + inside.substr(1)}, origin});
-  // Those of them that are in Visit::hidden stay hidden.
+  // Home has decided about these files. Those that are also in Visit::hidden stay hidden.
   for (const auto& path : visit.judged) {
     const std::string pattern = policy::rooted_pattern(path, run.project);
     if (policy::ceiling_against(policy, policy::option_item("filesystem.unhide", "", pattern))
@@ -111,8 +111,9 @@ void adapt_to_visit(policy::Policy& policy) {
   for (auto& login : broker.logins) login.value.lender = arrival->borrower;
 }
 
-/// Questions are asked by default only of a user who has started the run on a terminal.
-void seem_attended() {
+/// By default, jail asks questions only if stdin is a terminal. This gives the supervisor one,
+/// since the user had one at home.
+void put_terminal_on_stdin() {
   const int master = ::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   if (master >= 0) ::dup2(master, STDIN_FILENO);
 }
@@ -129,7 +130,7 @@ supervisor::Outcome run_visit(const RunFolder& run, const Start& start, sys::Fd 
   std::optional<supervisor::Detachment> detachment;
   const sys::Fd errors = ipc::duplicate(STDERR_FILENO);
   if (start.streams == Streams::detached || start.streams == Streams::attached) {
-    if (start.is_attended) seem_attended();
+    if (start.is_attended) put_terminal_on_stdin();
     inherited.streams.fill(sandbox::Inheritance::Stream::terminal);
     sys::Fd viewer = start.streams == Streams::attached ? ipc::duplicate(channel.get()) : sys::Fd();
     detachment.emplace(start.size, std::move(viewer), [&](const std::string& /*id*/) {
@@ -183,7 +184,7 @@ void add_visitors_layers(const host::User& /*user*/, const host::Project& /*proj
   layers.project_before = take(visit.project_before);
   layers.project_trusted = visit.project_trusted;
   for (const auto& sent : visit.added) layers.added.push_back(profile_from(sent, catalog));
-  layers.vet = nullptr;  // Home has done that.
+  layers.vet = nullptr;  // Home has vetted the profiles.
   const policy::Catalog org_catalog({system}, visit.home, copies);
   policy::Org org = visiting_org(visit);
   layers.visit = {catalog, std::move(org), org_catalog, adapt_to_visit};

@@ -15,8 +15,8 @@
 namespace jail::remote {
 namespace {
 
-// sh reads it from stdin. It is one compound command, so that sh has read all of it before any of
-// it runs, and nothing more is sent until it has answered.
+// The other machine's sh reads this script from stdin. It is one compound command, so sh has read
+// all of it before any of it runs. Nothing more is sent until the script has answered.
 constexpr std::string_view kBootstrap = R"sh({
 say() { printf '\n%s%s\n' "$greeting" "$*"; }
 has() { command -v "$1" >/dev/null; }
@@ -62,7 +62,7 @@ std::string bootstrap_for(const std::string& command) {
 }
 
 /// Ctrl-C is for the command, and a closed terminal must not end a detached session's connection.
-pid_t spawn_deaf(sys::Spawn how) {
+pid_t spawn_ignoring_terminal(sys::Spawn how) {
   const auto interrupt = std::signal(SIGINT, SIG_IGN);
   const auto quit = std::signal(SIGQUIT, SIG_IGN);
   const auto hang_up = std::signal(SIGHUP, SIG_IGN);
@@ -88,7 +88,7 @@ Connection::Connection(const Place& place, std::string url, const host::HostPath
       url_(std::move(url)),
       command_(std::move(command)),
       errors_(sys::own(::memfd_create("errors", MFD_CLOEXEC | MFD_ALLOW_SEALING), "make a file")) {
-  // The other side chooses how much is written there.
+  // The other machine can write any amount to this file, so its size is fixed.
   constexpr off_t kMaxErrorsSize = 1 << 20;
   std::ignore = ::ftruncate(errors_.get(), kMaxErrorsSize);
   ::fcntl(errors_.get(), F_ADD_SEALS, F_SEAL_GROW);
@@ -99,7 +99,7 @@ Connection::Connection(const Place& place, std::string url, const host::HostPath
   sys::Spawn how = program->to_spawn({theirs.get(), theirs.get(), errors_.get()});
   how.own_session = !may_prompt;
   send_bytes(sockets_.first.get(), bootstrap_for(command_));
-  program_ = may_prompt ? spawn_deaf(std::move(how)) : sys::spawn(std::move(how));
+  program_ = may_prompt ? spawn_ignoring_terminal(std::move(how)) : sys::spawn(std::move(how));
 }
 
 Connection::~Connection() {

@@ -48,7 +48,8 @@ class Connection {
   std::thread relay_;
 };
 
-/// What `jail __remote speaks TAG [SIZE]` checks. It prints the tag to that script if so.
+/// Implements `jail __remote speaks TAG [SIZE]`, with which the bootstrap script asks whether a
+/// binary has that wire_tag() and, if it is given, that size.
 bool speaks(const sys::Strings& words);
 
 }  // namespace jail::remote

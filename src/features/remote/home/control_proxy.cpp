@@ -28,7 +28,7 @@ const Json& result_shapes() {
   return shapes;
 }
 
-/// An id is printed in a command for the user to run.
+/// Keeps only letters and digits, because the id is printed in a command for the user to run.
 std::string plain_id(const std::string& id) {
   std::string plain = id.substr(0, 16);
   std::erase_if(plain, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0; });
@@ -64,7 +64,8 @@ void ControlProxy::serve(sys::Fd client) try {
           "it tries again; if that needs a password: jail reconnect " + record_.label());
       if (id) send_bytes(client.get(), supervisor::error_line(*id, error));
     } catch (const SessionOver&) {
-      // The client sees the end with this process, when the result is here.
+      // Leave the socket open, so that the client sees the session end only when this process
+      // exits, which is after the result has been fetched.
       std::ignore = client.release();
       return;
     } catch (const std::exception& error) {
@@ -94,7 +95,7 @@ bool ControlProxy::answer(sys::Fd& client, const supervisor::RpcRequest& request
     return false;
   }
   if (method == "attach") {
-    Line::Reply reply = line_.call(method, params, result_shapes()[method]);
+    RemoteControl::Reply reply = control_.call(method, params, result_shapes()[method]);
     const int viewer = add_viewer(params, reply.result["viewer"]);
     const std::string line = supervisor::answer_line(id.value_or(Json()), {{"viewer", viewer}});
     ::send(client.get(), line.data(), line.size(), MSG_NOSIGNAL);
@@ -126,11 +127,11 @@ Json ControlProxy::result_of(const supervisor::RpcRequest& request, int client) 
                                  record_.label(), url_, method));
   }
   const Json& shape = result_shapes()[method];
-  if (method == "wait") return line_.insist(method, params, shape, client).result;
+  if (method == "wait") return control_.call_with_retry(method, params, shape, client).result;
   if (method == "stop") return stop(params);
-  if (method != "questions") return line_.call(method, params, shape).result;
+  if (method != "questions") return control_.call(method, params, shape).result;
   try {
-    Json result = line_.call(method, params, shape).result;
+    Json result = control_.call(method, params, shape).result;
     for (Json& question : result["questions"]) question = own_question(question);
     return result;
   } catch (const SessionOver&) {
@@ -140,9 +141,9 @@ Json ControlProxy::result_of(const supervisor::RpcRequest& request, int client) 
 
 Json ControlProxy::stop(const Json& params) {
   for (;;) {
-    if (!line_.comes_up(std::chrono::seconds(1))) leave_();
+    if (!control_.is_up_within(std::chrono::seconds(1))) leave_();
     try {
-      return line_.call("stop", params, Json::object()).result;
+      return control_.call("stop", params, Json::object()).result;
     } catch (const Disconnected&) {
       continue;
     }
@@ -164,7 +165,7 @@ Json ControlProxy::status() {
   Json result = supervisor::describe_record(record_);
   result.update(parse_shaped("", shape));
   try {
-    result.update(line_.call("status", Json::object(), shape).result);
+    result.update(control_.call("status", Json::object(), shape).result);
     if (!sys::contains({"starting", "paused", "stopping"}, result["state"].get<std::string>()))
       result["state"] = "running";
   } catch (const Disconnected&) {
@@ -183,7 +184,8 @@ Json ControlProxy::status() {
 void ControlProxy::watch_questions(int client, const Json& id) {
   const Json shape = {{"method", ""}, {"params", result_shapes()["questions"]["questions"][0]}};
   const Json answered = {{"params", {{"id", ""}, {"allowed", false}, {"by", ""}}}};
-  const Line::Reply reply = line_.call("watch_questions", Json::object(), Json::object());
+  const RemoteControl::Reply reply =
+      control_.call("watch_questions", Json::object(), Json::object());
   send_bytes(client, supervisor::answer_line(id, Json::object()));
   while (const auto line = read_socket_line(reply.channel.get(), supervisor::kMaxRpcLineSize)) {
     const Json sent = parse_shaped(*line, shape);
@@ -204,7 +206,7 @@ Json ControlProxy::resize(Json params) {
     viewer->second.size.update({{"rows", params["rows"]}, {"columns", params["columns"]}});
     params["viewer"] = viewer->second.remote_id;
   }
-  return line_.call("resize", params, Json::object()).result;
+  return control_.call("resize", params, Json::object()).result;
 }
 
 int ControlProxy::add_viewer(const Json& params, const Json& remote_id) {
@@ -217,12 +219,13 @@ void ControlProxy::add_first_viewer(sys::Fd viewer, terminal::Size size, sys::Fd
                                     std::shared_ptr<Connection> connection) {
   const int id = add_viewer({{"rows", size.rows}, {"columns", size.columns}}, 1);
   std::thread([this, id, client = std::move(viewer),
-               first = Line::Reply{{}, std::move(channel), std::move(connection)}]() mutable {
+               first =
+                   RemoteControl::Reply{{}, std::move(channel), std::move(connection)}]() mutable {
     show(client.get(), id, std::move(first));
   }).detach();
 }
 
-void ControlProxy::show(int client, int id, Line::Reply attached) {
+void ControlProxy::show(int client, int id, RemoteControl::Reply attached) {
   terminal::ClipboardFilter clipboard;
   const auto filter = [&](std::string_view bytes, std::string& out) {
     plan_.policy.clipboard.value ? void(out += bytes) : clipboard.feed(bytes, out);
@@ -237,14 +240,15 @@ void ControlProxy::show(int client, int id, Line::Reply attached) {
           sys::format("\030\033[0m\r\njail: the connection to {} is lost; trying again\r\n", url_),
           notice);
       ::send(client, notice.data(), notice.size(), MSG_NOSIGNAL);
-      line_.await();
-      // Keys that were typed blind could answer a question that has come up since.
+      control_.await();
+      // Discard what was typed during the outage: it could answer a question that the user never
+      // saw.
       for (std::array<char, 4096> keys; ::read(client, keys.data(), keys.size()) > 0;) {
       }
       std::unique_lock lock(mutex_);
       const Json size = viewers_[id].size;
       lock.unlock();
-      attached = line_.insist("attach", size, result_shapes()["attach"], client);
+      attached = control_.call_with_retry("attach", size, result_shapes()["attach"], client);
       lock.lock();
       viewers_[id].remote_id = attached.result["viewer"];
     }

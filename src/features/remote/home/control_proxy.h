@@ -4,8 +4,8 @@
 // clipboard.
 #pragma once
 
-#include "features/remote/home/line.h"
 #include "features/remote/home/published_ports.h"
+#include "features/remote/home/remote_control.h"
 #include "supervisor/session/record.h"
 
 namespace jail::remote {
@@ -15,16 +15,16 @@ class ControlProxy {
  public:
   /// `leave` ends the process, when the user stops a session that cannot be reached.
   ControlProxy(const plan::PartialPlan& plan, supervisor::Record record, std::string url,
-               Line& line, PublishedPorts& ports, std::function<void()> leave)
+               RemoteControl& control, PublishedPorts& ports, std::function<void()> leave)
       : plan_(plan),
         record_(std::move(record)),
         url_(std::move(url)),
-        line_(line),
+        control_(control),
         ports_(ports),
         leave_(std::move(leave)) {}
 
   void listen(sys::Fd socket);
-  /// For the viewer that has been attached since the start, by `channel` of `connection`.
+  /// Adds the viewer that is attached from the start. Its terminal is on `channel` of `connection`.
   void add_first_viewer(sys::Fd viewer, terminal::Size size, sys::Fd channel,
                         std::shared_ptr<Connection> connection);
   /// Gives the viewers a moment to show the last output, and answers those who wait for the end.
@@ -37,7 +37,7 @@ class ControlProxy {
   };
 
   void serve(sys::Fd client);
-  /// False if the connection has been taken over.
+  /// False if the client's connection takes no further request.
   bool answer(sys::Fd& client, const supervisor::RpcRequest& request);
   Json result_of(const supervisor::RpcRequest& request, int client);
   Json status();
@@ -46,12 +46,12 @@ class ControlProxy {
   Json resize(Json params);
   void watch_questions(int client, const Json& id);
   int add_viewer(const Json& params, const Json& remote_id);
-  void show(int client, int id, Line::Reply attached);
+  void show(int client, int id, RemoteControl::Reply attached);
 
   const plan::PartialPlan& plan_;
   const supervisor::Record record_;
   const std::string url_;
-  Line& line_;
+  RemoteControl& control_;
   PublishedPorts& ports_;
   const std::function<void()> leave_;
   std::mutex mutex_;  ///< Guards the members below.

@@ -9,6 +9,7 @@
 #include "features/remote/settings.h"
 #include "features/remote/wire.h"
 #include "sys/files.h"
+#include "sys/format.h"
 #include "sys/path.h"
 #include "terminal/messages.h"
 
@@ -28,17 +29,18 @@ sys::Strings names_in(const std::string& folder) {
 
 class IncomingWalk {
  public:
-  IncomingWalk(const Trip& trip, const std::string& folder, const undo::Objects& objects)
-      : before_(folder + "/before"),
+  IncomingWalk(const RemoteRun& run, const sys::Strings& roots, const std::string& folder,
+               const undo::Objects& objects)
+      : roots_(roots),
+        before_(folder + "/before"),
         after_(folder + "/after"),
         objects_(objects),
-        fixed_(trip.fixed.begin(), trip.fixed.end()) {
-    for (const SentFile& file : trip.files) sent_[file.path] = file.item;
-    for (const SentCopy& copy : trip.copies) copies_[copy.path] = &copy;
-  }
-
-  void add_root(const std::string& root) {
-    if (undo::look_at(after_ + place_in_result(root)).is_folder()) add_entries(root);
+        protected_(run.protected_paths.begin(), run.protected_paths.end()) {
+    for (const SentFile& file : run.files) sent_[file.path] = file.item;
+    for (const SentCopy& copy : run.copies) copies_[copy.path] = &copy;
+    for (const auto& root : roots) {
+      if (undo::look_at(after_ + place_in_result(root)).is_folder()) add_entries(root);
+    }
   }
 
   undo::Changes changes;
@@ -52,10 +54,10 @@ class IncomingWalk {
     for (const std::string& side : {before_, after_}) {
       for (auto& name : names_in(side + entries_in_result(path))) names.insert(std::move(name));
     }
-    for (const auto& name : names) add(path + "/" + name);
+    for (const auto& name : names) add(path + "/" + name, false);
   }
 
-  /// What was sent, with its content where that can be had.
+  /// A change whose `before` is what was sent at `path`, with its content if that is still known.
   undo::Change start_of(const std::string& path, bool is_deleted) {
     undo::Change change{path};
     Item& before = change.before;
@@ -73,7 +75,8 @@ class IncomingWalk {
     if (!before.is_file()) return change;
     const Item host = undo::look_at(path);
     if (host.is_same_file(before) && host.ctime == before.ctime) return change;
-    // The user has changed it since. A false old text would only give a patch that does not apply.
+    // The user has changed the file since it was sent, so only the other machine has the old
+    // content. If that is false, the merge still takes only the lines that the patch shows.
     const std::string place = before_ + place_in_result(path);
     const sys::Fd file =
         undo::look_at(place).size == before.size ? undo::open_file(place) : sys::Fd();
@@ -89,18 +92,20 @@ class IncomingWalk {
     });
   }
 
-  void add(const std::string& path) {
-    // Each level takes a stack frame, and the other machine chooses how many there are.
-    constexpr ptrdiff_t kMaxLevels = 2048;
-    if (std::ranges::count(path, '/') > kMaxLevels) {
+  /// With `is_gone`, a folder above `path` is no folder any more. The result may still have an
+  /// entry for `path`, since it keeps those of long paths apart from their folders.
+  void add(const std::string& path, bool is_gone) {
+    // A work tree may lie within its repository. It has a walk of its own, and cannot be replaced.
+    if (sys::contains(roots_, path)) return;
+    if (std::ranges::count(path, '/') > kMaxResultDepth) {
       is_too_deep = true;
       return;
     }
     const std::string place = place_in_result(path);
-    Item after = undo::look_at(after_ + place);
+    Item after = is_gone ? Item() : undo::look_at(after_ + place);
     const Item old = undo::look_at(before_ + place);
     if (after.type == Item::Type::pipe) return;
-    if (fixed_.contains(path)) {
+    if (protected_.contains(path)) {
       if (after.exists()) dropped.push_back(path);
       return;
     }
@@ -108,7 +113,8 @@ class IncomingWalk {
     const Item& before = change.before;
     if (!before.exists() && !after.exists()) return;
     if (before.is_folder() && !after.is_folder()) {
-      for (const auto& name : names_in(before_ + entries_in_result(path))) add(path + "/" + name);
+      for (const auto& name : names_in(before_ + entries_in_result(path)))
+        add(path + "/" + name, true);
       if (!is_emptied(path)) {
         if (after.exists()) dropped.push_back(path);
         return;
@@ -127,16 +133,17 @@ class IncomingWalk {
     if (is_folder) add_entries(path);
   }
 
+  const sys::Strings& roots_;
   std::string before_;
   std::string after_;
   const undo::Objects& objects_;
-  std::set<std::string> fixed_;
+  std::set<std::string> protected_;
   std::map<std::string, Item> sent_;
   std::map<std::string, const SentCopy*> copies_;
   std::set<std::string> deleted_;
 };
 
-/// A fork of the draft runs here.
+/// Removes --on from the stored options, so that a fork of the draft runs on your machine.
 undo::Launch launch_at_home(undo::Launch launch) {
   sys::Strings& words = launch.options;
   for (auto word = words.begin(); words.end() - word >= 3;)
@@ -146,12 +153,11 @@ undo::Launch launch_at_home(undo::Launch launch) {
 
 }  // namespace
 
-void make_draft(const plan::PartialPlan& partial, const Trip& trip, const std::string& folder,
+void make_draft(const plan::PartialPlan& partial, const RemoteRun& run, const std::string& folder,
                 supervisor::Outcome& outcome) {
   const undo::Archive archive(partial.user, *partial.project);
   const sys::Strings roots = undo::roots_of(*partial.project);
-  IncomingWalk walk(trip, folder, archive.objects());
-  for (const auto& root : roots) walk.add_root(root);
+  IncomingWalk walk(run, roots, folder, archive.objects());
   undo::sort_by_path(walk.changes);
   if (!walk.dropped.empty()) {
     for (auto& path : walk.dropped) path = partial.user.show(path);
@@ -160,32 +166,33 @@ void make_draft(const plan::PartialPlan& partial, const Trip& trip, const std::s
                                terminal::abridged_list(walk.dropped));
   }
   if (walk.is_too_deep) {
-    terminal::print_notice(terminal::Tone::notice,
-                           "not in the draft: what lies more than 2048 folders deep");
+    terminal::print_notice(
+        terminal::Tone::notice,
+        sys::format("not in the draft: what lies more than {} folders deep", kMaxResultDepth));
   }
   if (walk.changes.empty()) return;
 
   std::optional<changes::draft::Draft> draft;
-  draft.emplace(archive, trip.label.name.empty() ? trip.label.session : trip.label.name);
-  if (!draft->is_new() && draft->state().label.session != trip.label.session)
-    draft.emplace(archive, trip.label.session);
-  // An earlier attempt has got as far as this.
+  draft.emplace(archive, run.label.name.empty() ? run.label.session : run.label.name);
+  if (!draft->is_new() && draft->state().label.session != run.label.session)
+    draft.emplace(archive, run.label.session);
+  // An earlier attempt to fetch the result has made the draft already.
   if (!draft->is_new()) return changes::report_draft(partial, *draft, draft->changes(), outcome);
 
   plan::Plan plan{partial};
-  for (const auto& path : trip.hidden) plan.facts.hidden.push_back({{.real = path}, {"--on"}});
+  for (const auto& path : run.hidden) plan.facts.hidden.push_back({{.real = path}, {"--on"}});
   changes::draft::State& state = draft->state();
-  draft->remove();  // What is left of one that was cut short.
+  draft->remove();  // Removes the remains of an interrupted attempt.
   state.roots = roots;
   changes::lay_out(*draft, plan, {});
   changes::draft::write_layers(*draft, walk.changes);
   const std::string name = state.label.name;
-  state.label = trip.label;
+  state.label = run.label;
   state.label.ended = undo::clock_now();
   state.session_name = std::exchange(state.label.name, name);
-  state.launch = launch_at_home(trip.launch);
-  state.guarding = trip.guarding;
-  state.start = trip.start;
+  state.launch = launch_at_home(run.launch);
+  state.guarding = run.guarding;
+  state.start = run.start;
   state.masked = walk.masked;
   draft->refresh();
   const undo::Changes all = draft->changes();

@@ -74,7 +74,7 @@ void send_files(const plan::PartialPlan& plan, Connection& connection, const Out
                    .arguments = {"-t", "--omit-dir-times", "--files-from=-", "--from0",
                                  "--no-implied-dirs", "--ignore-missing-args"},
                    .input = names};
-  // An edit may keep a file's size and time, so those decide nothing.
+  // An edit may keep a file's size and time, so rsync must not skip a file by those.
   order.arguments.emplace_back(staged.basis.empty() ? "--ignore-times" : "--checksum");
   if (!staged.basis.empty())
     order.arguments.push_back("--copy-dest=../" + sys::name_of(staged.basis));
@@ -100,7 +100,8 @@ int supervise_rsync(const sandbox::Inheritance& inherited) {
   const auto on = [](const char* key) {
     return policy::option_item(key, "jail", "true", policy::Value::Type::boolean);
   };
-  // The channel is this process's stdout. rsync leaves other descriptors to its remote shell.
+  // This process's stdout is the channel to the rsync server. It becomes descriptor 3, which rsync
+  // passes on to its remote shell.
   plan::Request request{
       .project = order.project,
       .options = {on("home.ephemeral"), on("network.offline"),

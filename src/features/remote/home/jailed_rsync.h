@@ -15,7 +15,7 @@ void send_files(const plan::PartialPlan& plan, Connection& connection, const Out
 void fetch_files(const plan::PartialPlan& plan, Connection& connection, const std::string& from,
                  const std::string& to);
 
-/// `jail __remote rsync`, that jail's supervisor.
+/// `jail __remote rsync`: the supervisor of rsync's jail.
 int supervise_rsync(const sandbox::Inheritance& inherited);
 /// `jail __remote shell HOST COMMAND...`, which rsync runs in that jail in place of ssh.
 int serve_as_rsync_shell(const sys::Strings& words);

@@ -22,7 +22,7 @@ using credentials::LoginFile;
 
 constexpr std::chrono::milliseconds kLendingPause{10'000};
 
-/// The same in a later process, and says nothing of the source.
+/// A name for the source that stays the same in a later process, and reveals nothing about it.
 std::string lent_name(const credentials::SecretSource& source) {
   return sys::sha256_hex(ipc::encode(source.command).bytes + source.env + '\0' + source.file +
                          '\0' + source.key);
@@ -56,7 +56,7 @@ void exchange_tokens(const plan::Plan& plan, const credentials::OauthLogin& logi
 
 }  // namespace
 
-void lend_secrets(const plan::Plan& plan, Visit& visit, Trip& trip) {
+void lend_secrets(const plan::Plan& plan, Visit& visit, RemoteRun& run) {
   credentials::SecretReader reader(plan.paths);
   for (const auto& [credential, origin] : plan.found<Broker>().credentials) {
     credentials::SecretReader::Reading reading;
@@ -69,7 +69,7 @@ void lend_secrets(const plan::Plan& plan, Visit& visit, Trip& trip) {
     const credentials::SecretSource& source = *reading.source;
     const bool renews = credential.refresh.count() > 0 && source.env.empty() && !source.is_masked &&
                         credential.found_in.empty();
-    if (renews) trip.lent.push_back(lent_name(source));
+    if (renews) run.lent.push_back(lent_name(source));
     const auto is_its = [&placeholder = credential.placeholder](const auto& login) {
       return login.value.placeholder == placeholder;
     };
@@ -96,19 +96,19 @@ void lend_secrets(const plan::Plan& plan, Visit& visit, Trip& trip) {
         LoginFile(login, plan.paths, credentials::can_use_host_login(plan, login)).to_lend();
     if (text.empty()) continue;
     visit.logins[login.name] = text;
-    trip.lent.push_back(lent_name(login));
+    run.lent.push_back(lent_name(login));
   }
 }
 
 std::string Renewer::read_again(const std::string& name) {
   for (const auto& [credential, origin] : plan_.found<Broker>().credentials) {
     for (const auto& source : credential.from) {
-      if (lent_name(source) != name || !sys::contains(trip_.lent, name)) continue;
+      if (lent_name(source) != name || !sys::contains(run_.lent, name)) continue;
       Reading& last = readings_[name];
       const Clock::time_point now = Clock::now();
-      // A server may reject a secret before its time.
-      if (now < last.due && now < last.deaf_until) return last.value;
-      if (now < last.due) last.deaf_until = now + kLendingPause;
+      // A server may reject a secret before it is due, so one early read is allowed in each pause.
+      if (now < last.due && now < last.next_early_read) return last.value;
+      if (now < last.due) last.next_early_read = now + kLendingPause;
       const auto period = credential.refresh.count() > 0 ? credential.refresh : kLendingPause;
       last.value.clear();
       last.due = now + std::min(period, kLendingPause);
@@ -127,7 +127,7 @@ std::string Renewer::refresh(const std::string& name, const std::string& has,
   constexpr std::chrono::seconds kLockTime{60};
   const auto& logins = plan_.found<Broker>().logins;
   const auto entry = std::ranges::find(logins, name, [](auto& one) { return one.value.name; });
-  if (entry == logins.end() || !sys::contains(trip_.lent, lent_name(entry->value)))
+  if (entry == logins.end() || !sys::contains(run_.lent, lent_name(entry->value)))
     throw sys::Error("that login is not among this run's");
   LoginFile file(entry->value, plan_.paths, credentials::can_use_host_login(plan_, entry->value));
   std::shared_ptr<void> lock = file.try_lock(false);

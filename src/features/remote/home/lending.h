@@ -8,18 +8,19 @@
 
 #include "features/credentials/lender.h"
 #include "features/credentials/settings.h"
-#include "features/remote/home/trip.h"
+#include "features/remote/home/remote_run.h"
 #include "features/remote/wire.h"
 #include "plan/plan.h"
 
 namespace jail::remote {
 
-/// Reads every secret that a jail here would have, and notes in `trip` which can be renewed.
-void lend_secrets(const plan::Plan& plan, Visit& visit, Trip& trip);
+/// Reads every secret that a local run would have into `visit`, and notes in `run` which of them
+/// can be renewed.
+void lend_secrets(const plan::Plan& plan, Visit& visit, RemoteRun& run);
 
 class Renewer {
  public:
-  Renewer(const plan::Plan& plan, const Trip& trip) : plan_(plan), trip_(trip) {}
+  Renewer(const plan::Plan& plan, const RemoteRun& run) : plan_(plan), run_(run) {}
 
   // Each throws sys::Error.
   std::string read_again(const std::string& name);
@@ -32,11 +33,11 @@ class Renewer {
   struct Reading {
     std::string value;  ///< "" if it has failed.
     Clock::time_point due;
-    Clock::time_point deaf_until;  ///< Before this, it is read only when it is due.
+    Clock::time_point next_early_read;  ///< Until then, the source is not read before it is due.
   };
 
   const plan::Plan& plan_;
-  const Trip& trip_;
+  const RemoteRun& run_;
   std::map<std::string, Clock::time_point> paused_until_;
   std::map<std::string, Reading> readings_;
 };

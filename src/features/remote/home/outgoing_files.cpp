@@ -18,8 +18,8 @@ using changes::undo::Item;
 
 class OutgoingWalk {
  public:
-  OutgoingWalk(const plan::Plan& plan, Trip& trip, OutgoingFiles& out)
-      : plan_(plan), trip_(trip), out_(out) {
+  OutgoingWalk(const plan::Plan& plan, RemoteRun& run, OutgoingFiles& out)
+      : plan_(plan), run_(run), out_(out) {
     for (const auto& path : plan.facts.hidden) hidden_.insert(path.value.real);
     if (plan.project->repository) configs_ = git::config_files(*plan.project->repository);
   }
@@ -45,6 +45,7 @@ class OutgoingWalk {
         sys::format("{}{:o} {}", S_ISDIR(mode) ? 'd' : 'f', mode, sys::sha256_hex(content));
   }
 
+  /// The content of one of git's pointer files, with its absolute paths moved into the copy.
   static std::optional<std::string> repointed(int folder, const std::string& path) {
     const auto text =
         is_git_pointer(path) ? sys::read_file_at(folder, sys::name_of(path)) : std::nullopt;
@@ -60,29 +61,29 @@ class OutgoingWalk {
     return result;
   }
 
-  /// True if `path` is sent with other content, or none.
-  bool stand_in(int folder, const std::string& path, const Item& item) {
+  /// If `path` must be sent with other content or none, adds that to the tree and returns true.
+  bool substitute(int folder, const std::string& path, const Item& item) {
     if (const auto masked = plan_.facts.masked.find(path); masked != plan_.facts.masked.end()) {
       place(path, masked->second.text, item.mode);
-      trip_.copies.push_back(
+      run_.copies.push_back(
           {path, masked->second.text, SentCopy::Kind::masked, masked->second.syntax});
-      trip_.hidden.push_back(path);
+      run_.hidden.push_back(path);
     } else if (hidden_.contains(path)) {
-      // With a file in its place that is hidden in turn, git there does not take it for deleted.
+      // An empty file is sent and hidden there in turn, so that git does not report a deletion.
       place(path, "", item.is_folder() ? S_IFDIR : 0600);
-      trip_.hidden.push_back(path);
-      trip_.fixed.push_back(path);
+      run_.hidden.push_back(path);
+      run_.protected_paths.push_back(path);
     } else if (item.is_file() && (configs_.contains(path) || path.ends_with("/.git/config"))) {
       const std::string text = git::config_without_credentials(
           sys::read_file_at(folder, sys::name_of(path)).value_or(""));
       place(path, text, item.mode);
-      trip_.copies.push_back({path, text, SentCopy::Kind::git_config});
+      run_.copies.push_back({path, text, SentCopy::Kind::git_config});
     } else {
       if (!item.is_file()) return false;
       const auto text = filtered_.contains(path) ? filtered_[path] : repointed(folder, path);
       if (!text) return false;
       place(path, *text, item.mode);
-      trip_.fixed.push_back(path);
+      run_.protected_paths.push_back(path);
     }
     out_.unsent.push_back(path);
     return true;
@@ -100,14 +101,15 @@ class OutgoingWalk {
   void visit(int folder, const std::string& path) {
     const std::string name = sys::name_of(path);
     const Item item = changes::undo::look_at(folder, name);
-    if (!item.exists() || stand_in(folder, path, item)) return;
+    if (!item.exists() || substitute(folder, path, item)) return;
     const int rights = item.is_folder() ? R_OK | X_OK : R_OK;
     if (item.type != Item::Type::link &&
         (item.type == Item::Type::pipe || ::faccessat(folder, name.c_str(), rights, 0) != 0)) {
-      trip_.fixed.push_back(path);
+      run_.protected_paths.push_back(path);
       return;
     }
-    // A file that has only just changed could change again within the same tick.
+    // A file that has only just changed could change again within the same clock tick. Its stamp
+    // includes the session, so that the next run sends it again.
     out_.tree.stamps[path] = item.is_folder()
                                  ? sys::format("d{:o}", item.mode)
                                  : sys::format("{}{:o} {} {} {} {}{}", item.is_file() ? 'f' : 'l',
@@ -117,16 +119,19 @@ class OutgoingWalk {
       out_.tree.placed.push_back({path, std::string(kRootMark) + item.id, S_IFLNK});
     else if (path.size() > kMaxRsyncPath)
       place_without_rsync(folder, path, item);
-    if (is_project_) trip_.files.push_back({path, item});
+    if (is_project_) run_.files.push_back({path, item});
     if (!item.is_folder()) return;
     const sys::Fd inner = sys::try_open(folder, name, O_RDONLY | O_DIRECTORY);
     if (!inner) return;
-    for (const auto& entry : sys::read_directory(inner.get()))
-      visit(inner.get(), path + "/" + entry.name);
+    for (const auto& entry : sys::read_directory(inner.get())) {
+      // A work tree may lie within its repository, and has been listed then.
+      if (const std::string next = path + "/" + entry.name; !sys::contains(out_.tops, next))
+        visit(inner.get(), next);
+    }
   }
 
   const plan::Plan& plan_;
-  Trip& trip_;
+  RemoteRun& run_;
   OutgoingFiles& out_;
   std::set<std::string> hidden_;
   std::set<std::string> configs_;
@@ -136,10 +141,10 @@ class OutgoingWalk {
 
 }  // namespace
 
-OutgoingFiles::OutgoingFiles(const plan::Plan& plan, Trip& trip) {
-  OutgoingWalk walk(plan, trip, *this);
+OutgoingFiles::OutgoingFiles(const plan::Plan& plan, RemoteRun& run) {
+  OutgoingWalk walk(plan, run, *this);
   for (const auto& root : changes::undo::roots_of(*plan.project)) walk.add_top(root, root, true);
-  for (const auto& path : plan.facts.read_only) trip.fixed.push_back(path.value.real);
+  for (const auto& path : plan.facts.read_only) run.protected_paths.push_back(path.value.real);
   for (const host::Grant& grant : plan.facts.grants) {
     if (grant.origin.source == "objects/info/alternates")
       walk.add_top(grant.path.real, grant.path.real, false);

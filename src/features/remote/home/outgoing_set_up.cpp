@@ -15,7 +15,7 @@
 namespace jail::remote {
 namespace {
 
-/// A path in the project lies in its copy, and one in the home in the other home.
+/// Maps a path in the project into the copy at `root`, and one in the home folder to "~/...".
 std::string path_over_there(const plan::Plan& plan, const std::string& path,
                             const std::string& root) {
   if (!path.starts_with('/')) return path;
@@ -46,7 +46,7 @@ void pack_profiles(const plan::Plan& plan, const policy::Layers& layers, Visit& 
   visit.config = plan.user.config;
 }
 
-/// Those of the user's that a jail here would get, but for the ones that describe this machine.
+/// Adds the user's variables that a local jail would get, except those that describe this machine.
 void pack_variables(const plan::Plan& plan, Start& start) {
   for (const auto& [variable, origin] : plan.spec.environment) {
     const auto& [name, value] = variable;
@@ -79,7 +79,7 @@ void pack_settings(const plan::Plan& plan, Start& start, Visit& visit) {
   }
 }
 
-/// Agents keep their answers about a project under its path.
+/// Agents store the user's answers about a project under its path, which is another over there.
 void rename_project(const plan::Plan& plan, const std::string& root, Start& start) {
   const std::string& project = plan.paths.project();
   for (PlacedFile& file : start.settings) {
@@ -106,7 +106,7 @@ void pack_git_settings(const plan::Plan& plan, Start& start) {
 
 }  // namespace
 
-void pack_set_up(const plan::Plan& plan, const OutgoingFiles& files, const Trip& trip,
+void pack_set_up(const plan::Plan& plan, const OutgoingFiles& files, const RemoteRun& run,
                  const std::string& root, Start& start, Visit& visit) {
   const policy::Layers& layers = *plan.settings<policy::KeptLayers>().layers;
   plan::Request& request = start.request;
@@ -116,7 +116,7 @@ void pack_set_up(const plan::Plan& plan, const OutgoingFiles& files, const Trip&
   for (policy::Item item : layers.options) {
     if (item.key == "filesystem.read" || item.key == "filesystem.write")
       item.value.text = path_over_there(plan, item.value.text, root);
-    // The ceiling there is for what runs there, and need not name this.
+    // The other machine's ceiling need not allow --on, since the run is local to it.
     if (!item.key.starts_with("remote.")) request.options.push_back(std::move(item));
   }
   const agent_settings::SettingsFilter filter(plan);
@@ -134,7 +134,7 @@ void pack_set_up(const plan::Plan& plan, const OutgoingFiles& files, const Trip&
   const auto add_judged = [&](const std::string& path) {
     if (sys::is_within(path, plan.paths.project())) visit.judged.push_back(root + path);
   };
-  for (const auto& path : trip.hidden) {
+  for (const auto& path : run.hidden) {
     const bool is_masked = plan.facts.masked.contains(path);
     if (!is_masked) visit.hidden.push_back(root + path);
     if (is_masked || !visit.is_in_place) add_judged(path);

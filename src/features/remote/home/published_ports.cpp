@@ -22,7 +22,8 @@ void PublishedPorts::accept_clients(const std::shared_ptr<sys::Fd>& listener, ui
     std::thread([this, jail_port, client = std::move(accepted)] {
       try {
         if (net::other_user_at(client.get(), /*is_server=*/false)) return;
-        const Line::Reply reply = line_.call(kDialMethod, {{"port", jail_port}}, Json::object());
+        const RemoteControl::Reply reply =
+            control_.call(kDialMethod, {{"port", jail_port}}, Json::object());
         relay(client.get(), client.get(), reply.channel.get());
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the client sees the close.
       }
@@ -59,7 +60,7 @@ void PublishedPorts::open(policy::PublishedPort port) {
 void PublishedPorts::grant(policy::PublishedPort port) {
   const std::string ports = sys::format("{}:{}", port.host_port, port.jail_port);
   policy::check_grant(plan_.policy, policy::option_item("network.publish", "jail publish", ports));
-  line_.call(kMayPublishMethod, {{"ports", ports}}, Json::object());
+  control_.call(kMayPublishMethod, {{"ports", ports}}, Json::object());
   open(port);
 }
 

@@ -1,15 +1,16 @@
-// The ports of a remote run that are published on your machine's loopback. Their bytes are relayed
-// unread, and no port is opened on the other machine. Only the user can add one.
+// Publishes the ports of a remote run on your machine's loopback, in the stand-in. Their bytes are
+// relayed unread, and no port is opened on the other machine. Only the user can add one.
 #pragma once
 
-#include "features/remote/home/line.h"
+#include "features/remote/home/remote_control.h"
 
 namespace jail::remote {
 
 /// Its threads may outlive a port, so it must last as long as the process.
 class PublishedPorts {
  public:
-  PublishedPorts(const plan::PartialPlan& plan, Line& line) : plan_(plan), line_(line) {}
+  PublishedPorts(const plan::PartialPlan& plan, RemoteControl& control)
+      : plan_(plan), control_(control) {}
 
   /// For a port that the profiles name. Each of these three throws sys::Error.
   void open(policy::PublishedPort port);
@@ -27,7 +28,7 @@ class PublishedPorts {
   void accept_clients(const std::shared_ptr<sys::Fd>& listener, uint16_t jail_port);
 
   const plan::PartialPlan& plan_;
-  Line& line_;
+  RemoteControl& control_;
   std::mutex mutex_;
   std::map<uint16_t, Opened> opened_;
 };

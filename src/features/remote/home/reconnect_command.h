@@ -1,5 +1,5 @@
-// `jail reconnect`, which takes a remote run up again once the process that stood for it has gone,
-// or cannot log in without the user. It runs on your machine, and reads only jail's own records.
+// `jail reconnect`, which starts a new stand-in for a remote run, if the earlier one has gone or
+// cannot log in without the user. It runs on your machine, and reads only jail's own records.
 #pragma once
 
 #include "cli/commands.h"

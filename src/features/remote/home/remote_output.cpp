@@ -38,7 +38,7 @@ RemoteOutput::RemoteOutput(const plan::PartialPlan& plan, bool has_terminal)
 }
 
 void RemoteOutput::write_log(const std::string& bytes) try {
-  // That many megabytes are allowed for each kind of event.
+  // audit.max_megabytes applies to each kind of event, and there are fewer kinds than this.
   constexpr uint64_t kKinds = 32;
   if (!log_ || is_log_cut_) return;
   if (offsets_[kLogStream] > (plan_.settings<audit::Audit>().max_megabytes.value << 20) * kKinds)

@@ -24,7 +24,7 @@ class RemoteOutput {
   const plan::PartialPlan& plan_;
   bool has_terminal_;
   std::vector<uint64_t> offsets_{0, 0, 0};
-  /// One for both streams, which could otherwise each bring a part of one sequence.
+  /// One filter serves both streams, which could otherwise each carry half of an escape sequence.
   terminal::ClipboardFilter clipboard_;
   sys::Fd log_;
   bool is_log_cut_ = false;

@@ -20,7 +20,8 @@ sigset_t passed_signals() {
   return sys::signal_set({SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
 }
 
-/// The other machine must not make this process stop itself, or signal the user's job.
+/// This process ends with the command's status. So the other machine must not choose a signal that
+/// would stop it, or that would not end it.
 int plausible_status(int status) {
   const int signal = WTERMSIG(status);
   const bool ends = WIFSIGNALED(status) && signal <= SIGRTMAX &&
@@ -32,7 +33,7 @@ struct WrongNode : sys::Error {
   using Error::Error;
 };
 
-/// "" at the end.
+/// Reads from stdin. Returns "" at the end.
 std::string read_input() {
   for (std::string bytes(size_t{1} << 18, '\0');;) {
     pollfd readable{STDIN_FILENO, POLLIN, 0};
@@ -47,28 +48,28 @@ std::string read_input() {
 
 }  // namespace
 
-StandIn::StandIn(std::shared_ptr<const plan::Plan> plan, Trip trip,
+StandIn::StandIn(std::shared_ptr<const plan::Plan> plan, RemoteRun run,
                  supervisor::Detachment* detachment)
     : plan_(std::move(plan)),
-      trip_(std::move(trip)),
+      run_(std::move(run)),
       detachment_(detachment),
       listing_(*plan_, detachment != nullptr),
       control_socket_(listing_.open(*plan_)),
-      line_(plan_->session),
-      ports_(*plan_, line_),
-      proxy_(*plan_, listing_.record(), trip_.url, line_, ports_,
+      control_(plan_->session),
+      ports_(*plan_, control_),
+      proxy_(*plan_, listing_.record(), run_.url, control_, ports_,
              [this] { leave_unfinished(sys::Error("there is no connection to stop it by")); }) {
   for (const auto& port : plan_->total.network.publish) ports_.open(port.value);
 }
 
 void StandIn::give_up() {
-  trip_.remove(plan_->user);
+  run_.remove(plan_->user);
   listing_.conclude(W_EXITCODE(kCannotStart, 0));
 }
 
 void StandIn::leave_unfinished(const sys::Error& why) {
   sys::Strings details = {
-      sys::format("the run and its result stay on {}; to go on: jail reconnect {}", trip_.url,
+      sys::format("the run and its result stay on {}; to go on: jail reconnect {}", run_.url,
                   plan_->session),
       "to give them up: jail reconnect --abandon " + plan_->session};
   if (!why.fix().empty()) details.insert(details.begin(), why.fix());
@@ -81,7 +82,7 @@ void StandIn::feed_input() {
   uint64_t given = 0;
   std::optional<std::string> unconfirmed;
   for (;;) {
-    const std::shared_ptr<Connection> connection = line_.await();
+    const std::shared_ptr<Connection> connection = control_.await();
     try {
       const sys::Fd channel = connection->open(Feed{plan_->session});
       for (;;) {
@@ -97,28 +98,32 @@ void StandIn::feed_input() {
   }
 }
 
+/// It uses a thread, because the connection may be dead unnoticed, and the caller must not wait.
+void StandIn::send_signal(int number, bool to_group) {
+  const sys::AllSignalsBlocked blocked;
+  std::thread([this, number, to_group] {
+    try {
+      control_.call_with_retry("signal", {{"signal", number}, {"group", to_group}}, Json::object());
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command has ended.
+    }
+  }).detach();
+}
+
 void StandIn::pass_signals() {
   const sigset_t signals = passed_signals();
   for (siginfo_t info{};;) {
     if (::sigwaitinfo(&signals, &info) < 0) continue;
-    if (!line_.now() || has_ended_) leave_unfinished(sys::Error("interrupted"));
-    // A connection may be dead unnoticed, so the next signal must not wait for this one.
-    std::thread([this, info] {
-      try {
-        line_.insist("signal", {{"signal", info.si_signo}, {"group", info.si_code == SI_KERNEL}},
-                     Json::object());
-      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command has ended.
-      }
-    }).detach();
+    if (!control_.current() || has_ended_) leave_unfinished(sys::Error("interrupted"));
+    send_signal(info.si_signo, info.si_code == SI_KERNEL);
   }
 }
 
 void StandIn::renew_secrets() try {
   const Json shape = Json::parse(R"({"wants": [{"name": "", "is_login": false, "has": "",
       "json": false, "fields": {"client_id": "", "client_secret": "", "scope": ""}}]})");
-  Renewer renewer(*plan_, trip_);
+  Renewer renewer(*plan_, run_);
   for (;;) {
-    const Json result = line_.insist(kWantsMethod, Json::object(), shape).result;
+    const Json result = control_.call_with_retry(kWantsMethod, Json::object(), shape).result;
     for (const Json& want : result["wants"]) {
       credentials::RefreshWish wish{.json = want["json"]};
       for (const auto& [name, value] : want["fields"].items()) {
@@ -132,11 +137,11 @@ void StandIn::renew_secrets() try {
       } catch (const sys::Error& error) {
         terminal::print_notice(
             terminal::Tone::error,
-            sys::format("cannot renew a secret for {}: {}", trip_.url, error.what()));
+            sys::format("cannot renew a secret for {}: {}", run_.url, error.what()));
       }
-      line_.insist(kLendMethod,
-                   {{"name", want["name"]}, {"is_login", want["is_login"]}, {"value", value}},
-                   Json::object());
+      control_.call_with_retry(
+          kLendMethod, {{"name", want["name"]}, {"is_login", want["is_login"]}, {"value", value}},
+          Json::object());
       std::this_thread::sleep_for(std::chrono::milliseconds(200));
     }
     if (result["wants"].empty()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
@@ -146,7 +151,7 @@ void StandIn::renew_secrets() try {
 }
 
 void StandIn::on_running() {
-  line_.set(connection_);
+  control_.set(connection_);
   wrong_nodes_ = 0;
   if (std::exchange(is_running_, true)) return;
   if (detachment_ != nullptr)
@@ -155,8 +160,8 @@ void StandIn::on_running() {
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   const sys::AllSignalsBlocked blocked;
   std::thread(&StandIn::pass_signals, this).detach();
-  if (!trip_.has_terminal) std::thread(&StandIn::feed_input, this).detach();
-  if (!trip_.lent.empty()) std::thread(&StandIn::renew_secrets, this).detach();
+  if (!run_.has_terminal) std::thread(&StandIn::feed_input, this).detach();
+  if (!run_.lent.empty()) std::thread(&StandIn::renew_secrets, this).detach();
 }
 
 void StandIn::try_another_node(const sys::Error& why) {
@@ -169,50 +174,43 @@ void StandIn::try_another_node(const sys::Error& why) {
 
 void StandIn::reconnect(bool is_news) {
   constexpr std::chrono::milliseconds kMaxPause{15'000};
-  line_.set(connection_);
+  control_.set(connection_);
   if (is_news && !plan_->is_quiet()) {
     terminal::print_notice(terminal::Tone::notice,
-                           sys::format("the connection to {} is lost; trying again", trip_.url),
+                           sys::format("the connection to {} is lost; trying again", run_.url),
                            {"the run goes on there"});
   }
   for (std::chrono::milliseconds pause{100};; pause = std::min(pause * 2, kMaxPause)) {
-    if (const auto why = place_->why_lost(sys::join(connection_->errors(), "\n")))
-      throw sys::Error(why->what(), why->fix(), kRunIsGone);
+    if (const auto why = place_->why_lost()) throw sys::Error(why->what(), why->fix(), kRunIsGone);
     std::this_thread::sleep_for(pause);
-    connection_ = std::make_shared<Connection>(*place_, trip_.url, plan_->paths, "", false);
+    connection_ = std::make_shared<Connection>(*place_, run_.url, plan_->paths, "", false);
     try {
       return connection_->await_ready();
     } catch (const Disconnected&) {
-      connection_->close();  // Or release() would wait for its answer.
+      connection_->close();  // Otherwise release() would wait for an answer on it.
     }
   }
 }
 
 Ended StandIn::await_end() {
   const sys::Fd channel = connection_->open(Follow{plan_->session, output_->offsets()});
-  for (bool is_read = true;;) {
+  for (bool has_reader = true;;) {
     Event event = receive_message<Event>(channel.get());
     if (auto* ended = std::get_if<Ended>(&event)) return std::move(*ended);
     if (const auto* error = std::get_if<sys::Error>(&event)) {
-      const std::string text = sys::format("on {}: {}", trip_.url, error->what());
+      const std::string text = sys::format("on {}: {}", run_.url, error->what());
       if (error->code() != kRunIsGone) throw sys::Error(text, error->fix());
       throw WrongNode(
           text, error->fix().empty() ? "that name may lead to several machines" : error->fix());
     }
     if (std::holds_alternative<Running>(event)) on_running();
     const auto* output = std::get_if<Output>(&event);
-    if (output == nullptr || output_->take(*output) || !std::exchange(is_read, false)) continue;
-    const sys::AllSignalsBlocked blocked;
-    std::thread([this] {
-      try {
-        line_.insist("signal", {{"signal", SIGPIPE}, {"group", true}}, Json::object());
-      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the command has ended.
-      }
-    }).detach();
+    if (output != nullptr && !output_->take(*output) && std::exchange(has_reader, false))
+      send_signal(SIGPIPE, true);
   }
 }
 
-supervisor::Outcome StandIn::bring_home(const Ended& ended) {
+supervisor::Outcome StandIn::fetch_result(const Ended& ended) {
   supervisor::Outcome outcome{.status = plausible_status(ended.status),
                               .log_head = sys::printable(ended.log_head),
                               .limit_hit = sys::printable(ended.limit_hit),
@@ -223,7 +221,7 @@ supervisor::Outcome StandIn::bring_home(const Ended& ended) {
     const std::string folder = incoming + "/" + plan_->session;
     sys::make_directories(folder);
     fetch_files(*plan_, *connection_, ended.result, folder);
-    make_draft(*plan_, trip_, folder, outcome);
+    make_draft(*plan_, run_, folder, outcome);
     sys::remove_tree(sys::open_directory(incoming).get(), plan_->session);
   }
   for (const auto& [suffix, text] : {std::pair(supervisor::kScreenSuffix, &ended.screen),
@@ -235,8 +233,8 @@ supervisor::Outcome StandIn::bring_home(const Ended& ended) {
 }
 
 void StandIn::release() try {
-  line_.set(nullptr);  // From here on, a closed connection is not a lost one.
-  trip_.remove(plan_->user);
+  control_.set(nullptr);  // From here on, a closed connection is not a lost one.
+  run_.remove(plan_->user);
   const std::shared_ptr<void> afterwards(nullptr, [&](void*) { connection_->close(); });
   if (connection_->is_open()) {
     try {
@@ -244,7 +242,7 @@ void StandIn::release() try {
     } catch (const sys::Error& error) {
       if (has_ended_)
         terminal::print_notice(terminal::Tone::notice, sys::format("the run's files stay on {}: {}",
-                                                                   trip_.url, error.what()));
+                                                                   run_.url, error.what()));
     }
   }
   place_->release();
@@ -262,7 +260,7 @@ supervisor::Outcome StandIn::follow(std::unique_ptr<Place> place,
   ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
   supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
   try {
-    output_.emplace(*plan_, trip_.has_terminal);
+    output_.emplace(*plan_, run_.has_terminal);
     {
       const sys::AllSignalsBlocked blocked;
       if (sys::Fd viewer = detachment_ != nullptr ? detachment_->take_viewer() : sys::Fd())
@@ -274,12 +272,12 @@ supervisor::Outcome StandIn::follow(std::unique_ptr<Place> place,
       try {
         const Ended ended = await_end();
         has_ended_ = true;
-        outcome = bring_home(ended);
+        outcome = fetch_result(ended);
         is_home = true;
       } catch (const Disconnected&) {
         if (connection_->is_open())
           throw sys::Error(
-              sys::format("on {}: {}", trip_.url, sys::join(connection_->errors(), "; ")));
+              sys::format("on {}: {}", run_.url, sys::join(connection_->errors(), "; ")));
         reconnect(true);
       } catch (const WrongNode& error) {
         try_another_node(error);

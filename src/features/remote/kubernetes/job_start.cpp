@@ -33,7 +33,7 @@ constexpr Right kRights[] = {
     {"list", "", "events"},
 };
 
-/// Asks for all at once, so that no Job is made that jail could not use or delete.
+/// Checks all the rights first, so that jail makes no Job that it could not use or delete.
 void require_rights(const Kubectl& kubectl) {
   const std::string& space = kubectl.target().space;
   Json list = {{"apiVersion", "v1"}, {"kind", "List"}};
@@ -61,7 +61,7 @@ void require_rights(const Kubectl& kubectl) {
       "check the namespace and kubectl's context, or ask for a Role with these rights");
 }
 
-/// Holds back the signals that would end jail. One that came takes effect when this is destroyed.
+/// Blocks the signals that would end jail. A pending one takes effect when this is destroyed.
 class HeldSignals {
  public:
   HeldSignals() {
@@ -78,7 +78,7 @@ class HeldSignals {
   HeldSignals& operator=(const HeldSignals&) = delete;
   ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
-  /// Throws if one comes.
+  /// Throws if one of the signals arrives.
   void sleep(milliseconds time) const {
     pollfd signals{.fd = reader_->fd(), .events = POLLIN};
     if (::poll(&signals, 1, static_cast<int>(time.count())) > 0)
@@ -90,7 +90,7 @@ class HeldSignals {
   std::optional<sys::SignalReader> reader_;
 };
 
-/// One look at a Job: the pod once it runs, or what is in its way.
+/// The state of a Job: its pod if that runs, or else what keeps it from running.
 struct Progress {
   std::optional<StartedJob> running;
   std::optional<Obstacle> obstacle;
@@ -170,7 +170,7 @@ void require_fields(const Json& job) {
     throw needs_user_namespace("the API server drops procMount, as ProcMountType is off");
 }
 
-/// Returns nothing if the same Job would run without a user namespace.
+/// Returns nothing if the node has no user namespaces, and the Job could run without one.
 std::optional<StartedJob> try_job(const Kubectl& kubectl, const JobRequest& request,
                                   const plan::PartialPlan& plan) {
   const HeldSignals signals;

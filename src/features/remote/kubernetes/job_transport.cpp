@@ -49,7 +49,7 @@ class Pod final : public Place {
         .dump();
   }
 
-  std::optional<sys::Error> why_lost(const std::string& /*errors*/) override {
+  std::optional<sys::Error> why_lost() override {
     try {
       const host::Json pod = kubectl_.get("pods", job_.pod);
       if (!pod.is_null()) return why_ended(pod);
@@ -71,7 +71,8 @@ class Pod final : public Place {
   }
 
  private:
-  /// With cgroup v1 or singleProcessOOMKill, the pod runs on and its status says nothing of that.
+  /// True if the kernel has killed a process for lack of memory. With cgroup v1 or
+  /// singleProcessOOMKill, the pod then runs on, and its status does not show it.
   bool has_lost_a_process() const {
     try {
       return kubectl_.run("read the pod's cgroup", exec_arguments({"sh", "-c", kFindOomKills}))

@@ -15,7 +15,7 @@
 namespace jail::remote::kubernetes {
 namespace {
 
-/// A login in a browser counts too.
+/// How long kubectl may take. That includes a login in a browser.
 constexpr int kKubectlSeconds = 120;
 
 sys::Fd memory_file(std::string_view content = {}) {
@@ -25,7 +25,7 @@ sys::Fd memory_file(std::string_view content = {}) {
   return file;
 }
 
-/// Reads from the start, and leaves the offset to the writer.
+/// Reads the file from its start, without moving the offset that kubectl shares.
 std::string printed_to(const sys::Fd& file) {
   std::string text(std::min<size_t>(sys::stat_of(file.get()).st_size, sys::kMaxTextFileSize), '\0');
   text.resize(
@@ -33,7 +33,7 @@ std::string printed_to(const sys::Fd& file) {
   return text;
 }
 
-/// Its messages, less the lines of its log, such as "E0101 01:02:03.456 …".
+/// The lines of kubectl's stderr, except those of its log, such as "E0101 01:02:03.456 …".
 sys::Strings messages_in(const std::string& errors) {
   sys::Strings lines = sys::split(errors, '\n');
   std::erase_if(lines, [](const std::string& line) {
@@ -48,7 +48,8 @@ bool is_stop_pending() {
   return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
 }
 
-/// Returns its wait status. One that takes long may be asking for a login, so its words are shown.
+/// Returns the wait status. A kubectl that takes long may be asking for a login, so its messages
+/// are then shown.
 int wait_for_kubectl(pid_t child, const sys::Fd& errors) {
   const sys::Fd process =
       sys::own(static_cast<int>(::syscall(SYS_pidfd_open, child, 0)), "wait for kubectl");
@@ -121,7 +122,8 @@ host::Json Kubectl::get(const std::string& kind, const std::string& name_or_sele
 }
 
 std::vector<host::Json> Kubectl::create(std::string_view action, const host::Json& manifest) const {
-  // An older API server then drops the fields that it lacks, and kubectl fetches no schema.
+  // With --validate=false, an older API server drops the fields that it lacks, and kubectl fetches
+  // no schema.
   const std::string text =
       run(action, {"create", "--validate=false", "--filename=-", "--output=jsonpath={@}{'\\n'}"},
           manifest.dump());

@@ -37,8 +37,8 @@ class Kubectl {
   Target target_;
 };
 
-/// The member at a JSON pointer such as "/status/phase". They give null, "" or an empty list for
-/// one that is missing or has another type.
+/// These return the member at a JSON pointer such as "/status/phase". They give null, "" or an
+/// empty list if it is missing or has another type.
 const host::Json& member_at(const host::Json& object, const char* pointer);
 std::string text_at(const host::Json& object, const char* pointer);
 const host::Json& list_at(const host::Json& object, const char* pointer);

@@ -16,9 +16,10 @@ constexpr const char* kArchitecture = "amd64";
 constexpr const char* kPodHome = "/home/jail";
 constexpr const char* kPodState = "/home/jail/.local/state";
 
-/// The pod's first process, which reaps orphans and ends the pod when nobody comes for it. $1 is
-/// the session and $2 the seconds to keep its result. The clock runs once the command has ended,
-/// and also while no other process is left. A pod that holds no run waits for ten minutes.
+/// The pod's first process, which reaps orphans and ends the pod if nobody fetches the result. $1
+/// is the session, and $2 is how many seconds to keep its result. That time counts once the command
+/// has ended, and also while no other process is left. A pod in which no run has started waits for
+/// ten minutes.
 constexpr const char* kFirstProcess = R"(trap 'exit 143' TERM
 command -v sleep >/dev/null || exit 127
 run=$XDG_STATE_HOME/jail-remote/runs/$1 keep=$2 waited=0
@@ -54,7 +55,7 @@ Json security_context(const JobRequest& request, const PodSettings& settings) {
   // A node without AppArmor refuses every profile but Unconfined, even RuntimeDefault.
   if (request.makes_namespaces || !settings.apparmor_profile.empty())
     context["appArmorProfile"] = profile_field(settings.apparmor_profile, "Unconfined");
-  // The kernel mounts a new /proc only where one is in full view.
+  // The kernel allows a new /proc only where an existing one has nothing mounted over it.
   if (request.makes_namespaces) context["procMount"] = "Unmasked";
   return context;
 }

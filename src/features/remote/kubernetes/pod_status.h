@@ -1,4 +1,4 @@
-// Words what the API server says of a Job, its pod and their events, on your machine. It makes no
+// Turns the status of a Job, its pod and their events into messages, on your machine. It makes no
 // system calls. The objects are not trusted: any member may be missing or have another type.
 #pragma once
 
@@ -24,9 +24,9 @@ struct Obstacle {
 /// `lack` says which part of the cluster has no user namespaces.
 sys::Error needs_user_namespace(const std::string& lack);
 
-/// From the events of a Job that has no pod.
+/// `events` are those of a Job that has no pod.
 std::optional<Obstacle> why_no_pod(const host::Json& events);
-/// From a pod and its events, which may be null.
+/// `events` are the pod's, and may be null.
 std::optional<Obstacle> why_not_running(const host::Json& pod, const host::Json& events);
 
 std::string memory_limit_of(const host::Json& pod);

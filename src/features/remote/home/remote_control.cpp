@@ -1,41 +1,8 @@
-#include "features/remote/home/line.h"
+#include "features/remote/home/remote_control.h"
 
 #include <poll.h>
 
 namespace jail::remote {
-namespace {
-
-Json shaped(const Json& value, const Json& shape) {
-  constexpr size_t kMaxEntries = 1024;
-  if (shape.is_object()) {
-    Json result = Json::object();
-    for (const auto& [key, inner] : shape.items())
-      result[key] = shaped(value.is_object() && value.contains(key) ? value[key] : Json(), inner);
-    return result;
-  }
-  if (shape.is_array()) {
-    Json result = Json::array();
-    for (size_t i = 0; value.is_array() && i < std::min(value.size(), kMaxEntries); ++i)
-      result.push_back(shaped(value[i], shape[0]));
-    return result;
-  }
-  if (shape.is_number() || shape.is_null()) return value.is_number_integer() ? value : shape;
-  return value.type() == shape.type() ? value : shape;
-}
-
-}  // namespace
-
-Json parse_shaped(const std::string& text, const Json& shape) {
-  // An ordered object takes time in the square of its size, so unknown keys go as they come.
-  const std::string known = shape.dump();
-  const auto is_kept = [&](int depth, Json::parse_event_t event, Json& parsed) {
-    constexpr int kMaxDepth = 8;
-    if (depth > kMaxDepth) throw sys::Error("the other machine's answer is nested too deeply");
-    return event != Json::parse_event_t::key ||
-           known.find('"' + parsed.get<std::string>() + "\":") != std::string::npos;
-  };
-  return shaped(Json::parse(text, is_kept, false), shape);
-}
 
 std::optional<std::string> read_socket_line(int socket, size_t limit) {
   std::string line;
@@ -59,34 +26,34 @@ bool has_hung_up(int socket) {
   return ::poll(&hang_up, 1, 0) > 0;
 }
 
-void Line::set(std::shared_ptr<Connection> connection) {
+void RemoteControl::set(std::shared_ptr<Connection> connection) {
   const std::lock_guard lock(mutex_);
   connection_ = std::move(connection);
   changed_.notify_all();
 }
 
-std::shared_ptr<Connection> Line::now() {
+std::shared_ptr<Connection> RemoteControl::current() {
   const std::lock_guard lock(mutex_);
   return connection_ && connection_->is_open() ? connection_ : nullptr;
 }
 
-std::shared_ptr<Connection> Line::await() {
+std::shared_ptr<Connection> RemoteControl::await() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return connection_ && connection_->is_open(); });
   return connection_;
 }
 
-bool Line::comes_up(std::chrono::milliseconds patience) {
+bool RemoteControl::is_up_within(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return connection_ != nullptr; });
   return changed_.wait_for(lock, patience, [&] { return !connection_ || connection_->is_open(); });
 }
 
-Line::Reply Line::call(const std::string& method, const Json& params, const Json& shape,
-                       int caller) {
+RemoteControl::Reply RemoteControl::call(const std::string& method, const Json& params,
+                                         const Json& shape, int caller) {
   using supervisor::RpcError;
   constexpr size_t kMaxLineSize = size_t{16} << 20;
-  Reply reply{.connection = now()};
+  Reply reply{.connection = current()};
   if (!reply.connection) throw Disconnected();
   std::optional<std::string> line;
   try {
@@ -117,8 +84,8 @@ Line::Reply Line::call(const std::string& method, const Json& params, const Json
   return reply;
 }
 
-Line::Reply Line::insist(const std::string& method, const Json& params, const Json& shape,
-                         int caller) {
+RemoteControl::Reply RemoteControl::call_with_retry(const std::string& method, const Json& params,
+                                                    const Json& shape, int caller) {
   for (;;) {
     try {
       await();

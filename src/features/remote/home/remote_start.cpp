@@ -1,4 +1,4 @@
-#include "features/remote/home/departure.h"
+#include "features/remote/home/remote_start.h"
 
 #include <sys/wait.h>
 
@@ -27,7 +27,7 @@
 namespace jail::remote {
 namespace {
 
-void check_departure(const plan::PartialPlan& plan) {
+void check_request(const plan::PartialPlan& plan) {
   if (!plan.project)
     throw sys::Error("--on needs a project to send",
                      "change to a project's folder, or name one with -C");
@@ -41,7 +41,8 @@ void check_departure(const plan::PartialPlan& plan) {
   }
 }
 
-/// A run on a terminal is a session that is attached from the start, so it can outlive both.
+/// A run on a terminal becomes a detached session that is attached from the start, so that it can
+/// outlive the terminal and the connection.
 [[noreturn]] void run_attached(const plan::PartialPlan& plan) {
   for (const auto& file : plan.policy.profile_files) {
     if (sys::resolve(file).kind != sys::Resolved::Kind::file)
@@ -50,7 +51,7 @@ void check_departure(const plan::PartialPlan& plan) {
   ::_exit(cli::run_detached(plan.request, true));
 }
 
-/// What the other side must have, or "" if the project brings it.
+/// The program that the other machine must have, or "" if the command is a file of the project.
 std::string needed_command(const plan::PartialPlan& plan) {
   const std::string& word = plan.request.argv.front();
   const bool is_projects = word.starts_with('/') ? sys::is_within(word, plan.paths.project())
@@ -73,24 +74,26 @@ std::string project_key(const plan::Plan& plan) {
   return sys::sha256_hex(machine.data() + plan.paths.project()).substr(0, 12);
 }
 
-/// Nothing else is shown while rsync runs. `names` is as OutgoingFiles::names_of() gives it.
-void announce_size(const std::string& names, const Trip& trip) {
+/// Tells the user of a large transfer, since rsync shows no progress. `names` is the result of
+/// OutgoingFiles::names_of().
+void announce_size(const std::string& names, const RemoteRun& run) {
   constexpr uint64_t kLeastMegabytes = 20;
   sys::Strings listed = sys::split(names, '\0');
   std::ranges::sort(listed);
   uint64_t size = 0;
-  for (const auto& [path, item] : trip.files) {
+  for (const auto& [path, item] : run.files) {
     if (item.is_file() && std::ranges::binary_search(listed, path.substr(1))) size += item.size;
   }
   if (size >> 20 < kLeastMegabytes) return;
   terminal::print_notice(terminal::Tone::notice,
-                         sys::format("sending up to {} MB to {}", size >> 20, trip.url),
+                         sys::format("sending up to {} MB to {}", size >> 20, run.url),
                          {"to leave a folder out: --hide PATH"});
 }
 
-/// As for a run here, the user is asked about the secret files, and jail notes them and what git
-/// tracks. Or a result that adds one to git's index would make the next run send it.
-std::shared_ptr<const plan::Plan> plan_departure(plan::PartialPlan partial) {
+/// Makes the plan of a local run. As for such a run, the user is asked about secret files, and jail
+/// records which of them git tracks. Without that record, a result that added one to git's index
+/// would make the next run send it.
+std::shared_ptr<const plan::Plan> make_local_plan(plan::PartialPlan partial) {
   plan::RunStates states;
   for (const Feature* feature : features())
     states.push_back(feature == &secret_files::kFeature ? feature->open(partial) : nullptr);
@@ -107,38 +110,38 @@ std::shared_ptr<const plan::Plan> plan_departure(plan::PartialPlan partial) {
 }
 
 /// Returns the channel of the first viewer.
-sys::Fd send_and_start(const plan::Plan& plan, Connection& connection, Trip& trip,
+sys::Fd send_and_start(const plan::Plan& plan, Connection& connection, RemoteRun& run,
                        supervisor::Detachment* detachment) {
-  const OutgoingFiles files(plan, trip);
+  const OutgoingFiles files(plan, run);
   const Stage stage{plan.session, project_key(plan), plan.paths.project(), files.digest(),
                     !plan.backend->can().mounts || writes_in_read_only_project(plan)};
   connection.await_ready();
   Visit visit{.is_in_place = stage.is_in_place};
-  lend_secrets(plan, visit, trip);
+  lend_secrets(plan, visit, run);
 
   sys::Fd channel = connection.open(stage);
   const auto staged = receive_answer<Staged>(channel.get());
   if (!staged.is_current) {
     send_message(channel.get(), files.tree);
     const std::string names = files.names_of(receive_answer<Stale>(channel.get()));
-    if (!plan.is_quiet() && ::isatty(STDERR_FILENO) != 0) announce_size(names, trip);
+    if (!plan.is_quiet() && ::isatty(STDERR_FILENO) != 0) announce_size(names, run);
     if (!names.empty()) send_files(plan, connection, files, names, staged);
     send_message(channel.get(), Done{});
   }
   Start start{.streams = streams_for(detachment), .is_attended = ::isatty(STDIN_FILENO) != 0};
   if (detachment != nullptr) start.size = detachment->size();
-  pack_set_up(plan, files, trip, staged.root, start, visit);
-  trip.save(plan.user);
+  pack_set_up(plan, files, run, staged.root, start, visit);
+  run.save(plan.user);
   try {
     send_message(channel.get(), start);
     send_message(channel.get(), visit);
     receive_answer<Done>(channel.get());
-  } catch (const Disconnected&) {  // NOLINT(bugprone-empty-catch): it may have started, so ask.
+  } catch (const Disconnected&) {  // NOLINT(bugprone-empty-catch): the run may have started.
   }
   return channel;
 }
 
-Trip begin_trip(const plan::Plan& plan, const std::string& url, bool has_terminal) {
+RemoteRun describe_run(const plan::Plan& plan, const std::string& url, bool has_terminal) {
   const auto& repository = plan.project->repository;
   return {.label = changes::label_of(plan),
           .url = url,
@@ -149,13 +152,14 @@ Trip begin_trip(const plan::Plan& plan, const std::string& url, bool has_termina
           .start = repository ? changes::undo::RefReader().head(repository->git_dir) : ""};
 }
 
-supervisor::Outcome depart(plan::PartialPlan partial, supervisor::Detachment* detachment) {
+supervisor::Outcome start_and_follow(plan::PartialPlan partial,
+                                     supervisor::Detachment* detachment) {
   const auto [url, origin] = partial.settings<RemoteSettings>().on;
   const Destination destination(url);
-  // So that the session's record says where it runs, also if a profile has said that.
+  // The session's record must say where it runs, also when a profile has set remote.on.
   if (std::ranges::count(partial.request.options, kOnKey, &policy::Item::key) == 0)
     partial.request.options.push_back(policy::option_item(kOnKey, "--on", url));
-  // The other machine adds its own to the user's instructions.
+  // The other machine adds its own briefing to the user's instructions.
   partial.policy.sections.edit<briefing::Briefing>().enabled.value = false;
   std::unique_ptr<Place> place = destination.transport->prepare(partial, destination.address);
   std::shared_ptr<Connection> connection;
@@ -176,14 +180,14 @@ supervisor::Outcome depart(plan::PartialPlan partial, supervisor::Detachment* de
     };
     // The plan is made while the transport logs in, unless both could ask at one terminal.
     if (!terminal::can_ask()) connect(partial);
-    const std::shared_ptr<const plan::Plan> plan = plan_departure(std::move(partial));
+    const std::shared_ptr<const plan::Plan> plan = make_local_plan(std::move(partial));
     if (!connection) connect(*plan);
-    stand_in = new StandIn(plan, begin_trip(*plan, url, detachment != nullptr), detachment);
-    stand_in->trip().place = place->record();
-    first_viewer = send_and_start(*plan, *connection, stand_in->trip(), detachment);
+    stand_in = new StandIn(plan, describe_run(*plan, url, detachment != nullptr), detachment);
+    stand_in->run().place = place->record();
+    first_viewer = send_and_start(*plan, *connection, stand_in->run(), detachment);
   } catch (const Disconnected&) {
     const sys::Strings said = connection->errors();
-    const auto why = place->why_lost(sys::join(said, "\n"));
+    const auto why = place->why_lost();
     undo_all();
     throw why.value_or(
         sys::Error(sys::format("cannot reach {}: {}", url,
@@ -199,16 +203,16 @@ supervisor::Outcome depart(plan::PartialPlan partial, supervisor::Detachment* de
 
 supervisor::Outcome run_elsewhere(plan::PartialPlan partial, const sandbox::Inheritance& inherited,
                                   supervisor::Detachment* detachment) {
-  check_departure(partial);
+  check_request(partial);
   if (detachment == nullptr &&
       std::ranges::count(inherited.streams, sandbox::Inheritance::Stream::terminal) == 3)
     run_attached(partial);
-  if (partial.request.report.empty()) return depart(std::move(partial), detachment);
+  if (partial.request.report.empty()) return start_and_follow(std::move(partial), detachment);
   const supervisor::Report report(partial);
   const host::HostPaths paths = partial.paths;
   supervisor::Outcome outcome{.status = W_EXITCODE(kCannotStart, 0)};
   try {
-    outcome = depart(std::move(partial), detachment);
+    outcome = start_and_follow(std::move(partial), detachment);
   } catch (const sys::Error& error) {
     terminal::print_notice(error);
   }

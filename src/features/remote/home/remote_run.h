@@ -1,5 +1,5 @@
-// What your machine stores about a run on another one, until its result is here. With it a later
-// process can reconnect. It holds no secret, and only jail writes it.
+// The record that your machine keeps of a run on another one, until the result has been fetched. It
+// lets a later process reconnect. It holds no secret, and only jail writes it.
 #pragma once
 
 #include "features/changes/undo/archive.h"
@@ -25,13 +25,13 @@ struct SentCopy {
   void fields(auto& codec) { codec(path, text, kind, syntax); }
 };
 
-struct Trip {
+struct RemoteRun {
   static constexpr const char* kKind = "remote";
 
   void save(const host::User& user);
   void remove(const host::User& user) const;
   /// Oldest first.
-  static std::vector<Trip> list(const host::User& user);
+  static std::vector<RemoteRun> list(const host::User& user);
 
   changes::undo::Label label;  ///< Its name is the session's --name, or "".
   std::string url;
@@ -45,11 +45,11 @@ struct Trip {
   std::vector<SentFile> files;
   std::vector<SentCopy> copies;
   sys::Strings hidden;
-  sys::Strings fixed;  ///< No change comes back at or beneath these. They include `hidden`.
+  sys::Strings protected_paths;  ///< The result can change nothing at or beneath these paths.
 
   void fields(auto& codec) {
     codec(label, url, place, project, has_terminal, launch, guarding, start, lent, files, copies,
-          hidden, fixed);
+          hidden, protected_paths);
   }
 };
 
