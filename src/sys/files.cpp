@@ -15,6 +15,7 @@
 #include "sys/faults.h"
 #include "sys/format.h"
 #include "sys/hash.h"
+#include "sys/open_by_parts.h"
 #include "sys/path.h"
 #include "sys/text.h"
 
@@ -28,8 +29,10 @@ Fd try_open(int dir, const std::string& path, int flags, mode_t mode) {
   };
   const char* name = path.empty() ? "." : path.c_str();
   const long fd = retry([&] { return ::syscall(SYS_openat2, dir, name, &how, sizeof how); });
-  if (fd < 0) throw_if_fault("open", path);
-  return Fd(static_cast<int>(fd));
+  const bool is_refused = fd < 0 && errno == ENOSYS;
+  Fd opened = is_refused ? open_by_parts(dir, path, flags, mode) : Fd(static_cast<int>(fd));
+  if (!opened) throw_if_fault("open", path);
+  return opened;
 }
 
 Fd open_at(int dir, const std::string& path, int flags, mode_t mode) {

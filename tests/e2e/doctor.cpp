@@ -137,6 +137,7 @@ TEST_CASE_METHOD(Patient, "a launch and doctor name a state folder that is read-
 }
 
 TEST_CASE_METHOD(Patient, "a jail inside a jail says that it is one") {
+  cap_landlock_abi(*this, GENERATE(2, 99));  // With ABI 2, as on Linux 6.1, a jail has no openat2.
   const Result nested = jail({"--", kJail, "true"});
   CHECK(nested.code == 125);
   CHECK_THAT(nested.err, has("already inside a jail"));
