@@ -64,6 +64,7 @@ attempt('open-truncating', lambda: os.open(note, os.O_RDONLY | os.O_TRUNC))
 attempt('open-for-neither', lambda: os.open(note, os.O_ACCMODE | os.O_TRUNC))
 attempt('remove-note', lambda: os.remove(note))
 attempt('write-project', lambda: open('made', 'w'))
+attempt('truncate-project', lambda: os.truncate('made', 1))
 attempt('move-between-folders', lambda: os.rename('made', 'folder/made')))");
   s.mkdir("folder");
   s.write("~/.ssh/key", "secret");
@@ -74,12 +75,12 @@ attempt('move-between-folders', lambda: os.rename('made', 'folder/made')))");
   for (const int abi : landlock_abis()) {
     CAPTURE(abi);
     cap_landlock_abi(s, abi);
-    const std::string expected = "read-note write-project move-between-folders ";
+    const std::string expected = "read-note write-project truncate-project move-between-folders ";
     CHECK(run(landlocked(s, options + command)).out == expected);
     CHECK(s.jail(options + command).out == expected);
     CHECK(s.read("~/notes/note") == "note");
   }
-  CHECK(sys::split(s.host(command).out, ' ').size() == 12);
+  CHECK(sys::split(s.host(command).out, ' ').size() == 13);
 }
 
 TEST_CASE("landlock: HOME and TMPDIR are private, and ~ leads to what is granted") {

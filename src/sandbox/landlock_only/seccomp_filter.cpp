@@ -63,7 +63,7 @@ void add_processes(SeccompRules& rules, const plan::LaunchSpec& spec, int abi) {
   if (abi < kAbiScopesSignals) rules.add("kill", fail_with(EPERM), {{0, ~0U}});
 }
 
-void add_files(SeccompRules& rules, int abi) {
+void add_files(SeccompRules& rules, const plan::LaunchSpec& spec, int abi) {
   // The supervisor opens PTY slaves, since a Landlock rule for /dev/pts would expose the user's
   // other terminals too.
   rules.add("ioctl", kNotifySupervisor, {{1, TIOCGPTPEER}});
@@ -81,7 +81,8 @@ void add_files(SeccompRules& rules, int abi) {
       rules.add(call, fail_with(EACCES), {{flags, O_RDONLY | O_TRUNC, O_ACCMODE | O_TRUNC}});
   }
   rules.add("openat2", fail_with(ENOSYS));  // A filter cannot read its flags.
-  if (abi < kAbiGuardsTruncate) rules.add("truncate", fail_with(EACCES));
+  // The write monitor truncates through a descriptor, which Landlock checks when it is opened.
+  if (abi < kAbiGuardsTruncate && !spec.monitors_writes) rules.add("truncate", fail_with(EACCES));
 }
 
 }  // namespace
@@ -91,7 +92,7 @@ sys::Fd install_landlock_only_filter(const plan::LaunchSpec& spec) {
   SeccompRules rules;
   add_network(rules);
   add_processes(rules, spec, abi);
-  add_files(rules, abi);
+  add_files(rules, spec, abi);
   add_notified_calls(spec, /*binds=*/false, rules);
   sys::Fd listener = listen_with(rules.finish());
   if (listener) return listener;
