@@ -103,16 +103,55 @@ std::string without_userinfo(std::string text) {
   return text;
 }
 
-/// Without a section to go by, the name before "=" tells whether the value may be a secret.
-std::string unparsed_line_without_credentials(const std::string& line) {
-  const size_t equals = line.find('=');
-  const std::string name = sys::lower(sys::trim(std::string_view(line).substr(0, equals)));
-  const auto ends_name = [&](const char* word) { return name.ends_with(word); };
-  if (equals == std::string::npos ||
-      std::ranges::none_of(std::array{"extraheader", "helper", "pass", "password", "token"},
-                           ends_name))
-    return without_userinfo(line);
-  return without_userinfo(line.substr(0, equals + 1)) + "\n";
+/// For a comment, or a line of a text that does not parse. Without a section to go by, the name
+/// before an "=" tells whether the rest may be a secret.
+std::string line_without_credentials(const std::string& raw) {
+  std::string line = without_userinfo(raw);
+  for (size_t at = 0, equals = 0; (equals = line.find('=', at)) != std::string::npos;
+       at = equals + 1) {
+    const std::string name = sys::lower(sys::trim(std::string_view(line).substr(at, equals - at)));
+    if (std::ranges::any_of(std::array{"extraheader", "helper", "pass", "password", "token"},
+                            [&](const char* word) { return name.ends_with(word); }))
+      return line.substr(0, equals + 1);
+  }
+  return line;
+}
+
+/// Appends the filtered rest of the line from `begin`, without its newline. Returns where it ends.
+size_t append_line(std::string& safe, const std::string& text, size_t begin) {
+  const size_t end = std::min(text.find('\n', begin), text.size());
+  safe += line_without_credentials(text.substr(begin, end - begin));
+  return end;
+}
+
+/// `text` must parse. A comment starts at any "#" or ";" that is not quoted.
+std::string without_credentials_in_comments(const std::string& text) {
+  std::string safe;
+  bool quoted = false;
+  for (size_t at = 0; at < text.size();) {
+    if (!quoted && (text[at] == '#' || text[at] == ';')) {
+      at = append_line(safe, text, at);
+      continue;
+    }
+    if (text[at] == '"') quoted = !quoted;
+    const size_t size = text[at] == '\\' ? 2 : 1;
+    safe.append(text, at, size);
+    at += size;
+  }
+  return safe;
+}
+
+/// `text` must parse, and have no entry left under a header such as [url "https://TOKEN@host"].
+std::string without_credentials_in_headers(const std::string& text) {
+  const Config config = parse_config(text).value();
+  std::string safe;
+  size_t done = 0;
+  for (const ConfigEntry& header : config.headers) {
+    if (without_userinfo(header.key) == header.key) continue;
+    safe.append(text, done, header.begin - done);
+    done = header.end;
+  }
+  return safe.append(text, done);
 }
 
 }  // namespace
@@ -148,29 +187,32 @@ std::optional<std::string> without_credentials(const std::string& key, const std
   return without_userinfo(value);
 }
 
-std::string entries_without_credentials(const std::string& text,
-                                        bool (*keeps)(const std::string&, const std::string&)) {
-  const Settings settings = settings_in(text).value_or(Settings());
+std::string valid_config_without_credentials(const std::string& text,
+                                             bool (*keeps)(const std::string&,
+                                                           const std::string&)) {
+  const auto settings = settings_in(text);
+  if (!settings) return text;
   Settings kept;
-  for (const auto& [key, values] : settings) {
+  for (const auto& [key, values] : *settings) {
     for (const auto& value : values) {
-      const auto safe = keeps(key, value) ? value : without_credentials(key, value);
+      const bool stays = keeps(key, value) && without_userinfo(key) == key;
+      const auto safe = stays ? without_userinfo(value) : without_credentials(key, value);
       if (safe) kept[key].push_back(*safe);
     }
   }
-  return with_changes(text, changes_between(settings, kept));
+  return without_credentials_in_comments(
+      without_credentials_in_headers(with_changes(text, changes_between(*settings, kept))));
 }
 
 std::string config_without_credentials(const std::string& text) {
-  const bool parses = parse_config(text).has_value();
-  const std::string rest = entries_without_credentials(
-      text, [](const std::string&, const std::string&) { return false; });
+  if (parse_config(text)) {
+    return valid_config_without_credentials(
+        text, [](const std::string&, const std::string&) { return false; });
+  }
   std::string safe;
-  for (size_t begin = 0, end = 0; begin < rest.size(); begin = end) {
-    end = std::min(rest.find('\n', begin), rest.size() - 1) + 1;
-    const std::string line = rest.substr(begin, end - begin);
-    const bool is_comment = sys::trim(line).find_first_of("#;") == 0;
-    safe += parses && !is_comment ? line : unparsed_line_without_credentials(line);
+  for (size_t at = 0; at < text.size(); ++at) {
+    at = append_line(safe, text, at);
+    if (at < text.size()) safe += '\n';
   }
   return safe;
 }

@@ -29,14 +29,14 @@ bool is_preference(const std::string& key);
 /// The value with any credential taken out; empty if the whole entry has to be dropped.
 std::optional<std::string> without_credentials(const std::string& key, const std::string& value);
 
-/// A configuration file without the credentials in its entries, but for those entries that `keeps`
-/// accepts. A text that does not parse is returned as it is.
-std::string entries_without_credentials(const std::string& text,
-                                        bool (*keeps)(const std::string& key,
-                                                      const std::string& value));
+/// A configuration file without the credentials in its entries, headers and comments. An entry that
+/// `keeps` accepts loses only those in URLs. A text that does not parse is returned as it is.
+std::string valid_config_without_credentials(const std::string& text,
+                                             bool (*keeps)(const std::string& key,
+                                                           const std::string& value));
 
-/// A configuration file as the command may see it. It also lacks the credentials in comments, and
-/// in a text that does not parse.
+/// A configuration file as the command may see it. A text that does not parse is filtered line by
+/// line.
 std::string config_without_credentials(const std::string& text);
 
 }  // namespace jail::git

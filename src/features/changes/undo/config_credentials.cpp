@@ -29,7 +29,7 @@ bool only_names_helper(const std::string& key, const std::string& value) {
 }  // namespace
 
 std::string config_to_keep(const std::string& text) {
-  return git::entries_without_credentials(text, only_names_helper);
+  return git::valid_config_without_credentials(text, only_names_helper);
 }
 
 std::optional<std::string> read_to_keep(const std::string& path, int file) {
