@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 #include <vector>
 
 #include "sys/files.h"
@@ -46,6 +47,7 @@ LoadedFiles read_elf(int fd) {
       entries = records_at<Dynamic>(fd, segment.p_offset, segment.p_filesz / sizeof(Dynamic));
   }
 
+  entries.erase(std::ranges::find(entries, DT_NULL, &Dynamic::d_tag), entries.end());
   const auto table = std::ranges::find(entries, DT_STRTAB, &Dynamic::d_tag);
   if (table == entries.end()) return loaded;
   const uint64_t address = table->d_un.d_ptr;
@@ -54,13 +56,19 @@ LoadedFiles read_elf(int fd) {
   });
   if (holder == segments.end()) return loaded;
   const uint64_t strings = address - holder->p_vaddr + holder->p_offset;
+  // The loader uses only the last DT_RPATH and the last DT_RUNPATH.
+  std::map<int64_t, uint64_t> search_paths;
   for (const Dynamic& entry : entries) {
-    if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) continue;
-    const size_t limit = entry.d_tag == DT_NEEDED ? PATH_MAX : kMaxElfTableSize;
-    for (auto& path : split(string_at(fd, strings + entry.d_un.d_val, limit), ':')) {
-      const bool is_name = entry.d_tag == DT_NEEDED && path.find('/') == std::string::npos;
-      (is_name ? loaded.needed : loaded.libraries).push_back(std::move(path));
-    }
+    const uint64_t offset = strings + entry.d_un.d_val;
+    if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) search_paths[entry.d_tag] = offset;
+    std::string name = entry.d_tag == DT_NEEDED ? string_at(fd, offset, PATH_MAX) : "";
+    if (name.empty()) continue;
+    auto& list = name.find('/') == std::string::npos ? loaded.needed : loaded.libraries;
+    list.push_back(std::move(name));
+  }
+  for (const auto& [tag, offset] : search_paths) {
+    for (auto& folder : split(string_at(fd, offset, kMaxElfTableSize), ':'))
+      loaded.libraries.push_back(std::move(folder));
   }
   return loaded;
 }
