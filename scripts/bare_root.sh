@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# A minimal Debian in a folder, for the slow checks. Source it after common.sh.
+# A minimal Debian in a folder, and packages of other Debian releases. Source it after common.sh.
 
 own_certificates=/usr/local/share/ca-certificates
 
-# The checks keep everything in $work, which goes at exit. Their mounts are in other namespaces.
+# Makes the folder $work, which is removed at exit. Mount things there only in another namespace.
 begin_as_root() {
   ((EUID == 0)) || die "this needs root; run it with sudo"
   umask 022
@@ -11,10 +11,29 @@ begin_as_root() {
   trap 'rm -rf --one-file-system "$work"' EXIT
 }
 
-# Prints the mirror that this machine takes Debian from. Elsewhere debootstrap has its default.
+# Prints the mirror that this machine takes Debian from, or nothing if apt has none.
 mirror() {
   # shellcheck disable=SC2016  # These are apt's variables.
   apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
+}
+
+# usage: unpack_from RELEASE FOLDER PACKAGE...
+# Unpacks packages of another Debian release, without their dependencies. Nothing is installed, and
+# apt's own lists stay as they are.
+unpack_from() {
+  local release=$1 folder=$2 state=$2/apt from package
+  from=$(mirror)
+  [[ -n $from ]] || die "cannot get ${*:3} of Debian $release: apt has no Debian source here"
+  mkdir -p "$state/lists/partial"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $from $release main" \
+    >"$state/sources.list"
+  local apt=(apt-get -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" -o Dir::State::status=/dev/null
+    -o Acquire::Languages=none)
+  quietly "${apt[@]}" update
+  (cd "$state" && quietly "${apt[@]}" download "${@:3}")
+  for package in "$state"/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+  rm -r "$state"
 }
 
 # usage: make_root FOLDER [RELEASE]        The default is bookworm, which is Debian 12.
@@ -39,7 +58,7 @@ make_root() {
 }
 
 # usage: in_root FOLDER SCRIPT
-# It pivots, since no user namespace can be made in a chroot.
+# Runs SCRIPT with FOLDER as its root. It uses pivot_root, since a chroot forbids user namespaces.
 in_root() {
   # shellcheck disable=SC2016  # For the inner shell.
   unshare --mount --pid --fork --kill-child sh -ec '
@@ -52,12 +71,8 @@ in_root() {
       bash -euc "$2"' - "$1" "$2" </dev/null
 }
 
-# usage: clone_into FOLDER        The clone of HEAD is /opt/jail there.
-clone_into() { quietly git -c safe.directory='*' clone "file://${root:?}" "$1/opt/jail"; }
-
-# usage: test_in_root FOLDER        Runs every test in that clone, with this machine's micromamba.
-test_in_root() {
-  have micromamba || die "the tests need micromamba on PATH"
-  install "$(command -v micromamba)" "$1/usr/bin"
-  in_root "$1" 'cd /opt/jail && JAIL_WERROR=ON scripts/test'
+# usage: install_in_root FOLDER PACKAGE...
+install_in_root() {
+  quietly in_root "$1" "apt-get update; apt-get install --yes --no-install-recommends ${*:2}
+    apt-get clean"
 }
