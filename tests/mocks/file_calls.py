@@ -13,6 +13,7 @@ import fcntl
 import hashlib
 import os
 import random
+import re
 import socket
 import stat
 import struct
@@ -21,6 +22,7 @@ import sys
 libc = ctypes.CDLL(None, use_errno=True)
 AT_FDCWD, AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW = -100, 0x100, 0x200, 0x400
 AT_EMPTY_PATH, OPENAT2, FCHMODAT2 = 0x1000, 437, 452
+KERNEL = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
 PROJECT = os.getcwd()
 WORK = PROJECT + "/outer/work"
 NAMES = ["a", "b", "c", "d", "e", "f"]
@@ -103,6 +105,9 @@ class Calls:
                              (os.O_APPEND, 0.2), (os.O_NOFOLLOW, 0.15), (os.O_CLOEXEC, 0.5),
                              (os.O_DIRECTORY, 0.04), (os.O_TMPFILE, 0.06), (os.O_PATH, 0.03)):
             flags |= self.rarely(flag, chance)
+        # Landlock cannot refuse this pair before Linux 6.2, so jail refuses it in some places.
+        if KERNEL < (6, 2) and flags & os.O_ACCMODE == os.O_RDONLY:
+            flags &= ~os.O_TRUNC
         # Before Linux 6.4, this pair made a file and then failed.
         return flags & ~os.O_CREAT if flags & os.O_DIRECTORY else flags
 
@@ -123,6 +128,8 @@ class Calls:
         return self.keep(system_call("openat", self.folder(), path, self.open_flags(), self.mode()))
 
     def openat2(self):
+        if KERNEL < (6, 10):  # A jail may refuse it, as seccomp cannot read its flags.
+            return self.open()
         flags = self.open_flags()
         mode = self.mode() if flags & os.O_CREAT or self.rarely(True) else 0
         path = self.path(False, True)
@@ -182,6 +189,8 @@ class Calls:
         return system_call("fchmod", self.descriptor(), self.mode())
 
     def fchmodat2(self):
+        if KERNEL < (6, 6):  # The kernel lacks it.
+            return self.chmod()
         return system_call(FCHMODAT2, self.folder(), self.path(), self.mode(),
                            self.pick(0, AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH))
 
