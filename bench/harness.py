@@ -115,7 +115,7 @@ class Home:
 
 @contextmanager
 def scratch_home(user: str = "nobody") -> Iterator[Home]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that all is cleared away.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the folder is deleted.
     with tempfile.TemporaryDirectory(dir="/var/tmp", prefix="jail-bench-") as scratch:
         os.chmod(scratch, 0o755)
         home = Home(pwd.getpwnam(user), Path(scratch))
@@ -123,6 +123,21 @@ def scratch_home(user: str = "nobody") -> Iterator[Home]:
         home.hand_over()
         shutil.copy(os.environ["JAIL"], home.jail)
         yield home
+
+
+def bind_mount(source: Path, target: str | Path, *options: str) -> None:
+    """Only this benchmark sees it, since bench/run gives each a mount namespace."""
+    subprocess.run(["mount", "--bind", *options, source, target], check=True)
+
+
+@contextmanager
+def mounted(source: Path, target: Path, *options: str) -> Iterator[None]:
+    """A bind mount in the scratch folder, which must go before that folder is deleted."""
+    bind_mount(source, target, *options)
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", "--lazy", target], check=True)
 
 
 def first_line(child: "subprocess.Popen[str]") -> str:
@@ -136,7 +151,7 @@ def first_line(child: "subprocess.Popen[str]") -> str:
 
 @contextmanager
 def tolerating(name: str) -> Iterator[None]:
-    """Reports the failure of a peer and goes on. That of jail ends the benchmark."""
+    """Prints another sandbox's failure and goes on. A failure of jail ends the benchmark."""
     try:
         yield
     except Failed as failure:

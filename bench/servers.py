@@ -1,15 +1,17 @@
-"""nginx on loopback as bench.test, and the ways to reach it."""
+"""The servers that benchmarks run on loopback, and the routes to nginx, which is bench.test."""
 
 import socket
-import subprocess
+import ssl
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import sandboxes
-from harness import PEERS, Failed, Home, Words
+from harness import PEERS, Failed, Home, Words, bind_mount
 
 HOST = "bench.test"
 HTTP, RELAY, SQUID = 8080, 8081, 8082
@@ -43,11 +45,29 @@ def serving(home: Home, port: int, *argv: str | Path) -> Iterator[int]:
         yield server.pid
 
 
+def resolve_to_loopback(home: Home, host: str) -> None:
+    hosts = home.write("hosts", f"127.0.0.1 localhost {host} {socket.gethostname()}\n")
+    bind_mount(hosts, "/etc/hosts")
+
+
+def serve_with_tls(home: Home, server: ThreadingHTTPServer) -> Path:
+    """Runs the server in a thread, and returns its certificate for localhost. That lies outside
+    the project, since jail trusts no authority that a run can write."""
+    certificate, key = home.path / "certificate.crt", home.path / "server.key"
+    home.run(*"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),
+             "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost",
+             "-keyout", key, "-out", certificate)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return certificate
+
+
 @contextmanager
 def nginx(home: Home) -> Iterator[Path]:
-    """Gives the folder that it serves. bench/run has made the mounts private."""
-    hosts = home.write("hosts", f"127.0.0.1 localhost {HOST} {socket.gethostname()}\n")
-    subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
+    """Gives the folder that it serves."""
+    resolve_to_loopback(home, HOST)
     # The clients would run out of ports.
     Path("/proc/sys/net/ipv4/tcp_tw_reuse").write_text("1")
     served = home.write("served/small", "small").parent

@@ -2,14 +2,12 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from harness import Failed, Home
+from harness import Failed, Home, mounted
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-# scripts/setup installs the agents and their packages here.
+# scripts/setup --tests installs the agents and their packages here.
 AGENTS = CHECKOUT / "build/agents/node_modules"
 LINUX = CHECKOUT / "build/linux-source"
 
@@ -21,16 +19,6 @@ def clone_checkout(home: Home) -> None:
                     "--quiet", bundle, "HEAD"], check=True)
     home.run("git", "clone", "--quiet", bundle, ".")
     home.run("git", "switch", "--quiet", "--create", "main")
-
-
-@contextmanager
-def mounted_as_project(home: Home, tree: Path) -> Iterator[None]:
-    """bench/run has made the mounts private."""
-    subprocess.run(["mount", "--bind", tree, home.project], check=True)
-    try:
-        yield
-    finally:
-        subprocess.run(["umount", "--lazy", home.project], check=True)
 
 
 def unpack_linux(folder: Path) -> None:
@@ -48,7 +36,7 @@ def linux_repository(home: Home) -> Path:
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(parents=True)
         unpack_linux(unfinished)
-        with mounted_as_project(home, unfinished):
+        with mounted(unfinished, home.project):
             home.commit()
         unfinished.rename(LINUX)
     return LINUX
@@ -57,5 +45,5 @@ def linux_repository(home: Home) -> Path:
 def from_agents(name: str) -> Path:
     path = AGENTS / name
     if not path.exists():
-        raise Failed(f"{path} is missing; run scripts/setup")
+        raise Failed(f"{path} is missing; run scripts/setup --tests")
     return path

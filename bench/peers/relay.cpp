@@ -31,13 +31,16 @@ class Relay {
   void turn() {
     std::array<epoll_event, 64> events;
     const int count = epoll_wait(poller_, events.data(), events.size(), -1);
-    bool knocked = false;
+    bool has_client = false;
     for (int i = 0; i < count; ++i) {
       const int fd = events[i].data.fd;
-      fd == listener_ ? void(knocked = true) : move(fd);
+      if (fd == listener_)
+        has_client = true;
+      else
+        move(fd);
     }
     // Last, as it could be given the number of a socket that still has an event in the list.
-    if (knocked) join(check(accept(listener_, nullptr, nullptr), "accept"), connect_to(server_));
+    if (has_client) join(check(accept(listener_, nullptr, nullptr), "accept"), connect_to(server_));
   }
 
  private:
