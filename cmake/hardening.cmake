@@ -1,4 +1,4 @@
-# What makes a memory error in jail harder to use. tests/hardening/check.sh holds the binary to it.
+# Options that make a memory error harder to exploit. tests/hardening/check.sh checks the binary.
 include(CheckCXXSourceCompiles)
 
 # Level 3 also checks buffers whose size is known only at run time. It takes GCC 12 and glibc 2.35.

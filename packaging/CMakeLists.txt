@@ -17,7 +17,7 @@ jail_completion(fish fish/vendor_completions.d jail.fish)
 add_custom_target(completions ALL DEPENDS completion.bash completion.zsh completion.fish)
 
 set(CPACK_PACKAGE_CONTACT "The jail maintainers <maintainers@jail.invalid>"
-    CACHE STRING "Who answers for the packages")
+    CACHE STRING "The maintainer that the packages name")
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_FILE_NAME jail-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "sandbox for agent command lines")

@@ -22,7 +22,8 @@ PATHS_IN_A_CALL = 400  # So that 4,096 bytes each fit on a command line.
 
 
 def find_jail(temporary: Path) -> Path:
-    """A built one is copied, as with `uses: ./` its source is the command's to change."""
+    """A binary that is built here is copied, since with `uses: ./` the command can write the
+    folder that it was built in."""
     if given := os.environ.get("INPUT_BINARY"):
         return Path(shutil.which(given) or given).resolve()
     copy = temporary / "jail-binary" / "jail"
@@ -76,8 +77,8 @@ def collect_changes(jail: Path, level: list[str], root: str, session: str,
 
 
 def run_muted(argv: list[str | Path]) -> int:
-    """The runner obeys no line between the two marks. Both of the command's streams go through a
-    pipe of ours, so that it can neither read the mark nor print out of turn."""
+    """The runner ignores workflow commands between the two marks. The command's output goes
+    through a pipe, so that it can neither read the mark nor print after the second one."""
     mark = secrets.token_hex(32)
     print(f"::stop-commands::{mark}", flush=True)
     with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
