@@ -23,6 +23,14 @@ inline bool is_nested_deeper(std::string_view text, int max_depth) {
   return depth > max_depth;
 }
 
+/// For records that nest only a few levels. Discarded if `text` is not JSON, or is far deeper.
+template <class Json = nlohmann::json>
+Json parse_shallow(std::string_view text) {
+  constexpr int kMaxDepth = 16;
+  if (is_nested_deeper(text, kMaxDepth)) return Json::value_t::discarded;
+  return Json::parse(text, nullptr, false);
+}
+
 /// The member of that name; null if there is none, or if `object` is not an object.
 inline const nlohmann::json& member(const nlohmann::json& object, const char* name) {
   static const nlohmann::json kNull;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "features/audit/chain.h"
+#include "host/json_access.h"
 #include "sys/error.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
@@ -138,8 +139,7 @@ class Describer {
 }  // namespace
 
 Entry Entry::parse(std::string_view line) try {
-  const auto is_shallow = [](int depth, Json::parse_event_t, const Json&) { return depth < 8; };
-  const Json record = Json::parse(line, is_shallow);
+  const auto record = host::parse_shallow<Json>(line);
   Entry entry{.seq = record.at("seq").get_ref<const uint64_t&>(),
               .time = parse_time(record.at("time")),
               .event = words_of(record.at("event"))};

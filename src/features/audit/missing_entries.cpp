@@ -1,8 +1,7 @@
 #include "features/audit/missing_entries.h"
 
-#include <nlohmann/json.hpp>
-
 #include "features/audit/event.h"
+#include "host/json_access.h"
 #include "policy/key_table.h"
 #include "policy/keys.h"
 #include "sys/error.h"
@@ -69,12 +68,10 @@ std::string lines_for(const std::string& key, const SessionsByValue& values) {
 }  // namespace
 
 void MissingEntries::add(std::string_view line) {
-  using Record = nlohmann::json;
   if (line.find(R"("event":"would_refuse")") == std::string_view::npos) return;
   // A line from syslog has a header in front.
   line.remove_prefix(std::min(line.find('{'), line.size()));
-  const auto is_flat = [](int depth, Record::parse_event_t, const Record&) { return depth < 2; };
-  const Record record = Record::parse(line, is_flat, false);
+  const nlohmann::json record = host::parse_shallow(line);
   const auto member = [&](const char* name) {
     const auto found = record.find(name);
     return found != record.end() && found->is_string() ? sys::printable(found->get<std::string>())

@@ -1,7 +1,6 @@
 #include "features/audit/stored_line.h"
 
-#include <nlohmann/json.hpp>
-
+#include "host/json_access.h"
 #include "plan/redactor.h"
 
 namespace jail::audit {
@@ -29,8 +28,7 @@ void redact_members(Stored& node) {
 }  // namespace
 
 std::string without_secrets(const std::string& line) {
-  const auto is_shallow = [](int depth, Stored::parse_event_t, const Stored&) { return depth < 8; };
-  const Stored stored = Stored::parse(line, is_shallow, false);
+  const auto stored = host::parse_shallow<Stored>(line);
   if (!stored.is_object()) {
     std::string text = line;
     // A torn record is not JSON. Without its quotes and commas, its arguments read as a command

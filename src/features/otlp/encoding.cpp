@@ -2,20 +2,13 @@
 
 #include <sys/utsname.h>
 
-#include <nlohmann/json.hpp>
-
 #include "features/audit/entry.h"
+#include "host/json_access.h"
 
 namespace jail::otlp {
 namespace {
 
 using Json = nlohmann::json;
-
-/// Leaves out what is nested deeper than any member that is read here.
-Json parse_shallow(std::string_view text) {
-  const auto is_shallow = [](int depth, Json::parse_event_t, const Json&) { return depth < 3; };
-  return Json::parse(text, is_shallow, false);
-}
 
 /// Null for what has no use as an attribute. A 64-bit integer is written as a string.
 Json any_value(const Json& value) {
@@ -46,7 +39,7 @@ Json log_record(const std::string& line) {
           {"severityNumber", entry.notable ? kWarn : kInfo},
           {"severityText", entry.notable ? "WARN" : "INFO"},
           {"body", any_value(line)},
-          {"attributes", attributes_of(parse_shallow(line), "jail.")}};
+          {"attributes", attributes_of(host::parse_shallow(line), "jail.")}};
 }
 
 }  // namespace
@@ -68,7 +61,7 @@ std::string encode_logs(const Order& order, const sys::Strings& lines) {
 }
 
 std::string rejection_in(std::string_view response) {
-  const Json answer = parse_shallow(response);
+  const Json answer = host::parse_shallow(response);
   const auto partial = answer.find("partialSuccess");
   if (partial == answer.end() || !partial->is_object()) return "";
   const Json count = partial->value("rejectedLogRecords", Json(0));

@@ -1,16 +1,16 @@
 #include "supervisor/session/rpc.h"
 
+#include "host/json_access.h"
+
 namespace jail::supervisor {
 
 RpcRequest RpcRequest::parse(const std::string& line) {
   constexpr int kMaxDepth = 8;
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > kMaxDepth) throw RpcError(RpcError::not_a_request, "this is nested too deeply");
-    return true;
-  };
   if (line.size() > kMaxRpcLineSize)
     throw RpcError(RpcError::not_a_request, "this line is too long");
-  Json request = Json::parse(line, shallow, false);
+  if (host::is_nested_deeper(line, kMaxDepth))
+    throw RpcError(RpcError::not_a_request, "this is nested too deeply");
+  Json request = Json::parse(line, nullptr, false);
   if (request.is_discarded()) throw RpcError(RpcError::not_json, "this line is not JSON");
   if (!request.is_object() || request["jsonrpc"] != "2.0" || !request["method"].is_string() ||
       (request.contains("id") && (request["id"].is_structured() || request["id"].is_boolean()))) {
