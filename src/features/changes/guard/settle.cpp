@@ -96,6 +96,10 @@ std::vector<Change> Shadows::finish() {
       }
     }
   }
+  // The order that the user sees must not depend on when a shadow was found to have lapsed.
+  std::ranges::stable_sort(held, {}, [&](const Change& change) {
+    return std::pair(std::ranges::find(kOrder, change.role), std::string_view(change.path));
+  });
 
   const Ledger ledger(run_.user(), run_.project());
   // Otherwise the copies stay, for a call that finds room.
