@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "net/socket.h"
+#include "sys/faults.h"
 
 namespace jail::net {
 namespace {
@@ -63,6 +64,7 @@ class Relay::Loan {
       } else if (count < 0 && errno == EAGAIN) {
         co_await to.writable();
       } else {
+        if (count < 0) sys::throw_if_fault("write to the connection");
         co_return false;
       }
     }

@@ -7,6 +7,7 @@
 
 #include "net/bounds.h"
 #include "net/claim.h"
+#include "sys/faults.h"
 
 namespace jail::net {
 namespace {
@@ -63,6 +64,8 @@ sys::Task<bool> Socket::write(std::string_view bytes) {
     } else if (errno == EAGAIN) {
       co_await writable();
     } else {
+      // After such a fault the peer is still there, and would wait for these bytes for ever.
+      sys::throw_if_fault("write to the connection");
       co_return false;
     }
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sys/faults.h"
 #include "sys/files.h"
 
 namespace jail::sandbox {
@@ -57,6 +58,7 @@ uint64_t rights_of(Landlock::Use use) {
 int landlock_abi() {
   const long version =
       ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  if (version < 0) sys::throw_if_fault("ask for the version of Landlock");
   return static_cast<int>(std::max(version, 0L));
 }
 
@@ -64,15 +66,17 @@ bool scope_signals() {
   if (landlock_abi() < kAbiScopesSignals) return false;
   // Once any layer restricts file access, a layer that does not grant LANDLOCK_ACCESS_FS_REFER
   // forbids moving files between folders. So this layer grants it everywhere.
+  const sys::Fd root = sys::open_directory("/");
   const RulesetAttributes attributes{kRefer, 0, kScopeSignals};
   const sys::Fd ruleset(
       static_cast<int>(::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)));
-  const sys::Fd root = sys::open_directory("/");
   const landlock_path_beneath_attr rule{kRefer, root.get()};
-  return ruleset &&
-         ::syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0) ==
-             0 &&
-         ::syscall(SYS_landlock_restrict_self, ruleset.get(), 0) == 0;
+  const bool is_scoped =
+      ruleset &&
+      ::syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0 &&
+      ::syscall(SYS_landlock_restrict_self, ruleset.get(), 0) == 0;
+  if (!is_scoped) sys::throw_if_fault("restrict signals");
+  return is_scoped;
 }
 
 Landlock::Landlock(uint64_t files, uint64_t network, uint64_t scopes) {

@@ -11,6 +11,7 @@
 
 #include "sandbox/in_root.h"
 #include "sandbox/proc_files.h"
+#include "sys/faults.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -57,6 +58,7 @@ sys::Fd listen_with(std::vector<sock_filter> filter) {
   const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
   long listener = install_with_listener(&program, kRestartBeforeRecv);
   if (listener < 0 && errno == EINVAL) listener = install_with_listener(&program);
+  if (listener < 0) sys::throw_if_fault("install a seccomp filter");
   return sys::Fd(static_cast<int>(listener));
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "host/hidden.h"
+#include "sys/faults.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -39,8 +40,9 @@ sys::Strings search_closed_files(const EngineFiles& files) {
       std::string path = sys::join_path(folder, name);
       if (type == DT_LNK || sys::contains(files.shared, path)) continue;
       const int wanted = type == DT_DIR ? R_OK | X_OK : R_OK;
-      if (type == DT_SOCK ||
-          (::faccessat(open.get(), name.c_str(), wanted, 0) != 0 && errno == EACCES)) {
+      const bool has_access = ::faccessat(open.get(), name.c_str(), wanted, 0) == 0;
+      if (!has_access) sys::throw_if_fault("inspect", path);
+      if (type == DT_SOCK || (!has_access && errno == EACCES)) {
         closed.push_back(std::move(path));
       } else if (type == DT_DIR && is_searched(files, path)) {
         folders.push_back(std::move(path));

@@ -21,7 +21,7 @@ inline void become_root_of_new_namespace(int self) {
   ::prctl(PR_SET_DUMPABLE, 1);  // Otherwise the host's root owns the three files.
   for (const auto& [name, text] : files)
     sys::write_all(sys::open_at(self, name, O_WRONLY).get(), text, name);
-  ::prctl(PR_SET_DUMPABLE, 0);
+  sys::check(::prctl(PR_SET_DUMPABLE, 0), "close the helper's memory");
 }
 
 }  // namespace jail::system_layer
