@@ -23,7 +23,7 @@ set(JAIL_TEST_FILES ".*" CACHE STRING "Build only the test files whose names mat
 if(JAIL_SANITIZE)
   list(APPEND e2e ${CMAKE_CURRENT_SOURCE_DIR}/sanitize/reporting.cpp)
   # These stop jail at its system calls, among which the sanitizers' own would be.
-  list(FILTER e2e EXCLUDE REGEX "/faults_(kill|set_up)\\.cpp$")
+  list(FILTER e2e EXCLUDE REGEX "/faults_(kill|set_up)(_parts)?\\.cpp$")
   # The impostor has the proxy's filter as it is, which forbids the sanitizers' calls.
   list(FILTER e2e EXCLUDE REGEX "/proxy_impostor\\.cpp$")
   # For cases that measure what the sanitizers change, such as jail's memory.
@@ -63,7 +63,7 @@ foreach(source IN LISTS unit)
 endforeach()
 # These spend their time in other makers' programs or in the proxy, which do the same for any user.
 # agent_turns and other files on the same features run as both.
-set(user_only "/(agent_(gateway|logins|secrets|settings|screens)|broker_(aws|rules|strangers|tls|trust)|env_(edits|files|work)|guard_agents|monitor_(cpython|races)|toolchain_(managers|registries)|undo_faults|faults_(kill|load)|properties|redaction|secret_search|secret_state|settings_copies|settings_secrets|threat_model|(set_up|system|containers|rules|tools|remote|gvisor)_[a-z_]*)\\.cpp$")
+set(user_only "/(agent_(gateway|logins|secrets|settings|screens)|broker_(aws|rules|strangers|tls|trust)|env_(edits|files|work)|guard_agents|monitor_(cpython|races)|toolchain_(managers|registries)|undo_faults|faults_(kill|load|[a-z_]*_parts)|properties|redaction|secret_search|secret_state|settings_copies|settings_secrets|threat_model|(set_up|system|containers|rules|tools|remote|gvisor)_[a-z_]*)\\.cpp$")
 # As root these run only with `scripts/test --slow`. Shorter files on the same features always do.
 set(slow_as_root "/(agent_turns|draft_merges|faults_set_up|limits_time|login|session_control|undo_(exact|git|git_refs))\\.cpp$")
 foreach(source IN LISTS e2e)
