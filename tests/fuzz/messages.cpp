@@ -1,5 +1,5 @@
-// What the supervisor hears from init, from the screen's process, from the command and on the
-// control socket.
+// The codec of the messages between jail's processes, and what the supervisor hears from init, from
+// the screen's process, from the command and on the control socket.
 #include <sys/socket.h>
 
 #include "features/approvals/host_run_protocol.h"
@@ -39,6 +39,25 @@ template <class Message>
 std::string packet_of(const Message& message) {
   return "p" + ipc::encode(message).bytes;
 }
+
+// Types that use every form of the codec.
+enum class Shade : uint8_t { light, dark = 9 };
+
+struct Branch {
+  std::optional<Shade> shade;
+  std::vector<Branch> branches;
+};
+struct Leaf {
+  bool flag;
+  int32_t number;
+  std::vector<std::pair<std::string, uint16_t>> ports;
+  sys::Fd file;
+};
+using Growth = std::variant<std::monostate, Branch, Leaf>;
+
+const Target kIpc("ipc", receive_one<Growth>,
+                  {packet_of<Growth>(Branch{Shade::dark, {{}, {Shade::light}}}),
+                   packet_of<Growth>(Leaf{true, -1, {{"http", 80}}}), "m"});
 
 const Target kReports("init_reports", receive_one<sandbox::Report>,
                       {packet_of<sandbox::Report>(sys::Error("why", "fix", 2)),

@@ -1,5 +1,6 @@
 #include "support/agent_model.h"
 
+#include "support/certificates.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -10,16 +11,9 @@ namespace {
 /// Makes an authority that the scene trusts and a certificate from it. Returns the mock's options.
 Strings tls_options(Scene& scene, const Strings& hosts) {
   const std::string folder = scene.mkdir(scene.root + "/tls");
-  // Some agents refuse a server certificate that is its own authority.
-  scene.prepare(sys::format(R"(
-      cd {}
-      new='openssl req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256'
-      $new -subj /CN=authority -keyout ca.key -out ca.pem
-      $new -subj /CN=model -keyout model.key -out model.pem -CA ca.pem -CAkey ca.key \
-          -addext basicConstraints=CA:false -addext subjectAltName=DNS:{})",
-                            folder, sys::join(hosts, ",DNS:")));
+  make_certificates(scene, folder, hosts);
   scene.env["NODE_EXTRA_CA_CERTS"] = scene.env["SSL_CERT_FILE"] = folder + "/ca.pem";
-  return {"--port", "443", "--cert", folder + "/model.pem", "--key", folder + "/model.key"};
+  return {"--port", "443", "--cert", folder + "/server.pem", "--key", folder + "/server.key"};
 }
 
 }  // namespace

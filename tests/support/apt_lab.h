@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "support/root_script.h"
 #include "support/scene.h"
-#include "sys/error.h"
 #include "sys/format.h"
 
 namespace jail::test {
@@ -11,15 +11,25 @@ namespace jail::test {
 constexpr const char* kAptFolder = "/srv/scratch/apt";
 inline const Strings kApt = {"-p", "apt"};
 
-/// Runs a script as the root of the tests' namespaces, and throws if it fails.
-inline std::string as_machine_root(const std::string& script) {
-  const AsRoot powers;
-  const Result result =
-      run({{"sh", "-ec", script}, {{"PATH", "/usr/sbin:/usr/bin:/sbin:/bin"}}, "/", [] {
-             sys::check(::setuid(0), "become root");
-           }});
-  if (!result) throw sys::Error(result.out + result.err);
-  return result.out;
+/// Makes a small system with apt, of the machine's own programs. It belongs to root, and needs an
+/// AptLab.
+inline std::string prepared_system() {
+  std::string folder = sys::format("{}/prepared", kScratchDir);
+  if (::access(folder.c_str(), F_OK) == 0) return folder;
+  as_machine_root("mkdir " + folder + "; cd " + folder + R"sh(
+      mkdir -p usr/bin usr/sbin usr/lib usr/lib64 usr/share etc/apt/apt.conf.d var/lib/dpkg/info \
+        var/lib/dpkg/updates var/lib/apt dev
+      for name in bin sbin lib lib64; do ln -s usr/$name .; done
+      programs=$(which sh bash env cat ls rm sed diff tar id flock tee touch ldconfig start-stop-daemon \
+        apt-get apt-cache dpkg dpkg-deb dpkg-split dpkg-query; ls /usr/lib/apt/methods/*)
+      for file in $programs $(ldd $programs /srv/build/jail 2>/dev/null | grep -o '[ 	]/[^ ]*' | sort -u); do
+        mkdir -p .${file%/*}; cp -L $file .$file
+      done
+      cp -r /usr/share/dpkg usr/share; cp /etc/apt/sources.list etc/apt
+      mknod dev/null c 1 3; : > var/lib/dpkg/status; echo root:x:0:0::/root:/bin/sh > etc/passwd
+      echo root:x:0: > etc/group; echo prepared > etc/system-name
+      tar czf ../prepared.tar.gz .)sh");
+  return folder;
 }
 
 /// Serves the repository of mocks/apt_machine.sh as packages.test. The machine that the script

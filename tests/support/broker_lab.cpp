@@ -1,6 +1,8 @@
 #include "support/broker_lab.h"
 
 #include <filesystem>
+
+#include "support/certificates.h"
 #include "sys/codec.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -9,13 +11,7 @@ namespace jail::test {
 
 MockService::MockService(Scene& scene, const Strings& hosts, const std::string& tool_command)
     : folder_(scene.mkdir(scene.root + "/service")), names_("127.0.0.1", sys::join(hosts, " ")) {
-  scene.prepare(sys::format(R"(
-      cd {}
-      new='openssl req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256'
-      $new -subj /CN=authority -keyout ca.key -out ca.pem
-      $new -subj /CN=service -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
-          -addext basicConstraints=CA:false -addext subjectAltName=DNS:localhost,DNS:{})",
-                            folder_, sys::join(hosts, ",DNS:")));
+  make_certificates(scene, folder_, Strings{"localhost"} + hosts);
   for (const char* name : {"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"}) {
     scene.env[name] = folder_ + "/ca.pem";
   }

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "support/root_script.h"
 #include "support/ssh_server.h"
 #include "sys/files.h"
 #include "sys/format.h"
@@ -30,7 +31,7 @@ class FarMachine {
       sys::check(::unshare(CLONE_NEWNET | CLONE_NEWNS), "make namespaces");
     };
     holder_.emplace(holder).read_line();
-    as_root(sys::format(R"(
+    as_machine_root(sys::format(R"(
         mkdir -p /etc/jail
         ip link add near{0} type veth peer name far netns {0}
         ip address add 192.0.2.1/30 dev near{0}; ip link set near{0} up
@@ -38,7 +39,7 @@ class FarMachine {
           ip link set lo up; ip address add 192.0.2.2/30 dev far; ip link set far up
           echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
           mount -t tmpfs -o mode=755 none /etc/jail; mount -t tmpfs none {1}')",
-                        holder_->pid(), scene.home));
+                                holder_->pid(), scene.home));
     start_sshd();
     scene.write(
         folder + "/ssh_config",
@@ -56,7 +57,8 @@ class FarMachine {
   }
   ~FarMachine() {
     try {
-      as_root(sys::format("ip link delete near{}; rmdir /etc/jail || true", holder_->pid()));
+      as_machine_root(
+          sys::format("ip link delete near{}; rmdir /etc/jail || true", holder_->pid()));
     } catch (const sys::Error&) {
       return;
     }
@@ -88,8 +90,8 @@ class FarMachine {
     eventually([&] { return scene_.exists(socket); });
   }
   void set_policy(const std::string& text) const {
-    as_root(sys::format("nsenter -t {} -m install -m 644 {} /etc/jail/policy.toml", holder_->pid(),
-                        scene_.write(folder + "/policy", text)));
+    as_machine_root(sys::format("nsenter -t {} -m install -m 644 {} /etc/jail/policy.toml",
+                                holder_->pid(), scene_.write(folder + "/policy", text)));
   }
   /// Ends the latest connection, and refuses new ones until mend().
   void cut() const {
@@ -108,15 +110,6 @@ class FarMachine {
   const std::string bin;  ///< The first folder on its PATH.
 
  private:
-  void as_root(const std::string& script) const {
-    const Result result =
-        run({{"sh", "-ec", script}, {{"PATH", "/usr/bin:/bin:/usr/sbin:/sbin"}}, "/", [] {
-               sys::check(::seteuid(0), "become root");
-               sys::check(::setuid(0), "become root");
-             }});
-    if (!result) throw sys::Error(result.err);
-  }
-
   void start_sshd() {
     scene_.prepare("ssh-keygen -q -N '' -C dummy -t ed25519 -f " + folder + "/key");
     std::string variables = sys::format("HOME={} PATH={}:{}", home, bin, scene_.env.at("PATH"));

@@ -1,8 +1,7 @@
 #include "support/org_policy.h"
 
 #include "support/gvisor.h"
-#include "support/process.h"
-#include "support/world.h"
+#include "support/root_script.h"
 #include "sys/files.h"
 #include "sys/path.h"
 
@@ -36,12 +35,6 @@ void OrgPolicy::write(const std::string& name, const std::string& text) {
                     at_gvisor() ? allowing_gvisor(text) : text, 0644);
 }
 
-void OrgPolicy::change(const std::string& script) {
-  const AsRoot root;
-  const Result result = run({{"sh", "-ec", script}, {{"PATH", "/usr/bin:/bin"}}, "/etc/jail", [] {
-                               sys::check(::setuid(0), "become root");
-                             }});
-  if (!result) throw sys::Error(result.err);
-}
+void OrgPolicy::change(const std::string& script) { as_machine_root(script, "/etc/jail"); }
 
 }  // namespace jail::test

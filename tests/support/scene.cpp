@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "support/gvisor.h"
+#include "support/root_script.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/hash.h"
@@ -107,10 +108,7 @@ std::function<void()> with_mounts(std::string script) {
   return [script = std::move(script)] {
     const AsRoot powers;
     sys::check(::unshare(CLONE_NEWNS), "make a mount namespace");
-    const Result result = run({{"sh", "-ec", script}, {{"PATH", kSystemPath}}, "/", [] {
-                                 sys::check(::setuid(0), "become root");
-                               }});
-    if (!result) throw sys::Error(result.err);
+    as_machine_root(script);
     // The working directory may have been mounted over.
     sys::check(::chdir(sys::read_link(AT_FDCWD, "/proc/self/cwd").c_str()), "enter the directory");
   };
