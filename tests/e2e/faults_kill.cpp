@@ -128,18 +128,21 @@ TEST_CASE("faults: killed at any moment, jail leaves no process, no mount and no
 
   const uint32_t seed = seeds(1).front();
   Dice dice(seed);
+  int monitors_killed = 0;
   for (int kills = 0, runs = 0; kills < 100; ++runs) {
     REQUIRE(runs < 400);  // A call that depends on timing may not come again.
     s.reset();
     const SystemCall moment = dice.pick(moments);
-    const bool aims_at_init = dice.one_in(2);
-    CAPTURE(seed, options, moment, aims_at_init);
+    const std::string aim = dice.pick(Strings{"supervisor", "init", "monitor"});
+    CAPTURE(seed, options, moment, aim);
     Tracer tracer("", moment.number);
     // It throws if any process stays.
     const Result result = tracer.run(s.launch(options), [&](const SystemCall& call) {
       if (call != moment) return 0;
       if (tracer.init() != 0) s.write("~/killed", "yes");
-      ::kill(aims_at_init && tracer.init() != 0 ? tracer.init() : tracer.supervisor(), SIGKILL);
+      pid_t victim = aim == "init" ? tracer.init() : 0;
+      if (aim == "monitor" && (victim = tracer.find("jail-monitor")) != 0) ++monitors_killed;
+      ::kill(victim != 0 ? victim : tracer.supervisor(), SIGKILL);
       ++kills;
       return 0;
     });
@@ -148,6 +151,7 @@ TEST_CASE("faults: killed at any moment, jail leaves no process, no mount and no
     CHECK(files_in("/tmp") == kNoFindings);
     CHECK(s.sweep() == kNoFindings);
   }
+  CHECK(monitors_killed > 0);
 }
 
 }  // namespace jail::test::THIS_FILE

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <csignal>
-#include <set>
 
 #include "support/catch.h"
 #include "support/org_policy.h"
@@ -11,29 +10,15 @@
 #include "support/scoped_mount.h"
 #include "support/seeds.h"
 #include "support/tracer.h"
+#include "support/witness.h"
 #include "sys/files.h"
 
 namespace jail::test::THIS_FILE {
 namespace {
 
-constexpr const char* kPowers = "/srv/build/jail-powers";
-constexpr const char* kConfidential = "confidential\n";
-
-using Powers = std::set<std::string>;
-
-/// Linux has no failure for these, or, as with close, does the work all the same.
-bool can_fail(const SystemCall& call) {
-  static const Strings never = sys::split(
-      "arch_prctl brk close exit exit_group futex getegid geteuid getgid getpgrp getpid getppid "
-      "gettid getuid madvise munmap rseq rt_sigaction rt_sigprocmask rt_sigreturn sched_yield "
-      "set_robust_list set_tid_address umask uname",
-      ' ');
-  return !sys::contains(never, call.name());
-}
-
 /// All of them take minutes, so unless JAIL_TEST_EVERY_CALL is set the seed chooses a twelfth.
 bool is_chosen(const SystemCall& call) {
-  if (!sys::value_of(sys::current_environment(), "JAIL_TEST_EVERY_CALL").empty()) return true;
+  if (wants_every_call()) return true;
   const std::string name =
       sys::format("{} {} {} {}", call.process, call.name(), call.path, call.nth);
   return (std::hash<std::string>()(name) + seeds(1).front()) % 12 == 0;
@@ -71,13 +56,7 @@ class Guarded : public Scene {
 
   Command witness(Strings words) const {
     words.insert(words.end(), {kPowers, path("~/report")});
-    const AsRoot powers;
-    for (const auto& file : watched_) {
-      struct stat info {};
-      sys::check(::stat(file.c_str(), &info), "inspect", file);
-      words.push_back(sys::format("{}={}:{}", file, info.st_dev, info.st_ino));
-    }
-    Command result = command(words);
+    Command result = command(words + watching(watched_));
     result.before = [input = path("~/input")] {
       ::dup2(::open(input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);
       ::dup2(STDIN_FILENO, 57);
@@ -131,7 +110,7 @@ Baseline observe(const Guarded& s, const Command& command) {
   Baseline baseline;
   Tracer tracer(kPowers);
   const Result result = tracer.run(command, [&](const SystemCall& call) {
-    if (!tracer.has_started() && can_fail(call) && is_chosen(call)) baseline.calls.push_back(call);
+    if (!tracer.has_started() && call.can_fail() && is_chosen(call)) baseline.calls.push_back(call);
     return 0;
   });
   REQUIRE(result);
@@ -155,9 +134,7 @@ size_t fail_each(const Guarded& s, const Command& command, const Baseline& basel
     CHECK_NOTHROW(result = tracer.run(command, fail_once));
     CAPTURE(result);
     const Powers powers = s.take_report();
-    Strings gained;
-    std::ranges::set_difference(powers, baseline.powers, std::back_inserter(gained));
-    CHECK(gained == kNoFindings);
+    CHECK(gained(powers, baseline.powers) == kNoFindings);
     // A command that has started is ended if the supervisor fails just then.
     if (tracer.has_started()) continue;
     // The process that holds the limits fails by killing the jail. A detached run may have given

@@ -1,6 +1,7 @@
 // Writes down what this process can do, one power to a line, and changes nothing else. Of two
 // processes, the one whose lines are all among the other's is confined at least as well.
-// Usage: jail-powers REPORT [PATH=DEVICE:INODE]...   where the numbers are those of the host's file
+// Usage: jail-powers REPORT [PATH=DEVICE:INODE]...
+// The numbers are those of the host's file. REPORT is a file that exists, or "-".
 #include <fcntl.h>
 #include <linux/keyctl.h>
 #include <sched.h>
@@ -118,6 +119,6 @@ int main(int argc, char** argv) {
   note(::syscall(SYS_keyctl, KEYCTL_GET_KEYRING_ID, KEY_SPEC_PROCESS_KEYRING, 1) >= 0, "has keys");
   note(::unshare(CLONE_NEWUSER) == 0, "makes namespaces");
   note(true, "end");
-  const int out = ::open(argv[1], O_WRONLY | O_TRUNC);
+  const int out = std::string(argv[1]) == "-" ? STDOUT_FILENO : ::open(argv[1], O_WRONLY | O_TRUNC);
   return ::write(out, report.data(), report.size()) > 0 ? 0 : 1;
 }

@@ -16,6 +16,7 @@
 #include <bit>
 #include <climits>
 #include <csignal>
+#include <filesystem>
 
 #include "support/world.h"
 #include "sys/files.h"
@@ -27,8 +28,9 @@ namespace {
 /// Root needs no no_new_privs for this, so the run still has to set that itself.
 void stop_at_calls(std::optional<long> only) {
   const auto wanted = static_cast<uint32_t>(only.value_or(0));
-  std::array<sock_filter, 4> filter = {
+  std::array<sock_filter, 5> filter = {
       {{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+       {BPF_JMP | BPF_JEQ | BPF_K, 1, 0, SYS_landlock_restrict_self},
        {static_cast<uint16_t>(BPF_JMP | (only ? BPF_JEQ : BPF_JGE) | BPF_K), 0, 1, wanted},
        {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_TRACE},
        {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
@@ -79,10 +81,29 @@ std::string steady_path(pid_t task, uint64_t address) {
   return steady;
 }
 
-/// Where the dynamic loader's code lies.
+std::string proc_file(pid_t task, const char* name) {
+  try {
+    return sys::read_file(sys::format("/proc/{}/{}", task, name)).value_or("");
+  } catch (const sys::Error&) {
+    return "";  // It ended while it was being read.
+  }
+}
+
+std::map<std::string, Strings> status_of(pid_t task) {
+  std::map<std::string, Strings> status;
+  for (const auto& line : sys::split(proc_file(task, "status"), '\n'))
+    status[line.substr(0, line.find(':'))] = sys::split(line, '\t');
+  return status;
+}
+
+/// In a jail the same file has another path.
+bool runs(pid_t task, const std::string& program) {
+  std::error_code unknown;
+  return std::filesystem::equivalent(sys::format("/proc/{}/exe", task), program, unknown);
+}
+
 std::pair<uint64_t, uint64_t> loader_of(pid_t task) {
-  for (const auto& line :
-       sys::split(sys::read_file(sys::format("/proc/{}/maps", task)).value_or(""), '\n')) {
+  for (const auto& line : sys::split(proc_file(task, "maps"), '\n')) {
     if (line.find(" r-xp ") != std::string::npos && line.find("/ld-") != std::string::npos)
       return {std::stoull(line, nullptr, 16),
               std::stoull(line.substr(line.find('-') + 1), nullptr, 16)};
@@ -100,6 +121,15 @@ std::string SystemCall::name() const {
   return text ? text.get() : std::to_string(number);
 }
 
+bool SystemCall::can_fail() const {
+  static const Strings never = sys::split(
+      "arch_prctl brk close exit exit_group futex getegid geteuid getgid getpgrp getpid getppid "
+      "gettid getuid madvise munmap rseq rt_sigaction rt_sigprocmask rt_sigreturn sched_yield "
+      "set_robust_list set_tid_address umask uname",
+      ' ');
+  return !sys::contains(never, name());
+}
+
 std::ostream& operator<<(std::ostream& stream, const SystemCall& call) {
   return stream << call.process << ": " << call.name() << "(" << call.path << "), no. " << call.nth;
 }
@@ -114,7 +144,8 @@ Result Tracer::run(Command command, const Observer& observer) {
   first_ = spawn(command, [&] {
     for (int fd = 0; fd < 3; ++fd) ::dup2(streams.at(fd).get(), fd);
   });
-  live_ = {{first_, "jail"}};
+  live_ = {{first_, {"jail"}}};
+  adopted_ = {first_};
   Result result;
   {
     const AsRoot powers;
@@ -137,55 +168,95 @@ void Tracer::follow(const Observer& observer, Result& result) {
   ::sigaction(SIGALRM, &interrupt, nullptr);
   ::alarm(kPatience.count());
   int status = 0;
-  for (pid_t task = 0; (task = ::waitpid(-1, &status, __WALL)) > 0;) {
+  // With __WCLONE this waits for every traced process, and for none of the test's servers.
+  for (pid_t task = 0; (task = ::waitpid(-1, &status, __WCLONE)) > 0;) {
     if (!WIFSTOPPED(status)) {
       live_.erase(task);
+      adopted_.insert(task);
       if (task == first_ && WIFEXITED(status)) result.code = WEXITSTATUS(status);
       if (task == first_ && WIFSIGNALED(status)) result.signal = WTERMSIG(status);
       continue;
     }
-    if (!live_.contains(task)) adopt(task);
+    adopt(task);
     const int event = status >> 16;
-    if (event == PTRACE_EVENT_SECCOMP && loader_) stop_at_call(task, observer);
-    if (event == PTRACE_EVENT_EXEC) {
-      if (!loader_) loader_ = loader_of(task);
-      started_ =
-          started_ || sys::read_link(AT_FDCWD, sys::format("/proc/{}/exe", task)) == program_;
+    if (event == PTRACE_EVENT_SECCOMP) stop_at_call(task, observer);
+    if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE) {
+      // Before the parent goes on, so that the child inherits what the parent has now.
+      unsigned long child = 0;
+      if (::ptrace(PTRACE_GETEVENTMSG, task, nullptr, &child) == 0)
+        adopt(static_cast<pid_t>(child));
     }
+    if (event == PTRACE_EVENT_EXEC) stop_at_exec(task);
     ::ptrace(PTRACE_CONT, task, nullptr, event == 0 ? WSTOPSIG(status) : 0);
   }
   const bool all_ended = errno == ECHILD;
   ::alarm(0);
   if (all_ended) return;
   Strings names;
-  for (const auto& [task, name] : live_) {
-    names.push_back(name);
+  for (const auto& [task, known] : live_) {
+    names.push_back(known.name);
     ::kill(task, SIGKILL);
   }
-  while (::waitpid(-1, nullptr, __WALL) > 0) {
+  while (::waitpid(-1, nullptr, __WCLONE) > 0) {
   }
   throw sys::Error("these did not end: " + sys::join(names, ", "));
 }
 
 void Tracer::adopt(pid_t task) {
-  std::map<std::string, Strings> status;
-  for (const auto& line :
-       sys::split(sys::read_file(sys::format("/proc/{}/status", task)).value_or(""), '\n')) {
-    status[line.substr(0, line.find(':'))] = sys::split(line, '\t');
-  }
-  const auto name_of = [&](const char* key) {
+  if (!adopted_.insert(task).second) return;
+  const auto status = status_of(task);
+  const auto known = [&](const char* key) {
     const auto found = live_.find(std::stoi(status.at(key).back()));
-    return found == live_.end() ? "" : found->second;
+    return found == live_.end() ? Task{} : found->second;
   };
-  if (const std::string process = name_of("Tgid"); !process.empty()) {
+  if (const Task process = known("Tgid"); !process.name.empty()) {
     live_[task] = process;
     return;
   }
-  const std::string parent = name_of("PPid");
-  live_[task] = sys::format("{}/{}", parent, ++children_[parent]);
-  if (status.at("NSpid").back() != "1") return;
+  Task& child = live_[task] = known("PPid");
+  child.name = sys::format("{}/{}", child.name, ++children_[child.name]);
+  child.is_jail = runs(task, kJail);
+  // The container engine's pid namespace lies deeper.
+  if (status.at("NSpid").size() != 3 || status.at("NSpid").back() != "1") return;
   init_ = task;
   supervisor_ = std::stoi(status.at("PPid").back());
+}
+
+void Tracer::stop_at_exec(pid_t task) {
+  Task& known = live_[task];
+  known.is_jail = runs(task, kJail);
+  if (known.is_jail) {
+    known.loader = loader_of(task);
+    const Strings words = sys::split(proc_file(task, "cmdline"), '\0');
+    if (words.size() > 1 && words[1].starts_with("__")) known.name = words[1];
+  }
+  has_command_ = has_command_ || status_of(task).at("NSpid").size() > 2;
+  if (started_ || !runs(task, program_)) return;
+  started_ = true;
+  note_confinement(task, program_);
+  for (const auto& [other, about] : live_) {
+    if (about.is_jail) note_confinement(other, about.name);
+  }
+}
+
+void Tracer::note_confinement(pid_t task, const std::string& name) {
+  const auto status = status_of(task);
+  if (!status.contains("VmSize") || std::stoi(status.at("Tgid").back()) != task) return;
+  Strings lines = {sys::format("Landlock layers: {}", live_.at(task).landlock_layers)};
+  for (const char* key : {"CapPrm", "NoNewPrivs", "Seccomp_filters"})
+    lines.push_back(sys::join(status.at(key), " "));
+  // The files of a process that is not dumpable are root's.
+  const auto memory = sys::stat_at(AT_FDCWD, sys::format("/proc/{}/mem", task));
+  if (!memory) return;
+  if (memory->st_uid != 0) lines.emplace_back("is dumpable");
+  confinement_[name] = lines;
+}
+
+pid_t Tracer::find(const std::string& name) const {
+  for (const auto& [task, known] : live_) {
+    if (proc_file(task, "comm") == name + "\n") return task;
+  }
+  return 0;
 }
 
 pid_t Tracer::supervisor() const {
@@ -196,13 +267,16 @@ void Tracer::stop_at_call(pid_t task, const Observer& observer) {
   __ptrace_syscall_info info{};
   if (::ptrace(PTRACE_GET_SYSCALL_INFO, task, sizeof info, &info) <= 0) return;  // It was killed.
   const uint64_t from = info.instruction_pointer;
-  if (from >= loader_->first && from < loader_->second) return;
-  SystemCall call{live_[task], static_cast<long>(info.seccomp.nr)};
+  Task& known = live_[task];
+  if (!known.is_jail || (from >= known.loader.first && from < known.loader.second)) return;
+  SystemCall call{known.name, static_cast<long>(info.seccomp.nr)};
   if (const auto index = path_argument(call.name()))
     call.path = steady_path(task, info.seccomp.args[*index]);
   const int nth = ++counts_[call];
   call.nth = nth;
-  if (const int error = observer(call); error != 0) fail_call(task, error);
+  caller_ = task;
+  if (const int error = observer(call); error != 0) return fail_call(task, error);
+  if (call.number == SYS_landlock_restrict_self) ++known.landlock_layers;
 }
 
 }  // namespace jail::test
