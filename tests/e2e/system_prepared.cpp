@@ -4,29 +4,6 @@
 #include "support/scoped_mount.h"
 
 namespace jail::test::THIS_FILE {
-namespace {
-
-/// Makes a small system with apt, of the machine's own programs. It belongs to root.
-std::string prepared_system() {
-  std::string folder = sys::format("{}/prepared", kScratchDir);
-  if (::access(folder.c_str(), F_OK) == 0) return folder;
-  as_machine_root("mkdir " + folder + "; cd " + folder + R"sh(
-      mkdir -p usr/bin usr/sbin usr/lib usr/lib64 usr/share etc/apt/apt.conf.d var/lib/dpkg/info \
-        var/lib/dpkg/updates var/lib/apt dev
-      for name in bin sbin lib lib64; do ln -s usr/$name .; done
-      programs=$(which sh bash env cat ls rm sed diff tar id flock tee ldconfig start-stop-daemon \
-        apt-get apt-cache dpkg dpkg-deb dpkg-split dpkg-query; ls /usr/lib/apt/methods/*)
-      for file in $programs $(ldd $programs /srv/build/jail 2>/dev/null | grep -o '[ 	]/[^ ]*' | sort -u); do
-        mkdir -p .${file%/*}; cp -L $file .$file
-      done
-      cp -r /usr/share/dpkg usr/share; cp /etc/apt/sources.list etc/apt
-      mknod dev/null c 1 3; : > var/lib/dpkg/status; echo root:x:0:0::/root:/bin/sh > etc/passwd
-      echo root:x:0: > etc/group; echo prepared > etc/system-name
-      tar czf ../prepared.tar.gz .)sh");
-  return folder;
-}
-
-}  // namespace
 
 TEST_CASE("--root: a folder or an archive is the system, and apt installs on a layer over it") {
   Scene s;
