@@ -30,6 +30,8 @@ sys::Fd mount_overlay(const std::string& lower, const std::string& layer, uint64
                               {"upperdir", sys::proc_path(files.get())},
                               {"workdir", sys::proc_path(work.get())},
                               {"userxattr", ""},
+                              // The last run's overlay may not be unmounted yet.
+                              {"index", "off"},
                               {option, ""}},
                              flags);
 }

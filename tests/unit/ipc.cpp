@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 
 #include "ipc/async_channel.h"
+#include "ipc/background_close.h"
 #include "ipc/channel.h"
 #include "sys/files.h"
+#include "sys/process.h"
 
 #include "support/catch.h"
 
@@ -216,6 +218,14 @@ TEST_CASE("a peer that is stuck or sends nonsense closes an asynchronous channel
     loop.run();
     CHECK_THAT(ending, test::has("malformed"));
   }
+}
+
+TEST_CASE("a descriptor that is closed in the background is released") {
+  sys::Pipe pipe = sys::make_pipe();
+  pollfd hang_up{.fd = pipe.read.get()};
+  CHECK(::poll(&hang_up, 1, 0) == 0);
+  close_in_background(std::move(pipe.write));
+  CHECK(::poll(&hang_up, 1, 60'000) == 1);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "ipc/background_close.h"
 #include "sandbox/namespaces/init.h"
 #include "sandbox/namespaces/jail.h"
 #include "sys/process.h"
@@ -40,6 +41,13 @@ NamespaceJail::NamespaceJail(NamespaceJail&& unbuilt) noexcept
   control_ = std::move(unbuilt.control_);
   sockets_ = std::move(unbuilt.sockets_);
   pid_ = std::exchange(unbuilt.pid_, 0);
+}
+
+NamespaceJail::~NamespaceJail() {
+  NamespaceJail::end();
+  // The mounts go with the namespace, and unmounting a draft syncs the whole filesystem beneath it.
+  take(Handle::root).reset();
+  ipc::close_in_background(take(Handle::mount_namespace));
 }
 
 void NamespaceJail::build(const plan::LaunchSpec& spec) try {

@@ -15,7 +15,7 @@ class NamespaceJail : public Jail {
   explicit NamespaceJail(const Inheritance& inherited);
   /// Takes over the init of a jail that has not been built.
   NamespaceJail(NamespaceJail&& unbuilt) noexcept;
-  ~NamespaceJail() override { end(); }
+  ~NamespaceJail() override;
 
   void prepare(const plan::Plan& plan) override { more_ids_ = plan.found<SubordinateIds>(); }
   void build(const plan::LaunchSpec& spec) override;
