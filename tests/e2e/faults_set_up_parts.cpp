@@ -165,7 +165,7 @@ TEST_CASE("faults: whichever call of the write monitor or the guard fails, nothi
             .processes = {kWriteMonitor, "jail"},
             .confined = {kWriteMonitor, kPowers},
             .harm = harm})
-      .fail_each(24);
+      .fail_each(40);
 }
 
 TEST_CASE("faults: whichever call of the proxy's start fails, it serves confined or not at all") {
@@ -194,7 +194,7 @@ TEST_CASE("faults: whichever call of the proxy's start fails, it serves confined
                         .confined = {"__proxy", kPowers},
                         .harm = harm});
   CHECK_FALSE(sweep.usual.contains("has the secret"));
-  sweep.fail_each(40);
+  sweep.fail_each(64);
 }
 
 TEST_CASE("faults: whichever call of the system layer's set-up fails, root gains nothing") {
