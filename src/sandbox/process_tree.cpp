@@ -15,7 +15,7 @@
 namespace jail::sandbox {
 namespace {
 
-/// This does not use sys::list_directory, as init's seccomp filter may refuse openat2.
+/// Unlike sys::list_directory, it throws if /proc cannot be read.
 std::vector<pid_t> all_processes() {
   std::vector<pid_t> found;
   const std::unique_ptr<DIR, int (*)(DIR*)> proc(::opendir("/proc"), ::closedir);

@@ -102,7 +102,7 @@ class Exporter {
 
 int run_exporter(const cli::Call& /*call*/) {
   ::prctl(PR_SET_NAME, "jail-otlp");
-  ::prctl(PR_SET_DUMPABLE, 0);
+  sys::check(::prctl(PR_SET_DUMPABLE, 0), "close the exporter's memory");
   ::signal(SIGPIPE, SIG_IGN);
   const ExporterChannel::Peer supervisor{sys::Fd(STDIN_FILENO)};
   const std::optional<Order> order = supervisor.receive();

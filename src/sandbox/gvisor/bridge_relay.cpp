@@ -6,6 +6,7 @@
 #include <array>
 
 #include "policy/network.h"
+#include "sandbox/gvisor/batch_start.h"
 #include "sandbox/gvisor/bridge.h"
 #include "sandbox/gvisor/mirror.h"
 #include "sandbox/gvisor/resolver.h"
@@ -62,7 +63,7 @@ class BridgeRelay final : public Streams {
                                     {signals_.fd(), POLLIN, 0}};
       resolver_.add_events(events);
       if (streams_.size() < kMaxStreams) mirror_.add_events(events);
-      step(events, static_cast<int>(kTick.count()));
+      step(events, static_cast<int>(tick_time().count()));
       pass_reports();
       if (events[0].revents != 0) pass_order();
       if (events[1].revents != 0) take_socket_request();
@@ -81,6 +82,8 @@ class BridgeRelay final : public Streams {
   }
 
  private:
+  std::chrono::milliseconds tick_time() const { return may_be_batch_ ? kBatchTime / 5 : kTick; }
+
   bool has_room_for_order() const {
     pollfd room{guest_init_.fd(), POLLOUT, 0};
     return ::poll(&room, 1, 0) > 0;
@@ -177,7 +180,8 @@ class BridgeRelay final : public Streams {
 
   void tick() {
     const auto now = BridgeClock::now();
-    next_tick_ = now + kTick;
+    if (may_be_batch_ && now >= batch_end_) may_be_batch_ = end_batch();
+    next_tick_ = now + tick_time();
     if (now >= deadline_) end_as_killed();
     if (now >= save_due_) finish_saving(false);
     if (now >= socket_due_) answer_socket_request();
@@ -267,6 +271,8 @@ class BridgeRelay final : public Streams {
   uint64_t write_mark_ = 0;
   bool is_thawing_ = false;
   bool is_done_ = false;
+  bool may_be_batch_ = true;
+  BridgeClock::time_point batch_end_ = BridgeClock::now() + kBatchTime;
   BridgeClock::time_point next_tick_;
   BridgeClock::time_point last_question_ = BridgeClock::now();
   BridgeClock::time_point last_socket_;

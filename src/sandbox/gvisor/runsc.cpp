@@ -12,6 +12,7 @@
 #include <array>
 
 #include "sandbox/checks.h"
+#include "sandbox/gvisor/batch_start.h"
 #include "sandbox/gvisor/bundle.h"
 #include "sandbox/gvisor/streams.h"
 #include "sandbox/seccomp_rules.h"
@@ -159,6 +160,7 @@ Link Runsc::boot(bool is_for_copy) const {
   } catch (const sys::Error& error) {
     throw sys::Error(error.what(), kHowToGetRunsc);
   }
+  if (!is_for_copy) begin_batch();
   return {std::move(outward.read), std::move(inward.write), kMaxPacketSize + kWindow};
 }
 

@@ -19,7 +19,7 @@ void confine() {
   sandbox::close_all_but({STDIN_FILENO});
   const rlimit memory{kMaxMemory, kMaxMemory};
   ::setrlimit(RLIMIT_DATA, &memory);
-  ::prctl(PR_SET_DUMPABLE, 0);
+  sys::check(::prctl(PR_SET_DUMPABLE, 0), "close the screen process's memory");
   scmp_filter_ctx filter = ::seccomp_init(SCMP_ACT_KILL_PROCESS);
   for (const int call : {SCMP_SYS(recvmsg), SCMP_SYS(sendto), SCMP_SYS(poll), SCMP_SYS(ppoll),
                          SCMP_SYS(restart_syscall), SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(mremap),
