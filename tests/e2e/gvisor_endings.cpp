@@ -7,6 +7,14 @@
 
 namespace jail::test::THIS_FILE {
 
+TEST_CASE("gvisor: no thread stays under SCHED_BATCH after the start") {
+  RepoScene s;
+  use_gvisor(s);
+  const PausedJail run(s, "/bin/true");
+  const auto classes = [&] { return s.host_sh("ps -eL -o cls=,comm= | grep exe | sort -u").out; };
+  CHECK(eventually([&] { return sys::trim(classes()) == "TS exe"; }));
+}
+
 TEST_CASE("gvisor: a killed run leaves no process, and the next applies it through the guards") {
   RepoScene s;
   use_gvisor(s);
