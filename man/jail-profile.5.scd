@@ -233,7 +233,7 @@ installed, which editors can also use. *jail profiles show claude* has examples.
 	System folders that are not searched for secrets.
 
 *filesystem.shared_folders* = [_path_...]
-	System folders in which users keep their own files. Down to two levels, what is private to you is hidden, and your other folders are searched for secrets.
+	System folders in which users keep their own files. Near their top, what is private to you is hidden, and your other folders are searched for secrets.
 
 *filesystem.guard* = [_pattern_...]
 	Files that the command can read, but whose changes are held for *jail changes* and *jail apply*. The profile *base* lists the settings of editors, shells and agents. Git's hooks and configuration are always guarded.
