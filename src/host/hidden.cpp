@@ -67,7 +67,8 @@ void find_private(int dir, const sys::Entry& entry, const std::string& folder,
 bool is_unsearchable(const std::string& folder) {
   if (sys::can_access(folder, R_OK | X_OK)) return false;
   const auto info = sys::stat_at(AT_FDCWD, folder);
-  return info && (info->st_uid == ::geteuid() || sys::can_access(folder, X_OK));
+  return info && S_ISDIR(info->st_mode) &&
+         (info->st_uid == ::geteuid() || sys::can_access(folder, X_OK));
 }
 
 /// The folder that keeps `path` from being resolved with EACCES.

@@ -21,6 +21,16 @@ TEST_CASE("a hidden file stays hidden after a command has closed a folder above 
   CHECK(s.host_sh(read).out == "marker");
 }
 
+TEST_CASE("a pattern hides only the granted files that it matches") {
+  const Scene s;
+  const Strings options = {"--hide", "~/*.priv",
+                           "--read", s.write("~/notes.txt", "notes"),
+                           "--read", s.write("~/a.priv", "marker")};
+  const std::string read = "cat ~/notes.txt ~/a.priv";
+  CHECK(s.jail_sh(read, options).out == "notes");
+  CHECK(s.host_sh(read).out == "notesmarker");
+}
+
 TEST_CASE("a home path with a repeated slash stays in the private home") {
   const Scene s;
   const std::string file = s.mkdir(s.root + "/outside") + "/settings.json";
