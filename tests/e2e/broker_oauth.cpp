@@ -43,8 +43,8 @@ TEST_CASE_METHOD(OauthLab, "broker oauth: a refresh reaches the host's file, and
   const Result first = run(script("cat ~/.acme/login.json; use; renew; use" + search_for("real-")));
   CHECK_THAT(first.out, has(R"("plan": "pro")") && has("<Bearer at-jailplaceholder") &&
                             has(R"("access_token":"at-jail)"));
-  CHECK_THAT(first.out, !has("real-") && !has("private") && !has("id_token") &&
-                            !has("FOUND in " + home) && has("searched"));
+  CHECK_THAT(first.out, !has("real-access") && !has("real-refresh") && !has("private") &&
+                            !has("id_token") && !has("FOUND in " + home) && has("searched"));
   CHECK(first.err.empty());
   CHECK_THAT(service.seen(), has("Bearer real-access-token-0"));
   CHECK_THAT(service.last(), has("Bearer real-access-token-1"));

@@ -112,8 +112,10 @@ TEST_CASE("core.hooksPath is guarded in a project that is called worktrees") {
 TEST_CASE(
     "the user's edit is a conflict in an open file that the command has renamed or chmodded") {
   const Scene s;
+  // The writes to "later" wait for the supervisor, which has by then seen the user's edits end.
   PausedJail run(s, "exec 3> a 4> b 5> c; mv a moved; chmod 600 b; mv c own; echo x >> own",
-                 "echo run >&3; echo run >&4; echo run >&5", {"--snapshot"});
+                 "touch later1 later2 later3; echo run >&3; echo run >&4; echo run >&5",
+                 {"--snapshot"});
   s.prepare("echo the user was here | tee -a moved >> b");
   run.go_on();
   CHECK_THAT(s.jail({"undo", "--yes"}).err, has("conflict") && has(": b, moved\n"));

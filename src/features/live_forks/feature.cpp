@@ -45,7 +45,7 @@ void require_spare_memory(const supervisor::RunContext& context, uint64_t copies
                    "start the session with a higher limit, or fork without --live");
 }
 
-/// The forks and snapshots that are being made of this session. It stays paused until the last one is done.
+/// The forks and snapshots that are being made. The session stays paused until the last is done.
 struct Holds : supervisor::RunningFeature {
   uint64_t count = 0;
   uint64_t live_forks = 0;  ///< Those of them that copy the processes too.
