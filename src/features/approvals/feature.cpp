@@ -7,6 +7,7 @@
 #include "features/approvals/running.h"
 #include "plan/redactor.h"
 #include "policy/layers.h"
+#include "sys/command_line.h"
 
 namespace jail::approvals {
 namespace {
@@ -38,11 +39,9 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
 void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   plan::Rows& rows = explanation.under(plan::kServicesHeading);
   for (const auto& [command, origin] : plan.found<Approvals>().host_commands) {
-    sys::Strings words;
-    for (const auto& word : plan::Redactor(plan).command(command.command))
-      words.push_back(sys::shell_quote(word));
     rows.push_back({"host_command",
-                    sys::format("{}: {}{}", command.name, sys::join(words, " "),
+                    sys::format("{}: {}{}", command.name,
+                                sys::command_line(plan::Redactor(plan).command(command.command)),
                                 command.ask ? " (asks first)" : ""),
                     origin.str()});
   }

@@ -12,6 +12,7 @@
 #include "ipc/task_channel.h"
 #include "net/listener.h"
 #include "supervisor/child_process.h"
+#include "sys/command_line.h"
 #include "sys/format.h"
 #include "sys/path.h"
 
@@ -146,10 +147,8 @@ class HostCommands : public supervisor::RunningFeature {
   }
 
   static terminal::Question question_for(const HostCommand& command) {
-    sys::Strings words;
-    for (const auto& word : command.command) words.push_back(sys::shell_quote(word));
     return {sys::format("run {} outside the jail?", command.name),
-            {sys::join(words, " ")},
+            {sys::command_line(command.command)},
             {"Yes, once", "No", "No, and stop asking for it in this session"}};
   }
 

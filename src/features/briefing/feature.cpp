@@ -11,6 +11,7 @@
 #include "features/containers/settings.h"
 #include "features/system_layer/settings.h"
 #include "plan/plan.h"
+#include "sys/command_line.h"
 #include "sys/files.h"
 #include "sys/format.h"
 #include "sys/path.h"
@@ -59,7 +60,7 @@ std::string command_rules_line(const plan::Plan& plan) {
   return sys::format(
       "- The user forbids these commands, or is asked first: {}. If one fails with \"Operation not "
       "permitted\", that is their no: tell them, and do not get the same done in another way.\n",
-      listed(each(rules, [](auto& rule) { return command_rules::command_line(rule.match); }), ""));
+      listed(each(rules, [](auto& rule) { return sys::command_line(rule.match); }), ""));
 }
 
 std::string briefing_text(const plan::Plan& plan) {

@@ -11,6 +11,7 @@
 #include "features/command_rules/match.h"
 #include "features/command_rules/read_exec.h"
 #include "sandbox/process_tree.h"
+#include "sys/command_line.h"
 #include "sys/files.h"
 #include "sys/format.h"
 
@@ -60,7 +61,7 @@ std::string refusal_text(const Match& match) {
   const auto& [rule, origin] = *match.rule;
   const char* reason =
       rule.asks ? "it needs the user's approval, and did not get it" : "a command rule denies it";
-  return sys::format("blocked {}: {} ({})", command_line(rule.match), reason, origin.str());
+  return sys::format("blocked {}: {} ({})", sys::command_line(rule.match), reason, origin.str());
 }
 
 class ExecWatch : public supervisor::RunningFeature {
@@ -138,7 +139,7 @@ class ExecWatch : public supervisor::RunningFeature {
 
   sys::Task<> judge(Held held) {
     Verdict verdict{held.process, held.match.rule,
-                    std::hash<std::string>()(command_line(held.match.arguments)), false};
+                    std::hash<std::string>()(sys::command_line(held.match.arguments)), false};
     for (const Verdict& earlier : verdicts_) {
       const bool covers =
           earlier.process == held.process || (earlier.allowed && earlier.process == held.parent);
@@ -165,7 +166,7 @@ class ExecWatch : public supervisor::RunningFeature {
     approvals::Questions* user = context_.find<approvals::RunningApprovals>()->rule_questions();
     if (user == nullptr || barred_.contains(held.match.rule)) co_return false;
     const approvals::Topic topic{.kind = "command",
-                                 .subject = command_line(held.match.rule->value.match)};
+                                 .subject = sys::command_line(held.match.rule->value.match)};
     auto asking = user->ask(question_for(held), topic);
     auto gone = await_death(held.reply);
     co_await sys::Either(asking, gone);
@@ -183,8 +184,8 @@ class ExecWatch : public supervisor::RunningFeature {
     const plan::Plan& plan = context_.plan;
     const sys::Strings words = first_words(held.exec.argv, kMaxShownSize);
     terminal::Question question;
-    question.text = sys::format("run {}?", command_line(held.match.rule->value.match));
-    question.details.push_back(command_line(plan::Redactor(plan).command(words)));
+    question.text = sys::format("run {}?", sys::command_line(held.match.rule->value.match));
+    question.details.push_back(sys::command_line(plan::Redactor(plan).command(words)));
     if (const size_t more = held.exec.argv.size() - words.size(); more > 0)
       question.details.push_back(sys::format("and {} more arguments, NOT SHOWN", more));
     question.details.push_back("in " +

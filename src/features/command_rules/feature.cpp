@@ -2,6 +2,7 @@
 
 #include "features/command_rules/exec_watch.h"
 #include "features/command_rules/settings.h"
+#include "sys/command_line.h"
 
 namespace jail::command_rules {
 namespace {
@@ -24,7 +25,7 @@ void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   if (!has_rules(plan)) return;
   plan::Rows& rows = explanation.under({"command_rules", "Command rules"});
   for (const auto& [rule, origin] : plan.settings<CommandRules>().rules)
-    rows.push_back({rule.asks ? "ask" : "deny", command_line(rule.match), origin.str()});
+    rows.push_back({rule.asks ? "ask" : "deny", sys::command_line(rule.match), origin.str()});
 }
 
 std::unique_ptr<supervisor::RunningFeature> start(const supervisor::RunContext& context) {

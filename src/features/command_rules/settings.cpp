@@ -64,10 +64,4 @@ constexpr policy::Key kKeys[] = {
 
 std::span<const policy::Key> keys() { return kKeys; }
 
-std::string command_line(const sys::Strings& words) {
-  sys::Strings quoted;
-  for (const auto& word : words) quoted.push_back(sys::shell_quote(word));
-  return sys::join(quoted, " ");
-}
-
 }  // namespace jail::command_rules

@@ -20,7 +20,4 @@ struct CommandRules {
 
 std::span<const policy::Key> keys();
 
-/// The words, quoted as for a shell.
-std::string command_line(const sys::Strings& words);
-
 }  // namespace jail::command_rules

@@ -9,6 +9,7 @@
 #include "host/org_files.h"
 #include "plan/explanation.h"
 #include "plan/redactor.h"
+#include "sys/command_line.h"
 #include "sys/format.h"
 
 namespace jail::explain {
@@ -41,13 +42,10 @@ void print_as_json(const plan::Plan& plan) {
 
 void print_as_text(const plan::Plan& plan) {
   const host::User& user = plan.user;
-  sys::Strings words;
-  for (const auto& word : plan::Redactor(plan).command(plan.spec.argv))
-    words.push_back(sys::shell_quote(word));
   const std::string& store = plan.facts.home_store;
   std::string text =
       "Run\n" + cli::table({
-                    {"command", sys::join(words, " ")},
+                    {"command", sys::command_line(plan::Redactor(plan).command(plan.spec.argv))},
                     {"profiles", sys::join(plan.policy.profiles, ", ")},
                     {"project", plan.project ? user.show(plan.paths.project()) : "none"},
                     {"home", store.empty() ? "private, thrown away at exit"

@@ -5,6 +5,7 @@
 #include "features/services/services.h"
 #include "plan/redactor.h"
 #include "sys/append.h"
+#include "sys/command_line.h"
 
 namespace jail::services {
 namespace {
@@ -27,11 +28,9 @@ plan::Contribution contribute(const plan::PartialPlan& plan) {
 void explain(const plan::Plan& plan, plan::Explanation& explanation) {
   plan::Rows& rows = explanation.under(plan::kServicesHeading);
   for (const auto& [service, origin] : plan.found<ServiceList>()) {
-    sys::Strings words;
-    for (const auto& word : plan::Redactor(plan).command(service.command))
-      words.push_back(sys::shell_quote(word));
     rows.push_back({"service",
-                    sys::format("{}: {}{}", service.name, sys::join(words, " "),
+                    sys::format("{}: {}{}", service.name,
+                                sys::command_line(plan::Redactor(plan).command(service.command)),
                                 service.has_own_jail() ? " (in a jail of its own)" : ""),
                     origin.str()});
   }

@@ -7,6 +7,7 @@
 #include "features/sessions/operations/list_sessions.h"
 #include "plan/redactor.h"
 #include "supervisor/session/call.h"
+#include "sys/command_line.h"
 #include "sys/format.h"
 #include "terminal/messages.h"
 
@@ -32,10 +33,7 @@ std::string age_of(const supervisor::Record& record) {
 }
 
 sys::Strings row_of(const host::User& user, const supervisor::Record& record, cli::Json& entry) {
-  sys::Strings words;
-  for (const auto& word : plan::Redactor::standard().command(record.argv))
-    words.push_back(sys::shell_quote(word));
-  std::string command = sys::join(words, " ");
+  std::string command = sys::command_line(plan::Redactor::standard().command(record.argv));
   if (command.size() > kMaxCommandSize)
     command = terminal::first_bytes(command, kMaxCommandSize - 3) + "...";
   std::string state = entry["state"];
