@@ -46,6 +46,10 @@ void build_files(const std::string& scratch) {
     sys::make_directories(path, 0755);
     sys::attach(tree.get(), sys::open_directory(path).get(), path);
   }
+  // The sanitized build has a copy of the tools. Node looks for its openssl.cnf in the original,
+  // and stops if Landlock refuses it.
+  if (std::string_view(JAIL_BUILD_DIR).ends_with("/sanitize"))
+    mount_or_throw("tmpfs", JAIL_BUILD_DIR "/../tools", "");
   mount_or_throw("tmpfs", "/tmp", "mode=1777");
   mount_or_throw("tmpfs", "/run", "mode=0755");  // Keeps the machine's daemons out of the tests.
   mount_or_throw("proc", "/proc", "");
