@@ -26,6 +26,8 @@ if(JAIL_SANITIZE)
   list(FILTER e2e EXCLUDE REGEX "/faults_(kill|set_up)(_parts)?\\.cpp$")
   # The impostor has the proxy's filter as it is, which forbids the sanitizers' calls.
   list(FILTER e2e EXCLUDE REGEX "/proxy_impostor\\.cpp$")
+  # It reads all of each process's memory, of which ASan's shadow is terabytes.
+  list(FILTER e2e EXCLUDE REGEX "/helper_memory\\.cpp$")
   # For cases that measure what the sanitizers change, such as jail's memory.
   set(left_out "~[unsanitized]")
 endif()

@@ -8,7 +8,7 @@ namespace {
 constexpr const char* kHoldsMemory =
     "import os, time; a = os.urandom(100_000_000); print('ready'); time.sleep(600)";
 
-TEST_CASE("gvisor: a live fork does not push the original past its memory limit") {
+TEST_CASE("gvisor: a live fork does not push the original past its memory limit", "[unsanitized]") {
   Scene s;
   use_gvisor(s);
   s.prepare("git init -q");

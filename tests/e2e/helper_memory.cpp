@@ -52,7 +52,7 @@ bool holds_secret(const std::string& memory, const std::string& secret) {
 }  // namespace
 
 // The sanitizers map terabytes of shadow memory.
-TEST_CASE("a credential is in the memory of the supervisor and of no helper", "[unsanitized]") {
+TEST_CASE("a credential is in the memory of the supervisor and of no helper") {
   const std::string isolation = GENERATE("full", "landlock");
   const bool detached = GENERATE(false, true);
   CAPTURE(isolation, detached);

@@ -19,6 +19,7 @@
 #include "sys/format.h"
 #include "sys/hash.h"
 #include "sys/mounts.h"
+#include "sys/path.h"
 
 namespace jail::test {
 namespace {
@@ -46,10 +47,12 @@ void build_files(const std::string& scratch) {
     sys::make_directories(path, 0755);
     sys::attach(tree.get(), sys::open_directory(path).get(), path);
   }
-  // The sanitized build has a copy of the tools. Node looks for its openssl.cnf in the original,
-  // and stops if Landlock refuses it.
-  if (std::string_view(JAIL_BUILD_DIR).ends_with("/sanitize"))
-    mount_or_throw("tmpfs", JAIL_BUILD_DIR "/../tools", "");
+  // The sanitized build has a copy of the tools. They read their openssl.cnf from the original,
+  // which a Landlock rule for the copy would not cover.
+  if (std::string_view(JAIL_BUILD_DIR).ends_with("/sanitize")) {
+    sys::attach(clone(JAIL_BUILD_DIR "/tools", sys::kReadOnly).get(),
+                sys::open_directory(sys::parent_of(JAIL_BUILD_DIR) + "/tools").get(), "the tools");
+  }
   mount_or_throw("tmpfs", "/tmp", "mode=1777");
   mount_or_throw("tmpfs", "/run", "mode=0755");  // Keeps the machine's daemons out of the tests.
   mount_or_throw("proc", "/proc", "");
