@@ -133,13 +133,22 @@ TEST_CASE_METHOD(BrokerLab, "a token in the path of a registry's URL works, and 
   CHECK(host_sh("grep -rl " + token + " ~/.local/state").out.empty());
 }
 
-TEST_CASE("a published port is closed to other users") {
+/// A jailed server that is published on port 3000, and one without jail on 3001.
+struct TwoServers {
+  explicit TwoServers(bool has_diag)
+      : jail(on_kernel(has_diag, s.jailed(Strings{"--publish", "3000"} + server_on(3000)))),
+        outside(s.command(server_on(3001))) {
+    REQUIRE(jail.read_line() == "listening");
+    REQUIRE(outside.read_line() == "listening");
+  }
+
   const Scene s;
-  const bool has_diag = GENERATE(true, false);
-  Process jail(on_kernel(has_diag, s.jailed(Strings{"--publish", "3000"} + server_on(3000))));
-  REQUIRE(jail.read_line() == "listening");
-  Process outside(s.command(server_on(3001)));
-  REQUIRE(outside.read_line() == "listening");
+  Process jail;
+  Process outside;
+};
+
+TEST_CASE("a published port is closed to other users") {
+  const TwoServers servers(GENERATE(true, false));
   const Strings fetch = {"sh", "-c",
                          kTry + R"(try http://127.0.0.1:3001/; try http://127.0.0.1:3000/
       try --interface lo http://127.0.0.1:3000/; try 'http://[::1]:3000/')"};
@@ -149,12 +158,8 @@ TEST_CASE("a published port is closed to other users") {
 }
 
 TEST_CASE("a published port takes nothing from a client that has closed its socket already") {
-  const Scene s;
-  const bool has_diag = GENERATE(true, false);
-  Process jail(on_kernel(has_diag, s.jailed(Strings{"--publish", "3000"} + server_on(3000))));
-  REQUIRE(jail.read_line() == "listening");
-  Process outside(s.command(server_on(3001)));
-  REQUIRE(outside.read_line() == "listening");
+  TwoServers servers(GENERATE(true, false));
+  Process& jail = servers.jail;
   // One connection ends with a FIN, one with a reset, and one is only a probe.
   const Strings send = {"/usr/bin/python3", "-c", R"(
 import socket, struct
@@ -168,8 +173,9 @@ for port in 3000, 3001:
   REQUIRE(eventually([&] { return state_of(jail.pid()) == 'T'; }));
   CHECK(run(as_user(kOtherUser, send)));
   jail.signal(SIGCONT);
-  CHECK(outside.read_line() == "gone");
-  CHECK(s.host_sh(kTry + "try -H 'Authorization: mine' http://127.0.0.1:3000/").out == "200 ");
+  CHECK(servers.outside.read_line() == "gone");
+  CHECK(servers.s.host_sh(kTry + "try -H 'Authorization: mine' http://127.0.0.1:3000/").out ==
+        "200 ");
   CHECK(jail.read_line() == "mine");
   jail.signal(SIGTERM);
   CHECK_THAT(jail.finish().err, has("a client closed its socket before jail could tell"));

@@ -2,17 +2,20 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <set>
 
 #include "net/socket_table.h"
+#include "sys/unix_socket.h"
 
 namespace jail::sandbox::gvisor {
 namespace {
 
-using SocketCall = int (*)(int, const sockaddr*, socklen_t);
+struct SocketCall {
+  int (*for_path)(int, const std::string&);
+  int (*for_address)(int, const sockaddr*, socklen_t);
+};
 
 void enable(int socket, int level, int option) {
   const int on = 1;
@@ -23,12 +26,9 @@ void enable(int socket, int level, int option) {
 sys::Fd socket_at(const Endpoint& endpoint, SocketCall call) {
   constexpr int kFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
   if (!endpoint.path.empty()) {
-    sockaddr_un address{.sun_family = AF_UNIX};
-    endpoint.path.copy(address.sun_path, sizeof address.sun_path - 1);
     sys::Fd socket(
         ::socket(AF_UNIX, (endpoint.has_packets ? SOCK_SEQPACKET : SOCK_STREAM) | kFlags, 0));
-    const bool ok = call(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
-    return ok ? std::move(socket) : sys::Fd();
+    return call.for_path(socket.get(), endpoint.path) == 0 ? std::move(socket) : sys::Fd();
   }
   if (endpoint.address.size() != sizeof(in_addr) && endpoint.address.size() != sizeof(in6_addr))
     return {};
@@ -37,13 +37,16 @@ sys::Fd socket_at(const Endpoint& endpoint, SocketCall call) {
   sys::Fd socket(::socket(host.family(), SOCK_STREAM | kFlags, 0));
   enable(socket.get(), SOL_SOCKET, SO_REUSEADDR);
   enable(socket.get(), IPPROTO_TCP, TCP_NODELAY);
-  const bool ok = call(socket.get(), address.get(), address.size()) == 0 || errno == EINPROGRESS;
+  const bool ok =
+      call.for_address(socket.get(), address.get(), address.size()) == 0 || errno == EINPROGRESS;
   return ok ? std::move(socket) : sys::Fd();
 }
 
 }  // namespace
 
-sys::Fd begin_connecting(const Endpoint& target) { return socket_at(target, ::connect); }
+sys::Fd begin_connecting(const Endpoint& target) {
+  return socket_at(target, {sys::connect_unix, ::connect});
+}
 
 void Mirror::follow(const std::vector<Endpoint>& wanted) {
   const std::set<Endpoint> kept(wanted.begin(), wanted.end());
@@ -51,7 +54,7 @@ void Mirror::follow(const std::vector<Endpoint>& wanted) {
   for (const Endpoint& endpoint : kept) {
     if (listeners_.contains(endpoint)) continue;
     if (!endpoint.path.empty()) ::unlink(endpoint.path.c_str());
-    sys::Fd socket = socket_at(endpoint, ::bind);
+    sys::Fd socket = socket_at(endpoint, {sys::bind_unix, ::bind});
     if (socket && ::listen(socket.get(), SOMAXCONN) == 0) listeners_[endpoint] = std::move(socket);
   }
 }
